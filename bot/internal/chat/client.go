@@ -1,0 +1,147 @@
+// Package chat is the bot's connection to Slack. It keeps a Socket Mode link
+// up, acknowledges every envelope in time, turns payloads into one Event type,
+// and sends replies within Slack's rate limits.
+//
+// It knows nothing of Kubernetes or of what commands mean, and it sends text as
+// given: escaping is the caller's job. No token, socket ticket or response URL
+// appears in its logs or errors.
+package chat
+
+import (
+	"cmp"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/slack-go/slack"
+)
+
+// Config describes a Client. Only the tokens are required.
+type Config struct {
+	AppToken string // xapp-…, opens the socket
+	BotToken string // xoxb-…, makes every other call
+	APIURL   string // default: Slack's own
+
+	// RateMultiplier scales every per-minute budget. The default is 1.
+	RateMultiplier float64
+	// Replicas counts the live processes that share this Slack app. It is
+	// called often, from any goroutine, and must not block.
+	Replicas func() int
+
+	// MaxInFlight bounds the requests being worked on. The default is 1,000.
+	MaxInFlight int
+	// PerPersonPerMinute bounds one person's requests, type-ahead aside.
+	// The default is 120 times RateMultiplier.
+	PerPersonPerMinute int
+
+	Log     *slog.Logger
+	Metrics prometheus.Registerer
+}
+
+const (
+	defaultMaxInFlight        = 1000
+	defaultPerPersonPerMinute = 120
+
+	// requestTimeout bounds one HTTP request; slack-go sets no limit.
+	requestTimeout = 10 * time.Second
+	// idleConnections lets a burst of replies reuse connections.
+	idleConnections = 64
+)
+
+// timing holds the waits that tests shorten.
+type timing struct {
+	ping    time.Duration // between our pings
+	silence time.Duration // without any frame, after which a socket is dead
+	linger  time.Duration // how long a replaced socket is still read
+	recount time.Duration // before a surplus of connections is checked again
+	grace   time.Duration // how long work outlives Run's context
+	retry   time.Duration // the first delay after a passing fault
+	cache   time.Duration // how long a lookup is trusted
+}
+
+// Client talks to one Slack workspace. It is safe for concurrent use.
+type Client struct {
+	cfg     Config
+	timing  timing
+	log     *slog.Logger
+	metrics *metrics
+	http    *http.Client
+	api     *slack.Client
+
+	identity  atomic.Pointer[Identity]
+	sockets   atomic.Int32
+	badToken  chan error // tells Run that Slack no longer takes the bot token
+	pauses    pauses
+	postPaces *limiters
+	edits     editQueue
+
+	people   *cache[Person]
+	groups   *cache[[]slack.UserGroup]
+	channels *cache[struct{}]
+}
+
+// New returns a Client. It does no I/O.
+func New(cfg Config) *Client {
+	cfg.APIURL = strings.TrimSuffix(cmp.Or(cfg.APIURL, slack.APIURL), "/") + "/"
+	if cfg.RateMultiplier <= 0 {
+		cfg.RateMultiplier = 1
+	}
+	cfg.MaxInFlight = cmp.Or(cfg.MaxInFlight, defaultMaxInFlight)
+	cfg.PerPersonPerMinute = cmp.Or(cfg.PerPersonPerMinute, scaled(defaultPerPersonPerMinute, cfg.RateMultiplier))
+
+	c := &Client{
+		cfg: cfg,
+		timing: timing{
+			ping:    5 * time.Second,
+			silence: 15 * time.Second,
+			linger:  15 * time.Second,
+			recount: 2 * time.Minute,
+			grace:   20 * time.Second,
+			retry:   200 * time.Millisecond,
+			cache:   time.Minute,
+		},
+		log:     cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
+		metrics: newMetrics(cfg.Metrics),
+		http: &http.Client{
+			Timeout: requestTimeout,
+			Transport: &http.Transport{
+				Proxy:               http.ProxyFromEnvironment,
+				MaxIdleConnsPerHost: idleConnections,
+				IdleConnTimeout:     time.Minute,
+			},
+			// A redirect would carry a token or a message to an unchecked host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		badToken:  make(chan error, 1),
+		postPaces: newLimiters(postsPerMinute*cfg.RateMultiplier, scaled(postBurst, cfg.RateMultiplier)),
+		people:    newCache[Person](),
+		groups:    newCache[[]slack.UserGroup](),
+		channels:  newCache[struct{}](),
+	}
+	c.api = slack.New(cfg.BotToken,
+		slack.OptionAppLevelToken(cfg.AppToken),
+		slack.OptionAPIURL(cfg.APIURL),
+		slack.OptionHTTPClient(c.http),
+	)
+	c.edits.budget = c.editBudget
+	c.edits.paused = func() time.Duration { return c.pauses.remaining(methodUpdate) }
+	return c
+}
+
+// Connected reports whether a socket is open and Slack has greeted it.
+func (c *Client) Connected() bool { return c.sockets.Load() > 0 }
+
+func (c *Client) replicas() int {
+	if c.cfg.Replicas == nil {
+		return 1
+	}
+	return max(1, c.cfg.Replicas())
+}
+
+// scaled multiplies a count, and keeps it usable as a burst size.
+func scaled(n int, by float64) int {
+	return int(min(max(1, float64(n)*by), 1e9))
+}

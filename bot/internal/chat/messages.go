@@ -1,0 +1,127 @@
+package chat
+
+import (
+	"context"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+)
+
+const (
+	// Slack allows about one message a second in a channel, and short bursts.
+	postsPerMinute = 60
+	postBurst      = 4
+
+	// triggerLife is how long Slack honours a trigger_id.
+	triggerLife = 3 * time.Second
+)
+
+// Message is something to show. With Blocks, Text is the notification.
+type Message struct {
+	Text   string
+	Blocks []slack.Block
+}
+
+func (m Message) options(thread string) []slack.MsgOption {
+	options := []slack.MsgOption{
+		slack.MsgOptionText(m.Text, false),
+		slack.MsgOptionParse(false),
+		slack.MsgOptionDisableLinkUnfurl(),
+		slack.MsgOptionDisableMediaUnfurl(),
+	}
+	if len(m.Blocks) > 0 {
+		options = append(options, slack.MsgOptionBlocks(m.Blocks...))
+	}
+	if thread != "" {
+		options = append(options, slack.MsgOptionTS(thread))
+	}
+	return options
+}
+
+// Post sends m to a channel, or to a thread in it, and returns the message's ts.
+// It waits for the channel's pace and retries passing faults, except when the
+// message may already be there. IsPermanent tells a refusal from a fault.
+func (c *Client) Post(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
+	const method = "chat.postMessage"
+	if err := c.postPaces.of(channel).Wait(ctx); err != nil {
+		return "", c.describe(method, err)
+	}
+	err = c.call(ctx, replyTries, request{
+		method:  method,
+		limit:   method + " " + channel,
+		creates: true,
+		send: func(ctx context.Context) (err error) {
+			_, ts, err = c.api.PostMessageContext(ctx, channel, m.options(thread)...)
+			return required(ts, err)
+		},
+	})
+	if IsPermanent(err) {
+		c.channels.forget(channel) // the bot may have been removed from it
+	}
+	return ts, err
+}
+
+// Whisper shows m to one person in a channel that the bot is in. Slack shows it
+// in a thread only if the thread already has replies.
+func (c *Client) Whisper(ctx context.Context, channel, thread, user string, m Message) error {
+	return c.call(ctx, replyTries, request{
+		method: "chat.postEphemeral",
+		send: func(ctx context.Context) error {
+			return required(c.api.PostEphemeralContext(ctx, channel, user, m.options(thread)...))
+		},
+	})
+}
+
+// OpenModal shows a modal and returns its id. A trigger works once, for three
+// seconds, so call this before anything slow. It is never retried.
+func (c *Client) OpenModal(ctx context.Context, trigger string, view slack.ModalViewRequest) (id string, err error) {
+	const method = "views.open"
+	if c.pauses.remaining(method) >= triggerLife {
+		return "", &Error{Method: method, Code: codeRateLimited}
+	}
+	err = c.call(ctx, 1, request{
+		method: method,
+		send: func(ctx context.Context) error {
+			reply, err := c.api.OpenViewContext(ctx, trigger, view)
+			if err != nil {
+				return err
+			}
+			id = reply.ID
+			return required(id, nil)
+		},
+	})
+	return id, err
+}
+
+// UpdateModal replaces an open modal. A closed one gives the Code "not_found".
+func (c *Client) UpdateModal(ctx context.Context, id string, view slack.ModalViewRequest) error {
+	return c.call(ctx, replyTries, request{
+		method: "views.update",
+		send: func(ctx context.Context) error {
+			reply, err := c.api.UpdateViewContext(ctx, view, "", "", id)
+			if err != nil {
+				return err
+			}
+			return required(reply.ID, nil)
+		},
+	})
+}
+
+// Permalink returns the address of a message, without calling Slack. It is
+// empty for a message that was never posted, and before Slack first answers.
+func (c *Client) Permalink(channel, ts, thread string) string {
+	self := c.identity.Load()
+	if self == nil || channel == "" || ts == "" {
+		return ""
+	}
+	link, err := url.JoinPath(self.URL, "archives", channel, "p"+strings.ReplaceAll(ts, ".", ""))
+	if err != nil {
+		return ""
+	}
+	if thread != "" && thread != ts {
+		link += "?" + url.Values{"thread_ts": {thread}, "cid": {channel}}.Encode()
+	}
+	return link
+}
