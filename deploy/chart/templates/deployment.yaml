@@ -1,0 +1,136 @@
+{{- include "deckhand.validate" . -}}
+{{- $policySecret := include "deckhand.policySecret" . -}}
+{{- $settings := dict
+  "SLACK_APP_TOKEN_FILE" "/etc/deckhand/slack/app-token"
+  "SLACK_BOT_TOKEN_FILE" "/etc/deckhand/slack/bot-token"
+  "SLACK_API_URL" .Values.slack.apiURL
+  "DECKHAND_SLACK_RATE_MULTIPLIER" .Values.slack.rateMultiplier
+  "DECKHAND_NAMESPACES" (join "," .Values.namespaces)
+  "DECKHAND_CHANNELS" (join "," .Values.channels)
+  "DECKHAND_OPERATORS" (join "," .Values.operators)
+  "DECKHAND_POLICY" (empty $policySecret | ternary "" "/etc/deckhand/policy/policy.yaml")
+  "DECKHAND_DISABLED_ACTIONS" (include "deckhand.disabledActions" .)
+  "DECKHAND_READ_ONLY" .Values.readOnly
+  "DECKHAND_STATE_NAMESPACE" (include "deckhand.stateNamespace" .)
+  "DECKHAND_CLUSTER_NAME" .Values.clusterName
+  "DECKHAND_COMMAND_PREFIX" .Values.commandPrefix
+  "DECKHAND_AUDIT_CHANNEL" .Values.auditChannel
+  "DECKHAND_PROMETHEUS_URL" .Values.prometheusURL
+  "DECKHAND_CONFIRM_TIMEOUT" .Values.timeouts.confirm
+  "DECKHAND_APPROVAL_TIMEOUT" .Values.timeouts.approval
+  "DECKHAND_FOLLOW_TIMEOUT" .Values.timeouts.follow
+  "DECKHAND_LOG_LEVEL" .Values.logLevel
+  "DECKHAND_LISTEN" ":8080"
+-}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "deckhand.metadata" . | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicas }}
+  # Slack drops commands while no replica is connected, so a new one connects before an old one leaves.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      {{- include "deckhand.labels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "deckhand.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: {{ include "deckhand.name" . }}
+      # A Service named deckhand would add DECKHAND_ variables that are not settings.
+      enableServiceLinks: false
+      securityContext:
+        {{- toYaml .Values.podSecurityContext | nindent 8 }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "deckhand.labels" . | nindent 14 }}
+      {{- range $field, $value := pick .Values "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      containers:
+        - name: deckhand
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          env:
+            {{- range $name, $value := $settings }}
+            {{- if $value }}
+            - name: {{ $name }}
+              value: {{ quote $value }}
+            {{- end }}
+            {{- end }}
+            {{- with dig "limits" "memory" "" .Values.resources | toString }}
+            - name: GOMEMLIMIT
+              {{- if regexMatch "^[0-9.]+[MG]i$" . }}
+              # Four fifths of the limit: the rest is for memory that Go does not count.
+              value: {{ mulf (regexFind "^[0-9.]+" .) (hasSuffix "Gi" . | ternary 1024 1) 0.8 | int }}MiB
+              {{- else }}
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+              {{- end }}
+            {{- end }}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: slack
+              mountPath: /etc/deckhand/slack
+              readOnly: true
+            {{- if $policySecret }}
+            # A whole directory: a file mounted by subPath would never be updated.
+            - name: policy
+              mountPath: /etc/deckhand/policy
+              readOnly: true
+            {{- end }}
+      volumes:
+        - name: slack
+          secret:
+            secretName: {{ quote .Values.slack.existingSecret }}
+            items:
+              - {key: app-token, path: app-token}
+              - {key: bot-token, path: bot-token}
+        {{- if $policySecret }}
+        - name: policy
+          secret:
+            secretName: {{ quote $policySecret }}
+            items:
+              - {key: {{ quote .Values.policy.key }}, path: policy.yaml}
+        {{- end }}

@@ -1,0 +1,344 @@
+# Generated from deploy/chart by deploy/generate.sh. Edit a copy.
+#
+# Replace the namespace "shop", the channel C012AB3CD and the image with your own. For each further
+# namespace, repeat the Role and the RoleBinding in "shop", and add it to DECKHAND_NAMESPACES. Then:
+#
+#   kubectl create namespace deckhand
+#   kubectl -n deckhand create secret generic slack --from-file=app-token --from-file=bot-token
+#   kubectl apply -f deckhand.yaml
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: deckhand
+  namespace: "deckhand"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  maxUnavailable: 1
+  # An outage at Slack makes every replica unready, and must not block a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: deckhand
+      app.kubernetes.io/instance: "deckhand"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: deckhand
+  namespace: "deckhand"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: deckhand.deckhand.journal
+  namespace: "deckhand"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, get, list, watch, update, delete]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, list, watch, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: deckhand.deckhand
+  namespace: "shop"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+rules:
+  # View, follow and explain.
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets]
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [list]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [list]
+  # Logs.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
+  # Leave an Event that names the person.
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+  # Scale.
+  - apiGroups: [apps]
+    resources: [deployments/scale, statefulsets/scale]
+    verbs: [get, update]
+  # Restart, pause, roll back or make permanent. The admission policy limits the fields.
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets]
+    verbs: [patch]
+  # Edit an autoscaler.
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [update]
+  # Evict, and explain a budget's refusal.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  # Delete a pod.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
+  # Resize, and warn of memory in use and of a vertical autoscaler.
+  - apiGroups: [""]
+    resources: [pods/resize]
+    verbs: [patch]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: deckhand.deckhand.journal
+  namespace: "deckhand"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: deckhand.deckhand.journal
+subjects:
+  - kind: ServiceAccount
+    name: deckhand
+    namespace: "deckhand"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: deckhand.deckhand
+  namespace: "shop"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: deckhand.deckhand
+subjects:
+  - kind: ServiceAccount
+    name: deckhand
+    namespace: "deckhand"
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: deckhand
+  namespace: "deckhand"
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  replicas: 2
+  # Slack drops commands while no replica is connected, so a new one connects before an old one leaves.
+  strategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: deckhand
+      app.kubernetes.io/instance: "deckhand"
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: deckhand
+        app.kubernetes.io/name: deckhand
+    spec:
+      serviceAccountName: deckhand
+      # A Service named deckhand would add DECKHAND_ variables that are not settings.
+      enableServiceLinks: false
+      securityContext:
+        fsGroup: 65532
+        runAsGroup: 65532
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: deckhand
+              app.kubernetes.io/instance: "deckhand"
+      containers:
+        - name: deckhand
+          image: "deckhand:0.1.0"
+          imagePullPolicy: IfNotPresent
+          env:
+            - name: DECKHAND_CHANNELS
+              value: "C012AB3CD"
+            - name: DECKHAND_DISABLED_ACTIONS
+              value: "delete-workload,make-permanent,rollback"
+            - name: DECKHAND_LISTEN
+              value: ":8080"
+            - name: DECKHAND_LOG_LEVEL
+              value: "info"
+            - name: DECKHAND_NAMESPACES
+              value: "shop"
+            - name: DECKHAND_STATE_NAMESPACE
+              value: "deckhand"
+            - name: SLACK_APP_TOKEN_FILE
+              value: "/etc/deckhand/slack/app-token"
+            - name: SLACK_BOT_TOKEN_FILE
+              value: "/etc/deckhand/slack/bot-token"
+            - name: GOMEMLIMIT
+              # Four fifths of the limit: the rest is for memory that Go does not count.
+              value: 153MiB
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: http
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: http
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources:
+            limits:
+              cpu: "1"
+              memory: 192Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: slack
+              mountPath: /etc/deckhand/slack
+              readOnly: true
+      volumes:
+        - name: slack
+          secret:
+            secretName: "slack"
+            items:
+              - {key: app-token, path: app-token}
+              - {key: bot-token, path: bot-token}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.deckhand
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [apps]
+        apiVersions: [v1]
+        operations: [UPDATE]
+        resources: [deployments, statefulsets, daemonsets]
+      - apiGroups: [autoscaling]
+        apiVersions: [v2]
+        operations: [UPDATE]
+        resources: [horizontalpodautoscalers]
+  matchConditions:
+    - name: by-the-bot
+      expression: request.userInfo.username == "system:serviceaccount:deckhand:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+    - name: autoscaler
+      expression: request.resource.group == "autoscaling"
+    - name: templateHeld
+      expression: "!variables.autoscaler"
+    - name: newPod
+      expression: variables.new.spec.template.spec
+    - name: newPodMeta
+      expression: variables.new.spec.template.metadata
+    - name: newPodAnnotations
+      expression: "has(variables.newPodMeta.annotations) ? variables.newPodMeta.annotations : {}"
+    - name: oldPod
+      expression: variables.old.spec.template.spec
+    - name: oldPodMeta
+      expression: variables.old.spec.template.metadata
+    - name: oldPodAnnotations
+      expression: "has(variables.oldPodMeta.annotations) ? variables.oldPodMeta.annotations : {}"
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        ["labels", "ownerReferences", "finalizers"].all(k, k in variables.new.metadata
+        ? k in variables.old.metadata && variables.new.metadata[k] == variables.old.metadata[k]
+        : !(k in variables.old.metadata))
+    - message: Deckhand may not point an autoscaler at another workload.
+      expression: >-
+        !variables.autoscaler || variables.new.spec.scaleTargetRef == variables.old.spec.scaleTargetRef
+    - message: Deckhand may not change this part of a workload's spec.
+      expression: >-
+        variables.autoscaler ||
+        variables.new.spec.all(k, k in ["template","paused"] || (k in variables.old.spec && variables.new.spec[k] == variables.old.spec[k])) &&
+        variables.old.spec.all(k, k in ["template","paused"] || k in variables.new.spec)
+    - message: Deckhand may not change this workload's annotations. Rollback and Make permanent need the chart value allowTemplateChanges.
+      expression: >-
+        !variables.templateHeld ||
+        variables.new.metadata.?annotations.orValue({}) == variables.old.metadata.?annotations.orValue({})
+    - message: Deckhand may not change this pod template's labels or annotations. Rollback and Make permanent need the chart value allowTemplateChanges.
+      expression: >-
+        !variables.templateHeld ||
+        variables.newPodMeta.all(k, k in ["annotations"] || (k in variables.oldPodMeta && variables.newPodMeta[k] == variables.oldPodMeta[k])) &&
+        variables.oldPodMeta.all(k, k in ["annotations"] || k in variables.newPodMeta) &&
+        variables.newPodAnnotations.all(k, k in ["kubectl.kubernetes.io/restartedAt"] || (k in variables.oldPodAnnotations && variables.newPodAnnotations[k] == variables.oldPodAnnotations[k])) &&
+        variables.oldPodAnnotations.all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k in variables.newPodAnnotations)
+    - message: Deckhand may not change this pod template. Rollback and Make permanent need the chart value allowTemplateChanges.
+      expression: >-
+        !variables.templateHeld || variables.newPod == variables.oldPod
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.deckhand
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.deckhand
+  validationActions: [Deny]
