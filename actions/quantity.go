@@ -33,7 +33,7 @@ func ParseQuantity(name corev1.ResourceName, text string) (resource.Quantity, er
 	case corev1.ResourceMemory:
 		return parseMemory(text)
 	}
-	cause := fmt.Sprintf("%s is not a resource that can be resized in place.", excerpt(string(name)))
+	cause := fmt.Sprintf("%s is not a resource that can be resized in place.", quoteTyped(string(name)))
 	switch lower := strings.ToLower(string(name)); {
 	case strings.Contains(lower, "gpu"):
 		cause = "GPUs cannot be resized in place: a container gets its devices when it starts."
@@ -49,7 +49,7 @@ func parseCPU(text string) (resource.Quantity, error) {
 	}
 	const forms = "Give cores, as in 2 or 0.5, or thousandths of a core, as in 500m."
 	if !cpuPattern.MatchString(text) {
-		return refuse(excerpt(text)+" is not an amount of CPU.", didYouMean(meantCPU(text))+forms)
+		return refuse(quoteTyped(text)+" is not an amount of CPU.", didYouMean(meantCPU(text))+forms)
 	}
 	amount, err := resource.ParseQuantity(text)
 	if err != nil || amount.IsZero() {
@@ -65,18 +65,18 @@ func parseMemory(text string) (resource.Quantity, error) {
 	if !memoryPattern.MatchString(text) {
 		switch number, unit, ok := splitAmount(text); {
 		case ok && unit == "":
-			return refuse(fmt.Sprintf("Memory needs a unit: Kubernetes would read %s as %s bytes.", excerpt(text), number))
+			return refuse(fmt.Sprintf("Memory needs a unit: Kubernetes would read %s as %s bytes.", quoteTyped(text), number))
 		case ok && unit == "m":
-			return refuse(fmt.Sprintf("Kubernetes would read %s as thousandths of a byte.", excerpt(text)))
+			return refuse(fmt.Sprintf("Kubernetes would read %s as thousandths of a byte.", quoteTyped(text)))
 		}
-		return refuse(excerpt(text) + " is not an amount of memory.")
+		return refuse(quoteTyped(text) + " is not an amount of memory.")
 	}
 	amount, err := resource.ParseQuantity(text)
 	switch {
 	case err != nil || amount.CmpInt64(mostMemory) > 0:
-		return refuse(excerpt(text) + " is more memory than any node has.")
+		return refuse(quoteTyped(text) + " is more memory than any node has.")
 	case amount.CmpInt64(mebibyte) < 0:
-		return refuse(excerpt(text) + " is too little memory for any container.")
+		return refuse(quoteTyped(text) + " is too little memory for any container.")
 	}
 	if amount.Format == resource.BinarySI && amount.Value()%1024 != 0 {
 		// 1.1Gi is no whole number of bytes, and would be shown as 1181116006400m.
@@ -149,5 +149,5 @@ func didYouMean(suggestion string) string {
 	return "Did you mean " + suggestion + "? "
 }
 
-// excerpt quotes the start of what a person typed.
-func excerpt(text string) string { return fmt.Sprintf("%.40q", text) }
+// quoteTyped quotes the start of what a person typed.
+func quoteTyped(text string) string { return fmt.Sprintf("%.40q", text) }
