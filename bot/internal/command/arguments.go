@@ -1,0 +1,160 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+func parseScale(w *words, r *Request) error {
+	text, given := w.option("replicas")
+	if !given && len(w.plain) > 0 {
+		text, given = w.next(), true
+	}
+	if !given {
+		return nil
+	}
+	to, err := Replicas(text)
+	if err != nil {
+		return err
+	}
+	scale := actions.Scale{To: to}
+	if text, ok := w.option("current-replicas"); ok {
+		from, err := Replicas(text)
+		if err != nil {
+			return err
+		}
+		scale.From = &from
+	}
+	r.Change.Action, r.Form = scale, false
+	return nil
+}
+
+func parseBounds(w *words, r *Request) error {
+	var bounds actions.Bounds
+	for key, field := range map[string]**int32{"min": &bounds.Min, "max": &bounds.Max} {
+		if text, ok := w.option(key); ok {
+			count, whole := Whole(text)
+			if !whole {
+				return &Error{BoundsRule, "Use whole numbers, as in min=3 max=12."}
+			}
+			*field, r.Form = &count, false
+		}
+	}
+	if text, ok := w.option("cpu"); ok {
+		percent, err := Percent(text)
+		if err != nil {
+			return err
+		}
+		bounds.CPU, r.Form = &percent, false
+	}
+	r.Change.Action = bounds
+	if r.Form && r.Change.Target.Name == "" && r.For == 0 && r.Reason == "" {
+		*r = About(Autoscalers, r.Change.Target)
+	}
+	return nil
+}
+
+func parseResize(w *words, r *Request) error {
+	var resize actions.Resize
+	container, _ := w.option("container")
+	resize.Container = strings.ToLower(container)
+	if text, ok := w.option("pods"); ok {
+		count, whole := Whole(text)
+		if !whole || count < 1 {
+			return &Error{fmt.Sprintf("“%s” is not a number of pods.", text), "Use a whole number of at least one, as in pods=1."}
+		}
+		resize.Pods = int(count)
+	}
+	// Any other option is offered as a resource, so that gpu=1 is told why it cannot be resized.
+	for _, given := range slices.Clone(w.options) {
+		size, err := parseSize(corev1.ResourceName(given.key), given.value)
+		if err != nil {
+			return err
+		}
+		switch corev1.ResourceName(given.key) {
+		case corev1.ResourceCPU:
+			resize.CPU = size
+		case corev1.ResourceMemory:
+			resize.Memory = size
+		default:
+			continue
+		}
+		w.option(given.key)
+		r.Form = false
+	}
+	r.Change.Action = resize
+	return nil
+}
+
+func parseSize(name corev1.ResourceName, text string) (actions.Size, error) {
+	requestText, limitText, hasLimit := strings.Cut(text, "/")
+	request, err := actions.ParseQuantity(name, requestText)
+	if err != nil || !hasLimit {
+		return actions.Size{Request: &request}, err
+	}
+	limit, err := actions.ParseQuantity(name, limitText)
+	return actions.Size{Request: &request, Limit: &limit}, err
+}
+
+func parsePreview(w *words, r *Request) (err error) {
+	if text, ok := w.option("surge"); ok {
+		if r.Surge, err = podCount(text); err != nil {
+			return err
+		}
+	}
+	if text, ok := w.option("unavailable"); ok {
+		r.Unavailable, err = podCount(text)
+	}
+	return err
+}
+
+func parseRollback(w *words, r *Request) error {
+	text, ok := w.option("revision")
+	if !ok {
+		return nil
+	}
+	revision, whole := Whole(text)
+	if !whole {
+		return &Error{fmt.Sprintf("“%s” is not a revision.", text), "Use a number from the rollout history."}
+	}
+	r.Change.Action = actions.Rollback{Revision: int64(revision)}
+	return nil
+}
+
+func parseLogs(w *words, r *Request) error {
+	container, _ := w.option("container")
+	r.Container, r.Previous = strings.ToLower(container), w.take("previous", "p")
+	return nil
+}
+
+func parseFilter(w *words, r *Request) error {
+	r.Filter = w.next()
+	if r.Verb == Help && len(w.plain) > 0 {
+		r.Filter += " " + w.next()
+	}
+	if len(r.Filter) > 63 {
+		return &Error{"That filter is too long.", "Use a part of the name."}
+	}
+	return nil
+}
+
+// parseOptionalName takes a name that need not resolve: history outlives what it is about.
+func parseOptionalName(w *words, r *Request) error {
+	if len(w.plain) == 0 {
+		return nil
+	}
+	return readName(w, &r.Change.Target)
+}
+
+func parseNamespace(w *words, r *Request) error {
+	return setNamespace(&r.Change.Target, w.next())
+}
+
+func showPod(r *Request) {
+	*r = About(Pod, r.Change.Target)
+}

@@ -1,0 +1,196 @@
+package command
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+// Spec describes one command.
+type Spec struct {
+	Verb    Verb
+	Aliases []string
+	// Slash gives the command a slash command of its own, beside the umbrella.
+	Slash bool
+	// Usage follows the verb. Examples do too, and a test parses each.
+	Usage    string
+	Summary  string
+	Examples []string
+	// Kinds are what its name may mean. A bare name is tried as a pod's only if nothing else matches.
+	Kinds []actions.Kind
+	// Action is what the command does before parse has added to it, or nil if it only reads.
+	Action actions.Action
+	// Form shows the action's modal first, unless parse finds that the text says it all.
+	Form bool
+	// Timed allows "for 2h".
+	Timed bool
+
+	parse func(*words, *Request) error
+	// onPod changes the request once its name turns out to be a pod's.
+	onPod func(*Request)
+}
+
+var (
+	workloads       = []actions.Kind{actions.KindDeployment, actions.KindStatefulSet, actions.KindDaemonSet}
+	workloadsOrPods = append(slices.Clone(workloads), actions.KindPod)
+	podsOnly        = []actions.Kind{actions.KindPod}
+)
+
+// Grammar returns every command, in the order of the help.
+func Grammar() []Spec {
+	return []Spec{
+		{
+			Verb: "scale", Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
+			Summary:  "Set the replica count of a Deployment or StatefulSet.",
+			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h"},
+			Kinds:    workloads, Action: actions.Scale{}, Form: true, Timed: true, parse: parseScale,
+		}, {
+			Verb: "restart", Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
+			Summary:  "Replace a workload’s pods, by its update strategy.",
+			Examples: []string{"web", "ds/log-agent"},
+			Kinds:    workloadsOrPods, Action: actions.Restart{}, Form: true, onPod: showPod,
+		}, {
+			Verb: Bounds, Slash: true, Usage: "[NAME] [min=N] [max=N] [cpu=PERCENT] [for TIME]",
+			Summary:  "List the autoscalers, or change the bounds of one.",
+			Examples: []string{"checkout max=12", "", "checkout min=3 max=12 cpu=70 for 90 min"},
+			Kinds:    append([]actions.Kind{actions.KindAutoscaler}, workloads...),
+			Action:   actions.Bounds{}, Form: true, Timed: true, parse: parseBounds,
+		}, {
+			Verb: "resize", Slash: true, Usage: "[NAME] [cpu=REQUEST[/LIMIT]] [memory=REQUEST[/LIMIT]] [container=NAME] [pods=N] [for TIME]",
+			Summary:  "Change the CPU and memory of running pods, in place.",
+			Examples: []string{"report-worker cpu=2 for 2h", "web cpu=1/2 memory=512Mi pods=1"},
+			Kinds:    workloadsOrPods, Action: actions.Resize{}, Form: true, Timed: true, parse: parseResize,
+		}, {
+			Verb: "evict", Slash: true, Usage: "POD",
+			Summary:  "Evict a pod, if its disruption budget allows.",
+			Examples: []string{"db-0"},
+			Kinds:    podsOnly, Action: actions.Evict{}, Form: true,
+		}, {
+			Verb: "delete", Usage: "NAME",
+			Summary:  "Delete a pod, a workload or an autoscaler.",
+			Examples: []string{"pod/db-0", "hpa/checkout"},
+			Kinds:    append([]actions.Kind{actions.KindAutoscaler}, workloadsOrPods...),
+			Action:   actions.Delete{}, Form: true, onPod: func(r *Request) { r.Change.Action = actions.DeletePod{} },
+		}, {
+			Verb: "rollout", Aliases: []string{"rollout status"}, Slash: true, Usage: "[NAME]",
+			Summary:  "Follow a rollout, whoever began it.",
+			Examples: []string{"web"},
+			Kinds:    workloads, Action: actions.Observe{},
+		}, {
+			Verb: Preview, Usage: "[NAME] [surge=N] [unavailable=N]",
+			Summary:  "Show how a rollout would go. It writes nothing.",
+			Examples: []string{"web", "web surge=1 unavailable=0"},
+			Kinds:    workloads, parse: parsePreview,
+		}, {
+			Verb: "rollout pause", Aliases: []string{"pause"}, Usage: "[NAME] [for TIME]",
+			Summary:  "Pause a Deployment’s rollout.",
+			Examples: []string{"web", "web for 30m"},
+			Kinds:    workloads, Action: actions.Pause{Paused: true}, Timed: true,
+		}, {
+			Verb: "rollout resume", Aliases: []string{"resume"}, Usage: "[NAME]",
+			Summary:  "Resume a paused Deployment.",
+			Examples: []string{"web"},
+			Kinds:    workloads, Action: actions.Pause{},
+		}, {
+			Verb: Revisions, Usage: "[NAME]",
+			Summary:  "List a workload’s revisions and what each changed.",
+			Examples: []string{"web"},
+			Kinds:    workloads,
+		}, {
+			Verb: "rollout undo", Aliases: []string{"rollback"}, Usage: "[NAME] [revision=N]",
+			Summary:  "Roll back to the last different revision, or to the one named.",
+			Examples: []string{"payments", "payments revision=2"},
+			Kinds:    workloads, Action: actions.Rollback{}, parse: parseRollback,
+		}, {
+			Verb: List, Aliases: []string{"ls"}, Usage: "[FILTER]",
+			Summary:  "List workloads, unhealthy first.",
+			Examples: []string{"", "pay", "-n shop"},
+			parse:    parseFilter,
+		}, {
+			Verb: Show, Usage: "[NAME]",
+			Summary:  "Show a workload and its buttons. The word “show” is optional.",
+			Examples: []string{"web"},
+			Kinds:    workloadsOrPods, onPod: showPod,
+		}, {
+			Verb: Pods, Usage: "[NAME]",
+			Summary:  "List a workload’s pods, unhealthy first.",
+			Examples: []string{"web"},
+			Kinds:    workloads,
+		}, {
+			Verb: Pod, Usage: "POD",
+			Summary:  "Show a pod and its buttons.",
+			Examples: []string{"db-0"},
+			Kinds:    podsOnly,
+		}, {
+			Verb: Why, Usage: "[NAME]",
+			Summary:  "Say why something is broken, and what would help.",
+			Examples: []string{"payments"},
+			Kinds:    workloadsOrPods,
+		}, {
+			Verb: Events, Usage: "[NAME]",
+			Summary:  "Show the latest events, to you alone.",
+			Examples: []string{"payments"},
+			Kinds:    workloadsOrPods,
+		}, {
+			Verb: Logs, Usage: "[NAME] [previous] [container=NAME]",
+			Summary:  "Show the last log lines, to you alone.",
+			Examples: []string{"payments", "payments previous"},
+			Kinds:    workloadsOrPods, parse: parseLogs,
+		}, {
+			Verb: Active, Summary: "List temporary changes, freezes and what waits for approval.",
+			Examples: []string{""},
+		}, {
+			Verb: History, Usage: "[NAME]",
+			Summary:  "Say who changed what, and when.",
+			Examples: []string{"", "web"},
+			parse:    parseOptionalName,
+		}, {
+			Verb: Freeze, Usage: `NAMESPACE [for TIME] ["REASON"]`,
+			Summary:  "Stop the bot’s writes to a namespace. Promised reverts still run.",
+			Examples: []string{`shop for 2h "database migration"`},
+			Timed:    true, parse: parseNamespace,
+		}, {
+			Verb: Unfreeze, Usage: "[NAMESPACE]",
+			Summary:  "Lift a freeze.",
+			Examples: []string{"shop"},
+			parse:    parseNamespace,
+		}, {
+			Verb: Whoami, Summary: "Say what you may do here.",
+			Examples: []string{""},
+		}, {
+			Verb: Help, Usage: "[COMMAND]",
+			Summary:  "List the commands, or explain one.",
+			Examples: []string{"", "scale"},
+			parse:    parseFilter,
+		},
+	}
+}
+
+// Lookup finds a command by its verb.
+func Lookup(verb Verb) (Spec, bool) {
+	for _, spec := range Grammar() {
+		if spec.Verb == verb {
+			return spec, true
+		}
+	}
+	return Spec{}, false
+}
+
+// Synopsis is the verb with its usage.
+func (s Spec) Synopsis() string {
+	return strings.TrimSpace(string(s.Verb) + " " + s.Usage)
+}
+
+// Line returns the shortest way to type the command with the given text after it.
+func (s Spec) Line(prefix, text string) string {
+	head, _, _ := strings.Cut(string(s.Verb), " ")
+	if parent, _ := Lookup(Verb(head)); !parent.Slash {
+		prefix += Umbrella + " "
+	}
+	return strings.TrimSpace("/" + prefix + string(s.Verb) + " " + text)
+}
+
+func (s Spec) phrases() []string {
+	return append([]string{string(s.Verb)}, s.Aliases...)
+}

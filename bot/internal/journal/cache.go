@@ -1,0 +1,97 @@
+package journal
+
+import (
+	"context"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+)
+
+const indexOpen = "open"
+
+// entry is what the cache keeps of a ConfigMap: its record, decoded once.
+type entry struct {
+	metav1.ObjectMeta
+	record   Record
+	readable bool
+}
+
+func newInformer(client kubernetes.Interface, namespace string) cache.SharedIndexInformer {
+	return labelled(client.CoreV1().RESTClient(), "configmaps", namespace, labelRecord, &corev1.ConfigMap{}, cache.Indexers{
+		indexOpen: func(object any) ([]string, error) {
+			if each, ok := object.(*entry); ok && each.readable && !each.record.Closed {
+				return []string{indexOpen}, nil
+			}
+			return nil, nil
+		},
+	})
+}
+
+// labelled watches the objects that carry a label.
+func labelled(client cache.Getter, resource, namespace, label string, example runtime.Object, indexers cache.Indexers) cache.SharedIndexInformer {
+	source := cache.NewFilteredListWatchFromClient(client, resource, namespace, func(options *metav1.ListOptions) {
+		options.LabelSelector = label
+	})
+	return cache.NewSharedIndexInformer(source, example, 0, indexers)
+}
+
+func toEntry(object any) (any, error) {
+	configMap, ok := object.(*corev1.ConfigMap)
+	if !ok {
+		return object, nil
+	}
+	record, err := decode(configMap)
+	return &entry{
+		ObjectMeta: metav1.ObjectMeta{Namespace: configMap.Namespace, Name: configMap.Name, ResourceVersion: configMap.ResourceVersion},
+		record:     record,
+		readable:   err == nil,
+	}, nil
+}
+
+// Run keeps the listings current until ctx ends, and calls changed with each record it sees change.
+func (j *Journal) Run(ctx context.Context, changed func(Record)) error {
+	notify := func(object any) {
+		if each, ok := object.(*entry); ok && each.readable {
+			changed(each.record)
+		}
+	}
+	if err := j.informer.SetTransform(toEntry); err != nil {
+		return err
+	}
+	_, err := j.informer.AddEventHandler(cache.ResourceEventHandlerFuncs{
+		AddFunc:    notify,
+		UpdateFunc: func(_, object any) { notify(object) },
+	})
+	if err != nil {
+		return err
+	}
+	j.informer.RunWithContext(ctx)
+	return nil
+}
+
+// Ready reports whether the listings have been filled.
+func (j *Journal) Ready() bool { return j.informer.HasSynced() }
+
+// Open lists the records that are not closed, newest first.
+func (j *Journal) Open() []Record {
+	objects, _ := j.informer.GetIndexer().ByIndex(indexOpen, indexOpen) // fails only for an unknown index
+	return records(objects)
+}
+
+// All lists every record, newest first.
+func (j *Journal) All() []Record { return records(j.informer.GetStore().List()) }
+
+func records(objects []any) []Record {
+	all := make([]Record, 0, len(objects))
+	for _, object := range objects {
+		if each, ok := object.(*entry); ok && each.readable {
+			all = append(all, each.record)
+		}
+	}
+	slices.SortFunc(all, func(a, b Record) int { return b.Created.Compare(a.Created) })
+	return all
+}
