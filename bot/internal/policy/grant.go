@@ -1,0 +1,80 @@
+package policy
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+func (g *Grant) appliesIn(channel string) bool {
+	return channel != "" && (slices.Contains(g.Channels, AnyChannel) || slices.Contains(g.Channels, channel))
+}
+
+func (g *Grant) covers(right, namespace string) bool {
+	if right == "" || namespace == "" {
+		return false
+	}
+	if right != rightView && !slices.Contains(g.Actions, All) && !slices.Contains(g.Actions, right) {
+		return false
+	}
+	return slices.ContainsFunc(g.Namespaces, func(glob string) bool {
+		matched, err := path.Match(glob, namespace)
+		return matched && err == nil
+	})
+}
+
+func changesNothing(right string) bool { return right == rightView || right == rightLogs }
+
+// breach describes the first of the grant's limits that ask passes, or is empty.
+func (g *Grant) breach(ask Ask) string {
+	for _, count := range ask.Replicas {
+		if g.MinReplicas != nil && count < *g.MinReplicas {
+			return fmt.Sprintf("a replica count of %d is below your floor of %d", count, *g.MinReplicas)
+		}
+		if g.MaxReplicas != nil && count > *g.MaxReplicas {
+			return fmt.Sprintf("a replica count of %d is above your ceiling of %d", count, *g.MaxReplicas)
+		}
+	}
+	if over := above("CPU", ask.CPU, g.MaxCPU); over != "" {
+		return over
+	}
+	return above("memory", ask.Memory, g.MaxMemory)
+}
+
+func above(what string, wanted, ceiling *resource.Quantity) string {
+	if wanted == nil || ceiling == nil {
+		return ""
+	}
+	// Comparing or printing a Quantity writes to it, and these are shared.
+	wanted, ceiling = cloneQuantity(wanted), cloneQuantity(ceiling)
+	if wanted.Cmp(*ceiling) <= 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s of %s is above your ceiling of %s", what, wanted, ceiling)
+}
+
+func (g *Grant) clone() Grant {
+	c := *g
+	for _, list := range []*[]string{&c.People, &c.Channels, &c.Namespaces, &c.Actions, &c.Approvers, &c.Emergency} {
+		*list = slices.Clone(*list)
+	}
+	c.MinReplicas, c.MaxReplicas = cloneCount(c.MinReplicas), cloneCount(c.MaxReplicas)
+	c.MaxCPU, c.MaxMemory = cloneQuantity(c.MaxCPU), cloneQuantity(c.MaxMemory)
+	return c
+}
+
+func cloneCount(n *int32) *int32 {
+	if n == nil {
+		return nil
+	}
+	return new(*n)
+}
+
+func cloneQuantity(q *resource.Quantity) *resource.Quantity {
+	if q == nil {
+		return nil
+	}
+	return new(q.DeepCopy())
+}

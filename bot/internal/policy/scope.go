@@ -1,0 +1,73 @@
+package policy
+
+import "slices"
+
+// Scope is what one person may do in one channel. The zero Scope allows nothing.
+type Scope struct {
+	policy *Policy
+	asker  Asker
+	grants []*Grant
+}
+
+// Admit returns the asker's scope, or a *Refusal if no grant applies to them in
+// their channel. Whoever is not a full member is refused, even if a grant names them.
+func (p *Policy) Admit(asker Asker) (Scope, error) {
+	if !asker.isMember() {
+		return Scope{}, refuseNonMember()
+	}
+	s := Scope{policy: p, asker: asker}
+	elsewhere := false
+	for i := range p.grants {
+		switch g := &p.grants[i]; {
+		case !asker.among(g.People):
+		case g.appliesIn(asker.Channel):
+			s.grants = append(s.grants, g)
+		default:
+			elsewhere = true
+		}
+	}
+	if len(s.grants) == 0 {
+		return Scope{}, s.refuseAdmission(elsewhere)
+	}
+	return s, nil
+}
+
+// Sees reports whether the person may learn what is in a namespace.
+func (s Scope) Sees(namespace string) bool { return s.May(rightView, namespace) }
+
+// May reports whether some grant gives the right in the namespace. It decides
+// which buttons to offer; a change must still pass Authorize.
+func (s Scope) May(right, namespace string) bool {
+	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.covers(right, namespace) })
+}
+
+// NeedsReason reports whether every grant that gives the right in the namespace
+// requires a reason, so that a form should ask for one.
+func (s Scope) NeedsReason(right, namespace string) bool {
+	waived := slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.covers(right, namespace) && !g.RequireReason })
+	return !waived && !changesNothing(right) && s.May(right, namespace)
+}
+
+// DefaultNamespace is the channel's, if it has one and the person may see it.
+func (s Scope) DefaultNamespace() string {
+	if s.policy == nil {
+		return ""
+	}
+	if namespace := s.policy.defaultNamespaces[s.asker.Channel]; s.Sees(namespace) {
+		return namespace
+	}
+	return ""
+}
+
+// Grants returns copies of the grants that apply, in the file's order. They are
+// fit to show the person: Channels holds only this channel, or AnyChannel.
+func (s Scope) Grants() []Grant {
+	grants := make([]Grant, len(s.grants))
+	for i, g := range s.grants {
+		grants[i] = g.clone()
+		grants[i].Channels = slices.DeleteFunc(grants[i].Channels, func(id string) bool {
+			return id != s.asker.Channel && id != AnyChannel
+		})
+	}
+	return grants
+}
