@@ -1,0 +1,120 @@
+package slack
+
+import "slices"
+
+type wireUser struct {
+	ID           string      `json:"id"`
+	TeamID       string      `json:"team_id"`
+	Name         string      `json:"name"`
+	RealName     string      `json:"real_name"`
+	Deleted      bool        `json:"deleted"`
+	IsBot        bool        `json:"is_bot"`
+	IsRestricted bool        `json:"is_restricted"`
+	Profile      wireProfile `json:"profile"`
+}
+
+type wireProfile struct {
+	DisplayName string `json:"display_name"`
+	RealName    string `json:"real_name"`
+	Email       string `json:"email,omitempty"`
+}
+
+type wireGroup struct {
+	ID        string   `json:"id"`
+	TeamID    string   `json:"team_id"`
+	Name      string   `json:"name"`
+	Handle    string   `json:"handle"`
+	UserCount int      `json:"user_count"`
+	Users     []string `json:"users,omitempty"`
+}
+
+type wireChannel struct {
+	ID          string `json:"id"`
+	Name        string `json:"name"`
+	IsChannel   bool   `json:"is_channel"`
+	IsPrivate   bool   `json:"is_private"`
+	IsArchived  bool   `json:"is_archived"`
+	IsMember    bool   `json:"is_member"`
+	IsShared    bool   `json:"is_shared"`
+	IsExtShared bool   `json:"is_ext_shared"`
+}
+
+func (s *Server) authTest(request) (reply, *refusal) {
+	return reply{URL: s.URL() + "/", Team: "Example Co", TeamID: TeamID, User: encode(BotName), UserID: BotUser, BotID: BotID}, nil
+}
+
+// userInfo marks an outsider by team alone: Slack's is_stranger is not reliable.
+func (s *Server) userInfo(req request) (reply, *refusal) {
+	p, ok := s.person(req.args["user"])
+	if !ok {
+		return reply{}, refuse("user_not_found")
+	}
+	if slices.Contains(s.faults.unknownUsers, p.ID) {
+		return reply{}, refuse("internal_error")
+	}
+	user := wireUser{
+		ID: p.ID, TeamID: p.TeamID, Name: p.Name, RealName: p.Name, Deleted: p.Deleted, IsBot: p.IsBot, IsRestricted: p.Guest,
+		Profile: wireProfile{DisplayName: p.Name, RealName: p.Name},
+	}
+	if s.hasScope("users:read.email") && p.TeamID == TeamID {
+		user.Profile.Email = p.Email
+	}
+	return reply{User: encode(user)}, nil
+}
+
+func (s *Server) listGroups(req request) (reply, *refusal) {
+	groups := make([]wireGroup, len(s.groups))
+	for i, g := range s.groups {
+		groups[i] = wireGroup{ID: g.ID, TeamID: TeamID, Name: g.Handle, Handle: g.Handle, UserCount: len(g.Members)}
+		if req.flag("include_users") {
+			groups[i].Users = g.Members
+		}
+	}
+	return reply{Groups: groups}, nil
+}
+
+func (s *Server) listGroupMembers(req request) (reply, *refusal) {
+	for _, g := range s.groups {
+		if g.ID == req.args["usergroup"] {
+			return reply{Users: append([]string{}, g.Members...)}, nil
+		}
+	}
+	return reply{}, refuse("no_such_subteam")
+}
+
+func (s *Server) channelInfo(req request) (reply, *refusal) {
+	c, refused := s.visibleChannel(req)
+	if refused != nil {
+		return reply{}, refused
+	}
+	scope := "channels:read"
+	if c.Private {
+		scope = "groups:read"
+	}
+	return reply{Channel: encode(wireChannel{
+		ID: c.ID, Name: c.Name, IsChannel: true, IsPrivate: c.Private, IsArchived: c.Archived,
+		IsMember: c.HasBot, IsShared: c.ExtShared, IsExtShared: c.ExtShared,
+	})}, s.needScope(scope)
+}
+
+// visibleChannel finds a request's channel, if the bot may know that it exists.
+func (s *Server) visibleChannel(req request) (*channel, *refusal) {
+	c := s.channel(req.args["channel"])
+	if c == nil || c.Direct || c.Private && !c.HasBot {
+		return nil, refuse("channel_not_found")
+	}
+	return c, nil
+}
+
+func (s *Server) writableChannel(req request) (*channel, *refusal) {
+	c, refused := s.visibleChannel(req)
+	switch {
+	case refused != nil:
+		return nil, refused
+	case c.Archived:
+		return nil, refuse("is_archived")
+	case !c.HasBot && !s.hasScope("chat:write.public"):
+		return nil, refuse("not_in_channel")
+	}
+	return c, nil
+}
