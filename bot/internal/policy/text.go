@@ -100,6 +100,9 @@ func lineFault(line, code string) (problem, fix string) {
 	if !utf8.ValidString(line) {
 		return "this line is not valid UTF-8", "save the file as UTF-8"
 	}
+	if strings.HasPrefix(line, "```") {
+		return "this line is a Markdown code fence", "remove it"
+	}
 	for at, r := range line {
 		// Some of these end a line for YAML and not for editors, so a comment could hide a rule.
 		control := (unicode.IsControl(r) && r != '\t') || unicode.In(r, unicode.Zl, unicode.Zp)
