@@ -1,0 +1,110 @@
+package actions
+
+import (
+	"context"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/client-go/kubernetes"
+)
+
+// fieldManager must not start with "kubectl": Flux strips the fields of such managers.
+const fieldManager = "deckhand"
+
+// Options are the optional parts of a [Cluster].
+type Options struct {
+	// Autoscalers returns a namespace's autoscalers from a cache. Where it is nil or reports
+	// false, they are listed live.
+	Autoscalers func(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool)
+	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods
+	// was throttled during the window that ends at the given time. It may be nil.
+	Throttling func(ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration) (float64, error)
+}
+
+// Cluster plans, applies and follows changes in one Kubernetes cluster. It is safe for concurrent use.
+type Cluster struct {
+	name    string
+	client  kubernetes.Interface
+	options Options
+}
+
+// New returns a Cluster whose targets carry the given name. It does no I/O.
+func New(name string, client kubernetes.Interface, options Options) *Cluster {
+	return &Cluster{name: name, client: client, options: options}
+}
+
+// Plan reads the live target and says what the change would do. It writes nothing. The plan's
+// target can differ from the one given: restarting a pod rolls its workload.
+func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
+	if err := c.owns(change.Target); err != nil {
+		return Plan{}, err
+	}
+	if change.Action == nil {
+		return Plan{}, &Refusal{Reason: Invalid, Cause: "The change has no action.", Next: "Say what to do."}
+	}
+	change.Target.Cluster = c.name
+	plan, err := change.Action.plan(ctx, c, change.Target)
+	return plan, explain(err, change.Target)
+}
+
+// PlanTemporary is Plan for a change that will be put back later. It refuses one that cannot be,
+// and warns of what putting it back will cost.
+func (c *Cluster) PlanTemporary(ctx context.Context, change Change) (Plan, error) {
+	plan, err := c.Plan(ctx, change)
+	if err != nil || plan.Settled != "" {
+		return plan, err
+	}
+	if action, ok := plan.Change.Action.(revertChecker); ok {
+		if err := action.checkRevert(ctx, c, &plan); err != nil {
+			return Plan{}, explain(err, plan.Change.Target)
+		}
+	}
+	if plan.Inverse == nil {
+		return Plan{}, &Refusal{Reason: Invalid, Cause: "This change cannot be put back, so it cannot be temporary.", Next: "Ask again without a duration."}
+	}
+	return plan, nil
+}
+
+// revertChecker is an action whose inverse can be costly or impossible.
+type revertChecker interface {
+	// checkRevert refuses, or adds warnings to the plan and sets Confirm.
+	checkRevert(ctx context.Context, c *Cluster, plan *Plan) error
+}
+
+// Apply makes the planned write, if what the plan saw still holds. A change that writes in stages,
+// such as a resize that restarts one pod after another, calls report on the way; report may be nil.
+func (c *Cluster) Apply(ctx context.Context, plan Plan, report func(Progress)) (Receipt, error) {
+	if err := c.owns(plan.Change.Target); err != nil {
+		return Receipt{}, err
+	}
+	if report == nil {
+		report = func(Progress) {}
+	}
+	started := time.Now()
+	if plan.Settled != "" {
+		return Receipt{At: started}, nil
+	}
+	receipt, err := plan.Change.Action.apply(ctx, c, plan, report)
+	receipt.At = started
+	return receipt, explain(err, plan.Change.Target)
+}
+
+// Landed reads back whether the plan's write is in the cluster, for when Apply's answer was lost.
+func (c *Cluster) Landed(ctx context.Context, plan Plan) (Receipt, bool, error) {
+	receipt, landed, err := plan.Change.Action.landed(ctx, c, plan)
+	return receipt, landed, explain(err, plan.Change.Target)
+}
+
+// Follow calls report whenever the change's progress differs from the last report, and returns
+// when there is no more to say. Unless ctx ends first, the last report is never Working. Follow is
+// driven by watches, and outlasts an API server that is away for a while.
+func (c *Cluster) Follow(ctx context.Context, watch Watch, report func(Progress)) error {
+	return explain(watch.Plan.Change.Action.follow(ctx, c, watch, report), watch.Plan.Change.Target)
+}
+
+func (c *Cluster) owns(target Target) error {
+	if target.Cluster == "" || target.Cluster == c.name {
+		return nil
+	}
+	return &Refusal{Reason: Invalid, Cause: "That is meant for the cluster " + target.Cluster + ", and this is " + c.name + ".", Next: "Ask again from the start."}
+}

@@ -1,0 +1,122 @@
+package actions
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// maxServerMessage bounds, in characters, what is quoted from the API server or a webhook.
+const maxServerMessage = 400
+
+// The API has no field that tells RBAC from admission, only its wording. The patterns are anchored,
+// because a webhook or a policy chooses the rest of the message.
+var (
+	rbacDenial     = regexp.MustCompile(`^(?:\S+ (?:"[^"]*" )?is )?forbidden: User "[^"]*" cannot (\S+) resource "([^"]*)" in API group "([^"]*)" (?:in the namespace "([^"]*)"|at the cluster scope)`)
+	policyDenial   = regexp.MustCompile(`^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy '([^']*)'`)
+	webhookDenial  = regexp.MustCompile(`^admission webhook "[^"]*" denied the request`)
+	webhookFailure = regexp.MustCompile(`^Internal error occurred: failed calling webhook "`)
+)
+
+// explain turns the API's definite answers into refusals, and leaves other errors as they are.
+func explain(err error, target Target) error {
+	var refusal *Refusal
+	var answer apierrors.APIStatus
+	if errors.As(err, &refusal) || !errors.As(err, &answer) {
+		return err
+	}
+	if refusal = refusalFor(answer.Status(), target); refusal == nil {
+		return err
+	}
+	refusal.Err = err
+	return refusal
+}
+
+// refusalFor returns nil for an answer that leaves open whether the write happened.
+func refusalFor(status metav1.Status, target Target) *Refusal {
+	said := shorten(status.Message, maxServerMessage)
+	refused := "Kubernetes refused: " + said
+	if match := policyDenial.FindStringSubmatch(status.Message); match != nil {
+		next := "Ask whoever runs the cluster about that policy."
+		if strings.Contains(match[1], "deckhand") {
+			next = "Deckhand’s own policy keeps it from changing templates. To allow that, set the chart value allowTemplateChanges."
+		}
+		return &Refusal{Reason: Denied, Cause: refused, Next: next}
+	}
+	// A webhook can deny with any status code.
+	if webhookDenial.MatchString(status.Message) {
+		return &Refusal{Reason: Denied, Cause: refused, Next: "Change the request to satisfy that webhook, or ask whoever runs it."}
+	}
+	if webhookFailure.MatchString(status.Message) {
+		return &Refusal{Reason: Denied, Cause: refused, Next: "An admission webhook is not answering. Try again, or tell whoever runs it."}
+	}
+	switch status.Code {
+	case http.StatusUnauthorized:
+		return &Refusal{Reason: Forbidden, Cause: "Kubernetes does not accept Deckhand’s credentials.", Next: "Check its service account token or kubeconfig."}
+	case http.StatusForbidden:
+		if match := rbacDenial.FindStringSubmatch(status.Message); match != nil {
+			return missingRule(match[1], match[2], match[3], match[4])
+		}
+		return &Refusal{Reason: Denied, Cause: refused, Next: "Ask for something within that limit, or ask whoever runs the cluster."}
+	case http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusRequestEntityTooLarge:
+		if status.Details != nil && len(status.Details.Causes) > 0 {
+			return &Refusal{Reason: Invalid, Cause: refused, Next: "Correct that and ask again."}
+		}
+		return &Refusal{Reason: Denied, Cause: refused, Next: "Correct that and ask again."}
+	case http.StatusNotFound:
+		return &Refusal{Reason: Gone, Cause: target.String() + " does not exist.", Next: "Check the name and the namespace."}
+	case http.StatusConflict:
+		return &Refusal{Reason: Conflict, Cause: target.String() + " changed in the meantime.", Next: "Look at it again, then ask again."}
+	case http.StatusTooManyRequests:
+		return &Refusal{Reason: Busy, Cause: "Kubernetes turned the request away for now: " + said, Next: "Try again in a moment."}
+	}
+	return nil
+}
+
+func missingRule(verb, resource, group, namespace string) *Refusal {
+	where, role := "in the namespace "+namespace, "Role"
+	if namespace == "" {
+		where, role = "across the cluster", "ClusterRole"
+	}
+	rule := fmt.Sprintf("the verb “%s” on the resource “%s”", verb, resource)
+	if group != "" {
+		rule += " of the API group “" + group + "”"
+	}
+	return &Refusal{
+		Reason: Forbidden,
+		Cause:  fmt.Sprintf("Kubernetes does not allow Deckhand to %s %s %s.", verb, resource, where),
+		Next:   "Add " + rule + " to its " + role + ".",
+	}
+}
+
+// namesake refuses a target whose name now belongs to another object.
+func namesake(target Target) *Refusal {
+	return &Refusal{
+		Reason: Gone,
+		Cause:  target.String() + " was deleted, and the one that has its name now is a different object.",
+		Next:   "Look at the new one, then ask again.",
+	}
+}
+
+// shorten puts text on one line of at most limit characters.
+func shorten(text string, limit int) string {
+	line := []rune(strings.Join(strings.Fields(text), " "))
+	if len(line) > limit {
+		return string(line[:limit-1]) + "…"
+	}
+	return string(line)
+}
+
+// listSome joins the first few items, and counts the rest.
+func listSome(items []string) string {
+	const most = 4
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}

@@ -1,0 +1,128 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const revisionAnnotation = "deployment.kubernetes.io/revision"
+
+// Revision is one template that a workload has had.
+type Revision struct {
+	Number int64
+	// Created is when the template was first used. Restoring it gives it a new number, and no new date.
+	Created time.Time
+	// Current marks the present template, and RestartOnly one that differs from the revision before
+	// it by the restart stamp alone.
+	Current, RestartOnly bool
+	// Edits lead from the revision before it. They hold no environment value, command or argument.
+	Edits []Edit
+}
+
+// History lists the revisions that Kubernetes still has of a workload, newest first.
+func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error) {
+	w, err := c.readWorkload(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	revisions, err := c.revisionsOf(ctx, w)
+	if err != nil {
+		return nil, explain(err, target)
+	}
+	present := templateDigest(w.template)
+	history := make([]Revision, len(revisions))
+	for i, stored := range revisions {
+		history[i] = Revision{Number: stored.number, Created: stored.created, Current: stored.digest == present}
+		if i+1 == len(revisions) {
+			break
+		}
+		before := revisions[i+1].template
+		if history[i].RestartOnly = sameButForRestart(before, stored.template); !history[i].RestartOnly {
+			history[i].Edits = templateEdits(before, stored.template)
+		}
+	}
+	return history, nil
+}
+
+// storedRevision is a Deployment's ReplicaSet, or another workload's ControllerRevision.
+type storedRevision struct {
+	name     string
+	number   int64
+	created  time.Time
+	template *corev1.PodTemplateSpec
+	digest   string
+}
+
+func newStoredRevision(object metav1.Object, number int64, template *corev1.PodTemplateSpec) storedRevision {
+	return storedRevision{name: object.GetName(), number: number, created: object.GetCreationTimestamp().Time, template: template, digest: templateDigest(template)}
+}
+
+// revisionsOf lists a workload's revisions, newest first.
+func (c *Cluster) revisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
+	list := c.controllerRevisionsOf
+	if w.target.Kind == KindDeployment {
+		list = c.deploymentRevisionsOf
+	}
+	revisions, err := list(ctx, w)
+	slices.SortFunc(revisions, func(a, b storedRevision) int { return cmp.Compare(b.number, a.number) })
+	return revisions, err
+}
+
+func (c *Cluster) deploymentRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
+	sets, err := c.replicaSetsOf(ctx, w)
+	var revisions []storedRevision
+	for _, set := range sets {
+		// A set that was adopted a moment ago has no number yet.
+		if number, err := strconv.ParseInt(set.Annotations[revisionAnnotation], 10, 64); err == nil {
+			revisions = append(revisions, newStoredRevision(set, number, templateOfSet(set)))
+		}
+	}
+	return revisions, err
+}
+
+// templateOfSet is the template as the set's Deployment had it.
+func templateOfSet(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
+	template := set.Spec.Template.DeepCopy()
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return template
+}
+
+func (c *Cluster) controllerRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
+	list, err := c.client.AppsV1().ControllerRevisions(w.target.Namespace).List(ctx, metav1.ListOptions{LabelSelector: w.selector})
+	if err != nil {
+		return nil, err
+	}
+	var revisions []storedRevision
+	for i := range list.Items {
+		item := &list.Items[i]
+		if !metav1.IsControlledBy(item, w) {
+			continue
+		}
+		var data struct {
+			Spec struct {
+				Template corev1.PodTemplateSpec `json:"template"`
+			} `json:"spec"`
+		}
+		if err := json.Unmarshal(item.Data.Raw, &data); err != nil {
+			return nil, fmt.Errorf("reading ControllerRevision %s: %w", item.Name, err)
+		}
+		revisions = append(revisions, newStoredRevision(item, item.Revision, &data.Spec.Template))
+	}
+	return revisions, nil
+}
+
+func sameButForRestart(a, b *corev1.PodTemplateSpec) bool {
+	a, b = a.DeepCopy(), b.DeepCopy()
+	delete(a.Annotations, restartAnnotation)
+	delete(b.Annotations, restartAnnotation)
+	return templateDigest(a) == templateDigest(b)
+}

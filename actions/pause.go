@@ -1,0 +1,114 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+)
+
+const rightPause Right = "pause"
+
+func init() { register[Pause]() }
+
+// Pause pauses a Deployment's rollouts, or resumes them.
+type Pause struct {
+	Paused bool `json:"paused"`
+}
+
+func (Pause) name() string    { return "pause" }
+func (Pause) rights() []Right { return []Right{rightPause} }
+
+func (p Pause) words() (verb, state string) {
+	if p.Paused {
+		return "Pause", "paused"
+	}
+	return "Resume", "resumed"
+}
+
+func (p Pause) offer(target Target) Offer {
+	verb, _ := p.words()
+	return Offer{Label: verb, Change: Change{Target: target, Action: p}}
+}
+
+// refusePaused stands in for the API server, which would accept a new template and roll it out
+// whenever someone resumes.
+func refusePaused(w *workload, verb string) *Refusal {
+	return &Refusal{
+		Reason: Invalid,
+		Cause:  fmt.Sprintf("%s is paused, so no pod would be replaced.", w.target),
+		Next:   "Resume it, then " + verb + ".",
+		Offers: []Offer{Pause{Paused: false}.offer(w.target)},
+	}
+}
+
+func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	if target.Kind != KindDeployment {
+		return Plan{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("Only a Deployment can be paused and resumed, and %s is not one.", target), Next: "To stop a bad rollout, roll it back."}
+	}
+	w, err := c.getWorkload(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	verb, _ := p.words()
+	plan := Plan{Change: Change{Target: w.target, Action: p}, Verb: verb, Right: rightPause, Needs: w.patchPermission()}
+	switch {
+	case w.paused && p.Paused:
+		plan.Settled = "already paused"
+		return plan, nil
+	case !w.paused && !p.Paused:
+		plan.Settled = "not paused"
+		return plan, nil
+	case p.Paused:
+		plan.Effects = []string{"No more pods are replaced until someone resumes. Those that run keep running, and scaling still works."}
+	case w.updated < w.existing || w.observed < w.GetGeneration():
+		c.previewInto(&plan, w)
+	default:
+		plan.Effects = []string{"Every pod is up to date, so none is replaced."}
+	}
+	plan.Inverse = &Change{Target: w.target, Action: Pause{Paused: !p.Paused}}
+	return plan, nil
+}
+
+func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	spec := struct {
+		Paused bool `json:"paused"`
+	}(p)
+	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
+		// To call this a success would arm an inverse against somebody else's change.
+		if _, state := p.words(); w.paused == p.Paused {
+			return nil, &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone %s %s in the meantime.", state, w.target), Next: "There is nothing left to do."}
+		}
+		return spec, nil
+	})
+}
+
+func (p Pause) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	return c.readBack(ctx, plan.Change.Target, func(w *workload) bool { return w.paused == p.Paused })
+}
+
+func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	if !p.Paused {
+		return c.followRollout(ctx, watch, report)
+	}
+	target := watch.Plan.Change.Target
+	return c.watchScope(ctx, watch, scope{target: target}, report, func(now scene) (Progress, bool) {
+		switch w := now.workload; {
+		case w == nil:
+			return workloadDeleted(target), true
+		case !w.paused:
+			return Progress{State: Replaced, Summary: "resumed since"}, true
+		case w.observed < w.GetGeneration():
+			return Progress{State: Working, Summary: "pausing"}, false
+		default:
+			summary := fmt.Sprintf("paused at %d/%d updated", min(w.updated, w.replicas), w.replicas)
+			return Progress{State: Done, Summary: summary, Offers: []Offer{Pause{Paused: false}.offer(target)}}, true
+		}
+	})
+}
+
+func (p Pause) stackOn(target Target, earlier Change) (Action, *Change, bool) {
+	first, ok := earlier.Action.(Pause)
+	if !ok || earlier.Target != target || first.Paused == p.Paused {
+		return nil, nil, false
+	}
+	return first, nil, true
+}

@@ -1,0 +1,74 @@
+package actions
+
+import "time"
+
+// State is how a change stands in the cluster.
+type State string
+
+// The states of a change.
+const (
+	// Working has no verdict yet.
+	Working State = "working"
+	// Done means that the cluster reports what was asked for.
+	Done State = "done"
+	// Stalled means that it will not get there by itself, as things stand. It may yet recover.
+	Stalled State = "stalled"
+	// Failed means that it will not get there, or only in part.
+	Failed State = "failed"
+	// Paused means that someone paused the rollout.
+	Paused State = "paused"
+	// Replaced means that a newer change or rollout took its place.
+	Replaced State = "replaced"
+	// PutBack means that someone else, whom the summary names, undid it.
+	PutBack State = "put-back"
+	// Deleted means that the target is gone.
+	Deleted State = "deleted"
+	// Unwatched means that time ran out with no verdict.
+	Unwatched State = "unwatched"
+)
+
+// Progress is one report on a change. Equal situations give equal reports.
+type Progress struct {
+	State State `json:"state"`
+	// Summary is one line, as in "3/5 ready".
+	Summary string `json:"summary,omitempty"`
+	// Cause says why it stalled or failed.
+	Cause string `json:"cause,omitempty"`
+	// Ready of Total are there. Total is zero where counting makes no sense.
+	Ready int32 `json:"ready,omitempty"`
+	Total int32 `json:"total,omitempty"`
+	// Pods has a line for each pod, where their outcomes can differ.
+	Pods []PodProgress `json:"pods,omitempty"`
+	// Notes are further findings, a sentence each.
+	Notes []string `json:"notes,omitempty"`
+	// Offers are what a person may want to do about it.
+	Offers []Offer `json:"offers,omitempty"`
+}
+
+// PodProgress is one pod's part in a change.
+type PodProgress struct {
+	Name   string `json:"name"`
+	State  State  `json:"state"`
+	Detail string `json:"detail"`
+}
+
+// Receipt tells one write from those before it, so that no verdict comes from older status.
+type Receipt struct {
+	At         time.Time `json:"at,omitzero"`
+	Generation int64     `json:"generation,omitempty"`
+	// Template is a digest of a workload's pod template. Another digest means another rollout.
+	Template string `json:"template,omitempty"`
+}
+
+// Watch says what to follow, and for how long.
+type Watch struct {
+	Plan    Plan
+	Receipt Receipt
+	// Deadline is when to give up on a change that is still Working or Stalled.
+	Deadline time.Time
+	// Linger is until when a change that is Done stays under watch, by the actions that something
+	// else could undo.
+	Linger time.Time
+	// Last is the latest report of an earlier follower, if there was one.
+	Last Progress
+}

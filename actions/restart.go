@@ -1,0 +1,119 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const rightRestart Right = "restart"
+
+const (
+	// restartAnnotation is kubectl's, so that the two share one history.
+	restartAnnotation = "kubectl.kubernetes.io/restartedAt"
+	// stampLayout is RFC 3339. Whole seconds, as kubectl writes them, would make two restarts in
+	// one second look like one.
+	stampLayout = "2006-01-02T15:04:05.000000Z07:00"
+)
+
+func init() { register[Restart]() }
+
+// Restart replaces a workload's pods by its update strategy. The target may also be a pod, whose
+// workload is meant. Planning fills the fields; once it has, the restart happens at most once.
+type Restart struct {
+	// Seen is the template's restart stamp as it was, and Stamp the one to write.
+	Seen  string `json:"seen,omitempty"`
+	Stamp string `json:"stamp,omitempty"`
+	// Strategy is the type of the update strategy that the plan described.
+	Strategy string `json:"strategy,omitempty"`
+}
+
+func (Restart) name() string    { return "restart" }
+func (Restart) rights() []Right { return []Right{rightRestart} }
+
+func (r Restart) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	w, err := c.workloadToRoll(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	if r.Stamp == "" {
+		r = Restart{Seen: restartStamp(w.template), Stamp: time.Now().UTC().Format(stampLayout), Strategy: w.strategy().name}
+	}
+	plan := Plan{Change: Change{Target: w.target, Action: r}, Verb: "Restart", Right: rightRestart, Needs: w.patchPermission()}
+	if restartStamp(w.template) == r.Stamp {
+		plan.Settled = "already restarted"
+		return plan, nil
+	}
+	if err := r.holds(w); err != nil {
+		return Plan{}, err
+	}
+	c.previewInto(&plan, w)
+	return plan, nil
+}
+
+// workloadToRoll reads the target, or a pod's workload.
+func (c *Cluster) workloadToRoll(ctx context.Context, target Target) (*workload, error) {
+	if target.Kind != KindPod {
+		return c.getWorkload(ctx, target)
+	}
+	pod, err := c.client.CoreV1().Pods(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if target.UID != "" && target.UID != pod.UID {
+		return nil, namesake(target)
+	}
+	w, err := c.ownerOf(ctx, pod)
+	if err == nil && w == nil {
+		return nil, &Refusal{Reason: Invalid, Cause: "This pod has no workload to roll", Next: "To be rid of the pod, evict or delete it."}
+	}
+	return w, err
+}
+
+// restartStamp is bounded, because anyone may have written anything there.
+func restartStamp(template *corev1.PodTemplateSpec) string {
+	return shorten(template.Annotations[restartAnnotation], 64)
+}
+
+func (r Restart) holds(w *workload) error {
+	var cause string
+	switch strategy := w.strategy().name; {
+	case w.paused:
+		return refusePaused(w, "restart")
+	case restartStamp(w.template) != r.Seen:
+		cause = fmt.Sprintf("Someone restarted %s, or rolled it back, in the meantime.", w.target)
+	case r.Strategy != "" && strategy != r.Strategy:
+		cause = fmt.Sprintf("Someone changed the update strategy of %s in the meantime: expected %s, found %s.", w.target, r.Strategy, strategy)
+	default:
+		return nil
+	}
+	return &Refusal{Reason: Conflict, Cause: cause, Next: "Nothing was written. Ask again if it still needs a restart."}
+}
+
+func (r Restart) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	var spec struct {
+		Template struct {
+			Metadata struct {
+				Annotations map[string]string `json:"annotations"`
+			} `json:"metadata"`
+		} `json:"template"`
+	}
+	spec.Template.Metadata.Annotations = map[string]string{restartAnnotation: r.Stamp}
+	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
+		if restartStamp(w.template) == r.Stamp {
+			return nil, nil
+		}
+		return spec, r.holds(w)
+	})
+}
+
+func (r Restart) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	return c.readBack(ctx, plan.Change.Target, func(w *workload) bool { return restartStamp(w.template) == r.Stamp })
+}
+
+func (Restart) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	return c.followRollout(ctx, watch, report)
+}

@@ -1,0 +1,152 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+const rightRollback Right = "rollback"
+
+func init() { register[Rollback]() }
+
+// Rollback returns a workload's template to an earlier revision, which rolls its pods.
+type Rollback struct {
+	// Revision is the one to return to. Zero means the latest that differs from the present
+	// template by more than a restart.
+	Revision int64 `json:"revision,omitempty"`
+	// From and To are filled by planning, with digests of the two templates. A revision's number
+	// changes whenever it is restored, so it alone pins nothing.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+func (Rollback) name() string    { return "rollback" }
+func (Rollback) rights() []Right { return []Right{rightRollback} }
+
+func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	w, err := c.getWorkload(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	revisions, err := c.revisionsOf(ctx, w)
+	if err != nil {
+		return Plan{}, err
+	}
+	goal, err := r.choose(w, revisions)
+	if err != nil {
+		return Plan{}, err
+	}
+	present := templateDigest(w.template)
+	if r.To == "" {
+		r = Rollback{Revision: goal.number, From: present, To: goal.digest}
+	}
+	plan := Plan{Change: Change{Target: w.target, Action: r}, Verb: "Roll back", Right: rightRollback, Needs: w.patchPermission()}
+	if present == r.To {
+		plan.Settled = fmt.Sprintf("already at revision %d", r.Revision)
+		return plan, nil
+	}
+	if err := r.holds(w); err != nil {
+		return Plan{}, err
+	}
+	from := "latest"
+	if i := slices.IndexFunc(revisions, func(stored storedRevision) bool { return stored.digest == present }); i >= 0 {
+		from = strconv.FormatInt(revisions[i].number, 10)
+	}
+	plan.Confirm = true
+	plan.Edits = append([]Edit{{Field: "Revision", From: from, To: strconv.FormatInt(goal.number, 10)}}, templateEdits(w.template, goal.template)...)
+	restored := *w
+	restored.template = goal.template
+	c.previewInto(&plan, &restored)
+	if err := c.warnOfBlockedRollback(ctx, &plan, w, goal); err != nil {
+		return Plan{}, err
+	}
+	return plan, nil
+}
+
+func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevision, error) {
+	var numbers []string
+	for _, stored := range revisions {
+		numbers = append(numbers, strconv.FormatInt(stored.number, 10))
+		if r.means(stored, w) {
+			return stored, nil
+		}
+	}
+	next := "Look at its history."
+	if len(numbers) > 0 {
+		next = "Its revisions are " + listSome(numbers) + "."
+	}
+	if r.Revision == 0 {
+		return storedRevision{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no earlier revision that differs by more than a restart.", w.target), Next: next}
+	}
+	return storedRevision{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no revision %d.", w.target, r.Revision), Next: next}
+}
+
+func (r Rollback) means(stored storedRevision, w *workload) bool {
+	switch {
+	case r.To != "":
+		return stored.digest == r.To
+	case r.Revision != 0:
+		return stored.number == r.Revision
+	}
+	return !sameButForRestart(stored.template, w.template)
+}
+
+func (r Rollback) holds(w *workload) error {
+	if w.paused {
+		return refusePaused(w, "roll back")
+	}
+	if templateDigest(w.template) != r.From {
+		return &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone changed the template of %s in the meantime.", w.target), Next: "Nothing was written. Look at its history, then choose again."}
+	}
+	return nil
+}
+
+func (c *Cluster) warnOfBlockedRollback(ctx context.Context, plan *Plan, w *workload, goal storedRevision) error {
+	if !waitsForEveryPod(w) {
+		return nil
+	}
+	pods, err := c.podsOf(ctx, w)
+	if err != nil {
+		return err
+	}
+	for _, pod := range pods {
+		if isLivePod(pod) && !conditionHolds(pod, corev1.PodReady) && pod.Labels[appsv1.StatefulSetRevisionLabel] != goal.name {
+			plan.Warnings = append(plan.Warnings, blockedByPod(pod))
+			break
+		}
+	}
+	return nil
+}
+
+func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	type replacement struct {
+		Directive string `json:"$patch"`
+		*corev1.PodTemplateSpec
+	}
+	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
+		if err := r.holds(w); err != nil {
+			return nil, err
+		}
+		revisions, err := c.revisionsOf(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		goal, err := r.choose(w, revisions)
+		return struct {
+			Template replacement `json:"template"`
+		}{replacement{"replace", goal.template}}, err
+	})
+}
+
+func (r Rollback) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	return c.readBack(ctx, plan.Change.Target, func(w *workload) bool { return templateDigest(w.template) == r.To })
+}
+
+func (Rollback) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	return c.followRollout(ctx, watch, report)
+}

@@ -1,0 +1,186 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// MaxReplicas is the highest count that [Scale] sets.
+const MaxReplicas = 1000
+
+const rightScale Right = "scale"
+
+func init() { register[Scale]() }
+
+// Scale sets the number of replicas of a Deployment or a StatefulSet.
+type Scale struct {
+	// From is the count that the person saw. Nil accepts whatever is there.
+	From *int32 `json:"from,omitempty"`
+	To   int32  `json:"to"`
+}
+
+func (Scale) name() string    { return "scale" }
+func (Scale) rights() []Right { return []Right{rightScale} }
+
+func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	if err := s.validate(target); err != nil {
+		return Plan{}, err
+	}
+	w, err := c.getWorkload(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	from := w.replicas
+	plan := Plan{
+		Change:  Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
+		Verb:    "Scale",
+		Right:   rightScale,
+		Needs:   []Permission{{Verb: "update", Group: appsv1.GroupName, Resource: target.Kind.resource(), Subresource: "scale", Name: target.Name}},
+		Outcome: Outcome{Replicas: []int32{s.To}},
+	}
+	if from == s.To {
+		plan.Settled = fmt.Sprintf("already at %d", from)
+		return plan, nil
+	}
+	if err := s.holds(w.target, from); err != nil {
+		return Plan{}, err
+	}
+	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
+	plan.Warnings = scaleDownWarnings(w, s.To)
+	plan.Confirm = len(plan.Warnings) > 0
+	if from <= MaxReplicas {
+		plan.Inverse = &Change{Target: w.target, Action: Scale{From: &s.To, To: from}}
+	}
+	if err := c.warnOfRivals(ctx, &plan, w, s.To); err != nil {
+		return Plan{}, err
+	}
+	return plan, nil
+}
+
+func (s Scale) validate(target Target) error {
+	switch {
+	case target.Kind == KindDaemonSet:
+		return &Refusal{Reason: Invalid, Cause: "A DaemonSet does not scale: it runs one pod on each node that it selects.", Next: "To run more or fewer, change its node selector or the nodes."}
+	case !target.Kind.isWorkload():
+		return &Refusal{Reason: Invalid, Cause: target.String() + " does not scale.", Next: "Name a Deployment or a StatefulSet."}
+	case s.To < 0 || s.To > MaxReplicas:
+		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The number of replicas must be a whole number from 0 to %d.", MaxReplicas), Next: "Choose a number in that range."}
+	}
+	return nil
+}
+
+// holds refuses if the count is no longer the one that the person saw.
+func (s Scale) holds(target Target, found int32) error {
+	if s.From == nil || *s.From == found {
+		return nil
+	}
+	return &Refusal{
+		Reason: Conflict,
+		Cause:  fmt.Sprintf("Someone scaled %s in the meantime: expected %d, found %d.", target, *s.From, found),
+		Next:   "Nothing was written. Choose again from the present count.",
+	}
+}
+
+// scaleDownWarnings names each consequence that a person should confirm.
+func scaleDownWarnings(w *workload, to int32) []string {
+	var warnings []string
+	switch {
+	case to == 0:
+		warnings = append(warnings, fmt.Sprintf("Every pod stops, and “%s” serves nothing until someone scales it up.", w.target.Name))
+	case 2*to < w.replicas:
+		warnings = append(warnings, fmt.Sprintf("%d of %d pods stop, which leaves less than half of the capacity.", w.replicas-to, w.replicas))
+	}
+	if claims := claimsLost(w, w.replicas, to); claims != "" {
+		warnings = append(warnings, "Scaling down deletes the volume claims "+claims+". Scaling up again does not bring their data back.")
+	}
+	return warnings
+}
+
+// claimsLost names the volume claims that scaling between these counts deletes, if any.
+func claimsLost(w *workload, from, to int32) string {
+	set, ok := w.apiObject.(*appsv1.StatefulSet)
+	if !ok {
+		return ""
+	}
+	if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy == nil || policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		return ""
+	}
+	var claims []string
+	for index := to; index < from; index++ {
+		for _, claim := range set.Spec.VolumeClaimTemplates {
+			claims = append(claims, claim.Name+"-"+statefulPodName(set, index))
+		}
+	}
+	return listSome(claims)
+}
+
+func statefulPodName(set *appsv1.StatefulSet, index int32) string {
+	if set.Spec.Ordinals != nil {
+		index += set.Spec.Ordinals.Start
+	}
+	return fmt.Sprintf("%s-%d", set.Name, index)
+}
+
+func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan) error {
+	if plan.Change.Target.Kind != KindStatefulSet || s.To < *s.From {
+		return nil
+	}
+	w, err := c.getWorkload(ctx, plan.Change.Target)
+	if err != nil {
+		return err
+	}
+	if claims := claimsLost(w, s.To, *s.From); claims != "" {
+		plan.Confirm = true
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", *s.From, claims))
+	}
+	return nil
+}
+
+func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	target := plan.Change.Target
+	return Receipt{}, retryOnChurn(ctx, func() error {
+		scale, err := c.getScale(ctx, target)
+		if err != nil {
+			return err
+		}
+		if err := s.holds(target, scale.Spec.Replicas); err != nil {
+			return err
+		}
+		scale.Spec.Replicas = s.To
+		return sendOnce(c.client.AppsV1().RESTClient().Put()).
+			Namespace(target.Namespace).Resource(target.Kind.resource()).Name(target.Name).SubResource("scale").
+			VersionedParams(&metav1.UpdateOptions{FieldManager: fieldManager}, scheme.ParameterCodec).
+			Body(scale).Do(ctx).Error()
+	})
+}
+
+func (c *Cluster) getScale(ctx context.Context, target Target) (*autoscalingv1.Scale, error) {
+	get := c.client.AppsV1().Deployments(target.Namespace).GetScale
+	if target.Kind == KindStatefulSet {
+		get = c.client.AppsV1().StatefulSets(target.Namespace).GetScale
+	}
+	scale, err := get(ctx, target.Name, metav1.GetOptions{})
+	if err == nil && scale.UID != target.UID {
+		return nil, namesake(target)
+	}
+	return scale, err
+}
+
+func (s Scale) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	scale, err := c.getScale(ctx, plan.Change.Target)
+	return Receipt{}, err == nil && scale.Spec.Replicas == s.To, err
+}
+
+func (s Scale) stackOn(target Target, earlier Change) (Action, *Change, bool) {
+	first, ok := earlier.Action.(Scale)
+	if !ok || earlier.Target != target || first.From == nil || *first.From != s.To {
+		return nil, nil, false
+	}
+	return Scale{From: s.From, To: first.To}, nil, true
+}

@@ -1,0 +1,88 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// autoscalerManager is the field manager under which the autoscaler controller writes.
+const autoscalerManager = "kube-controller-manager"
+
+func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	what := scope{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true}
+	return c.watchScope(ctx, watch, what, report, func(now scene) (Progress, bool) {
+		switch w := now.workload; {
+		case w == nil || w.GetDeletionTimestamp() != nil:
+			return workloadDeleted(what.target), true
+		case w.replicas != s.To:
+			return s.judgeOverride(now), true
+		case now.last.State == Done:
+			return now.last, false // What befalls the pods later is not this change's doing.
+		}
+		return s.judgePods(now, watch.Receipt), false
+	})
+}
+
+func (s Scale) judgePods(now scene, receipt Receipt) Progress {
+	w := now.workload
+	var live, ready int32
+	for _, pod := range now.pods {
+		if isLivePod(pod) {
+			live++
+			if conditionHolds(pod, corev1.PodReady) {
+				ready++
+			}
+		}
+	}
+	// The status and the pods each lag in their own way, so they have to agree.
+	ready, surplus := min(ready, w.ready, s.To), max(live, w.existing)-s.To
+	if w.paused && w.updated < w.existing && w.existing == live && receipt.settledBy(now) {
+		surplus = 0 // A rollout that is paused midway keeps its surge.
+	}
+	progress := Progress{State: Working, Summary: fmt.Sprintf("%d/%d ready", ready, s.To), Ready: ready, Total: s.To}
+	if surplus > 0 {
+		progress.Summary += fmt.Sprintf(", %d to stop", surplus)
+	}
+	switch {
+	case w.observed < w.GetGeneration():
+	case ready == s.To && surplus <= 0:
+		progress.State = Done
+	case surplus > 0 && !receipt.settledBy(now):
+		// A pod in trouble is the first to go, and is about to.
+	default:
+		if progress.Cause = stallCause(now, receipt, func(*corev1.Pod) bool { return true }); progress.Cause != "" {
+			progress.State = Stalled
+		}
+	}
+	return progress
+}
+
+// judgeOverride says who set another count. It has nothing to say where Deckhand itself went on
+// from a change that was done.
+func (s Scale) judgeOverride(now scene) Progress {
+	count, holders := now.workload.replicas, replicaHolders(now.workload)
+	if len(holders) == 0 {
+		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d since", count)}
+	}
+	if slices.ContainsFunc(holders, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager }) {
+		if now.last.State == Done {
+			return Progress{}
+		}
+		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d by a later change", count)}
+	}
+	who := "“" + holders[0].Manager + "”"
+	if holders[0].Manager == autoscalerManager {
+		who = "an autoscaler (" + who + ")"
+	}
+	switch {
+	case s.From != nil && count == *s.From:
+		return Progress{State: PutBack, Summary: fmt.Sprintf("put back to %d by %s", count, who)}
+	case isAutomaton(holders[0]):
+		return Progress{State: PutBack, Summary: fmt.Sprintf("overridden to %d by %s", count, who)}
+	}
+	return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d by %s", count, who)}
+}

@@ -1,0 +1,161 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+)
+
+// warnOfRivals adds to a plan whatever else sets the workload's replicas.
+func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to int32) error {
+	autoscalers, err := c.autoscalersOver(ctx, w)
+	if apierrors.IsForbidden(err) {
+		plan.Warnings = append(plan.Warnings, "Deckhand may not list autoscalers here, so it cannot tell whether one will change the count again.")
+	} else if err != nil {
+		return err
+	}
+	var warnings []string
+	for _, hpa := range autoscalers {
+		warnings = append(warnings, autoscalerReaction(hpa, to))
+		if madeByKEDA(hpa) {
+			warnings = append(warnings, fmt.Sprintf("KEDA manages autoscaler “%s”. It may put back both the count and the bounds, so a lasting change belongs in its ScaledObject.", hpa.Name))
+		}
+	}
+	if len(autoscalers) > 0 {
+		fitted := boundsToFit(autoscalers[0], w.replicas, to)
+		plan.Instead = []Offer{{Label: "Edit bounds", Change: Change{Target: w.sibling(KindAutoscaler, autoscalers[0]), Action: fitted}}}
+	}
+	warnings = append(warnings, replicaOwnerWarnings(w)...)
+	plan.Warnings, plan.Contested = append(plan.Warnings, warnings...), len(warnings) > 0
+	return nil
+}
+
+// autoscalersOver returns, by name, the autoscalers that scale the workload.
+func (c *Cluster) autoscalersOver(ctx context.Context, w *workload) ([]*autoscalingv2.HorizontalPodAutoscaler, error) {
+	var all, matching []*autoscalingv2.HorizontalPodAutoscaler
+	cached := false
+	if c.options.Autoscalers != nil {
+		all, cached = c.options.Autoscalers(w.target.Namespace)
+	}
+	if !cached {
+		list, err := c.client.AutoscalingV2().HorizontalPodAutoscalers(w.target.Namespace).List(ctx, metav1.ListOptions{})
+		if err != nil {
+			return nil, err
+		}
+		all = nil
+		for i := range list.Items {
+			all = append(all, &list.Items[i])
+		}
+	}
+	for _, hpa := range all {
+		if ref := hpa.Spec.ScaleTargetRef; inAppsGroup(ref.APIVersion) && Kind(ref.Kind) == w.target.Kind && ref.Name == w.target.Name {
+			matching = append(matching, hpa)
+		}
+	}
+	slices.SortFunc(matching, func(a, b *autoscalingv2.HorizontalPodAutoscaler) int { return cmp.Compare(a.Name, b.Name) })
+	return matching, nil
+}
+
+// autoscalerReaction says what the autoscaler would do to a count.
+func autoscalerReaction(hpa *autoscalingv2.HorizontalPodAutoscaler, count int32) string {
+	least, most := ptr.Deref(hpa.Spec.MinReplicas, 1), hpa.Spec.MaxReplicas
+	reaction := fmt.Sprintf("It would move %d to whatever the load calls for.", count)
+	switch {
+	case count == 0:
+		reaction = "At 0 it stops, until someone scales up again."
+	case count < least:
+		reaction = fmt.Sprintf("It would raise %d to its minimum, %d, within seconds.", count, least)
+	case count > most:
+		reaction = fmt.Sprintf("It would lower %d to its maximum, %d, within seconds.", count, most)
+	}
+	return fmt.Sprintf("Autoscaler “%s” keeps this workload between %d and %d replicas. %s", hpa.Name, least, most, reaction)
+}
+
+// boundsToFit widens the bounds to take in a count outside them. For a count within them, it moves
+// the bound that keeps the autoscaler from going back.
+func boundsToFit(hpa *autoscalingv2.HorizontalPodAutoscaler, from, to int32) Bounds {
+	least, most := ptr.Deref(hpa.Spec.MinReplicas, 1), hpa.Spec.MaxReplicas
+	switch {
+	case to == 0:
+		least = min(least, 1)
+	case to > most:
+		most = to
+	case to < least, to > from:
+		least = to
+	default:
+		most = to
+	}
+	return Bounds{Min: &least, Max: &most}
+}
+
+func madeByKEDA(hpa *autoscalingv2.HorizontalPodAutoscaler) bool {
+	ref := metav1.GetControllerOf(hpa)
+	return ref != nil && ref.Kind == "ScaledObject" ||
+		hpa.Labels["scaledobject.keda.sh/name"] != "" || hpa.Labels["app.kubernetes.io/managed-by"] == "keda-operator"
+}
+
+// replicaOwnerWarnings names the GitOps tools and operators that appear to declare the count.
+func replicaOwnerWarnings(w *workload) []string {
+	labels, holders := w.GetLabels(), replicaHolders(w)
+	var warnings []string
+	for _, tool := range []struct {
+		name     string
+		marked   bool
+		managers []string
+	}{
+		{"Argo CD", w.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "", []string{"argocd-controller", "argocd-application-controller"}},
+		{"Flux", labels["kustomize.toolkit.fluxcd.io/name"] != "" || labels["helm.toolkit.fluxcd.io/name"] != "", []string{"kustomize-controller", "helm-controller"}},
+	} {
+		isTool := func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(tool.managers, entry.Manager) }
+		wrote := slices.ContainsFunc(w.GetManagedFields(), isTool)
+		switch {
+		case slices.ContainsFunc(holders, isTool):
+			warnings = append(warnings, tool.name+" sets this workload’s replicas, and is likely to put the count back when it next syncs.")
+		case wrote && len(holders) == 0 && w.replicas > 0:
+			// It left the count out, and nobody has taken the field from it.
+		case wrote || tool.marked:
+			warnings = append(warnings, tool.name+" manages this workload. If the count is in Git, it will be put back at the next sync.")
+		}
+	}
+	if ref := metav1.GetControllerOf(w); ref != nil {
+		warnings = append(warnings, fmt.Sprintf("%s “%s” owns this workload, and its operator is likely to put the count back.", shorten(ref.Kind, 63), shorten(ref.Name, 253)))
+	}
+	return warnings
+}
+
+// replicaHolders returns the field managers of spec.replicas. Whoever changes the value becomes its
+// only holder, except that a scale to 0 leaves it with none.
+func replicaHolders(w *workload) []metav1.ManagedFieldsEntry {
+	var holders []metav1.ManagedFieldsEntry
+	for _, entry := range w.GetManagedFields() {
+		var held struct {
+			Spec struct {
+				Replicas *struct{} `json:"f:replicas"`
+			} `json:"f:spec"`
+		}
+		if entry.FieldsV1 == nil {
+			continue
+		}
+		if fields, err := entry.FieldsV1.MarshalJSON(); err == nil && json.Unmarshal(fields, &held) == nil && held.Spec.Replicas != nil {
+			holders = append(holders, entry)
+		}
+	}
+	return holders
+}
+
+// isAutomaton guesses whether a field manager is a controller, rather than a person's tool.
+func isAutomaton(entry metav1.ManagedFieldsEntry) bool {
+	if strings.HasPrefix(entry.Manager, "kubectl") {
+		return false
+	}
+	return entry.Operation == metav1.ManagedFieldsOperationApply ||
+		slices.ContainsFunc([]string{"controller", "operator", "keda", "autoscaler"}, func(word string) bool { return strings.Contains(entry.Manager, word) })
+}

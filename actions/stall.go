@@ -1,0 +1,72 @@
+package actions
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// reactionTime is how long controllers get to act on a write, before what was already wrong is
+// held against it.
+const reactionTime = 5 * time.Second
+
+func (r Receipt) settledBy(now scene) bool { return now.now.Sub(r.At) > reactionTime }
+
+func workloadDeleted(target Target) Progress {
+	return Progress{State: Deleted, Summary: "the " + string(target.Kind) + " was deleted"}
+}
+
+func isLivePod(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+}
+
+// stallCause says why the scene's workload will not get its pods by itself, or nothing. Only the
+// pods that matter are looked at.
+func stallCause(now scene, receipt Receipt, matters func(*corev1.Pod) bool) string {
+	if message := refusedCreation(now, receipt); message != "" {
+		// What comes before names a pod that never existed, and differs with every try.
+		if _, reason, found := strings.Cut(message, " is forbidden: "); found {
+			message = reason
+		}
+		return "Pods cannot be created: " + strings.TrimSuffix(shorten(message, maxServerMessage), ".") + "."
+	}
+	for _, pod := range now.pods {
+		// A pod that has ended is replaced, though its record may stay for days.
+		if !matters(pod) || !isLivePod(pod) && pod.DeletionTimestamp == nil {
+			continue
+		}
+		if cause, stuck := podTrouble(pod); stuck {
+			return cause
+		}
+	}
+	return ""
+}
+
+// refusedCreation returns the message with which the controller is failing to create pods, if it is.
+func refusedCreation(now scene, receipt Receipt) string {
+	for _, set := range now.replicaSets {
+		if set.Status.ObservedGeneration < set.Generation || set.Status.Replicas >= *set.Spec.Replicas {
+			continue
+		}
+		for _, condition := range set.Status.Conditions {
+			if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
+				return condition.Message
+			}
+		}
+	}
+	// The other kinds leave only events, which outlive their cause.
+	if len(now.failedCreates) == 0 || len(now.pods) >= int(now.workload.replicas) {
+		return ""
+	}
+	event := slices.MaxFunc(now.failedCreates, func(a, b *corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	overcome := slices.ContainsFunc(now.pods, func(pod *corev1.Pod) bool {
+		return pod.CreationTimestamp.After(event.LastTimestamp.Time) || strings.Contains(event.Message, " "+pod.Name+" ")
+	})
+	if overcome || event.LastTimestamp.Time.Before(receipt.At.Truncate(time.Second)) && !receipt.settledBy(now) {
+		return ""
+	}
+	return event.Message
+}

@@ -1,0 +1,136 @@
+package actions
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+)
+
+const (
+	maxTemplateEdits = 12
+	// maxEditText bounds, in characters, each part of such an edit.
+	maxEditText = 200
+)
+
+// templateEdits says how two templates differ. Secrets turn up in environment variables, commands,
+// probes and annotations, so it shows values only for images, resources, labels and the restart
+// stamp. Of everything else it gives the name.
+func templateEdits(from, to *corev1.PodTemplateSpec) []Edit {
+	edits := slices.Concat(
+		containerEdits(from.Spec.Containers, to.Spec.Containers),
+		containerEdits(from.Spec.InitContainers, to.Spec.InitContainers),
+		hiddenEdits("", fieldsOf(from.Spec, "containers", "initContainers", "serviceAccount"), fieldsOf(to.Spec, "containers", "initContainers", "serviceAccount")),
+		shownEdits("label ", from.Labels, to.Labels),
+		hiddenEdits("annotation ", otherAnnotations(from), otherAnnotations(to)),
+	)
+	if len(edits) == 0 && restartStamp(from) != restartStamp(to) {
+		edits = []Edit{{Field: "restart stamp", From: cmp.Or(restartStamp(from), "none"), To: cmp.Or(restartStamp(to), "none")}}
+	}
+	if more := len(edits) - (maxTemplateEdits - 1); more > 1 {
+		edits = append(edits[:maxTemplateEdits-1], Edit{Field: fmt.Sprintf("%d more fields", more), From: "set", To: "changed"})
+	}
+	for i, edit := range edits {
+		edits[i] = Edit{Field: shorten(edit.Field, maxEditText), From: shorten(edit.From, maxEditText), To: shorten(edit.To, maxEditText)}
+	}
+	return edits
+}
+
+func containerEdits(from, to []corev1.Container) []Edit {
+	byName := func(containers []corev1.Container) map[string]corev1.Container {
+		named := map[string]corev1.Container{}
+		for _, container := range containers {
+			named[container.Name] = container
+		}
+		return named
+	}
+	before, after := byName(from), byName(to)
+	var edits []Edit
+	for _, name := range changedKeys(before, after) {
+		a, b := before[name], after[name]
+		if a.Name == "" || b.Name == "" {
+			edits = append(edits, Edit{Field: "container " + name, From: cmp.Or(a.Image, "none"), To: cmp.Or(b.Image, "none")})
+			continue
+		}
+		edits = slices.Concat(edits,
+			shownEdits(name+" ", shownValues(a), shownValues(b)),
+			hiddenEdits(name+" env ", variablesOf(a), variablesOf(b)),
+			hiddenEdits(name+" ", fieldsOf(a, "image", "resources", "env"), fieldsOf(b, "image", "resources", "env")),
+		)
+	}
+	return edits
+}
+
+func shownValues(container corev1.Container) map[string]string {
+	values := map[string]string{"image": container.Image}
+	for name, quantity := range container.Resources.Requests {
+		values[string(name)+" request"] = quantity.String()
+	}
+	for name, quantity := range container.Resources.Limits {
+		values[string(name)+" limit"] = quantity.String()
+	}
+	return values
+}
+
+func variablesOf(container corev1.Container) map[string]corev1.EnvVar {
+	variables := map[string]corev1.EnvVar{}
+	for _, variable := range container.Env {
+		variables[variable.Name] = variable
+	}
+	return variables
+}
+
+func otherAnnotations(template *corev1.PodTemplateSpec) map[string]string {
+	annotations := maps.Clone(template.Annotations)
+	delete(annotations, restartAnnotation)
+	return annotations
+}
+
+// fieldsOf returns the fields that are set in an API struct, by their names in a manifest.
+func fieldsOf[T corev1.PodSpec | corev1.Container](object T, except ...string) map[string]any {
+	fields := map[string]any{}
+	for field, value := range reflect.ValueOf(object).Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); !value.IsZero() && !slices.Contains(except, name) {
+			fields[name] = value.Interface()
+		}
+	}
+	return fields
+}
+
+func shownEdits(prefix string, from, to map[string]string) []Edit {
+	var edits []Edit
+	for _, key := range changedKeys(from, to) {
+		edits = append(edits, Edit{Field: prefix + key, From: cmp.Or(from[key], "none"), To: cmp.Or(to[key], "none")})
+	}
+	return edits
+}
+
+func hiddenEdits[V any](prefix string, from, to map[string]V) []Edit {
+	var edits []Edit
+	for _, key := range changedKeys(from, to) {
+		edit := Edit{Field: prefix + key, From: "set", To: "changed"}
+		if _, had := from[key]; !had {
+			edit.From, edit.To = "none", "set"
+		} else if _, has := to[key]; !has {
+			edit.To = "none"
+		}
+		edits = append(edits, edit)
+	}
+	return edits
+}
+
+// changedKeys lists, in order, the keys that were added, removed or given another value.
+func changedKeys[V any](from, to map[string]V) []string {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(from)), maps.Keys(to))
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
+		before, had := from[key]
+		after, has := to[key]
+		return had && has && equality.Semantic.DeepEqual(before, after)
+	})
+}

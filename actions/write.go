@@ -1,0 +1,111 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// churnPatience is how long a write keeps trying to get in between status updates.
+	churnPatience = 20 * time.Second
+	// churnPause bounds the random pause between two such tries.
+	churnPause = 20 * time.Millisecond
+)
+
+// retryOnChurn repeats attempt while its write loses the race for the resource version. Status
+// updates move that version too, so losing proves nothing: attempt must read afresh, and return a
+// [Refusal] if a value that matters has changed.
+func retryOnChurn(ctx context.Context, attempt func() error) error {
+	giveUp := time.Now().Add(churnPatience)
+	for {
+		err := attempt()
+		var refusal *Refusal
+		if !apierrors.IsConflict(err) || errors.As(err, &refusal) || webhookDenial.MatchString(err.Error()) {
+			return err
+		}
+		if time.Now().After(giveUp) || !sleep(ctx, rand.N(churnPause)) {
+			return &Refusal{Reason: Busy, Cause: "The object is being updated so often that the write could not get in.", Next: "Try again in a moment.", Err: err}
+		}
+	}
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+// sendOnce keeps client-go from repeating a write whose answer bears Retry-After. The first try
+// may have landed, and the repeat would then be reported as a conflict.
+func sendOnce(request *rest.Request) *rest.Request {
+	return request.MaxRetries(0).UseProtobufAsDefault()
+}
+
+// patchWorkload merges spec, which must marshal to JSON, into the workload's own with a strategic
+// merge patch, on condition that w is still the stored version. It returns the result.
+func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryRun ...string) (*workload, error) {
+	type precondition struct {
+		ResourceVersion string `json:"resourceVersion"`
+	}
+	patch, err := json.Marshal(struct {
+		Metadata precondition `json:"metadata"`
+		Spec     any          `json:"spec"`
+	}{precondition{w.GetResourceVersion()}, spec})
+	if err != nil {
+		return nil, err
+	}
+	patched, err := sendOnce(c.client.AppsV1().RESTClient().Patch(types.StrategicMergePatchType)).
+		Namespace(w.target.Namespace).Resource(w.target.Kind.resource()).Name(w.target.Name).
+		VersionedParams(&metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
+		Body(patch).Do(ctx).Get()
+	if err != nil {
+		return nil, err
+	}
+	return c.viewOf(patched), nil
+}
+
+// rewriteWorkload patches the live workload with the spec that edit makes of it. Edit refuses if
+// what the plan saw no longer holds, and returns nil if there is nothing left to write.
+func (c *Cluster) rewriteWorkload(ctx context.Context, target Target, edit func(*workload) (spec any, err error)) (Receipt, error) {
+	var receipt Receipt
+	err := retryOnChurn(ctx, func() error {
+		w, err := c.getWorkload(ctx, target)
+		if err != nil {
+			return err
+		}
+		spec, err := edit(w)
+		if err != nil {
+			return err
+		}
+		if spec != nil {
+			if w, err = c.patchWorkload(ctx, w, spec); err != nil {
+				return err
+			}
+		}
+		receipt = w.receipt()
+		return nil
+	})
+	return receipt, err
+}
+
+// readBack tells whether a write to a workload has landed.
+func (c *Cluster) readBack(ctx context.Context, target Target, landed func(*workload) bool) (Receipt, bool, error) {
+	w, err := c.getWorkload(ctx, target)
+	if err != nil || !landed(w) {
+		return Receipt{}, false, err
+	}
+	return w.receipt(), true, nil
+}
