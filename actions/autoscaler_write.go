@@ -1,0 +1,107 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+// autoscalerEdit makes a new spec of the live autoscaler, or refuses.
+type autoscalerEdit func(Target, *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error)
+
+func autoscalerPermission(name string) []Permission {
+	return []Permission{{Verb: "update", Group: autoscalingv2.GroupName, Resource: KindAutoscaler.resource(), Name: name}}
+}
+
+func (c *Cluster) rewriteAutoscaler(ctx context.Context, target Target, edit autoscalerEdit) (Receipt, error) {
+	hpa, err := c.updateAutoscaler(ctx, target, edit)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return Receipt{Generation: hpa.Generation}, nil
+}
+
+// updateAutoscaler writes the spec that edit makes, on condition that it saw the stored version.
+func (c *Cluster) updateAutoscaler(ctx context.Context, target Target, edit autoscalerEdit, dryRun ...string) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+	updated := new(autoscalingv2.HorizontalPodAutoscaler)
+	return updated, retryOnChurn(ctx, func() error {
+		hpa, target, err := c.getAutoscaler(ctx, target)
+		if err != nil {
+			return err
+		}
+		if hpa.Spec, err = edit(target, hpa); err != nil {
+			return err
+		}
+		return sendOnce(c.client.AutoscalingV2().RESTClient().Put()).
+			Namespace(target.Namespace).Resource(KindAutoscaler.resource()).Name(target.Name).
+			VersionedParams(&metav1.UpdateOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
+			Body(hpa).Do(ctx).Into(updated)
+	})
+}
+
+// forcedScaling says what the new bounds alone will do to the workload.
+func forcedScaling(hpa *autoscalingv2.HorizontalPodAutoscaler, next *SeenAutoscaler) []string {
+	ref := hpa.Spec.ScaleTargetRef
+	if switchedOff(hpa) {
+		return []string{fmt.Sprintf("%s “%s” is at 0, so the autoscaler is off until someone scales it up.", ref.Kind, ref.Name)}
+	}
+	now := hpa.Status.CurrentReplicas
+	if forced := min(max(now, next.Min), next.Max); now > 0 && forced != now {
+		return []string{fmt.Sprintf("The autoscaler will take %s “%s” from %d to %d replicas.", ref.Kind, ref.Name, now, forced)}
+	}
+	return nil
+}
+
+// followAutoscaler follows a write to an autoscaler's spec. Judge names the fields of the spec
+// that are no longer as written, and says whether the values from before are back.
+func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func(Progress), judge func(*SeenAutoscaler) (changed []string, undone bool)) error {
+	what := scope{target: watch.Plan.Change.Target, lingers: true}
+	return c.watchScope(ctx, watch, what, report, func(s scene) (Progress, bool) {
+		hpa := s.autoscaler
+		if hpa == nil {
+			return Progress{State: Deleted, Summary: "the autoscaler was deleted"}, true
+		}
+		now := seeAutoscaler(hpa.Spec)
+		changed, undone := judge(now)
+		manager, who := specHolder(hpa, changed), "someone"
+		if manager != "" {
+			who = "“" + manager + "”"
+		}
+		switch inForce := len(changed) == 0; {
+		case inForce && s.last.State == Done:
+			return s.last, false
+		case inForce:
+			return boundsProgress(hpa, now), false
+		case manager == fieldManager && s.last.State == Done:
+			// A later change of the bot's own has its own report.
+			return s.last, true
+		case undone && manager != fieldManager:
+			return Progress{State: PutBack, Summary: fmt.Sprintf("put back to %s by %s", describeBounds(now), who)}, true
+		default:
+			return Progress{State: Replaced, Summary: fmt.Sprintf("changed by %s, now %s", who, describeBounds(now))}, true
+		}
+	})
+}
+
+func boundsProgress(hpa *autoscalingv2.HorizontalPodAutoscaler, now *SeenAutoscaler) Progress {
+	progress := Progress{State: Done, Summary: describeBounds(now)}
+	// The count is zero also before the autoscaler's first look at its workload.
+	replicas := hpa.Status.CurrentReplicas
+	forced := min(max(replicas, now.Min), now.Max)
+	if replicas == 0 || replicas == forced {
+		if switchedOff(hpa) {
+			progress.Notes = []string{"The workload is at 0, so the autoscaler is off until someone scales it up."}
+		}
+		return progress
+	}
+	progress.State = Working
+	progress.Summary += fmt.Sprintf("; scaling from %d to %d", replicas, forced)
+	if able := autoscalerCondition(hpa, autoscalingv2.AbleToScale); able.Status == corev1.ConditionFalse {
+		progress.State, progress.Cause = Stalled, withDetail("The autoscaler cannot scale its workload", able.Message)
+	}
+	return progress
+}

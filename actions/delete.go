@@ -1,0 +1,148 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+)
+
+func init() { register[Delete]() }
+
+const rightDeleteWorkload Right = "delete-workload"
+
+// maxControllers bounds [Delete.Controllers]. Even in a rollout, few ReplicaSets have pods.
+const maxControllers = 10
+
+// Delete deletes a workload with its pods, or an autoscaler. The pods get their own grace period.
+type Delete struct {
+	// Selector and Controllers find the pods once the workload is gone. Planning fills them in.
+	Selector    string      `json:"sel,omitempty"`
+	Controllers []types.UID `json:"ctl,omitempty"`
+}
+
+func (Delete) name() string    { return "delete" }
+func (Delete) rights() []Right { return []Right{rightDeleteWorkload} }
+
+func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	object, err := c.getDeletable(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	target.UID = object.GetUID()
+	plan := Plan{Change: Change{Target: target, Action: Delete{}}, Verb: "Delete", Right: rightDeleteWorkload}
+	needs := Permission{Verb: "delete", Group: appsv1.GroupName, Resource: target.Kind.resource(), Name: target.Name}
+	switch o := object.(type) {
+	case *autoscalingv2.HorizontalPodAutoscaler:
+		needs.Group = autoscalingv2.GroupName
+		plan.Effects = []string{fmt.Sprintf("%s “%s” keeps the replicas that it has, and no longer follows the load.", o.Spec.ScaleTargetRef.Kind, o.Spec.ScaleTargetRef.Name)}
+	case *workload:
+		if err := c.planWorkloadDeletion(ctx, o, &plan); err != nil {
+			return Plan{}, err
+		}
+	}
+	plan.Needs = []Permission{needs}
+	plan.Warnings = append(plan.Warnings, "This cannot be undone.")
+	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
+		plan.Warnings = append(plan.Warnings, withDetail("It stays until its finalizers let go", strings.Join(finalizers, ", ")))
+	}
+	if owner := declaredBy(object); owner != "" {
+		plan.Warnings, plan.Contested = append(plan.Warnings, owner+" appears to manage it, and may create it again."), true
+	}
+	if object.GetDeletionTimestamp() != nil {
+		plan.Settled = "already being deleted"
+	}
+	return plan, nil
+}
+
+func (c *Cluster) getDeletable(ctx context.Context, target Target) (metav1.Object, error) {
+	if target.Kind == KindAutoscaler {
+		hpa, _, err := c.getAutoscaler(ctx, target)
+		return hpa, err
+	}
+	return c.getWorkload(ctx, target)
+}
+
+func (c *Cluster) planWorkloadDeletion(ctx context.Context, w *workload, plan *Plan) error {
+	sets, err := c.replicaSetsOf(ctx, w)
+	if err != nil {
+		return err
+	}
+	pinned := Delete{Selector: w.selector, Controllers: []types.UID{w.target.UID}}
+	for _, set := range sets {
+		if (set.Status.Replicas > 0 || ptr.Deref(set.Spec.Replicas, 1) > 0) && len(pinned.Controllers) < maxControllers {
+			pinned.Controllers = append(pinned.Controllers, set.UID)
+		}
+	}
+	plan.Change.Action = pinned
+	plan.Effects = []string{fmt.Sprintf("Its pods (%d now) and its history go with it. PodDisruptionBudgets are not consulted.", w.existing)}
+	if set, ok := w.apiObject.(*appsv1.StatefulSet); ok && len(set.Spec.VolumeClaimTemplates) > 0 {
+		if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+			plan.Warnings = append(plan.Warnings, "Its volume claims are deleted too, with their data.")
+		} else {
+			plan.Effects = append(plan.Effects, "Its volume claims are kept.")
+		}
+	}
+	return nil
+}
+
+func (Delete) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	client := c.client.AppsV1().RESTClient()
+	if plan.Change.Target.Kind == KindAutoscaler {
+		client = c.client.AutoscalingV2().RESTClient()
+	}
+	// In the background, as kubectl does: a pod that is stuck must not keep the name taken.
+	options := metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)}
+	return Receipt{}, deleteExactly(ctx, client, plan.Change.Target, options)
+}
+
+func (Delete) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	object, err := c.getDeletable(ctx, plan.Change.Target)
+	if isGone(err, plan.Change.Target) {
+		return Receipt{}, true, nil
+	}
+	return Receipt{}, err == nil && object.GetDeletionTimestamp() != nil, err
+}
+
+func (d Delete) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	what := scope{target: watch.Plan.Change.Target, podSelector: d.Selector}
+	return c.watchScope(ctx, watch, what, report, func(s scene) (Progress, bool) { return d.judge(s), false })
+}
+
+func (d Delete) judge(s scene) Progress {
+	switch {
+	case s.workload != nil:
+		return lingeringProgress(s.workload, s)
+	case s.autoscaler != nil:
+		return lingeringProgress(s.autoscaler, s)
+	}
+	left := slices.DeleteFunc(slices.Clone(s.pods), func(pod *corev1.Pod) bool {
+		ref := metav1.GetControllerOf(pod)
+		return ref == nil || !slices.Contains(d.Controllers, ref.UID)
+	})
+	progress := Progress{State: Done, Summary: "gone"}
+	for _, pod := range left {
+		if progress.State = Working; pod.DeletionTimestamp != nil {
+			progress = podProgress("", pod, s.now)
+		}
+		if progress.Summary = fmt.Sprintf("deleted; pods still stopping: %d", len(left)); progress.State == Stalled {
+			break
+		}
+	}
+	return progress
+}
+
+func lingeringProgress(object metav1.Object, s scene) Progress {
+	progress := Progress{State: Working, Summary: "being deleted"}
+	if since := object.GetDeletionTimestamp(); since != nil && s.now.Sub(since.Time) > terminationPatience {
+		progress.State, progress.Cause = Stalled, withDetail("It is held by finalizers", strings.Join(object.GetFinalizers(), ", "))
+	}
+	return progress
+}

@@ -1,0 +1,223 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+)
+
+// parallelLookups bounds the requests that one search for a pod has in flight.
+const parallelLookups = 16
+
+// Pod is how one pod stands.
+type Pod struct {
+	Target Target
+	// State is one word or two, much as kubectl has it: "Running", "Not ready", "CrashLoopBackOff".
+	State   string
+	Healthy bool
+	// Trouble says what is wrong. It is empty for a pod that is well, or merely starting or stopping.
+	Trouble    string
+	Restarts   int32
+	Node       string
+	Created    time.Time
+	Containers []Container
+	// Owner is the workload that a restart would roll, or nil if there is none.
+	Owner *Target
+}
+
+// Container is a container that runs for the life of its pod.
+type Container struct {
+	Name    string
+	Sidecar bool
+	// Resources are those in force, where the node reports them, and otherwise those asked for.
+	Resources corev1.ResourceRequirements
+}
+
+// Pod reads one pod.
+func (c *Cluster) Pod(ctx context.Context, target Target) (Pod, error) {
+	return read(c, target, func() (Pod, error) {
+		pod, err := c.livePod(ctx, target)
+		if err != nil {
+			return Pod{}, err
+		}
+		owner, err := c.ownerOf(ctx, pod)
+		return c.describePod(pod, owner), err
+	})
+}
+
+// Pods lists a workload's pods, unhealthy ones first.
+func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
+	return read(c, target, func() ([]Pod, error) {
+		w, err := c.getWorkload(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		pods, err := c.podsOf(ctx, w)
+		var described []Pod
+		for _, pod := range worstFirst(pods, time.Now()) {
+			described = append(described, c.describePod(pod, w))
+		}
+		return described, err
+	})
+}
+
+// FindPods returns the pods of exactly that name in the given namespaces, or in all if that is nil.
+// A namespace that is forbidden is passed over, unless all are.
+func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string) ([]Target, error) {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return nil, nil
+	}
+	if namespaces == nil {
+		namespaces = []string{metav1.NamespaceAll}
+	}
+	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
+	found, faults := make([][]Target, len(namespaces)), make([]error, len(namespaces))
+	var lookups errgroup.Group
+	lookups.SetLimit(parallelLookups)
+	for i, namespace := range namespaces {
+		lookups.Go(func() error {
+			list, err := c.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+			if faults[i] = err; apierrors.IsForbidden(err) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			for j := range list.Items {
+				found[i] = append(found[i], c.podTarget(&list.Items[j]))
+			}
+			return nil
+		})
+	}
+	// Any other failure could hide a namesake, and one match would then pass for the only one.
+	err := lookups.Wait()
+	if err == nil && !slices.Contains(faults, nil) {
+		err = cmp.Or(faults...)
+	}
+	if err != nil {
+		return nil, explain(err, Target{Kind: KindPod, Name: name})
+	}
+	return slices.Concat(found...), nil
+}
+
+// livePod reads the pod, and refuses a namesake of a target that has a UID.
+func (c *Cluster) livePod(ctx context.Context, target Target) (*corev1.Pod, error) {
+	if target.Kind != KindPod {
+		return nil, &Refusal{Reason: Invalid, Cause: target.String() + " is not a pod.", Next: "Name one of its pods."}
+	}
+	pod, err := c.client.CoreV1().Pods(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if target.UID != "" && target.UID != pod.UID {
+		return nil, namesake(target)
+	}
+	return pod, nil
+}
+
+func (c *Cluster) podTarget(pod *corev1.Pod) Target {
+	return Target{Cluster: c.name, Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name, UID: pod.UID}
+}
+
+// serving reports whether the pod is ready and staying.
+func serving(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && conditionHolds(pod, corev1.PodReady)
+}
+
+func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
+	described := Pod{
+		Target:   c.podTarget(pod),
+		State:    podState(pod),
+		Healthy:  serving(pod) || pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil,
+		Restarts: restartsOf(pod),
+		Node:     pod.Spec.NodeName,
+		Created:  pod.CreationTimestamp.Time,
+	}
+	described.Trouble, _ = podTrouble(pod)
+	if owner != nil {
+		described.Owner = ptr.To(owner.target)
+	}
+	for i, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
+		sidecar := i >= len(pod.Spec.Containers)
+		if sidecar && ptr.Deref(container.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways {
+			continue
+		}
+		resources := ptr.Deref(statusOfContainer(pod, container.Name).Resources, container.Resources)
+		described.Containers = append(described.Containers, Container{Name: container.Name, Sidecar: sidecar, Resources: resources})
+	}
+	return described
+}
+
+func podState(pod *corev1.Pod) string {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return "Terminating"
+	case serving(pod):
+		return "Running"
+	case pod.Status.Phase == corev1.PodSucceeded:
+		return "Completed"
+	case pod.Status.Reason != "":
+		return pod.Status.Reason
+	}
+	for _, status := range containerStatuses(pod) {
+		if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "" {
+			return waiting.Reason
+		}
+		if ended := status.State.Terminated; ended != nil && ended.ExitCode != 0 {
+			return cmp.Or(ended.Reason, "Error")
+		}
+	}
+	if pod.Status.Phase == corev1.PodRunning {
+		return "Not ready"
+	}
+	return string(cmp.Or(pod.Status.Phase, corev1.PodPending))
+}
+
+func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+// statusOfContainer returns the named container's status, or an empty one.
+func statusOfContainer(pod *corev1.Pod, name string) corev1.ContainerStatus {
+	for _, status := range containerStatuses(pod) {
+		if status.Name == name {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+func restartsOf(pod *corev1.Pod) (restarts int32) {
+	for _, status := range containerStatuses(pod) {
+		restarts += status.RestartCount
+	}
+	return restarts
+}
+
+// worstFirst sorts pods by how much they have to tell, then by name.
+func worstFirst(pods []*corev1.Pod, now time.Time) []*corev1.Pod {
+	rank := make(map[*corev1.Pod]int, len(pods))
+	for _, pod := range pods {
+		found := examine(pod, now)
+		// An evicted pod's record can lie around for days after its replacement came up.
+		rank[pod] = slices.Index([]bool{
+			found.stuck && found.kind != ailFailed,
+			found.kind != ailNone && found.kind != ailFailed,
+			!serving(pod) && pod.DeletionTimestamp == nil && found.kind != ailFailed,
+			!serving(pod),
+			restartsOf(pod) > 0,
+			true,
+		}, true)
+	}
+	return slices.SortedFunc(slices.Values(pods), func(a, b *corev1.Pod) int {
+		return cmp.Or(rank[a]-rank[b], cmp.Compare(a.Name, b.Name))
+	})
+}

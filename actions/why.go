@@ -1,0 +1,228 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/utils/ptr"
+)
+
+// maxWarnings bounds the events that a diagnosis quotes.
+const maxWarnings = 2
+
+// Diagnosis says why a workload or a pod is unwell.
+type Diagnosis struct {
+	Healthy bool
+	// Cause is a sentence or two. For a healthy target it says that nothing is wrong.
+	Cause    string
+	Evidence []string
+	// Pod is the one to look at, if there is one. Crashed is set if its previous log would help.
+	Pod     *Target
+	Crashed bool
+	// Offers are the changes that help, the likeliest first.
+	Offers []Offer
+}
+
+// Why diagnoses a workload or a pod. Given an autoscaler, it diagnoses its workload.
+func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
+	return read(c, target, func() (Diagnosis, error) {
+		switch target.Kind {
+		case KindPod:
+			return c.whyPod(ctx, target)
+		case KindAutoscaler:
+			autoscaler, err := c.Autoscaler(ctx, target)
+			if err != nil {
+				return Diagnosis{}, err
+			}
+			return c.Why(ctx, autoscaler.Workload)
+		}
+		s, err := c.survey(ctx, target)
+		if err != nil {
+			return Diagnosis{}, err
+		}
+		return c.whyWorkload(ctx, s), nil
+	})
+}
+
+// survey reads a workload with its ReplicaSets and pods, worst first.
+func (c *Cluster) survey(ctx context.Context, target Target) (scene, error) {
+	s := scene{now: time.Now()}
+	var err error
+	if s.workload, err = c.getWorkload(ctx, target); err != nil {
+		return s, err
+	}
+	if s.replicaSets, err = c.replicaSetsOf(ctx, s.workload); err != nil {
+		return s, err
+	}
+	pods, err := c.podsOf(ctx, s.workload)
+	s.pods = worstFirst(pods, s.now)
+	return s, err
+}
+
+func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) {
+	pod, err := c.livePod(ctx, target)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	owner, err := c.ownerOf(ctx, pod)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	if c.describePod(pod, nil).Healthy {
+		d := Diagnosis{Healthy: true, Cause: "Nothing is wrong with this pod now.", Pod: ptr.To(c.podTarget(pod))}
+		d.noteRestarts(pod)
+		return d, nil
+	}
+	s := scene{now: time.Now()}
+	if owner != nil {
+		if s, err = c.survey(ctx, owner.target); err != nil {
+			return Diagnosis{}, err
+		}
+	}
+	return c.diagnosePod(ctx, pod, s), nil
+}
+
+func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
+	w := s.workload
+	// The record of a failed pod says nothing of a workload that has since replaced it.
+	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodFailed && w.ready >= w.replicas })
+	var ready, active int32
+	for _, pod := range s.pods {
+		if serving(pod) {
+			ready++
+		}
+		if isLivePod(pod) {
+			active++
+		}
+	}
+	refused := ""
+	if active < wantedPods(s) {
+		refused = c.whyNoPods(ctx, s)
+	}
+	var d Diagnosis
+	count := fmt.Sprintf("%d/%d pods are ready", ready, w.replicas)
+	switch {
+	case len(s.pods) > 0 && examine(s.pods[0], s.now).kind != ailNone:
+		d = c.diagnosePod(ctx, s.pods[0], s)
+		if refused != "" {
+			d.Evidence = append(d.Evidence, refused)
+		}
+	case refused != "":
+		d.Cause = refused
+	case active > ready:
+		d = c.diagnosePod(ctx, s.pods[0], s)
+	case ready < w.replicas:
+		d.Cause = "Some pods have not been created yet, and Kubernetes has given no reason."
+	case w.replicas == 0:
+		d = Diagnosis{Healthy: true, Cause: "It is meant to have no pods."}
+	default:
+		d = Diagnosis{Healthy: true, Cause: "Nothing is wrong: " + count + "."}
+		if d.noteRestarts(s.pods[0]); d.Crashed {
+			d.Pod = ptr.To(c.podTarget(s.pods[0]))
+		}
+	}
+	c.weighAutoscalers(ctx, w, &d)
+	if !d.Healthy {
+		d.Evidence = slices.Insert(d.Evidence, 0, count+".")
+	}
+	if w.paused {
+		d.Evidence = append(d.Evidence, "Its rollout is paused.")
+	}
+	return d
+}
+
+func (c *Cluster) whyNoPods(ctx context.Context, s scene) string {
+	if s.workload.target.Kind != KindDeployment {
+		selector := fields.Set{"involvedObject.uid": string(s.workload.target.UID), "reason": "FailedCreate"}.AsSelector()
+		// Events only explain. Without them, the diagnosis says less.
+		s.failedCreates, _ = c.lastEvents(ctx, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
+	}
+	return stallCause(s, Receipt{}, func(*corev1.Pod) bool { return false })
+}
+
+// weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.
+func (c *Cluster) weighAutoscalers(ctx context.Context, w *workload, d *Diagnosis) {
+	found, _ := c.autoscalersOver(ctx, w) // They only explain, as events do.
+	for _, known := range found {
+		// A cache has no metrics.
+		hpa, target, err := c.getAutoscaler(ctx, Target{Namespace: known.Namespace, Kind: KindAutoscaler, Name: known.Name})
+		if err != nil {
+			continue
+		}
+		autoscaler := DescribeAutoscaler(c.name, hpa)
+		if autoscaler.Limited == "" {
+			continue
+		}
+		finding := fmt.Sprintf("Autoscaler “%s” is %s.", hpa.Name, strings.TrimSuffix(autoscaler.Limited, "."))
+		if atMaximum(hpa) && d.Healthy {
+			d.Healthy, d.Cause = false, finding+" The load calls for more replicas."
+		} else {
+			d.Evidence = append(d.Evidence, finding)
+		}
+		if atMaximum(hpa) {
+			d.Evidence = append(d.Evidence, withDetail("Load", strings.Join(autoscaler.Load, ", ")))
+			d.Offers = append(d.Offers, editBoundsOffer(target))
+		}
+	}
+}
+
+// diagnosePod explains a pod that is not ready. The scene is its workload's, if it has one.
+func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s scene) Diagnosis {
+	found := examine(pod, s.now)
+	d := Diagnosis{Cause: found.cause, Pod: ptr.To(c.podTarget(pod))}
+	switch {
+	case found.kind != ailNone:
+	case pod.DeletionTimestamp != nil:
+		d.Cause = "The pod is terminating, and is still within its time."
+	case pod.Status.Phase == corev1.PodRunning:
+		d.Cause = "The pod is running, but has not passed its readiness probe yet. It may still be starting."
+	default:
+		d.Cause = "The pod is still starting."
+	}
+	where := ""
+	if pod.Spec.NodeName != "" {
+		where = " on node " + pod.Spec.NodeName
+	}
+	d.Evidence = []string{fmt.Sprintf("Pod %s%s: %s.", pod.Name, where, podState(pod))}
+	d.noteRestarts(pod)
+	alike := 0
+	for _, other := range s.pods {
+		if found.kind != ailNone && examine(other, s.now).cause == found.cause {
+			alike++
+		}
+	}
+	if alike > 1 {
+		d.Evidence = append(d.Evidence, fmt.Sprintf("%d pods have the same trouble.", alike))
+	}
+	d.Evidence = append(d.Evidence, c.warningsAbout(ctx, pod)...)
+	c.offerRemedies(ctx, pod, found, s, &d)
+	return d
+}
+
+func (d *Diagnosis) noteRestarts(pod *corev1.Pod) {
+	for _, status := range containerStatuses(pod) {
+		if exit := status.LastTerminationState.Terminated; exit != nil && !d.Crashed {
+			d.Crashed = true
+			d.Evidence = append(d.Evidence, fmt.Sprintf("Container “%s” last ended with exit code %d (%s). Restarts: %d.",
+				status.Name, exit.ExitCode, cmp.Or(exit.Reason, "no reason given"), status.RestartCount))
+		}
+	}
+}
+
+// warningsAbout quotes the pod's latest warnings, one for each reason.
+func (c *Cluster) warningsAbout(ctx context.Context, pod *corev1.Pod) []string {
+	events, _ := c.ownEvents(ctx, pod) // They only explain.
+	var reasons, quoted []string
+	for _, event := range slices.Backward(events) {
+		if event.Type == corev1.EventTypeWarning && !slices.Contains(reasons, event.Reason) && len(quoted) < maxWarnings {
+			reasons, quoted = append(reasons, event.Reason), append(quoted, withDetail("Event "+event.Reason, event.Message))
+		}
+	}
+	return quoted
+}

@@ -1,0 +1,85 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+)
+
+// offerRemedies adds the changes that would help a pod in trouble. The scene is its workload's, if it has one.
+func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found trouble, s scene, d *Diagnosis) {
+	offer := func(label string, target Target, action Action) {
+		d.Offers = append(d.Offers, Offer{Label: label, Change: Change{Target: target, Action: action}})
+	}
+	if found.kind == ailNone {
+		return
+	}
+	if found.kind == ailTerminating {
+		if len(pod.Finalizers) == 0 {
+			offer("Delete", *d.Pod, DeletePod{})
+		}
+		return
+	}
+	var wellAlike, illAlike, wellOthers, others int
+	for _, other := range s.pods {
+		switch alike := revisionLabel(other) == revisionLabel(pod); {
+		case other.DeletionTimestamp != nil:
+		case alike && serving(other):
+			wellAlike++
+		case alike:
+			illAlike++
+		case serving(other):
+			wellOthers++
+			fallthrough
+		default:
+			others++
+		}
+	}
+	// With no older pod to compare, only a fault in the pod itself points at its template.
+	ownFault := slices.Contains([]ailment{ailCrash, ailMemory, ailImage, ailConfig, ailReadiness}, found.kind)
+	suspect := others == 0 && ownFault || wellOthers > 0 && (ownFault || found.kind == ailUnschedulable)
+	if suspect && illAlike > wellAlike && isNewestRevision(pod, s) {
+		if plan, err := c.Plan(ctx, Change{Target: s.workload.target, Action: Rollback{}}); err == nil && plan.Settled == "" {
+			offer("Roll back", s.workload.target, Rollback{})
+			if wellOthers > 0 {
+				d.Cause += " It came with the newest revision: older pods are ready."
+			}
+		}
+	}
+	if found.kind == ailMemory {
+		target := *d.Pod
+		if s.workload != nil {
+			target = s.workload.target
+		}
+		offer("Resize", target, Resize{Container: found.container})
+	}
+	// A fresh pod helps where others of its kind are well, or where the node is at fault.
+	if found.stuck && found.kind != ailUnschedulable && s.workload != nil && (illAlike == 1 && wellAlike > 0 || found.kind == ailNode || others > 0 && !isNewestRevision(pod, s)) {
+		offer("Evict", *d.Pod, Evict{})
+	}
+}
+
+// revisionLabel is the same for the pods that one workload made from one template.
+func revisionLabel(pod *corev1.Pod) string {
+	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+}
+
+func isNewestRevision(pod *corev1.Pod, s scene) bool {
+	if s.workload == nil {
+		return false
+	}
+	const revision = "deployment.kubernetes.io/revision"
+	switch o := s.workload.apiObject.(type) {
+	case *appsv1.StatefulSet:
+		return revisionLabel(pod) == o.Status.UpdateRevision
+	case *appsv1.DaemonSet:
+		return pod.Labels["pod-template-generation"] == o.Annotations[appsv1.DeprecatedTemplateGeneration]
+	default:
+		return slices.ContainsFunc(s.replicaSets, func(set *appsv1.ReplicaSet) bool {
+			return set.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == revisionLabel(pod) && set.Annotations[revision] == o.GetAnnotations()[revision]
+		})
+	}
+}
