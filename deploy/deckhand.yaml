@@ -64,7 +64,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [replicasets]
-    verbs: [get, list]
+    verbs: [get, list, watch]
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [list]

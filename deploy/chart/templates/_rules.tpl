@@ -7,7 +7,7 @@
   verbs: [get, list, watch]
 - apiGroups: [apps]
   resources: [replicasets]
-  verbs: [get, list]
+  verbs: [get, list, watch]
 - apiGroups: [apps]
   resources: [controllerrevisions]
   verbs: [list]
