@@ -17,6 +17,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/slack-go/slack"
+	"golang.org/x/time/rate"
 )
 
 // Config describes a Client. Only the tokens are required.
@@ -126,7 +127,7 @@ func New(cfg Config) *Client {
 		slack.OptionAPIURL(cfg.APIURL),
 		slack.OptionHTTPClient(c.http),
 	)
-	c.edits.budget = c.editBudget
+	c.edits.budget = func() (rate.Limit, int) { return c.share(editsPerMinute, editBurst) }
 	c.edits.paused = func() time.Duration { return c.pauses.remaining(methodUpdate) }
 	return c
 }

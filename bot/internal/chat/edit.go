@@ -49,12 +49,6 @@ func (c *Client) Edit(ctx context.Context, channel, ts string, urgent bool, rend
 	}
 }
 
-// editBudget is this replica's share of chat.update.
-func (c *Client) editBudget() (rate.Limit, int) {
-	share := c.cfg.RateMultiplier / float64(c.replicas())
-	return rate.Limit(editsPerMinute * share / 60), scaled(editBurst, share)
-}
-
 // editQueue hands out turns. It needs no goroutine: a timer runs while anyone waits.
 type editQueue struct {
 	budget func() (rate.Limit, int)

@@ -19,6 +19,9 @@ type frame struct {
 	Payload     json.RawMessage `json:"payload"`
 	Reason      string          `json:"reason"`          // of a disconnect
 	Connections int             `json:"num_connections"` // in a hello
+	Debug       struct {
+		Seconds float64 `json:"approximate_connection_time"` // in a hello
+	} `json:"debug_info"`
 }
 
 // incoming is an Event, with what only this package needs to know about it.

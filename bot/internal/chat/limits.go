@@ -17,6 +17,12 @@ func newLRU[V any]() *lru.Cache[string, V] {
 	return table
 }
 
+// share is this replica's part of a budget that Slack sets for the whole app.
+func (c *Client) share(perMinute float64, burst int) (rate.Limit, int) {
+	part := c.cfg.RateMultiplier / float64(c.replicas())
+	return rate.Limit(perMinute * part / 60), scaled(burst, part)
+}
+
 // limiters gives each key a token bucket of its own.
 type limiters struct {
 	limit rate.Limit

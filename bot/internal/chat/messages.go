@@ -12,7 +12,7 @@ import (
 const (
 	// Slack allows about one message a second in a channel, and short bursts.
 	postsPerMinute = 60
-	postBurst      = 4
+	postBurst      = 8
 
 	// triggerLife is how long Slack honours a trigger_id.
 	triggerLife = 3 * time.Second
@@ -45,7 +45,11 @@ func (m Message) options(thread string) []slack.MsgOption {
 // message may already be there. IsPermanent tells a refusal from a fault.
 func (c *Client) Post(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
 	const method = "chat.postMessage"
-	if err := c.postPaces.of(channel).Wait(ctx); err != nil {
+	pace := c.postPaces.of(channel)
+	limit, burst := c.share(postsPerMinute, postBurst)
+	pace.SetLimit(limit)
+	pace.SetBurst(burst)
+	if err := pace.Wait(ctx); err != nil {
 		return "", c.describe(method, err)
 	}
 	err = c.call(ctx, replyTries, request{

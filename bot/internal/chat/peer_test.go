@@ -39,6 +39,7 @@ type peer struct {
 
 	sockets     chan *peerSocket
 	connections atomic.Int32 // the count in each hello
+	lifetime    atomic.Int32 // the seconds that each hello promises
 	deaf        atomic.Bool  // new sockets answer no ping
 
 	mu      sync.Mutex
@@ -162,7 +163,8 @@ func (p *peer) serveSocket(w http.ResponseWriter, r *http.Request) {
 		}
 		return answerClose(code, text)
 	})
-	_ = conn.WriteMessage(websocket.TextMessage, fmt.Appendf(nil, `{"type":"hello","num_connections":%d}`, p.connections.Load()))
+	_ = conn.WriteMessage(websocket.TextMessage, fmt.Appendf(nil, `{"type":"hello","num_connections":%d,"debug_info":{"approximate_connection_time":%d}}`,
+		p.connections.Load(), p.lifetime.Load()))
 	p.sockets <- s
 	for {
 		_, data, err := conn.ReadMessage()

@@ -69,7 +69,7 @@ func (l *link) maintain(ctx context.Context) error {
 	var previous *socket
 	shortLived, recounting := 0, false
 	for {
-		current, err := persist(ctx, c, shortLived, c.dial)
+		current, err := persist(ctx, c, max(0, shortLived-1), c.dial) // one early end is no pattern
 		if current == nil {
 			return err
 		}
@@ -100,6 +100,8 @@ func (l *link) maintain(ctx context.Context) error {
 			return err
 		case <-recount:
 			recounting = true
+		case <-current.aging:
+			// Slack's notice can come too late to open another socket in time.
 		case reason := <-current.leaving:
 			c.log.Info("Slack asked for a new connection", "reason", reason)
 		case <-current.done:

@@ -28,6 +28,18 @@ func TestRefreshOpensTheNewSocketBeforeClosingTheOld(t *testing.T) {
 	}
 }
 
+func TestASocketIsRenewedBeforeSlackEndsIt(t *testing.T) {
+	t.Parallel()
+	p := newPeer(t, Config{})
+	p.client.timing.linger = time.Millisecond
+	p.lifetime.Store(1)
+	start(t, p.client, echo)
+	old := receive(t, p.sockets)
+	p.lifetime.Store(3600)
+	old.beforeClose.Store(new(p.command("U1", "crossed the close frame")))
+	expectContains(t, receive(t, receive(t, p.sockets).acks), "crossed the close frame")
+}
+
 func TestAnAckOutlivesItsSocket(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t, Config{})
@@ -74,7 +86,7 @@ func TestEndlessDisconnectsDoNotSpin(t *testing.T) {
 		receive(t, p.sockets).send(refresh)
 	}
 	calls := p.called(methodOpen)
-	if took, least := calls[5].at.Sub(calls[0].at), (20+40+80+160+320)*time.Millisecond; took < least {
+	if took, least := calls[5].at.Sub(calls[0].at), (20+40+80+160)*time.Millisecond; took < least {
 		t.Errorf("six connections took %v, want at least %v", took, least)
 	}
 	if err := receive(t, first.closed); !websocket.IsCloseError(err, websocket.CloseNormalClosure) {

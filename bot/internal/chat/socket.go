@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"sync"
@@ -29,6 +30,8 @@ type socket struct {
 	timing timing
 	// connections is how many Slack counted, this one included, in its hello.
 	connections int
+	// aging fires some time before Slack means to end the connection, if it said when.
+	aging <-chan time.Time
 	// leaving carries Slack's notice that it is about to close the connection.
 	leaving chan string
 	// done is closed when nothing more will be read.
@@ -76,6 +79,10 @@ func (c *Client) dial(ctx context.Context) (*socket, error) {
 		return nil, c.describe("socket", err, address, ticket)
 	}
 	s.connections = hello.Connections
+	if life := hello.Debug.Seconds * float64(time.Second); life > 0 {
+		// The jitter keeps replicas that started together from renewing together.
+		s.aging = time.After(time.Duration(life * (0.8 + 0.1*rand.Float64())))
+	}
 	return s, nil
 }
 
@@ -155,16 +162,24 @@ func (s *socket) settleAck() {
 // which no ack is owed. Then it reads on until Slack closes its side.
 func (s *socket) close() {
 	const lull = 50 * time.Millisecond
-	for giveUp := time.Now().Add(ackWindow); time.Now().Before(giveUp) && !s.idleFor(lull); {
-		if s.endsWithin(lull / 5) {
-			return
-		}
+	if !s.awaitIdle(lull, time.Second) {
+		s.awaitIdle(0, ackWindow) // steady traffic leaves only shorter gaps
 	}
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	_ = s.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(time.Second))
 	if !s.endsWithin(2 * time.Second) {
 		_ = s.conn.Close()
 	}
+}
+
+// awaitIdle reports whether the socket fell idle for a lull, or ended, in time.
+func (s *socket) awaitIdle(lull, patience time.Duration) bool {
+	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); {
+		if s.idleFor(lull) || s.endsWithin(5*time.Millisecond) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *socket) idleFor(d time.Duration) bool {
