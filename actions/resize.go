@@ -2,19 +2,20 @@ package actions
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 )
 
-const (
-	rightResize        Right = "resize"
-	rightMakePermanent Right = "make-permanent"
-)
+const rightResize Right = "resize"
 
-func init() { register[Resize](); register[MakePermanent]() }
+// maxResizePods keeps a plan, which lists every pod twice, small enough to store.
+const maxResizePods = 250
+
+func init() { register[Resize]() }
 
 // Resize changes the CPU and memory of one container, in a running pod or in the pods of a
 // workload, without replacing them. With no values it plans nothing, and says so in Settled.
@@ -27,8 +28,13 @@ type Resize struct {
 	Pods int `json:"pods,omitempty"`
 	// Seen is what a form showed, from [Cluster.Sizes].
 	Seen *corev1.ResourceRequirements `json:"seen,omitempty"`
+
 	// Each is filled by planning. Where it is set, it alone says what to write.
 	Each []PodResize `json:"each,omitempty"`
+	// Back marks an inverse, which passes over a pod that someone else has changed.
+	Back bool `json:"back,omitempty"`
+	// Left names the pods that planning passed over for that reason.
+	Left []string `json:"left,omitempty"`
 }
 
 // Size is what is wanted of one resource. A nil value is left alone, except that it follows the
@@ -42,42 +48,202 @@ type Size struct {
 type PodResize struct {
 	Name string    `json:"name"`
 	UID  types.UID `json:"uid"`
-}
+	// From and To hold the values that change, under names such as "requests.cpu". A value that is
+	// added is missing from From.
+	From corev1.ResourceList `json:"from,omitempty"`
+	To   corev1.ResourceList `json:"to"`
+	// Restarts is set if the container's resizePolicy restarts it for this change.
+	Restarts bool `json:"restarts,omitempty"`
 
-// MakePermanent writes a container's CPU and memory to a workload's template, which rolls its pods.
-type MakePermanent struct {
-	Container string                      `json:"container"`
-	Resources corev1.ResourceRequirements `json:"resources"`
-	// Seen is what the template had.
-	Seen *corev1.ResourceRequirements `json:"seen,omitempty"`
+	// The rest is how the pod stood before, which tells this resize's effects from older ones.
+	Generation   int64 `json:"generation,omitempty"`
+	RestartCount int32 `json:"restartCount,omitempty"`
+	Unfinished   bool  `json:"unfinished,omitempty"`
 }
 
 func (Resize) name() string    { return "resize" }
 func (Resize) rights() []Right { return []Right{rightResize} }
-func (Resize) plan(context.Context, *Cluster, Target) (Plan, error) {
-	return Plan{}, errors.ErrUnsupported
-}
-func (Resize) apply(context.Context, *Cluster, Plan, func(Progress)) (Receipt, error) {
-	return Receipt{}, errors.ErrUnsupported
-}
-func (Resize) landed(context.Context, *Cluster, Plan) (Receipt, bool, error) {
-	return Receipt{}, false, errors.ErrUnsupported
-}
-func (Resize) follow(context.Context, *Cluster, Watch, func(Progress)) error {
-	return errors.ErrUnsupported
+
+func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	plan := Plan{Change: Change{Target: target, Action: r}, Verb: "Resize", Right: rightResize, Confirm: true}
+	set, err := c.resizablePods(ctx, target)
+	if r.Back && target.Kind == KindPod && isGone(err, target) {
+		plan.Settled = "already gone, and its size with it"
+		return plan, nil
+	}
+	if err != nil {
+		return Plan{}, err
+	}
+	plan.Change.Target = set.target
+	if len(r.Each) == 0 && len(r.wanted()) == 0 {
+		plan.Settled = "no size was given"
+		return plan, nil
+	}
+	pinned, err := r.pin(set)
+	if err != nil {
+		return Plan{}, err
+	}
+	if len(pinned.Each) == 0 {
+		plan.Settled = r.describeSettled()
+		return plan, nil
+	}
+	if refused, err := c.rehearseResize(ctx, pinned, set); err != nil {
+		return Plan{}, c.refuseResize(ctx, pinned, set, refused, err)
+	}
+
+	plan.Change.Action = pinned
+	plan.Edits = pinned.edits()
+	plan.Outcome = Outcome{CPU: pinned.highest(corev1.ResourceCPU), Memory: pinned.highest(corev1.ResourceMemory)}
+	for _, part := range pinned.Each {
+		plan.Needs = append(plan.Needs, Permission{Verb: "patch", Resource: "pods", Subresource: "resize", Name: part.Name})
+	}
+	if len(pinned.added()) == 0 {
+		plan.Inverse = &Change{Target: set.target, Action: pinned.reversed()}
+	}
+	c.adviseResize(ctx, pinned, set, &plan)
+	return plan, nil
 }
 
-func (MakePermanent) name() string    { return "make-permanent" }
-func (MakePermanent) rights() []Right { return []Right{rightMakePermanent} }
-func (MakePermanent) plan(context.Context, *Cluster, Target) (Plan, error) {
-	return Plan{}, errors.ErrUnsupported
+func (r Resize) describeSettled() string {
+	if wanted := r.wanted(); len(wanted) > 0 {
+		return "already at " + describeSizes(wanted)
+	}
+	if r.Back {
+		return "already back, or replaced"
+	}
+	return "already at that size"
 }
-func (MakePermanent) apply(context.Context, *Cluster, Plan, func(Progress)) (Receipt, error) {
-	return Receipt{}, errors.ErrUnsupported
+
+// pin returns the resize with an entry in Each for every pod that has to be written.
+func (r Resize) pin(set podSet) (Resize, error) {
+	if len(r.Each) > 0 {
+		return r.repin(set)
+	}
+	if err := r.validate(set); err != nil {
+		return Resize{}, err
+	}
+	var err error
+	if r.Container, err = r.pickContainer(set); err != nil {
+		return Resize{}, err
+	}
+	pods := slices.DeleteFunc(slices.Clone(set.pods), func(pod *corev1.Pod) bool { return containerSpec(pod, r.Container).Name == "" })
+	if r.Seen != nil {
+		if seen, now := flattenSizes(*r.Seen), sizesOf(pods[0], r.Container); !sizesHold(seen, now, sizeFields()) {
+			return Resize{}, resizeConflict(pods[0].Name, seen, now, sizeFields())
+		}
+		r.Seen = nil
+	}
+	if r.Pods >= len(pods) {
+		r.Pods = 0
+	} else if r.Pods > 0 {
+		pods = pods[:r.Pods]
+	}
+	for _, pod := range pods {
+		if to := r.changesTo(pod); len(to) > 0 {
+			r.Each = append(r.Each, newPodResize(pod, r.Container, to))
+		}
+	}
+	if len(r.Each) > maxResizePods {
+		return Resize{}, &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("That would resize %d pods, and one change takes at most %d.", len(r.Each), maxResizePods),
+			Next:   fmt.Sprintf("Add pods=%d, or change the workload’s template.", maxResizePods),
+		}
+	}
+	return r, nil
 }
-func (MakePermanent) landed(context.Context, *Cluster, Plan) (Receipt, bool, error) {
-	return Receipt{}, false, errors.ErrUnsupported
+
+func (r Resize) validate(set podSet) error {
+	if len(set.pods) == 0 {
+		return noPodsToResize(set.target)
+	}
+	if r.Pods < 0 {
+		return &Refusal{Reason: Invalid, Cause: "The number of pods must be at least one.", Next: "Leave it out to resize them all."}
+	}
+	return validateSizes(r.wanted())
 }
-func (MakePermanent) follow(context.Context, *Cluster, Watch, func(Progress)) error {
-	return errors.ErrUnsupported
+
+// repin checks a pinned resize against the pods as they are now, and drops those with nothing to do.
+func (r Resize) repin(set podSet) (Resize, error) {
+	parts, left := r.Each, slices.Clone(r.Left)
+	r.Each = nil
+	var conflict error
+	found := false
+	for _, part := range parts {
+		pod := set.find(part.UID)
+		if pod == nil {
+			continue
+		}
+		found = true
+		switch now := sizesOf(pod, r.Container); {
+		case part.arrived(now):
+		case part.untouched(now):
+			r.Each = append(r.Each, newPodResize(pod, r.Container, part.To))
+		default:
+			conflict = part.conflict(now)
+			left = append(left, pod.Name)
+		}
+	}
+	if conflict != nil && (!r.Back || len(r.Each) == 0) {
+		return Resize{}, conflict
+	}
+	if !found && !r.Back {
+		return Resize{}, &Refusal{Reason: Gone, Cause: "The pods that were to be resized are gone.", Next: "Ask again, for the pods that replaced them."}
+	}
+	r.Left = left
+	return r, nil
+}
+
+func newPodResize(pod *corev1.Pod, container string, to corev1.ResourceList) PodResize {
+	part := PodResize{
+		Name: pod.Name, UID: pod.UID, From: corev1.ResourceList{}, To: corev1.ResourceList{},
+		Generation: pod.Generation, RestartCount: statusOfContainer(pod, container).RestartCount,
+		Unfinished: conditionHolds(pod, corev1.PodResizePending) || conditionHolds(pod, corev1.PodResizeInProgress),
+	}
+	now, running := sizesOf(pod, container), appliedSizes(pod, container)
+	for _, field := range sizeFieldsIn(to) {
+		if sizesHold(to, now, []sizeField{field}) {
+			continue
+		}
+		part.To[field.key()] = to[field.key()]
+		if value, ok := now[field.key()]; ok {
+			part.From[field.key()] = value
+		}
+		// Withdrawing what the node never applied restarts nothing.
+		if restartsFor(pod, container, field.resource) && !sizesHold(to, running, []sizeField{field}) {
+			part.Restarts = true
+		}
+	}
+	return part
+}
+
+func restartsFor(pod *corev1.Pod, container string, name corev1.ResourceName) bool {
+	return slices.Contains(containerSpec(pod, container).ResizePolicy, corev1.ContainerResizePolicy{ResourceName: name, RestartPolicy: corev1.RestartContainer})
+}
+
+// arrived reports whether these sizes are the wanted ones, and untouched whether they are still
+// those that the plan saw.
+func (p PodResize) arrived(now corev1.ResourceList) bool {
+	return sizesHold(p.To, now, sizeFieldsIn(p.To))
+}
+
+func (p PodResize) untouched(now corev1.ResourceList) bool {
+	return sizesHold(p.From, now, sizeFieldsIn(p.To))
+}
+
+func (p PodResize) conflict(now corev1.ResourceList) *Refusal {
+	return resizeConflict(p.Name, p.From, now, sizeFieldsIn(p.To))
+}
+
+func resizeConflict(pod string, expected, found corev1.ResourceList, fields []sizeField) *Refusal {
+	return &Refusal{
+		Reason: Conflict,
+		Cause:  fmt.Sprintf("Pod “%s” has changed: %s.", pod, describeMismatch(expected, found, fields)),
+		Next:   "Look at its size now, then ask again.",
+	}
+}
+
+// only returns a resize of just these pods.
+func (r Resize) only(parts []PodResize) Resize {
+	return Resize{Container: r.Container, Each: parts, Back: r.Back}
 }

@@ -1,0 +1,237 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/rest"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+)
+
+// resizeAdvicePatience bounds the reads that only add warnings. Their APIs may be absent or down.
+const resizeAdvicePatience = 3 * time.Second
+
+// adviseResize adds the plan's effects and warnings.
+func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *Plan) {
+	plan.Effects = r.effects(set)
+	if len(r.Left) > 0 {
+		plan.Warnings = append(plan.Warnings, describeLeft(r.Left))
+	}
+	for _, field := range r.added() {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("This adds a %s, which cannot be removed from a running pod.", field.label()))
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, resizeAdvicePatience)
+	defer cancel()
+	var memory, vertical, horizontal []string
+	var reads sync.WaitGroup
+	reads.Go(func() { memory = c.memoryUseWarnings(ctx, r, set) })
+	if set.owner != nil {
+		reads.Go(func() { vertical = c.verticalAutoscalerWarnings(ctx, set.owner.target, r.Container) })
+		reads.Go(func() { horizontal = c.utilisationWarnings(ctx, r, set.owner) })
+	}
+	reads.Wait()
+	plan.Warnings = slices.Concat(plan.Warnings, memory, vertical, horizontal)
+	plan.Contested = len(vertical) > 0
+}
+
+func describeLeft(pods []string) string {
+	return "Left alone, because someone else has changed the size since: " + namePods(pods) + "."
+}
+
+func (r Resize) effects(set podSet) []string {
+	reach := namePods(namesOfParts(r.Each))
+	if set.target.Kind != KindPod && len(r.Each) < len(set.pods) {
+		reach += fmt.Sprintf(", %d of the %d", len(r.Each), len(set.pods))
+	}
+	effects := []string{fmt.Sprintf("Resizes container “%s” in %s.", r.Container, reach)}
+	for _, name := range resizableResources() {
+		if r.highest(name) == nil {
+			continue
+		}
+		outcome := "keeps running"
+		if slices.ContainsFunc(r.Each, func(part PodResize) bool {
+			return part.Restarts && highestSize(name, part.To) != nil && restartsFor(set.find(part.UID), r.Container, name)
+		}) {
+			outcome = "restarts in place, by its resizePolicy: same pod, node, IP and volumes"
+		}
+		effects = append(effects, fmt.Sprintf("For the %s change, the container %s.", resourceLabel(name), outcome))
+	}
+	if len(r.Each) > 1 && r.restarts() {
+		effects = append(effects, "The pods go one at a time, each ready before the next, stopping at the first failure.")
+	}
+	effects = append(effects, r.followerEffects(set)...)
+	if set.owner != nil && !r.Back {
+		effects = append(effects, fmt.Sprintf("The template of %s “%s” is unchanged, so a replacement pod gets the old size.", set.owner.target.Kind, set.owner.target.Name))
+	}
+	return effects
+}
+
+func (r Resize) restarts() bool {
+	return slices.ContainsFunc(r.Each, func(part PodResize) bool { return part.Restarts })
+}
+
+// followerEffects explains each value that changes although nobody named it.
+func (r Resize) followerEffects(set podSet) []string {
+	wanted := r.wanted()
+	var effects []string
+	for _, field := range sizeFields() {
+		i := slices.IndexFunc(r.Each, func(part PodResize) bool { return field.in(part.To) != nil })
+		if i < 0 || len(wanted) == 0 || field.in(wanted) != nil {
+			continue
+		}
+		part, why := r.Each[i], "a request cannot be above its limit"
+		if set.find(part.UID).Status.QOSClass == corev1.PodQOSGuaranteed {
+			why = "the pod is Guaranteed, so request and limit stay equal"
+		} else if field.in(part.From) == nil {
+			why = "a limit without a request sets both"
+		}
+		effects = append(effects, fmt.Sprintf("The %s moves to %s too: %s.", field.label(), field.show(part.To), why))
+	}
+	return effects
+}
+
+// readOptional reads from an API that a cluster need not have, and reports whether it could.
+func readOptional[T any](ctx context.Context, request *rest.Request) (list T, ok bool) {
+	body, err := request.SetHeader("Accept", "application/json").MaxRetries(0).DoRaw(ctx)
+	ok = err == nil && json.Unmarshal(body, &list) == nil
+	return list, ok
+}
+
+func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) []string {
+	limit := limitField(corev1.ResourceMemory)
+	lowered := slices.DeleteFunc(slices.Clone(r.Each), func(part PodResize) bool {
+		return limit.in(part.To) == nil || limit.rises(part.From, part.To)
+	})
+	if len(lowered) == 0 {
+		return nil
+	}
+	fate := "the node will hold the resize back until use falls"
+	if lowered[0].Restarts {
+		fate = "the restarted container may run out of memory"
+	}
+	request := c.client.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", set.target.Namespace, "pods")
+	if set.owner != nil {
+		request.Param("labelSelector", set.owner.selector)
+	} else {
+		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", set.target.Name).String())
+	}
+	readings, _ := readOptional[metricsv1beta1.PodMetricsList](ctx, request)
+
+	var over []string
+	var most int64
+	unknown := false
+	for _, part := range lowered {
+		if use, ok := memoryInUse(readings, part.Name, r.Container); !ok {
+			unknown = true
+		} else if use >= limit.in(part.To).Value() {
+			over, most = append(over, part.Name), max(most, use)
+		}
+	}
+	switch {
+	case len(over) > 0:
+		use := resource.NewQuantity((most+mebibyte-1)/mebibyte*mebibyte, resource.BinarySI)
+		return []string{fmt.Sprintf("The new memory limit is below the %s now in use in %s: %s.", use, namePods(over), fate)}
+	case unknown:
+		return []string{"Present memory use is not known. If it is above the new limit, " + fate + "."}
+	}
+	return nil
+}
+
+func memoryInUse(readings metricsv1beta1.PodMetricsList, pod, container string) (int64, bool) {
+	for _, reading := range readings.Items {
+		for _, measured := range reading.Containers {
+			if reading.Name == pod && measured.Name == container {
+				return measured.Usage.Memory().Value(), true
+			}
+		}
+	}
+	return 0, false
+}
+
+// verticalAutoscaler is the part of a VerticalPodAutoscaler that says what it may change.
+type verticalAutoscaler struct {
+	Metadata metav1.ObjectMeta `json:"metadata"`
+	Spec     struct {
+		TargetRef    autoscalingv2.CrossVersionObjectReference `json:"targetRef"`
+		UpdatePolicy struct {
+			UpdateMode string `json:"updateMode"`
+		} `json:"updatePolicy"`
+		ResourcePolicy struct {
+			ContainerPolicies []struct {
+				ContainerName string `json:"containerName"`
+				Mode          string `json:"mode"`
+			} `json:"containerPolicies"`
+		} `json:"resourcePolicy"`
+	} `json:"spec"`
+}
+
+// manages reports whether the container is left to it. A container's own policy beats that for "*".
+func (v verticalAutoscaler) manages(container string) bool {
+	managed := true
+	for _, policy := range v.Spec.ResourcePolicy.ContainerPolicies {
+		switch policy.ContainerName {
+		case container:
+			return policy.Mode != "Off"
+		case "*":
+			managed = policy.Mode != "Off"
+		}
+	}
+	return managed
+}
+
+func (c *Cluster) verticalAutoscalerWarnings(ctx context.Context, owner Target, container string) []string {
+	list, _ := readOptional[struct {
+		Items []verticalAutoscaler `json:"items"`
+	}](ctx, c.client.CoreV1().RESTClient().Get().AbsPath("/apis/autoscaling.k8s.io/v1/namespaces", owner.Namespace, "verticalpodautoscalers"))
+	var warnings []string
+	for _, vpa := range list.Items {
+		ref, mode := vpa.Spec.TargetRef, cmp.Or(vpa.Spec.UpdatePolicy.UpdateMode, "Recreate")
+		aimed := ref.Kind == string(owner.Kind) && ref.Name == owner.Name && (ref.APIVersion == "" || inAppsGroup(ref.APIVersion))
+		if aimed && mode != "Off" && mode != "Initial" && vpa.manages(container) {
+			warnings = append(warnings, fmt.Sprintf("VerticalPodAutoscaler “%s”, in mode %s, may undo this.", vpa.Metadata.Name, mode))
+		}
+	}
+	return warnings
+}
+
+func (c *Cluster) utilisationWarnings(ctx context.Context, r Resize, owner *workload) []string {
+	autoscalers, err := c.autoscalersOver(ctx, owner)
+	if err != nil {
+		return nil
+	}
+	var warnings []string
+	for _, hpa := range autoscalers {
+		for _, name := range resizableResources() {
+			request := requestField(name)
+			i := slices.IndexFunc(r.Each, func(part PodResize) bool { return request.in(part.To) != nil })
+			if i < 0 || !slices.ContainsFunc(hpa.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return dividesByRequest(m, name, r.Container) }) {
+				continue
+			}
+			shift := "A higher request lowers it, so the autoscaler may remove pods."
+			if request.rises(r.Each[i].To, r.Each[i].From) {
+				shift = "A lower request raises it, so the autoscaler may add pods."
+			}
+			warnings = append(warnings, fmt.Sprintf("Autoscaler “%s” measures %s utilisation against the request. %s", hpa.Name, resourceLabel(name), shift))
+		}
+	}
+	return warnings
+}
+
+func dividesByRequest(metric autoscalingv2.MetricSpec, name corev1.ResourceName, container string) bool {
+	if m := metric.Resource; m != nil {
+		return m.Name == name && m.Target.AverageUtilization != nil
+	}
+	m := metric.ContainerResource
+	return m != nil && m.Name == name && m.Container == container && m.Target.AverageUtilization != nil
+}

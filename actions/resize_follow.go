@@ -1,0 +1,215 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// resizeFollower turns what a watch sees into reports on one resize.
+type resizeFollower struct {
+	resize  Resize
+	target  Target
+	written time.Time
+	// owner is the workload of a pod target, as it was when following began.
+	owner *workload
+	// unwritten says, by pod name, why a pod was never written.
+	unwritten map[string]string
+}
+
+func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	if len(r.Each) == 0 || watch.Plan.Settled != "" {
+		report(Progress{State: Done, Summary: watch.Plan.Settled})
+		return nil
+	}
+	f := &resizeFollower{resize: r, target: watch.Plan.Change.Target, written: watch.Receipt.At, unwritten: map[string]string{}}
+	f.lookBack(ctx, c, watch.Last)
+
+	linger := watch.Linger
+	gauge := c.gaugeThrottling(ctx, r, watch)
+	defer gauge.stop()
+	watch.Linger = gauge.extend(watch)
+	what := scope{target: f.target, ownPods: f.target.Kind != KindPod, lingers: true}
+	return c.watchScope(ctx, watch, what, report, func(now scene) (Progress, bool) {
+		progress := f.judge(now)
+		if progress.State != Done {
+			return progress, false
+		}
+		note, final := gauge.read()
+		if note != "" {
+			progress.Notes = append(progress.Notes, note)
+		}
+		return progress, final && now.now.After(linger)
+	})
+}
+
+// lookBack learns what a watch cannot tell. Apply's last report says why a pod was never written.
+// If that report was lost, a dry run asks the server again.
+func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress) {
+	for _, line := range last.Pods {
+		if strings.HasPrefix(line.Detail, neverWritten) {
+			f.unwritten[line.Name] = line.Detail
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, resizeAdvicePatience)
+	defer cancel()
+	set, err := c.resizablePods(ctx, f.target)
+	if err != nil {
+		return
+	}
+	f.owner = set.owner
+	for _, part := range f.resize.Each {
+		pod := set.find(part.UID)
+		if f.unwritten[part.Name] != "" || part.judge(pod, f.resize.Container, f.written, time.Now()).snag != snagUnwritten {
+			continue
+		}
+		if err := c.rehearsePodResize(ctx, pod, f.resize.Container, part.To); err != nil {
+			if refusal := refusalOf(c.explainResize(ctx, pod, err)); refusal != nil {
+				f.unwritten[part.Name] = neverWritten + refusal.Cause
+			}
+		}
+	}
+}
+
+func (f *resizeFollower) judge(now scene) Progress {
+	set := podSet{target: f.target, owner: now.workload, pods: now.pods}
+	switch {
+	case now.pod != nil:
+		set.owner, set.pods = f.owner, []*corev1.Pod{now.pod}
+	case now.workload == nil && f.target.Kind != KindPod:
+		return Progress{State: Deleted, Summary: f.target.String() + " was deleted"}
+	}
+	lines := make([]PodProgress, len(f.resize.Each))
+	snagged := map[resizeSnag][]PodResize{}
+	for i, part := range f.resize.Each {
+		outcome := f.judgePod(part, set.find(part.UID), now)
+		lines[i] = outcome.PodProgress
+		snagged[outcome.snag] = append(snagged[outcome.snag], part)
+	}
+	progress := summariseResize(lines)
+	progress.State = f.overall(progress, now.last.State)
+	if len(f.resize.Left) > 0 {
+		progress.Notes = append(progress.Notes, describeLeft(f.resize.Left))
+	}
+	f.explainSnags(&progress, snagged)
+	f.noticeNewcomers(&progress, set)
+	if i := slices.IndexFunc(lines, func(line PodProgress) bool { return line.State == Done }); i >= 0 && progress.State == Done && !f.resize.Back {
+		if change, ok := permanentChange(set.owner, f.resize.Container, sizesOf(set.find(f.resize.Each[i].UID), f.resize.Container)); ok {
+			progress.Offers = append(progress.Offers, Offer{Label: "Make permanent", Change: change})
+		}
+	}
+	return progress
+}
+
+func (f *resizeFollower) judgePod(part PodResize, pod *corev1.Pod, now scene) podOutcome {
+	outcome := part.judge(pod, f.resize.Container, f.written, now.now)
+	if why := f.unwritten[part.Name]; why != "" && outcome.snag == snagUnwritten {
+		outcome.Detail = why
+	}
+	// What happens to a pod after it had its size, such as a crash or another resize, does not undo that.
+	i := slices.IndexFunc(now.last.Pods, func(line PodProgress) bool { return line.Name == part.Name && line.State == Done })
+	if i >= 0 && outcome.State != Deleted && outcome.State != Done && part.arrived(sizesOf(pod, f.resize.Container)) {
+		return podOutcome{PodProgress: now.last.Pods[i]}
+	}
+	return outcome
+}
+
+// overall decides the cases in which some pods have left the resize behind.
+func (f *resizeFollower) overall(progress Progress, last State) State {
+	switch state := progress.State; {
+	case state == Deleted && f.resize.Back:
+		return Done
+	case state == Deleted && last == Done && f.target.Kind != KindPod:
+		return Done // The watch goes on, for the pods that replace them.
+	case state != PutBack && state != Replaced || progress.Ready == 0:
+		return state
+	case last == Done || f.resize.Back && state == Replaced:
+		return Done
+	}
+	return Failed
+}
+
+func (f *resizeFollower) explainSnags(progress *Progress, snagged map[resizeSnag][]PodResize) {
+	var causes []string
+	offer := func(label string, r Resize) {
+		if len(r.Each) > 0 {
+			progress.Offers = append(progress.Offers, Offer{Label: label, Change: Change{Target: f.target, Action: r}})
+		}
+	}
+	takeBack := func(label string, parts []PodResize) {
+		if r := f.resize.only(parts); len(r.added()) == 0 {
+			offer(label, r.reversed())
+		}
+	}
+	if len(snagged[snagInfeasible]) > 0 {
+		causes = append(causes, "Infeasible: that size will never be applied on this node, and the spec keeps asking for it until it is put back.")
+	}
+	if len(snagged[snagDeferred]) > 0 {
+		causes = append(causes, "Deferred: the node is too full. It may still happen later, when there is room. The pod will not move, and cluster autoscalers do not see it.")
+	}
+	if len(snagged[snagHeld]) > 0 {
+		causes = append(causes, "The node is holding the resize back, and keeps trying.")
+	}
+	if len(causes) == 0 && (progress.State == Stalled || progress.State == Failed) {
+		i := slices.IndexFunc(progress.Pods, func(line PodProgress) bool { return line.State == progress.State })
+		if i < 0 {
+			i = slices.IndexFunc(progress.Pods, func(line PodProgress) bool { return line.State == PutBack || line.State == Replaced })
+		}
+		causes = append(causes, fmt.Sprintf("Pod “%s”: %s", progress.Pods[i].Name, progress.Pods[i].Detail))
+	}
+	if i := slices.IndexFunc(progress.Pods, func(line PodProgress) bool { return line.State == progress.State }); progress.State == PutBack || progress.State == Replaced {
+		progress.Summary = progress.Pods[i].Detail
+	}
+	progress.Cause = strings.Join(causes, " ")
+	takeBack("Put the spec back", snagged[snagInfeasible])
+	takeBack("Withdraw", slices.Concat(snagged[snagDeferred], snagged[snagHeld]))
+	offer("Try the rest again", f.resize.only(snagged[snagUnwritten]))
+}
+
+// noticeNewcomers finds the pods that came from the template since, and so lack the size.
+func (f *resizeFollower) noticeNewcomers(progress *Progress, set podSet) {
+	r := f.resize
+	if f.target.Kind == KindPod {
+		if progress.State == Deleted && f.owner != nil {
+			progress.Notes = append(progress.Notes, "Its replacement gets the size in the template.")
+		}
+		return
+	}
+	var newcomers []*corev1.Pod
+	for _, pod := range set.pods {
+		known := slices.ContainsFunc(r.Each, func(part PodResize) bool { return part.UID == pod.UID })
+		// Of a resize of some pods, the others are meant to lack it.
+		bystander := r.Pods > 0 && pod.CreationTimestamp.Time.Before(f.written.Truncate(time.Second))
+		if !known && !bystander && podLives(pod) && statusOfContainer(pod, r.Container).State.Running != nil && len(r.changesTo(pod)) > 0 {
+			newcomers = append(newcomers, pod)
+		}
+	}
+	if r.Pods > 0 {
+		// One newcomer can stand in for a pod that is gone.
+		gone := slices.ContainsFunc(progress.Pods, func(line PodProgress) bool { return line.State == Deleted })
+		if !gone || len(newcomers) == 0 {
+			return
+		}
+		newcomers = newcomers[:1]
+	}
+	if len(newcomers) == 0 {
+		return
+	}
+	var names []string
+	for _, pod := range newcomers {
+		names = append(names, pod.Name)
+	}
+	progress.Notes = append(progress.Notes, "New since the resize, and at the template’s size: "+namePods(names)+".")
+	again := r.asking(r.wanted())
+	again.Pods = 0
+	offer := Offer{Label: "Resize them too", Change: Change{Target: f.target, Action: again}}
+	if pod := newcomers[0]; len(newcomers) == 1 {
+		offer.Label = "Resize it too"
+		offer.Change.Target = Target{Cluster: f.target.Cluster, Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name, UID: pod.UID}
+	}
+	progress.Offers = append(progress.Offers, offer)
+}

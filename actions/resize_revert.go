@@ -1,0 +1,129 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// added lists the values that some pod gains. Kubernetes never takes one away again.
+func (r Resize) added() []sizeField {
+	return slices.DeleteFunc(sizeFields(), func(field sizeField) bool {
+		return !slices.ContainsFunc(r.Each, func(part PodResize) bool { return field.in(part.To) != nil && field.in(part.From) == nil })
+	})
+}
+
+// reversed returns each pod to its own old values.
+func (r Resize) reversed() Resize {
+	back := Resize{Container: r.Container, Back: true}
+	for _, part := range r.Each {
+		back.Each = append(back.Each, PodResize{Name: part.Name, UID: part.UID, From: part.To, To: part.From})
+	}
+	return back
+}
+
+func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan) error {
+	if added := r.added(); len(added) > 0 {
+		return &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("This adds a %s, and an added %[1]s cannot be removed from a running pod, so the change could not be put back.", added[len(added)-1].label()),
+			Next:   "Leave that value out, or ask again without a duration.",
+		}
+	}
+	limit := limitField(corev1.ResourceMemory)
+	if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return limit.rises(part.From, part.To) }); i >= 0 {
+		pod, err := c.livePod(ctx, r.Each[i].target(plan.Change.Target.Namespace))
+		if err != nil {
+			return err
+		}
+		if !restartsFor(pod, r.Container, corev1.ResourceMemory) {
+			if err := c.checkMemoryDecrease(ctx, pod, r.Container); err != nil {
+				return err
+			}
+			plan.Warnings = append(plan.Warnings, "The node may hold back the revert, for as long as the container uses more memory than its old limit.")
+		}
+	}
+	if r.restarts() {
+		plan.Warnings = append(plan.Warnings, "Putting it back will restart the container again.")
+	}
+	return nil
+}
+
+// checkMemoryDecrease finds out whether this cluster lowers a memory limit in place, by a dry run
+// that lowers the present one by a byte.
+func (c *Cluster) checkMemoryDecrease(ctx context.Context, pod *corev1.Pod, container string) error {
+	lower := new(containerSpec(pod, container).Resources.Limits).Memory().Value() - 1
+	probe := Resize{Container: container, Memory: Size{Limit: resource.NewQuantity(lower, resource.BinarySI)}}
+	err := c.rehearsePodResize(ctx, pod, container, probe.changesTo(pod))
+	if err != nil && strings.Contains(err.Error(), saidMemoryDecrease) {
+		return &Refusal{
+			Reason: Invalid,
+			Cause:  "This cluster cannot lower a memory limit in place, so the higher limit could not be put back. Kubernetes 1.34 can.",
+			Next:   "Leave the memory limit as it is, or ask again without a duration.",
+			Err:    err,
+		}
+	}
+	if err != nil && refusalOf(err) == nil {
+		return err
+	}
+	// Any other objection, such as a LimitRange's floor, is to the probe and not to the revert.
+	return nil
+}
+
+// stackOn matches pods by UID, so it does not matter whether either change named a pod or its workload.
+func (r Resize) stackOn(_ Target, earlier Change) (Action, *Change, bool) {
+	first, ok := earlier.Action.(Resize)
+	if !ok || first.Container != r.Container {
+		return nil, nil, false
+	}
+	r.Each = slices.Clone(r.Each)
+	var left []PodResize
+	stacked := false
+	for _, old := range first.Each {
+		if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return part.UID == old.UID }); i >= 0 {
+			for _, name := range resizableResources() {
+				if r.Each[i].continues(old, name) {
+					r.Each[i], old = r.Each[i].takeOver(old, name)
+					stacked = true
+				}
+			}
+		}
+		if len(old.To) > 0 {
+			left = append(left, old)
+		}
+	}
+	if len(left) == 0 {
+		return r, nil, stacked
+	}
+	return r, &Change{Target: earlier.Target, Action: first.only(left)}, stacked
+}
+
+// continues reports whether the two inverses share a field of the resource, and p leads to where
+// old starts.
+func (p PodResize) continues(old PodResize, name corev1.ResourceName) bool {
+	shared := slices.DeleteFunc(sizeFieldsIn(p.To), func(field sizeField) bool { return field.resource != name || field.in(old.To) == nil })
+	return len(shared) > 0 && sizesHold(old.From, p.To, shared)
+}
+
+// takeOver moves old's request and limit of the resource to p. They move together, because a limit
+// that went back alone could fall below its request.
+func (p PodResize) takeOver(old PodResize, name corev1.ResourceName) (stacked, rest PodResize) {
+	p.From, p.To = p.From.DeepCopy(), p.To.DeepCopy()
+	old.From, old.To = old.From.DeepCopy(), old.To.DeepCopy()
+	for _, field := range sizeFieldsIn(old.To) {
+		if field.resource != name {
+			continue
+		}
+		if field.in(p.To) == nil {
+			field.set(p.From, field.in(old.From))
+		}
+		field.set(p.To, field.in(old.To))
+		delete(old.From, field.key())
+		delete(old.To, field.key())
+	}
+	return p, old
+}
