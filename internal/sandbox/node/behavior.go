@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"strconv"
 	"strings"
 	"time"
@@ -55,7 +56,8 @@ func subject(pod *corev1.Pod) string {
 // behaviorOf returns a usable behavior even beside an error.
 func behaviorOf(pod *corev1.Pod, container *corev1.Container, opts Options) (behavior, error) {
 	b := behavior{readyAfter: opts.ReadyDelay, stopAfter: opts.StopDelay}
-	switch container.Image[strings.LastIndexAny(container.Image, ":-")+1:] {
+	_, tag, _ := strings.Cut(path.Base(container.Image), ":")
+	switch tag[strings.LastIndex(tag, "-")+1:] {
 	case "crash":
 		b.exitCode = new(int32(1))
 	case "oom":
