@@ -71,6 +71,28 @@ func TestFailedInstallFallsBackAndIsNotTrustedLater(t *testing.T) {
 	}
 }
 
+// A script stands in for the compiler, which would take minutes.
+func TestWithoutMicromambaTheProgramsAreBuilt(t *testing.T) {
+	tools := t.TempDir()
+	const compiler = `#!/bin/sh
+PATH=/usr/bin:/bin
+test -f main.go || exit 1
+all="$*"
+while [ "$1" != -o ]; do shift; done
+mkdir -p "$(dirname "$2")" && echo "$all" >"$2" && chmod +x "$2"`
+	check(t, os.WriteFile(filepath.Join(tools, "go"), []byte(compiler), 0o700))
+	t.Setenv("PATH", tools)
+	releases, err := releasesFor("")
+	check(t, err)
+	dir, err := obtainFirst(t.Context(), releases, t.TempDir(), io.Discard)
+	check(t, err)
+	arguments, err := os.ReadFile(filepath.Join(dir, apiServer))
+	check(t, err)
+	if want := "-X k8s.io/component-base/version.gitVersion=v" + sourceVersion; !strings.Contains(string(arguments), want) {
+		t.Errorf("built with %s, want %s", arguments, want)
+	}
+}
+
 func TestStampedVersionIsTheOneThatIsBuilt(t *testing.T) {
 	t.Parallel()
 	dir, err := kubebuildDir()

@@ -22,9 +22,8 @@
 //	log: "text"              the end of its log, and of its previous log
 //	container: sidecar       whom the above are about; by default the first container
 //
-// An image tag that is, or ends in a hyphen and, one of these words does the
-// same for its own container: crash (exit code 1), oom, missing, unready. For
-// example shop/payments:2.4.0-crash.
+// The last word of an image tag does the same for its own container: crash (exit
+// code 1), oom, missing or unready, as in shop/payments:2.4.0-crash.
 //
 // One annotation goes on a Deployment, StatefulSet or DaemonSet itself, where
 // changing it replaces no pod. See [SetCPUDemand].
