@@ -1,0 +1,70 @@
+package bot
+
+import (
+	"errors"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+)
+
+// CheckPolicy reads a policy file as the bot would. Its error gives one fault on each line.
+func CheckPolicy(file string) error {
+	_, err := loadPolicy(Config{PolicyFile: file})
+	return err
+}
+
+// PolicyQuestion asks whether a full member of the workspace may do something.
+type PolicyQuestion struct {
+	User string
+	// Groups are the user groups that the person is in.
+	Groups                     []string
+	Channel, Namespace, Action string
+	// Replicas, CPU and Memory are the values that the change would result in, if it sets any.
+	Replicas    []int32
+	CPU, Memory *resource.Quantity
+}
+
+// Ask puts the question to a policy file, and answers in a sentence. A change that needs a reason
+// or approval is allowed, and the answer says so. Neither Slack nor Kubernetes is called.
+func (q PolicyQuestion) Ask(file string) (answer string, allowed bool, err error) {
+	rules, err := loadPolicy(Config{PolicyFile: file})
+	if err != nil {
+		return "", false, err
+	}
+	terms, err := q.terms(rules)
+	if refusal, refused := errors.AsType[*policy.Refusal](err); refused {
+		return "Refused. " + refusal.Cause, false, nil
+	}
+	if err != nil {
+		return "", false, err
+	}
+	return strings.Join(append([]string{"Allowed."}, terms...), " "), true, nil
+}
+
+// terms returns the conditions on which the question's change is allowed.
+func (q PolicyQuestion) terms(rules *policy.Policy) ([]string, error) {
+	scope, err := rules.Admit(policy.Asker{User: q.User, Member: true, Groups: q.Groups, Channel: q.Channel})
+	if err != nil {
+		return nil, err
+	}
+	var terms []string
+	ask := policy.Ask{Right: q.Action, Namespace: q.Namespace, Replicas: q.Replicas, CPU: q.CPU, Memory: q.Memory}
+	decision, err := scope.Authorize(ask)
+	if refusal, refused := errors.AsType[*policy.Refusal](err); refused && refusal.NeedsReason {
+		terms = append(terms, "It needs a reason.")
+		ask.Reason = "given"
+		decision, err = scope.Authorize(ask)
+	}
+	if len(decision.Approvers) > 0 {
+		terms = append(terms, "It needs approval from "+strings.Join(decision.Approvers, " or ")+".")
+	}
+	if decision.Emergency {
+		terms = append(terms, "In an emergency, this person may go ahead alone.")
+	}
+	if _, checked, _ := rules.KubernetesIdentity(q.User, ""); checked {
+		terms = append(terms, "The person’s own Kubernetes rights must allow it too.")
+	}
+	return terms, err
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/deckhand-bot/deckhand/bot"
+)
+
+const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
+
+// cluster is a way into Kubernetes, and the names that come with it.
+type cluster struct {
+	config          *rest.Config
+	name, namespace string
+}
+
+// connect fills in the cluster, and the settings whose defaults come from it. It dials nothing.
+func (f *faults) connect(s settings, cfg *bot.Config) {
+	found, err := findCluster(s.Kubeconfig)
+	if err != nil {
+		f.add("KUBECONFIG", err.Error(), "Set it to a kubeconfig with a current context, or run the bot in a pod that has a service account.")
+	}
+	if s.StateNamespace != "" {
+		f.namespace("DECKHAND_STATE_NAMESPACE", s.StateNamespace)
+	}
+	cfg.Kubernetes = found.config
+	cfg.StateNamespace = cmp.Or(s.StateNamespace, found.namespace)
+	cfg.ClusterName = cmp.Or(s.ClusterName, found.name, "kubernetes")
+}
+
+// findCluster takes the first of: the files in kubeconfig, the pod's service account, the usual
+// file. One that is there but broken is an error: the next might be another cluster.
+func findCluster(kubeconfig string) (cluster, error) {
+	if kubeconfig != "" {
+		return clusterFromFiles(filepath.SplitList(kubeconfig))
+	}
+	config, err := rest.InClusterConfig()
+	if errors.Is(err, rest.ErrNotInCluster) {
+		return clusterFromFiles([]string{clientcmd.RecommendedHomeFile})
+	}
+	if err != nil {
+		return cluster{}, fmt.Errorf("read the pod's service account: %w", err)
+	}
+	namespace, err := os.ReadFile(podNamespaceFile)
+	if err != nil {
+		return cluster{}, fmt.Errorf("read the pod's namespace: %w", err)
+	}
+	return cluster{config: config, namespace: strings.TrimSpace(string(namespace))}, nil
+}
+
+func clusterFromFiles(paths []string) (cluster, error) {
+	// The deferred loader is avoided, because it falls back to the pod's account without a word.
+	merged, err := (&clientcmd.ClientConfigLoadingRules{Precedence: paths}).Load()
+	if err != nil {
+		return cluster{}, err
+	}
+	current, ok := merged.Contexts[merged.CurrentContext]
+	if !ok {
+		return cluster{}, fmt.Errorf("%s is missing or has no current context", strings.Join(paths, " or "))
+	}
+	config, err := clientcmd.NewNonInteractiveClientConfig(*merged, "", &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	if err != nil {
+		return cluster{}, err
+	}
+	return cluster{config: config, name: current.Cluster, namespace: cmp.Or(current.Namespace, "default")}, nil
+}
