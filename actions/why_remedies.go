@@ -44,9 +44,9 @@ func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found trou
 	if suspect && illAlike > wellAlike && isNewestRevision(pod, s) {
 		if plan, err := c.Plan(ctx, Change{Target: s.workload.target, Action: Rollback{}}); err == nil && plan.Settled == "" {
 			offer("Roll back", s.workload.target, Rollback{})
-			if wellOthers > 0 {
-				d.Cause += " It came with the newest revision: older pods are ready."
-			}
+		}
+		if wellOthers > 0 {
+			d.Cause += " It came with the newest revision: older pods are ready."
 		}
 	}
 	if found.kind == ailMemory {
@@ -56,8 +56,10 @@ func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found trou
 		}
 		offer("Resize", target, Resize{Container: found.container})
 	}
-	// A fresh pod helps where others of its kind are well, or where the node is at fault.
-	if found.stuck && found.kind != ailUnschedulable && s.workload != nil && (illAlike == 1 && wellAlike > 0 || found.kind == ailNode || others > 0 && !isNewestRevision(pod, s)) {
+	// A fresh pod helps where others of its kind are well, where it would be of a newer revision,
+	// or where the node is at fault.
+	oddOneOut, outdated := illAlike == 1 && wellAlike > 0, others > 0 && !isNewestRevision(pod, s)
+	if found.stuck && found.kind != ailUnschedulable && s.workload != nil && (oddOneOut || outdated || found.kind == ailNode) {
 		offer("Evict", *d.Pod, Evict{})
 	}
 }

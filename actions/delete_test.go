@@ -1,0 +1,77 @@
+package actions
+
+import (
+	"strings"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+func TestDeleteWithoutWaiting(t *testing.T) {
+	t.Parallel()
+	d := newDrill(t, `
+apiVersion: v1
+kind: Pod
+metadata: {name: bare, annotations: {sandbox.deckhand.dev/stop-after: never}}
+spec: {containers: [{name: app, image: "app:1"}]}`)
+	d.WaitReady("pod", "bare")
+	d.patchPodMetadata("bare", `{"finalizers":["example.com/hold"]}`)
+	pod := d.target(KindPod, "bare")
+
+	gentle := d.plan(pod, DeletePod{})
+	d.says(gentle.Warnings, "Nothing will recreate", "example.com/hold")
+	d.apply(gentle)
+	if settled := d.plan(pod, Evict{}).Settled; settled != "already terminating" {
+		t.Errorf("evicting it too: %q", settled)
+	}
+
+	now := d.plan(pod, DeletePod{Now: true})
+	if gentle.Right != "delete" || now.Right != "delete-now" || now.Change.Right() != now.Right {
+		t.Errorf("rights: %s and %s", gentle.Right, now.Right)
+	}
+	await := d.follow(d.apply(now))
+	await(Working)
+	d.patchPodMetadata("bare", `{"finalizers":null}`)
+	await(Done)
+	_, err := d.bot.Pod(t.Context(), pod)
+	d.refused(err, Gone)
+}
+
+func TestDeleteIsDoneWhenThePodsAreGone(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []Kind{KindDeployment, KindStatefulSet} {
+		t.Run(string(kind), func(t *testing.T) {
+			t.Parallel()
+			d := newDrill(t, drillWorkload(kind, "web", 2, "web:1"),
+				`{apiVersion: v1, kind: Pod, metadata: {name: stranger, labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}`)
+			d.WaitReady(strings.ToLower(string(kind)), "web")
+			slow := d.pods(kind, "web")[0].Target.Name
+			d.patchPodMetadata(slow, `{"finalizers":["example.com/hold"]}`)
+
+			plan := d.plan(d.target(kind, "web"), Delete{})
+			await := d.follow(d.apply(plan))
+			await(Working)
+			d.patchPodMetadata(slow, `{"finalizers":null}`)
+			await(Done)
+			if pods, err := d.Client.CoreV1().Pods(d.Name).List(t.Context(), metav1.ListOptions{}); err != nil || len(pods.Items) != 1 {
+				t.Errorf("%d pods are left, want only the stranger: %v", len(pods.Items), err)
+			}
+
+			d.Apply(drillWorkload(kind, "web", 0, "web:1"))
+			d.refusedApply(plan, Gone, "different object")
+		})
+	}
+}
+
+func TestDeleteAutoscaler(t *testing.T) {
+	t.Parallel()
+	d := newDrill(t, drillAutoscaler(cpuMetric))
+	d.patchAutoscaler(`{"metadata":{"labels":{"scaledobject.keda.sh/name":"web"}}}`)
+	plan := d.plan(d.auto(), Delete{})
+	d.says(plan.Warnings, "KEDA")
+	if want := (Permission{Verb: "delete", Group: "autoscaling", Resource: "horizontalpodautoscalers", Name: "auto"}); plan.Needs[0] != want {
+		t.Errorf("needs %v", plan.Needs)
+	}
+	d.follow(d.apply(plan))(Done)
+	d.refusedPlan(d.auto(), Delete{}, Gone)
+}
