@@ -1,0 +1,115 @@
+// Package e2e tests whole conversations with the real bot. Each is a
+// [testscript] file in a folder of testdata, and has its own namespaces, Slack
+// stand-in and bot processes on one shared control plane:
+//
+//	workload deploy/web 3
+//	bot start
+//	say /scale web 0
+//	expect 'Please confirm' '3 → 0'
+//	click Confirm
+//	expect -public Done
+//	await deploy/web .spec.replicas 0
+//	writes 1
+//
+// Run one with
+//
+//	go test ./internal/sandbox/e2e -run Scripts/basics/scale_confirm
+//
+// and add -v to read the conversation. A script also fails if the bot breaks a
+// rule of Slack's, logs a token or a panic, or does not end cleanly on SIGTERM.
+// DECKHAND_TEST_PATIENCE, by default 1m, bounds each wait.
+//
+// Flags come before arguments. RE is a regular expression, in which . also
+// matches a newline and ^ and $ match at lines. OBJECT is kind/name, as kubectl
+// takes it; commands that name one take -n NAMESPACE. Nothing is expanded inside
+// single quotes, so write 'in '$NS.
+//
+// # Variables
+//
+// $NS is the script's namespace and $STATE the bot's own; $NS2 and $NS3 are free
+// names. $ALICE, $BOB, $CAROL, $GUEST, $OUTSIDER, $ONCALL, $OPS, $INCIDENT,
+// $AUDIT, $SHARED, $PUBLIC and $PRIVATE are Slack IDs. They are also replaced in
+// the script's files.
+//
+// # The bot
+//
+//	bot start [-proxy] [-nowait] [NAME...] [KEY=VALUE...]
+//	    One replica for each name, by default "a". It serves $OPS and $INCIDENT,
+//	    unless DECKHAND_POLICY=$WORK/FILE is given. KEY= unsets. With !, it must
+//	    exit with an error.
+//	bot stop|kill|restart [NAME...]
+//	    SIGTERM; SIGKILL; SIGTERM if it runs, then the same start. By default all.
+//	[!] log RE...             one line of a bot's log matches them all
+//	metric RE N               the matching series add up to N, over the running bots
+//	[!] probe PATH            every running bot answers 200, or with ! none does
+//	proxy [-times N] delay DURATION|refuse STATUS|hold|hold-reply|lose [RE]
+//	    A fault for requests such as "PUT /apis/apps/v1/…/scale"; see [sandbox.Fault].
+//	proxy caught|cut|clear    wait for the last fault to hit; break watches; lift faults
+//
+// # People
+//
+//	as PERSON [CHANNEL]       at first, alice in ops
+//	invite                    add the bot to the channel
+//	say [-raw] [-thread NAME] [-save NAME] TEXT...
+//	    A slash command, a mention (@deckhand …) or mere talk. -raw sends it as it is.
+//	redeliver NAME            Slack sends a saved mention again
+//	edit NAME TEXT...         its author rewrites it to @deckhand TEXT
+//	route BOT                 Slack sends the next envelope to this replica
+//	click [-in RE] [-near TEXT] [-on NAME] [-twice] [-value TEXT] [-alter RE=>TEXT] LABEL
+//	    Waits for the button in the open modal, or else the newest message that has it
+//	    and matches -in. -near picks a row, -on a saved snapshot, however stale.
+//	pick [-menu LABEL] QUERY RE       type into a menu, and choose the one match
+//	[!] offers [-menu LABEL] QUERY RE the options, one on each line, match
+//	fill LABEL=VALUE...       waits for a modal with those fields
+//	[!] submit [-raw] [-twice] [-enter LABEL] [-on NAME] [LABEL=VALUE...]
+//	    Fills and submits. With !, the form must stay open with an error.
+//	close                     the modal's Cancel
+//
+// # What they see
+//
+//	[!] expect [FILTER...] [-save NAME] RE...
+//	    Waits until the open modal, or a message that the bot has posted or edited
+//	    since a person last acted, matches every RE. (?P<VAR>…) sets $VAR.
+//	count [FILTER...] N [RE...]  so many of the bot's messages match, old ones included
+//	pings [NAME...]           exactly these were notified, in all channels: alice, oncall, here
+//
+// The filters are -public, -private, -modal, -thread (in any), -under NAME (in
+// that one), -top (in none), -not RE, -old (unchanged messages too), -new (only
+// changed ones) and -ever (earlier versions too). A message reads as
+// [blockkit.Render] draws it, with buttons as [Label].
+//
+// # The cluster
+//
+//	namespace [-hidden] NAME  another one, before the bot starts; -hidden keeps it from the bot
+//	workload [-nowait] [-image I] [-cpu R/L] [-memory R/L] [-pod KEY=VALUE] [-patch YAML] OBJECT [REPLICAS]
+//	    A Deployment, StatefulSet or DaemonSet with the label app=NAME and the container
+//	    "app", ready. -pod is an annotation of package node, such as never-ready=true.
+//	apply FILE
+//	ready OBJECT
+//	patch [-sub SUBRESOURCE] OBJECT YAML   a strategic merge patch by someone else
+//	scale OBJECT N
+//	delete OBJECT
+//	[!] await [-l SELECTOR] OBJECT [JSONPATH RE]
+//	    Waits until it exists and RE matches all of the field, or with ! until that
+//	    is not so. A kind alone is a list: await -l app=web pods .items[*].status.phase …
+//	get [-l SELECTOR] VAR OBJECT JSONPATH
+//	revoke VERBS RESOURCES    take these, each a list with commas, from the bot's Role
+//	restore                   give them back
+//	webhook FILE              refuse the bot's writes in $NS with this text
+//	writes [-refused] N [RE]
+//	    So many of the bot's writes outside $STATE landed, or were refused, by the audit
+//	    log. RE is tried on "update deployments/scale NS/web 200 BODY".
+//
+// # Absence
+//
+// Nothing shows that a thing will not happen a moment later. So count, pings,
+// writes, ! expect and ! log are claims that stand: each is checked again before
+// the next action, and those at the end of a script once more after the bots have
+// finished their work and exited. To prove one in the middle of a script, follow
+// it with "bot restart".
+//
+// # Adding a command
+//
+// A method of script such as CmdFooBar(c *call), in any file, is the command
+// foo-bar. Every folder of testdata is found and run.
+package e2e

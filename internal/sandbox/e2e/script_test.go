@@ -1,0 +1,198 @@
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	rbacv1 "k8s.io/api/rbac/v1"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
+)
+
+// rateMultiplier lifts Slack's per-minute limits, for the stand-in and the bot alike.
+const rateMultiplier = 100
+
+type scriptKey struct{}
+
+// script is the world of one conversation.
+type script struct {
+	t        testing.TB
+	ts       *testscript.TestScript
+	dir      string
+	patience time.Duration
+
+	kube *kubetest.Namespace
+	// state is the bot's own namespace, and namespaces are those that it serves.
+	state      string
+	namespaces []string
+	// revoked holds what the bot has lost of its Role, by namespace.
+	revoked map[string][]rbacv1.PolicyRule
+
+	slack           *slack.Server
+	person, channel string
+	// acted is when a person last did something.
+	acted time.Time
+	saved map[string]slack.Surface
+	said  map[string]slack.Said
+
+	// site and audit are nil until the bot is installed, and proxy until it is used.
+	site     *sandbox.Site
+	audit    *sandbox.AuditReader
+	proxy    *sandbox.Proxy
+	fault    *sandbox.Injection
+	replicas []*replica
+
+	claims []func() error
+}
+
+func setUp(env *testscript.Env) error {
+	t := env.T().(testing.TB)
+	patience, err := time.ParseDuration(cmp.Or(os.Getenv("DECKHAND_TEST_PATIENCE"), "1m"))
+	if err != nil {
+		return fmt.Errorf("DECKHAND_TEST_PATIENCE: %w", err)
+	}
+	if _, err := botBinary(); err != nil {
+		return err
+	}
+	kube := kubetest.New(t)
+	kube.NeedsSimulator()
+	standIn, err := slack.Start(slack.Options{RateMultiplier: rateMultiplier})
+	if err != nil {
+		return err
+	}
+	s := &script{
+		t: t, dir: env.WorkDir, patience: patience,
+		kube: kube, state: kube.Name + "-state", namespaces: []string{kube.Name}, revoked: map[string][]rbacv1.PolicyRule{},
+		slack: standIn, person: slack.Alice, channel: slack.Ops,
+		saved: map[string]slack.Surface{}, said: map[string]slack.Said{},
+	}
+	env.Values[scriptKey{}] = s
+	env.Defer(s.finish)
+
+	variables := map[string]string{"NS": kube.Name, "NS2": kube.Name + "-2", "NS3": kube.Name + "-3", "STATE": s.state}
+	for name := range strings.FieldsSeq("alice bob carol guest outsider oncall ops incident audit shared public private") {
+		variables[strings.ToUpper(name)], _ = standIn.ID(name)
+	}
+	for name, value := range variables {
+		env.Setenv(name, value)
+	}
+	return expandFiles(env.WorkDir, variables)
+}
+
+func expandFiles(dir string, variables map[string]string) error {
+	reference := regexp.MustCompile(`\$\w+|\$\{\w+\}`)
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		expanded := reference.ReplaceAllStringFunc(string(text), func(found string) string {
+			return cmp.Or(variables[strings.Trim(found, "${}")], found)
+		})
+		return os.WriteFile(path, []byte(expanded), 0o600)
+	})
+}
+
+// claim waits until holds returns nil, and has it checked again until the next step.
+func (s *script) claim(c *call, holds func() error) {
+	c.eventually(holds)
+	line := c.Name() + " " + strings.Join(c.words, " ")
+	s.claims = append(s.claims, func() error {
+		if err := holds(); err != nil {
+			return fmt.Errorf("%q held at first, but no longer: %w", line, err)
+		}
+		return nil
+	})
+}
+
+func (s *script) brokenClaims() error {
+	var broken []error
+	for _, holds := range s.claims {
+		broken = append(broken, holds())
+	}
+	return errors.Join(broken...)
+}
+
+// step starts anything that changes the world, and so ends the claims about it.
+func (s *script) step(c *call) {
+	err := s.brokenClaims()
+	s.claims = nil
+	c.check(err)
+}
+
+// gesture starts a step by a person, and returns their seat.
+func (s *script) gesture(c *call) slack.Seat {
+	s.step(c)
+	s.acted = time.Now()
+	return s.seat()
+}
+
+func (s *script) seat() slack.Seat { return s.slack.As(s.person, s.channel) }
+
+// finish ends the bots, and makes the checks that every script shares.
+func (s *script) finish() {
+	ctx, cancel := context.WithTimeout(context.Background(), s.patience)
+	defer cancel()
+	if s.proxy != nil {
+		s.proxy.Clear()
+		defer s.proxy.Close()
+	}
+	defer s.slack.Close()
+	for _, r := range s.replicas {
+		if err := r.stop(ctx); err != nil {
+			s.t.Error(err)
+		}
+		for _, leak := range s.site.Leaks(r.Log()) {
+			s.t.Errorf("the log of bot %s holds %s", r.name, leak)
+		}
+	}
+	if err := s.brokenClaims(); err != nil {
+		s.t.Error(err)
+	}
+	for _, violation := range s.slack.Violations() {
+		s.t.Errorf("the bot broke a rule of Slack's: %s", violation)
+	}
+	if s.t.Failed() || testing.Verbose() {
+		s.t.Log("the conversation:\n" + s.transcript())
+	}
+	if s.t.Failed() {
+		for _, r := range s.replicas {
+			s.t.Logf("the log of bot %s:\n%s", r.name, r.Log())
+		}
+	}
+}
+
+func (s *script) transcript() string {
+	var b strings.Builder
+	for _, channel := range s.slack.Channels() {
+		for _, m := range s.slack.Messages(channel.ID) {
+			fmt.Fprintf(&b, "== %s in #%s", s.slack.Name(m.User), channel.Name)
+			if m.ThreadTS != "" {
+				b.WriteString(", in a thread")
+			}
+			if m.Ephemeral() {
+				b.WriteString(", only for " + s.slack.Name(m.OnlyFor))
+			}
+			fmt.Fprintf(&b, "\n%s\n", m)
+		}
+	}
+	if modal, open := s.seat().Modal(); open {
+		fmt.Fprintf(&b, "== modal\n%s\n", modal)
+	}
+	return b.String()
+}
