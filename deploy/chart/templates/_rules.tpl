@@ -105,7 +105,7 @@
   verbs: [create, get, list, watch, update, delete]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
-  verbs: [create, list, watch, update, delete]
+  verbs: [create, get, list, watch, update, delete]
 {{- end }}
 
 {{/* A role and its binding to the bot's account. Without a namespace, both are cluster-wide. */}}

@@ -23,7 +23,7 @@ rules:
     verbs: [create, get, list, watch, update, delete]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [create, list, watch, update, delete]
+    verbs: [create, get, list, watch, update, delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
