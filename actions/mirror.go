@@ -21,6 +21,7 @@ const (
 	maxRelistPause = 3 * time.Second
 	// watchLifetime bounds how long a connection that died silently goes unnoticed.
 	watchLifetime = 5 * time.Minute
+	listTimeout   = 30 * time.Second
 )
 
 // mirror keeps a copy of some objects. Unlike an informer, it never starts from a cached list,
@@ -52,21 +53,25 @@ func newMirror[L runtime.Object](client listWatcher[L], selection metav1.ListOpt
 	}
 }
 
-// run keeps the copy current until ctx ends. It fails only if RBAC has never let it watch: later
+// run keeps the copy current until ctx ends. It fails only if RBAC has never let it list: later
 // refusals pass, as when a restarted API server has yet to load its roles.
 func (m *mirror) run(ctx context.Context, changed func()) error {
-	everWatched := false
+	everListed := false
 	for pause := minRelistPause; ; pause = min(2*pause, maxRelistPause) {
-		began := time.Now()
-		watched, err := m.listAndWatch(ctx, changed)
-		everWatched = everWatched || watched
-		forbidden := apierrors.IsForbidden(err) && !everWatched
-		if forbidden && !m.optional {
+		switch version, err := m.load(ctx, changed); {
+		case err == nil:
+			everListed = true
+			began := time.Now()
+			m.track(ctx, version, changed)
+			if time.Since(began) > maxRelistPause {
+				pause = minRelistPause
+			}
+		case apierrors.IsForbidden(err) && m.optional:
+			m.update(changed, func() { m.current = true })
+		case apierrors.IsForbidden(err) && !everListed:
 			return err
-		}
-		m.update(changed, func() { m.current = forbidden })
-		if time.Since(began) > maxRelistPause {
-			pause = minRelistPause
+		default:
+			m.update(changed, func() { m.current = false })
 		}
 		if !sleep(ctx, pause) {
 			return nil
@@ -74,43 +79,47 @@ func (m *mirror) run(ctx context.Context, changed func()) error {
 	}
 }
 
-// listAndWatch returns when the watch ends, for whatever reason: a fresh list cures them all.
-func (m *mirror) listAndWatch(ctx context.Context, changed func()) (watched bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, watchLifetime+time.Minute)
+// load replaces the copy with a fresh list, and returns the list's version.
+func (m *mirror) load(ctx context.Context, changed func()) (version string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	list, err := m.list(ctx)
 	if err != nil {
-		return false, err
+		return "", err
+	}
+	items, err := meta.ExtractList(list)
+	if err != nil {
+		return "", err
 	}
 	objects := map[string]apiObject{}
-	if err := meta.EachListItem(list, func(item runtime.Object) error {
+	for _, item := range items {
 		if object, ok := item.(apiObject); ok {
 			objects[object.GetName()] = object
 		}
-		return nil
-	}); err != nil {
-		return false, err
-	}
-	version, err := meta.NewAccessor().ResourceVersion(list)
-	if err != nil {
-		return false, err
 	}
 	m.update(changed, func() { m.objects, m.current = objects, true })
+	return meta.NewAccessor().ResourceVersion(list)
+}
 
+// track returns when the watch ends, for whatever reason. The next list either cures it or meets
+// the same fault, and a role that may list and not watch makes do with the lists.
+func (m *mirror) track(ctx context.Context, version string, changed func()) {
+	ctx, cancel := context.WithTimeout(ctx, watchLifetime+listTimeout)
+	defer cancel()
 	stream, err := m.watch(ctx, version)
 	if err != nil {
-		return false, err
+		return
 	}
 	defer stream.Stop()
 	for {
 		select {
 		case <-ctx.Done():
-			return true, ctx.Err()
+			return
 		case event := <-stream.ResultChan():
 			object, ok := event.Object.(apiObject)
 			switch {
 			case !ok: // The stream has closed, or carries an error such as 410 Gone.
-				return true, nil
+				return
 			case event.Type == apiwatch.Deleted:
 				m.update(changed, func() { delete(m.objects, object.GetName()) })
 			default:
