@@ -27,12 +27,23 @@ const (
 // ParseQuantity reads an amount of CPU or memory as a person typed it. Its error is a [*Refusal]
 // that suggests what was probably meant.
 func ParseQuantity(name corev1.ResourceName, text string) (resource.Quantity, error) {
-	switch name {
-	case corev1.ResourceCPU:
-		return parseCPU(text)
-	case corev1.ResourceMemory:
-		return parseMemory(text)
+	parse, meant, forms := parseCPU, meantCPU, "Give cores, as in 2 or 0.5, or thousandths of a core, as in 500m."
+	if name == corev1.ResourceMemory {
+		parse, meant, forms = parseMemory, meantMemory, "Give memory with a unit, as in 512Mi or 2Gi."
+	} else if name != corev1.ResourceCPU {
+		return resource.Quantity{}, refuseResource(name)
 	}
+	amount, fault := parse(text)
+	if fault == "" {
+		return amount, nil
+	}
+	if _, fault := parse(meant(text)); fault == "" {
+		forms = "Did you mean " + meant(text) + "? " + forms
+	}
+	return resource.Quantity{}, &Refusal{Reason: Invalid, Cause: fault, Next: forms}
+}
+
+func refuseResource(name corev1.ResourceName) *Refusal {
 	cause := fmt.Sprintf("%s is not a resource that can be resized in place.", quoteTyped(string(name)))
 	switch lower := strings.ToLower(string(name)); {
 	case strings.Contains(lower, "gpu"):
@@ -40,49 +51,47 @@ func ParseQuantity(name corev1.ResourceName, text string) (resource.Quantity, er
 	case strings.Contains(lower, "storage"), lower == "disk":
 		cause = "Ephemeral storage cannot be resized in place."
 	}
-	return resource.Quantity{}, &Refusal{Reason: Invalid, Cause: cause, Next: "Only cpu and memory can. For anything else, change the workload's template, which replaces its pods."}
+	return &Refusal{Reason: Invalid, Cause: cause, Next: "Only cpu and memory can. For anything else, change the workload's template, which replaces its pods."}
 }
 
-func parseCPU(text string) (resource.Quantity, error) {
-	refuse := func(cause, next string) (resource.Quantity, error) {
-		return resource.Quantity{}, &Refusal{Reason: Invalid, Cause: cause, Next: next}
-	}
-	const forms = "Give cores, as in 2 or 0.5, or thousandths of a core, as in 500m."
+// parseCPU and parseMemory return a fault, in a sentence, for text that they do not accept.
+func parseCPU(text string) (amount resource.Quantity, fault string) {
 	if !cpuPattern.MatchString(text) {
-		return refuse(quoteTyped(text)+" is not an amount of CPU.", didYouMean(meantCPU(text))+forms)
+		return resource.Quantity{}, quoteTyped(text) + " is not an amount of CPU."
 	}
 	amount, err := resource.ParseQuantity(text)
 	if err != nil || amount.IsZero() {
-		return refuse("CPU must be above zero.", forms)
+		return resource.Quantity{}, "CPU must be above zero."
 	}
-	return *resource.NewMilliQuantity(amount.MilliValue(), resource.DecimalSI), nil
+	return *resource.NewMilliQuantity(amount.MilliValue(), resource.DecimalSI), ""
 }
 
-func parseMemory(text string) (resource.Quantity, error) {
-	refuse := func(cause string) (resource.Quantity, error) {
-		return resource.Quantity{}, &Refusal{Reason: Invalid, Cause: cause, Next: didYouMean(meantMemory(text)) + "Give memory with a unit, as in 512Mi or 2Gi."}
-	}
+func parseMemory(text string) (amount resource.Quantity, fault string) {
 	if !memoryPattern.MatchString(text) {
 		switch number, unit, ok := splitAmount(text); {
 		case ok && unit == "":
-			return refuse(fmt.Sprintf("Memory needs a unit: Kubernetes would read %s as %s bytes.", quoteTyped(text), number))
+			return resource.Quantity{}, fmt.Sprintf("Memory needs a unit: Kubernetes would read %s as %s bytes.", quoteTyped(text), number)
 		case ok && unit == "m":
-			return refuse(fmt.Sprintf("Kubernetes would read %s as thousandths of a byte.", quoteTyped(text)))
+			return resource.Quantity{}, fmt.Sprintf("Kubernetes would read %s as thousandths of a byte.", quoteTyped(text))
 		}
-		return refuse(quoteTyped(text) + " is not an amount of memory.")
+		return resource.Quantity{}, quoteTyped(text) + " is not an amount of memory."
 	}
 	amount, err := resource.ParseQuantity(text)
 	switch {
 	case err != nil || amount.CmpInt64(mostMemory) > 0:
-		return refuse(quoteTyped(text) + " is more memory than any node has.")
+		return resource.Quantity{}, quoteTyped(text) + " is more memory than any node has."
 	case amount.CmpInt64(mebibyte) < 0:
-		return refuse(quoteTyped(text) + " is too little memory for any container.")
-	}
-	if amount.Format == resource.BinarySI && amount.Value()%1024 != 0 {
+		return resource.Quantity{}, quoteTyped(text) + " is too little memory for any container."
+	case amount.Format == resource.BinarySI && amount.Value()%1024 != 0:
 		// 1.1Gi is no whole number of bytes, and would be shown as 1181116006400m.
-		return *resource.NewQuantity((amount.Value()+mebibyte-1)/mebibyte*mebibyte, resource.BinarySI), nil
+		return wholeMebibytes(amount.Value()), ""
 	}
-	return *resource.NewQuantity(amount.Value(), amount.Format), nil
+	return *resource.NewQuantity(amount.Value(), amount.Format), ""
+}
+
+// wholeMebibytes rounds up.
+func wholeMebibytes(bytes int64) resource.Quantity {
+	return *resource.NewQuantity((bytes+mebibyte-1)/mebibyte*mebibyte, resource.BinarySI)
 }
 
 func splitAmount(text string) (number, unit string, ok bool) {
@@ -104,9 +113,6 @@ func meantCPU(text string) string {
 	case "m", "mi", "mc", "milli", "millicores":
 		number += "m"
 	default:
-		return ""
-	}
-	if !cpuPattern.MatchString(number) {
 		return ""
 	}
 	return number
@@ -136,17 +142,7 @@ func meantMemory(text string) string {
 	default:
 		return ""
 	}
-	if number == text || !memoryPattern.MatchString(number) {
-		return ""
-	}
 	return number
-}
-
-func didYouMean(suggestion string) string {
-	if suggestion == "" {
-		return ""
-	}
-	return "Did you mean " + suggestion + "? "
 }
 
 // quoteTyped quotes the start of what a person typed.

@@ -11,7 +11,6 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
@@ -140,7 +139,7 @@ func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) [
 	}
 	switch {
 	case len(over) > 0:
-		use := resource.NewQuantity((most+mebibyte-1)/mebibyte*mebibyte, resource.BinarySI)
+		use := new(wholeMebibytes(most))
 		return []string{fmt.Sprintf("The new memory limit is below the %s now in use in %s: %s.", use, namePods(over), fate)}
 	case unknown:
 		return []string{"Present memory use is not known. If it is above the new limit, " + fate + "."}
