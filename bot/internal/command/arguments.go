@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/deckhand-bot/deckhand/actions"
 )
@@ -61,8 +62,10 @@ func parseBounds(w *words, r *Request) error {
 
 func parseResize(w *words, r *Request) error {
 	var resize actions.Resize
-	container, _ := w.option("container")
-	resize.Container = strings.ToLower(container)
+	var err error
+	if resize.Container, err = takeContainer(w); err != nil {
+		return err
+	}
 	if text, ok := w.option("pods"); ok {
 		count, whole := Whole(text)
 		if !whole || count < 1 {
@@ -126,17 +129,35 @@ func parseRollback(w *words, r *Request) error {
 	return nil
 }
 
-func parseLogs(w *words, r *Request) error {
-	container, _ := w.option("container")
-	r.Container, r.Previous = strings.ToLower(container), w.take("previous", "p")
-	return nil
+func parseLogs(w *words, r *Request) (err error) {
+	r.Previous = w.take("previous", "p")
+	r.Container, err = takeContainer(w)
+	return err
+}
+
+func takeContainer(w *words) (string, error) {
+	text, given := w.option("container")
+	name := strings.ToLower(text)
+	if given && len(validation.IsDNS1123Label(name)) > 0 {
+		return "", &Error{fmt.Sprintf("“%s” is not a container’s name.", text), "Name it as the pod does, as in container=app."}
+	}
+	return name, nil
+}
+
+// parseHelp takes a command under any of its names. Other text is left for the help to match.
+func parseHelp(w *words, r *Request) error {
+	if len(w.plain) > 0 {
+		w.plain[0].text = strings.TrimPrefix(w.plain[0].text, "/")
+	}
+	if spec, named := pickSpec(w); named {
+		r.Filter = string(spec.Verb)
+		return nil
+	}
+	return parseFilter(w, r)
 }
 
 func parseFilter(w *words, r *Request) error {
 	r.Filter = w.next()
-	if r.Verb == Help && len(w.plain) > 0 {
-		r.Filter += " " + w.next()
-	}
 	if len(r.Filter) > 63 {
 		return &Error{"That filter is too long.", "Use a part of the name."}
 	}

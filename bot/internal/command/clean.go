@@ -34,13 +34,28 @@ func plainRune(r rune) rune {
 	return r
 }
 
-// plainWord strips styling from a word outside quotes, and folds its case and dashes. No
-// Kubernetes name starts or ends with a styling mark.
-func plainWord(word string) string {
+// styling holds the marks of bold, italic, struck and code text that a line has opened so far.
+type styling string
+
+// strip takes the styling off a word outside quotes, and folds its dashes. A mark that closes
+// nothing stays: "web*" is somebody's glob, and must not be read as "web".
+func (open *styling) strip(word string) string {
+	if body := strings.TrimLeft(word, "`*_~"); body != "" {
+		*open += styling(strings.ReplaceAll(strings.TrimSuffix(word, body), "`", ""))
+		word = body
+	}
+	for word != "" {
+		last := word[len(word)-1:]
+		if last != "`" && !strings.Contains(string(*open), last) {
+			break
+		}
+		*open = styling(strings.Replace(string(*open), last, "", 1))
+		word = strings.TrimSuffix(word, last)
+	}
 	return strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Pd, r) || r == '−' {
 			return '-'
 		}
 		return r
-	}, strings.Trim(word, "`*_~"))
+	}, word)
 }

@@ -162,7 +162,7 @@ func Grammar() []Spec {
 			Verb: Help, Usage: "[COMMAND]",
 			Summary:  "List the commands, or explain one.",
 			Examples: []string{"", "scale"},
-			parse:    parseFilter,
+			parse:    parseHelp,
 		},
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/agnivade/levenshtein"
 )
 
 // Umbrella is the slash command that takes every verb.
@@ -26,26 +24,44 @@ func Parse(slash, text string) (Request, error) {
 	if !w.accept("kubectl") && slash != Umbrella {
 		w.plain = slices.Insert(w.plain, 0, word{text: slash})
 	}
-	first := w.peek(0)
-	spec := pickSpec(w)
-	if len(w.plain) == 1 && w.take("help", "h") {
-		return Request{Verb: Help, Filter: first}, nil
-	}
-	request, err := spec.read(w)
-	if err != nil {
-		return Request{}, err
-	}
-	if extra, ok := w.leftover(); ok {
-		if spec.Verb == Show {
-			return Request{}, unknownVerb(first, extra)
+	spec, named := pickSpec(w)
+	if len(w.plain) == 1 && (w.peek(0) == "-h" || strings.TrimLeft(w.peek(0), "-") == "help") {
+		if !named {
+			return Request{Verb: Help}, nil
 		}
-		return Request{}, &Error{fmt.Sprintf("I don’t understand “%s” here.", extra), "Usage: " + spec.Synopsis()}
+		return Request{Verb: Help, Filter: string(spec.Verb)}, nil
 	}
-	return request, nil
+	first, within := w.peek(0), ""
+	if named {
+		within = string(spec.Verb) + " "
+	}
+	_, isKind := kindOf(first)
+	// Where a verb could have stood, the word that is read as a name may be a misspelt one.
+	mayBeVerb := (!named || spec.hasSubcommands()) && !isKind && len(w.plain)+len(w.options) > 1
+
+	request, err := spec.read(w)
+	extra, hasExtra := w.leftover()
+	if err == nil && !hasExtra {
+		return request, nil
+	}
+	if meant, ok := nearestSpec(first, within); ok && mayBeVerb {
+		return Request{}, misspelt(first, within, meant)
+	}
+	switch {
+	case err != nil:
+		return Request{}, err
+	case mayBeVerb && !named && first != "":
+		return Request{}, &Error{
+			fmt.Sprintf("“%s” is not a command, and I don’t understand “%s” after a name.", first, extra),
+			"Ask me for “help” to see the commands.",
+		}
+	}
+	return Request{}, &Error{fmt.Sprintf("I don’t understand “%s” here.", extra), "Usage: " + spec.Synopsis()}
 }
 
-// pickSpec takes the longest verb that the line starts with. A line with none names a workload.
-func pickSpec(w *words) Spec {
+// pickSpec takes the longest verb that the line starts with, and reports whether there was one. A
+// line with none names a workload.
+func pickSpec(w *words) (Spec, bool) {
 	best, longest := Show, ""
 	if len(w.plain) == 0 {
 		best = Help
@@ -59,18 +75,7 @@ func pickSpec(w *words) Spec {
 	}
 	w.accept(longest)
 	spec, _ := Lookup(best)
-	return spec
-}
-
-func unknownVerb(first, extra string) error {
-	if _, isKind := kindOf(first); !isKind {
-		for _, spec := range Grammar() {
-			if levenshtein.ComputeDistance(first, string(spec.Verb)) <= 2 {
-				return &Error{fmt.Sprintf("“%s” is not a command.", first), fmt.Sprintf("Did you mean “%s”?", spec.Synopsis())}
-			}
-		}
-	}
-	return &Error{fmt.Sprintf("“%s” is not a command, and I don’t understand “%s” after a name.", first, extra), "Ask me for “help” to see the commands."}
+	return spec, longest != ""
 }
 
 // read takes what all commands share, and leaves the rest to the command's own parser.
@@ -85,6 +90,7 @@ func (s Spec) read(w *words) (Request, error) {
 			return r, err
 		}
 	}
+	given := len(w.options)
 	var err error
 	if s.Action != nil || s.Verb == Freeze || s.Verb == Unfreeze {
 		if r.Reason, err = Reason(takeReason(w)); err != nil {
@@ -113,7 +119,7 @@ func (s Spec) read(w *words) (Request, error) {
 		}
 	}
 	// A picker starts afresh, so it would drop whatever else was typed.
-	if r.Change.Action != nil && r.Change.Target.Name == "" && (r.Form != s.Form || r.For != 0 || r.Reason != "") {
+	if len(s.Kinds) > 0 && r.Change.Target.Name == "" && (len(w.options) < given || r.For != 0 || r.Reason != "") {
 		return r, &Error{"The name is missing.", "Usage: " + s.Synopsis()}
 	}
 	return r.At(r.Change.Target), nil

@@ -36,24 +36,39 @@ var flags = map[string]string{
 	"to-revision": "revision", "revision": "revision", "reason": "reason",
 }
 
-func split(text string) (*words, error) {
+func tokenize(text string) ([]word, error) {
 	var all []word
+	var open styling
 	for _, match := range token.FindAllStringSubmatch(strings.Trim(clean(text), " `"), -1) {
 		whole, key, quoted := match[0], match[1], match[2]+match[3]
 		switch {
 		case quoted != "" || whole == key+`""` || whole == key+`''`:
-			all = append(all, word{text: plainWord(key) + quoted, quoted: key == ""})
+			all = append(all, word{text: open.strip(key) + quoted, quoted: key == ""})
 		case strings.Contains(whole, `"`):
 			return nil, &Error{"A quotation mark is not closed.", `Put it on both sides, as in reason="disk is full".`}
-		case plainWord(whole) != "":
-			all = append(all, word{text: plainWord(whole)})
+		default:
+			if plain := open.strip(whole); plain != "" {
+				all = append(all, word{text: plain})
+			}
 		}
 	}
+	if open != "" {
+		return nil, &Error{fmt.Sprintf("I don’t understand “%s” before a word.", open), "Type whole names, with no wildcards."}
+	}
+	return all, nil
+}
+
+func split(text string) (*words, error) {
+	all, err := tokenize(text)
+	if err != nil {
+		return nil, err
+	}
+	// Switches go last, so that in "logs -p web" the name is web.
+	var switches []word
 	w := &words{}
 	for i := 0; i < len(all); i++ {
 		next := all[i]
 		named, flag := optionName.FindStringSubmatch(next.text), flagName.FindStringSubmatch(next.text)
-		var err error
 		switch {
 		case !next.quoted && named != nil:
 			err = w.add(named[1], next.text[len(named[0]):])
@@ -62,6 +77,8 @@ func split(text string) (*words, error) {
 				return nil, &Error{fmt.Sprintf("“%s” needs a value.", next.text), "Put it after the option, as in -n shop."}
 			}
 			err = w.add(flag[1], all[i].text)
+		case !next.quoted && flag != nil:
+			switches = append(switches, next)
 		default:
 			w.plain = append(w.plain, next)
 		}
@@ -69,6 +86,7 @@ func split(text string) (*words, error) {
 			return nil, err
 		}
 	}
+	w.plain = append(w.plain, switches...)
 	return w, nil
 }
 
