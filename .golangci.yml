@@ -1,0 +1,83 @@
+version: "2"
+
+linters:
+  default: none
+  enable:
+    - bidichk # no text that reads differently from how it runs
+    - bodyclose
+    - copyloopvar
+    - depguard # holds the direction of imports, below
+    - durationcheck
+    - errcheck
+    - errorlint # wrapped errors must still match
+    - gocritic
+    - govet
+    - ineffassign
+    - misspell
+    - noctx # every call can be cancelled
+    - nolintlint
+    - revive
+    - staticcheck
+    - unconvert
+    - unparam
+    - unused
+    - usestdlibvars
+  settings:
+    depguard:
+      rules:
+        actions:
+          files: ["${base-path}/actions/**", "!$test"]
+          deny:
+            - pkg: github.com/slack-go/slack
+              desc: actions knows Kubernetes and nothing of Slack
+            - pkg: github.com/deckhand-bot/deckhand/bot
+              desc: imports point one way, cmd → bot → actions
+        cmd:
+          files: ["${base-path}/cmd/deckhand/**", "!$test"]
+          deny:
+            - pkg: github.com/slack-go/slack
+              desc: cmd reads settings and leaves Slack to bot
+        pure:
+          files:
+            - ${base-path}/bot/internal/command/**
+            - ${base-path}/bot/internal/policy/**
+            - ${base-path}/bot/internal/view/**
+          deny:
+            - pkg: k8s.io/client-go
+              desc: command, policy and view take plain data and do no I/O
+        shipped:
+          files:
+            - ${base-path}/actions/**
+            - ${base-path}/bot/**
+            - ${base-path}/cmd/deckhand/**
+            - "!$test"
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/internal/sandbox, desc: the sandbox is never linked into the bot}
+            - {pkg: github.com/deckhand-bot/deckhand/internal/generated, desc: for tests only}
+            - {pkg: github.com/chromedp, desc: for tests and the sandbox only}
+            - {pkg: github.com/google/go-cmp, desc: for tests only}
+            - {pkg: github.com/rogpeppe/go-internal, desc: for tests only}
+            - {pkg: go.uber.org/goleak, desc: for tests only}
+            - {pkg: k8s.io/client-go/kubernetes/fake, desc: for tests only}
+            - {pkg: net/http/httptest, desc: for tests only}
+            - {pkg: sigs.k8s.io/controller-runtime, desc: for the sandbox only}
+            - {pkg: testing, desc: for tests only}
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      - std-error-handling # Close, Flush and printing
+    paths:
+      - node_modules
+
+formatters:
+  enable:
+    - gofmt
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+run:
+  relative-path-mode: gomod

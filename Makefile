@@ -1,0 +1,81 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+CONTAINER_TOOL ?= docker
+PLATFORM ?= linux/amd64
+FUZZTIME ?= 30s
+
+LDFLAGS = -s -w -X main.version=$(VERSION)
+# The packages with a TestGenerated… test, which writes a file or compares it.
+GENERATORS = ./bot ./bot/internal/command ./cmd/deckhand
+# An image built without a tag gets the one that the chart pulls by default.
+CHART_TAG = $(shell sed -n 's/^appVersion: *//p' deploy/chart/Chart.yaml)
+TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(CHART_TAG))
+
+.PHONY: help build demo test lint generate check fuzz test-matrix bench chaos picture image dist
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/deckhand
+	go build -ldflags '$(LDFLAGS)' -o bin/deckhand ./cmd/deckhand
+
+demo: ## Run the bot on a local control plane, with a stand-in for Slack
+	@echo "Building the sandbox. The first time, this takes a few minutes."
+	go build -o bin/sandbox ./cmd/sandbox
+	@exec bin/sandbox
+
+# Most packages start a control plane of their own, so only two run at once.
+test: ## Run every test
+	go test -p 2 -timeout 15m ./...
+
+lint: ## Run golangci-lint
+	golangci-lint run
+
+generate: ## Rewrite the generated docs and manifests (needs helm)
+	sh deploy/generate.sh
+	go test $(GENERATORS) -run '^TestGenerated' -count 1 -generate
+
+check: ## Fail if a generated file is out of date (needs helm)
+	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
+	cp -R deploy "$$copy"; mkdir -p "$$copy/internal/sandbox/install"; sh "$$copy/deploy/generate.sh"; \
+	for file in deploy/deckhand.yaml internal/sandbox/install/rbac.yaml; do \
+		diff -u $$file "$$copy/$$file" || { echo "$$file is out of date; run make generate"; exit 1; }; \
+	done
+	go test $(GENERATORS) -run '^TestGenerated' -count 1
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; for file in $$(grep -rl --include '*_test.go' '^func Fuzz' actions bot cmd internal); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
+			echo "$$target in $$file"; \
+			go test ./$$(dirname $$file) -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME); \
+		done; \
+	done
+
+test-matrix: ## Run the resize tests on Kubernetes 1.32, 1.33, 1.34 and 1.37
+	DECKHAND_KUBE_VERSION=1.32 go test ./actions -run '^TestResizeUnsupported' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.33 go test ./actions -run '^TestResize' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.34 go test ./actions -run '^TestResize' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.37 go test ./actions -run '^TestResize' -count 1 -timeout 60m
+
+bench: ## Measure speed and size against bare client-go and kubectl
+	go run ./internal/sandbox/bench
+
+chaos: ## Run 1,000 operations while killing bots and breaking Slack and the API server
+	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 30m -args -operations 1000
+
+picture: ## Take the README's picture again (needs Chromium)
+	go test ./internal/sandbox/e2e -run TestPicture -count 1 -args -update
+
+image: ## Build the image for PLATFORM and push it to IMAGE
+	$(if $(IMAGE),,$(error Name your registry, as in: make image IMAGE=registry.example.com/deckhand))
+	$(CONTAINER_TOOL) build --platform $(PLATFORM) --build-arg VERSION=$(VERSION) --tag $(TAGGED_IMAGE) .
+	$(CONTAINER_TOOL) push $(TAGGED_IMAGE)
+
+dist: ## Build archives for Linux and macOS, the chart and checksums in dist/ (needs helm)
+	rm -rf dist
+	helm package deploy/chart --destination dist
+	@set -e; for os in linux darwin; do for arch in amd64 arm64; do \
+		name=deckhand_$(VERSION)_$${os}_$$arch; echo "dist/$$name.tar.gz"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '$(LDFLAGS)' -o dist/$$name/deckhand ./cmd/deckhand; \
+		cp LICENSE dist/$$name; tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+	done; done
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz *.tgz >checksums.txt
