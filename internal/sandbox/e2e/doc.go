@@ -96,9 +96,10 @@
 //	revoke VERBS RESOURCES    take these, each a list with commas, from the bot's Role
 //	restore                   give them back
 //	webhook FILE              refuse the bot's writes in $NS with this text
-//	writes [-refused] N [RE]
+//	writes [-refused] [-events] N [RE]
 //	    So many of the bot's writes outside $STATE landed, or were refused, by the audit
-//	    log. RE is tried on "update deployments/scale NS/web 200 BODY".
+//	    log. RE is tried on "update deployments/scale NS/web 200 BODY". Events are
+//	    counted apart, with -events.
 //
 // # Absence
 //

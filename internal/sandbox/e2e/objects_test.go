@@ -186,7 +186,7 @@ func (s *script) CmdGet(c *call) {
 }
 
 func (s *script) CmdWrites(c *call) {
-	refused := c.Bool("refused", false, "")
+	refused, events := c.Bool("refused", false, ""), c.Bool("events", false, "")
 	want, pattern := c.number(c.parse(1, 2)[0]), c.regexp(c.Arg(1))
 	if s.audit == nil {
 		c.fatalf("no bot has started")
@@ -198,7 +198,7 @@ func (s *script) CmdWrites(c *call) {
 		}
 		got, all := 0, ""
 		for _, write := range writes {
-			if write.Namespace == s.state {
+			if write.Namespace == s.state || (write.Resource == "events") != *events {
 				continue
 			}
 			all += "\n" + write.String()

@@ -171,8 +171,13 @@ func (s *script) finish() {
 		s.t.Log("the conversation:\n" + s.transcript())
 	}
 	if s.t.Failed() {
+		debugLine := regexp.MustCompile(`(?m)^.*"level":"DEBUG.*\n`)
 		for _, r := range s.replicas {
-			s.t.Logf("the log of bot %s:\n%s", r.name, r.Log())
+			log := r.Log()
+			if !testing.Verbose() {
+				log = debugLine.ReplaceAllString(log, "")
+			}
+			s.t.Logf("the log of bot %s:\n%s", r.name, log)
 		}
 	}
 }
