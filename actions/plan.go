@@ -18,6 +18,9 @@ type Plan struct {
 	Effects []string `json:"effects,omitempty"`
 	// Warnings say what could go wrong, a sentence each.
 	Warnings []string `json:"warnings,omitempty"`
+	// Skipped names the parts of an inverse that are left alone, since someone changed them. It is
+	// among the warnings too.
+	Skipped string `json:"skipped,omitempty"`
 	// Confirm is set when a person should read the plan before it is applied, however they asked.
 	Confirm bool `json:"confirm,omitempty"`
 	// Contested is set when a controller is likely to put the change back. Warnings say which.
@@ -48,6 +51,8 @@ type Edit struct {
 type Offer struct {
 	Label  string `json:"label"`
 	Change Change `json:"change"`
+	// Widens marks more of the change that is being followed, which should last as long as that does.
+	Widens bool `json:"widens,omitempty"`
 }
 
 // Permission is one Kubernetes right in the target's namespace.

@@ -24,7 +24,8 @@ const resizeAdvicePatience = 3 * time.Second
 func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *Plan) {
 	plan.Effects = r.effects(set)
 	if len(r.Left) > 0 {
-		plan.Warnings = append(plan.Warnings, describeLeft(r.Left))
+		plan.Skipped = describeLeft(r.Left)
+		plan.Warnings = append(plan.Warnings, plan.Skipped)
 	}
 	for _, field := range r.added() {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("This adds a %s, which cannot be removed from a running pod.", field.label()))

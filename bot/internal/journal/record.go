@@ -5,6 +5,7 @@ package journal
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -63,6 +64,8 @@ type Record struct {
 	Receipt  actions.Receipt  `json:"receipt,omitzero"`
 	Progress actions.Progress `json:"progress,omitzero"`
 	Followed bool             `json:"followed,omitempty"`
+	// Announced is the receipt's time, once the write is in the audit trail.
+	Announced time.Time `json:"announced,omitzero"`
 	// Settled is when the latest write first had a verdict.
 	Settled time.Time `json:"settled,omitzero"`
 
@@ -167,6 +170,19 @@ func (r Record) IsFreeze() bool { return r.Plan.Right == RightFreeze }
 
 // Target returns what the record is about.
 func (r Record) Target() actions.Target { return r.Plan.Change.Target }
+
+// EditsSinceOrigin returns the edits as they look from before the changes that this one continues.
+func (r Record) EditsSinceOrigin() []actions.Edit {
+	edits := slices.Clone(r.Plan.Edits)
+	for i := range edits {
+		for _, earlier := range r.Origin {
+			if earlier.Field == edits[i].Field {
+				edits[i].From = earlier.From
+			}
+		}
+	}
+	return edits
+}
 
 // ID derives a record's ID from what every repeat of a request shares.
 func ID(key string) string {

@@ -1,0 +1,75 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// Why draws a diagnosis, with the button that helps first.
+func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Message {
+	sheet := s.sheet()
+	sheet.say(string(health(diagnosis.Healthy)) + " " + diagnosis.Cause)
+	sheet.aside(diagnosis.Evidence...)
+	row := offerButtons(diagnosis.Offers)
+	if len(row) > 0 {
+		row[0].style = slack.StylePrimary
+	}
+	if pod := diagnosis.Pod; pod != nil {
+		row = append(row, s.logsButton("Logs", *pod, diagnosis.Crashed))
+		if pod.UID != target.UID {
+			row = append(row, reads("Show pod", command.Pod, *pod))
+		}
+	}
+	sheet.buttons(append(row, reads("Events", command.Events, target))...)
+	sheet.footer(target)
+	return sheet.message(diagnosis.Cause)
+}
+
+// Events draws the latest events. SharedBy is who asked to show them to the channel, if anyone.
+func (s Scene) Events(request command.Request, events []actions.Event, sharedBy string) chat.Message {
+	var rows []string
+	for _, event := range events {
+		mark := ""
+		if event.Warning {
+			mark = "! "
+		}
+		rows = append(rows, fmt.Sprintf("%s%s ago, %s, %s: %s", mark, span(s.Now.Sub(event.At)), event.Object, event.Reason, event.Message))
+	}
+	return s.excerpt("Latest events", request, strings.Join(rows, "\n"), "There are none. Events expire after about an hour.", sharedBy)
+}
+
+// Logs draws the end of a log.
+func (s Scene) Logs(request command.Request, log actions.Log, sharedBy string) chat.Message {
+	title := "Last lines of " + log.Container
+	if log.Previous {
+		title += ", before its last restart"
+	}
+	// What is shared must be the log that was shown, not that of whichever pod is picked next.
+	request.Change.Target, request.Container, request.Previous = log.Pod, log.Container, log.Previous
+	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy)
+}
+
+func (s Scene) excerpt(title string, request command.Request, text, ifEmpty, sharedBy string) chat.Message {
+	sheet, target := s.sheet(), request.Change.Target
+	sheet.line(bold(title) + " · " + code(target.Name))
+	empty := strings.TrimSpace(text) == ""
+	if empty {
+		sheet.say(ifEmpty)
+	}
+	sheet.verbatim(lastLines(text, maxText))
+	by := markup("")
+	if sharedBy != "" {
+		by = "shared by " + mention(sharedBy)
+	} else if !empty {
+		request.Share = true
+		sheet.buttons(button{label: "Share with the channel", request: request})
+	}
+	sheet.footer(target, by)
+	return sheet.message(title + ": " + target.Name)
+}

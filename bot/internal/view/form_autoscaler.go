@@ -1,0 +1,138 @@
+package view
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"strings"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+const (
+	fieldMin      = "min"
+	fieldMax      = "max"
+	fieldCPU      = "cpu"
+	fieldManifest = "manifest"
+)
+
+type boundsForm struct{}
+
+func (boundsForm) probe(actions.Action) actions.Action { return actions.Bounds{} }
+
+func (boundsForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+	target := data.Plan.Change.Target
+	bounds, _ := data.Plan.Change.Action.(actions.Bounds)
+	offered, _ := data.Request.Change.Action.(actions.Bounds)
+	seen := bounds.Seen
+	bounds.Min, bounds.Max = new(ptr.Deref(offered.Min, seen.Min)), new(ptr.Deref(offered.Max, seen.Max))
+	ticket.Request.Change.Action = bounds
+	cpu := ""
+	if seen.CPU > 0 {
+		cpu = fmt.Sprint(seen.CPU)
+	}
+	s.line(code(target.Name)+escape(fmt.Sprintf(" keeps %s between %d and %d replicas.", seen.Scales, seen.Min, seen.Max)),
+		opens("Edit manifest", target, actions.EditAutoscaler{}))
+	s.input(input{id: fieldMin, label: "Minimum replicas", value: fmt.Sprint(*bounds.Min), number: true})
+	s.input(input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
+	s.input(input{id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true, hint: "Left empty, the target stays as it is."})
+	s.durationInput(data.Request)
+	return "Autoscaler bounds", "Save", nil
+}
+
+func (boundsForm) read(a *answers, ticket *Ticket) {
+	bounds, _ := ticket.Request.Change.Action.(actions.Bounds)
+	seen := ptr.Deref(bounds.Seen, actions.SeenAutoscaler{})
+	bound := func(id string, shown *int32, stored int32) (int32, bool) {
+		value, whole := ptr.Deref(shown, stored), true
+		if text := a.text(id); text != "" {
+			value, whole = command.Whole(text)
+		}
+		// A stored minimum of 0 may stay.
+		if !whole || value < 1 && value != stored {
+			a.fault(id, command.BoundsRule)
+			return 0, false
+		}
+		return value, true
+	}
+	low, lowOK := bound(fieldMin, bounds.Min, seen.Min)
+	high, highOK := bound(fieldMax, bounds.Max, seen.Max)
+	if lowOK && highOK && high < low {
+		a.fault(fieldMax, command.BoundsRule)
+	}
+	bounds.Min, bounds.Max = changed(low, seen.Min), changed(high, seen.Max)
+	if text := a.text(fieldCPU); text != "" {
+		percent, err := command.Percent(text)
+		a.check(fieldCPU, err)
+		bounds.CPU = changed(percent, seen.CPU)
+	}
+	ticket.Request.Change.Action = bounds
+}
+
+func changed(value, stored int32) *int32 {
+	if value == stored {
+		return nil
+	}
+	return &value
+}
+
+// manifestForm takes two submissions: the first shows the difference, and the second saves, if
+// the text is still the one that was reviewed.
+type manifestForm struct{}
+
+func (manifestForm) probe(action actions.Action) actions.Action { return action }
+
+func (manifestForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+	typed, _ := data.Request.Change.Action.(actions.EditAutoscaler)
+	pinned, _ := data.Plan.Change.Action.(actions.EditAutoscaler)
+	text := typed.YAML
+	if text == "" {
+		text = pinned.YAML
+	}
+	if length(text) > maxInput {
+		return "", "", &Problem{
+			Cause: fmt.Sprintf("This spec has %d characters, and a Slack field holds %d.", length(text), maxInput),
+			Next:  "Use Edit bounds, or kubectl edit.",
+		}
+	}
+	pinned.YAML = ""
+	ticket.Request.Change.Action = pinned
+
+	submit = "Review"
+	switch {
+	case data.Problem != nil:
+		s.say(markBad+" "+data.Problem.Cause, data.Problem.Next)
+	case data.Plan.Settled == "":
+		if length(data.Plan.Diff) > maxText {
+			return "", "", &Problem{Cause: "The difference is too long to show whole, so I will not save it.", Next: "Make the change in smaller steps."}
+		}
+		s.line("The server accepts this change to " + code(data.Plan.Change.Target.Name) + ". Nothing is saved yet.")
+		s.verbatim(data.Plan.Diff)
+		s.consequences(data.Plan)
+		submit, ticket.Reviewed = "Save", digest(text)
+	case typed.YAML != "":
+		s.line("That is the spec that " + code(data.Plan.Change.Target.Name) + " already has.")
+	default:
+		s.line("The spec of " + code(data.Plan.Change.Target.Name) + ". You will see the difference before it is saved.")
+	}
+	s.input(input{id: fieldManifest, label: "Spec", value: text, multiline: true})
+	return "Edit manifest", submit, nil
+}
+
+func (manifestForm) read(a *answers, ticket *Ticket) {
+	edit, _ := ticket.Request.Change.Action.(actions.EditAutoscaler)
+	// Leading spaces mean something in YAML.
+	if edit.YAML = a.event.Field(fieldManifest); strings.TrimSpace(edit.YAML) == "" {
+		a.fault(fieldManifest, "Slack sent no text. Make an edit in the field, then try again.")
+	}
+	ticket.Request.Change.Action = edit
+	ticket.Request.Form = digest(edit.YAML) != ticket.Reviewed
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(strings.TrimSpace(text)))
+	return hex.EncodeToString(sum[:12])
+}

@@ -1,0 +1,52 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+const (
+	fieldNow  = "now"
+	fieldName = "name"
+
+	rightDeleteNow actions.Right = "delete-now"
+)
+
+type deletePodForm struct{ reviewForm }
+
+func (f deletePodForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+	title, submit, err = f.reviewForm.draw(s, data, ticket)
+	if s.Can(rightDeleteNow, data.Plan.Change.Target.Namespace) {
+		option := slack.NewOptionBlockObject(fieldNow, plain("Delete without waiting", maxLabel),
+			plain("The record goes at once, whatever the container is still doing.", maxLabel))
+		block := slack.NewInputBlock(fieldNow, plain("Grace period", maxLabel), nil, slack.NewCheckboxGroupsBlockElement("value", option))
+		block.Optional = true
+		s.blocks = append(s.blocks, block)
+	}
+	return title, submit, err
+}
+
+func (deletePodForm) read(a *answers, ticket *Ticket) {
+	deletion, _ := ticket.Request.Change.Action.(actions.DeletePod)
+	deletion.Now = a.text(fieldNow) == fieldNow
+	ticket.Request.Change.Action = deletion
+}
+
+type deleteForm struct{ reviewForm }
+
+func (f deleteForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+	title, submit, err = f.reviewForm.draw(s, data, ticket)
+	s.input(input{id: fieldName, label: "Name", focus: true, hint: fmt.Sprintf("Type “%s” to delete it.", data.Plan.Change.Target.Name)})
+	return title, submit, err
+}
+
+func (deleteForm) read(a *answers, ticket *Ticket) {
+	// Phones capitalise the first letter.
+	if name := ticket.Request.Change.Target.Name; !strings.EqualFold(a.text(fieldName), name) {
+		a.fault(fieldName, fmt.Sprintf("That is not “%s”. Type the name to delete it.", name))
+	}
+}

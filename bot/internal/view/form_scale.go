@@ -1,0 +1,36 @@
+package view
+
+import (
+	"fmt"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+const fieldReplicas = "replicas"
+
+type scaleForm struct{}
+
+func (scaleForm) probe(actions.Action) actions.Action { return actions.Scale{} }
+
+func (scaleForm) draw(s *sheet, data FormData, _ *Ticket) (title, submit string, err error) {
+	target := data.Plan.Change.Target
+	scale, _ := data.Plan.Change.Action.(actions.Scale)
+	s.line(code(target.Name) + " has " + escape(count(*scale.From, "replica")) + ".")
+	s.input(input{id: fieldReplicas, label: "Replicas", value: fmt.Sprint(*scale.From), number: true, focus: true})
+	s.durationInput(data.Request)
+	return "Scale " + kindName(target.Kind), "Scale", nil
+}
+
+func (scaleForm) read(a *answers, ticket *Ticket) {
+	scale, _ := ticket.Request.Change.Action.(actions.Scale)
+	text := a.text(fieldReplicas)
+	to, err := command.Replicas(text)
+	switch {
+	case scale.From != nil && (text == "" || err == nil && to == *scale.From):
+		a.fault(fieldReplicas, fmt.Sprintf("It is already at %d. Enter another number.", *scale.From))
+	case a.check(fieldReplicas, err):
+		scale.To = to
+		ticket.Request.Change.Action = scale
+	}
+}

@@ -1,0 +1,122 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+const (
+	fieldReason = "reason"
+	fieldFor    = "for"
+)
+
+// modal finishes the sheet as a modal. It reports false if the ticket is too large for Slack.
+func (s *sheet) modal(title, submit string, ticket Ticket) (slack.ModalViewRequest, bool) {
+	ticket.Nonce, ticket.Issued, ticket.Place = s.Nonce, s.Now.Unix(), s.Place
+	metadata, fits := ticket.encode(maxMetadata)
+	modal := slack.ModalViewRequest{
+		Type: slack.VTModal, CallbackID: "deckhand", PrivateMetadata: metadata,
+		Title: plain(title, maxTitle), Close: plain("Close", maxTitle), Blocks: slack.Blocks{BlockSet: s.blocks},
+	}
+	if submit != "" {
+		modal.Submit, modal.Close = plain(submit, maxTitle), plain("Cancel", maxTitle)
+	}
+	return modal, fits
+}
+
+// InModal shows a message in the modal that was opened for a form.
+func (s Scene) InModal(message chat.Message) slack.ModalViewRequest {
+	modal, _ := (&sheet{Scene: s, blocks: message.Blocks}).modal("Deckhand", "", Ticket{})
+	return modal
+}
+
+// Loading holds a modal open while the cluster is read.
+func (s Scene) Loading() slack.ModalViewRequest {
+	return s.InModal(s.Say(markWorking + " One moment…"))
+}
+
+// ReasonForm asks why, and then goes on with the request.
+func (s Scene) ReasonForm(request command.Request) slack.ModalViewRequest {
+	sheet, title, submit := s.sheet(), "Give a reason", "Go on"
+	if request.Verb == command.GoAlone {
+		title, submit = "Go ahead alone?", "Go ahead"
+		sheet.say(markAlarm + " This is for emergencies. The change is made now, and the approvers are told.")
+	}
+	sheet.reasonInput(request.Reason, true)
+	modal, _ := sheet.modal(title, submit, Ticket{Request: request}) // it came from a button, which is smaller
+	return modal
+}
+
+// input describes one field of a form.
+type input struct {
+	id, label, value, placeholder, hint string
+	optional, focus, number, multiline  bool
+}
+
+func (s *sheet) input(field input) {
+	var placeholder, hint *slack.TextBlockObject
+	if field.placeholder != "" {
+		placeholder = plain(field.placeholder, maxLabel)
+	}
+	if field.hint != "" {
+		hint = plain(field.hint, maxSentence)
+	}
+	var element slack.BlockElement = &slack.PlainTextInputBlockElement{
+		Type: slack.METPlainTextInput, ActionID: "value", Placeholder: placeholder,
+		InitialValue: field.value, FocusOnLoad: field.focus, Multiline: field.multiline,
+	}
+	if field.number {
+		// Decimals get through, so that the error on the field is ours and says what is allowed.
+		element = &slack.NumberInputBlockElement{
+			Type: slack.METNumber, ActionID: "value", Placeholder: placeholder,
+			InitialValue: field.value, FocusOnLoad: field.focus, IsDecimalAllowed: true,
+		}
+	}
+	block := slack.NewInputBlock(field.id, plain(field.label, maxSentence), hint, element)
+	block.Optional = field.optional
+	s.blocks = append(s.blocks, block)
+}
+
+func (s *sheet) reasonInput(value string, focus bool) {
+	s.input(input{id: fieldReason, label: "Reason", value: value, focus: focus, hint: "It goes on the card and into the audit trail."})
+}
+
+func (s *sheet) durationInput(request command.Request) {
+	s.input(input{id: fieldFor, label: "Put back after", value: exactSpan(request.For), placeholder: "2h", optional: true})
+}
+
+// answers is a submitted form, and the faults found in it.
+type answers struct {
+	event  chat.Event
+	faults []chat.FieldError
+}
+
+// text returns what a field holds. Slack can leave out a field that was filled in by an update and
+// not touched, so callers treat "" as unchanged.
+func (a *answers) text(id string) string { return strings.TrimSpace(a.event.Field(id)) }
+
+func (a *answers) has(id string) bool {
+	for _, field := range a.event.Fields {
+		if field.Block == id {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *answers) fault(id string, sentences ...string) {
+	a.faults = append(a.faults, chat.FieldError{Block: id, Text: shorten(join(" ", sentences...), maxSentence)})
+}
+
+// check records err as the field's fault, and reports whether there was none.
+func (a *answers) check(id string, err error) bool {
+	if err != nil {
+		problem := Explain(err)
+		a.fault(id, problem.Cause, problem.Next)
+	}
+	return err == nil
+}

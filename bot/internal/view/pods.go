@@ -1,0 +1,74 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// Pods draws a page of a workload's pods.
+func (s Scene) Pods(request command.Request, pods []actions.Pod) chat.Message {
+	sheet, target := s.sheet(), request.Change.Target
+	sheet.line(code(target.Name) + " has " + escape(count(len(pods), "pod")))
+	shown, pager, position := page(pods, 6, request)
+	for _, pod := range shown {
+		show := reads("Show", command.Pod, pod.Target)
+		show.spoken = shorten("Show "+pod.Target.Name, maxLabel)
+		sheet.line(podLine(pod), show)
+	}
+	sheet.buttons(pager...)
+	sheet.footer(target, position)
+	return sheet.message("Pods of " + target.Name)
+}
+
+func podLine(pod actions.Pod) markup {
+	return health(pod.Healthy) + " " + code(pod.Target.Name) + " " + escape(pod.State+", "+count(pod.Restarts, "restart"))
+}
+
+// Pod draws one pod and what can be done to it.
+func (s Scene) Pod(pod actions.Pod) chat.Message {
+	sheet, target := s.sheet(), pod.Target
+	sheet.line(podLine(pod))
+	sheet.say(pod.Trouble)
+	facts := []string{"On node " + pod.Node + ", " + span(s.Now.Sub(pod.Created)) + " old"}
+	if pod.Node == "" {
+		facts[0] = "On no node yet"
+	}
+	for _, container := range pod.Containers {
+		facts = append(facts, container.Name+": "+sizes(container.Resources))
+	}
+	sheet.aside(facts...)
+	switch {
+	case pod.Owner == nil:
+		sheet.aside("This pod has no workload to roll")
+	case s.allowed(actions.Change{Target: target, Action: actions.Restart{}}):
+		sheet.buttons(does("Restart", target, actions.Restart{}))
+		sheet.aside(fmt.Sprintf("Rolls %s “%s”, replacing this pod", pod.Owner.Kind, pod.Owner.Name))
+	}
+	why := button{}
+	if !pod.Healthy {
+		why = reads("Why?", command.Why, target)
+	}
+	sheet.buttons(why, s.logsButton("Logs", target, false), opens("Evict", target, actions.Evict{}),
+		opens("Delete", target, actions.DeletePod{}), opens("Resize", target, actions.Resize{}))
+	sheet.footer(target)
+	return sheet.message(target.Name + ": " + pod.State)
+}
+
+func sizes(resources corev1.ResourceRequirements) string {
+	describe := func(label string, name corev1.ResourceName) string {
+		amount := func(list corev1.ResourceList) string {
+			if quantity, ok := list[name]; ok {
+				return quantity.String()
+			}
+			return "none"
+		}
+		return label + " " + amount(resources.Requests) + " (limit " + amount(resources.Limits) + ")"
+	}
+	return strings.Join([]string{describe("CPU", corev1.ResourceCPU), describe("memory", corev1.ResourceMemory)}, ", ")
+}

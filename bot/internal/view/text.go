@@ -1,0 +1,161 @@
+// Package view turns data into Block Kit. It is pure, and the only place that escapes text or
+// knows Slack's size limits.
+//
+// Sentences from people or from the cluster travel as plain text, which Slack never interprets.
+// Only values of the type markup reach mrkdwn.
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/slack-go/slack"
+)
+
+// Slack's limits, in UTF-16 units: https://docs.slack.dev/reference/block-kit
+const (
+	maxText     = 3000
+	maxTitle    = 24
+	maxLabel    = 75
+	maxValue    = 2000
+	maxMetadata = 3000
+	maxInput    = 3000
+	maxBlocks   = 50
+	// maxMessage is undocumented: Slack has refused messages a little above it.
+	maxMessage = 9500
+
+	// maxSentence is our own: what a person on a phone will read of a server's message.
+	maxSentence = 600
+)
+
+// markup is mrkdwn that is safe to send: our own words, and text that went through escape.
+type markup string
+
+// Slack has no escape for a backtick, so it gives way to a look-alike.
+var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "ˋ")
+
+func escape(text string) markup { return markup(escaper.Replace(shorten(text, maxSentence/2))) }
+
+func code(text string) markup { return "`" + escape(text) + "`" }
+
+func bold(text string) markup { return "*" + escape(text) + "*" }
+
+// mention names a user or a user group.
+func mention(id string) markup {
+	if strings.HasPrefix(id, "S") {
+		return "<!subteam^" + escape(id) + ">"
+	}
+	return "<@" + escape(id) + ">"
+}
+
+func mentions(ids []string) markup {
+	var all []markup
+	for _, id := range ids[:min(len(ids), 20)] {
+		all = append(all, mention(id))
+	}
+	return join(", ", all...)
+}
+
+// when shows a time in the reader's own zone.
+func when(t time.Time) markup {
+	return markup(fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", t.Unix(), t.UTC().Format("2 Jan 15:04 UTC")))
+}
+
+func link(url string, label markup) markup {
+	if url == "" {
+		return ""
+	}
+	return "<" + escape(url) + "|" + label + ">"
+}
+
+// join leaves out the empty parts.
+func join[Text ~string](separator string, parts ...Text) Text {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, string(part))
+		}
+	}
+	return Text(strings.Join(kept, separator))
+}
+
+func length(text string) int {
+	units := 0
+	for _, r := range text {
+		units += utf16.RuneLen(r)
+	}
+	return units
+}
+
+// shorten cuts text to the limit, the ellipsis included.
+func shorten(text string, limit int) string {
+	if length(text) <= limit {
+		return text
+	}
+	units := 0
+	for i, r := range text {
+		if units += utf16.RuneLen(r); units >= limit {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}
+
+// lastLines keeps as many of the last lines as fit the limit.
+func lastLines(text string, limit int) string {
+	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+	first, units := len(lines), 0
+	for ; first > 0; first-- {
+		lines[first-1] = shorten(lines[first-1], limit/4)
+		if units += length(lines[first-1]) + 1; units > limit {
+			break
+		}
+	}
+	return strings.Join(lines[first:], "\n")
+}
+
+func plain(text string, limit int) *slack.TextBlockObject {
+	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: shorten(text, limit), Emoji: new(false)}
+}
+
+// Without verbatim, Slack would turn a bare "@here" into a ping.
+func mrkdwn(text markup) *slack.TextBlockObject {
+	return &slack.TextBlockObject{Type: slack.MarkdownType, Text: shorten(string(text), maxText), Verbatim: true}
+}
+
+// span says a duration as people do: "45 s", "90 min", "2 h", "3 days".
+func span(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d >= 2*day:
+		return fmt.Sprintf("%d days", d.Round(day)/day)
+	case d >= 3*time.Hour || d >= time.Hour && d%time.Hour == 0:
+		return fmt.Sprintf("%d h", d.Round(time.Hour)/time.Hour)
+	case d >= 3*time.Minute || d >= time.Minute && d%time.Minute == 0:
+		return fmt.Sprintf("%d min", d.Round(time.Minute)/time.Minute)
+	}
+	return fmt.Sprintf("%d s", max(d, 0).Round(time.Second)/time.Second)
+}
+
+// exactSpan is span for a duration that someone agrees to, which is never rounded.
+func exactSpan(d time.Duration) string {
+	var parts []string
+	for _, unit := range []struct {
+		size time.Duration
+		name string
+	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "min"}, {time.Second, "s"}} {
+		if count := d / unit.size; count > 0 {
+			parts, d = append(parts, fmt.Sprintf("%d %s", count, unit.name)), d%unit.size
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func count[Number int | int32](number Number, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
+}

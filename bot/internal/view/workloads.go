@@ -1,0 +1,166 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// page returns the rows of the request's page, and buttons to its neighbours.
+func page[Row any](rows []Row, size int, request command.Request) (shown []Row, pager []button, position markup) {
+	last := max(len(rows)-1, 0) / size
+	current := min(max(request.Page, 0), last)
+	turn := func(label string, to int) {
+		if to >= 0 && to <= last {
+			request.Page, request.Redraw = to, true
+			pager = append(pager, button{label: label, request: request})
+		}
+	}
+	turn("Previous", current-1)
+	turn("Next", current+1)
+	if last > 0 {
+		position = markup(fmt.Sprintf("page %d of %d", current+1, last+1))
+	}
+	return rows[current*size : min(len(rows), (current+1)*size)], pager, position
+}
+
+// List draws a page of workloads. Unavailable are the namespaces that could not be listed.
+func (s Scene) List(request command.Request, entries []catalog.Entry, unavailable []string, step Step) chat.Message {
+	// A row's four buttons each carry its name, and a page must fit one message.
+	size := 4
+	if slices.ContainsFunc(entries, func(each catalog.Entry) bool { return len(each.Target.Name)+len(each.Target.Namespace) > 70 }) {
+		size = 2
+	}
+	unhealthy := 0
+	for _, entry := range entries {
+		if !entry.Healthy {
+			unhealthy++
+		}
+	}
+	summary := count(len(entries), "workload")
+	if request.Filter != "" {
+		summary += " matching " + request.Filter
+	}
+	if unhealthy > 0 {
+		summary += fmt.Sprintf(", %d unhealthy", unhealthy)
+	}
+	sheet := s.sheet()
+	sheet.line(bold(summary))
+	shown, pager, position := page(entries, size, request)
+	for _, entry := range shown {
+		target, replicas := entry.Target, step.count(entry.Target, entry.Replicas)
+		text := health(entry.Healthy && entry.Ready >= replicas) + " " + code(target.Name) + " " + escape(readiness(entry.Ready, replicas, entry.Paused)) +
+			"\n" + escape(kindName(target.Kind)+" in "+target.Namespace)
+		if scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}}) {
+			sheet.line(text)
+			sheet.stepperRow(target, replicas, request, step)
+		} else {
+			sheet.line(text, reads("Show", command.Show, target))
+		}
+	}
+	sheet.unavailable(unavailable)
+	sheet.buttons(pager...)
+	sheet.note(position, "cluster "+escape(s.Cluster))
+	return sheet.message(summary)
+}
+
+func (s *sheet) unavailable(namespaces []string) {
+	if len(namespaces) > 0 {
+		s.warnings([]string{Unavailable(namespaces)})
+	}
+}
+
+// Unavailable says which namespaces the bot knows nothing of.
+func Unavailable(namespaces []string) string {
+	return "I cannot list " + strings.ReplaceAll(strings.Join(namespaces, ", "), "*", "the cluster") + ": the API server is away, or my Role is missing there."
+}
+
+// Workload draws one workload and what can be done to it.
+func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
+	sheet, target := s.sheet(), workload.Target
+	replicas := step.count(target, workload.Replicas)
+	state, healthy := readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
+	rolling := workload.Updated < workload.Replicas && !step.Done
+	if rolling {
+		state += fmt.Sprintf(", %d up to date", workload.Updated)
+	}
+	sheet.line(health(healthy && !rolling) + " " + code(target.Name) + " " + escape(state))
+	sheet.aside(workload.Images...)
+	sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
+
+	var row []button
+	if !healthy || rolling {
+		row = append(row, reads("Why?", command.Why, target))
+	}
+	if scales(target.Kind) {
+		row = append(row, opens("Scale", target, actions.Scale{}))
+	}
+	if workload.Paused {
+		row = append(row, does("Resume", target, actions.Pause{}))
+	} else {
+		row = append(row, opens("Restart", target, actions.Restart{}))
+	}
+	if workload.Autoscaler != nil {
+		row = append(row, opens("Edit bounds", *workload.Autoscaler, actions.Bounds{}))
+	}
+	sheet.buttons(append(row, opens("Resize", target, actions.Resize{}), reads("Pods", command.Pods, target), reads("History", command.Revisions, target))...)
+	if workload.Paused {
+		sheet.aside("It is paused, so it cannot be restarted.")
+	}
+	sheet.footer(target)
+	return sheet.message(target.Name + ": " + state)
+}
+
+// Revisions draws a workload's rollout history, newest first.
+func (s Scene) Revisions(request command.Request, revisions []actions.Revision) chat.Message {
+	sheet, target := s.sheet(), request.Change.Target
+	sheet.line(code(target.Name) + " has " + escape(count(len(revisions), "revision")))
+	shown, pager, position := page(revisions, 5, request)
+	for _, revision := range shown {
+		text := join(" · ", bold(fmt.Sprint("Revision ", revision.Number)), escape(span(s.Now.Sub(revision.Created))+" old"))
+		if revision.RestartOnly {
+			text += " · restart only"
+		}
+		if revision.Current {
+			sheet.line(text + " · current")
+		} else {
+			back := does("Roll back", target, actions.Rollback{Revision: revision.Number})
+			back.spoken = fmt.Sprint("Roll back to revision ", revision.Number)
+			sheet.line(text, back)
+		}
+		sheet.aside(editLines(revision.Edits[:min(len(revision.Edits), 5)])...)
+	}
+	sheet.buttons(pager...)
+	sheet.footer(target, position)
+	return sheet.message("Revisions of " + target.Name)
+}
+
+// Preview draws how a rollout would go.
+func (s Scene) Preview(target actions.Target, plan actions.Plan) chat.Message {
+	sheet := s.sheet()
+	sheet.line("How " + code(target.Name) + " would roll. Nothing was changed.")
+	sheet.consequences(plan)
+	sheet.footer(target)
+	return sheet.message("Rollout preview of " + target.Name)
+}
+
+// Autoscalers draws a page of autoscalers.
+func (s Scene) Autoscalers(request command.Request, autoscalers []actions.Autoscaler, unavailable []string) chat.Message {
+	sheet, summary := s.sheet(), count(len(autoscalers), "autoscaler")
+	sheet.line(bold(summary))
+	shown, pager, position := page(autoscalers, 5, request)
+	for _, each := range shown {
+		edit := opens("Edit bounds", each.Target, actions.Bounds{})
+		sheet.line(health(each.Limited == "")+" "+code(each.Target.Name)+escape(fmt.Sprintf(" at %d, between %d and %d", each.Replicas, each.Min, each.Max)), edit)
+		sheet.aside(each.Limited, strings.Join(each.Load, ", "), "Scales "+fullName(each.Workload))
+	}
+	sheet.unavailable(unavailable)
+	sheet.buttons(pager...)
+	sheet.note(position, "cluster "+escape(s.Cluster))
+	return sheet.message(summary)
+}
