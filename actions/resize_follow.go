@@ -206,7 +206,7 @@ func (f *resizeFollower) noticeNewcomers(progress *Progress, set podSet) {
 	progress.Notes = append(progress.Notes, "New since the resize, and at the template’s size: "+namePods(names)+".")
 	again := r.asking(r.wanted())
 	again.Pods = 0
-	offer := Offer{Label: "Resize them too", Change: Change{Target: f.target, Action: again}}
+	offer := Offer{Label: "Resize them too", Change: Change{Target: f.target, Action: again}, Widens: true}
 	if pod := newcomers[0]; len(newcomers) == 1 {
 		offer.Label = "Resize it too"
 		offer.Change.Target = Target{Cluster: f.target.Cluster, Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name, UID: pod.UID}

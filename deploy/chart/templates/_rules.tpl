@@ -19,7 +19,7 @@
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [events]
-  verbs: [list]
+  verbs: [list, watch]
 {{- if $on.logs }}
 # Logs.
 - apiGroups: [""]

@@ -52,7 +52,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [list]
+    verbs: [list, watch]
   # Logs.
   - apiGroups: [""]
     resources: [pods/log]
