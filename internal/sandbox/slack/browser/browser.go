@@ -35,6 +35,7 @@ const TimeZone = "Asia/Tokyo"
 
 const (
 	height      = 844
+	tapAttempts = 10
 	stepTimeout = 90 * time.Second
 	pollEvery   = 50 * time.Millisecond
 )
@@ -124,18 +125,21 @@ func (b *Browser) Reply(text string) {
 // accessibility label. An open menu or modal is searched alone.
 func (b *Browser) Tap(label string) {
 	b.t.Helper()
-	at := b.wait("button", label)
-	b.do(chromedp.MouseClickXY(at.X, at.Y))
+	for range tapAttempts {
+		at := b.wait("button", label)
+		b.do(chromedp.MouseClickXY(at.X, at.Y))
+		if b.ask("tapped", "").Found {
+			return
+		}
+	}
+	b.t.Fatalf("%q moved away from %d clicks; the page shows:\n%s", label, tapAttempts, b.Text())
 }
 
 // Fill replaces the text of a field. An open type-ahead's field is "Search".
 func (b *Browser) Fill(label, text string) {
 	b.t.Helper()
-	at := b.wait("field", label)
-	b.do(
-		chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(3)),
-		chromedp.KeyEvent(kb.Backspace+text),
-	)
+	b.wait("field", label)
+	b.Keys(kb.Backspace + text)
 }
 
 // Keys types into whatever has the focus.
@@ -214,10 +218,15 @@ func (b *Browser) call(question, argument string) string {
 	return fmt.Sprintf("{%s\nfinder.%s(%s)}", finder, question, quoted)
 }
 
+func (b *Browser) ask(question, argument string) finding {
+	b.t.Helper()
+	return run(b, chromedp.Evaluate[finding](b.call(question, argument)))
+}
+
 func (b *Browser) wait(question, argument string) finding {
 	b.t.Helper()
 	for deadline := time.Now().Add(stepTimeout); time.Now().Before(deadline); time.Sleep(pollEvery) {
-		if answer := run(b, chromedp.Evaluate[finding](b.call(question, argument))); answer.Found {
+		if answer := b.ask(question, argument); answer.Found {
 			return answer
 		}
 	}
