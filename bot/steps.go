@@ -45,7 +45,7 @@ func (c *call) continueSteps(record *journal.Record) {
 		before, wasScale := last.Plan.Change.Action.(actions.Scale)
 		sameCard := last.Card.Channel == record.Card.Channel && last.Card.Thread == record.Card.Thread && (last.Card.Step || last.Card.Message == c.event.Message)
 		if !wasScale || !sameCard || last.Asker.ID != record.Asker.ID || before.To != *scale.From || last.Timer.For != 0 ||
-			last.State.Waiting() || last.State.Abandoned() || last.Approval.By.ID != "" {
+			last.State.Waiting() || last.State.Abandoned() || last.Approval.By.ID != "" || last.Plan.Inverse == nil {
 			return
 		}
 		record.Card.Predecessor = last.ID
