@@ -63,6 +63,7 @@
 //	fill LABEL=VALUE...       waits for a modal with those fields
 //	[!] submit [-raw] [-twice] [-enter LABEL] [-on NAME] [LABEL=VALUE...]
 //	    Fills and submits. With !, the form must stay open with an error.
+//	focused LABEL             the modal opens with the cursor in this field
 //	close                     the modal's Cancel
 //
 // # What they see

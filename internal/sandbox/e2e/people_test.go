@@ -197,6 +197,13 @@ func (s *script) CmdOffers(c *call) {
 	}
 }
 
+func (s *script) CmdFocused(c *call) {
+	label := c.parse(1, 1)[0]
+	if !slices.ContainsFunc(s.openForm(c).Blocks, func(b blockkit.Block) bool { return b.Label == label && b.Elements[0].Focus }) {
+		c.fatalf("the field %q does not have the focus", label)
+	}
+}
+
 func (s *script) CmdFill(c *call) { s.fill(c, c.parse(1, many)) }
 
 func (s *script) fill(c *call, entries []string) {
