@@ -2,6 +2,7 @@ package view
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -134,13 +135,25 @@ func (s *sheet) message(summary string) chat.Message {
 	return chat.Message{Text: string(escape(summary)), Blocks: fit(s.blocks)}
 }
 
+var content = regexp.MustCompile(`"(?:text|value)":("(?:[^"\\]|\\.)*")`)
+
+// contentSize counts a block's texts, and its buttons' values in case Slack does too.
+func contentSize(block slack.Block) (size int) {
+	data, _ := json.Marshal(block) // slack-go's blocks always encode
+	for _, match := range content.FindAllSubmatch(data, -1) {
+		var text string
+		_ = json.Unmarshal(match[1], &text) // it was just encoded
+		size += length(text)
+	}
+	return size
+}
+
 // fit drops the largest blocks from a message that Slack would refuse whole. The first line stays,
 // and text goes before buttons do.
 func fit(blocks []slack.Block) []slack.Block {
 	sizes, total := make([]int, len(blocks)), 0
 	for i, block := range blocks {
-		data, _ := json.Marshal(block) // slack-go's blocks always encode
-		sizes[i] = length(string(data))
+		sizes[i] = contentSize(block)
 		total += sizes[i]
 	}
 	if total <= maxMessage && len(blocks) <= maxBlocks {

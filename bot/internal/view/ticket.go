@@ -5,15 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
 const ticketVersion = 1
-
-// unboundedNumber finds a value such as "1e-999999999", which would stall the quantity parser
-// inside json.Unmarshal. No name looks like that after these keys.
-var unboundedNumber = regexp.MustCompile(`(?i)"(request|limit|cpu|memory)"\s*:\s*"?\s*[-+.0-9]*e[-+]?[0-9]`)
 
 // Ticket is what a button's value or a modal's metadata holds. It is a stored format, since Slack
 // keeps messages for years: within a version, fields are only added.
@@ -42,7 +40,7 @@ func ReadTicket(value string) (Ticket, error) {
 	if length(value) > maxMetadata {
 		return Ticket{}, errors.New("the ticket is too long")
 	}
-	if unboundedNumber.MatchString(value) {
+	if holdsExponent(value) {
 		return Ticket{}, errors.New("the ticket holds a quantity with an exponent")
 	}
 	var ticket Ticket
@@ -53,6 +51,30 @@ func ReadTicket(value string) (Ticket, error) {
 		return Ticket{}, fmt.Errorf("the ticket has version %d", ticket.Version)
 	}
 	return ticket, nil
+}
+
+var exponent = regexp.MustCompile(`[0-9."\s+-][eE][-+0-9]`)
+
+// holdsExponent finds a quantity such as "1e-999999999", which would stall Kubernetes' parser from
+// inside json.Unmarshal. It reads keys as that does: unescaped, in any case, and each repeat.
+func holdsExponent(value string) bool {
+	decoder := json.NewDecoder(strings.NewReader(value))
+	decoder.UseNumber()
+	for {
+		token, err := decoder.Token()
+		if err != nil {
+			return false
+		}
+		key, _ := token.(string)
+		isKey := strings.HasPrefix(strings.TrimSpace(value[decoder.InputOffset():]), ":")
+		if !isKey || !slices.ContainsFunc([]string{"request", "limit", "requests", "limits"}, func(name string) bool { return strings.EqualFold(name, key) }) {
+			continue
+		}
+		var amounts json.RawMessage
+		if decoder.Decode(&amounts) != nil || exponent.Match(amounts) {
+			return true
+		}
+	}
 }
 
 // encode reports false if the ticket does not fit the limit.

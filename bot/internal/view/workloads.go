@@ -32,8 +32,8 @@ func page[Row any](rows []Row, size int, request command.Request) (shown []Row, 
 // List draws a page of workloads. Unavailable are the namespaces that could not be listed.
 func (s Scene) List(request command.Request, entries []catalog.Entry, unavailable []string, step Step) chat.Message {
 	// A row's four buttons each carry its name, and a page must fit one message.
-	size := 4
-	if slices.ContainsFunc(entries, func(each catalog.Entry) bool { return len(each.Target.Name)+len(each.Target.Namespace) > 70 }) {
+	size := 5
+	if slices.ContainsFunc(entries, func(each catalog.Entry) bool { return len(each.Target.Name)+len(each.Target.Namespace) > 60 }) {
 		size = 2
 	}
 	unhealthy := 0

@@ -1,0 +1,160 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"flag"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/shop"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/browser"
+)
+
+var (
+	shots   = flag.String("shots", "", "a folder for a screenshot of every step of the night")
+	picture = flag.String("picture", "", "where to save the README's picture")
+)
+
+// startDemo runs the demo until the test ends, and returns the page's address.
+func startDemo(t *testing.T) string {
+	t.Helper()
+	kubetest.Require(t, "chromium")
+	ctx, interrupt := context.WithCancel(context.Background())
+	output, out := io.Pipe()
+	go func() { out.CloseWithError(demo{listen: "127.0.0.1:0", out: out}.run(ctx)) }()
+	t.Cleanup(func() {
+		interrupt()
+		if _, err := io.Copy(io.Discard, output); err != nil {
+			t.Errorf("the demo ended with: %v", err)
+		}
+	})
+	lines := bufio.NewScanner(output)
+	for lines.Scan() {
+		if rest, ok := strings.CutPrefix(lines.Text(), "Open "); ok {
+			go func() { _, _ = io.Copy(io.Discard, output) }()
+			return strings.Fields(rest)[0]
+		}
+	}
+	t.Fatalf("the demo printed no address: %v", lines.Err())
+	return ""
+}
+
+// phone is the page at phone width.
+type phone struct {
+	*browser.Browser
+	t     *testing.T
+	steps int
+}
+
+// see waits for the texts, and checks that what shows them fits the screen.
+func (p *phone) see(texts ...string) {
+	p.t.Helper()
+	for _, text := range texts {
+		p.WaitText(text)
+	}
+	if p.Overflows() {
+		p.t.Errorf("the page scrolls sideways at %q", texts)
+	}
+	if p.steps++; *shots != "" {
+		p.Screenshot(filepath.Join(*shots, fmt.Sprintf("%02d.png", p.steps)))
+	}
+}
+
+// page starts an incident and types its first command.
+func (p *phone) page(index int) {
+	incident := shop.Incidents()[index]
+	p.Tap(incident.Title)
+	p.Tap(incident.Command)
+}
+
+func TestANightOnCall(t *testing.T) {
+	t.Parallel()
+	p := &phone{Browser: browser.Open(t, startDemo(t), browser.Phone), t: t}
+
+	p.Type("/scale web 5")
+	p.see("Done · Scale web 3 → 5", "5/5 ready")
+	p.Type("/kube list")
+	p.see("page 1 of")
+	p.Type("/restart web")
+	p.see("Restart Deployment?", "at most 7 pods")
+	p.Tap("Restart")
+	p.see("Done · Restart web")
+
+	// The spike.
+	p.page(0)
+	p.see("Autoscaler bounds")
+	p.Fill("Maximum replicas", "12")
+	p.Tap("Save")
+	p.see("Done · Set bounds checkout", "4 → 12")
+
+	// The bad deploy.
+	p.page(1)
+	p.see("exit code")
+	p.Tap("Logs")
+	p.see("Share with the channel")
+	p.Tap("Roll back")
+	p.see("Please confirm · Roll back payments")
+	p.Tap("Confirm")
+	p.see("Done · Roll back payments")
+
+	// The stuck pod.
+	p.page(2)
+	p.see("search has")
+	p.Tap("Show " + regexp.MustCompile(`search-\w+-\w+`).FindString(p.Text()))
+	p.see("replacing this pod")
+	p.Tap("Evict")
+	p.see("Evict pod?")
+	p.Tap("Evict")
+	p.see("❌")
+	p.Tap("Delete")
+	p.see("Delete without waiting")
+	p.Tap("Delete")
+	p.see("Done · Delete search-")
+
+	// The month-end resize.
+	p.Type("/resize report-worker")
+	p.see("CPU request")
+	p.Fill("CPU request", "2")
+	p.Fill("Put back after", "2h")
+	p.Tap("Resize")
+	p.see("Please confirm · Resize report-worker")
+	p.Tap("Confirm")
+	p.see("Done · Resize report-worker")
+	p.Tap("Revert now")
+	p.see("Put back · Resize report-worker")
+
+	// The production change.
+	p.Type("/scale billing 4")
+	p.see("Give a reason")
+	p.Tap("Give a reason")
+	p.Fill("Reason", "month end")
+	p.see("audit trail")
+	p.Tap("Go on")
+	p.see("Needs approval · Scale billing")
+	p.SwitchTo("bob")
+	p.Tap("Approve")
+	p.see("Done · Scale billing", "approved by @bob")
+	p.Type("/kube history")
+	p.see("changes on record")
+}
+
+func TestPicture(t *testing.T) {
+	if *picture == "" {
+		t.Skip("“make picture” runs this")
+	}
+	page := browser.Open(t, startDemo(t), browser.Desktop)
+	page.Type("/scale web 5")
+	page.WaitText("5/5 ready")
+	incident := shop.Incidents()[1]
+	page.Tap(incident.Title)
+	page.Tap(incident.Command)
+	page.Tap("Roll back")
+	page.WaitText("Please confirm")
+	page.Screenshot(*picture)
+}
