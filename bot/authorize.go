@@ -86,7 +86,7 @@ func (b *bot) clearance(ctx context.Context, record journal.Record) (policy.Deci
 	switch approval := record.Approval; {
 	case err != nil || len(decision.Approvers) == 0:
 		return decision, err
-	case approval.WentAlone && (!decision.Emergency || record.Reason == ""):
+	case approval.WentAlone && (!decision.Emergency || !policy.IsReason(record.Reason)):
 		return decision, &view.Problem{Cause: "Only people named for emergencies may go ahead alone, and only with a reason.", Next: "Wait for an approver.", Helpers: decision.Approvers}
 	case approval.WentAlone:
 		return decision, nil

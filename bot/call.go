@@ -220,6 +220,9 @@ func (c *call) tell(ctx context.Context, err error) {
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok && refusal.NeedsReason {
 		again := c.request
 		again.From = nil
+		if again.Verb == command.Undo || again.Verb == command.TakeOffer {
+			again.Change = actions.Change{} // the record has it, and it may be too large for a button
+		}
 		problem.NeedsReason = &again
 	}
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok && (refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone) {

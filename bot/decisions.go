@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -67,7 +68,7 @@ func (c *call) amend(ctx context.Context, record journal.Record, step audit.Step
 		return &view.Problem{Cause: "The cluster did not answer, so I cannot tell whether that was recorded.", Next: "If the card does not change in a moment, tap again."}
 	}
 	line := audit.About(step, outcome, record)
-	line.By = c.who.person()
+	line.By, line.Reason = c.who.person(), cmp.Or(c.request.Reason, line.Reason)
 	c.trail.Log(ctx, line)
 	if record.State.Abandoned() {
 		c.metrics.actions.WithLabelValues(line.Action, outcome).Inc()
@@ -122,7 +123,7 @@ func (c *call) cancel(ctx context.Context, record journal.Record) error {
 }
 
 func (c *call) deny(ctx context.Context, record journal.Record) error {
-	if err := c.mustBeApprover(record); err != nil {
+	if err := c.mustBeApprover(ctx, record); err != nil {
 		return err
 	}
 	return c.stop(ctx, record, journal.Denied, journal.Approving)
@@ -136,15 +137,21 @@ func (c *call) stop(ctx context.Context, record journal.Record, ending journal.S
 	})
 }
 
-func (c *call) mustBeApprover(record journal.Record) error {
+// mustBeApprover goes by the policy as it is now. Where that names nobody, as when the asker has
+// lost their grant, those whom the card named can still answer it.
+func (c *call) mustBeApprover(ctx context.Context, record journal.Record) error {
 	if err := stillWaiting(record, journal.Approving); err != nil {
 		return err
 	}
-	return policy.Decision{Approvers: record.Approval.Approvers}.MayApprove(record.Asker.ID, c.who.Asker)
+	decision, err := c.clearance(ctx, record)
+	if !errors.Is(err, errNeedsApproval) {
+		decision = policy.Decision{Approvers: record.Approval.Approvers}
+	}
+	return decision.MayApprove(record.Asker.ID, c.who.Asker)
 }
 
 func (c *call) approve(ctx context.Context, record journal.Record) error {
-	if err := c.mustBeApprover(record); err != nil {
+	if err := c.mustBeApprover(ctx, record); err != nil {
 		return err
 	}
 	err := c.clear(ctx, record, "approved", func(r *journal.Record) { r.Approval.By = c.who.person() })

@@ -86,18 +86,16 @@ func (c *call) unfreeze(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(decision.Approvers) > 0 && decision.MayApprove("", c.who.Asker) != nil {
-		return &view.Problem{Cause: "Only an approver may lift a freeze here.", Next: "Ask one of them.", Helpers: decision.Approvers}
-	}
 	if !c.journal.Ready() {
 		return errNoJournal
 	}
 	namespace, lifted := plan.Change.Target.Namespace, false
-	for _, record := range c.freezes(namespace) {
-		// The button on a card lifts that freeze, and never a later one.
-		if c.request.Record != "" && c.request.Record != record.ID {
-			continue
-		}
+	// The button on a card lifts that freeze, and never a later one.
+	meant := slices.DeleteFunc(c.freezes(namespace), func(r journal.Record) bool { return c.request.Record != "" && c.request.Record != r.ID })
+	if err := c.mayLift(decision, meant); err != nil {
+		return err
+	}
+	for _, record := range meant {
 		err := c.amend(ctx, record, audit.Revert, "lifted", func(r *journal.Record) error {
 			r.Timer.State, r.Timer.By, r.Timer.Ended = journal.Reverted, c.who.person(), time.Now()
 			return nil
@@ -114,6 +112,22 @@ func (c *call) unfreeze(ctx context.Context) error {
 		c.reply(ctx, c.scene().Say("That freeze is over, but a later one is in force."))
 	case !lifted:
 		c.reply(ctx, c.scene().Say(namespace+" is not frozen."))
+	}
+	return nil
+}
+
+// mayLift keeps someone whose changes need approval from lifting another person's freeze.
+func (c *call) mayLift(decision policy.Decision, freezes []journal.Record) error {
+	if len(decision.Approvers) == 0 || decision.MayApprove("", c.who.Asker) == nil {
+		return nil
+	}
+	for _, freeze := range freezes {
+		if freeze.Asker.ID != c.who.User {
+			return &view.Problem{
+				Cause: "Only the person who froze it, or an approver, may lift this freeze.", Next: "Ask one of them.",
+				Helpers: slices.Compact(append([]string{freeze.Asker.ID}, decision.Approvers...)),
+			}
+		}
 	}
 	return nil
 }

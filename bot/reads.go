@@ -7,6 +7,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
@@ -16,6 +17,9 @@ import (
 // show answers a request that changes nothing.
 func (c *call) show(ctx context.Context) error {
 	message, err := c.read(ctx, c.request, view.Step{})
+	if err == nil && c.request.Verb == command.Logs {
+		c.auditLogs(ctx)
+	}
 	switch {
 	case err != nil:
 		return err
@@ -30,6 +34,15 @@ func (c *call) show(ctx context.Context) error {
 		c.reply(ctx, message)
 	}
 	return nil
+}
+
+// auditLogs leaves a trail of the one read that can show secrets.
+func (c *call) auditLogs(ctx context.Context) {
+	line := audit.Line{Step: audit.Request, Outcome: "read", By: c.who.person(), Channel: c.place.Channel, Action: string(view.RightLogs), Target: c.request.Change.Target}
+	if c.shares() != "" {
+		line.Outcome = "shared"
+	}
+	c.trail.Log(ctx, line)
 }
 
 // shares names who asked to show the answer to the channel. Only logs and events can be shared.

@@ -93,6 +93,8 @@ func (t *Trail) Event(ctx context.Context, record journal.Record, what string, i
 	}
 	if by := record.Approval.By; by.ID != "" {
 		who += ", approved by " + describe(by)
+	} else if record.Approval.WentAlone {
+		who += ", without approval in an emergency,"
 	}
 	note := who + " in Slack: " + what
 	if record.Reason != "" {

@@ -90,16 +90,16 @@ func (g *Grant) judge(ask Ask, asker Asker) verdict {
 		return allowed
 	case g.breach(ask) != "":
 		return overLimit
-	case slices.Equal(g.Approvers, []string{asker.User}) && !asker.among(g.Emergency):
+	case ask.Right != rightFreeze && slices.Equal(g.Approvers, []string{asker.User}) && !asker.among(g.Emergency):
 		return nobodyToApprove
-	case g.RequireReason && !saysSomething(ask.Reason):
+	case g.RequireReason && !IsReason(ask.Reason):
 		return reasonMissing
 	}
 	return allowed
 }
 
-// saysSomething is false for a reason made of spaces, punctuation or invisible characters.
-func saysSomething(reason string) bool {
+// IsReason is false for text made of spaces, punctuation or invisible characters.
+func IsReason(reason string) bool {
 	return strings.ContainsFunc(reason, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 

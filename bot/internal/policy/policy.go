@@ -26,6 +26,9 @@ const (
 	rightLogs = "logs"
 )
 
+// rightFreeze never waits for approval, so a grant's only approver may use it too.
+const rightFreeze = "freeze"
+
 // Policy is a set of rules, from Simple or Parse.
 type Policy struct {
 	grants            []Grant

@@ -247,7 +247,7 @@ func (s *sheet) nextSteps(record journal.Record) {
 		row = append(row, extend, onRecord("Keep", command.Keep, record), onRecord("Revert now", command.RevertNow, record))
 	case timer == journal.Failing:
 		row = append(row, onRecord("Keep", command.Keep, record))
-	case inForce && (timer == "" || timer == journal.Kept) && record.Plan.Inverse != nil:
+	case inForce && (timer == "" || timer == journal.Kept) && record.Plan.Inverse != nil && s.allowed(*record.Plan.Inverse):
 		if scale, ok := record.Plan.Change.Action.(actions.Scale); ok {
 			s.buttons(steppers(record.Target(), scale.To, nil)...)
 		}
