@@ -225,8 +225,12 @@ func (c *call) tell(ctx context.Context, err error) {
 		}
 		problem.NeedsReason = &again
 	}
-	if refusal, ok := errors.AsType[*actions.Refusal](err); ok && (refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone) {
-		problem.Changed = c.request.Change.Target
+	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {
+		// A pod's card has the other ways to deal with it.
+		protected := refusal.Reason == actions.Denied && c.request.Change.Target.Kind == actions.KindPod
+		if protected || refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone {
+			problem.Changed = c.request.Change.Target
+		}
 	}
 	c.reply(ctx, c.scene().Problem(&problem))
 }

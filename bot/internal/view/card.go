@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -22,6 +23,9 @@ func (s Scene) Card(record journal.Record) chat.Message {
 	}
 	sheet.line(markup(state.mark) + " " + escape(state.word) + " · " + headline(plan))
 	sheet.edits(plan)
+	if record.Reason != "" {
+		sheet.say("Reason: " + record.Reason)
+	}
 	switch {
 	case record.State.Waiting():
 		sheet.question(record)
@@ -31,6 +35,10 @@ func (s Scene) Card(record journal.Record) chat.Message {
 		sheet.freeze(record)
 	case record.State == journal.Applied:
 		sheet.progress(record.Progress)
+		// With no confirmation, this is the one chance to hear that the service will be down.
+		if record.Expires.IsZero() && record.Progress.State == actions.Working && record.Timer.Revert == nil {
+			sheet.warnings(plan.Warnings)
+		}
 		sheet.timer(record)
 		sheet.nextSteps(record)
 	default:
@@ -38,9 +46,6 @@ func (s Scene) Card(record journal.Record) chat.Message {
 		if scale, ok := plan.Change.Action.(actions.Scale); ok {
 			sheet.aside(scalingTo(scale.To))
 		}
-	}
-	if record.Reason != "" {
-		sheet.aside("Reason: " + record.Reason)
 	}
 	sheet.footer(record.Target(), mention(record.Asker.ID), approvalNote(record.Approval))
 	return sheet.message(fmt.Sprintf("%s: %s (%s, %s)", state.word, Title(plan), record.Target().Namespace, s.Cluster))
@@ -82,6 +87,11 @@ func recordStatus(record journal.Record) status {
 	return progressStatus(record.Progress.State)
 }
 
+// approvers mentions those who could approve, which the asker never can.
+func approvers(record journal.Record) markup {
+	return mentions(slices.DeleteFunc(slices.Clone(record.Approval.Approvers), func(id string) bool { return id == record.Asker.ID }))
+}
+
 func approvalNote(approval journal.Approval) markup {
 	switch {
 	case approval.WentAlone:
@@ -109,7 +119,7 @@ func (s *sheet) question(record journal.Record) {
 	}
 	switch {
 	case record.State == journal.Approving:
-		s.line(mentions(record.Approval.Approvers) + ": " + mention(record.Asker.ID) + " needs a second person for this.")
+		s.line(approvers(record) + ": " + mention(record.Asker.ID) + " needs a second person for this.")
 		alone := button{}
 		if record.Approval.MayGoAlone {
 			alone = onRecord("Go ahead alone", command.GoAlone, record)

@@ -9,7 +9,7 @@ import (
 
 // One mark for each kind of state, the same on every card and list.
 const (
-	markAsk     = "❔"
+	markAsk     = "❓"
 	markWorking = "⏳"
 	markGood    = "✅"
 	markWarning = "⚠️"

@@ -40,7 +40,7 @@ func (s Scene) Notices(record journal.Record) []Notice {
 	state := recordStatus(record)
 	switch {
 	case record.State == journal.Approving:
-		tell(noticeApprovers, mentions(record.Approval.Approvers), state, asker+" needs your approval.")
+		tell(noticeApprovers, approvers(record), state, asker+" needs your approval.")
 	case record.State == journal.Denied:
 		tell("denied", asker, state, mention(record.EndedBy.ID)+" denied it.")
 	case record.State == journal.Expired && len(record.Approval.Approvers) > 0:
@@ -49,7 +49,7 @@ func (s Scene) Notices(record journal.Record) []Notice {
 		tell("failed", asker, state, "not done.", record.Failure.Cause)
 	}
 	if record.Approval.WentAlone {
-		tell("alone", mentions(record.Approval.Approvers), status{markAlarm, "Emergency"}, asker+" went ahead without approval.", "Reason: "+record.Reason)
+		tell("alone", approvers(record), status{markAlarm, "Emergency"}, asker+" went ahead without approval.", "Reason: "+record.Reason)
 	}
 	if record.State != journal.Applied || record.IsFreeze() {
 		return due

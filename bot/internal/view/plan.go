@@ -9,7 +9,16 @@ import (
 
 // Title says what a plan does, in plain text: "Scale web 3 → 5".
 func Title(plan actions.Plan) string {
-	return join(" ", plan.Verb, subject(plan.Change.Target), join(", ", editLines(plan.Edits[:min(len(plan.Edits), 4)])...))
+	const mostEdits = 3
+	edits := editLines(plan.Edits)
+	if len(edits) > mostEdits {
+		edits = append(edits[:mostEdits-1], fmt.Sprintf("and %d more", len(edits)-mostEdits+1))
+	}
+	detail := join("; ", edits...)
+	if detail != "" && !inHeadline(plan.Edits) {
+		detail = "(" + detail + ")"
+	}
+	return join(" ", plan.Verb, subject(plan.Change.Target), detail)
 }
 
 func subject(target actions.Target) string {
