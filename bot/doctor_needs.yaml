@@ -1,0 +1,81 @@
+# Generated from deploy/chart by make generate. DO NOT EDIT.
+actions:
+  autoscale:
+  - update horizontalpodautoscalers.autoscaling
+  delete:
+  - delete pods
+  delete-now:
+  - delete pods
+  delete-workload:
+  - delete daemonsets.apps
+  - delete deployments.apps
+  - delete horizontalpodautoscalers.autoscaling
+  - delete statefulsets.apps
+  evict:
+  - create pods/eviction
+  - list poddisruptionbudgets.policy
+  freeze: []
+  logs:
+  - get pods/log
+  make-permanent:
+  - patch daemonsets.apps
+  - patch deployments.apps
+  - patch statefulsets.apps
+  pause:
+  - patch deployments.apps
+  resize:
+  - list pods.metrics.k8s.io
+  - list verticalpodautoscalers.autoscaling.k8s.io
+  - patch pods/resize
+  restart:
+  - patch daemonsets.apps
+  - patch deployments.apps
+  - patch statefulsets.apps
+  rollback:
+  - patch daemonsets.apps
+  - patch deployments.apps
+  - patch statefulsets.apps
+  scale:
+  - get deployments.apps/scale
+  - get statefulsets.apps/scale
+  - update deployments.apps/scale
+  - update statefulsets.apps/scale
+  view:
+  - get daemonsets.apps
+  - get deployments.apps
+  - get horizontalpodautoscalers.autoscaling
+  - get pods
+  - get replicasets.apps
+  - get statefulsets.apps
+  - list controllerrevisions.apps
+  - list daemonsets.apps
+  - list deployments.apps
+  - list events
+  - list horizontalpodautoscalers.autoscaling
+  - list pods
+  - list replicasets.apps
+  - list statefulsets.apps
+  - watch daemonsets.apps
+  - watch deployments.apps
+  - watch events
+  - watch horizontalpodautoscalers.autoscaling
+  - watch pods
+  - watch replicasets.apps
+  - watch statefulsets.apps
+events:
+- create events.events.k8s.io
+journal:
+- create configmaps
+- create leases.coordination.k8s.io
+- delete configmaps
+- delete leases.coordination.k8s.io
+- get configmaps
+- get leases.coordination.k8s.io
+- list configmaps
+- list leases.coordination.k8s.io
+- update configmaps
+- update leases.coordination.k8s.io
+- watch configmaps
+- watch leases.coordination.k8s.io
+kubernetesCheck:
+- create localsubjectaccessreviews.authorization.k8s.io
