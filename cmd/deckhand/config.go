@@ -56,7 +56,7 @@ func (f *faults) access(cfg bot.Config) {
 			"Write those as grants in the policy, and unset them.")
 	default:
 		if err := bot.CheckPolicy(cfg.PolicyFile); err != nil {
-			f.add("DECKHAND_POLICY", "the file cannot be used", "Correct this:\n    "+strings.ReplaceAll(err.Error(), "\n", "\n    "))
+			f.add("DECKHAND_POLICY", "the file cannot be used", "Correct this: "+strings.ReplaceAll(err.Error(), "\n", "\n    "))
 		}
 	}
 }

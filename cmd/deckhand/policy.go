@@ -41,7 +41,7 @@ func checkPolicy(args []string, out io.Writer) error {
 
 	if flags.NFlag() == 0 {
 		if err := bot.CheckPolicy(file); err != nil {
-			return fmt.Errorf("the policy is not valid.\n%w", err)
+			return err
 		}
 		_, err := fmt.Fprintln(out, file, "is valid.")
 		return err
@@ -51,7 +51,7 @@ func checkPolicy(args []string, out io.Writer) error {
 	}
 	answer, allowed, err := question.Ask(file)
 	if err != nil {
-		return usageError("the policy is not valid.\n" + err.Error())
+		return usageError(err.Error())
 	}
 	if !allowed {
 		return errors.New(answer)

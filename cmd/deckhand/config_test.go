@@ -1,0 +1,180 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/deckhand-bot/deckhand/bot"
+)
+
+// unusedServer is an address that is read from a kubeconfig and never dialled.
+const unusedServer = "https://cluster.invalid"
+
+func writeFile(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func writeKubeconfig(t *testing.T, server, namespace string) string {
+	t.Helper()
+	return writeFile(t, fmt.Sprintf(`
+apiVersion: v1
+kind: Config
+current-context: me
+contexts: [{name: me, context: {cluster: staging, namespace: %q}}]
+clusters: [{name: staging, cluster: {server: %q}}]
+`, namespace, server))
+}
+
+// load reads the least settings that are valid, changed by NAME=value pairs.
+func load(t *testing.T, changes ...string) (bot.Config, error) {
+	t.Helper()
+	for _, v := range variables() {
+		t.Setenv(v.name, "")
+	}
+	valid := []string{
+		"SLACK_APP_TOKEN=xapp-1-SECRET", "SLACK_BOT_TOKEN=xoxb-SECRET", "KUBECONFIG=" + writeKubeconfig(t, unusedServer, ""),
+		"DECKHAND_NAMESPACES=shop", "DECKHAND_CHANNELS=C012AB3CD",
+	}
+	for _, pair := range append(valid, changes...) {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	return loadConfig(io.Discard)
+}
+
+func expectConfig(t *testing.T, want bot.Config, changes ...string) bot.Config {
+	t.Helper()
+	got, err := load(t, changes...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(bot.Config{}, "Kubernetes", "Log")); diff != "" {
+		t.Errorf("%q (-want +got):\n%s", changes, diff)
+	}
+	if got.Kubernetes.Host != unusedServer {
+		t.Errorf("the cluster is %s", got.Kubernetes.Host)
+	}
+	return got
+}
+
+func defaults() bot.Config {
+	return bot.Config{
+		AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", SlackRateMultiplier: 1,
+		ClusterName: "staging", Namespaces: []string{"shop"}, StateNamespace: "default", Channels: []string{"C012AB3CD"},
+		ConfirmTimeout: 5 * time.Minute, ApprovalTimeout: 30 * time.Minute, FollowTimeout: 15 * time.Minute, Listen: "127.0.0.1:8080",
+	}
+}
+
+func TestDefaults(t *testing.T) {
+	expectConfig(t, defaults())
+}
+
+func TestEverySetting(t *testing.T) {
+	got := expectConfig(t, bot.Config{
+		AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", SlackURL: "https://slack.invalid/api/", SlackRateMultiplier: 0.5,
+		CommandPrefix: "prod-", ClusterName: "EU prod", StateNamespace: "bot", PrometheusURL: "http://prometheus.invalid:9090",
+		Channels: []string{"C012AB3CD", "G045EF6GH"}, Operators: []string{"U01ALICE", "W01BOB", "S01ONCALL"},
+		ReadOnly: true, DisabledActions: []string{"freeze", "delete-now"}, AuditChannel: "C01AUDIT",
+		ConfirmTimeout: time.Second, ApprovalTimeout: time.Minute, FollowTimeout: time.Hour, Listen: ":9000",
+	},
+		"SLACK_API_URL=https://slack.invalid/api/", "DECKHAND_SLACK_RATE_MULTIPLIER=0.5", "DECKHAND_COMMAND_PREFIX=prod-",
+		"DECKHAND_CLUSTER_NAME=EU prod", "DECKHAND_NAMESPACES=*", "DECKHAND_STATE_NAMESPACE=bot",
+		"DECKHAND_PROMETHEUS_URL=http://prometheus.invalid:9090", "DECKHAND_CHANNELS= C012AB3CD, G045EF6GH,C012AB3CD,",
+		"DECKHAND_OPERATORS=U01ALICE W01BOB\nS01ONCALL", "DECKHAND_READ_ONLY=true\n", "DECKHAND_DISABLED_ACTIONS=freeze, delete-now",
+		"DECKHAND_AUDIT_CHANNEL=C01AUDIT", "DECKHAND_CONFIRM_TIMEOUT=1s", "DECKHAND_APPROVAL_TIMEOUT=1m", "DECKHAND_FOLLOW_TIMEOUT=1h",
+		"DECKHAND_LISTEN=:9000", "DECKHAND_LOG_LEVEL=DEBUG")
+	if !got.Log.Enabled(t.Context(), slog.LevelDebug) {
+		t.Error("the log level was not used")
+	}
+}
+
+func TestTokenFiles(t *testing.T) {
+	utf16 := "\xff\xfe" + strings.Join(strings.Split("xoxb-SECRET\r\n", ""), "\x00") + "\x00"
+	for _, text := range []string{"xoxb-SECRET", "xoxb-SECRET\n", "\ufeffxoxb-SECRET\r\n", utf16} {
+		expectConfig(t, defaults(), "SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE="+writeFile(t, text))
+	}
+}
+
+func TestKubeconfigComesBeforeThePodsAccount(t *testing.T) {
+	want := defaults()
+	want.StateNamespace = "team"
+	files := filepath.Join(t.TempDir(), "absent") + string(filepath.ListSeparator) + writeKubeconfig(t, unusedServer, "team")
+	expectConfig(t, want, "KUBECONFIG="+files, "KUBERNETES_SERVICE_HOST=pod.invalid", "KUBERNETES_SERVICE_PORT=443")
+}
+
+func TestOtherProgramsVariablesAreNoFault(t *testing.T) {
+	expectConfig(t, defaults(), "DECKHAND_KUBE_VERSION=1.34", "DECKHAND_TEST_KUBECONFIG=x", "DECKHAND_SERVICE_HOST=x",
+		"DECKHAND_SERVICE_PORT_HTTP=x", "DECKHAND_PORT=x", "DECKHAND_PORT_8080_TCP_ADDR=x", "DECKHAND_METRICS_SERVICE_HOST=x")
+}
+
+func TestFaults(t *testing.T) {
+	policy := writeFile(t, "version: 1\ngrants: []\n")
+	for _, tt := range []struct {
+		want    string
+		changes []string
+	}{
+		{"SLACK_APP_TOKEN: it is not set", []string{"SLACK_APP_TOKEN="}},
+		{"SLACK_APP_TOKEN: it holds the bot token", []string{"SLACK_APP_TOKEN=xoxb-SECRET"}},
+		{"SLACK_BOT_TOKEN: it holds the app-level token", []string{"SLACK_BOT_TOKEN=xapp-SECRET"}},
+		{`does not start with "xoxb-"`, []string{"SLACK_BOT_TOKEN=xoxp-SECRET"}},
+		{`does not start with "xoxb-"`, []string{`SLACK_BOT_TOKEN="SECRET"`}},
+		{"stray character", []string{"SLACK_BOT_TOKEN=xoxb-…"}},
+		{"stray character", []string{"SLACK_BOT_TOKEN=xoxb-SEC RET"}},
+		{"set together with SLACK_BOT_TOKEN_FILE", []string{"SLACK_BOT_TOKEN_FILE=" + policy}},
+		{"a token, not a path", []string{"SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE=xoxb-SECRET"}},
+		{"no such file", []string{"SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE=" + policy + ".absent"}},
+		{"is a directory", []string{"SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE=" + t.TempDir()}},
+		{"SLACK_BOT_TOKEN_FILE: the file is empty", []string{"SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE=" + writeFile(t, "\n")}},
+		{"SLACK_API_URL: it is not an http", []string{"SLACK_API_URL=slack.invalid/api"}},
+		{"DECKHAND_PROMETHEUS_URL: it is not an http", []string{"DECKHAND_PROMETHEUS_URL=me:SECRET@prometheus.invalid"}},
+		{"is missing or has no current context", []string{"KUBECONFIG=" + policy + ".absent"}},
+		{"KUBECONFIG: error loading", []string{"KUBECONFIG=" + writeFile(t, "{")}},
+		{"DECKHAND_NAMESPACES: it is not set", []string{"DECKHAND_NAMESPACES= , "}},
+		{"* stands beside names", []string{"DECKHAND_NAMESPACES=shop,*"}},
+		{`"shop-*" is not a namespace's name`, []string{"DECKHAND_NAMESPACES=shop-*"}},
+		{`DECKHAND_STATE_NAMESPACE: "Bot"`, []string{"DECKHAND_STATE_NAMESPACE=Bot"}},
+		{`"#ops" is not a channel ID`, []string{"DECKHAND_CHANNELS=C012AB3CD,#ops"}},
+		{`"xoxb-…" is not a channel ID`, []string{"DECKHAND_CHANNELS=xoxb-SECRET"}},
+		{`DECKHAND_AUDIT_CHANNEL: "C01AB,C02AB"`, []string{"DECKHAND_AUDIT_CHANNEL=C01AB,C02AB"}},
+		{`"@bob" is not a user or user group ID`, []string{"DECKHAND_OPERATORS=@bob"}},
+		{"nobody may use the bot", []string{"DECKHAND_CHANNELS="}},
+		{"DECKHAND_POLICY: it is set together with", []string{"DECKHAND_POLICY=" + policy}},
+		{"line 3", []string{"DECKHAND_CHANNELS=", "DECKHAND_POLICY=" + writeFile(t, "version: 1\ngrants: []\nmore: 1\n")}},
+		{`"sacle" is not an action`, []string{"DECKHAND_DISABLED_ACTIONS=evict,sacle"}},
+		{`"view" is not an action that can be switched off`, []string{"DECKHAND_DISABLED_ACTIONS=view"}},
+		{"lower-case", []string{"DECKHAND_COMMAND_PREFIX=/Prod"}},
+		{"32 characters", []string{"DECKHAND_COMMAND_PREFIX=" + strings.Repeat("p", 25)}},
+		{"neither true nor false", []string{"DECKHAND_READ_ONLY=yes"}},
+		{`DECKHAND_CONFIRM_TIMEOUT: "300"`, []string{"DECKHAND_CONFIRM_TIMEOUT=300"}},
+		{`DECKHAND_FOLLOW_TIMEOUT: "0s"`, []string{"DECKHAND_FOLLOW_TIMEOUT=0s"}},
+		{`"NaN" is not a number`, []string{"DECKHAND_SLACK_RATE_MULTIPLIER=NaN"}},
+		{`"Inf" is not a number`, []string{"DECKHAND_SLACK_RATE_MULTIPLIER=Inf"}},
+		{`"8080" is not a host and port`, []string{"DECKHAND_LISTEN=8080"}},
+		{`":80800" is not a host and port`, []string{"DECKHAND_LISTEN=:80800"}},
+		{`"loud" is not a level`, []string{"DECKHAND_LOG_LEVEL=loud"}},
+		{"DECKHAND_READONLY: there is no such setting. Did you mean DECKHAND_READ_ONLY?", []string{"DECKHAND_READONLY=true"}},
+		{"Did you mean DECKHAND_READ_ONLY?", []string{"deckhand_read_only=true"}},
+		{"DECKHAND_TOKEN: there is no such setting. Unset it.", []string{"DECKHAND_TOKEN=xoxb-SECRET"}},
+	} {
+		t.Run("", func(t *testing.T) {
+			_, err := load(t, tt.changes...)
+			if err == nil || !strings.Contains(err.Error(), tt.want) || strings.Contains(err.Error(), "SECRET") {
+				t.Errorf("%q: got %v, want %q and no secret", tt.changes, err, tt.want)
+			}
+		})
+	}
+}
