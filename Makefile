@@ -63,7 +63,7 @@ chaos: ## Run 1,000 operations while killing bots and breaking Slack and the API
 	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 30m -args -operations 1000
 
 picture: ## Take the README's picture again (needs Chromium)
-	go test ./internal/sandbox/e2e -run TestPicture -count 1 -args -update
+	go test ./cmd/sandbox -run TestPicture -count 1 -args -picture $(CURDIR)/docs/picture.png
 
 image: ## Build the image for PLATFORM and push it to IMAGE
 	$(if $(IMAGE),,$(error Name your registry, as in: make image IMAGE=registry.example.com/deckhand))

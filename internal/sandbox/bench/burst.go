@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox"
+)
+
+// volley has everyone scale a workload of their own, and returns the time until the last write.
+func (l *lab) volley(ctx context.Context, scale scaler, workers int) (took time.Duration, lost int32, err error) {
+	var missing atomic.Int32
+	visible, began := make([]time.Time, people), time.Now()
+	err = inParallel(ctx, people, workers, func(ctx context.Context, i int) (err error) {
+		if _, visible[i], err = l.writes.time(ctx, scale, i); errors.Is(err, errLost) {
+			missing.Add(1)
+			return nil
+		}
+		return err
+	})
+	return slices.MaxFunc(visible, time.Time.Compare).Sub(began), missing.Load(), err
+}
+
+// botVolley uses a new bot each time, so that no volley pays for following the one before.
+func (l *lab) botVolley(ctx context.Context, delay time.Duration) (took time.Duration, lost int32, acks samples, err error) {
+	in, err := l.install(ctx, setup{namespaces: []string{thousand}, proxied: delay > 0})
+	if err != nil {
+		return 0, 0, nil, err
+	}
+	defer in.Kill()
+	if err := in.warm(ctx, people); err != nil {
+		return 0, 0, nil, err
+	}
+	if delay > 0 {
+		in.proxy.Inject(sandbox.Fault{Delay: delay})
+	}
+	time.Sleep(time.Second)
+	took, lost, err = l.volley(ctx, in.scale, people)
+	return took, lost, in.acks, err
+}
+
+func (l *lab) slowBurst(ctx context.Context) ([]row, error) {
+	_, lost, acks, err := l.botVolley(ctx, 5*time.Second)
+	if err != nil {
+		return nil, err
+	}
+	worst := acks.percentile(99)
+	return []row{{"Ack, p99, in a burst of 200, with every API call delayed by 5 s", fmt.Sprintf("%s; %d lost", ms(worst), lost), "under 50 ms; none lost", worst < 50*time.Millisecond && lost == 0}}, nil
+}
+
+func (l *lab) burst(ctx context.Context) ([]row, error) {
+	var bot, kubectl samples
+	for range 3 {
+		ours, lost, _, err := l.botVolley(ctx, 0)
+		if err != nil || lost > 0 {
+			return nil, fmt.Errorf("%d lost: %w", lost, errors.Join(err, errLost))
+		}
+		time.Sleep(time.Second)
+		theirs, lost, err := l.volley(ctx, l.kubectl, 10)
+		if err != nil || lost > 0 {
+			return nil, fmt.Errorf("kubectl, %d lost: %w", lost, errors.Join(err, errLost))
+		}
+		bot, kubectl = append(bot, ours), append(kubectl, theirs)
+	}
+	faster := ratio(kubectl.median(), bot.median())
+	result := fmt.Sprintf("%.2f s against %.2f s: %.1f× faster", bot.median().Seconds(), kubectl.median().Seconds(), faster)
+	return []row{{"That burst, healthy, until the last write, against kubectl with ten workers", result, "at least 4× faster", faster >= 4}}, nil
+}

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+)
+
+// row is one line of the result.
+type row struct {
+	measure, result, target string
+	met                     bool
+}
+
+func (r row) String() string {
+	met := "**no**"
+	if r.met {
+		met = "yes"
+	}
+	return fmt.Sprintf("| %s | %s | %s | %s |", r.measure, r.result, r.target, met)
+}
+
+type samples []time.Duration
+
+// percentile is by nearest rank.
+func (s samples) percentile(p float64) time.Duration {
+	return slices.Sorted(slices.Values(s))[int(math.Ceil(p/100*float64(len(s))))-1]
+}
+
+func (s samples) median() time.Duration { return s.percentile(50) }
+
+func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
+
+const mebibyte = 1 << 20
+
+func mib(bytes float64) string { return fmt.Sprintf("%.1f MiB", bytes/mebibyte) }
