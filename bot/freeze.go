@@ -43,16 +43,9 @@ func (b *bot) checkThawed(right actions.Right, namespace string) error {
 
 // freezePlan is about the namespace that was named, or the only one that could be meant.
 func (c *call) freezePlan() (actions.Plan, error) {
-	namespace := c.request.Change.Target.Namespace
-	if namespace == "" {
-		namespace = c.who.scope.DefaultNamespace()
-	}
-	if namespace == "" {
-		visible := c.namespaces(c.who.sees)
-		if len(visible) != 1 {
-			return actions.Plan{}, &view.Problem{Cause: "The namespace is missing.", Next: fmt.Sprintf("Name it, as in “%s shop”.", c.request.Verb)}
-		}
-		namespace = visible[0]
+	namespace, ok := c.onlyNamespace()
+	if !ok {
+		return actions.Plan{}, &view.Problem{Cause: "The namespace is missing.", Next: fmt.Sprintf("Name it, as in “%s shop”.", c.request.Verb)}
 	}
 	plan := actions.Plan{Verb: "Freeze", Right: journal.RightFreeze}
 	plan.Change.Target = actions.Target{Cluster: c.config.ClusterName, Kind: "Namespace", Namespace: namespace}

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -42,7 +43,7 @@ func (c *call) resolve(ctx context.Context, spec command.Spec) (actions.Target, 
 	}
 	switch {
 	case len(matches) == 0:
-		return named, c.notFound(query)
+		return c.unlisted(query)
 	case away(matches[0]):
 		return named, c.choose(fmt.Sprintf("There is no “%s” in %s, this channel’s namespace.", named.Name, home), "Did you mean one of these?", matches)
 	case len(matches) > 1:
@@ -89,15 +90,31 @@ func (c *call) matches(ctx context.Context, spec command.Spec, query catalog.Que
 	return slices.DeleteFunc(pods, func(pod actions.Target) bool { return !c.who.sees(pod.Namespace) }), err
 }
 
-func (c *call) notFound(query catalog.Query) error {
+// unlisted deals with a name that no cache holds. With its kind and namespace beyond doubt, it is
+// taken as typed, and the API server says whether it exists.
+func (c *call) unlisted(query catalog.Query) (actions.Target, error) {
 	cause := fmt.Sprintf("I found nothing named “%s”.", query.Text)
 	if near := targets(c.catalog.Near(query)); len(near) > 0 {
-		return c.choose(cause, fmt.Sprintf("Did you mean “%s”? Nothing was changed.", near[0].Name), near)
+		return actions.Target{}, c.choose(cause, fmt.Sprintf("Did you mean “%s”? Nothing was changed.", near[0].Name), near)
+	}
+	if namespace, ok := c.onlyNamespace(); ok && len(query.Kinds) == 1 && query.Kinds[0] != actions.KindPod {
+		return actions.Target{Namespace: namespace, Kind: query.Kinds[0], Name: query.Text}, nil
 	}
 	if missing := c.catalog.Unavailable(c.who.sees); len(missing) > 0 {
-		return &view.Problem{Cause: cause, Next: view.Unavailable(missing)}
+		return actions.Target{}, &view.Problem{Cause: cause, Next: view.Unavailable(missing)}
 	}
-	return &view.Problem{Cause: cause, Next: "Ask me for “list” to see the workloads, or “pods NAME” for a workload’s pods."}
+	return actions.Target{}, &view.Problem{Cause: cause, Next: "Ask me for “list” to see the workloads, or “pods NAME” for a workload’s pods."}
+}
+
+// onlyNamespace is the one that was named, or else the channel's, or else the only one in sight.
+func (c *call) onlyNamespace() (string, bool) {
+	if namespace := cmp.Or(c.request.Change.Target.Namespace, c.who.scope.DefaultNamespace()); namespace != "" {
+		return namespace, true
+	}
+	if visible := c.namespaces(c.who.sees); len(visible) == 1 {
+		return visible[0], true
+	}
+	return "", false
 }
 
 func (c *call) choose(cause, question string, among []actions.Target) error {
