@@ -47,6 +47,8 @@ func (d DeletePod) plan(ctx context.Context, c *Cluster, target Target) (Plan, e
 	}
 	switch {
 	case d.Now:
+		grace := ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+		plan.Edits = []Edit{{Field: "Grace period", From: fmt.Sprintf("%d s", grace), To: "0 s"}}
 		plan.Effects = append(plan.Effects, "The record goes at once, whatever the container is still doing.")
 	case pod.DeletionTimestamp != nil:
 		plan.Warnings = append(plan.Warnings, "The pod is already terminating. Only deleting without waiting would hurry it.")

@@ -90,7 +90,7 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 		return c.followRollout(ctx, watch, report)
 	}
 	target := watch.Plan.Change.Target
-	return c.watchScope(ctx, watch, scope{target: target}, report, func(now scene) (Progress, bool) {
+	return c.watchScope(ctx, watch, scope{target: target, lingers: true}, report, func(now scene) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil:
 			return workloadDeleted(target), true
@@ -100,7 +100,7 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 			return Progress{State: Working, Summary: "pausing"}, false
 		default:
 			summary := fmt.Sprintf("paused at %d/%d updated", min(w.updated, w.replicas), w.replicas)
-			return Progress{State: Done, Summary: summary, Offers: []Offer{Pause{Paused: false}.offer(target)}}, true
+			return Progress{State: Done, Summary: summary, Offers: []Offer{Pause{Paused: false}.offer(target)}}, false
 		}
 	})
 }

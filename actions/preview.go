@@ -78,6 +78,12 @@ func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable
 		strategy.name, strategy.surge, strategy.unavailable = strategyRolling, cmp.Or(surge, strategy.surge), cmp.Or(unavailable, strategy.unavailable)
 	}
 	plan := Plan{Change: Change{Target: w.target}}
+	if surge != nil {
+		plan.Effects = append(plan.Effects, "Trying surge "+surge.String()+", in place of its own.")
+	}
+	if unavailable != nil {
+		plan.Effects = append(plan.Effects, "Trying unavailable "+unavailable.String()+", in place of its own.")
+	}
 	if err := strategy.describe(&plan, w); err != nil {
 		return Plan{}, &Refusal{Reason: Invalid, Cause: "That rollout cannot work: " + err.Error() + ".", Next: "Try other values."}
 	}

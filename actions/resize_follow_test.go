@@ -107,7 +107,7 @@ func TestResizeDeferred(t *testing.T) {
 	rig.expectSaid([]string{stalled.Pods[0].Detail}, "Deferred", "CPU request 500m desired, 100m applied", "Node didn't have enough resource")
 	rig.complete(rig.offered(stalled.Offers, "Withdraw"))
 	rig.expectCPU("100m/200m")
-	following.reaches(actions.PutBack, "")
+	following.reaches(actions.Replaced, "")
 
 	following = rig.follow(rig.apply(rig.plan(resizeCPU(db, "500m"))))
 	following.reaches(actions.Stalled, "")

@@ -46,12 +46,16 @@ func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Ti
 		return outcome(Deleted, snagNone, "gone")
 	}
 	fields := sizeFieldsIn(p.To)
-	switch desired := sizesOf(pod, container); {
+	switch desired, ownDoing := sizesOf(pod, container), lastResizer(pod) == "“"+fieldManager+"”"; {
 	case p.arrived(desired):
+	case !p.untouched(desired) && ownDoing:
+		return outcome(Replaced, snagNone, "resized again, to "+describeFields(desired, fields))
 	case !p.untouched(desired):
 		return outcome(Replaced, snagNone, "changed by "+lastResizer(pod)+" to "+describeFields(desired, fields))
 	case pod.Generation == p.Generation:
 		return outcome(Failed, snagUnwritten, neverWritten+"still at "+describeFields(desired, fields))
+	case ownDoing:
+		return outcome(Replaced, snagNone, "taken back to "+describeFields(desired, fields))
 	default:
 		return outcome(PutBack, snagNone, "put back by "+lastResizer(pod)+" to "+describeFields(desired, fields))
 	}

@@ -22,9 +22,10 @@ type Diagnosis struct {
 	// Cause is a sentence or two. For a healthy target it says that nothing is wrong.
 	Cause    string
 	Evidence []string
-	// Pod is the one to look at, if there is one. Crashed is set if its previous log would help.
-	Pod     *Target
-	Crashed bool
+	// Pod is the one to look at, if there is one. Crashed is set if its previous log would help, and
+	// NeverRan if it has no log at all.
+	Pod               *Target
+	Crashed, NeverRan bool
 	// Offers are the changes that help, the likeliest first.
 	Offers []Offer
 }
@@ -176,6 +177,9 @@ func (c *Cluster) weighAutoscalers(ctx context.Context, w *workload, d *Diagnosi
 func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s scene) Diagnosis {
 	found := examine(pod, s.now)
 	d := Diagnosis{Cause: found.cause, Pod: ptr.To(c.podTarget(pod))}
+	d.NeverRan = !slices.ContainsFunc(containerStatuses(pod), func(status corev1.ContainerStatus) bool {
+		return status.State.Running != nil || lastExit(status) != nil
+	})
 	switch {
 	case found.kind != ailNone:
 	case pod.DeletionTimestamp != nil:

@@ -200,7 +200,10 @@ func (c *call) takeOffer(ctx context.Context, record journal.Record) error {
 		if offer.Label != c.request.Offer {
 			continue
 		}
-		if offer.Widens && record.Timer.State.Pending() {
+		switch {
+		case record.State.Waiting():
+			c.request.For = record.Timer.For // it is another way to the same end
+		case offer.Widens && record.Timer.State.Pending():
 			c.request.For = max(time.Until(record.Timer.Deadline).Round(time.Second), time.Second)
 		}
 		return c.takeUp(ctx, offer.Change)

@@ -27,10 +27,15 @@ func (c *call) showForm(ctx context.Context) error {
 		// What was typed is too much work to lose, so the form comes back with the fault on top.
 		data.Plan, data.Problem = actions.Plan{Change: change}, view.Explain(err)
 	}
-	if _, isResize := change.Action.(actions.Resize); isResize {
-		if data.Containers, err = c.cluster.Sizes(ctx, data.Plan.Change.Target); err != nil {
-			return err
-		}
+	var unread error
+	switch change.Action.(type) {
+	case actions.Resize:
+		data.Containers, unread = c.cluster.Sizes(ctx, data.Plan.Change.Target)
+	case actions.Bounds:
+		data.Autoscaler, unread = c.cluster.Autoscaler(ctx, data.Plan.Change.Target)
+	}
+	if unread != nil {
+		return unread
 	}
 	form, err := c.scene().Form(data)
 	if err != nil {

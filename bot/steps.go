@@ -76,7 +76,7 @@ func (c *call) absorbTimers(record *journal.Record) {
 		return
 	}
 	for _, earlier := range c.jobs.open() {
-		if earlier.Timer.State.Pending() && earlier.Target().Namespace == record.Target().Namespace {
+		if earlier.Timer.State.Pending() && !earlier.Overtaken() && earlier.Target().Namespace == record.Target().Namespace {
 			if rest, ok := inherit(record, earlier); ok {
 				record.Timer.Absorbs = append(record.Timer.Absorbs, journal.Absorbed{ID: earlier.ID, Rest: rest})
 			}

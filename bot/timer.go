@@ -38,7 +38,7 @@ func (j *job) awaitTimer(ctx context.Context, began journal.Record) (due bool, e
 		if !wake.IsZero() && !time.Now().Before(wake) {
 			return true, nil
 		}
-		if timer.State == journal.Armed && timer.For >= longChange && !timer.Reminded && !record.IsFreeze() {
+		if timer.State == journal.Armed && timer.For >= longChange && !timer.Reminded && !record.IsFreeze() && !record.Overtaken() {
 			wake = wake.Add(-reminderLead)
 			if !time.Now().Before(wake) {
 				return false, j.save(ctx, func(r *journal.Record) error {
@@ -75,6 +75,9 @@ func (j *job) revert(ctx context.Context) error {
 		return j.endTimer(ctx, record, journal.Reverted, func(r *journal.Record) {
 			r.Progress, r.Followed = actions.Progress{State: actions.Done, Summary: "It was " + plan.Settled + ", so there was nothing to write."}, true
 		})
+	case record.Overtaken():
+		// The value is the one that was set, but someone else has set it again.
+		err = &actions.Refusal{Reason: actions.Conflict, Cause: "It was changed in between, so its present value is someone else’s."}
 	case j.config.ReadOnly:
 		err = j.switchedOff(plan.Right)
 	default:

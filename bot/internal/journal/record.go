@@ -168,6 +168,14 @@ const RightFreeze actions.Right = "freeze"
 // IsFreeze reports whether the record is a freeze.
 func (r Record) IsFreeze() bool { return r.Plan.Right == RightFreeze }
 
+// Overtaken reports whether the change was seen to end before its time. Of several values, some may
+// still be in force.
+func (r Record) Overtaken() bool {
+	state := r.Progress.State
+	overwritten := len(r.Plan.Edits) <= 1 && (state == actions.Replaced || state == actions.PutBack)
+	return r.Timer.State == Armed && (overwritten || state == actions.Deleted)
+}
+
 // Target returns what the record is about.
 func (r Record) Target() actions.Target { return r.Plan.Change.Target }
 

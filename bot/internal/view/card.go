@@ -75,6 +75,8 @@ func recordStatus(record journal.Record) status {
 		return status{markOver, "Lifted"}
 	case timer == journal.Failing:
 		return status{markAlarm, "Cannot put back"}
+	case timer == journal.Reverted && record.Timer.Revert == nil:
+		return status{markOver, "Ended"}
 	case timer == journal.Reverting, timer == journal.Reverted && record.Progress.State == actions.Working:
 		return status{markWorking, "Putting back"}
 	case timer == journal.Reverted && record.Progress.State == actions.Done:
@@ -208,11 +210,20 @@ func (s *sheet) timer(record journal.Record) {
 	timer, back := record.Timer, escape(returnsTo(record))
 	switch timer.State {
 	case journal.Armed:
+		if record.Overtaken() {
+			s.line(markTimer + " This change is no longer in force, so I will not put it back.")
+			return
+		}
 		s.line(markTimer + " Goes back " + back + when(timer.Deadline) + ".")
+		s.aside("Extend adds " + exactSpan(timer.For) + ".")
 	case journal.Failing:
 		s.line(markAlarm + " It was due back " + back + when(timer.Deadline) + ". I keep trying until it works, or someone keeps the change.")
 		s.say(timer.Cause)
 	case journal.Reverted:
+		if timer.Revert == nil {
+			s.line(markTimer + " Its time ended " + when(timer.Ended) + ".")
+			return
+		}
 		s.line(join(" ", markTimer+" Put back "+back+when(timer.Ended)+".", earlyOrLate(timer)))
 		if timer.Revert != nil && timer.Cause != "" {
 			s.warnings([]string{timer.Cause})
@@ -244,19 +255,26 @@ func (s *sheet) nextSteps(record journal.Record) {
 	var row []button
 	state, timer := record.Progress.State, record.Timer.State
 	if state == actions.Stalled || state == actions.Unwatched {
-		row = append(row, reads("Why?", command.Why, record.Target()).styled(slack.StylePrimary))
+		row = append(row, reads("Why?", command.Why, patient(record.Plan.Change)).styled(slack.StylePrimary))
 	}
 	if timer == "" || timer == journal.Armed || timer == journal.Kept {
 		row = append(row, s.recordOffers(record, record.Progress.Offers)...)
 	}
+	if concernsRollout(record.Plan.Change.Action) && state != actions.Deleted {
+		row = append(row, reads("History", command.Revisions, record.Target()))
+	}
 	inForce := state != actions.Replaced && state != actions.PutBack && state != actions.Deleted
+	_, isPause := record.Plan.Change.Action.(actions.Pause)
 	switch {
+	case record.Overtaken():
 	case timer == journal.Armed:
 		extend := onRecord("Extend", command.Extend, record)
 		extend.request.Deadline = record.Timer.Deadline
 		row = append(row, extend, onRecord("Keep", command.Keep, record), onRecord("Revert now", command.RevertNow, record))
 	case timer == journal.Failing:
 		row = append(row, onRecord("Keep", command.Keep, record))
+	case isPause:
+		// Its way back is among the offers, under its own name.
 	case inForce && (timer == "" || timer == journal.Kept) && record.Plan.Inverse != nil && s.allowed(*record.Plan.Inverse):
 		if scale, ok := record.Plan.Change.Action.(actions.Scale); ok {
 			s.buttons(steppers(record.Target(), scale.To, nil)...)
@@ -264,6 +282,29 @@ func (s *sheet) nextSteps(record journal.Record) {
 		row = append(row, onRecord("Undo", command.Undo, record))
 	}
 	s.buttons(row...)
+}
+
+// patient is what to diagnose when a change stalls. A pod that was removed is no longer there to ask.
+func patient(change actions.Change) actions.Target {
+	var next *actions.Succession
+	switch action := change.Action.(type) {
+	case actions.Evict:
+		next = action.Next
+	case actions.DeletePod:
+		next = action.Next
+	}
+	if next == nil {
+		return change.Target
+	}
+	return next.Owner
+}
+
+func concernsRollout(action actions.Action) bool {
+	switch action.(type) {
+	case actions.Observe, actions.Restart, actions.Pause, actions.Rollback, actions.MakePermanent:
+		return true
+	}
+	return false
 }
 
 // recordOffers names each offer by its label: the change itself can be too large for a button.

@@ -21,7 +21,9 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Mess
 		row[0].style = slack.StylePrimary
 	}
 	if pod := diagnosis.Pod; pod != nil {
-		row = append(row, s.logsButton("Logs", *pod, diagnosis.Crashed))
+		if !diagnosis.NeverRan {
+			row = append(row, s.logsButton("Logs", *pod, diagnosis.Crashed))
+		}
 		if pod.UID != target.UID {
 			row = append(row, reads("Show pod", command.Pod, *pod))
 		}

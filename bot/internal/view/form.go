@@ -16,7 +16,9 @@ type FormData struct {
 	// Plan is of the change that [Probe] returned. It pins what the person is about to see.
 	Plan actions.Plan
 	// Containers are the target's, for a resize.
-	Containers  []actions.Container
+	Containers []actions.Container
+	// Autoscaler is how the target stands, for its bounds.
+	Autoscaler  actions.Autoscaler
 	NeedsReason bool
 	// Problem is what was wrong with the last submission.
 	Problem *Problem

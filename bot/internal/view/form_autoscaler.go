@@ -36,6 +36,7 @@ func (boundsForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit s
 	}
 	s.line(code(target.Name)+escape(fmt.Sprintf(" keeps %s between %d and %d replicas.", seen.Scales, seen.Min, seen.Max)),
 		opens("Edit manifest", target, actions.EditAutoscaler{}))
+	s.load(data.Autoscaler)
 	s.input(input{id: fieldMin, label: "Minimum replicas", value: fmt.Sprint(*bounds.Min), number: true})
 	s.input(input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
 	s.input(input{id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true, hint: "Left empty, the target stays as it is."})

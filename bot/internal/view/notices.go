@@ -55,7 +55,12 @@ func (s Scene) Notices(record journal.Record) []Notice {
 		return due
 	}
 	if verdict := progressStatus(record.Progress.State); worthTelling(record) {
-		tell(fmt.Sprint(record.Progress.State, "-", record.Receipt.At.Unix()), asker, verdict, escape(verdict.word)+".", record.Progress.Summary, record.Progress.Cause)
+		tell(verdictKey(record, record.Progress.State), asker, verdict, escape(verdict.word)+".", record.Progress.Summary, record.Progress.Cause)
+	}
+	for _, offer := range record.Progress.Offers {
+		if offer.Widens && timer.State == journal.Armed {
+			tell("widen-"+string(offer.Change.Target.UID), asker, status{markWarning, "Not everywhere"}, "the card has “"+escape(offer.Label)+"”.", record.Progress.Notes...)
+		}
 	}
 	switch {
 	case timer.State == journal.Armed && timer.Reminded:
@@ -65,7 +70,10 @@ func (s Scene) Notices(record journal.Record) []Notice {
 		tell(fmt.Sprint("failing-", (bits.Len(uint(timer.Attempts))+1)/2), asker, state, "I cannot put it back, and keep trying.", timer.Cause)
 	case timer.State == journal.Left:
 		tell("left", asker, state, "its time is up, and I left it as I found it.", timer.Cause)
-	case timer.State == journal.Reverted && timer.By.ID == "" && timer.Ended.Sub(timer.Deadline) > lateAfter:
+	case timer.State != journal.Reverted || timer.Revert == nil:
+	case timer.Attempts > 0:
+		tell("recovered", asker, status{markBack, "Put back"}, "this time I could put it back.")
+	case timer.By.ID == "" && timer.Ended.Sub(timer.Deadline) > lateAfter:
 		tell("late", asker, status{markBack, "Put back late"}, "put back. "+earlyOrLate(timer))
 	}
 	return due
@@ -79,13 +87,20 @@ func ToldByCard(record journal.Record) []string {
 	return nil
 }
 
+func verdictKey(record journal.Record, state actions.State) string {
+	return fmt.Sprint(state, "-", record.Receipt.At.Unix())
+}
+
 func worthTelling(record journal.Record) bool {
+	told := func(state actions.State) bool { return slices.Contains(record.Card.Told, verdictKey(record, state)) }
 	switch record.Progress.State {
 	case actions.Stalled, actions.Failed, actions.PutBack, actions.Deleted, actions.Unwatched:
 		return true
+	case actions.Paused, actions.Replaced:
+		// Someone meant it, so it is news only to an asker who has been waiting.
+		return record.Settled.Sub(record.Receipt.At) > slowAfter && !told(actions.Done)
 	case actions.Done:
-		recovered := slices.Contains(record.Card.Told, fmt.Sprint(actions.Stalled, "-", record.Receipt.At.Unix()))
-		return recovered || record.Settled.Sub(record.Receipt.At) > slowAfter
+		return told(actions.Stalled) || record.Settled.Sub(record.Receipt.At) > slowAfter
 	}
 	return false
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
@@ -40,7 +41,10 @@ func (s Scene) Problem(problem *Problem) chat.Message {
 	if len(problem.Helpers) > 0 {
 		sheet.note("Who can help: " + mentions(problem.Helpers))
 	}
-	row := append(offerButtons(problem.Offers), showButton(problem.Changed))
+	row := offerButtons(problem.Offers)
+	if show := showButton(problem.Changed); !slices.ContainsFunc(row, func(offer button) bool { return offer.label == show.label }) {
+		row = append(row, show)
+	}
 	if problem.NeedsReason != nil {
 		again := *problem.NeedsReason
 		again.AskReason = true

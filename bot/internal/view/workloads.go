@@ -157,10 +157,22 @@ func (s Scene) Autoscalers(request command.Request, autoscalers []actions.Autosc
 	for _, each := range shown {
 		edit := opens("Edit bounds", each.Target, actions.Bounds{})
 		sheet.line(health(each.Limited == "")+" "+code(each.Target.Name)+escape(fmt.Sprintf(" at %d, between %d and %d", each.Replicas, each.Min, each.Max)), edit)
-		sheet.aside(each.Limited, strings.Join(each.Load, ", "), "Scales "+fullName(each.Workload))
+		sheet.load(each, "Scales "+fullName(each.Workload))
 	}
 	sheet.unavailable(unavailable)
 	sheet.buttons(pager...)
 	sheet.note(position, "cluster "+escape(s.Cluster))
 	return sheet.message(summary)
+}
+
+// load says how an autoscaler is coping.
+func (s *sheet) load(autoscaler actions.Autoscaler, more ...string) {
+	var lines []string
+	if autoscaler.Limited != "" {
+		lines = append(lines, "It is "+autoscaler.Limited)
+	}
+	if len(autoscaler.Load) > 0 {
+		lines = append(lines, "Load against target: "+strings.Join(autoscaler.Load, ", "))
+	}
+	s.aside(append(lines, more...)...)
 }
