@@ -53,7 +53,7 @@ func ReadTicket(value string) (Ticket, error) {
 	return ticket, nil
 }
 
-var exponent = regexp.MustCompile(`[0-9."\s+-][eE][-+0-9]`)
+var exponent = regexp.MustCompile(`(^|:)[\s"\pZ\x85]*[-+]?[0-9.]*[eE][-+]?[0-9]+([\s",}\pZ\x85]|$)`)
 
 // holdsExponent finds a quantity such as "1e-999999999", which would stall Kubernetes' parser from
 // inside json.Unmarshal. It reads keys as that does: unescaped, in any case, and each repeat.
@@ -67,7 +67,7 @@ func holdsExponent(value string) bool {
 		}
 		key, _ := token.(string)
 		isKey := strings.HasPrefix(strings.TrimSpace(value[decoder.InputOffset():]), ":")
-		if !isKey || !slices.ContainsFunc([]string{"request", "limit", "requests", "limits"}, func(name string) bool { return strings.EqualFold(name, key) }) {
+		if !isKey || !slices.ContainsFunc([]string{"request", "limit", "requests", "limits", "each"}, func(name string) bool { return strings.EqualFold(name, key) }) {
 			continue
 		}
 		var amounts json.RawMessage

@@ -43,6 +43,7 @@ func TestBadTicketsAreRefused(t *testing.T) {
 		resize(`{"cpu":{"request":"1e-9"}}`),
 		resize(`{"cpu":{"LIMIT" : 1E9}}`),
 		resize(`{"cpu":{"\u006cimit":"1e9","limit":"1"}}`),
+		resize(`{"each":[{"to":{"requests.cpu":" 1e9 "}}]}`),
 		resize(`{"seen":{"requests":{"name":"1e9"}}}`),
 	} {
 		if ticket, err := ReadTicket(value); err == nil {

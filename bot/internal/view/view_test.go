@@ -105,7 +105,9 @@ func TestOutsideTextStaysTextAndFits(t *testing.T) {
 func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 	t.Parallel()
 	timed := func(state journal.TimerState) func(*journal.Record) {
-		return func(r *journal.Record) { r.Timer = journal.Timer{For: time.Hour, State: state, Deadline: noon, Ended: noon} }
+		return func(r *journal.Record) {
+			r.Timer = journal.Timer{For: time.Hour, State: state, Deadline: noon, Ended: noon}
+		}
 	}
 	for _, test := range []struct {
 		first, offered, absent string
