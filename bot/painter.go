@@ -27,6 +27,8 @@ type painter struct {
 	// shown is what Slack has. cardless is set once it is clear that there will be no card.
 	shown    chat.Message
 	cardless bool
+	// excused is set once the asker has been told that the card is late.
+	excused bool
 }
 
 // paint keeps the card true, and returns nil once it has delivered the one that follows driven.
@@ -116,6 +118,7 @@ func (p *painter) place(ctx context.Context) error {
 	var told []string
 	if message == "" {
 		record = p.snapshot()
+		p.excuseDelay(ctx, record)
 		p.shown, told = p.publicScene().Card(record), view.ToldByCard(record)
 		if message, err = p.chat.Post(ctx, record.Card.Channel, record.Card.Thread, p.shown); chat.IsPermanent(err) {
 			p.tellAsker(ctx, record)
@@ -128,6 +131,15 @@ func (p *painter) place(ctx context.Context) error {
 		r.Card.Message, r.Card.Told = message, told
 		return nil
 	})
+}
+
+// excuseDelay gives the asker a first reply in private, when their card has to queue for the channel.
+func (p *painter) excuseDelay(ctx context.Context, record journal.Record) {
+	if p.tell == nil || p.excused || p.chat.PostDelay(record.Card.Channel) <= cardDelay {
+		return
+	}
+	p.excused = true
+	p.tell(ctx, &view.Problem{Cause: p.publicScene().Card(record).Text + ".", Next: "Its card follows, as soon as Slack takes more messages in this channel.", Harmless: true})
 }
 
 // inheritMessage asks the earlier step for its message, and waits until its owner has let go.
@@ -173,7 +185,7 @@ func (p *painter) tellAsker(ctx context.Context, record journal.Record) {
 func (p *painter) notify(ctx context.Context, card journal.Card, notice view.Notice) error {
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	_, err := p.chat.Post(ctx, card.Channel, cmp.Or(card.Thread, card.Message), notice.Message)
+	_, err := p.chat.PostAside(ctx, card.Channel, cmp.Or(card.Thread, card.Message), notice.Message)
 	if err := p.unlessPermanent(err); err != nil {
 		return err
 	}

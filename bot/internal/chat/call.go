@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	methodPost   = "chat.postMessage"
 	methodUpdate = "chat.update"
 	methodOpen   = "apps.connections.open"
 

@@ -12,6 +12,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -29,7 +30,8 @@ type Config struct {
 	// RateMultiplier scales every per-minute budget. The default is 1.
 	RateMultiplier float64
 	// Replicas counts the live processes that share this Slack app. It is
-	// called often, from any goroutine, and must not block.
+	// called often, from any goroutine, and must not block. While it says
+	// one, the client keeps a spare socket.
 	Replicas func() int
 
 	// MaxInFlight bounds the requests being worked on. The default is 1,000.
@@ -58,6 +60,7 @@ type timing struct {
 	silence time.Duration // without any frame, after which a socket is dead
 	linger  time.Duration // how long a replaced socket is still read
 	recount time.Duration // before a surplus of connections is checked again
+	spare   time.Duration // between looks at whether this replica is alone
 	grace   time.Duration // how long work outlives Run's context
 	retry   time.Duration // the first delay after a passing fault
 	cache   time.Duration // how long a lookup is trusted
@@ -77,6 +80,7 @@ type Client struct {
 	badToken  chan error // tells Run that Slack no longer takes the bot token
 	pauses    pauses
 	postPaces *limiters
+	sparing   sync.Mutex // makes looking at a pace and taking from it one step
 	edits     editQueue
 
 	people   *cache[Person]
@@ -100,6 +104,7 @@ func New(cfg Config) *Client {
 			silence: 15 * time.Second,
 			linger:  15 * time.Second,
 			recount: 2 * time.Minute,
+			spare:   5 * time.Second,
 			grace:   20 * time.Second,
 			retry:   200 * time.Millisecond,
 			cache:   time.Minute,

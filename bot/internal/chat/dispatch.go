@@ -145,11 +145,16 @@ func (d *dispatcher) tell(ctx context.Context, job delivery, rest Answer) {
 func (d *dispatcher) survive(job delivery, f func()) (returned bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			d.client.metrics.panics.Inc()
-			d.client.log.Error("a request panicked", "kind", job.Kind, "user", job.User, "channel", job.Channel,
-				"panic", d.client.redact(fmt.Sprint(cause), job.ResponseURL), "stack", string(debug.Stack()))
+			d.client.ReportPanic(d.client.redact(fmt.Sprint(cause), job.ResponseURL), "kind", job.Kind, "user", job.User, "channel", job.Channel)
 		}
 	}()
 	f()
 	return true
+}
+
+// ReportPanic counts and logs a panic, with the given attributes and without the tokens. Call it
+// from the function that recovered, so that the stack is the panic's.
+func (c *Client) ReportPanic(cause any, attributes ...any) {
+	c.metrics.panics.Inc()
+	c.log.With(attributes...).Error("a request panicked", "panic", c.redact(fmt.Sprint(cause)), "stack", string(debug.Stack()))
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/slack-go/slack"
+	"golang.org/x/time/rate"
 )
 
 const (
@@ -44,17 +45,49 @@ func (m Message) options(thread string) []slack.MsgOption {
 // It waits for the channel's pace and retries passing faults, except when the
 // message may already be there. IsPermanent tells a refusal from a fault.
 func (c *Client) Post(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
-	const method = "chat.postMessage"
+	if err := c.pace(channel).Wait(ctx); err != nil {
+		return "", c.describe(methodPost, err)
+	}
+	return c.post(ctx, channel, thread, m)
+}
+
+// PostAside is Post for news that nobody is waiting for. It takes only what the
+// channel's pace has to spare, so that it never holds up a Post.
+func (c *Client) PostAside(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
+	for !c.takeSpareTurn(channel) {
+		if !sleep(ctx, time.Duration(float64(time.Second)/float64(c.pace(channel).Limit()))) {
+			return "", c.describe(methodPost, ctx.Err())
+		}
+	}
+	return c.post(ctx, channel, thread, m)
+}
+
+func (c *Client) takeSpareTurn(channel string) bool {
+	c.sparing.Lock()
+	defer c.sparing.Unlock()
+	pace := c.pace(channel)
+	return pace.Tokens() > float64(pace.Burst())/2 && pace.Allow()
+}
+
+// PostDelay returns how long a Post to the channel would now wait for its turn.
+func (c *Client) PostDelay(channel string) time.Duration {
+	pace := c.pace(channel)
+	queue := time.Duration((1 - pace.Tokens()) / float64(pace.Limit()) * float64(time.Second))
+	return max(queue, c.pauses.remaining(methodPost+" "+channel))
+}
+
+func (c *Client) pace(channel string) *rate.Limiter {
 	pace := c.postPaces.of(channel)
 	limit, burst := c.share(postsPerMinute, postBurst)
 	pace.SetLimit(limit)
 	pace.SetBurst(burst)
-	if err := pace.Wait(ctx); err != nil {
-		return "", c.describe(method, err)
-	}
+	return pace
+}
+
+func (c *Client) post(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
 	err = c.call(ctx, replyTries, request{
-		method:  method,
-		limit:   method + " " + channel,
+		method:  methodPost,
+		limit:   methodPost + " " + channel,
 		creates: true,
 		send: func(ctx context.Context) (err error) {
 			_, ts, err = c.api.PostMessageContext(ctx, channel, m.options(thread)...)

@@ -41,7 +41,7 @@ func newMetrics(r prometheus.Registerer) *metrics {
 		}),
 		panics: with.NewCounter(prometheus.CounterOpts{
 			Name: "deckhand_panics_total",
-			Help: "Requests that ended in a panic.",
+			Help: "Panics that were contained to one request or one change.",
 		}),
 	}
 }

@@ -29,7 +29,14 @@ func (c *Client) Run(ctx context.Context, handler Handler) error {
 	d := c.newDispatcher(handler, self.UserID, l.send)
 	l.deliver = func(from *socket, f frame) { d.dispatch(workCtx, from, f) }
 
-	err = l.maintain(ctx)
+	connected, disconnect := context.WithCancel(ctx)
+	var spare sync.WaitGroup
+	if c.cfg.Replicas != nil {
+		spare.Go(func() { l.keepSpare(connected) })
+	}
+	err = l.maintain(connected)
+	disconnect()
+	spare.Wait()
 
 	defer time.AfterFunc(c.timing.grace, cancelWork).Stop()
 	l.closeAll()
@@ -53,7 +60,7 @@ func persist[T any](ctx context.Context, c *Client, failures int, step func(cont
 	return none, nil
 }
 
-// link is the sockets of one Run: one, or two while one replaces the other.
+// link is the sockets of one Run: one, a second while it replaces the first, and a spare.
 type link struct {
 	client  *Client
 	deliver func(*socket, frame)
@@ -144,7 +151,7 @@ func (l *link) snapshot() []*socket {
 // nothing is on its way. Any older one goes at once: an app may hold only ten.
 func (l *link) retire(replaced, current *socket) {
 	for _, s := range l.snapshot() {
-		if s != replaced && s != current {
+		if s != replaced && s != current && !s.spare {
 			l.running.Go(s.close)
 		}
 	}

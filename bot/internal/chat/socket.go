@@ -30,6 +30,8 @@ type socket struct {
 	timing timing
 	// connections is how many Slack counted, this one included, in its hello.
 	connections int
+	// spare is set on the socket that keepSpare looks after.
+	spare bool
 	// aging fires some time before Slack means to end the connection, if it said when.
 	aging <-chan time.Time
 	// leaving carries Slack's notice that it is about to close the connection.
