@@ -38,6 +38,9 @@ func (j *job) begin(ctx context.Context, record journal.Record) error {
 		return j.abandon(ctx, record, journal.Failed, err)
 	}
 	err := j.save(ctx, func(r *journal.Record) error {
+		if r.State != journal.Cleared && r.State != journal.Applying {
+			return errMovedOn
+		}
 		r.State, r.Receipt = journal.Applying, actions.Receipt{At: time.Now()}
 		return nil
 	})

@@ -54,6 +54,13 @@ func (c *call) run(ctx context.Context) {
 	}
 }
 
+// contain keeps a panic on one of the call's side goroutines from ending the process.
+func (c *call) contain() {
+	if cause := recover(); cause != nil {
+		c.chat.ReportPanic(cause, "user", c.event.User, "channel", c.place.Channel)
+	}
+}
+
 // openModal spends the trigger before anything slow, as it lives for three seconds. It reports
 // whether that was all there was to do.
 func (c *call) openModal(ctx context.Context) (done bool) {

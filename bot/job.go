@@ -3,8 +3,8 @@ package bot
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -31,6 +31,7 @@ type job struct {
 	moved, dirty chan struct{}
 	// attempted is closed once the write has been tried, and presentable once a card would say something.
 	attempted, presentable latch
+	panicked               atomic.Bool
 
 	saving sync.Mutex
 	mu     sync.Mutex
@@ -76,10 +77,11 @@ func (j *job) run(ctx context.Context) {
 	close(driven)
 }
 
-// contain keeps a panic to this job. The record is then an orphan, and is taken up again.
+// contain keeps a panic to this job. The record is then an orphan, and is taken up again after a rest.
 func (j *job) contain() {
 	if cause := recover(); cause != nil {
-		j.log.Error("panic in a job", "record", j.id, "cause", cause, "stack", string(debug.Stack()))
+		j.chat.ReportPanic(cause, "record", j.id)
+		j.panicked.Store(true)
 		j.stop()
 	}
 }

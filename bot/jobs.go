@@ -10,7 +10,11 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 )
 
-const pruneEvery = time.Hour
+const (
+	pruneEvery = time.Hour
+	// panicRest keeps a record that panics every time from flooding the log.
+	panicRest = 10 * time.Second
+)
 
 // jobs are the records that this replica looks after.
 type jobs struct {
@@ -43,7 +47,9 @@ func (s *jobs) run(ctx context.Context) {
 			return
 		case <-s.roll:
 		}
-		err := errors.Join(s.adoptOrphans(ctx), s.crew.Sweep(ctx))
+		round, cancel := context.WithTimeout(ctx, callTimeout)
+		err := errors.Join(s.adoptOrphans(round), s.crew.Sweep(round))
+		cancel()
 		if s.journal.Ready() && time.Since(pruned) > pruneEvery {
 			pruned, err = time.Now(), errors.Join(err, s.journal.Prune(ctx, time.Now()))
 		}
@@ -84,7 +90,12 @@ func (s *jobs) create(ctx context.Context, record journal.Record, tell func(cont
 func (s *jobs) launch(j *job) {
 	s.running[j.id] = j
 	s.working.Go(func() {
-		j.run(s.life)
+		if j.run(s.life); j.panicked.Load() {
+			select {
+			case <-time.After(panicRest):
+			case <-s.life.Done():
+			}
+		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.running, j.id)
@@ -145,8 +156,6 @@ func (s *jobs) adoptOrphans(ctx context.Context) error {
 }
 
 func (s *jobs) adopt(ctx context.Context, seen journal.Record) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
 	record, err := s.journal.Update(ctx, seen, func(r *journal.Record) error {
 		if r.Closed || r.Owner != seen.Owner {
 			return errMovedOn

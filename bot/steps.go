@@ -20,7 +20,10 @@ func (c *call) step(ctx context.Context) error {
 		}
 	}
 	var inert sync.WaitGroup
-	inert.Go(func() { draw(step) })
+	inert.Go(func() {
+		defer c.contain()
+		draw(step)
+	})
 	record, err := c.change(ctx)
 	inert.Wait()
 	if record.State == journal.Applied {

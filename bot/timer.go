@@ -94,7 +94,9 @@ func (j *job) revert(ctx context.Context) error {
 	}
 	ending, cause := journal.Failing, view.Explain(err).Cause
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok && (refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone) {
-		ending = journal.Left
+		if ending = journal.Left; record.Timer.Revert != nil {
+			cause += " I lost touch during an earlier attempt to put it back, which may have landed first."
+		}
 	} else {
 		j.log.Error("cannot put a change back", "record", j.id, "target", record.Target().String(), "error", err)
 	}

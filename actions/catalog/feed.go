@@ -66,6 +66,7 @@ var errWatchDropped = errors.New("the watch ended as soon as it began")
 
 func (c *Catalog) keepFresh(ctx context.Context, f *feed) {
 	source := c.sourceOf(f)
+	wasRefused := false
 	for failures := 0.0; ; failures++ {
 		version, err := c.list(ctx, f, source)
 		for err == nil {
@@ -74,9 +75,14 @@ func (c *Catalog) keepFresh(ctx context.Context, f *feed) {
 			}
 		}
 		longest := longestRetry
-		if apierrors.IsForbidden(err) || apierrors.IsNotFound(err) {
+		isRefused := apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
+		if isRefused {
 			longest = longestRefusedRetry
+			if !wasRefused {
+				failures = 0 // An API server that is just back forbids everything, for a moment.
+			}
 		}
+		wasRefused = isRefused
 		c.markStale(f)
 		delay := time.Duration(min(float64(firstRetry)*math.Exp2(failures), float64(longest)))
 		select {

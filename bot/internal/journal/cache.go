@@ -3,10 +3,14 @@ package journal
 import (
 	"context"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 )
@@ -36,7 +40,28 @@ func labelled(client cache.Getter, resource, namespace, label string, example ru
 	source := cache.NewFilteredListWatchFromClient(client, resource, namespace, func(options *metav1.ListOptions) {
 		options.LabelSelector = label
 	})
-	return cache.NewSharedIndexInformer(source, example, 0, indexers)
+	return cache.NewSharedIndexInformer(&cache.ListWatch{
+		ListWithContextFunc:  insisting(source.ListWithContext),
+		WatchFuncWithContext: insisting(source.WatchWithContext),
+	}, example, 0, indexers)
+}
+
+// insisting repeats a call for as long as the API server is away. An informer's own pauses grow to
+// a minute, and so long after an outage no confirmation would be seen and no record taken over.
+func insisting[T any](call func(context.Context, metav1.ListOptions) (T, error)) func(context.Context, metav1.ListOptions) (T, error) {
+	return func(ctx context.Context, options metav1.ListOptions) (T, error) {
+		for {
+			result, err := call(ctx, options)
+			if !utilnet.IsConnectionRefused(err) && !apierrors.IsServiceUnavailable(err) && !apierrors.IsTooManyRequests(err) && !apierrors.IsUnexpectedServerError(err) {
+				return result, err
+			}
+			select {
+			case <-time.After(wait.Jitter(time.Second, 1)):
+			case <-ctx.Done():
+				return result, err
+			}
+		}
+	}
 }
 
 func toEntry(object any) (any, error) {

@@ -42,6 +42,13 @@ func (j *Journal) Create(ctx context.Context, record Record) (Record, error) {
 		return Record{}, ErrExists
 	}
 	if err != nil {
+		// Only the reply may be lost. Left alone, the record would later claim the asker's next try.
+		if stored, missing := j.Get(ctx, record.ID); missing == nil {
+			if stored.Owner != record.Owner || !stored.Created.Equal(record.Created) {
+				return Record{}, ErrExists
+			}
+			return stored, nil
+		}
 		return Record{}, fmt.Errorf("create record %s: %w", record.ID, err)
 	}
 	record.Version, record.resourceVersion = formatVersion, created.ResourceVersion
