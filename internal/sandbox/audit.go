@@ -21,8 +21,9 @@ type Write struct {
 	Resource, Subresource, Namespace, Name string
 	// Status is the HTTP status of the reply.
 	Status int
-	Body   json.RawMessage
-	At     time.Time
+	// Body is what was sent, and Reply the object as it then stood.
+	Body, Reply json.RawMessage
+	At          time.Time
 }
 
 // Landed reports whether the API server accepted the write.
@@ -78,11 +79,11 @@ func (a *AuditReader) Writes() ([]Write, error) {
 
 func (a *AuditReader) add(line []byte) error {
 	var event struct {
-		Verb, RequestURI string
-		ObjectRef        struct{ Resource, Subresource, Namespace, Name string }
-		ResponseStatus   struct{ Code int }
-		RequestObject    json.RawMessage
-		StageTimestamp   time.Time
+		Verb, RequestURI              string
+		ObjectRef                     struct{ Resource, Subresource, Namespace, Name string }
+		ResponseStatus                struct{ Code int }
+		RequestObject, ResponseObject json.RawMessage
+		StageTimestamp                time.Time
 	}
 	if err := json.Unmarshal(line, &event); err != nil {
 		return err
@@ -93,7 +94,7 @@ func (a *AuditReader) add(line []byte) error {
 	if !dryRun && !strings.HasSuffix(ref.Resource, "reviews") {
 		a.writes = append(a.writes, Write{
 			Verb: event.Verb, Resource: ref.Resource, Subresource: ref.Subresource, Namespace: ref.Namespace, Name: ref.Name,
-			Status: event.ResponseStatus.Code, Body: event.RequestObject, At: event.StageTimestamp,
+			Status: event.ResponseStatus.Code, Body: event.RequestObject, Reply: event.ResponseObject, At: event.StageTimestamp,
 		})
 	}
 	return nil

@@ -55,6 +55,8 @@ type Proxy struct {
 
 	server  *httptest.Server
 	forward *httputil.ReverseProxy
+	// writing is held for reading by each write that is with the API server.
+	writing sync.RWMutex
 
 	mu         sync.Mutex
 	injections []*Injection
@@ -175,7 +177,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, fault.Refuse)
 	case fault.HoldReply || fault.LoseReply:
 		reply := httptest.NewRecorder()
-		p.forward.ServeHTTP(reply, r)
+		p.pass(reply, r)
 		if fault.HoldReply {
 			injection.wait(ctx, nil)
 		}
@@ -186,8 +188,28 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(reply.Code)
 		_, _ = reply.Body.WriteTo(w)
 	default:
-		p.forward.ServeHTTP(w, r)
+		p.pass(w, r)
 	}
+}
+
+// pass forwards a request. A write runs to its end even if its sender dies, since the audit log
+// cannot say whether an abandoned one landed.
+func (p *Proxy) pass(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodGet {
+		p.writing.RLock()
+		defer p.writing.RUnlock()
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), time.Minute)
+		defer cancel()
+		r = r.WithContext(ctx)
+	}
+	p.forward.ServeHTTP(w, r)
+}
+
+// BetweenWrites runs f at a moment when no write is with the API server.
+func (p *Proxy) BetweenWrites(f func()) {
+	p.writing.Lock()
+	defer p.writing.Unlock()
+	f()
 }
 
 // admit records a request. It returns its fate, and the context that ends it if it is a watch.

@@ -1,0 +1,105 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func (r *record) isNamedIn(text string) bool {
+	return strings.Contains(text, r.plan.name) && (r.plan.key == keyStamp || strings.Contains(text, "→ "+r.plan.to))
+}
+
+func (l *ledger) cardOf(r *record) *message {
+	if i := slices.IndexFunc(l.messages, func(m message) bool { return m.channel == r.channel && m.ts == r.last().message }); i >= 0 {
+		return &l.messages[i]
+	}
+	return nil
+}
+
+func falseCards(l *ledger) (breaches []string) {
+	for i := range l.records {
+		r := &l.records[i]
+		if fault := l.faultOfCard(r); fault != "" {
+			line := fmt.Sprintf("record %s, %s: %s", r.id, r.plan, fault)
+			if card := l.cardOf(r); card != nil {
+				line += "\n" + card.text
+			}
+			breaches = append(breaches, line)
+		}
+	}
+	return breaches
+}
+
+// faultOfCard compares what a card says with what the API server stored.
+func (l *ledger) faultOfCard(r *record) string {
+	card, change := l.cardOf(r), l.writeOf(r, false)
+	since := r.versions[0].revision
+	if change != nil {
+		since = change.revision
+	}
+	superseded := l.writtenSince(since, r.plan.field, "")
+	switch {
+	case r.last().successor != "":
+		return "" // The card is now the next step's, and is judged there.
+	case card == nil && change != nil && (!superseded || !l.told(r, hedge)):
+		return "its write has no card"
+	case card == nil:
+		return ""
+	case !r.isNamedIn(card.text):
+		return "its card is about something else"
+	}
+	hedged := superseded && strings.Contains(card.text, hedge)
+	// The bot reads back values, so an equal write by someone else makes a card true as well.
+	made := change != nil || l.writtenSince(since, r.plan.field, r.plan.to)
+	holds := false
+	switch card.status {
+	case "Not done", "Cancelled", "Denied", "Expired":
+		holds = change == nil || hedged
+	case "Done":
+		ready := r.plan.key != keyReplicas || strings.Contains(card.text, r.plan.to+"/"+r.plan.to+" ready")
+		holds = made && ready && l.writeOf(r, true) == nil
+	case "Replaced", "Overridden":
+		holds = made && superseded
+	case "Put back":
+		holds = made && l.writtenSince(since, r.plan.field, r.last().back)
+	case "Not put back":
+		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
+	default:
+		return "its card is not final"
+	}
+	if !holds {
+		return "the audit log contradicts its card"
+	}
+	return ""
+}
+
+// strays are the cards that no record knows of. Nobody will edit them again.
+func (l *ledger) strays() (strays []message) {
+	for _, m := range l.messages {
+		owns := func(r record) bool { return r.channel == m.channel && r.last().message == m.ts }
+		if m.status != "" && !slices.ContainsFunc(l.records, owns) {
+			strays = append(strays, m)
+		}
+	}
+	return strays
+}
+
+// unexplainedStrays allows one stray for each post whose answer was lost, and one for each record
+// that changed hands before it had a card.
+func unexplainedStrays(l *ledger) (breaches []string) {
+	causes := map[string]int{}
+	for _, r := range l.records {
+		for i, next := range r.versions[1:] {
+			if next.owner != r.versions[i].owner && next.message == "" {
+				causes[r.channel]++
+			}
+		}
+	}
+	for _, m := range l.strays() {
+		if causes[m.channel]--; causes[m.channel]+l.unansweredPosts[m.channel] < 0 {
+			breaches = append(breaches, "one card too many in "+m.channel+", such as:\n"+m.text)
+		}
+	}
+	return breaches
+}

@@ -1,0 +1,188 @@
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+)
+
+var (
+	operations = flag.Int("operations", 60, "how many operations to run")
+	seed       = flag.Uint64("seed", 1, "picks the operations and the faults")
+	without    = flag.String("without", "", "guards to take out of the bot, with commas: precondition, approval, read-back, timer")
+)
+
+func TestMain(m *testing.M) { kubetest.Main(m) }
+
+func TestChaos(t *testing.T) {
+	r := newRig(t, min(max(*operations/10, 2), 12))
+	began := time.Now()
+	r.play(*operations)
+	l := r.settle()
+	t.Logf("\n%s", r.figures(l, time.Since(began)))
+
+	for _, each := range checks() {
+		if breaches := each.breaches(l); len(breaches) > 0 {
+			t.Errorf("%s: broken %d times, as by\n%s", each.promise, len(breaches), strings.Join(breaches[:min(len(breaches), 5)], "\n"))
+		}
+	}
+	// A bot that does nothing keeps every promise.
+	if least := *operations / 10; len(l.traces) < least {
+		t.Errorf("only %d writes landed, want at least %d", len(l.traces), least)
+	}
+	for _, violation := range r.slack.Violations() {
+		t.Errorf("the bot broke a rule of Slack's: %s", violation)
+	}
+}
+
+// play shares the operations among the desks, and has the disasters keep step with them.
+func (r *rig) play(count int) {
+	r.slack.SetHook(r.slackFaults(rand.New(rand.NewPCG(*seed, 0))))
+	defer r.slack.SetHook(nil)
+	var players sync.WaitGroup
+	defer players.Wait()
+
+	due := make(chan disaster, count)
+	schedule, begun := r.disasters(count), 0
+	var counting sync.Mutex
+	struck := make(chan struct{})
+	for i, d := range r.desks {
+		players.Go(func() {
+			for n := i; n < count; n += len(r.desks) {
+				counting.Lock()
+				if next, ok := schedule[begun]; ok {
+					due <- next
+					<-struck // A disaster waits for the one before, and so do the people.
+				}
+				begun++
+				counting.Unlock()
+				d.operate(rand.New(rand.NewPCG(*seed, uint64(n)+1)))
+			}
+		})
+	}
+	for range len(schedule) {
+		next := <-due
+		struck <- struct{}{}
+		r.faults.add(next.name)
+		if err := next.strike(); err != nil {
+			r.t.Errorf("%s: %v", next.name, err)
+		}
+	}
+}
+
+// settle returns the ledger once the bots have nothing left to do and Slack has caught up, or as it
+// stands when patience runs out.
+func (r *rig) settle() *ledger {
+	for _, each := range r.replicas {
+		each.proxy.Clear()
+	}
+	for _, d := range r.desks {
+		for injection, name := range d.lostReplies {
+			r.faults.addN(name, injection.Hits())
+		}
+	}
+	const forRecords, forCards = 3 * time.Minute, 30 * time.Second
+	for began, lastBusy := time.Now(), time.Now(); ; time.Sleep(time.Second) {
+		l := newLedger(r.gather())
+		if slices.ContainsFunc(l.records, l.busy) {
+			lastBusy = time.Now()
+		} else if len(falseCards(l))+len(unreverted(l)) == 0 || time.Since(lastBusy) > forCards {
+			return l
+		}
+		if time.Since(began) > forRecords {
+			return l
+		}
+	}
+}
+
+// busy is false for a record that only lingers over a change that is done.
+func (l *ledger) busy(r record) bool {
+	now := r.last()
+	_, orphaned := l.deaths[now.owner]
+	return !now.closed && (orphaned || now.progress != "done" || now.timer != "" && now.timer != "reverted")
+}
+
+func (r *rig) figures(l *ledger, took time.Duration) string {
+	var out strings.Builder
+	var writes, outcomes, strays, breaches tally
+	for _, t := range l.traces {
+		if t.revert {
+			writes.add("reverts")
+		} else {
+			writes.add("changes")
+		}
+	}
+	for _, w := range l.writes {
+		if !w.byBot {
+			writes.add("by a colleague, directly")
+		}
+	}
+	for i := range l.records {
+		switch card := l.cardOf(&l.records[i]); {
+		case l.records[i].last().successor != "":
+			outcomes.add("continued by the next step")
+		case card == nil:
+			outcomes.add("failed before it had a card")
+		default:
+			outcomes.add(card.status)
+		}
+	}
+	for _, m := range l.strays() {
+		strays.add(m.status)
+	}
+	for _, each := range checks() {
+		breaches.addN(each.promise, len(each.breaches(l)))
+	}
+	slowest := map[bool]time.Duration{}
+	for _, t := range l.takeovers() {
+		slowest[t.inOutage] = max(slowest[t.inOutage], t.took.Round(100*time.Millisecond))
+	}
+	fmt.Fprintf(&out, "seed %d, %s\n", *seed, took.Round(time.Second))
+	fmt.Fprintf(&out, "operations: %sfaults: %swrites: %soutcomes: %s", &r.operations, &r.faults, &writes, &outcomes)
+	fmt.Fprintf(&out, "cards left behind: %s", &strays)
+	fmt.Fprintf(&out, "takeovers: %d, the slowest %s, or %s across a restart of the API server\n", len(l.takeovers()), slowest[false], slowest[true])
+	fmt.Fprintf(&out, "breaches: %s", &breaches)
+	return out.String()
+}
+
+// tally counts by name. It is safe for concurrent use.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(name string) { t.addN(name, 1) }
+
+func (t *tally) addN(name string, n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.counts == nil {
+		t.counts = map[string]int{}
+	}
+	t.counts[name] += n
+}
+
+func (t *tally) snapshot() map[string]int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.counts)
+}
+
+// String gives the total, and then a line for each name.
+func (t *tally) String() string {
+	var lines strings.Builder
+	counts, total := t.snapshot(), 0
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		total += counts[name]
+		fmt.Fprintf(&lines, "%7d  %s\n", counts[name], name)
+	}
+	return fmt.Sprintf("%d\n%s", total, &lines)
+}

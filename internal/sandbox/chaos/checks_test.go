@@ -1,0 +1,98 @@
+package chaos
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func second(n int64) time.Time { return time.Unix(1e9+n, 0) }
+
+func web(from, to string) edit { return edit{field{"shop", "web", keyReplicas}, from, to} }
+
+// sound is a timed scale from 3 to 5, whose replica dies and whose successor puts it back. A
+// revision is also its second.
+func sound() evidence {
+	stored := func(revision int64, state, timer, owner, card string) version {
+		return version{revision: revision, at: second(revision), state: state, timer: timer, owner: owner, message: card, back: "3"}
+	}
+	return evidence{
+		requests: []request{{edit: web("", "5"), person: "alice", at: second(0), cleared: second(0), timed: true}},
+		writes:   []write{{web("3", "5"), true, 2, second(2)}, {web("5", "3"), true, 30, second(30)}},
+		records: []record{{id: "r", asker: "alice", channel: "ops", plan: web("3", "5"), versions: []version{
+			stored(1, "applying", "", "a", ""),
+			stored(4, "applied", "armed", "a", "1.1"),
+			stored(20, "applied", "armed", "b", "1.1"),
+			stored(28, "applied", "reverting", "b", "1.1"),
+			stored(40, "applied", "reverted", "b", "1.1"),
+		}}},
+		messages: []message{{channel: "ops", ts: "1.1", status: "Put back", text: "Scale web 3 → 5"}},
+		deaths:   map[string]time.Time{"a": second(5)},
+	}
+}
+
+// leftAlone has a colleague's change stand in the way of the revert.
+func leftAlone(e *evidence) {
+	e.writes[1] = write{web("5", "9"), false, 10, second(10)}
+	e.messages[0].status = "Not put back"
+}
+
+func addStray(e *evidence) {
+	e.messages = append(e.messages, message{channel: "ops", ts: "1.0", status: "In progress"})
+}
+
+func TestEachCheckCanFail(t *testing.T) {
+	t.Parallel()
+	const twice, authorised, recorded, overwrite, timed, cards, strays, takeover = 0, 1, 2, 3, 4, 5, 6, 7
+	for name, tc := range map[string]struct {
+		spoil func(*evidence)
+		fails []int
+	}{
+		"nothing wrong": {func(*evidence) {}, nil},
+		"a record writes twice": {func(e *evidence) {
+			e.writes = slices.Insert(e.writes, 1, write{web("5", "5"), true, 3, second(3)})
+		}, []int{twice}},
+		"a request gets two records": {func(e *evidence) {
+			twin := record{id: "twin", asker: "alice", channel: "ops", plan: web("3", "5"), versions: []version{{revision: 41, at: second(41), state: "applying", successor: "x"}}}
+			e.records, e.writes = append(e.records, twin), append(e.writes, write{web("3", "5"), true, 42, second(42)})
+		}, []int{twice, timed}},
+		"nobody said yes":       {func(e *evidence) { e.requests[0].cleared = time.Time{} }, []int{authorised}},
+		"the yes came after":    {func(e *evidence) { e.requests[0].cleared = second(3) }, []int{authorised}},
+		"someone else asked":    {func(e *evidence) { e.requests[0].person = "bob" }, []int{authorised}},
+		"an untimed change":     {func(e *evidence) { e.requests[0].timed = false }, []int{authorised}},
+		"the record came after": {func(e *evidence) { e.records[0].versions[0].revision = 3 }, []int{recorded, cards}},
+		"a change overwrites":   {func(e *evidence) { e.writes[0].from = "9" }, []int{overwrite}},
+		"a revert overwrites":   {func(e *evidence) { e.writes[1].from = "9" }, []int{overwrite}},
+		"no revert":             {func(e *evidence) { e.writes = e.writes[:1] }, []int{timed, cards}},
+		"left in silence":       {leftAlone, []int{timed}},
+		"left aloud": {func(e *evidence) {
+			leftAlone(e)
+			e.messages = append(e.messages, message{channel: "ops", at: second(30), reaches: []string{"alice"}, text: "web 3 → 5: I left it as I found it"})
+		}, nil},
+		"a card is stuck":       {func(e *evidence) { e.messages[0].status = "In progress" }, []int{cards}},
+		"a card denies a write": {func(e *evidence) { e.messages[0].status = "Not done" }, []int{cards}},
+		"a card is out of date": {func(e *evidence) { e.messages[0].status = "Done" }, []int{cards}},
+		"a card is missing":     {func(e *evidence) { e.messages = nil }, []int{cards}},
+		"a stray card":          {addStray, []int{strays}},
+		"a stray with a cause":  {func(e *evidence) { addStray(e); e.unansweredPosts = map[string]int{"ops": 1} }, nil},
+		"a slow takeover":       {func(e *evidence) { e.deaths["a"] = second(-11) }, []int{takeover}},
+		"no takeover":           {func(e *evidence) { e.deaths["b"] = second(50) }, []int{takeover}},
+	} {
+		e := sound()
+		tc.spoil(&e)
+		var got, want []string
+		for i, each := range checks() {
+			if len(each.breaches(newLedger(e))) > 0 {
+				got = append(got, each.promise)
+			}
+			if slices.Contains(tc.fails, i) {
+				want = append(want, each.promise)
+			}
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s: broken promises (-want +got):\n%s", name, diff)
+		}
+	}
+}

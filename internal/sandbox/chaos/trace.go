@@ -1,0 +1,106 @@
+package chaos
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// requestLife is the longest from a person's request to its record: the bot's own limit, and
+// Slack's retries.
+const requestLife = 45 * time.Second
+
+// trace is a write of the bot's, followed back to its record and its request. Either may be missing.
+type trace struct {
+	write
+	record  *record
+	request *request
+	// revert marks the write that puts a change back, and repeat one whose cause had its write already.
+	revert, repeat bool
+}
+
+// ledger is the evidence, with each of the bot's writes traced.
+type ledger struct {
+	evidence
+	traces []trace
+}
+
+func newLedger(e evidence) *ledger {
+	l := &ledger{evidence: e}
+	for _, w := range e.writes {
+		if !w.byBot {
+			continue
+		}
+		t := l.findRecord(w)
+		if t.record != nil && !t.revert && !t.repeat {
+			t.request, t.repeat = l.findRequest(t.record)
+		}
+		l.traces = append(l.traces, t)
+	}
+	return l
+}
+
+// findRecord looks for a record that had announced this write when it was stored. Of several, the
+// one that explains it best wins.
+func (l *ledger) findRecord(w write) trace {
+	best, bestScore := trace{write: w}, -1
+	for i := range l.records {
+		r := &l.records[i]
+		if r.plan.field != w.field {
+			continue
+		}
+		then, t := r.asOf(w.revision), trace{write: w, record: r}
+		expects, succeeded := r.plan.from, r.last().state == "applied"
+		switch {
+		case then.state == "applying" && r.plan.to == w.to:
+		case then.timer == "reverting" && then.back == w.to:
+			t.revert, expects, succeeded = true, r.plan.to, r.last().timer == "reverted"
+		default:
+			continue
+		}
+		t.repeat = l.writeOf(r, t.revert) != nil
+		// Between equals, a replica that kept its record is likelier to have written than one that died.
+		score := 0
+		for _, merit := range []bool{!t.repeat, expects == w.from, succeeded, then.owner == r.last().owner} {
+			if score *= 2; merit {
+				score++
+			}
+		}
+		if score >= bestScore {
+			best, bestScore = t, score
+		}
+	}
+	return best
+}
+
+// findRequest returns the latest request that fits a record and has had no write yet.
+func (l *ledger) findRequest(r *record) (found *request, repeat bool) {
+	for i := range slices.Backward(l.requests) {
+		q := &l.requests[i]
+		age := r.versions[0].at.Sub(q.at)
+		asked := edit{q.field, cmp.Or(q.from, r.plan.from), cmp.Or(q.to, r.plan.to)}
+		if q.person != r.asker || asked != r.plan || age < 0 || age > requestLife {
+			continue
+		}
+		if !slices.ContainsFunc(l.traces, func(t trace) bool { return t.request == q }) {
+			return q, false
+		}
+		found, repeat = q, true
+	}
+	return found, repeat
+}
+
+// writeOf returns a record's change or its revert, if that was stored.
+func (l *ledger) writeOf(r *record, revert bool) *trace {
+	if i := slices.IndexFunc(l.traces, func(t trace) bool { return t.record == r && t.revert == revert }); i >= 0 {
+		return &l.traces[i]
+	}
+	return nil
+}
+
+// writtenSince reports whether anyone wrote to a field after a revision: any value, or the one given.
+func (l *ledger) writtenSince(revision int64, f field, value string) bool {
+	return slices.ContainsFunc(l.writes, func(w write) bool {
+		return w.revision > revision && w.field == f && w.to == cmp.Or(value, w.to)
+	})
+}
