@@ -51,7 +51,7 @@ func refuseResource(name corev1.ResourceName) *Refusal {
 	case strings.Contains(lower, "storage"), lower == "disk":
 		cause = "Ephemeral storage cannot be resized in place."
 	}
-	return &Refusal{Reason: Invalid, Cause: cause, Next: "Only cpu and memory can. For anything else, change the workload's template, which replaces its pods."}
+	return &Refusal{Reason: Invalid, Cause: cause, Next: "Only cpu and memory can. For anything else, change the workload’s template, which replaces its pods."}
 }
 
 // parseCPU and parseMemory return a fault, in a sentence, for text that they do not accept.
@@ -146,4 +146,7 @@ func meantMemory(text string) string {
 }
 
 // quoteTyped quotes the start of what a person typed.
-func quoteTyped(text string) string { return fmt.Sprintf("%.40q", text) }
+func quoteTyped(text string) string {
+	quoted := fmt.Sprintf("%.40q", text)
+	return "“" + quoted[1:len(quoted)-1] + "”"
+}

@@ -93,6 +93,11 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 
 	plan.Change.Action = pinned
 	plan.Edits = pinned.edits()
+	if spec := set.find(pinned.Each[0].UID).Spec; len(spec.Containers)+len(spec.InitContainers) > 1 {
+		for i := range plan.Edits {
+			plan.Edits[i].Field += " of " + pinned.Container
+		}
+	}
 	plan.Outcome = Outcome{CPU: pinned.highest(corev1.ResourceCPU), Memory: pinned.highest(corev1.ResourceMemory)}
 	for _, part := range pinned.Each {
 		plan.Needs = append(plan.Needs, Permission{Verb: "patch", Resource: "pods", Subresource: "resize", Name: part.Name})

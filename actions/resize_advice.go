@@ -211,7 +211,12 @@ func (c *Cluster) utilisationWarnings(ctx context.Context, r Resize, owner *work
 		return nil
 	}
 	var warnings []string
-	for _, hpa := range autoscalers {
+	for _, known := range autoscalers {
+		// A cache has no metrics.
+		hpa, _, err := c.getAutoscaler(ctx, owner.sibling(KindAutoscaler, known))
+		if err != nil {
+			continue
+		}
 		for _, name := range resizableResources() {
 			request := requestField(name)
 			i := slices.IndexFunc(r.Each, func(part PodResize) bool { return request.in(part.To) != nil })

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // resizeFollower turns what a watch sees into reports on one resize.
@@ -91,6 +92,9 @@ func (f *resizeFollower) judge(now scene) Progress {
 		snagged[outcome.snag] = append(snagged[outcome.snag], part)
 	}
 	progress := summariseResize(lines)
+	if progress.State == Deleted && !f.resize.Back && f.target.Kind != KindPod && f.inTemplate(set.owner) {
+		return Progress{State: Replaced, Summary: "made permanent: the template has this size now", Pods: lines}
+	}
 	progress.State = f.overall(progress, now.last.State)
 	if len(f.resize.Left) > 0 {
 		progress.Notes = append(progress.Notes, describeLeft(f.resize.Left))
@@ -103,6 +107,11 @@ func (f *resizeFollower) judge(now scene) Progress {
 		}
 	}
 	return progress
+}
+
+func (f *resizeFollower) inTemplate(w *workload) bool {
+	sizes, _ := templateSizes(w, f.resize.Container)
+	return !slices.ContainsFunc(f.resize.Each, func(part PodResize) bool { return !part.arrived(sizes) })
 }
 
 func (f *resizeFollower) judgePod(part PodResize, pod *corev1.Pod, now scene) podOutcome {
@@ -184,7 +193,8 @@ func (f *resizeFollower) noticeNewcomers(progress *Progress, set podSet) {
 		known := slices.ContainsFunc(r.Each, func(part PodResize) bool { return part.UID == pod.UID })
 		// Of a resize of some pods, the others are meant to lack it.
 		bystander := r.Pods > 0 && pod.CreationTimestamp.Time.Before(f.written.Truncate(time.Second))
-		if !known && !bystander && podLives(pod) && statusOfContainer(pod, r.Container).State.Running != nil && len(r.changesTo(pod)) > 0 {
+		resized := slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "resize" })
+		if !known && !bystander && !resized && podLives(pod) && statusOfContainer(pod, r.Container).State.Running != nil && len(r.changesTo(pod)) > 0 {
 			newcomers = append(newcomers, pod)
 		}
 	}

@@ -95,7 +95,7 @@ func TestResizeContainers(t *testing.T) {
 		return actions.Change{Target: pod, Action: actions.Resize{Container: container, CPU: sized("150m")}}
 	}
 
-	rig.refuses(in("prxy"), actions.Invalid, `no container "prxy"`)
+	rig.refuses(in("prxy"), actions.Invalid, "no container “prxy”")
 	which := rig.refuses(in(""), actions.Invalid, "container=app or container=proxy.")
 	rig.complete(rig.offered(which.Offers, "Resize proxy"))
 	containers, err := rig.cluster.Sizes(t.Context(), pod)

@@ -78,6 +78,7 @@ func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) 
 	if c.describePod(pod, nil).Healthy {
 		d := Diagnosis{Healthy: true, Cause: "Nothing is wrong with this pod now.", Pod: ptr.To(c.podTarget(pod))}
 		d.noteRestarts(pod)
+		d.weighResizes(pod)
 		return d, nil
 	}
 	s := scene{now: time.Now()}
@@ -128,8 +129,12 @@ func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
 			d.Pod = ptr.To(c.podTarget(s.pods[0]))
 		}
 	}
+	d.weighResizes(s.pods...)
 	c.weighAutoscalers(ctx, w, &d)
 	if !d.Healthy {
+		if ready >= w.replicas && active > ready {
+			count += fmt.Sprintf(", beside %d not ready", active-ready)
+		}
 		d.Evidence = slices.Insert(d.Evidence, 0, count+".")
 	}
 	if w.paused {
@@ -145,6 +150,17 @@ func (c *Cluster) whyNoPods(ctx context.Context, s scene) string {
 		s.failedCreates, _ = c.lastEvents(ctx, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
 	}
 	return stallCause(s, Receipt{}, func(*corev1.Pod) bool { return false })
+}
+
+// weighResizes makes a resize that is stuck the cause, if nothing else is wrong.
+func (d *Diagnosis) weighResizes(pods ...*corev1.Pod) {
+	for _, pod := range pods {
+		condition := cmp.Or(currentCondition(pod, corev1.PodResizePending), currentCondition(pod, corev1.PodResizeInProgress))
+		if d.Healthy && condition != nil && condition.Reason != "" {
+			d.Healthy = false
+			d.Cause = withDetail(fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason), condition.Message)
+		}
+	}
 }
 
 // weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.

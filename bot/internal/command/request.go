@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/deckhand-bot/deckhand/actions"
 )
@@ -104,3 +105,17 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Cause }
+
+// Validate holds a request from a button to the limits that typed text has.
+func (r Request) Validate() error {
+	if r.For != 0 && (r.For < time.Second || r.For > MaxDuration) {
+		return &Error{"That duration is out of range.", "Use 1 second to 7 days."}
+	}
+	if name := r.Change.Target.Name; name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return badName(name)
+	}
+	if _, err := Reason(r.Reason); err != nil {
+		return err
+	}
+	return setNamespace(&actions.Target{}, r.Change.Target.Namespace)
+}

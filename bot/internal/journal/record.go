@@ -171,8 +171,9 @@ func (r Record) IsFreeze() bool { return r.Plan.Right == RightFreeze }
 // Overtaken reports whether the change was seen to end before its time. Of several values, some may
 // still be in force.
 func (r Record) Overtaken() bool {
-	state := r.Progress.State
-	overwritten := len(r.Plan.Edits) <= 1 && (state == actions.Replaced || state == actions.PutBack)
+	state, pods := r.Progress.State, r.Progress.Pods
+	podsGone := len(pods) > 0 && !slices.ContainsFunc(pods, func(pod actions.PodProgress) bool { return pod.State != actions.Deleted })
+	overwritten := (len(r.Plan.Edits) <= 1 || podsGone) && (state == actions.Replaced || state == actions.PutBack)
 	return r.Timer.State == Armed && (overwritten || state == actions.Deleted)
 }
 

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/slack-go/slack"
@@ -172,7 +173,13 @@ func (s *sheet) freeze(record journal.Record) {
 
 func (s *sheet) progress(progress actions.Progress) {
 	const mostPods = 12
+	if progress.State == actions.Replaced || progress.State == actions.PutBack {
+		progress.Total = 0 // there is nothing left to count towards
+	}
 	s.say(join("  ", bar(progress.Ready, progress.Total), progress.Summary), progress.Cause)
+	if len(progress.Pods) == 1 && progress.Pods[0].Detail == progress.Summary {
+		progress.Pods = nil
+	}
 	// In a long list, the pods that are fine are the first to give way.
 	var rows []string
 	spare := mostPods
@@ -208,23 +215,25 @@ func returnsTo(record journal.Record) string {
 
 func (s *sheet) timer(record journal.Record) {
 	timer, back := record.Timer, escape(returnsTo(record))
+	// A number must not run into the date after it.
+	backAt := func(t time.Time) markup { return join(", ", markup(strings.TrimSpace(string(back))), when(t)) }
 	switch timer.State {
 	case journal.Armed:
 		if record.Overtaken() {
 			s.line(markTimer + " This change is no longer in force, so I will not put it back.")
 			return
 		}
-		s.line(markTimer + " Goes back " + back + when(timer.Deadline) + ".")
+		s.line(markTimer + " Goes back " + backAt(timer.Deadline) + ".")
 		s.aside("Extend adds " + exactSpan(timer.For) + ".")
 	case journal.Failing:
-		s.line(markAlarm + " It was due back " + back + when(timer.Deadline) + ". I keep trying until it works, or someone keeps the change.")
+		s.line(markAlarm + " It was due back " + backAt(timer.Deadline) + ". I keep trying until it works, or someone keeps the change.")
 		s.say(timer.Cause)
 	case journal.Reverted:
 		if timer.Revert == nil {
 			s.line(markTimer + " Its time ended " + when(timer.Ended) + ".")
 			return
 		}
-		s.line(join(" ", markTimer+" Put back "+back+when(timer.Ended)+".", earlyOrLate(timer)))
+		s.line(join(" ", markTimer+" Put back "+backAt(timer.Ended)+".", earlyOrLate(timer)))
 		if timer.Revert != nil && timer.Cause != "" {
 			s.warnings([]string{timer.Cause})
 		}

@@ -59,7 +59,7 @@ func (s Scene) Notices(record journal.Record) []Notice {
 	}
 	for _, offer := range record.Progress.Offers {
 		if offer.Widens && timer.State == journal.Armed {
-			tell("widen-"+string(offer.Change.Target.UID), asker, status{markWarning, "Not everywhere"}, "the card has “"+escape(offer.Label)+"”.", record.Progress.Notes...)
+			tell("widen-"+string(offer.Change.Target.UID), asker, status{markWarning, "Not everywhere"}, "it no longer covers every pod. The card has “"+escape(offer.Label)+"”.", record.Progress.Notes...)
 		}
 	}
 	switch {
