@@ -62,6 +62,9 @@ labels:
 {{- if and .Values.policy.inline .Values.policy.existingSecret -}}
   {{- fail "policy.inline and policy.existingSecret are both set. Keep one" -}}
 {{- end -}}
+{{- if and (include "deckhand.policySecret" .) (or .Values.channels .Values.operators) -}}
+  {{- fail "policy is set together with channels or operators. Write those as grants in the policy, and unset them" -}}
+{{- end -}}
 {{- if not (or .Values.channels .Values.operators (include "deckhand.policySecret" .)) -}}
   {{- fail "Nobody could use the bot. Set channels, operators or policy: --set 'channels={C012AB3CD}'" -}}
 {{- end -}}
