@@ -46,6 +46,15 @@
 //	    A fault for requests such as "PUT /apis/apps/v1/…/scale"; see [sandbox.Fault].
 //	proxy caught|cut|clear    wait for the last fault to hit; break watches; lift faults
 //
+// # Staying up
+//
+//	under-traffic refresh|upgrade   no command is lost while sockets or replicas are replaced
+//	terminate BOT             SIGTERM, and proxy clear once it has left Slack
+//	revoke-tokens             every bot must then exit with an error
+//	flood N TEXT COMMAND...   repeat until the ack holds TEXT, which takes at least N
+//	idle                      nothing but watches, for three lease renewals
+//	in-time DURATION          no longer has passed since a person last acted
+//
 // # People
 //
 //	as PERSON [CHANNEL]       at first, alice in ops
@@ -101,6 +110,28 @@
 //	    So many of the bot's writes outside $STATE landed, or were refused, by the audit
 //	    log. RE is tried on "update deployments/scale NS/web 200 BODY". Events are
 //	    counted apart, with -events.
+//
+// # Access
+//
+//	swap-policy FILE          replace the policy, and wait until every bot has read it
+//	member NAME [EMAIL]       add a full member, whose ID is U08 and the name in capitals
+//	unidentified [PERSON...]  Slack cannot say who exactly these people are
+//	click-together LABEL PERSON PERSON   at once, each on one of two -proxy replicas
+//	audited N RE...           so many audit lines match them all; it stands as count does
+//
+// # Happenings
+//
+//	shop                      install the demo's shop
+//	incident NAME             start one of its incidents, and type the command that it suggests
+//	node CPU MEMORY           a node of the script's own, $NODE, for pods that name it
+//	node-down NAME
+//	rival MANAGER OBJECT FILE keep applying this, by force
+//	deadline RE DURATION      the armed record whose JSON matches is due this long from now
+//	retype LABEL RE TEXT      replace the matches in a field of the open modal
+//	silent-server VAR         the URL of a server that never answers
+//
+// A line that starts with [k8s1.36] runs from that version of Kubernetes on, and one with
+// [!k8s1.36] before it.
 //
 // # Absence
 //

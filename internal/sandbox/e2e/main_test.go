@@ -44,7 +44,7 @@ func TestScripts(t *testing.T) {
 	for folder, files := range folders {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
-			testscript.Run(t, testscript.Params{Files: files, Setup: setUp, Cmds: commands()})
+			testscript.Run(t, testscript.Params{Files: files, Setup: setUp, Condition: serverAtLeast, Cmds: commands()})
 		})
 	}
 }

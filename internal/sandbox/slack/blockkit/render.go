@@ -86,7 +86,10 @@ func (e Element) render(value Value, inInput bool) string {
 			if slices.ContainsFunc(value.Options, func(o Option) bool { return o.Value == option.Value }) {
 				box = "☑ "
 			}
-			labels = append(labels, box+option.Label)
+			if box += option.Label; option.Description != "" {
+				box += " (" + option.Description + ")"
+			}
+			labels = append(labels, box)
 		}
 		return strings.Join(labels, " ")
 	}
