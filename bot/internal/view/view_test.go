@@ -123,7 +123,8 @@ func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 		{"Overridden", "5/5", "Undo", journal.Applied, func(r *journal.Record) { r.Progress.State = actions.PutBack }},
 		{"Done", "[Extend] [Keep] [Revert now]", "Undo", journal.Applied, timed(journal.Armed)},
 		{"Cannot put back", "[Keep]", "Extend", journal.Applied, timed(journal.Failing)},
-		{"Put back", "to 3", "[", journal.Applied, timed(journal.Reverted)},
+		{"Put back", "to 3", "[", journal.Applied, func(r *journal.Record) { timed(journal.Reverted)(r); r.Timer.Revert = &actions.Plan{} }},
+		{"Ended", "Its time ended", "[", journal.Applied, timed(journal.Reverted)},
 		{"Expired", "nothing was changed", "[", journal.Expired, nil},
 	} {
 		record := scaled(test.state)

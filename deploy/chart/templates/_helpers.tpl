@@ -32,7 +32,7 @@ labels:
 {{/* Each action's switch as JSON, with those off that depend on something that is off. */}}
 {{- define "deckhand.actions" -}}
 {{- $on := dict -}}
-{{- range list "logs" "scale" "restart" "pause" "autoscale" "evict" "delete" "delete-now" "delete-workload" "resize" "freeze" "rollback" "make-permanent" -}}
+{{- range include "deckhand.actionNames" . | splitList " " -}}
   {{- $_ := set $on . (get $.Values.actions . | default false) -}}
 {{- end -}}
 {{- if not $on.delete }}{{ $_ := set $on "delete-now" false }}{{ end -}}
@@ -55,6 +55,10 @@ labels:
 {{- end -}}
 {{- if and (has "*" .Values.namespaces) (gt (len .Values.namespaces) 1) -}}
   {{- fail "namespaces has * beside other names. Give either * alone, or the names" -}}
+{{- end -}}
+{{- $known := include "deckhand.actionNames" . | splitList " " -}}
+{{- range keys .Values.actions -}}
+  {{- if not (has . $known) }}{{ fail (printf "actions has '%s', which is no action. Use: %s" . (join ", " $known)) }}{{ end -}}
 {{- end -}}
 {{- if not .Values.slack.existingSecret -}}
   {{- fail "slack.existingSecret is empty. Name a Secret with the keys app-token and bot-token: --set slack.existingSecret=slack" -}}

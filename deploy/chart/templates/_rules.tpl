@@ -1,3 +1,8 @@
+{{/* The switches under the value "actions". One that values.yaml does not turn on is off. */}}
+{{- define "deckhand.actionNames" -}}
+logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze rollback make-permanent
+{{- end }}
+
 {{/* What the bot may do in each of its namespaces. */}}
 {{- define "deckhand.rules" -}}
 {{- $on := include "deckhand.actions" . | fromJson -}}
