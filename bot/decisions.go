@@ -140,6 +140,9 @@ func (c *call) stop(ctx context.Context, record journal.Record, ending journal.S
 // mustBeApprover goes by the policy as it is now. Where that names nobody, as when the asker has
 // lost their grant, those whom the card named can still answer it.
 func (c *call) mustBeApprover(ctx context.Context, record journal.Record) error {
+	if len(record.Approval.Approvers) == 0 {
+		return &view.Problem{Cause: "This change asked for no approval.", Next: "The card says how it stands."}
+	}
 	if err := stillWaiting(record, journal.Approving); err != nil {
 		return err
 	}

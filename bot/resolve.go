@@ -101,7 +101,7 @@ func (c *call) unlisted(query catalog.Query) (actions.Target, error) {
 		return actions.Target{Namespace: namespace, Kind: query.Kinds[0], Name: query.Text}, nil
 	}
 	if missing := c.catalog.Unavailable(c.who.sees); len(missing) > 0 {
-		return actions.Target{}, &view.Problem{Cause: cause, Next: view.Unavailable(missing)}
+		return actions.Target{}, &view.Problem{Cause: view.Unavailable(missing), Next: fmt.Sprintf("So I cannot tell what “%s” is, and nothing was changed. Try again in a moment.", query.Text)}
 	}
 	return actions.Target{}, &view.Problem{Cause: cause, Next: "Ask me for “list” to see the workloads, or “pods NAME” for a workload’s pods."}
 }

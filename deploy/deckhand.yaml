@@ -291,12 +291,16 @@ spec:
       expression: request.resource.group == "autoscaling"
     - name: templateHeld
       expression: "!variables.autoscaler"
+    - name: newAnnotations
+      expression: "has(variables.new.metadata.annotations) ? variables.new.metadata.annotations : {}"
     - name: newPod
       expression: variables.new.spec.template.spec
     - name: newPodMeta
       expression: variables.new.spec.template.metadata
     - name: newPodAnnotations
       expression: "has(variables.newPodMeta.annotations) ? variables.newPodMeta.annotations : {}"
+    - name: oldAnnotations
+      expression: "has(variables.old.metadata.annotations) ? variables.old.metadata.annotations : {}"
     - name: oldPod
       expression: variables.old.spec.template.spec
     - name: oldPodMeta
@@ -317,10 +321,12 @@ spec:
         variables.autoscaler ||
         variables.new.spec.all(k, k in ["template","paused"] || (k in variables.old.spec && variables.new.spec[k] == variables.old.spec[k])) &&
         variables.old.spec.all(k, k in ["template","paused"] || k in variables.new.spec)
+    # The API server itself counts a DaemonSet's templates in this annotation.
     - message: Deckhand may not change this workload's annotations. Rollback and Make permanent need the chart value allowTemplateChanges.
       expression: >-
         !variables.templateHeld ||
-        variables.new.metadata.?annotations.orValue({}) == variables.old.metadata.?annotations.orValue({})
+        variables.newAnnotations.all(k, k in ["deprecated.daemonset.template.generation"] || (k in variables.oldAnnotations && variables.newAnnotations[k] == variables.oldAnnotations[k])) &&
+        variables.oldAnnotations.all(k, k in ["deprecated.daemonset.template.generation"] || k in variables.newAnnotations)
     - message: Deckhand may not change this pod template's labels or annotations. Rollback and Make permanent need the chart value allowTemplateChanges.
       expression: >-
         !variables.templateHeld ||

@@ -35,7 +35,10 @@ func (s Scene) Card(record journal.Record) chat.Message {
 	case record.IsFreeze():
 		sheet.freeze(record)
 	case record.State == journal.Applied:
-		sheet.progress(record.Progress)
+		// A success that nobody saw end is no longer true once the revert has found another value.
+		if record.Timer.State != journal.Left || record.Progress.State != actions.Done {
+			sheet.progress(record.Progress)
+		}
 		// With no confirmation, this is the one chance to hear that the service will be down.
 		if record.Expires.IsZero() && record.Progress.State == actions.Working && record.Timer.Revert == nil {
 			sheet.warnings(plan.Warnings)

@@ -124,6 +124,7 @@ func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 		{"Done", "[Extend] [Keep] [Revert now]", "Undo", journal.Applied, timed(journal.Armed)},
 		{"Cannot put back", "[Keep]", "Extend", journal.Applied, timed(journal.Failing)},
 		{"Put back", "to 3", "[", journal.Applied, func(r *journal.Record) { timed(journal.Reverted)(r); r.Timer.Revert = &actions.Plan{} }},
+		{"Not put back", "left it as I found it", "5/5", journal.Applied, timed(journal.Left)},
 		{"Ended", "Its time ended", "[", journal.Applied, timed(journal.Reverted)},
 		{"Expired", "nothing was changed", "[", journal.Expired, nil},
 	} {

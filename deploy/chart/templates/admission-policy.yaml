@@ -48,6 +48,8 @@ spec:
       expression: "!variables.autoscaler"
     {{- end }}
     {{- range list "new" "old" }}
+    - name: {{ . }}Annotations
+      expression: "has(variables.{{ . }}.metadata.annotations) ? variables.{{ . }}.metadata.annotations : {}"
     - name: {{ . }}Pod
       expression: variables.{{ . }}.spec.template.spec
     - name: {{ . }}PodMeta
@@ -68,10 +70,11 @@ spec:
       expression: >-
         variables.autoscaler ||
         {{- include "deckhand.sameExcept" (list "variables.new.spec" "variables.old.spec" ($on.pause | ternary (list "template" "paused") (list "template"))) | nindent 8 }}
+    # The API server itself counts a DaemonSet's templates in this annotation.
     - message: Deckhand may not change this workload's annotations.{{ $hint }}
       expression: >-
         !variables.templateHeld ||
-        variables.new.metadata.?annotations.orValue({}) == variables.old.metadata.?annotations.orValue({})
+        {{- include "deckhand.sameExcept" (list "variables.newAnnotations" "variables.oldAnnotations" (list "deprecated.daemonset.template.generation")) | nindent 8 }}
     - message: Deckhand may not change this pod template's labels or annotations.{{ $hint }}
       expression: >-
         !variables.templateHeld ||

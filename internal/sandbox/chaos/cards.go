@@ -1,13 +1,17 @@
 package chaos
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 )
 
 func (r *record) isNamedIn(text string) bool {
 	return strings.Contains(text, r.plan.name) && (r.plan.key == keyStamp || strings.Contains(text, "→ "+r.plan.to))
+}
+
+func (r *record) isSubjectOf(m message) bool {
+	return r.isNamedIn(m.text) || m.thread != "" && m.thread == cmp.Or(r.thread, r.last().message)
 }
 
 func (l *ledger) cardOf(r *record) *message {
@@ -21,11 +25,7 @@ func falseCards(l *ledger) (breaches []string) {
 	for i := range l.records {
 		r := &l.records[i]
 		if fault := l.faultOfCard(r); fault != "" {
-			line := fmt.Sprintf("record %s, %s: %s", r.id, r.plan, fault)
-			if card := l.cardOf(r); card != nil {
-				line += "\n" + card.text
-			}
-			breaches = append(breaches, line)
+			breaches = append(breaches, fault+"\n"+l.story(r))
 		}
 	}
 	return breaches
@@ -63,6 +63,8 @@ func (l *ledger) faultOfCard(r *record) string {
 		holds = made && superseded
 	case "Put back":
 		holds = made && l.writtenSince(since, r.plan.field, r.last().back)
+	case "Ended":
+		holds = made && (r.last().back == r.plan.to || l.writtenSince(since, r.plan.field, r.last().back))
 	case "Not put back":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:

@@ -37,12 +37,31 @@ func (l *ledger) writesWhere(broken func(trace) bool) (breaches []string) {
 		if broken(t) {
 			line := fmt.Sprintf("%s, at revision %d", t.edit, t.revision)
 			if t.record != nil {
-				line += fmt.Sprintf("; record %s planned %s", t.record.id, t.record.plan)
+				line += "\n" + l.story(t.record)
 			}
 			breaches = append(breaches, line)
 		}
 	}
 	return breaches
+}
+
+// story gives what it takes to understand a breach: a record's states, and what was said of it.
+func (l *ledger) story(r *record) string {
+	lines := []string{fmt.Sprintf("  record %s planned %s", r.id, r.plan)}
+	for _, v := range r.versions {
+		lines = append(lines, fmt.Sprintf("    %d: %s %s %s %s %v", v.revision, v.owner, v.state, v.timer, v.progress, v.absorbs))
+	}
+	for _, w := range l.writes {
+		if w.field == r.plan.field && w.revision > r.versions[0].revision && w.revision < r.last().revision {
+			lines = append(lines, fmt.Sprintf("    %d: %s → %s, by the bot: %t", w.revision, w.from, w.to, w.byBot))
+		}
+	}
+	for _, m := range l.messages {
+		if m.channel == r.channel && r.isSubjectOf(m) && !m.at.Before(r.versions[0].at) {
+			lines = append(lines, fmt.Sprintf("    %q", m.text))
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func appliedTwice(l *ledger) []string {
@@ -86,6 +105,10 @@ func unreverted(l *ledger) []string {
 		if t.request == nil || !t.request.timed || l.writeOf(t.record, true) != nil {
 			return false
 		}
+		// One timed change can undo another, and is then its own way back.
+		if t.record.last().back == t.to {
+			return false
+		}
 		// Without a revert of its own, a change must have given way to a later one.
 		if !l.writtenSince(t.revision, t.field, "") {
 			return !l.told(t.record, "I cannot put it back")
@@ -106,7 +129,7 @@ func (l *ledger) absorbed(r *record) bool {
 func (l *ledger) told(r *record, words string) bool {
 	return slices.ContainsFunc(l.messages, func(m message) bool {
 		return m.status == "" && m.channel == r.channel && !m.at.Before(r.versions[0].at) &&
-			slices.Contains(m.reaches, r.asker) && strings.Contains(m.text, words) && r.isNamedIn(m.text)
+			slices.Contains(m.reaches, r.asker) && strings.Contains(m.text, words) && r.isSubjectOf(m)
 	})
 }
 

@@ -65,9 +65,9 @@ type write struct {
 
 // record is a journal record, with every version that was stored.
 type record struct {
-	id, asker, channel string
-	plan               edit
-	versions           []version
+	id, asker, channel, thread string
+	plan                       edit
+	versions                   []version
 }
 
 func (r *record) last() version { return r.versions[len(r.versions)-1] }
@@ -97,7 +97,7 @@ type version struct {
 
 // message is a card, a notice in a thread, or a private reply.
 type message struct {
-	channel, ts, text string
+	channel, ts, thread, text string
 	// status is the word that heads a card. Other messages have none.
 	status string
 	// reaches lists who was pinged by it, or saw it in private.

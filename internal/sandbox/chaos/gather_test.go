@@ -32,7 +32,7 @@ func (r *rig) gather() evidence {
 		for _, m := range r.slack.Messages(d.channel) {
 			if m.User == slack.BotUser {
 				e.messages = append(e.messages, message{
-					channel: m.Channel, ts: m.TS, text: m.String(), status: statusOf(m), at: m.At,
+					channel: m.Channel, ts: m.TS, thread: m.Thread, text: m.String(), status: statusOf(m), at: m.At,
 					reaches: append([]string{m.OnlyFor}, m.Pings.Users...),
 				})
 			}
@@ -108,7 +108,7 @@ type storedRecord struct {
 	ID, State, Owner string
 	Closed           bool
 	Asker            struct{ ID string }
-	Card             struct{ Channel, Message, Successor string }
+	Card             struct{ Channel, Thread, Message, Successor string }
 	Plan             struct{ Change, Inverse storedChange }
 	Progress         struct{ State string }
 	Timer            struct {
@@ -127,7 +127,7 @@ func (r *rig) addVersion(records []record, entry stored) []record {
 	s := decode[storedRecord](r, []byte(decode[corev1.ConfigMap](r, entry.Reply).Data["record.json"]))
 	i := slices.IndexFunc(records, func(each record) bool { return each.id == s.ID })
 	if i < 0 {
-		i, records = len(records), append(records, record{id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, plan: r.editOf(s.Plan.Change)})
+		i, records = len(records), append(records, record{id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, thread: s.Card.Thread, plan: r.editOf(s.Plan.Change)})
 	}
 	v := version{
 		revision: entry.revision, at: entry.At, state: s.State, timer: s.Timer.State, progress: s.Progress.State, owner: s.Owner,

@@ -175,7 +175,7 @@ func TestAccessMatrix(t *testing.T) {
 		{"guest", slack.Guest, "Only full members"},
 		{"outsider", slack.Outsider, "Only full members"},
 		{"grant_removed", owner, "No grant in the policy names you|does not name you as an approver"},
-		{"other_namespace", neighbour, "found nothing named|not in a namespace that you may use" + notTheirs},
+		{"other_namespace", neighbour, "found nothing named|does not exist|not in a namespace that you may use" + notTheirs},
 		{"view_only", viewer, "None of your grants in this channel has the action" + notTheirs},
 	} {
 		t.Run(person.name, func(t *testing.T) {
@@ -231,7 +231,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			send(c.name+" in another namespace", alter(value, target, fmt.Sprintf(`"target":{"namespace":%q,$1,%s}`, w.vault, name)), outOfSight)
 		} else {
 			// The other card is in the channel for all to read, so only its effect is at stake.
-			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`), outOfSight+"|Only the person who asked|already been answered|no longer applies")
+			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`), outOfSight+"|Only the person who asked|asked for no approval|no longer applies")
 			send(c.name+" on another channel's record", alter(value, record, `"record":"`+elsewhere+`"`), "no record of this card")
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}

@@ -174,12 +174,16 @@ spec:
       expression: >-
         !variables.autoscaler && request.namespace == "state-namespace" &&
         request.resource.resource == "deployments" && request.name == "deckhand"
+    - name: newAnnotations
+      expression: "has(variables.new.metadata.annotations) ? variables.new.metadata.annotations : {}"
     - name: newPod
       expression: variables.new.spec.template.spec
     - name: newPodMeta
       expression: variables.new.spec.template.metadata
     - name: newPodAnnotations
       expression: "has(variables.newPodMeta.annotations) ? variables.newPodMeta.annotations : {}"
+    - name: oldAnnotations
+      expression: "has(variables.old.metadata.annotations) ? variables.old.metadata.annotations : {}"
     - name: oldPod
       expression: variables.old.spec.template.spec
     - name: oldPodMeta
@@ -200,10 +204,12 @@ spec:
         variables.autoscaler ||
         variables.new.spec.all(k, k in ["template","paused"] || (k in variables.old.spec && variables.new.spec[k] == variables.old.spec[k])) &&
         variables.old.spec.all(k, k in ["template","paused"] || k in variables.new.spec)
+    # The API server itself counts a DaemonSet's templates in this annotation.
     - message: Deckhand may not change this workload's annotations.
       expression: >-
         !variables.templateHeld ||
-        variables.new.metadata.?annotations.orValue({}) == variables.old.metadata.?annotations.orValue({})
+        variables.newAnnotations.all(k, k in ["deprecated.daemonset.template.generation"] || (k in variables.oldAnnotations && variables.newAnnotations[k] == variables.oldAnnotations[k])) &&
+        variables.oldAnnotations.all(k, k in ["deprecated.daemonset.template.generation"] || k in variables.newAnnotations)
     - message: Deckhand may not change this pod template's labels or annotations.
       expression: >-
         !variables.templateHeld ||
