@@ -32,7 +32,7 @@ func (r *rig) gather() evidence {
 		for _, m := range r.slack.Messages(d.channel) {
 			if m.User == slack.BotUser {
 				e.messages = append(e.messages, message{
-					channel: m.Channel, ts: m.TS, thread: m.Thread, text: m.String(), status: statusOf(m), at: m.At,
+					channel: m.Channel, ts: m.TS, thread: m.ThreadTS, text: m.String(), status: statusOf(m), at: m.At,
 					reaches: append([]string{m.OnlyFor}, m.Pings.Users...),
 				})
 			}
