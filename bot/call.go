@@ -187,14 +187,19 @@ func (c *call) deliver(ctx context.Context, message chat.Message, replace bool) 
 	if c.modal != "" && c.chat.UpdateModal(ctx, c.modal, view.Scene{Place: c.place}.InModal(message)) == nil {
 		return
 	}
-	var err error
-	switch {
-	case c.event.ResponseURL != "" && (replace || !c.place.Started):
-		err = c.chat.Respond(ctx, c.event.ResponseURL, message, replace)
-	case c.place.Started:
-		err = c.chat.Whisper(ctx, c.place.Channel, c.place.Thread, c.event.User, message)
-	default:
-		err = c.chat.Whisper(ctx, c.place.Channel, "", c.event.User, message)
+	thread := ""
+	if c.place.Started {
+		thread = c.place.Thread
+	}
+	first := func() error { return c.chat.Whisper(ctx, c.place.Channel, thread, c.event.User, message) }
+	second := func() error { return c.chat.Respond(ctx, c.event.ResponseURL, message, replace) }
+	// A response URL cannot reach into a thread, and works five times, which a step needs for redrawing.
+	if c.event.ResponseURL != "" && (replace || !c.place.Started && !c.ticket.Request.Step) {
+		first, second = second, first
+	}
+	err := first()
+	if chat.IsPermanent(err) && c.event.ResponseURL != "" {
+		err = second()
 	}
 	if err != nil {
 		c.log.Warn("cannot reply", "user", c.event.User, "channel", c.place.Channel, "error", err)

@@ -20,6 +20,8 @@ const (
 	// maxRefusals bounds the calls spent on saying no, so that a flood of
 	// requests does not become a flood of replies.
 	maxRefusals = 64
+	// acksFirst is the longest that work waits for other envelopes' acks.
+	acksFirst = 50 * time.Millisecond
 )
 
 // dispatcher takes each envelope through its handler, its ack and its work.
@@ -93,6 +95,8 @@ func (d *dispatcher) handle(ctx context.Context, job delivery) {
 		answer = Answer{Text: textPanicked}
 	}
 	d.tell(ctx, job, d.acknowledge(job, answer))
+	// In a burst, work that started now would take the processors from the acks behind it.
+	job.socket.awaitIdle(0, acksFirst)
 	if answer.Then != nil && !d.survive(job, func() { answer.Then(ctx) }) {
 		d.tell(ctx, job, Answer{Text: textPanicked})
 	}

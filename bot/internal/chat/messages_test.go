@@ -61,16 +61,14 @@ func TestRespond(t *testing.T) {
 	for _, err := range []error{
 		p.client.Respond(t.Context(), p.responseURL(), Message{Text: "a"}, false),
 		p.client.Respond(t.Context(), p.responseURL(), Message{Text: "b"}, true),
-		p.client.Dismiss(t.Context(), p.responseURL()),
 	} {
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	calls := p.expectCalls("hook", 4)
+	calls := p.expectCalls("hook", 3)
 	expectContains(t, calls[1].body, `{"text":"a","response_type":"ephemeral","replace_original":false}`)
 	expectContains(t, calls[2].body, `{"text":"b","replace_original":true}`)
-	expectContains(t, calls[3].body, `"delete_original":true`)
 }
 
 func TestRespondReportsFaultsWithoutTheURL(t *testing.T) {
@@ -97,7 +95,7 @@ func TestRespondReportsFaultsWithoutTheURL(t *testing.T) {
 func TestRespondRefusesAnotherHost(t *testing.T) {
 	t.Parallel()
 	p, other := newPeer(t, Config{}), newPeer(t, Config{})
-	if err := p.client.Dismiss(t.Context(), other.responseURL()); !IsPermanent(err) || strings.Contains(err.Error(), secret) {
+	if err := p.client.Respond(t.Context(), other.responseURL(), Message{Text: "a"}, false); !IsPermanent(err) || strings.Contains(err.Error(), secret) {
 		t.Errorf("got %v, want a permanent error without the URL", err)
 	}
 	other.expectCalls("hook", 0)

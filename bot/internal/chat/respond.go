@@ -28,7 +28,6 @@ type response struct {
 	Type   string        `json:"response_type,omitempty"`
 	// Replace is always sent: left out, it can overwrite a shared message.
 	Replace bool `json:"replace_original"`
-	Delete  bool `json:"delete_original,omitempty"`
 }
 
 // Respond answers a command or a click with a message that only that person
@@ -39,15 +38,6 @@ func (c *Client) Respond(ctx context.Context, responseURL string, m Message, rep
 	if !replace {
 		body.Type = slack.ResponseTypeEphemeral
 	}
-	return c.respond(ctx, responseURL, body)
-}
-
-// Dismiss deletes the message whose click brought responseURL.
-func (c *Client) Dismiss(ctx context.Context, responseURL string) error {
-	return c.respond(ctx, responseURL, response{Delete: true})
-}
-
-func (c *Client) respond(ctx context.Context, responseURL string, body response) error {
 	target, ok := trustedURL(responseURL, c.cfg.APIURL)
 	if !ok {
 		return &Error{Method: methodRespond, Permanent: true, detail: "the address is not on Slack's hosts or that of SLACK_API_URL"}

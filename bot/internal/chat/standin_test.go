@@ -92,9 +92,8 @@ func TestMessagesThroughTheStandIn(t *testing.T) {
 	}
 	must(t, c.Respond(ctx, e.ResponseURL, card("private"), false))
 	must(t, c.Respond(ctx, click("private").ResponseURL, card("replaced"), true))
-	must(t, c.Dismiss(ctx, click("replaced").ResponseURL))
-	if _, there := alice.Find("replaced"); there || see("ready").Version != 2 {
-		t.Errorf("want the card alone, edited once:\n%s", alice.Screen())
+	if _, there := alice.Find("private"); there || !see("replaced").Ephemeral() || see("ready").Version != 2 {
+		t.Errorf("want the private message replaced, and the card edited once:\n%s", alice.Screen())
 	}
 	must(t, c.Whisper(ctx, standin.Ops, said.TS, standin.Alice, Message{Text: "psst"}))
 	if see("psst").OnlyFor != standin.Alice {

@@ -44,11 +44,15 @@ func (l *lab) botVolley(ctx context.Context, delay time.Duration) (took time.Dur
 }
 
 func (l *lab) slowBurst(ctx context.Context) ([]row, error) {
-	_, lost, acks, err := l.botVolley(ctx, 5*time.Second)
-	if err != nil {
-		return nil, err
+	var lost int32
+	var worst time.Duration
+	for range 3 {
+		_, missing, acks, err := l.botVolley(ctx, 5*time.Second)
+		if err != nil {
+			return nil, err
+		}
+		lost, worst = lost+missing, max(worst, acks.percentile(99))
 	}
-	worst := acks.percentile(99)
 	return []row{{"Ack, p99, in a burst of 200, with every API call delayed by 5 s", fmt.Sprintf("%s; %d lost", ms(worst), lost), "under 50 ms; none lost", worst < 50*time.Millisecond && lost == 0}}, nil
 }
 

@@ -68,6 +68,10 @@ func (l *lab) smallMemory(ctx context.Context) ([]row, error) {
 	if err := in.warm(ctx, 10); err != nil {
 		return nil, err
 	}
+	// A lone replica opens a spare socket, as the last step of starting.
+	if err := in.slack.WaitConnected(ctx, 2); err != nil {
+		return nil, err
+	}
 	requests, calls := len(in.proxy.Requests()), in.slackCalls()
 	time.Sleep(quiet)
 	renewals, others := 0, in.slackCalls()-calls
