@@ -68,6 +68,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush and printing
+    rules:
+      # These helpers have checked the refusal that they return.
+      - {path: _test\.go, linters: [errcheck], source: '(?i)refus\w*\('}
+      # An interface sets this signature.
+      - {linters: [unparam], text: stackOn}
     paths:
       - node_modules
 

@@ -67,8 +67,9 @@ func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func
 		}
 		now := seeAutoscaler(hpa.Spec)
 		changed, undone := judge(now)
-		manager, who := specHolder(hpa, changed), "someone"
-		if manager != "" {
+		manager, who := "", "someone"
+		if holders := holdersOf(hpa, changed...); len(holders) > 0 {
+			manager = holders[0].Manager
 			who = "“" + manager + "”"
 		}
 		switch inForce := len(changed) == 0; {

@@ -64,7 +64,7 @@ func (s Scale) judgePods(now scene, receipt Receipt) Progress {
 // judgeOverride says who set another count. It has nothing to say where Deckhand itself went on
 // from a change that was done.
 func (s Scale) judgeOverride(now scene) Progress {
-	count, holders := now.workload.replicas, replicaHolders(now.workload)
+	count, holders := now.workload.replicas, holdersOf(now.workload, "replicas")
 	if len(holders) == 0 {
 		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d since", count)}
 	}

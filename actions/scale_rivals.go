@@ -3,10 +3,8 @@ package actions
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -96,66 +94,22 @@ func boundsToFit(hpa *autoscalingv2.HorizontalPodAutoscaler, from, to int32) Bou
 	return Bounds{Min: &least, Max: &most}
 }
 
-func madeByKEDA(hpa *autoscalingv2.HorizontalPodAutoscaler) bool {
-	ref := metav1.GetControllerOf(hpa)
-	return ref != nil && ref.Kind == "ScaledObject" ||
-		hpa.Labels["scaledobject.keda.sh/name"] != "" || hpa.Labels["app.kubernetes.io/managed-by"] == "keda-operator"
-}
-
 // replicaOwnerWarnings names the GitOps tools and operators that appear to declare the count.
 func replicaOwnerWarnings(w *workload) []string {
-	labels, holders := w.GetLabels(), replicaHolders(w)
+	holders := holdersOf(w, "replicas")
 	var warnings []string
-	for _, tool := range []struct {
-		name     string
-		marked   bool
-		managers []string
-	}{
-		{"Argo CD", w.GetAnnotations()["argocd.argoproj.io/tracking-id"] != "", []string{"argocd-controller", "argocd-application-controller"}},
-		{"Flux", labels["kustomize.toolkit.fluxcd.io/name"] != "" || labels["helm.toolkit.fluxcd.io/name"] != "", []string{"kustomize-controller", "helm-controller"}},
-	} {
-		isTool := func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(tool.managers, entry.Manager) }
-		wrote := slices.ContainsFunc(w.GetManagedFields(), isTool)
-		switch {
-		case slices.ContainsFunc(holders, isTool):
+	for _, tool := range gitOpsTools {
+		switch wrote := tool.among(w.GetManagedFields()); {
+		case tool.among(holders):
 			warnings = append(warnings, tool.name+" sets this workload’s replicas, and is likely to put the count back when it next syncs.")
 		case wrote && len(holders) == 0 && w.replicas > 0:
 			// It left the count out, and nobody has taken the field from it.
-		case wrote || tool.marked:
+		case wrote || tool.marked(w):
 			warnings = append(warnings, tool.name+" manages this workload. If the count is in Git, it will be put back at the next sync.")
 		}
 	}
-	if ref := metav1.GetControllerOf(w); ref != nil {
-		warnings = append(warnings, fmt.Sprintf("%s “%s” owns this workload, and its operator is likely to put the count back.", shorten(ref.Kind, 63), shorten(ref.Name, 253)))
+	if owner := controllerName(w); owner != "" {
+		warnings = append(warnings, owner+" owns this workload, and its operator is likely to put the count back.")
 	}
 	return warnings
-}
-
-// replicaHolders returns the field managers of spec.replicas. Whoever changes the value becomes its
-// only holder, except that a scale to 0 leaves it with none.
-func replicaHolders(w *workload) []metav1.ManagedFieldsEntry {
-	var holders []metav1.ManagedFieldsEntry
-	for _, entry := range w.GetManagedFields() {
-		var held struct {
-			Spec struct {
-				Replicas *struct{} `json:"f:replicas"`
-			} `json:"f:spec"`
-		}
-		if entry.FieldsV1 == nil {
-			continue
-		}
-		if fields, err := entry.FieldsV1.MarshalJSON(); err == nil && json.Unmarshal(fields, &held) == nil && held.Spec.Replicas != nil {
-			holders = append(holders, entry)
-		}
-	}
-	return holders
-}
-
-// isAutomaton guesses whether a field manager is a controller, rather than a person's tool.
-func isAutomaton(entry metav1.ManagedFieldsEntry) bool {
-	if strings.HasPrefix(entry.Manager, "kubectl") {
-		return false
-	}
-	return entry.Operation == metav1.ManagedFieldsOperationApply ||
-		slices.ContainsFunc([]string{"controller", "operator", "keda", "autoscaler"}, func(word string) bool { return strings.Contains(entry.Manager, word) })
 }

@@ -59,8 +59,9 @@ func layers(pod *corev1.Pod) string {
 	return text
 }
 
-func (f fixture) awaitLayers(pod, want string) *corev1.Pod {
+func (f fixture) awaitLayers(want string) *corev1.Pod {
 	f.t.Helper()
+	const pod = "p"
 	return f.await(pod, want, func(pod *corev1.Pod) bool { return layers(pod) == want })
 }
 
@@ -108,11 +109,11 @@ func TestResizeRestartsOnlyForTheResourceThatAsks(t *testing.T) {
 	before := f.await("p", "ready", ready)
 
 	f.resize("p", app("200m", "128Mi"))
-	if pod := f.awaitLayers("p", "allocated 200m, actual 200m"); pod.Status.ContainerStatuses[0].RestartCount != 0 {
+	if pod := f.awaitLayers("allocated 200m, actual 200m"); pod.Status.ContainerStatuses[0].RestartCount != 0 {
 		t.Fatal("a change of CPU restarted the container")
 	}
 	f.resize("p", app("300m", "256Mi"))
-	after := f.awaitLayers("p", "allocated 300m, actual 300m")
+	after := f.awaitLayers("allocated 300m, actual 300m")
 	status := after.Status.ContainerStatuses[0]
 	if status.RestartCount != 1 || status.LastTerminationState.Terminated == nil ||
 		status.ContainerID == before.Status.ContainerStatuses[0].ContainerID || after.Status.PodIP != before.Status.PodIP {
@@ -127,13 +128,13 @@ func TestMemoryInUseHoldsBackTheWholeResize(t *testing.T) {
 	f.createPod("p", node.MemoryInUse+": 100Mi", app("100m", "128Mi"))
 	f.await("p", "ready", ready)
 	f.resize("p", app("200m", "64Mi"))
-	held := f.awaitLayers("p", "allocated 200m, actual 100m, PodResizeInProgress Error")
+	held := f.awaitLayers("allocated 200m, actual 100m, PodResizeInProgress Error")
 	want := `cannot decrease memory limits: attempting to set container "app" memory limit (67108864) below current usage (104857600)`
 	if got := condition(held, corev1.PodResizeInProgress).Message; got != want {
 		t.Errorf("message = %q, want %q", got, want)
 	}
 	f.annotate("p", node.MemoryInUse, "50Mi")
-	f.awaitLayers("p", "allocated 200m, actual 200m")
+	f.awaitLayers("allocated 200m, actual 200m")
 }
 
 func TestDeferredResizeAppliesWhenRoomAppears(t *testing.T) {
@@ -152,14 +153,14 @@ func TestDeferredResizeAppliesWhenRoomAppears(t *testing.T) {
 			f.await("neighbor", "ready", ready)
 
 			f.resize("p", app("1500m", "128Mi"))
-			deferred := f.awaitLayers("p", "allocated 500m, actual 500m, PodResizePending Deferred")
+			deferred := f.awaitLayers("allocated 500m, actual 500m, PodResizePending Deferred")
 			want := "Node didn't have enough resource: cpu, requested: 1500, used: 1000, capacity: 2000"
 			if got := condition(deferred, corev1.PodResizePending).Message; got != want {
 				t.Errorf("message = %q, want %q", got, want)
 			}
 			f.awaitEvent("ResizeDeferred")
 			makeRoom(f)
-			f.awaitLayers("p", "allocated 1500m, actual 1500m")
+			f.awaitLayers("allocated 1500m, actual 1500m")
 		})
 	}
 }
@@ -177,10 +178,10 @@ func TestInfeasibleResizeStaysUntilItIsReverted(t *testing.T) {
 		return
 	}
 	f.check(err)
-	f.awaitLayers("p", "allocated 500m, actual 500m, PodResizePending Infeasible")
+	f.awaitLayers("allocated 500m, actual 500m, PodResizePending Infeasible")
 	f.awaitEvent("ResizeInfeasible")
 	f.resize("p", app("500m", "128Mi"))
-	f.awaitLayers("p", "allocated 500m, actual 500m")
+	f.awaitLayers("allocated 500m, actual 500m")
 }
 
 func TestSidecarsAreResized(t *testing.T) {
@@ -192,7 +193,7 @@ func TestSidecarsAreResized(t *testing.T) {
 	f.createPod("p", "", sidecar("50m")+", "+app("100m", "128Mi"))
 	f.await("p", "ready", ready)
 	f.resize("p", sidecar("75m"))
-	f.awaitLayers("p", "allocated 75m, actual 75m")
+	f.awaitLayers("allocated 75m, actual 75m")
 }
 
 func TestMoreMemoryCuresAnOOMLoop(t *testing.T) {

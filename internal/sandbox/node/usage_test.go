@@ -66,7 +66,7 @@ func TestThrottlingFollowsTheLimitInForce(t *testing.T) {
 		t.Errorf("throttled share under a quarter of the demand = %.2f, want about 0.75", share)
 	}
 	f.resize("p", app("2", "128Mi"))
-	f.awaitLayers("p", "allocated 2, actual 2")
+	f.awaitLayers("allocated 2, actual 2")
 	if share := f.throttledShare(); share != 0 {
 		t.Errorf("throttled share after the resize = %.2f, want 0", share)
 	}
