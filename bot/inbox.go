@@ -25,7 +25,7 @@ func (b *bot) answer(ctx context.Context, event chat.Event) chat.Answer {
 		if !c.place.Started {
 			c.place.Thread = event.Message
 		}
-		c.request, c.fault = command.Parse(command.Umbrella, event.Text)
+		c.request, c.fault = command.ParseMention(b.config.CommandPrefix, event.Text)
 	case chat.Click:
 		c.readClick()
 	case chat.Submit:

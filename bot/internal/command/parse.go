@@ -2,6 +2,7 @@ package command
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -10,8 +11,11 @@ import (
 // Umbrella is the slash command that takes every verb.
 const Umbrella = "kube"
 
-// Parse reads the text after a slash command, which is named without its slash and prefix. A
-// mention is parsed as the umbrella command. Every error is an [*Error] or an [*actions.Refusal].
+// slashCommand matches a line's first word if that is a slash command, which may be styled as code.
+var slashCommand = regexp.MustCompile(`^[\s\pZ\x60]*/([\w-]+)(?:[\s\pZ\x60]|$)`)
+
+// Parse reads the text after a slash command, which is named without its slash and prefix. Every
+// error is an [*Error] or an [*actions.Refusal].
 func Parse(slash, text string) (Request, error) {
 	if utf8.RuneCountInString(text) > MaxText {
 		return Request{}, &Error{"That is too long for a command.", fmt.Sprintf("Keep it to %d characters.", MaxText)}
@@ -57,6 +61,19 @@ func Parse(slash, text string) (Request, error) {
 		}
 	}
 	return Request{}, &Error{fmt.Sprintf("I don’t understand “%s” here.", extra), "Usage: " + spec.Synopsis()}
+}
+
+// ParseMention reads what stands beside a mention, as the umbrella command would. People also put
+// a colon after the name, and repeat the slash command that Slack refused in their thread.
+func ParseMention(prefix, text string) (Request, error) {
+	text = strings.TrimLeft(text, ":,")
+	if match := slashCommand.FindStringSubmatch(text); match != nil {
+		slash, ours := strings.CutPrefix(strings.ToLower(match[1]), prefix)
+		if spec, _ := Lookup(Verb(slash)); ours && (spec.Slash || slash == Umbrella) {
+			return Parse(slash, text[len(match[0]):])
+		}
+	}
+	return Parse(Umbrella, text)
 }
 
 // pickSpec takes the longest verb that the line starts with, and reports whether there was one. A

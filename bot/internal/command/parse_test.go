@@ -19,7 +19,7 @@ import (
 func parseLine(line string) (Request, error) {
 	head, text, _ := strings.Cut(line, " ")
 	if head == "@deckhand" {
-		return Parse(Umbrella, text)
+		return ParseMention("", text)
 	}
 	return Parse(strings.TrimPrefix(head, "/"), text)
 }
@@ -198,7 +198,7 @@ func mistakes() map[string][]string {
 		"“histroy” is not a rollout command. Did you mean “rollout history": {"/rollout histroy web"},
 		"“histroy” is not a command. Did you mean “history":                 {"/kube histroy web"},
 		"“rollbak” is not a command. Did you mean “rollout undo":            {"/kube rollbak web"},
-		"“/scale” is not a command. Did you mean “scale":                    {"@deckhand /scale web 5"},
+		"“/scale” is not a command. Did you mean “scale":                    {"/kube /scale web 5"},
 		"“log” is not a command. Did you mean “logs":                        {"/kube log web"},
 		"“web” is not a command, and I don’t understand “5”":                {"/kube web 5"},
 		"“exec” is not a command":                                           {"/kube exec web", "/kube kubectl exec web"},
@@ -298,4 +298,19 @@ func FuzzParse(f *testing.F) {
 			t.Errorf("after JSON (-sent +back):\n%s", diff)
 		}
 	})
+}
+
+func TestMentionTakesItsOwnSlashCommands(t *testing.T) {
+	want, _ := Parse("scale", "web 5")
+	for _, text := range []string{": scale web 5", "/prod-scale web 5", ", /Prod-Kube\u00a0scale web 5", "`/prod-scale web 5`"} {
+		if got, err := ParseMention("prod-", text); err != nil || !cmp.Equal(got, want) {
+			t.Errorf("%q = %+v, %v; want %+v", text, got, err, want)
+		}
+	}
+	// These are meant for another installation.
+	for _, text := range []string{"/scale web 5", "/test-scale web 5"} {
+		if got, err := ParseMention("prod-", text); err == nil {
+			t.Errorf("%q = %+v, want an error", text, got)
+		}
+	}
 }
