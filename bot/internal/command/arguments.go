@@ -157,6 +157,9 @@ func parseHelp(w *words, r *Request) error {
 }
 
 func parseFilter(w *words, r *Request) error {
+	if flagName.MatchString(w.peek(0)) {
+		return nil // It is left over, and so an error. As a filter it would match nothing.
+	}
 	r.Filter = w.next()
 	if len(r.Filter) > 63 {
 		return &Error{"That filter is too long.", "Use a part of the name."}
