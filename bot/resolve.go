@@ -93,17 +93,34 @@ func (c *call) matches(ctx context.Context, spec command.Spec, query catalog.Que
 // unlisted deals with a name that no cache holds. With its kind and namespace beyond doubt, it is
 // taken as typed, and the API server says whether it exists.
 func (c *call) unlisted(query catalog.Query) (actions.Target, error) {
+	if slices.Equal(query.Kinds, []actions.Kind{actions.KindPod}) {
+		return actions.Target{}, c.noSuchPod(query)
+	}
 	cause := fmt.Sprintf("I found nothing named “%s”.", query.Text)
 	if near := targets(c.catalog.Near(query)); len(near) > 0 {
 		return actions.Target{}, c.choose(cause, fmt.Sprintf("Did you mean “%s”? Nothing was changed.", near[0].Name), near)
 	}
-	if namespace, ok := c.onlyNamespace(); ok && len(query.Kinds) == 1 && query.Kinds[0] != actions.KindPod {
+	if namespace, ok := c.onlyNamespace(); ok && len(query.Kinds) == 1 {
 		return actions.Target{Namespace: namespace, Kind: query.Kinds[0], Name: query.Text}, nil
 	}
 	if missing := c.catalog.Unavailable(c.who.sees); len(missing) > 0 {
 		return actions.Target{}, &view.Problem{Cause: view.Unavailable(missing), Next: fmt.Sprintf("So I cannot tell what “%s” is, and nothing was changed. Try again in a moment.", query.Text)}
 	}
 	return actions.Target{}, &view.Problem{Cause: cause, Next: "Ask me for “list” to see the workloads, or “pods NAME” for a workload’s pods."}
+}
+
+// noSuchPod leads to the pods of the workload that was named, or that a pod since replaced was of.
+func (c *call) noSuchPod(query catalog.Query) error {
+	problem := &view.Problem{Cause: fmt.Sprintf("I found no pod named “%s”.", query.Text), Next: "Ask me for “pods NAME” to see a workload’s pods."}
+	query.Kinds = nil
+	near := c.catalog.Find(query)
+	if len(near) == 0 {
+		near = c.catalog.Near(query)
+	}
+	for _, entry := range near {
+		problem.Next, problem.Choices = "Tap a workload to see its pods.", append(problem.Choices, command.About(command.Pods, entry.Target))
+	}
+	return problem
 }
 
 // onlyNamespace is the one that was named, or else the channel's, or else the only one in sight.
