@@ -240,7 +240,9 @@ func (c *call) tell(ctx context.Context, err error) {
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {
 		// A pod's card has the other ways to deal with it.
 		protected := refusal.Reason == actions.Denied && c.request.Change.Target.Kind == actions.KindPod
-		if protected || refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone {
+		// A target with no UID was looked up by name, so there is no namesake to show.
+		replaced := refusal.Reason == actions.Gone && c.request.Change.Target.UID != ""
+		if protected || replaced || refusal.Reason == actions.Conflict {
 			problem.Changed = c.request.Change.Target
 		}
 	}
