@@ -147,9 +147,13 @@ func (c *call) checkChannel(ctx context.Context) error {
 	if err != nil || member || c.request.Verb == command.Help {
 		return err
 	}
+	name, err := c.chat.Name(ctx)
+	if err != nil {
+		return err
+	}
 	return &view.Problem{
 		Cause: "I am not in this conversation, so I could not post what happens. Nothing was changed.",
-		Next:  "In a channel, invite me with /invite @deckhand and try again. I do not work in direct messages.",
+		Next:  "In a channel, invite me with /invite @" + name + " and try again. I do not work in direct messages.",
 	}
 }
 

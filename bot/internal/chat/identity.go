@@ -55,6 +55,12 @@ func (c *Client) Identify(ctx context.Context) (Identity, error) {
 	return Identity{}, fault
 }
 
+// Name is the bot's user name. Each installation in a workspace has its own.
+func (c *Client) Name(ctx context.Context) (string, error) {
+	self, err := c.self(ctx)
+	return self.User, err
+}
+
 // self is Identify, remembered.
 func (c *Client) self(ctx context.Context) (Identity, error) {
 	if self := c.identity.Load(); self != nil {
