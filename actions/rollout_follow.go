@@ -16,6 +16,8 @@ import (
 // daemonGenerationLabel ties a DaemonSet's pod to the annotation [appsv1.DeprecatedTemplateGeneration].
 const daemonGenerationLabel = "pod-template-generation"
 
+const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays until someone deletes it."
+
 // followRollout follows the rollout of the template that the receipt names. If it names none, the
 // first one seen is meant.
 func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress)) error {
@@ -105,7 +107,7 @@ func (j rolloutJudge) stallCause(now scene, status rollout.Status, pods rolloutP
 		return cause
 	}
 	if status.Phase == rollout.Manual {
-		return "The update strategy is OnDelete, so each old pod stays until someone deletes it."
+		return waitsForDeletion
 	}
 	for _, pod := range now.pods {
 		if _, stuck := podTrouble(pod); stuck && isLivePod(pod) && waitsForEveryPod(w) {

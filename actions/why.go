@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
 // maxWarnings bounds the events that a diagnosis quotes.
@@ -121,6 +123,8 @@ func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
 		d = c.diagnosePod(ctx, s.pods[0], s)
 	case ready < w.replicas:
 		d.Cause = "Some pods have not been created yet, and Kubernetes has given no reason."
+	case rollout.Assess(w.apiObject).Phase == rollout.Manual:
+		d = c.diagnoseManual(s)
 	case w.replicas == 0:
 		d = Diagnosis{Healthy: true, Cause: "It is meant to have no pods."}
 	default:
@@ -139,6 +143,20 @@ func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
 	}
 	if w.paused {
 		d.Evidence = append(d.Evidence, "Its rollout is paused.")
+	}
+	return d
+}
+
+// diagnoseManual explains a rollout that waits for people, and offers the next pod to go.
+func (c *Cluster) diagnoseManual(s scene) Diagnosis {
+	d, pods := Diagnosis{Cause: waitsForDeletion}, sortOutPods(s)
+	for _, pod := range slices.Backward(s.pods) {
+		if isLivePod(pod) && !pods.isNew(pod) {
+			d.Pod = ptr.To(c.podTarget(pod))
+			d.Evidence = []string{fmt.Sprintf("Pod %s has an older template.", pod.Name)}
+			d.Offers = []Offer{{Label: "Evict", Change: Change{Target: *d.Pod, Action: Evict{}}}}
+			break
+		}
 	}
 	return d
 }
