@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -32,6 +33,10 @@ type Pod struct {
 	Containers []Container
 	// Owner is the workload that a restart would roll, or nil if there is none.
 	Owner *Target
+	// Spared says why that restart would leave this pod as it is, if it would.
+	Spared string
+	// Outage is set if that restart would stop every pod before it starts one.
+	Outage bool
 }
 
 // Container is a container that runs for the life of its pod.
@@ -144,6 +149,7 @@ func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
 	described.Trouble, _ = podTrouble(pod)
 	if owner != nil {
 		described.Owner = ptr.To(owner.target)
+		described.Spared, described.Outage = sparedBy(owner, pod), owner.strategy().name == strategyRecreate
 	}
 	for i, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
 		sidecar := i >= len(pod.Spec.Containers)
@@ -154,6 +160,21 @@ func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
 		described.Containers = append(described.Containers, Container{Name: container.Name, Sidecar: sidecar, Resources: resources})
 	}
 	return described
+}
+
+func sparedBy(owner *workload, pod *corev1.Pod) string {
+	strategy := owner.strategy()
+	if strategy.name == strategyOnDelete {
+		return "the update strategy is OnDelete"
+	}
+	if set, ok := owner.apiObject.(*appsv1.StatefulSet); ok {
+		for index := range min(strategy.partition, owner.replicas) {
+			if statefulPodName(set, index) == pod.Name {
+				return "the partition holds it back"
+			}
+		}
+	}
+	return ""
 }
 
 func podState(pod *corev1.Pod) string {

@@ -48,7 +48,7 @@ func (s Scene) Pod(pod actions.Pod) chat.Message {
 		sheet.aside("This pod has no workload to roll")
 	case s.allowed(actions.Change{Target: target, Action: actions.Restart{}}):
 		sheet.buttons(does("Restart", target, actions.Restart{}))
-		sheet.aside(fmt.Sprintf("Rolls %s “%s”, replacing this pod", pod.Owner.Kind, pod.Owner.Name))
+		sheet.aside(rolls(pod)...)
 	}
 	why := button{}
 	if !pod.Healthy {
@@ -58,6 +58,19 @@ func (s Scene) Pod(pod actions.Pod) chat.Message {
 		opens("Delete", target, actions.DeletePod{}), opens("Resize", target, actions.Resize{}))
 	sheet.footer(target)
 	return sheet.message(target.Name + ": " + pod.State)
+}
+
+// rolls says what a pod's Restart does. No confirmation follows that could correct it.
+func rolls(pod actions.Pod) []string {
+	line := fmt.Sprintf("Rolls %s “%s”, ", pod.Owner.Kind, pod.Owner.Name)
+	if pod.Spared != "" {
+		return []string{line + "but not this pod: " + pod.Spared}
+	}
+	said := []string{line + "replacing this pod"}
+	if pod.Outage {
+		said = append(said, markWarning+" All pods stop before any new one starts: the update strategy is Recreate")
+	}
+	return said
 }
 
 func sizes(resources corev1.ResourceRequirements) string {
