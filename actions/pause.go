@@ -100,6 +100,9 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 			return Progress{State: Working, Summary: "pausing"}, false
 		default:
 			summary := fmt.Sprintf("paused at %d/%d updated", min(w.updated, w.replicas), w.replicas)
+			if w.updated >= w.replicas && w.existing > w.updated {
+				summary += fmt.Sprintf(", beside %d old", w.existing-w.updated)
+			}
 			return Progress{State: Done, Summary: summary, Offers: []Offer{Pause{Paused: false}.offer(target)}}, false
 		}
 	})

@@ -11,7 +11,9 @@ type Workload struct {
 	Target Target
 	// Replicas is how many pods there should be.
 	Replicas, Ready, Updated int32
-	Paused                   bool
+	// Old pods have an earlier template. With a surge, they can remain when Updated is full.
+	Old    int32
+	Paused bool
 	// Images has one for each container.
 	Images []string
 	// Autoscaler is nil if none is known to scale it.
@@ -24,7 +26,7 @@ func (c *Cluster) Workload(ctx context.Context, target Target) (Workload, error)
 	if err != nil {
 		return Workload{}, err
 	}
-	summary := Workload{Target: w.target, Replicas: w.replicas, Ready: w.ready, Updated: w.updated, Paused: w.paused}
+	summary := Workload{Target: w.target, Replicas: w.replicas, Ready: w.ready, Updated: w.updated, Old: max(w.existing-w.updated, 0), Paused: w.paused}
 	for _, container := range w.template.Spec.Containers {
 		summary.Images = append(summary.Images, container.Image)
 	}

@@ -85,9 +85,12 @@ func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
 	sheet, target := s.sheet(), workload.Target
 	replicas := step.count(target, workload.Replicas)
 	state, healthy := readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
-	rolling := workload.Updated < workload.Replicas && !step.Done
-	if rolling {
+	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !step.Done
+	switch {
+	case rolling && workload.Updated < workload.Replicas:
 		state += fmt.Sprintf(", %d up to date", workload.Updated)
+	case rolling:
+		state += ", " + count(workload.Old, "old pod") + " still to be replaced"
 	}
 	sheet.line(health(healthy && !rolling) + " " + code(target.Name) + " " + escape(state))
 	sheet.aside(workload.Images...)
