@@ -19,6 +19,10 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Mess
 	row := offerButtons(diagnosis.Offers)
 	if len(row) > 0 {
 		row[0].style = slack.StylePrimary
+		// Its button is left out, and the remedy must not go with it.
+		if !s.allowed(row[0].request.Change) {
+			sheet.aside(fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see which.", row[0].label))
+		}
 	}
 	if pod := diagnosis.Pod; pod != nil {
 		if !diagnosis.NeverRan {
