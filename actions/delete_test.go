@@ -5,6 +5,9 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
 func TestDeleteWithoutWaiting(t *testing.T) {
@@ -35,6 +38,20 @@ spec: {containers: [{name: app, image: "app:1"}]}`)
 	await(Done)
 	_, err := d.bot.Pod(t.Context(), pod)
 	d.refused(err, Gone)
+}
+
+func TestDeletingAnEndedPodAwaitsNoReplacement(t *testing.T) {
+	t.Parallel()
+	d := newDrill(t, drillWorkload(KindDeployment, "web", 1, "web:1"))
+	d.WaitReady("deployment", "web")
+	pod := d.pods(KindDeployment, "web")[0].Target
+	_, err := d.Client.CoreV1().Pods(d.Name).Patch(t.Context(), pod.Name, types.MergePatchType, []byte(`{"status":{"phase":"Failed"}}`), metav1.PatchOptions{}, "status")
+	d.check(err)
+	kubetest.Eventually(t, "the replacement", func() bool { return len(d.pods(KindDeployment, "web")) == 2 })
+
+	plan := d.plan(pod, DeletePod{})
+	d.says(plan.Effects, "already ended")
+	d.follow(d.apply(plan))(Done)
 }
 
 func TestDeleteIsDoneWhenThePodsAreGone(t *testing.T) {

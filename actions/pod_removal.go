@@ -43,6 +43,11 @@ func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) 
 		plan.Warnings = append(plan.Warnings, orphanWarning(pod))
 		return nil, nil
 	}
+	// A ReplicaSet replaces a pod as soon as it has ended, and leaves its record behind.
+	if owner.target.Kind == KindDeployment && (pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded) {
+		plan.Effects = append(plan.Effects, "It has already ended, so this only clears its record.")
+		return nil, nil
+	}
 	siblings, err := c.podsOf(ctx, owner)
 	if err != nil {
 		return nil, err

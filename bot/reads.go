@@ -65,6 +65,9 @@ func (c *call) read(ctx context.Context, request command.Request, step view.Step
 	case command.Whoami:
 		return scene.Whoami(c.who.User, c.who.scope.Grants(), c.limits()), nil
 	case command.List:
+		if target.Kind != "" {
+			query.Kinds = []actions.Kind{target.Kind}
+		}
 		return scene.List(request, c.catalog.List(query), c.catalog.Unavailable(c.who.sees), step), nil
 	case command.Autoscalers:
 		return scene.Autoscalers(request, c.catalog.ListAutoscalers(query), c.catalog.Unavailable(c.who.sees)), nil

@@ -161,6 +161,10 @@ func parseFilter(w *words, r *Request) error {
 		return nil // It is left over, and so an error. As a filter it would match nothing.
 	}
 	r.Filter = w.next()
+	word, rest, _ := strings.Cut(r.Filter, "/")
+	if kind, ok := kindOf(word); ok && slices.Contains(workloads, kind) {
+		r.Change.Target.Kind, r.Filter = kind, rest
+	}
 	if len(r.Filter) > 63 {
 		return &Error{"That filter is too long.", "Use a part of the name."}
 	}

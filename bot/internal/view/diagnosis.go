@@ -21,7 +21,7 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Mess
 		row[0].style = slack.StylePrimary
 		// Its button is left out, and the remedy must not go with it.
 		if !s.allowed(row[0].request.Change) {
-			sheet.aside(fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see which.", row[0].label))
+			sheet.aside(unavailableRemedy(row[0].label))
 		}
 	}
 	if pod := diagnosis.Pod; pod != nil {
@@ -35,6 +35,11 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Mess
 	sheet.buttons(append(row, reads("Events", command.Events, target))...)
 	sheet.footer(target)
 	return sheet.message(diagnosis.Cause)
+}
+
+// unavailableRemedy stands in for a button that is left out.
+func unavailableRemedy(label string) string {
+	return fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see which.", label)
 }
 
 // Events draws the latest events. SharedBy is who asked to show them to the channel, if anyone.
@@ -56,7 +61,7 @@ func (s Scene) Logs(request command.Request, log actions.Log, sharedBy string) c
 	if log.Previous {
 		title += ", before its last restart"
 	}
-	// What is shared must be the log that was shown, not that of whichever pod is picked next.
+	// What is shared must be this container's log, not that of whichever pod is picked next.
 	request.Change.Target, request.Container, request.Previous = log.Pod, log.Container, log.Previous
 	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy)
 }
@@ -75,6 +80,7 @@ func (s Scene) excerpt(title string, request command.Request, text, ifEmpty, sha
 	} else if !empty {
 		request.Share = true
 		sheet.buttons(button{label: "Share with the channel", request: request})
+		sheet.aside("Sharing reads it again, so it may show newer lines.")
 	}
 	sheet.footer(target, by)
 	return sheet.message(title + ": " + target.Name)

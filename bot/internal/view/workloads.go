@@ -138,6 +138,9 @@ func (s Scene) Revisions(request command.Request, revisions []actions.Revision) 
 		}
 		sheet.aside(editLines(revision.Edits[:min(len(revision.Edits), 5)])...)
 	}
+	if len(revisions) > 1 && !s.allowed(actions.Change{Target: target, Action: actions.Rollback{}}) {
+		sheet.aside(unavailableRemedy("Roll back"))
+	}
 	sheet.buttons(pager...)
 	sheet.footer(target, position)
 	return sheet.message("Revisions of " + target.Name)
