@@ -34,10 +34,14 @@ func (j *job) begin(ctx context.Context, record journal.Record) error {
 	}
 	checking, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	if _, err := j.clearance(checking, record); err != nil {
+	_, err := j.clearance(checking, record)
+	if err == nil {
+		err = j.checkAbsorbed(checking, record)
+	}
+	if err != nil {
 		return j.abandon(ctx, record, journal.Failed, err)
 	}
-	err := j.save(ctx, func(r *journal.Record) error {
+	err = j.save(ctx, func(r *journal.Record) error {
 		if r.State != journal.Cleared && r.State != journal.Applying {
 			return errMovedOn
 		}

@@ -146,6 +146,24 @@ func (j *job) saveTimer(ctx context.Context, seen journal.Record, change func(*j
 	})
 }
 
+// checkAbsorbed refuses a change whose way back went stale while it waited for a yes: it would undo
+// a value that someone has made theirs since.
+func (j *job) checkAbsorbed(ctx context.Context, record journal.Record) error {
+	for _, absorbed := range record.Timer.Absorbs {
+		earlier, err := j.journal.Get(ctx, absorbed.ID)
+		if err != nil && !errors.Is(err, journal.ErrNotFound) {
+			return err
+		}
+		if !earlier.Timer.State.Pending() || earlier.Overtaken() {
+			return &view.Problem{
+				Cause: "This was to take over from an earlier timed change, which has since been kept or has ended. Nothing was changed.",
+				Next:  "Ask again, and it will go back to the present value.",
+			}
+		}
+	}
+	return nil
+}
+
 // releaseAbsorbed tells the earlier timed changes that this one now holds the way back.
 func (j *job) releaseAbsorbed(ctx context.Context) error {
 	absorbs := j.snapshot().Timer.Absorbs
