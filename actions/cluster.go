@@ -49,13 +49,23 @@ func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
 
 // PlanTemporary is Plan for a change that will be put back later. It refuses one that cannot be,
 // and warns of what putting it back will cost.
-func (c *Cluster) PlanTemporary(ctx context.Context, change Change) (Plan, error) {
+//
+// Owed are the inverses of the temporary changes in force, newest first. The way back is judged as
+// [Stack] would join it to them; the plan's inverse is still the change's own.
+func (c *Cluster) PlanTemporary(ctx context.Context, change Change, owed ...Change) (Plan, error) {
 	plan, err := c.Plan(ctx, change)
 	if err != nil || plan.Settled != "" {
 		return plan, err
 	}
+	var back Change
+	if plan.Inverse != nil {
+		back = *plan.Inverse
+		for _, earlier := range owed {
+			back, _, _ = Stack(earlier, back)
+		}
+	}
 	if action, ok := plan.Change.Action.(revertChecker); ok {
-		if err := action.checkRevert(ctx, c, &plan); err != nil {
+		if err := action.checkRevert(ctx, c, &plan, back.Action); err != nil {
 			return Plan{}, explain(err, plan.Change.Target)
 		}
 	}
@@ -67,8 +77,9 @@ func (c *Cluster) PlanTemporary(ctx context.Context, change Change) (Plan, error
 
 // revertChecker is an action whose inverse can be costly or impossible.
 type revertChecker interface {
-	// checkRevert refuses, or adds warnings to the plan and sets Confirm.
-	checkRevert(ctx context.Context, c *Cluster, plan *Plan) error
+	// checkRevert refuses, or adds warnings to the plan and sets Confirm. Back is the action that
+	// will put the change back, or nil.
+	checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Action) error
 }
 
 // Apply makes the planned write, if what the plan saw still holds. A change that writes in stages,

@@ -26,13 +26,18 @@ func (r Resize) reversed() Resize {
 	return back
 }
 
-func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan) error {
+func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Action) error {
 	if added := r.added(); len(added) > 0 {
 		return &Refusal{
 			Reason: Invalid,
 			Cause:  fmt.Sprintf("This adds a %s, and an added %[1]s cannot be removed from a running pod, so the change could not be put back.", added[len(added)-1].label()),
 			Next:   "Leave that value out, or ask again without a duration.",
 		}
+	}
+	// A value taken over from an earlier resize lasts as long as this one, and is kept with it.
+	if inverse, ok := back.(Resize); ok {
+		held := inverse.reversed()
+		plan.Outcome = Outcome{CPU: held.highest(corev1.ResourceCPU), Memory: held.highest(corev1.ResourceMemory)}
 	}
 	limit := limitField(corev1.ResourceMemory)
 	if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return limit.rises(part.From, part.To) }); i >= 0 {

@@ -127,17 +127,18 @@ func statefulPodName(set *appsv1.StatefulSet, index int32) string {
 	return fmt.Sprintf("%s-%d", set.Name, index)
 }
 
-func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan) error {
-	if plan.Change.Target.Kind != KindStatefulSet || s.To < *s.From {
+func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Action) error {
+	inverse, ok := back.(Scale)
+	if !ok || plan.Change.Target.Kind != KindStatefulSet || s.To < inverse.To {
 		return nil
 	}
 	w, err := c.getWorkload(ctx, plan.Change.Target)
 	if err != nil {
 		return err
 	}
-	if claims := claimsLost(w, s.To, *s.From); claims != "" {
+	if claims := claimsLost(w, s.To, inverse.To); claims != "" {
 		plan.Confirm = true
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", *s.From, claims))
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", inverse.To, claims))
 	}
 	return nil
 }

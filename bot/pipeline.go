@@ -50,11 +50,7 @@ func (c *call) prepare(ctx context.Context) (journal.Record, error) {
 	if err := c.checkFresh(); err != nil {
 		return journal.Record{}, err
 	}
-	planner := c.cluster.Plan
-	if c.request.For > 0 {
-		planner = c.cluster.PlanTemporary
-	}
-	plan, err := planner(ctx, change)
+	plan, timed, err := c.plan(ctx, change)
 	if err != nil {
 		return journal.Record{}, err
 	}
@@ -74,8 +70,25 @@ func (c *call) prepare(ctx context.Context) (journal.Record, error) {
 	default:
 		c.continueSteps(&record)
 	}
-	c.absorbTimers(&record)
+	absorbTimers(&record, timed)
 	return record, nil
+}
+
+// plan also returns, for a timed change, the others that it may take over from.
+func (c *call) plan(ctx context.Context, change actions.Change) (actions.Plan, []journal.Record, error) {
+	if c.request.For == 0 {
+		plan, err := c.cluster.Plan(ctx, change)
+		return plan, nil, err
+	}
+	var timed []journal.Record
+	var owed []actions.Change
+	for _, earlier := range c.jobs.open() {
+		if earlier.InForce() && earlier.Plan.Inverse != nil && earlier.Target().Namespace == change.Target.Namespace {
+			timed, owed = append(timed, earlier), append(owed, *earlier.Plan.Inverse)
+		}
+	}
+	plan, err := c.cluster.PlanTemporary(ctx, change, owed...)
+	return plan, timed, err
 }
 
 func (c *call) newRecord(plan actions.Plan) journal.Record {

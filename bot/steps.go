@@ -74,15 +74,10 @@ func inherit(record *journal.Record, earlier journal.Record) (rest *actions.Chan
 }
 
 // absorbTimers keeps the original value as the one to return to, when a timed change follows another.
-func (c *call) absorbTimers(record *journal.Record) {
-	if record.Timer.For == 0 {
-		return
-	}
-	for _, earlier := range c.jobs.open() {
-		if earlier.Timer.State.Pending() && !earlier.Overtaken() && earlier.Target().Namespace == record.Target().Namespace {
-			if rest, ok := inherit(record, earlier); ok {
-				record.Timer.Absorbs = append(record.Timer.Absorbs, journal.Absorbed{ID: earlier.ID, Rest: rest})
-			}
+func absorbTimers(record *journal.Record, timed []journal.Record) {
+	for _, earlier := range timed {
+		if rest, ok := inherit(record, earlier); ok {
+			record.Timer.Absorbs = append(record.Timer.Absorbs, journal.Absorbed{ID: earlier.ID, Rest: rest})
 		}
 	}
 }

@@ -154,7 +154,7 @@ func (j *job) checkAbsorbed(ctx context.Context, record journal.Record) error {
 		if err != nil && !errors.Is(err, journal.ErrNotFound) {
 			return err
 		}
-		if !earlier.Timer.State.Pending() || earlier.Overtaken() {
+		if !earlier.InForce() {
 			return &view.Problem{
 				Cause: "This was to take over from an earlier timed change, which has since been kept or has ended. Nothing was changed.",
 				Next:  "Ask again, and it will go back to the present value.",

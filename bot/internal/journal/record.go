@@ -177,6 +177,9 @@ func (r Record) Overtaken() bool {
 	return r.Timer.State == Armed && (overwritten || state == actions.Deleted)
 }
 
+// InForce reports whether a timed change or a freeze still holds, as far as was seen.
+func (r Record) InForce() bool { return r.Timer.State.Pending() && !r.Overtaken() }
+
 // Target returns what the record is about.
 func (r Record) Target() actions.Target { return r.Plan.Change.Target }
 
