@@ -203,10 +203,11 @@ func (c *call) takeOffer(ctx context.Context, record journal.Record) error {
 		if offer.Label != c.request.Offer {
 			continue
 		}
-		switch {
+		switch resize, _ := offer.Change.Action.(actions.Resize); {
 		case record.State.Waiting():
 			c.request.For = record.Timer.For // it is another way to the same end
-		case offer.Widens && record.Timer.State.Pending():
+		case record.Timer.State.Pending() && (offer.Widens || resize.Back && len(record.Origin) > 0):
+			// Withdrawing a stacked resize leads to the earlier one's size, which was temporary too.
 			c.request.For = max(time.Until(record.Timer.Deadline).Round(time.Second), time.Second)
 		}
 		return c.takeUp(ctx, offer.Change)
