@@ -2,7 +2,6 @@ package bot
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -59,6 +58,15 @@ func (b *bot) authorize(ctx context.Context, who actor, plan actions.Plan, reaso
 	if err := b.checkThawed(plan.Right, namespace); err != nil {
 		return policy.Decision{}, err
 	}
+	return b.judge(ctx, who, plan, reason)
+}
+
+// judge is the part of authorize that is about the person, whatever is switched off or frozen.
+func (b *bot) judge(ctx context.Context, who actor, plan actions.Plan, reason string) (policy.Decision, error) {
+	namespace := plan.Change.Target.Namespace
+	if !who.sees(namespace) {
+		return policy.Decision{}, errHidden
+	}
 	decision, err := who.scope.Authorize(policy.Ask{
 		Right: string(plan.Right), Namespace: namespace, Reason: reason,
 		Replicas: plan.Outcome.Replicas, CPU: plan.Outcome.CPU, Memory: plan.Outcome.Memory,
@@ -75,10 +83,7 @@ var errNeedsApproval = &view.Problem{Cause: "The policy now wants a second perso
 // clearance checks a recorded change against the policy as it is now: the asker's rights, and the
 // approver's. The decision is valid with errNeedsApproval.
 func (b *bot) clearance(ctx context.Context, record journal.Record) (policy.Decision, error) {
-	asker, err := b.identify(ctx, record.Asker.ID, record.Card.Channel)
-	if err == nil {
-		err = b.admit(ctx, &asker)
-	}
+	asker, err := b.askerOf(ctx, record)
 	if err != nil {
 		return policy.Decision{}, err
 	}
@@ -100,22 +105,32 @@ func (b *bot) clearance(ctx context.Context, record journal.Record) (policy.Deci
 	return decision, decision.MayApprove(record.Asker.ID, approver.Asker)
 }
 
+// askerOf admits a record's asker under the policy as it is now.
+func (b *bot) askerOf(ctx context.Context, record journal.Record) (actor, error) {
+	asker, err := b.identify(ctx, record.Asker.ID, record.Card.Channel)
+	if err == nil {
+		err = b.admit(ctx, &asker)
+	}
+	return asker, err
+}
+
 // mayProlong decides who may extend or keep a timed change. That is more than was first allowed,
-// so where the change took an approver, so does this.
+// so where the change took an approver, so does this. It writes nothing, so neither a freeze nor a
+// switch stands in its way: Keep is the one way to end a revert that cannot be made.
 func (c *call) mayProlong(ctx context.Context, record journal.Record) error {
 	own := c.admit(ctx, &c.who)
 	if own == nil {
 		var decision policy.Decision
-		if decision, own = c.authorize(ctx, c.who, record.Plan, record.Reason); own == nil && len(decision.Approvers) == 0 {
+		if decision, own = c.judge(ctx, c.who, record.Plan, record.Reason); own == nil && len(decision.Approvers) == 0 {
 			return nil
 		} else if own == nil {
 			own = &view.Problem{Cause: "That takes a second person.", Next: "Ask an approver to tap it.", Helpers: decision.Approvers}
 		}
 	}
-	record.Approval = journal.Approval{}
-	decision, err := c.clearance(ctx, record)
-	if errors.Is(err, errNeedsApproval) && decision.MayApprove(record.Asker.ID, c.who.Asker) == nil {
-		return nil
+	if asker, err := c.askerOf(ctx, record); err == nil {
+		if decision, err := c.judge(ctx, asker, record.Plan, record.Reason); err == nil && decision.MayApprove(record.Asker.ID, c.who.Asker) == nil {
+			return nil
+		}
 	}
 	return own
 }
