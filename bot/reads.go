@@ -75,7 +75,7 @@ func (c *call) read(ctx context.Context, request command.Request, step view.Step
 		records, err := c.records(target, func(r journal.Record) bool { return r.Plan.Right != actions.RightView })
 		return scene.History(request, records, c.cardURL), err
 	case command.Active:
-		records, err := c.records(target, func(r journal.Record) bool { return r.Timer.State.Pending() || r.State == journal.Approving })
+		records, err := c.records(target, func(r journal.Record) bool { return r.InForce() || r.State == journal.Approving })
 		return scene.Active(request, records, c.cardURL), err
 	case command.Show:
 		workload, err := c.cluster.Workload(ctx, target)
