@@ -208,12 +208,21 @@ func (s *sheet) progress(progress actions.Progress) {
 	s.aside(progress.Notes...)
 }
 
-// returnsTo names the old value where there is just one, as in "to 3 ".
+// returnsTo names the old value where there is just one, as in "to 3 ". Of several it names all,
+// if they are not those that the card shows.
 func returnsTo(record journal.Record) string {
-	if edits := record.EditsSinceOrigin(); len(edits) == 1 {
+	edits := record.EditsSinceOrigin()
+	if len(edits) == 1 {
 		return "to " + edits[0].From + " "
 	}
-	return ""
+	if slices.Equal(edits, record.Plan.Edits) {
+		return ""
+	}
+	var values []string
+	for _, edit := range edits {
+		values = append(values, edit.From+" ("+edit.Field+")")
+	}
+	return "to " + strings.Join(values, " and ") + " "
 }
 
 func (s *sheet) timer(record journal.Record) {
@@ -242,6 +251,9 @@ func (s *sheet) timer(record journal.Record) {
 		}
 	case journal.Kept:
 		s.line(markTimer + " " + mention(timer.By.ID) + " kept this change. It will not go back.")
+		if len(record.Origin) > 0 && back != "" {
+			s.aside("Undo goes back " + strings.TrimSpace(returnsTo(record)) + ", as before the earlier timed change.")
+		}
 	case journal.Left:
 		s.say(markTimer+" When its time was up, I left it as I found it.", timer.Cause)
 	case journal.Merged:
