@@ -26,7 +26,7 @@ func (b *bot) switchedOff(right actions.Right) error {
 	}
 	problem := &view.Problem{Cause: fmt.Sprintf("“%s” is switched off in this installation.", right), Next: "Whoever runs me can switch it on under the chart value “actions”."}
 	if right == "rollback" || right == "make-permanent" {
-		problem.Next = "It rewrites the pod template. Whoever runs me can allow that with the chart value allowTemplateChanges=true."
+		problem.Next = "It rewrites the pod template. Whoever runs me can allow that with the chart values allowTemplateChanges=true and actions." + string(right) + "=true."
 	}
 	return problem
 }
