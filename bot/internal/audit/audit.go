@@ -90,6 +90,9 @@ func (t *Trail) Event(ctx context.Context, record journal.Record, what string, i
 	who := "Asked by " + describe(record.Asker)
 	if isRevert {
 		reason, who = "Reverted", "Timed revert for "+describe(record.Asker)
+		if by := record.Timer.By; by.ID != "" {
+			who += ", brought forward by " + describe(by)
+		}
 	}
 	if by := record.Approval.By; by.ID != "" {
 		who += ", approved by " + describe(by)

@@ -110,6 +110,9 @@ func (s Scene) AuditLine(record journal.Record, plan actions.Plan, isRevert bool
 	sheet, who := s.sheet(), mention(record.Asker.ID)
 	if isRevert {
 		who = "timed revert for " + who
+		if by := record.Timer.By.ID; by != "" {
+			who += ", brought forward by " + mention(by)
+		}
 	}
 	sheet.say(Title(plan))
 	if record.Reason != "" {
