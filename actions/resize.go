@@ -182,7 +182,8 @@ func (r Resize) repin(set podSet) (Resize, error) {
 		found = true
 		switch now := sizesOf(pod, r.Container); {
 		case part.arrived(now):
-		case part.untouched(now):
+		// A pod that a stacked resize never reached still has the earlier one's size, which is no stranger's.
+		case part.untouched(now), r.Back && part.Generation != 0 && part.Generation == pod.Generation:
 			r.Each = append(r.Each, newPodResize(pod, r.Container, part.To))
 		default:
 			conflict = part.conflict(now)

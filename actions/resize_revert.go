@@ -21,7 +21,7 @@ func (r Resize) added() []sizeField {
 func (r Resize) reversed() Resize {
 	back := Resize{Container: r.Container, Back: true}
 	for _, part := range r.Each {
-		back.Each = append(back.Each, PodResize{Name: part.Name, UID: part.UID, From: part.To, To: part.From})
+		back.Each = append(back.Each, PodResize{Name: part.Name, UID: part.UID, From: part.To, To: part.From, Generation: part.Generation})
 	}
 	return back
 }
