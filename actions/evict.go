@@ -138,6 +138,9 @@ func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err erro
 	if strings.HasPrefix(message, "This pod has more than one PodDisruptionBudget") {
 		return &Refusal{Reason: Denied, Cause: overlappingBudgets(c.budgetsOf(ctx, pod)), Next: "Change their selectors so that only one covers it.", Err: err}
 	}
+	if apierrors.IsConflict(err) && strings.Contains(message, "UID in ") {
+		return namesake(c.podTarget(pod))
+	}
 	cause, byBudget := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
 	if !byBudget {
 		return err

@@ -108,6 +108,7 @@ func (r *release) tour(t *testing.T) {
 		}
 		if slices.Contains(off, "rollback") {
 			visit.make(t, stop{command: "rollout undo db", outcome: "allowTemplateChanges"})
+			visit.make(t, stop{command: "resize db cpu=20m", moves: []string{"Confirm"}, outcome: "allowTemplateChanges"})
 		}
 	})
 	t.Run("alerts", func(t *testing.T) {
