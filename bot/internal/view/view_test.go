@@ -102,6 +102,13 @@ func TestOutsideTextStaysTextAndFits(t *testing.T) {
 	}
 }
 
+func TestEscapeLeavesNoMarkOfSlacks(t *testing.T) {
+	t.Parallel()
+	if got, want := code("<!here> & `x`"), markup("`&lt;!here&gt; &amp; ˋxˋ`"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 	t.Parallel()
 	timed := func(state journal.TimerState) func(*journal.Record) {

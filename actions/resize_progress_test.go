@@ -1,0 +1,30 @@
+package actions
+
+import (
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+)
+
+// A kubelet that has not looked yet sets no condition, and before 1.34 no observed generation either.
+func TestResizeIsDoneOnlyWhenTheStatusMatches(t *testing.T) {
+	t.Parallel()
+	requesting := func(cpu string) corev1.ResourceRequirements {
+		return corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}}
+	}
+	part := PodResize{From: flattenSizes(requesting("1")), To: flattenSizes(requesting("2"))}
+	for applied, want := range map[string]State{"1": Working, "2000m": Done} {
+		pod := &corev1.Pod{
+			Spec: corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "app", Resources: requesting("2")}}},
+			Status: corev1.PodStatus{Phase: corev1.PodRunning, ContainerStatuses: []corev1.ContainerStatus{{
+				Name: "app", Ready: true, Resources: new(requesting(applied)),
+				State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{}},
+			}}},
+		}
+		if got := part.judge(pod, "app", time.Now(), time.Now()); got.State != want {
+			t.Errorf("with %s applied: %s, %s; want %s", applied, got.State, got.Detail, want)
+		}
+	}
+}
