@@ -23,9 +23,11 @@ demo: ## Run the bot on a local control plane, with a stand-in for Slack
 	go build -o bin/sandbox ./cmd/sandbox
 	@exec bin/sandbox
 
-# Most packages start a control plane of their own, so only two run at once.
+# go test would hide the progress of a first fetch. Most packages start a control plane of their
+# own, so only two run at once.
 test: ## Run every test
-	go test -p 2 -timeout 15m ./...
+	go run ./cmd/sandbox -fetch
+	go test -p 2 -timeout 20m ./...
 
 lint: ## Run golangci-lint
 	golangci-lint run
@@ -54,7 +56,8 @@ test-matrix: ## Run the resize tests on Kubernetes 1.32, 1.33, 1.34 and 1.37
 	DECKHAND_KUBE_VERSION=1.32 go test ./actions -run '^TestResizeUnsupported' -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.33 go test ./actions -run '^TestResize' -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.34 go test ./actions -run '^TestResize' -count 1 -timeout 30m
-	DECKHAND_KUBE_VERSION=1.37 go test ./actions -run '^TestResize' -count 1 -timeout 60m
+	DECKHAND_KUBE_VERSION=1.37 go run ./cmd/sandbox -fetch
+	DECKHAND_KUBE_VERSION=1.37 go test ./actions -run '^TestResize' -count 1 -timeout 30m
 
 bench: ## Measure speed and size against bare client-go and kubectl
 	go run ./internal/sandbox/bench

@@ -10,6 +10,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
 func main() { os.Exit(run()) }
@@ -18,6 +20,7 @@ func run() int {
 	d := demo{out: os.Stdout}
 	flag.StringVar(&d.listen, "listen", "127.0.0.1:0", "the chat page's loopback `address`; port 0 picks a free one")
 	flag.BoolVar(&d.noBot, "no-bot", false, "start no bot, and print the environment for running your own")
+	fetch := flag.Bool("fetch", false, "only fetch or build the control plane's programs")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "sandbox: %q is not a flag. Run with -help to list them.\n", flag.Arg(0))
@@ -26,7 +29,13 @@ func run() int {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if err := d.run(ctx); err != nil && ctx.Err() == nil {
+	var err error
+	if *fetch {
+		_, err = cluster.Programs(ctx, "", d.out)
+	} else {
+		err = d.run(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
 		fmt.Fprintln(os.Stderr, "sandbox:", err)
 		return 1
 	}

@@ -151,10 +151,9 @@ func TestPicture(t *testing.T) {
 	page := browser.Open(t, startDemo(t), browser.Desktop)
 	page.Type("/scale web 5")
 	page.WaitText("5/5 ready")
-	incident := shop.Incidents()[1]
-	page.Tap(incident.Title)
-	page.Tap(incident.Command)
-	page.Tap("Roll back")
-	page.WaitText("Please confirm")
+	page.Type("/hpa checkout max=12 for 2h")
+	page.WaitText("Done · Set bounds")
+	page.Type(`/scale billing 4 reason="month end"`)
+	page.WaitText("Needs approval")
 	page.Screenshot(*picture)
 }

@@ -65,7 +65,7 @@ func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	if opts.Progress == nil {
 		opts.Progress = io.Discard
 	}
-	programs, err := obtainPrograms(ctx, opts.Version, opts.Progress)
+	programs, err := Programs(ctx, opts.Version, opts.Progress)
 	if err != nil {
 		return nil, err
 	}

@@ -41,8 +41,8 @@ func releasesFor(minor string) ([]release, error) {
 		"or DECKHAND_KUBE_BIN to a folder that holds another version", minor)
 }
 
-// obtainPrograms returns a folder that holds the control plane's programs.
-func obtainPrograms(ctx context.Context, minor string, progress io.Writer) (string, error) {
+// Programs returns a folder that holds the control plane's programs, and fetches or builds them if need be.
+func Programs(ctx context.Context, minor string, progress io.Writer) (string, error) {
 	if dir := os.Getenv("DECKHAND_KUBE_BIN"); dir != "" {
 		if missing := missingPrograms(dir); len(missing) > 0 {
 			return "", fmt.Errorf("DECKHAND_KUBE_BIN is %s, which lacks %s: put them there, or unset it",
