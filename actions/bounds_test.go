@@ -1,4 +1,4 @@
-package actions
+package actions_test
 
 import (
 	"encoding/json"
@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -39,12 +40,12 @@ spec:
 `, strings.Join(metrics, ", "))
 }
 
-func (d *drill) auto() Target { return d.target(KindAutoscaler, "auto") }
+func (d *drill) auto() actions.Target { return d.target(actions.KindAutoscaler, "auto") }
 
 func (d *drill) autoscalerSpec() autoscalingv2.HorizontalPodAutoscalerSpec {
 	d.t.Helper()
 	hpa, err := d.Client.AutoscalingV2().HorizontalPodAutoscalers(d.Name).Get(d.t.Context(), "auto", metav1.GetOptions{})
-	d.check(err)
+	d.must(err)
 	return hpa.Spec
 }
 
@@ -59,7 +60,7 @@ func (d *drill) patchAutoscaler(patch string, subresource ...string) {
 	d.t.Helper()
 	_, err := d.Client.AutoscalingV2().HorizontalPodAutoscalers(d.Name).
 		Patch(d.t.Context(), "auto", types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "someone-else"}, subresource...)
-	d.check(err)
+	d.must(err)
 }
 
 func bound(value int32) *int32 { return &value }
@@ -69,19 +70,19 @@ func TestBoundsWritesOnlyWhatChanged(t *testing.T) {
 	d := newDrill(t, drillAutoscaler(memoryMetric, externalMetric, cpuMetric))
 	want := d.autoscalerSpec()
 
-	plan := d.plan(d.auto(), Bounds{Min: bound(2), Max: bound(12)})
-	if !slices.Equal(plan.Edits, []Edit{{"Maximum replicas", "6", "12"}}) || !slices.Equal(plan.Outcome.Replicas, []int32{12}) {
+	plan := d.plan(d.auto(), actions.Bounds{Min: bound(2), Max: bound(12)})
+	if !slices.Equal(plan.Edits, []actions.Edit{{"Maximum replicas", "6", "12"}}) || !slices.Equal(plan.Outcome.Replicas, []int32{12}) {
 		t.Errorf("edits %v, outcome %v", plan.Edits, plan.Outcome)
 	}
 	d.apply(plan)
 	want.MaxReplicas = 12
 	d.specIs(want)
 
-	plan = d.plan(d.auto(), Bounds{CPU: bound(50)})
-	if !slices.Equal(plan.Edits, []Edit{{"Target CPU %", "60", "50"}}) {
+	plan = d.plan(d.auto(), actions.Bounds{CPU: bound(50)})
+	if !slices.Equal(plan.Edits, []actions.Edit{{"Target CPU %", "60", "50"}}) {
 		t.Errorf("edits %v", plan.Edits)
 	}
-	d.says([]string{d.follow(d.apply(plan))(Done).Summary}, "2–12 replicas, CPU target 50%")
+	d.expectSaid([]string{d.follow(d.apply(plan)).reaches(actions.Done, "").Summary}, "2–12 replicas, CPU target 50%")
 	want.Metrics[2].Resource.Target.AverageUtilization = bound(50)
 	d.specIs(want)
 }
@@ -91,9 +92,9 @@ func TestBoundsAddsAndTakesBackACPUTarget(t *testing.T) {
 	cpuQuantity := `{type: Resource, resource: {name: cpu, target: {type: AverageValue, averageValue: 500m}}}`
 	d := newDrill(t, drillAutoscaler(cpuQuantity, externalMetric))
 	before := d.autoscalerSpec()
-	plan := d.plan(d.auto(), Bounds{CPU: bound(70)})
+	plan := d.plan(d.auto(), actions.Bounds{CPU: bound(70)})
 	d.apply(plan)
-	if metrics := d.autoscalerSpec().Metrics; len(metrics) != 3 || cpuMetricIndex(metrics) != 2 || !cmp.Equal(metrics[:2], before.Metrics) {
+	if metrics := d.autoscalerSpec().Metrics; len(metrics) != 3 || !ptr.Equal(metrics[2].Resource.Target.AverageUtilization, bound(70)) || !cmp.Equal(metrics[:2], before.Metrics) {
 		t.Errorf("metrics %v", metrics)
 	}
 	d.apply(d.plan(plan.Inverse.Target, plan.Inverse.Action))
@@ -105,35 +106,25 @@ func TestBoundsAddsAndTakesBackACPUTarget(t *testing.T) {
 
 func TestBoundsRefusesNonsense(t *testing.T) {
 	t.Parallel()
-	d := newDrill(t, drillAutoscaler(cpuMetric), drillWorkload(KindStatefulSet, "web", 0, "web:1"))
-	for _, bounds := range []Bounds{{Min: bound(7)}, {Max: bound(1)}, {Min: bound(0)}, {Min: bound(-1), Max: bound(3)}, {Min: bound(0), Max: bound(0)}} {
-		d.refusedPlan(d.auto(), bounds, Invalid, "The maximum must be at least the minimum, and both at least one.")
+	d := newDrill(t, drillAutoscaler(cpuMetric), drillWorkload(actions.KindStatefulSet, "web", 0, "web:1"))
+	for _, bounds := range []actions.Bounds{{Min: bound(7)}, {Max: bound(1)}, {Min: bound(0)}, {Min: bound(-1), Max: bound(3)}, {Min: bound(0), Max: bound(0)}} {
+		d.refusePlan(d.auto(), bounds, actions.Invalid, "The maximum must be at least the minimum, and both at least one.")
 	}
-	d.refusedPlan(d.auto(), Bounds{CPU: bound(0)}, Invalid, "at least one")
-	d.refusedPlan(d.target(KindStatefulSet, "web"), Bounds{}, Invalid, "has no autoscaler")
-	d.refusedPlan(d.target(KindAutoscaler, "other"), Bounds{}, Gone)
+	d.refusePlan(d.auto(), actions.Bounds{CPU: bound(0)}, actions.Invalid, "at least one")
+	d.refusePlan(d.target(actions.KindStatefulSet, "web"), actions.Bounds{}, actions.Invalid, "has no autoscaler")
+	d.refusePlan(d.target(actions.KindAutoscaler, "other"), actions.Bounds{}, actions.Gone)
 	d.wrote(0)
-}
-
-// Only some servers can store a minimum of zero.
-func TestStoredMinimumOfZeroBlocksNothing(t *testing.T) {
-	t.Parallel()
-	hpa := &autoscalingv2.HorizontalPodAutoscaler{Spec: autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: bound(0), MaxReplicas: 3}}
-	spec, err := Bounds{Min: bound(0), Max: bound(9)}.applyTo(Target{}, hpa)
-	if err != nil || *spec.MinReplicas != 0 || spec.MaxReplicas != 9 {
-		t.Errorf("got %v, %v", spec, err)
-	}
 }
 
 func TestBoundsConflictsOnSpecAndNeverOnStatus(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillAutoscaler(memoryMetric, cpuMetric))
-	open := func() Bounds {
-		opened := d.plan(d.auto(), Bounds{})
+	open := func() actions.Bounds {
+		opened := d.plan(d.auto(), actions.Bounds{})
 		if opened.Settled == "" {
 			t.Fatal("no values, yet something to write")
 		}
-		form, _ := opened.Change.Action.(Bounds)
+		form, _ := opened.Change.Action.(actions.Bounds)
 		form.Max = bound(12)
 		return form
 	}
@@ -144,12 +135,12 @@ func TestBoundsConflictsOnSpecAndNeverOnStatus(t *testing.T) {
 		form := open()
 		plan := d.plan(d.auto(), form)
 		d.patchAutoscaler(patch)
-		d.refusedPlan(d.auto(), form, Conflict, shown)
-		d.refusedApply(plan, Conflict, shown)
+		d.refusePlan(d.auto(), form, actions.Conflict, shown)
+		d.refuseApply(plan, actions.Conflict, shown)
 	}
 	d.wrote(0)
 
-	d.intercept = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+	d.answer = func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		if sent := d.writes.Load(); sent < 3 {
 			d.patchAutoscaler(fmt.Sprintf(`{"status":{"desiredReplicas":%d}}`, sent), "status")
 		}
@@ -164,12 +155,12 @@ func TestBoundsConflictsOnSpecAndNeverOnStatus(t *testing.T) {
 func TestBoundsInverseMindsOnlyItsOwnFields(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillAutoscaler(cpuMetric))
-	plan := d.plan(d.auto(), Bounds{Max: bound(12)})
+	plan := d.plan(d.auto(), actions.Bounds{Max: bound(12)})
 	d.apply(plan)
 	d.patchAutoscaler(`{"spec":{"maxReplicas":20}}`)
-	d.refusedPlan(d.auto(), plan.Inverse.Action, Conflict, "expected 12, found 20")
+	d.refusePlan(d.auto(), plan.Inverse.Action, actions.Conflict, "expected 12, found 20")
 	d.patchAutoscaler(`{"spec":{"minReplicas":8,"maxReplicas":12}}`)
-	d.refusedPlan(d.auto(), plan.Inverse.Action, Conflict, "minimum, 8, above the maximum, 6")
+	d.refusePlan(d.auto(), plan.Inverse.Action, actions.Conflict, "minimum, 8, above the maximum, 6")
 	d.patchAutoscaler(`{"spec":{"minReplicas":4}}`)
 	d.apply(d.plan(d.auto(), plan.Inverse.Action))
 	if spec := d.autoscalerSpec(); *spec.MinReplicas != 4 || spec.MaxReplicas != 6 {
@@ -177,64 +168,45 @@ func TestBoundsInverseMindsOnlyItsOwnFields(t *testing.T) {
 	}
 }
 
-func TestBoundsInversesStackFieldByField(t *testing.T) {
-	t.Parallel()
-	inverse := func(from, to boundSet) Change {
-		return Change{Target: Target{UID: "1"}, Action: boundsBetween(from, to)}
-	}
-	first := inverse(boundSet{bound(4), bound(12)}, boundSet{bound(2), bound(6)})
-	stacked, rest, ok := Stack(first, inverse(boundSet{nil, bound(20), bound(50)}, boundSet{nil, bound(12), bound(60)}))
-	want := []*Change{
-		ptr.To(inverse(boundSet{nil, bound(20), bound(50)}, boundSet{nil, bound(6), bound(60)})),
-		ptr.To(inverse(boundSet{bound(4)}, boundSet{bound(2)})),
-	}
-	if diff := cmp.Diff(want, []*Change{&stacked, rest}); !ok || diff != "" {
-		t.Errorf("stacked: %t\n%s", ok, diff)
-	}
-	if _, _, ok := Stack(first, inverse(boundSet{nil, bound(20)}, boundSet{nil, bound(15)})); ok {
-		t.Error("stacked across somebody's change from 12 to 15")
-	}
-}
-
 func TestBoundsFollowsForcedScalingAndNamesWhoPutsItBack(t *testing.T) {
 	t.Parallel()
-	d := newDrill(t, drillWorkload(KindDeployment, "web", 2, "web:1"), drillAutoscaler(cpuMetric))
+	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 2, "web:1"), drillAutoscaler(cpuMetric))
 	d.patchAutoscaler(`{"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"shop"}}}`)
-	web := d.target(KindDeployment, "web")
+	web := d.target(actions.KindDeployment, "web")
 	replicas := func() int32 {
-		autoscaler, err := d.bot.Autoscaler(t.Context(), web)
-		d.check(err)
+		autoscaler, err := d.cluster.Autoscaler(t.Context(), web)
+		d.must(err)
 		return autoscaler.Replicas
 	}
 	kubetest.Eventually(t, "the autoscaler's first look", func() bool { return replicas() == 2 })
 
-	plan := d.plan(web, Bounds{Min: bound(4)})
-	d.says(plan.Effects, "from 2 to 4")
-	d.says(plan.Warnings, "Argo CD")
+	plan := d.plan(web, actions.Bounds{Min: bound(4)})
+	d.expectSaid(plan.Effects, "from 2 to 4")
+	d.expectSaid(plan.Warnings, "Argo CD")
 	watch := d.apply(plan)
 	watch.Linger = watch.Deadline
-	await := d.follow(watch)
-	if await(Done); replicas() != 4 || !plan.Contested || plan.Change.Target.Name != "auto" {
+	trail := d.follow(watch)
+	if trail.reaches(actions.Done, ""); replicas() != 4 || !plan.Contested || plan.Change.Target.Name != "auto" {
 		t.Errorf("done at %d replicas, by the plan %+v", replicas(), plan)
 	}
 	d.patchAutoscaler(`{"spec":{"minReplicas":2}}`)
-	d.says([]string{await(PutBack).Summary}, "2–6", "“someone-else”")
+	d.expectSaid([]string{trail.reaches(actions.PutBack, "").Summary}, "2–6", "“someone-else”")
 }
 
 func TestOwnUndoIsNotReportedAsPutBack(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillAutoscaler(cpuMetric))
-	plan := d.plan(d.auto(), Bounds{Max: bound(9)})
+	plan := d.plan(d.auto(), actions.Bounds{Max: bound(9)})
 	watch := d.apply(plan)
-	watch.Last, watch.Linger = d.follow(watch)(Done), time.Now().Add(time.Minute)
+	watch.Last, watch.Linger = d.follow(watch).reaches(actions.Done, ""), time.Now().Add(time.Minute)
 	d.apply(d.plan(d.auto(), plan.Inverse.Action))
-	d.check(d.bot.Follow(t.Context(), watch, func(progress Progress) { t.Errorf("reported %+v", progress) }))
+	d.must(d.cluster.Follow(t.Context(), watch, func(progress actions.Progress) { t.Errorf("reported %+v", progress) }))
 }
 
 func TestPinnedBoundsStaySmall(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillAutoscaler(slices.Repeat([]string{strings.Replace(externalMetric, "queue", strings.Repeat("q", 200), 1)}, 30)...))
-	stored, err := json.Marshal(d.plan(d.auto(), Bounds{Min: bound(3), Max: bound(9), CPU: bound(50)}).Change)
+	stored, err := json.Marshal(d.plan(d.auto(), actions.Bounds{Min: bound(3), Max: bound(9), CPU: bound(50)}).Change)
 	if err != nil || len(stored) > 1000 {
 		t.Errorf("%d bytes, %v", len(stored), err)
 	}

@@ -193,7 +193,7 @@ func TestResizeThrottling(t *testing.T) {
 		t.Skip("the first figure after a resize takes 15 seconds")
 	}
 	rig := newResizeRig(t)
-	rig.cluster = actions.New("test", rig.bot, actions.Options{
+	rig.cluster = actions.New("test", rig.client, actions.Options{
 		Throttling: func(ctx context.Context, _ string, pods []string, _ string, _ time.Time, window time.Duration) (float64, error) {
 			switch {
 			case pods[0] == "absent":

@@ -13,10 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -30,7 +28,6 @@ const (
 // resizeRig is a rig whose Cluster has only the chart's rights.
 type resizeRig struct {
 	*rig
-	bot kubernetes.Interface
 }
 
 func newResizeRig(t *testing.T) *resizeRig {
@@ -45,10 +42,7 @@ func newResizeRig(t *testing.T) *resizeRig {
 func newResizeRigOnAnyVersion(t *testing.T) *resizeRig {
 	t.Helper()
 	rig := &resizeRig{rig: newRig(t)}
-	config, err := install.Apply(t.Context(), rig.Config, rig.Name, rig.Name)
-	rig.must(err)
-	rig.bot = kubernetes.NewForConfigOrDie(config)
-	rig.cluster = actions.New("test", rig.bot, actions.Options{})
+	rig.useChartRights()
 	return rig
 }
 

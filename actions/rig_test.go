@@ -1,12 +1,10 @@
 package actions_test
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -18,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -26,6 +25,8 @@ type rig struct {
 	*kubetest.Namespace
 	t       *testing.T
 	cluster *actions.Cluster
+	// client is the Cluster's own.
+	client kubernetes.Interface
 
 	mu        sync.Mutex
 	requests  []string
@@ -63,11 +64,25 @@ func newRig(t *testing.T) *rig {
 func (r *rig) connect(user string, options actions.Options) {
 	r.t.Helper()
 	config := rest.CopyConfig(r.Config)
-	config.Impersonate.UserName, config.QPS, config.RateLimiter = user, -1, nil
+	config.Impersonate.UserName = user
+	r.connectWith(config, options)
+}
+
+// useChartRights replaces the Cluster with one that has the chart's account.
+func (r *rig) useChartRights() {
+	r.t.Helper()
+	config, err := install.Apply(r.t.Context(), r.Config, r.Name, r.Name)
+	r.must(err)
+	r.connectWith(config, actions.Options{})
+}
+
+func (r *rig) connectWith(config *rest.Config, options actions.Options) {
+	r.t.Helper()
+	config.QPS, config.RateLimiter = -1, nil
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return rigTransport{r, next} })
 	client, err := kubernetes.NewForConfig(config)
 	r.must(err)
-	r.cluster = actions.New("test", client, options)
+	r.client, r.cluster = client, actions.New("test", client, options)
 }
 
 func (r *rig) must(err error) {
@@ -191,7 +206,8 @@ func (r *rig) plan(target actions.Target, action actions.Action) actions.Plan {
 	r.t.Helper()
 	plan, err := r.cluster.Plan(r.t.Context(), actions.Change{Target: target, Action: action})
 	r.must(err)
-	if button, err := json.Marshal(plan.Change); err != nil || len(button) > 500 {
+	_, isManifest := action.(actions.EditAutoscaler) // which only ever travels in a form
+	if button, err := json.Marshal(plan.Change); err != nil || len(button) > 1000 && !isManifest {
 		r.t.Errorf("the pinned change is too long for a button: %s, %v", button, err)
 	}
 	data, err := json.Marshal(plan)
@@ -239,88 +255,6 @@ func (r *rig) write(target actions.Target, action actions.Action) actions.Watch 
 	receipt, err := r.cluster.Apply(r.t.Context(), plan, nil)
 	r.must(err)
 	return actions.Watch{Plan: plan, Receipt: receipt, Deadline: time.Now().Add(5 * time.Minute)}
-}
-
-// trail is the reports of one call to Follow, which runs in the background.
-type trail struct {
-	t       *testing.T
-	mu      sync.Mutex
-	reports []actions.Progress
-	ended   bool
-	err     error
-}
-
-func (r *rig) follow(watch actions.Watch) *trail {
-	tr := &trail{t: r.t}
-	var running sync.WaitGroup
-	running.Go(func() {
-		err := r.cluster.Follow(r.t.Context(), watch, func(progress actions.Progress) {
-			tr.mu.Lock()
-			defer tr.mu.Unlock()
-			tr.reports = append(tr.reports, progress)
-		})
-		tr.mu.Lock()
-		defer tr.mu.Unlock()
-		tr.ended, tr.err = true, err
-	})
-	r.t.Cleanup(func() {
-		running.Wait()
-		if r.t.Failed() || tr.err != nil && !errors.Is(tr.err, context.Canceled) {
-			r.t.Errorf("Follow returned %v after the reports %+v", tr.err, tr.reports)
-		}
-	})
-	return tr
-}
-
-func (tr *trail) snapshot() (reports []actions.Progress, ended bool) {
-	tr.mu.Lock()
-	defer tr.mu.Unlock()
-	return slices.Clone(tr.reports), tr.ended
-}
-
-// reaches waits for a report in that state whose summary or cause has the phrase.
-func (tr *trail) reaches(state actions.State, phrase string) actions.Progress {
-	tr.t.Helper()
-	var found actions.Progress
-	kubetest.Eventually(tr.t, fmt.Sprintf("the report %s %q", state, phrase), func() bool {
-		reports, ended := tr.snapshot()
-		for _, found = range reports {
-			if found.State == state && strings.Contains(found.Summary+" "+found.Cause, phrase) {
-				return true
-			}
-		}
-		if ended {
-			tr.t.Fatalf("Follow ended without the report %s %q", state, phrase)
-		}
-		return false
-	})
-	return found
-}
-
-// endsIn waits for Follow to return, and checks its last report.
-func (tr *trail) endsIn(state actions.State, summary string) actions.Progress {
-	tr.t.Helper()
-	var reports []actions.Progress
-	kubetest.Eventually(tr.t, "Follow to return", func() (ended bool) {
-		reports, ended = tr.snapshot()
-		return ended
-	})
-	if len(reports) == 0 {
-		tr.t.Fatal("Follow reported nothing")
-	}
-	last := reports[len(reports)-1]
-	if last.State != state || summary != "" && last.Summary != summary {
-		tr.t.Fatalf("the last report is %s %q, want %s %q", last.State, last.Summary, state, summary)
-	}
-	return last
-}
-
-func (tr *trail) never(state actions.State) {
-	tr.t.Helper()
-	reports, _ := tr.snapshot()
-	if slices.ContainsFunc(reports, func(progress actions.Progress) bool { return progress.State == state }) {
-		tr.t.Errorf("a report was %s", state)
-	}
 }
 
 func offerLabels(offers []actions.Offer) string {

@@ -1,4 +1,4 @@
-package actions
+package actions_test
 
 import (
 	"slices"
@@ -7,27 +7,28 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/node"
 )
 
 // diagnosed waits for a diagnosis with that cause and exactly those offers.
-func (d *drill) diagnosed(target Target, cause string, offers ...string) (diagnosis Diagnosis) {
+func (d *drill) diagnosed(target actions.Target, cause string, offers ...string) (diagnosis actions.Diagnosis) {
 	d.t.Helper()
 	defer func() { d.t.Logf("last diagnosis: %+v", diagnosis) }()
 	kubetest.Eventually(d.t, "the diagnosis "+cause, func() bool {
 		var err error
-		diagnosis, err = d.bot.Why(d.t.Context(), target)
-		d.check(err)
+		diagnosis, err = d.cluster.Why(d.t.Context(), target)
+		d.must(err)
 		return strings.Contains(diagnosis.Cause, cause) &&
-			slices.EqualFunc(diagnosis.Offers, offers, func(offer Offer, label string) bool { return offer.Label == label })
+			slices.EqualFunc(diagnosis.Offers, offers, func(offer actions.Offer, label string) bool { return offer.Label == label })
 	})
 	return diagnosis
 }
 
 func TestWhyBlamesABadDeploy(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []Kind{KindDeployment, KindStatefulSet, KindDaemonSet} {
+	for _, kind := range []actions.Kind{actions.KindDeployment, actions.KindStatefulSet, actions.KindDaemonSet} {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			d := newDrill(t, drillWorkload(kind, "web", 3, "web:1"))
@@ -38,7 +39,7 @@ func TestWhyBlamesABadDeploy(t *testing.T) {
 			}
 			d.Apply(drillWorkload(kind, "web", 3, "web:2-crash"))
 			diagnosis := d.diagnosed(web, "crash loop, with exit code 1. It came with the newest revision", "Roll back")
-			log, err := d.bot.Logs(t.Context(), web, "", true)
+			log, err := d.cluster.Logs(t.Context(), web, "", true)
 			if err != nil || diagnosis.Healthy || !diagnosis.Crashed || log.Pod != *diagnosis.Pod || log.Text == "" {
 				t.Errorf("the previous log is %+v, %v", log, err)
 			}
@@ -49,21 +50,21 @@ func TestWhyBlamesABadDeploy(t *testing.T) {
 func TestWhyNamesEachCause(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t,
-		drillWorkload(KindDeployment, "memory", 1, "app:oom"),
-		drillWorkload(KindDeployment, "image", 2, "app:missing"),
-		drillWorkload(KindDeployment, "unready", 1, "app:unready"),
-		drillWorkload(KindDeployment, "idle", 0, "app:1"),
-		strings.Replace(drillWorkload(KindDeployment, "huge", 1, "app:1"), "cpu: 10m", "cpu: 900", 1))
-	d.diagnosed(d.target(KindDeployment, "memory"), "ran out of memory at its limit of 16Mi", "Resize")
-	d.diagnosed(d.target(KindDeployment, "image"), "cannot pull its image “app:missing”")
-	d.diagnosed(d.target(KindDeployment, "unready"), "readiness probe")
-	d.diagnosed(d.target(KindDeployment, "idle"), "meant to have no pods")
-	d.diagnosed(d.target(KindDeployment, "huge"), "Insufficient cpu")
+		drillWorkload(actions.KindDeployment, "memory", 1, "app:oom"),
+		drillWorkload(actions.KindDeployment, "image", 2, "app:missing"),
+		drillWorkload(actions.KindDeployment, "unready", 1, "app:unready"),
+		drillWorkload(actions.KindDeployment, "idle", 0, "app:1"),
+		strings.Replace(drillWorkload(actions.KindDeployment, "huge", 1, "app:1"), "cpu: 10m", "cpu: 900", 1))
+	d.diagnosed(d.target(actions.KindDeployment, "memory"), "ran out of memory at its limit of 16Mi", "Resize")
+	d.diagnosed(d.target(actions.KindDeployment, "image"), "cannot pull its image “app:missing”")
+	d.diagnosed(d.target(actions.KindDeployment, "unready"), "readiness probe")
+	d.diagnosed(d.target(actions.KindDeployment, "idle"), "meant to have no pods")
+	d.diagnosed(d.target(actions.KindDeployment, "huge"), "Insufficient cpu")
 
-	_, err := d.bot.Logs(t.Context(), d.target(KindDeployment, "image"), "", false)
-	d.refused(err, Invalid, "has not started")
-	_, err = d.bot.Logs(t.Context(), d.target(KindDeployment, "idle"), "", false)
-	d.refused(err, Invalid, "has no pods")
+	_, err := d.cluster.Logs(t.Context(), d.target(actions.KindDeployment, "image"), "", false)
+	d.expectRefusal(err, actions.Invalid, "has not started")
+	_, err = d.cluster.Logs(t.Context(), d.target(actions.KindDeployment, "idle"), "", false)
+	d.expectRefusal(err, actions.Invalid, "has no pods")
 }
 
 func TestWhyFindsTheQuota(t *testing.T) {
@@ -73,7 +74,7 @@ func TestWhyFindsTheQuota(t *testing.T) {
 		quota, err := d.Client.CoreV1().ResourceQuotas(d.Name).Get(t.Context(), "tight", metav1.GetOptions{})
 		return err == nil && len(quota.Status.Used) > 0
 	})
-	for kind, name := range map[Kind]string{KindDeployment: "web", KindStatefulSet: "db"} {
+	for kind, name := range map[actions.Kind]string{actions.KindDeployment: "web", actions.KindStatefulSet: "db"} {
 		d.Apply(drillWorkload(kind, name, 1, "app:1"))
 		d.diagnosed(d.target(kind, name), "exceeded quota: tight")
 	}
@@ -81,16 +82,16 @@ func TestWhyFindsTheQuota(t *testing.T) {
 
 func TestWhyOffersToEvictTheOddOneOut(t *testing.T) {
 	t.Parallel()
-	d := newDrill(t, drillWorkload(KindDeployment, "web", 3, "web:1"))
+	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 3, "web:1"))
 	d.WaitReady("deployment", "web")
-	odd := d.pods(KindDeployment, "web")[2].Target
+	odd := d.pods(actions.KindDeployment, "web")[2].Target
 	d.patchPodMetadata(odd.Name, `{"annotations":{"`+node.ExitCode+`":"7"}}`)
-	for _, target := range []Target{d.target(KindDeployment, "web"), odd} {
+	for _, target := range []actions.Target{d.target(actions.KindDeployment, "web"), odd} {
 		if offered := d.diagnosed(target, "exit code 7", "Evict").Offers[0].Change.Target; offered != odd {
 			t.Errorf("offers to evict %v", offered)
 		}
 	}
-	if first := d.pods(KindDeployment, "web")[0]; first.Target != odd || first.Healthy {
+	if first := d.pods(actions.KindDeployment, "web")[0]; first.Target != odd || first.Healthy {
 		t.Errorf("first in the list is %+v", first)
 	}
 }
@@ -99,18 +100,18 @@ func TestWhyInfersALostNode(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t)
 	machine := d.AddNode("1", "1Gi")
-	d.Apply(drillWorkload(KindDeployment, "web", 1, "web:1") + "      nodeName: " + machine)
+	d.Apply(drillWorkload(actions.KindDeployment, "web", 1, "web:1") + "      nodeName: " + machine)
 	d.WaitReady("deployment", "web")
-	d.check(d.Nodes.SetReady(t.Context(), machine, false))
-	d.diagnosed(d.target(KindDeployment, "web"), "Node “"+machine+"” is not ready.", "Evict")
+	d.must(d.Nodes.SetReady(t.Context(), machine, false))
+	d.diagnosed(d.target(actions.KindDeployment, "web"), "Node “"+machine+"” is not ready.", "Evict")
 }
 
 func TestWhySeesAnAutoscalersCeiling(t *testing.T) {
 	t.Parallel()
-	d := newDrill(t, drillWorkload(KindDeployment, "web", 6, "web:1"), drillAutoscaler(cpuMetric))
-	d.check(node.SetCPUDemand(t.Context(), d.Client, d.Name, "deployment", "web", "84m"))
-	diagnosis := d.diagnosed(d.target(KindDeployment, "web"), "“auto” is at its maximum of 6", "Edit bounds")
-	d.says(diagnosis.Evidence, "6/6 pods are ready", "% of 60%")
+	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 6, "web:1"), drillAutoscaler(cpuMetric))
+	d.must(node.SetCPUDemand(t.Context(), d.Client, d.Name, "deployment", "web", "84m"))
+	diagnosis := d.diagnosed(d.target(actions.KindDeployment, "web"), "“auto” is at its maximum of 6", "Edit bounds")
+	d.expectSaid(diagnosis.Evidence, "6/6 pods are ready", "% of 60%")
 	if plan := d.plan(diagnosis.Offers[0].Change.Target, diagnosis.Offers[0].Change.Action); diagnosis.Healthy || plan.Change.Target.Name != "auto" {
 		t.Errorf("the offer plans %+v", plan)
 	}

@@ -1,0 +1,38 @@
+package actions
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
+)
+
+// Only some servers can store a minimum of zero.
+func TestStoredMinimumOfZeroBlocksNothing(t *testing.T) {
+	t.Parallel()
+	hpa := &autoscalingv2.HorizontalPodAutoscaler{Spec: autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: ptr.To[int32](0), MaxReplicas: 3}}
+	spec, err := Bounds{Min: ptr.To[int32](0), Max: ptr.To[int32](9)}.applyTo(Target{}, hpa)
+	if err != nil || *spec.MinReplicas != 0 || spec.MaxReplicas != 9 {
+		t.Errorf("got %v, %v", spec, err)
+	}
+}
+
+func TestBoundsInversesStackFieldByField(t *testing.T) {
+	t.Parallel()
+	inverse := func(from, to boundSet) Change {
+		return Change{Target: Target{UID: "1"}, Action: boundsBetween(from, to)}
+	}
+	first := inverse(boundSet{ptr.To[int32](4), ptr.To[int32](12)}, boundSet{ptr.To[int32](2), ptr.To[int32](6)})
+	stacked, rest, ok := Stack(first, inverse(boundSet{nil, ptr.To[int32](20), ptr.To[int32](50)}, boundSet{nil, ptr.To[int32](12), ptr.To[int32](60)}))
+	want := []*Change{
+		ptr.To(inverse(boundSet{nil, ptr.To[int32](20), ptr.To[int32](50)}, boundSet{nil, ptr.To[int32](6), ptr.To[int32](60)})),
+		ptr.To(inverse(boundSet{ptr.To[int32](4)}, boundSet{ptr.To[int32](2)})),
+	}
+	if diff := cmp.Diff(want, []*Change{&stacked, rest}); !ok || diff != "" {
+		t.Errorf("stacked: %t\n%s", ok, diff)
+	}
+	if _, _, ok := Stack(first, inverse(boundSet{nil, ptr.To[int32](20)}, boundSet{nil, ptr.To[int32](15)})); ok {
+		t.Error("stacked across somebody's change from 12 to 15")
+	}
+}
