@@ -30,12 +30,19 @@ func (s *script) CmdUnderTraffic(c *call) {
 	event := c.parse(1, 1)[0]
 	seat, sent := s.gesture(c), 0
 	before := len(seat.Messages())
+	// A command that crosses a replica's last close frame is answered, but cannot be acked.
+	mayCross := 0
+	if event == "upgrade" {
+		mayCross = len(s.running())
+	}
 	going, stop := context.WithCancel(c.ctx)
 	var traffic errgroup.Group
 	defer func() { stop(); _ = traffic.Wait() }()
 	traffic.Go(func() error {
 		for ; going.Err() == nil || sent < 10; sent++ {
-			if _, err := seat.Command(c.ctx, "/kube whoami"); err != nil {
+			if _, err := seat.Command(c.ctx, "/kube whoami"); errors.Is(err, slack.ErrNoAck) && mayCross > 0 {
+				mayCross--
+			} else if err != nil {
 				return fmt.Errorf("command %d: %w", sent, err)
 			}
 			time.Sleep(10 * time.Millisecond) // to stay under the limit for one person

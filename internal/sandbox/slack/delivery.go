@@ -110,7 +110,7 @@ func (s *Server) dispatch(p parcel) (e *envelope, write func()) {
 		return e, func() {}
 	}
 	if !take(&s.faults.duplicate) {
-		return e, func() { to.write(frame) }
+		return e, to.address(frame)
 	}
 	if t := s.triggers[p.trigger]; t != nil {
 		t.duplicated = true
@@ -122,10 +122,10 @@ func (s *Server) dispatch(p parcel) (e *envelope, write func()) {
 	if p.onAck != nil {
 		twin.onAck = func(json.RawMessage) bool { return true }
 	}
-	twinFrame := s.register(twin)
+	writeFirst, writeTwin := to.address(frame), twin.to.address(s.register(twin))
 	return e, func() {
-		to.write(frame)
-		twin.to.write(twinFrame)
+		writeFirst()
+		writeTwin()
 	}
 }
 

@@ -23,6 +23,8 @@ type connection struct {
 	writing sync.Mutex
 	silent  atomic.Bool
 	gone    chan struct{}
+	// unwritten counts the envelopes that are addressed to it and not yet sent.
+	unwritten sync.WaitGroup
 	// leaving is set, under the server's lock, once the link has been told to
 	// close or has closed. The app then owes no ack on it.
 	leaving bool
@@ -37,6 +39,15 @@ func (c *connection) write(frame []byte) {
 	_ = c.socket.SetWriteDeadline(time.Now().Add(writeTimeout))
 	if c.socket.WriteMessage(websocket.TextMessage, frame) != nil {
 		_ = c.socket.Close()
+	}
+}
+
+// address reserves a frame's place ahead of the close frame, under the server's lock.
+func (c *connection) address(frame []byte) (write func()) {
+	c.unwritten.Add(1)
+	return func() {
+		defer c.unwritten.Done()
+		c.write(frame)
 	}
 }
 
@@ -99,6 +110,14 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	socket.SetPingHandler(func(data string) error {
 		c.control(websocket.PongMessage, data)
 		return nil
+	})
+	answerClose := socket.CloseHandler()
+	socket.SetCloseHandler(func(code int, text string) error {
+		done := s.edit()
+		s.forget(c)
+		done()
+		c.unwritten.Wait()
+		return answerClose(code, text)
 	})
 	if !s.admit(c) {
 		c.write(disconnectFrame("too_many_websockets"))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -161,5 +162,36 @@ func TestBadListenAddressIsExplained(t *testing.T) {
 	t.Parallel()
 	if _, err := slack.Start(slack.Options{Listen: "127.0.0.1"}); err == nil || !strings.Contains(err.Error(), "loopback address such as") {
 		t.Errorf("error is %v", err)
+	}
+}
+
+func TestNoEnvelopeFallsBehindTheCloseFrame(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, slack.Options{AckTimeout: time.Millisecond})
+	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+	for range 50 {
+		r.advance(time.Minute) // to stay under the rate of new connections
+		socket := must(r.dial(r.socketURL()))
+		r.ok(socket.ReadJSON(new(doc)))
+		var people sync.WaitGroup
+		var addressed atomic.Int32
+		for range 20 {
+			people.Go(func() {
+				if !errors.Is(r.sendCommand(), slack.ErrNotConnected) {
+					addressed.Add(1)
+				}
+			})
+		}
+		r.ok(socket.WriteMessage(websocket.CloseMessage, goodbye))
+		var arrived int32
+		for socket.ReadJSON(new(doc)) == nil {
+			arrived++
+		}
+		people.Wait()
+		r.ok(socket.Close())
+		equal(t, arrived, addressed.Load())
+	}
+	for range r.Violations() {
+		r.breaks(slack.RuleAckDeadline) // This app acks nothing.
 	}
 }
