@@ -75,7 +75,7 @@ type Outcome struct {
 
 // RolloutPreview is what a rolling update promises.
 type RolloutPreview struct {
-	// MostPods and LeastAvailable are never crossed. Terminating pods are not counted.
+	// MostPods and LeastAvailable are never crossed. Pods that are terminating, or about to be, are not counted.
 	MostPods       int32 `json:"mostPods"`
 	LeastAvailable int32 `json:"leastAvailable"`
 	// Steps is the estimate if new pods were ready at once. A long rollout has only its first steps

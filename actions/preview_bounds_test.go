@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -44,10 +45,17 @@ func TestControllersKeepToThePreviewedBounds(t *testing.T) {
 			web := r.run(test.kind, "web", test.size, test.strategy)
 			before, err := r.Client.CoreV1().Pods(r.Name).List(t.Context(), metav1.ListOptions{})
 			r.must(err)
+			setsBefore, err := r.Client.AppsV1().ReplicaSets(r.Name).List(t.Context(), metav1.ListOptions{})
+			r.must(err)
 			restart := r.write(web, actions.Restart{})
 			r.follow(restart).endsIn(actions.Done, "")
 
 			most, least := r.replayPods(before)
+			if test.kind == actions.KindDeployment {
+				// Its controller counts a pod as gone once the ReplicaSet is told to stop it, which
+				// may be a moment before the pod is marked as terminating.
+				most = r.replayReplicaSets(setsBefore)
+			}
 			if promised := restart.Plan.Rollout; most > promised.MostPods || least < promised.LeastAvailable {
 				t.Errorf("saw %d pods and %d available, against the promise %+v", most, least, promised)
 			}
@@ -94,5 +102,42 @@ func (r *rig) replayPods(since *corev1.PodList) (most, least int32) {
 			}
 		}
 		most, least = max(most, int32(len(exist))), min(least, int32(len(ready)))
+	}
+}
+
+// replayReplicaSets returns the most pods that the ReplicaSets asked for together, since the list was taken.
+func (r *rig) replayReplicaSets(since *appsv1.ReplicaSetList) (most int32) {
+	r.t.Helper()
+	r.Apply(`apiVersion: apps/v1
+kind: ReplicaSet
+metadata: {name: end}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: end}}
+  template: {metadata: {labels: {app: end}}, spec: {containers: [{name: app, image: app}]}}`)
+	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
+	defer cancel()
+	stream, err := r.Client.AppsV1().ReplicaSets(r.Name).Watch(ctx, metav1.ListOptions{ResourceVersion: since.ResourceVersion})
+	r.must(err)
+	defer stream.Stop()
+
+	wanted, total := map[types.UID]int32{}, int32(0)
+	count := func(set *appsv1.ReplicaSet) {
+		total += *set.Spec.Replicas - wanted[set.UID]
+		wanted[set.UID], most = *set.Spec.Replicas, max(most, total)
+	}
+	for _, set := range since.Items {
+		count(&set)
+	}
+	for {
+		event := <-stream.ResultChan()
+		set, ok := event.Object.(*appsv1.ReplicaSet)
+		if !ok {
+			r.t.Fatalf("the replay broke off: %+v", event)
+		}
+		if set.Name == "end" {
+			return most
+		}
+		count(set)
 	}
 }

@@ -74,7 +74,7 @@ func (l Limits) workable() Limits {
 	return l
 }
 
-// MostPods is never exceeded. Terminating pods are not counted.
+// MostPods is never exceeded. Pods that are terminating, or about to be, are not counted.
 func (l Limits) MostPods() int32 { return l.Replicas + l.Surge }
 
 // LeastAvailable is the number of available pods below which the rollout never takes the workload.
