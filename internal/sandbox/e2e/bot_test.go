@@ -53,6 +53,7 @@ func (s *script) CmdBot(c *call) {
 		case "kill":
 			r.Kill()
 			r.ended = true
+			c.check(s.slack.RollCall(c.ctx))
 		default:
 			c.fatalf("bot needs start, stop, kill or restart, not %q", verb)
 		}

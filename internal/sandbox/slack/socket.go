@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,6 +29,8 @@ type connection struct {
 	// leaving is set, under the server's lock, once the link has been told to
 	// close or has closed. The app then owes no ack on it.
 	leaving bool
+	// answered is the last roll call that it answered, under the same lock.
+	answered int
 }
 
 func (c *connection) write(frame []byte) {
@@ -109,6 +112,13 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	c := &connection{socket: socket, gone: make(chan struct{})}
 	socket.SetPingHandler(func(data string) error {
 		c.control(websocket.PongMessage, data)
+		return nil
+	})
+	socket.SetPongHandler(func(data string) error {
+		if rollCall, err := strconv.Atoi(data); err == nil {
+			defer s.edit()()
+			c.answered = max(c.answered, rollCall)
+		}
 		return nil
 	})
 	answerClose := socket.CloseHandler()
@@ -205,4 +215,20 @@ func (s *Server) Connections() []int {
 // WaitConnected waits until the app has at least n connections.
 func (s *Server) WaitConnected(ctx context.Context, n int) error {
 	return s.Wait(ctx, func() bool { return len(s.Connections()) >= n })
+}
+
+// RollCall waits until each connection has answered a ping or ended. After it, no envelope goes
+// to a process that was killed before it.
+func (s *Server) RollCall(ctx context.Context) error {
+	done := s.edit()
+	rollCall, asked := s.next(), slices.Clone(s.connections)
+	done()
+	for _, c := range asked {
+		c.control(websocket.PingMessage, strconv.Itoa(rollCall))
+	}
+	return s.Wait(ctx, func() bool {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return !slices.ContainsFunc(asked, func(c *connection) bool { return c.answered < rollCall && !c.leaving })
+	})
 }

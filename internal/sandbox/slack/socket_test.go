@@ -195,3 +195,14 @@ func TestNoEnvelopeFallsBehindTheCloseFrame(t *testing.T) {
 		r.breaks(slack.RuleAckDeadline) // This app acks nothing.
 	}
 }
+
+func TestRollCallLeavesOnlyTheLiving(t *testing.T) {
+	t.Parallel()
+	r := connected(t, slack.Options{})
+	for range 20 {
+		r.advance(time.Minute)
+		r.ok(r.connect().socket.Close())
+		r.ok(r.RollCall(r.ctx))
+		equal(t, r.Connections(), []int{1})
+	}
+}
