@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
@@ -72,10 +73,10 @@ func (c *call) read(ctx context.Context, request command.Request, step view.Step
 	case command.Autoscalers:
 		return scene.Autoscalers(request, c.catalog.ListAutoscalers(query), c.catalog.Unavailable(c.who.sees)), nil
 	case command.History:
-		records, err := c.records(target, func(r journal.Record) bool { return r.Plan.Right != actions.RightView })
+		records, err := c.records(ctx, target, func(r journal.Record) bool { return r.Plan.Right != actions.RightView })
 		return scene.History(request, records, c.cardURL), err
 	case command.Active:
-		records, err := c.records(target, func(r journal.Record) bool { return r.InForce() || r.State == journal.Approving })
+		records, err := c.records(ctx, target, func(r journal.Record) bool { return r.InForce() || r.State == journal.Approving })
 		return scene.Active(request, records, c.cardURL), err
 	case command.Show:
 		workload, err := c.cluster.Workload(ctx, target)
@@ -126,10 +127,11 @@ func (c *call) mayRead(ctx context.Context, request command.Request) error {
 }
 
 // records lists what the caller may see of the journal. A workload's name also finds its pods.
-func (c *call) records(about actions.Target, keep func(journal.Record) bool) ([]journal.Record, error) {
+func (c *call) records(ctx context.Context, about actions.Target, keep func(journal.Record) bool) ([]journal.Record, error) {
 	if !c.journal.Ready() {
 		return nil, errNoJournal
 	}
+	c.journal.CatchUp(ctx, 2*time.Second)
 	return slices.DeleteFunc(c.journal.All(), func(record journal.Record) bool {
 		target := record.Target()
 		named := about.Name == "" || target.Name == about.Name && (about.Kind == "" || about.Kind == target.Kind) ||

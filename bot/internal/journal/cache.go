@@ -81,6 +81,7 @@ func toEntry(object any) (any, error) {
 func (j *Journal) Run(ctx context.Context, changed func(Record)) error {
 	notify := func(object any) {
 		if each, ok := object.(*entry); ok && each.readable {
+			j.listed.raise(each.record)
 			changed(each.record)
 		}
 	}

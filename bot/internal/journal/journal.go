@@ -24,6 +24,8 @@ var (
 type Journal struct {
 	configMaps corev1client.ConfigMapInterface
 	informer   cache.SharedIndexInformer
+
+	written, listed highWater
 }
 
 // New returns a journal. It does no I/O, and its listings are empty until [Journal.Run] has filled them.
@@ -52,6 +54,7 @@ func (j *Journal) Create(ctx context.Context, record Record) (Record, error) {
 		return Record{}, fmt.Errorf("create record %s: %w", record.ID, err)
 	}
 	record.Version, record.resourceVersion = formatVersion, created.ResourceVersion
+	j.written.raise(record)
 	return record, nil
 }
 
@@ -84,6 +87,7 @@ func (j *Journal) Update(ctx context.Context, record Record, change func(*Record
 		switch {
 		case err == nil:
 			next.resourceVersion = updated.ResourceVersion
+			j.written.raise(next)
 			return next, nil
 		case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
 			return record, fmt.Errorf("update record %s: %w", record.ID, err)
@@ -96,7 +100,7 @@ func (j *Journal) Update(ctx context.Context, record Record, change func(*Record
 	}
 }
 
-// NewerThan reports whether r was stored after other, a copy of the same record.
+// NewerThan reports whether r was stored after other.
 func (r Record) NewerThan(other Record) bool {
 	if other.resourceVersion == "" {
 		return r.resourceVersion != ""

@@ -109,6 +109,26 @@ func TestOneCreatorWinsAndNoUpdateIsLost(t *testing.T) {
 	}
 }
 
+func TestListingsCatchUpWithOwnWrites(t *testing.T) {
+	t.Parallel()
+	ns := kubetest.New(t)
+	journal := New(ns.Client, ns.Name)
+	record, err := journal.Create(t.Context(), Record{ID: ID("tap")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	background(t, func(ctx context.Context) error { return journal.Run(ctx, func(Record) {}) })
+	for attempts := range 20 {
+		journal.CatchUp(t.Context(), time.Minute)
+		if all := journal.All(); len(all) != 1 || all[0].Timer.Attempts != attempts {
+			t.Fatalf("after %d updates the listing is %+v", attempts, all)
+		}
+		if record, err = journal.Update(t.Context(), record, func(r *Record) error { r.Timer.Attempts++; return nil }); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
 func TestPruningSparesTheOpenTheYoungAndTheNewer(t *testing.T) {
 	t.Parallel()
 	ns := kubetest.New(t)
