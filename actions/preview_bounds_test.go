@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
 
 	"github.com/deckhand-bot/deckhand/actions"
 )
@@ -71,29 +72,16 @@ func TestControllersKeepToThePreviewedBounds(t *testing.T) {
 func (r *rig) replayPods(since *corev1.PodList) (most, least int32) {
 	r.t.Helper()
 	r.Apply("apiVersion: v1\nkind: Pod\nmetadata: {name: end}\nspec: {containers: [{name: app, image: app}]}")
-	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
-	defer cancel()
-	stream, err := r.Client.CoreV1().Pods(r.Name).Watch(ctx, metav1.ListOptions{ResourceVersion: since.ResourceVersion})
-	r.must(err)
-	defer stream.Stop()
 
 	exist, ready := map[types.UID]bool{}, map[types.UID]bool{}
 	for _, pod := range since.Items {
 		exist[pod.UID], ready[pod.UID] = true, true
 	}
 	most, least = int32(len(exist)), int32(len(ready))
-	for {
-		event := <-stream.ResultChan()
-		pod, ok := event.Object.(*corev1.Pod)
-		if !ok {
-			r.t.Fatalf("the replay broke off: %+v", event)
-		}
-		if pod.Name == "end" {
-			return most, least
-		}
+	replay(r, r.Client.CoreV1().Pods(r.Name).Watch, since.ResourceVersion, func(event watch.EventType, pod *corev1.Pod) {
 		delete(exist, pod.UID)
 		delete(ready, pod.UID)
-		if event.Type != watch.Deleted && pod.DeletionTimestamp == nil {
+		if event != watch.Deleted && pod.DeletionTimestamp == nil {
 			exist[pod.UID] = true
 			for _, condition := range pod.Status.Conditions {
 				if condition.Type == corev1.PodReady && condition.Status == corev1.ConditionTrue {
@@ -102,7 +90,8 @@ func (r *rig) replayPods(since *corev1.PodList) (most, least int32) {
 			}
 		}
 		most, least = max(most, int32(len(exist))), min(least, int32(len(ready)))
-	}
+	})
+	return most, least
 }
 
 // replayReplicaSets returns the most pods that the ReplicaSets asked for together, since the list was taken.
@@ -115,11 +104,6 @@ spec:
   replicas: 0
   selector: {matchLabels: {app: end}}
   template: {metadata: {labels: {app: end}}, spec: {containers: [{name: app, image: app}]}}`)
-	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
-	defer cancel()
-	stream, err := r.Client.AppsV1().ReplicaSets(r.Name).Watch(ctx, metav1.ListOptions{ResourceVersion: since.ResourceVersion})
-	r.must(err)
-	defer stream.Stop()
 
 	wanted, total := map[types.UID]int32{}, int32(0)
 	count := func(set *appsv1.ReplicaSet) {
@@ -129,15 +113,29 @@ spec:
 	for _, set := range since.Items {
 		count(&set)
 	}
+	replay(r, r.Client.AppsV1().ReplicaSets(r.Name).Watch, since.ResourceVersion, func(_ watch.EventType, set *appsv1.ReplicaSet) {
+		count(set)
+	})
+	return most
+}
+
+// replay passes on each change since a resource version, up to the object named "end".
+func replay[T metav1.Object](r *rig, open cache.WatchFuncWithContext, since string, see func(watch.EventType, T)) {
+	r.t.Helper()
+	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
+	defer cancel()
+	stream, err := open(ctx, metav1.ListOptions{ResourceVersion: since})
+	r.must(err)
+	defer stream.Stop()
 	for {
 		event := <-stream.ResultChan()
-		set, ok := event.Object.(*appsv1.ReplicaSet)
+		object, ok := event.Object.(T)
 		if !ok {
 			r.t.Fatalf("the replay broke off: %+v", event)
 		}
-		if set.Name == "end" {
-			return most
+		if object.GetName() == "end" {
+			return
 		}
-		count(set)
+		see(event.Type, object)
 	}
 }
