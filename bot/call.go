@@ -29,7 +29,7 @@ type call struct {
 	event   chat.Event
 	place   view.Place
 	ticket  view.Ticket
-	request command.Request
+	request command.Stored
 	// fault is why the event made no request. picked is the UID chosen in a picker.
 	fault  error
 	picked string

@@ -19,13 +19,13 @@ func (b *bot) answer(ctx context.Context, event chat.Event) chat.Answer {
 	case chat.Suggest:
 		return chat.Answer{Options: c.suggest(ctx)}
 	case chat.Command:
-		c.request, c.fault = command.Parse(strings.TrimPrefix(event.Command, "/"+b.config.CommandPrefix), event.Text)
+		c.request, c.fault = command.StoreParsed(command.Parse(strings.TrimPrefix(event.Command, "/"+b.config.CommandPrefix), event.Text))
 	case chat.Mention:
 		c.place.Thread, c.place.Started = event.Thread, event.Thread != ""
 		if !c.place.Started {
 			c.place.Thread = event.Message
 		}
-		c.request, c.fault = command.ParseMention(b.config.CommandPrefix, event.Text)
+		c.request, c.fault = command.StoreParsed(command.ParseMention(b.config.CommandPrefix, event.Text))
 	case chat.Click:
 		c.readClick()
 	case chat.Submit:
@@ -55,7 +55,7 @@ func (c *call) readClick() {
 		return
 	}
 	c.picked = c.event.Value
-	c.request = command.Request{Verb: spec.Verb, Form: spec.Form}
+	c.request = command.Stored{Verb: spec.Verb, Form: spec.Form}
 	c.request.Change.Action = spec.Action
 	c.place.Thread, c.place.Started = c.event.Thread, c.event.Thread != ""
 }

@@ -54,7 +54,7 @@ func (c *call) shares() string {
 	return ""
 }
 
-func (c *call) read(ctx context.Context, request command.Request, step view.Step) (chat.Message, error) {
+func (c *call) read(ctx context.Context, request command.Stored, step view.Step) (chat.Message, error) {
 	scene, target := c.scene(), request.Change.Target
 	if err := c.mayRead(ctx, request); err != nil {
 		return chat.Message{}, err
@@ -106,7 +106,7 @@ func (c *call) read(ctx context.Context, request command.Request, step view.Step
 	return chat.Message{}, &view.Problem{Cause: "I do not know what this button asks for.", Next: "Type the command again."}
 }
 
-func (c *call) mayRead(ctx context.Context, request command.Request) error {
+func (c *call) mayRead(ctx context.Context, request command.Stored) error {
 	namespace := request.Change.Target.Namespace
 	if spec, _ := command.Lookup(request.Verb); namespace == "" && len(spec.Kinds) == 0 {
 		return nil // a listing, which leaves out what the person may not see

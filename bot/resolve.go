@@ -118,7 +118,7 @@ func (c *call) noSuchPod(query catalog.Query) error {
 		near = c.catalog.Near(query)
 	}
 	for _, entry := range near {
-		problem.Next, problem.Choices = "Tap a workload to see its pods.", append(problem.Choices, command.About(command.Pods, entry.Target))
+		problem.Next, problem.Choices = "Tap a workload to see its pods.", append(problem.Choices, command.StoredAbout(command.Pods, entry.Target))
 	}
 	return problem
 }

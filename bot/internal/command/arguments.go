@@ -11,7 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
-func parseScale(w *words, r *Request) error {
+func parseScale(w *words, r *Write) error {
 	text, given := w.option("replicas")
 	if !given && len(w.plain) > 0 {
 		text, given = w.next(), true
@@ -35,7 +35,7 @@ func parseScale(w *words, r *Request) error {
 	return nil
 }
 
-func parseBounds(w *words, r *Request) error {
+func parseBounds(w *words, r *Write) error {
 	var bounds actions.Bounds
 	for key, field := range map[string]**int32{"min": &bounds.Min, "max": &bounds.Max} {
 		if text, ok := w.option(key); ok {
@@ -54,13 +54,10 @@ func parseBounds(w *words, r *Request) error {
 		bounds.CPU, r.Form = &percent, false
 	}
 	r.Change.Action = bounds
-	if r.Form && r.Change.Target.Name == "" && r.For == 0 && r.Reason == "" {
-		*r = About(Autoscalers, r.Change.Target)
-	}
 	return nil
 }
 
-func parseResize(w *words, r *Request) error {
+func parseResize(w *words, r *Write) error {
 	var resize actions.Resize
 	var err error
 	if resize.Container, err = takeContainer(w); err != nil {
@@ -104,7 +101,7 @@ func parseSize(name corev1.ResourceName, text string) (actions.Size, error) {
 	return actions.Size{Request: &request, Limit: &limit}, err
 }
 
-func parsePreview(w *words, r *Request) (err error) {
+func parsePreview(w *words, r *Read) (err error) {
 	if text, ok := w.option("surge"); ok {
 		if r.Surge, err = podCount(text); err != nil {
 			return err
@@ -116,7 +113,7 @@ func parsePreview(w *words, r *Request) (err error) {
 	return err
 }
 
-func parseRollback(w *words, r *Request) error {
+func parseRollback(w *words, r *Write) error {
 	text, ok := w.option("revision")
 	if !ok {
 		return nil
@@ -129,7 +126,7 @@ func parseRollback(w *words, r *Request) error {
 	return nil
 }
 
-func parseLogs(w *words, r *Request) (err error) {
+func parseLogs(w *words, r *Read) (err error) {
 	r.Previous = w.take("previous", "p")
 	r.Container, err = takeContainer(w)
 	return err
@@ -145,7 +142,7 @@ func takeContainer(w *words) (string, error) {
 }
 
 // parseHelp takes a command under any of its names. Other text is left for the help to match.
-func parseHelp(w *words, r *Request) error {
+func parseHelp(w *words, r *Read) error {
 	if len(w.plain) > 0 {
 		w.plain[0].text = strings.TrimPrefix(w.plain[0].text, "/")
 	}
@@ -156,14 +153,14 @@ func parseHelp(w *words, r *Request) error {
 	return parseFilter(w, r)
 }
 
-func parseFilter(w *words, r *Request) error {
+func parseFilter(w *words, r *Read) error {
 	if flagName.MatchString(w.peek(0)) {
 		return nil // It is left over, and so an error. As a filter it would match nothing.
 	}
 	r.Filter = w.next()
 	word, rest, _ := strings.Cut(r.Filter, "/")
 	if kind, ok := kindOf(word); ok && slices.Contains(workloads, kind) {
-		r.Change.Target.Kind, r.Filter = kind, rest
+		r.Target.Kind, r.Filter = kind, rest
 	}
 	if len(r.Filter) > 63 {
 		return &Error{"That filter is too long.", "Use a part of the name."}
@@ -172,17 +169,24 @@ func parseFilter(w *words, r *Request) error {
 }
 
 // parseOptionalName takes a name that need not resolve: history outlives what it is about.
-func parseOptionalName(w *words, r *Request) error {
+func parseOptionalName(w *words, r *Read) error {
 	if len(w.plain) == 0 {
 		return nil
 	}
-	return readName(w, &r.Change.Target)
+	return readName(w, &r.Target)
 }
 
-func parseNamespace(w *words, r *Request) error {
+func parseNamespace(w *words, r *Write) error {
 	return setNamespace(&r.Change.Target, w.next())
 }
 
-func showPod(r *Request) {
-	*r = About(Pod, r.Change.Target)
+func showPod(request Request) Request {
+	_, pod := request.Subject()
+	return About(Pod, pod)
+}
+
+func deletePod(request Request) Request {
+	write, _ := request.(Write)
+	write.Change.Action = actions.DeletePod{}
+	return write
 }

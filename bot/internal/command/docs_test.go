@@ -29,8 +29,8 @@ func TestGrammarExamples(t *testing.T) {
 				want = Autoscalers
 			}
 			for _, line := range lines {
-				if got, err := parseLine(line); err != nil || got.Verb != want {
-					t.Errorf("%q was read as %q, %v; want %q", line, got.Verb, err, want)
+				if got, err := parseLine(line); err != nil || Store(got).Verb != want {
+					t.Errorf("%q was read as %q, %v; want %q", line, Store(got).Verb, err, want)
 				}
 			}
 		}

@@ -26,9 +26,13 @@ type Spec struct {
 	// Timed allows "for 2h".
 	Timed bool
 
-	parse func(*words, *Request) error
-	// onPod changes the request once its name turns out to be a pod's.
-	onPod func(*Request)
+	// One of these takes the command's own arguments, if it has any.
+	parseRead  func(*words, *Read) error
+	parseWrite func(*words, *Write) error
+	// bare is the listing that the command shows when it is given no name, in place of a picker.
+	bare Verb
+	// onPod returns what the request means once its name turns out to be a pod's.
+	onPod func(Request) Request
 }
 
 var (
@@ -44,7 +48,7 @@ func Grammar() []Spec {
 			Verb: "scale", Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
 			Summary:  "Set the replica count of a Deployment or StatefulSet.",
 			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h"},
-			Kinds:    workloads, Action: actions.Scale{}, Form: true, Timed: true, parse: parseScale,
+			Kinds:    workloads, Action: actions.Scale{}, Form: true, Timed: true, parseWrite: parseScale,
 		}, {
 			Verb: "restart", Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Replace a workload’s pods, by its update strategy.",
@@ -55,12 +59,12 @@ func Grammar() []Spec {
 			Summary:  "List the autoscalers, or change the bounds of one.",
 			Examples: []string{"checkout max=12", "", "checkout min=3 max=12 cpu=70 for 90 min"},
 			Kinds:    append([]actions.Kind{actions.KindAutoscaler}, workloads...),
-			Action:   actions.Bounds{}, Form: true, Timed: true, parse: parseBounds,
+			Action:   actions.Bounds{}, Form: true, Timed: true, parseWrite: parseBounds, bare: Autoscalers,
 		}, {
 			Verb: "resize", Slash: true, Usage: "[NAME] [cpu=REQUEST[/LIMIT]] [memory=REQUEST[/LIMIT]] [container=NAME] [pods=N] [for TIME]",
 			Summary:  "Change the CPU and memory of running pods, in place.",
 			Examples: []string{"report-worker cpu=2 for 2h", "web cpu=1/2 memory=512Mi pods=1"},
-			Kinds:    workloadsOrPods, Action: actions.Resize{}, Form: true, Timed: true, parse: parseResize,
+			Kinds:    workloadsOrPods, Action: actions.Resize{}, Form: true, Timed: true, parseWrite: parseResize,
 		}, {
 			Verb: "evict", Slash: true, Usage: "POD",
 			Summary:  "Evict a pod, if its disruption budget allows.",
@@ -71,7 +75,7 @@ func Grammar() []Spec {
 			Summary:  "Delete a pod, a workload or an autoscaler.",
 			Examples: []string{"pod/db-0", "hpa/checkout"},
 			Kinds:    append([]actions.Kind{actions.KindAutoscaler}, workloadsOrPods...),
-			Action:   actions.Delete{}, Form: true, onPod: func(r *Request) { r.Change.Action = actions.DeletePod{} },
+			Action:   actions.Delete{}, Form: true, onPod: deletePod,
 		}, {
 			Verb: "rollout", Aliases: []string{"rollout status"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Follow a rollout, whoever began it.",
@@ -81,7 +85,7 @@ func Grammar() []Spec {
 			Verb: Preview, Usage: "[NAME] [surge=N] [unavailable=N]",
 			Summary:  "Show how a rollout would go. It writes nothing.",
 			Examples: []string{"web", "web surge=1 unavailable=0"},
-			Kinds:    workloads, parse: parsePreview,
+			Kinds:    workloads, parseRead: parsePreview,
 		}, {
 			Verb: "rollout pause", Aliases: []string{"pause"}, Usage: "[NAME] [for TIME]",
 			Summary:  "Pause a Deployment’s rollout.",
@@ -101,12 +105,12 @@ func Grammar() []Spec {
 			Verb: "rollout undo", Aliases: []string{"rollback"}, Usage: "[NAME] [revision=N]",
 			Summary:  "Roll back to the last different revision, or to the one named.",
 			Examples: []string{"payments", "payments revision=2"},
-			Kinds:    workloads, Action: actions.Rollback{}, parse: parseRollback,
+			Kinds:    workloads, Action: actions.Rollback{}, parseWrite: parseRollback,
 		}, {
 			Verb: List, Aliases: []string{"ls"}, Usage: "[FILTER]",
-			Summary:  "List workloads, unhealthy first.",
-			Examples: []string{"", "pay", "-n shop"},
-			parse:    parseFilter,
+			Summary:   "List workloads, unhealthy first.",
+			Examples:  []string{"", "pay", "-n shop"},
+			parseRead: parseFilter,
 		}, {
 			Verb: Show, Usage: "[NAME]",
 			Summary:  "Show a workload and its buttons. The word “show” is optional.",
@@ -136,33 +140,33 @@ func Grammar() []Spec {
 			Verb: Logs, Usage: "[NAME] [previous] [container=NAME]",
 			Summary:  "Show the last log lines, to you alone.",
 			Examples: []string{"payments", "payments previous"},
-			Kinds:    workloadsOrPods, parse: parseLogs,
+			Kinds:    workloadsOrPods, parseRead: parseLogs,
 		}, {
 			Verb: Active, Summary: "List temporary changes, freezes and what waits for approval.",
 			Examples: []string{""},
 		}, {
 			Verb: History, Usage: "[NAME]",
-			Summary:  "Say who changed what, and when.",
-			Examples: []string{"", "web"},
-			parse:    parseOptionalName,
+			Summary:   "Say who changed what, and when.",
+			Examples:  []string{"", "web"},
+			parseRead: parseOptionalName,
 		}, {
 			Verb: Freeze, Usage: `NAMESPACE [for TIME] ["REASON"]`,
 			Summary:  "Stop the bot’s writes to a namespace. Promised reverts still run.",
 			Examples: []string{`shop for 2h "database migration"`},
-			Timed:    true, parse: parseNamespace,
+			Timed:    true, parseWrite: parseNamespace,
 		}, {
 			Verb: Unfreeze, Usage: "[NAMESPACE]",
-			Summary:  "Lift a freeze.",
-			Examples: []string{"shop"},
-			parse:    parseNamespace,
+			Summary:    "Lift a freeze.",
+			Examples:   []string{"shop"},
+			parseWrite: parseNamespace,
 		}, {
 			Verb: Whoami, Summary: "Say what you may do here.",
 			Examples: []string{""},
 		}, {
 			Verb: Help, Usage: "[COMMAND]",
-			Summary:  "List the commands, or explain one.",
-			Examples: []string{"", "scale"},
-			parse:    parseHelp,
+			Summary:   "List the commands, or explain one.",
+			Examples:  []string{"", "scale"},
+			parseRead: parseHelp,
 		},
 	}
 }
@@ -175,6 +179,14 @@ func Lookup(verb Verb) (Spec, bool) {
 		}
 	}
 	return Spec{}, false
+}
+
+// Request returns what the command asks for before anything is typed after it.
+func (s Spec) Request() Request {
+	if s.Action == nil && s.parseWrite == nil {
+		return Read{Verb: s.Verb}
+	}
+	return Write{Verb: s.Verb, Change: actions.Change{Action: s.Action}, Form: s.Form}
 }
 
 // Synopsis is the verb with its usage.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/deckhand-bot/deckhand/actions"
 )
 
 // Umbrella is the slash command that takes every verb.
@@ -18,11 +20,11 @@ var slashCommand = regexp.MustCompile(`^[\s\pZ\x60]*/([\w-]+)(?:[\s\pZ\x60]|$)`)
 // error is an [*Error] or an [*actions.Refusal].
 func Parse(slash, text string) (Request, error) {
 	if utf8.RuneCountInString(text) > MaxText {
-		return Request{}, &Error{"That is too long for a command.", fmt.Sprintf("Keep it to %d characters.", MaxText)}
+		return nil, &Error{"That is too long for a command.", fmt.Sprintf("Keep it to %d characters.", MaxText)}
 	}
 	w, err := split(text)
 	if err != nil {
-		return Request{}, err
+		return nil, err
 	}
 	w.accept("$")
 	if !w.accept("kubectl") && slash != Umbrella {
@@ -31,9 +33,9 @@ func Parse(slash, text string) (Request, error) {
 	spec, named := pickSpec(w)
 	if len(w.plain) == 1 && (w.peek(0) == "-h" || strings.TrimLeft(w.peek(0), "-") == "help") {
 		if !named {
-			return Request{Verb: Help}, nil
+			return Read{Verb: Help}, nil
 		}
-		return Request{Verb: Help, Filter: string(spec.Verb)}, nil
+		return Read{Verb: Help, Filter: string(spec.Verb)}, nil
 	}
 	first, within := w.peek(0), ""
 	if named {
@@ -49,18 +51,18 @@ func Parse(slash, text string) (Request, error) {
 		return request, nil
 	}
 	if meant, ok := nearestSpec(first, within); ok && mayBeVerb {
-		return Request{}, misspelt(first, within, meant)
+		return nil, misspelt(first, within, meant)
 	}
 	switch {
 	case err != nil:
-		return Request{}, err
+		return nil, err
 	case mayBeVerb && !named && first != "":
-		return Request{}, &Error{
+		return nil, &Error{
 			fmt.Sprintf("“%s” is not a command, and I don’t understand “%s” after a name.", first, extra),
 			"Ask me for “help” to see the commands.",
 		}
 	}
-	return Request{}, &Error{fmt.Sprintf("I don’t understand “%s” here.", extra), "Usage: " + spec.Synopsis()}
+	return nil, &Error{fmt.Sprintf("I don’t understand “%s” here.", extra), "Usage: " + spec.Synopsis()}
 }
 
 // ParseMention reads what stands beside a mention, as the umbrella command would. People also put
@@ -97,49 +99,72 @@ func pickSpec(w *words) (Spec, bool) {
 
 // read takes what all commands share, and leaves the rest to the command's own parser.
 func (s Spec) read(w *words) (Request, error) {
-	r := Request{Verb: s.Verb, Form: s.Form}
-	r.Change.Action = s.Action
+	var target actions.Target
 	if namespace, ok := w.option("namespace"); ok {
 		if namespace == "" {
-			return r, &Error{"The namespace is empty.", "Name it, as in -n shop."}
+			return nil, &Error{"The namespace is empty.", "Name it, as in -n shop."}
 		}
-		if err := setNamespace(&r.Change.Target, strings.ToLower(namespace)); err != nil {
-			return r, err
+		if err := setNamespace(&target, strings.ToLower(namespace)); err != nil {
+			return nil, err
 		}
 	}
 	given := len(w.options)
-	var err error
-	if s.Action != nil || s.Verb == Freeze || s.Verb == Unfreeze {
-		if r.Reason, err = Reason(takeReason(w)); err != nil {
-			return r, err
-		}
-	}
-	if text, ok := takeDuration(w); ok {
-		if !s.Timed {
-			return r, &Error{fmt.Sprintf("“%s” cannot be put back after a time.", s.Verb), "Leave out “for …”."}
-		}
-		if r.For, err = Duration(text); err != nil {
-			return r, err
-		}
+	terms, err := s.readTerms(w)
+	if err != nil {
+		return nil, err
 	}
 	if len(s.Kinds) > 0 && len(w.plain) > 0 {
-		if err := readName(w, &r.Change.Target); err != nil {
-			return r, err
+		if err := readName(w, &target); err != nil {
+			return nil, err
 		}
-		if kind := r.Change.Target.Kind; kind != "" && !slices.Contains(s.Kinds, kind) {
-			return r, &Error{fmt.Sprintf("“%s” does not work on a %s.", s.Verb, kind), "Usage: " + s.Synopsis()}
-		}
-	}
-	if s.parse != nil {
-		if err := s.parse(w, &r); err != nil {
-			return r, err
+		if target.Kind != "" && !slices.Contains(s.Kinds, target.Kind) {
+			return nil, &Error{fmt.Sprintf("“%s” does not work on a %s.", s.Verb, target.Kind), "Usage: " + s.Synopsis()}
 		}
 	}
-	// A picker starts afresh, so it would drop whatever else was typed.
-	if len(s.Kinds) > 0 && r.Change.Target.Name == "" && (len(w.options) < given || r.For != 0 || r.Reason != "") {
-		return r, &Error{"The name is missing.", "Usage: " + s.Synopsis()}
+	request, err := s.readArguments(w, target, terms)
+	if err != nil {
+		return nil, err
 	}
-	return r.At(r.Change.Target), nil
+	switch {
+	case len(s.Kinds) == 0 || target.Name != "":
+	case len(w.options) < given || terms != Terms{}:
+		// A picker starts afresh, so it would drop whatever else was typed.
+		return nil, &Error{"The name is missing.", "Usage: " + s.Synopsis()}
+	case s.bare != "":
+		return About(s.bare, target), nil
+	}
+	return suitToPod(request), nil
+}
+
+func (s Spec) readTerms(w *words) (terms Terms, err error) {
+	if _, writes := s.Request().(Write); writes {
+		if terms.Reason, err = Reason(takeReason(w)); err != nil {
+			return Terms{}, err
+		}
+	}
+	text, timed := takeDuration(w)
+	switch {
+	case timed && !s.Timed:
+		err = &Error{fmt.Sprintf("“%s” cannot be put back after a time.", s.Verb), "Leave out “for …”."}
+	case timed:
+		terms.For, err = Duration(text)
+	}
+	return terms, err
+}
+
+func (s Spec) readArguments(w *words, target actions.Target, terms Terms) (_ Request, err error) {
+	if write, writes := s.Request().(Write); writes {
+		write.Change.Target, write.Terms = target, terms
+		if s.parseWrite != nil {
+			err = s.parseWrite(w, &write)
+		}
+		return write, err
+	}
+	read := About(s.Verb, target)
+	if s.parseRead != nil {
+		err = s.parseRead(w, &read)
+	}
+	return read, err
 }
 
 // takeReason takes reason="…", or quoted text that ends the line and is not the name.

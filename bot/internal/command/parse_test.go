@@ -39,17 +39,22 @@ func explanation(t *testing.T, err error) string {
 	return cause + " " + next
 }
 
-func change(verb Verb, target actions.Target, action actions.Action) Request {
-	return Request{Verb: verb, Change: actions.Change{Target: target, Action: action}}
+func change(verb Verb, target actions.Target, action actions.Action) Write {
+	return Write{Verb: verb, Change: actions.Change{Target: target, Action: action}}
 }
 
-func form(verb Verb, target actions.Target, action actions.Action) Request {
-	return Request{Verb: verb, Change: actions.Change{Target: target, Action: action}, Form: true}
+func form(verb Verb, target actions.Target, action actions.Action) Write {
+	return Write{Verb: verb, Change: actions.Change{Target: target, Action: action}, Form: true}
 }
 
-func (r Request) with(edit func(*Request)) Request {
+func (r Read) with(edit func(*Read)) Read {
 	edit(&r)
 	return r
+}
+
+func (w Write) with(edit func(*Write)) Write {
+	edit(&w)
+	return w
 }
 
 type spelling struct {
@@ -69,8 +74,8 @@ func spellings() []spelling {
 		five      = actions.Scale{To: 5}
 	)
 	amount := func(text string) *resource.Quantity { return new(resource.MustParse(text)) }
-	lasting := func(d time.Duration) func(*Request) { return func(r *Request) { r.For = d } }
-	because := func(reason string) func(*Request) { return func(r *Request) { r.Reason = reason } }
+	lasting := func(d time.Duration) func(*Write) { return func(r *Write) { r.For = d } }
+	because := func(reason string) func(*Write) { return func(r *Write) { r.Reason = reason } }
 	return []spelling{
 		{change("scale", web, five), []string{
 			"/scale web 5", "/kube scale web 5", "@deckhand scale web 5", "/kube SCALE Web 5", "/scale   web \t 5 ",
@@ -137,7 +142,7 @@ func spellings() []spelling {
 		{change("rollout undo", web, actions.Rollback{Revision: 2}), []string{"/rollout undo web revision=2", "/kube kubectl rollout undo web --to-revision=2"}},
 		{About(Revisions, web), []string{"/rollout history web"}},
 		{About(Preview, web), []string{"/rollout preview web"}},
-		{About(Preview, web).with(func(r *Request) { r.Surge, r.Unavailable = new(intstr.FromString("25%")), new(intstr.FromInt32(0)) }),
+		{About(Preview, web).with(func(r *Read) { r.Surge, r.Unavailable = new(intstr.FromString("25%")), new(intstr.FromInt32(0)) }),
 			[]string{"/rollout preview web surge=25% unavailable=0"}},
 
 		{form("resize", web, actions.Resize{}), []string{"/resize web"}},
@@ -152,18 +157,18 @@ func spellings() []spelling {
 		{About(Why, web), []string{"/kube why web"}},
 		{About(Events, web), []string{"/kube events web"}},
 		{About(Logs, web), []string{"/kube logs web"}},
-		{About(Logs, web).with(func(r *Request) { r.Previous = true }), []string{"/kube logs web previous", "/kube logs web --previous", "/kube kubectl logs -p web"}},
-		{About(Logs, web).with(func(r *Request) { r.Container = "proxy" }), []string{"/kube logs web -c proxy"}},
-		{Request{Verb: List}, []string{"/kube list", "/kube ls"}},
-		{Request{Verb: List, Filter: "pay"}, []string{"/kube list Pay"}},
-		{Request{Verb: Active}, []string{"/kube active"}},
-		{Request{Verb: Whoami}, []string{"/kube whoami"}},
+		{About(Logs, web).with(func(r *Read) { r.Previous = true }), []string{"/kube logs web previous", "/kube logs web --previous", "/kube kubectl logs -p web"}},
+		{About(Logs, web).with(func(r *Read) { r.Container = "proxy" }), []string{"/kube logs web -c proxy"}},
+		{Read{Verb: List}, []string{"/kube list", "/kube ls"}},
+		{Read{Verb: List, Filter: "pay"}, []string{"/kube list Pay"}},
+		{Read{Verb: Active}, []string{"/kube active"}},
+		{Read{Verb: Whoami}, []string{"/kube whoami"}},
 		{About(History, web), []string{"/kube history web"}},
-		{About(Freeze, shop).with(lasting(2 * time.Hour)).with(because("database migration")), []string{`/kube freeze shop for 2h "database migration"`}},
-		{About(Unfreeze, shop), []string{"/kube unfreeze shop", "/kube unfreeze -n shop"}},
-		{Request{Verb: Help}, []string{"/kube", "/kube help", "/kube --help", "/kube -h", "@deckhand"}},
-		{Request{Verb: Help, Filter: "scale"}, []string{"/kube help scale", "/kube help /scale", "/scale help", "/scale —help", "/scale -h"}},
-		{Request{Verb: Help, Filter: "rollout undo"}, []string{"/kube help rollout undo", "/kube help rollback", "/rollout undo --help"}},
+		{change(Freeze, shop, nil).with(lasting(2 * time.Hour)).with(because("database migration")), []string{`/kube freeze shop for 2h "database migration"`}},
+		{change(Unfreeze, shop, nil), []string{"/kube unfreeze shop", "/kube unfreeze -n shop"}},
+		{Read{Verb: Help}, []string{"/kube", "/kube help", "/kube --help", "/kube -h", "@deckhand"}},
+		{Read{Verb: Help, Filter: "scale"}, []string{"/kube help scale", "/kube help /scale", "/scale help", "/scale —help", "/scale -h"}},
+		{Read{Verb: Help, Filter: "rollout undo"}, []string{"/kube help rollout undo", "/kube help rollback", "/rollout undo --help"}},
 	}
 }
 
@@ -270,30 +275,32 @@ func FuzzParse(f *testing.F) {
 			explanation(t, err)
 			return
 		}
-		if _, ok := Lookup(request.Verb); !ok && request.Verb != Autoscalers {
-			t.Errorf("the verb %q cannot be typed", request.Verb)
+		verb, target := request.Subject()
+		if _, ok := Lookup(verb); !ok && verb != Autoscalers {
+			t.Errorf("the verb %q cannot be typed", verb)
 		}
-		target := request.Change.Target
 		if target.Name != "" && len(validation.IsDNS1123Subdomain(target.Name)) > 0 ||
 			target.Namespace != "" && len(validation.IsDNS1123Label(target.Namespace)) > 0 {
 			t.Errorf("%+v is no Kubernetes name", target)
 		}
-		if scale, ok := request.Change.Action.(actions.Scale); ok && (scale.To < 0 || scale.To > actions.MaxReplicas) {
+		write, _ := request.(Write)
+		if scale, ok := write.Change.Action.(actions.Scale); ok && (scale.To < 0 || scale.To > actions.MaxReplicas) {
 			t.Errorf("%d replicas are out of range", scale.To)
 		}
-		if request.For < 0 || request.For > MaxDuration {
-			t.Errorf("%v is out of range", request.For)
+		if write.For < 0 || write.For > MaxDuration {
+			t.Errorf("%v is out of range", write.For)
 		}
 
 		// A request travels in buttons, and must come back the same.
-		stored, err := json.Marshal(request)
+		data, err := json.Marshal(Store(request))
 		if err != nil {
 			t.Fatal(err)
 		}
-		var back Request
-		if err := json.Unmarshal(stored, &back); err != nil {
+		var stored Stored
+		if err := json.Unmarshal(data, &stored); err != nil {
 			t.Fatal(err)
 		}
+		back := stored.Request()
 		if diff := cmp.Diff(request, back); diff != "" {
 			t.Errorf("after JSON (-sent +back):\n%s", diff)
 		}

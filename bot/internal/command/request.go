@@ -3,6 +3,7 @@
 package command
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -49,54 +50,111 @@ const (
 	TakeOffer Verb = "offer"
 )
 
-// Request is what a command, a mention, a button or a form asks for. It says what is wanted and
-// grants nothing. Its JSON is stored in buttons and modals: fields are only added.
-type Request struct {
-	Verb Verb `json:"verb,omitempty"`
-	// Change has an action if the request would change something. Its target may be partial.
-	Change actions.Change `json:"change,omitzero"`
-	// Form asks for the action's modal before anything is changed.
-	Form bool `json:"form,omitempty"`
-	// AskReason asks for a modal that takes a reason, and then goes on with the request.
-	AskReason bool          `json:"askReason,omitempty"`
-	For       time.Duration `json:"for,omitempty"`
-	Reason    string        `json:"reason,omitempty"`
+// Request is what a command, a mention, a button or a form asks for: a [Read], a [Write] or a [Click].
+// It says what is wanted, and grants nothing.
+type Request interface {
+	// Subject returns the verb, and the object as far as it was named.
+	Subject() (Verb, actions.Target)
+	// At returns the request aimed at the object that its name turned out to mean.
+	At(actions.Target) Request
+	// Validate holds a request from a button to the limits that typed text has.
+	Validate() error
+}
 
-	// Step marks a tap on a stepper. From is the private view that held it, to be drawn again.
-	Step bool     `json:"step,omitempty"`
-	From *Request `json:"from,omitempty"`
+// Read asks to be shown something.
+type Read struct {
+	Verb   Verb
+	Target actions.Target
 
-	// Record is the journal record that a card's button belongs to.
-	Record string `json:"record,omitempty"`
-	// Offer is the label of one of that record's offers.
-	Offer string `json:"offer,omitempty"`
-	// Deadline is the one the card showed, so that two taps on Extend extend once.
-	Deadline time.Time `json:"deadline,omitzero"`
+	// Filter and Page choose the rows of a listing.
+	Filter string
+	Page   int
+	// Container and Previous choose a log.
+	Container string
+	Previous  bool
+	// Surge and Unavailable are tried in a preview, in place of the workload's own.
+	Surge, Unavailable *intstr.IntOrString
 
-	Filter      string              `json:"filter,omitempty"`
-	Page        int                 `json:"page,omitempty"`
-	Container   string              `json:"container,omitempty"`
-	Previous    bool                `json:"previous,omitempty"`
-	Surge       *intstr.IntOrString `json:"surge,omitempty"`
-	Unavailable *intstr.IntOrString `json:"unavailable,omitempty"`
 	// Redraw asks for the answer in place of the message that was clicked.
-	Redraw bool `json:"redraw,omitempty"`
+	Redraw bool
 	// Share asks for the answer in the channel.
-	Share bool `json:"share,omitempty"`
+	Share bool
+}
+
+// Terms are what a person says of a change beside its values. Every button on the way to the change carries them on.
+type Terms struct {
+	// For is how long the change should last. Zero is for good.
+	For    time.Duration
+	Reason string
+	// AskReason asks for a modal that takes the reason, and then goes on with the request.
+	AskReason bool
+}
+
+// Write asks for a change.
+type Write struct {
+	// Verb is empty in a button, where the action says it all.
+	Verb Verb
+	// Change has no action in a freeze or an unfreeze. Its target may be partial.
+	Change actions.Change
+	Terms
+	// Form asks for the action's modal before anything is changed.
+	Form bool
+	// Stepper marks a tap on − or +. From is the private view that held it, to be drawn again.
+	Stepper bool
+	From    *Read
+}
+
+// Click is a tap on a button of a change's card.
+type Click struct {
+	Verb Verb
+	// Record is the ID of the change's record.
+	Record string
+	Terms
+	// Offer is the key of one of the record's offers, and Form asks for that offer's modal.
+	Offer string
+	Form  bool
+	// Label is how releases that knew no keys name the offer.
+	Label string
+	// Deadline is the one that the card showed, so that two taps on Extend extend once.
+	Deadline time.Time
+	// Target is the namespace of a freeze that is to be lifted.
+	Target actions.Target
 }
 
 // About returns a request that reads the target.
-func About(verb Verb, target actions.Target) Request {
-	return Request{Verb: verb, Change: actions.Change{Target: target}}
+func About(verb Verb, target actions.Target) Read { return Read{Verb: verb, Target: target} }
+
+// Subject implements [Request].
+func (r Read) Subject() (Verb, actions.Target) { return r.Verb, r.Target }
+
+// Subject implements [Request].
+func (w Write) Subject() (Verb, actions.Target) { return w.Verb, w.Change.Target }
+
+// Subject implements [Request].
+func (c Click) Subject() (Verb, actions.Target) { return c.Verb, c.Target }
+
+// At implements [Request].
+func (r Read) At(target actions.Target) Request {
+	r.Target = target
+	return suitToPod(r)
 }
 
-// At returns the request aimed at the object that its name turned out to mean.
-func (r Request) At(target actions.Target) Request {
-	r.Change.Target = target
-	if spec, ok := Lookup(r.Verb); ok && spec.onPod != nil && target.Kind == actions.KindPod {
-		spec.onPod(&r)
+// At implements [Request].
+func (w Write) At(target actions.Target) Request {
+	w.Change.Target = target
+	return suitToPod(w)
+}
+
+// At implements [Request]. A click is about its record, whatever is named.
+func (c Click) At(actions.Target) Request { return c }
+
+// suitToPod returns what the command means for a pod, if that is its target.
+func suitToPod(request Request) Request {
+	verb, target := request.Subject()
+	if spec, ok := Lookup(verb); ok && spec.onPod != nil && target.Kind == actions.KindPod {
+		return spec.onPod(request)
 	}
-	return r
+	return request
 }
 
 // Error is input that makes no sense, with what to do about it. Both parts are plain text.
@@ -106,16 +164,32 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Cause }
 
-// Validate holds a request from a button to the limits that typed text has.
-func (r Request) Validate() error {
-	if r.For != 0 && (r.For < time.Second || r.For > MaxDuration) {
+// Validate implements [Request].
+func (r Read) Validate() error { return validateTarget(r.Target) }
+
+// Validate implements [Request].
+func (w Write) Validate() error {
+	// Anything else would be drawn without the checks and the audit line of a request of its own.
+	if w.From != nil && (w.From.Verb != List && w.From.Verb != Show || w.From.Share) {
+		return &Error{"This button asks for a view that has no steppers.", "Type the command again."}
+	}
+	return cmp.Or(w.validate(), validateTarget(w.Change.Target))
+}
+
+// Validate implements [Request].
+func (c Click) Validate() error { return cmp.Or(c.validate(), validateTarget(c.Target)) }
+
+func (t Terms) validate() error {
+	if t.For != 0 && (t.For < time.Second || t.For > MaxDuration) {
 		return &Error{"That duration is out of range.", "Use 1 second to 7 days."}
 	}
-	if name := r.Change.Target.Name; name != "" && len(validation.IsDNS1123Subdomain(name)) > 0 {
-		return badName(name)
+	_, err := Reason(t.Reason)
+	return err
+}
+
+func validateTarget(target actions.Target) error {
+	if target.Name != "" && len(validation.IsDNS1123Subdomain(target.Name)) > 0 {
+		return badName(target.Name)
 	}
-	if _, err := Reason(r.Reason); err != nil {
-		return err
-	}
-	return setNamespace(&actions.Target{}, r.Change.Target.Namespace)
+	return setNamespace(&actions.Target{}, target.Namespace)
 }

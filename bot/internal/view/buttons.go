@@ -12,12 +12,12 @@ import (
 const RightLogs actions.Right = "logs"
 
 func reads(label string, verb command.Verb, target actions.Target) button {
-	return button{label: label, request: command.About(verb, target)}
+	return button{label: label, request: command.StoredAbout(verb, target)}
 }
 
 // does goes straight to the pipeline.
 func does(label string, target actions.Target, action actions.Action) button {
-	return button{label: label, request: command.Request{Change: actions.Change{Target: target, Action: action}}}
+	return button{label: label, request: command.Stored{Change: actions.Change{Target: target, Action: action}}}
 }
 
 // opens shows the action's modal.
@@ -63,7 +63,7 @@ func scales(kind actions.Kind) bool {
 
 // steppers returns −, the count, + and Set…. Each step carries the count that was shown and its
 // absolute target. From is the private view that holds them, if they are not on a card.
-func steppers(target actions.Target, replicas int32, from *command.Request) []button {
+func steppers(target actions.Target, replicas int32, from *command.Stored) []button {
 	step := func(label, spoken string, to int32) button {
 		if to < 0 || to > actions.MaxReplicas {
 			return button{}
@@ -86,7 +86,7 @@ type Step struct {
 }
 
 // stepperRow draws a workload's steppers, or their inert stand-in.
-func (s *sheet) stepperRow(target actions.Target, replicas int32, from command.Request, step Step) {
+func (s *sheet) stepperRow(target actions.Target, replicas int32, from command.Stored, step Step) {
 	switch {
 	case step.Target.UID == target.UID && !step.Done:
 		s.aside(scalingTo(step.To))

@@ -107,7 +107,7 @@ func approvalNote(approval journal.Approval) markup {
 }
 
 func onRecord(label string, verb command.Verb, record journal.Record) button {
-	return button{label: label, request: command.Request{Verb: verb, Record: record.ID}}
+	return button{label: label, request: command.Stored{Verb: verb, Record: record.ID}}
 }
 
 func (b button) styled(style slack.Style) button {

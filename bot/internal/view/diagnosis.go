@@ -43,7 +43,7 @@ func unavailableRemedy(label string) string {
 }
 
 // Events draws the latest events. SharedBy is who asked to show them to the channel, if anyone.
-func (s Scene) Events(request command.Request, events []actions.Event, sharedBy string) chat.Message {
+func (s Scene) Events(request command.Stored, events []actions.Event, sharedBy string) chat.Message {
 	var rows []string
 	for _, event := range events {
 		mark := ""
@@ -56,7 +56,7 @@ func (s Scene) Events(request command.Request, events []actions.Event, sharedBy 
 }
 
 // Logs draws the end of a log.
-func (s Scene) Logs(request command.Request, log actions.Log, sharedBy string) chat.Message {
+func (s Scene) Logs(request command.Stored, log actions.Log, sharedBy string) chat.Message {
 	title := "Last lines of " + log.Container
 	if log.Previous {
 		title += ", before its last restart"
@@ -66,7 +66,7 @@ func (s Scene) Logs(request command.Request, log actions.Log, sharedBy string) c
 	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy)
 }
 
-func (s Scene) excerpt(title string, request command.Request, text, ifEmpty, sharedBy string) chat.Message {
+func (s Scene) excerpt(title string, request command.Stored, text, ifEmpty, sharedBy string) chat.Message {
 	sheet, target := s.sheet(), request.Change.Target
 	sheet.line(bold(title) + " · " + code(target.Name))
 	empty := strings.TrimSpace(text) == ""

@@ -12,7 +12,7 @@ import (
 
 // FormData is what a form shows.
 type FormData struct {
-	Request command.Request
+	Request command.Stored
 	// Plan is of the change that [Probe] returned. It pins what the person is about to see.
 	Plan actions.Plan
 	// Containers are the target's, for a resize.
@@ -68,7 +68,7 @@ type Form struct {
 // Form draws the form of the request's action.
 func (s Scene) Form(data FormData) (Form, error) {
 	sheet := s.sheet()
-	ticket := Ticket{Request: command.Request{Change: data.Plan.Change, For: data.Request.For, Reason: data.Request.Reason}}
+	ticket := Ticket{Request: command.Stored{Change: data.Plan.Change, For: data.Request.For, Reason: data.Request.Reason}}
 	title, submit, err := formFor(data.Request.Change.Action).draw(sheet, data, &ticket)
 	if err != nil {
 		return Form{}, err
@@ -96,7 +96,7 @@ func (s Scene) Form(data FormData) (Form, error) {
 
 // Submitted reads a submitted modal. It does no I/O, so its faults can go in the ack. A request
 // that comes back with Form set wants its form drawn again.
-func Submitted(ticket Ticket, event chat.Event) (command.Request, []chat.FieldError) {
+func Submitted(ticket Ticket, event chat.Event) (command.Stored, []chat.FieldError) {
 	a, request := &answers{event: event}, &ticket.Request
 	if !request.AskReason {
 		formFor(request.Change.Action).read(a, &ticket)

@@ -16,7 +16,7 @@ import (
 type Linker func(journal.Record) string
 
 // History draws who changed what, newest first.
-func (s Scene) History(request command.Request, records []journal.Record, linker Linker) chat.Message {
+func (s Scene) History(request command.Stored, records []journal.Record, linker Linker) chat.Message {
 	if len(records) == 0 {
 		return s.Say("I have no change on record for that. Changes made without me are not listed.")
 	}
@@ -24,14 +24,14 @@ func (s Scene) History(request command.Request, records []journal.Record, linker
 }
 
 // Active draws the temporary changes, the freezes and what waits for approval.
-func (s Scene) Active(request command.Request, records []journal.Record, linker Linker) chat.Message {
+func (s Scene) Active(request command.Stored, records []journal.Record, linker Linker) chat.Message {
 	if len(records) == 0 {
 		return s.Say("No temporary change or freeze is in force, and nothing waits for approval.")
 	}
 	return s.records(fmt.Sprintf("%d in force or waiting", len(records)), request, records, linker)
 }
 
-func (s Scene) records(summary string, request command.Request, records []journal.Record, linker Linker) chat.Message {
+func (s Scene) records(summary string, request command.Stored, records []journal.Record, linker Linker) chat.Message {
 	sheet := s.sheet()
 	sheet.line(bold(summary))
 	shown, pager, position := page(records, 8, request)

@@ -40,7 +40,7 @@ func (s Scene) Loading() slack.ModalViewRequest {
 }
 
 // ReasonForm asks why, and then goes on with the request.
-func (s Scene) ReasonForm(request command.Request) slack.ModalViewRequest {
+func (s Scene) ReasonForm(request command.Stored) slack.ModalViewRequest {
 	sheet, title, submit := s.sheet(), "Give a reason", "Go on"
 	if request.Verb == command.GoAlone {
 		title, submit = "Go ahead alone?", "Go ahead"
@@ -85,7 +85,7 @@ func (s *sheet) reasonInput(value string, focus bool) {
 	s.input(input{id: fieldReason, label: "Reason", value: value, focus: focus, hint: "It goes on the card and into the audit trail."})
 }
 
-func (s *sheet) durationInput(request command.Request) {
+func (s *sheet) durationInput(request command.Stored) {
 	s.input(input{id: fieldFor, label: "Put back after", value: exactSpan(request.For), placeholder: "2h", optional: true})
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // Pods draws a page of a workload's pods.
-func (s Scene) Pods(request command.Request, pods []actions.Pod) chat.Message {
+func (s Scene) Pods(request command.Stored, pods []actions.Pod) chat.Message {
 	sheet, target := s.sheet(), request.Change.Target
 	sheet.line(code(target.Name) + " has " + escape(count(len(pods), "pod")))
 	shown, pager, position := page(pods, 6, request)

@@ -18,9 +18,9 @@ type Problem struct {
 	// Changed is an object that is no longer as the person saw it.
 	Changed actions.Target
 	// NeedsReason is the request to make again, with a reason.
-	NeedsReason *command.Request
+	NeedsReason *command.Stored
 	// Choices are requests that the person may have meant.
-	Choices []command.Request
+	Choices []command.Stored
 	// Harmless marks news that is no fault, such as a count that already holds.
 	Harmless bool
 }

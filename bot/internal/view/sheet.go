@@ -95,7 +95,7 @@ func (s *sheet) footer(target actions.Target, more ...markup) {
 // button is a request with a label.
 type button struct {
 	label   string
-	request command.Request
+	request command.Stored
 	style   slack.Style
 	// spoken replaces the label for a screen reader.
 	spoken string

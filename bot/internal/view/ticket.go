@@ -18,9 +18,9 @@ const ticketVersion = 1
 type Ticket struct {
 	Version int `json:"v"`
 	// Nonce was drawn when the button or form was rendered, and Issued is when, in Unix seconds.
-	Nonce   string          `json:"n,omitempty"`
-	Issued  int64           `json:"t,omitempty"`
-	Request command.Request `json:"r"`
+	Nonce   string         `json:"n,omitempty"`
+	Issued  int64          `json:"t,omitempty"`
+	Request command.Stored `json:"r"`
 	// Place is set in modals, whose payloads name no channel, and in threads.
 	Place Place `json:"p,omitzero"`
 	// Reviewed is the digest of the manifest whose difference the modal shows.

@@ -51,7 +51,7 @@ func scaled(state journal.State) journal.Record {
 func everyView(text string) map[string]chat.Message {
 	many, edits := []string{text, text, text, text, text, text}, []actions.Edit{{Field: text, From: text, To: text}, {From: text, To: text}}
 	target := actions.Target{Namespace: text, Kind: actions.KindDeployment, Name: text}
-	request, scene := command.About(command.Logs, web), scene
+	request, scene := command.StoredAbout(command.Logs, web), scene
 	scene.Cluster, request.Filter = text, text
 	pod := actions.Pod{Target: target, State: text, Trouble: text, Node: text, Containers: []actions.Container{{Name: text}}, Owner: &target}
 	views := map[string]chat.Message{
@@ -158,7 +158,7 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 			target.Name, target.Namespace = strings.Repeat("w", size), strings.Repeat("n", min(size, 63))
 			entries = append(entries, catalog.Entry{Target: target, Replicas: 3})
 		}
-		text, _ := seen(t, inThread.List(command.Request{Verb: command.List, Page: 1}, entries, nil, Step{}))
+		text, _ := seen(t, inThread.List(command.Stored{Verb: command.List, Page: 1}, entries, nil, Step{}))
 		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows || !strings.Contains(text, "[Previous] [Next]") {
 			t.Errorf("with names of %d characters:\n%s", size, text)
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 // page returns the rows of the request's page, and buttons to its neighbours.
-func page[Row any](rows []Row, size int, request command.Request) (shown []Row, pager []button, position markup) {
+func page[Row any](rows []Row, size int, request command.Stored) (shown []Row, pager []button, position markup) {
 	last := max(len(rows)-1, 0) / size
 	current := min(max(request.Page, 0), last)
 	turn := func(label string, to int) {
@@ -30,7 +30,7 @@ func page[Row any](rows []Row, size int, request command.Request) (shown []Row, 
 }
 
 // List draws a page of workloads. Unavailable are the namespaces that could not be listed.
-func (s Scene) List(request command.Request, entries []catalog.Entry, unavailable []string, step Step) chat.Message {
+func (s Scene) List(request command.Stored, entries []catalog.Entry, unavailable []string, step Step) chat.Message {
 	// A row's four buttons each carry its name, and a page must fit one message.
 	size := 5
 	if slices.ContainsFunc(entries, func(each catalog.Entry) bool { return len(each.Target.Name)+len(each.Target.Namespace) > 60 }) {
@@ -94,7 +94,7 @@ func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
 	}
 	sheet.line(health(healthy && !rolling) + " " + code(target.Name) + " " + escape(state))
 	sheet.aside(workload.Images...)
-	sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
+	sheet.stepperRow(target, replicas, command.StoredAbout(command.Show, target), step)
 
 	var row []button
 	if !healthy || rolling {
@@ -120,7 +120,7 @@ func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
 }
 
 // Revisions draws a workload's rollout history, newest first.
-func (s Scene) Revisions(request command.Request, revisions []actions.Revision) chat.Message {
+func (s Scene) Revisions(request command.Stored, revisions []actions.Revision) chat.Message {
 	sheet, target := s.sheet(), request.Change.Target
 	sheet.line(code(target.Name) + " has " + escape(count(len(revisions), "revision")))
 	shown, pager, position := page(revisions, 5, request)
@@ -156,7 +156,7 @@ func (s Scene) Preview(target actions.Target, plan actions.Plan) chat.Message {
 }
 
 // Autoscalers draws a page of autoscalers.
-func (s Scene) Autoscalers(request command.Request, autoscalers []actions.Autoscaler, unavailable []string) chat.Message {
+func (s Scene) Autoscalers(request command.Stored, autoscalers []actions.Autoscaler, unavailable []string) chat.Message {
 	sheet, summary := s.sheet(), count(len(autoscalers), "autoscaler")
 	sheet.line(bold(summary))
 	shown, pager, position := page(autoscalers, 5, request)
