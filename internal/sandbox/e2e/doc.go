@@ -125,6 +125,7 @@
 //	incident NAME             start one of its incidents, and type the command that it suggests
 //	node CPU MEMORY           a node of the script's own, $NODE, for pods that name it
 //	node-down NAME
+//	[!] node-pressure NAME CONDITION   raise MemoryPressure, DiskPressure or PIDPressure; ! lifts it
 //	rival MANAGER OBJECT FILE keep applying this, by force
 //	deadline RE DURATION      the armed record whose JSON matches is due this long from now
 //	retype LABEL RE TEXT      replace the matches in a field of the open modal

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"path"
 	"strconv"
 	"strings"
@@ -17,6 +18,15 @@ import (
 const (
 	ExitCode       = prefix + "exit-code"
 	OOMKill        = prefix + "oom-kill"
+	LivenessFails  = prefix + "liveness-fails"
+	RunFor         = prefix + "run-for"
+	Exits          = prefix + "exits"
+	CommandMissing = prefix + "command-missing"
+	StrayWarnings  = prefix + "stray-warnings"
+	GateLag        = prefix + "gate-lag"
+	LogRepeat      = prefix + "log-repeat"
+	TimedLog       = prefix + "timed-log"
+	LogRefusal     = prefix + "log-refusal"
 	ImageMissing   = prefix + "image-missing"
 	NeverReady     = prefix + "never-ready"
 	ReadyAfter     = prefix + "ready-after"
@@ -42,7 +52,18 @@ type behavior struct {
 	stopAfter    time.Duration
 	memoryInUse  *resource.Quantity
 	cpuDemand    *resource.Quantity
-	log          string
+
+	livenessFails  bool
+	commandMissing bool
+	runFor         time.Duration
+	exits          uint64 // how many of its runs end as told
+	strayWarnings  bool
+	gateLag        time.Duration
+
+	log        string
+	logRepeat  uint64
+	timedLog   []logLine
+	logRefusal http.HandlerFunc
 }
 
 // subject names the container that a pod's annotations are about.
@@ -55,7 +76,7 @@ func subject(pod *corev1.Pod) string {
 
 // behaviorOf returns a usable behavior even beside an error.
 func behaviorOf(pod *corev1.Pod, container *corev1.Container, opts Options) (behavior, error) {
-	b := behavior{readyAfter: opts.ReadyDelay, stopAfter: opts.StopDelay}
+	b := behavior{readyAfter: opts.ReadyDelay, stopAfter: opts.StopDelay, exits: math.MaxUint64, logRepeat: 1}
 	_, tag, _ := strings.Cut(path.Base(container.Image), ":")
 	switch tag[strings.LastIndex(tag, "-")+1:] {
 	case "crash":
@@ -100,20 +121,43 @@ func (b behavior) with(key, value string) (behavior, error) {
 	case ReadyAfter:
 		b.readyAfter, err = time.ParseDuration(value)
 	case StopAfter:
-		if b.stopAfter = never; value != "never" {
-			b.stopAfter, err = time.ParseDuration(value)
-		}
+		b.stopAfter, err = parseDelay(value)
+	case LivenessFails:
+		b.livenessFails, err = strconv.ParseBool(value)
+	case CommandMissing:
+		b.commandMissing, err = strconv.ParseBool(value)
+	case RunFor:
+		b.runFor, err = time.ParseDuration(value)
+	case Exits:
+		b.exits, err = strconv.ParseUint(value, 10, 16)
+	case StrayWarnings:
+		b.strayWarnings, err = strconv.ParseBool(value)
+	case GateLag:
+		b.gateLag, err = parseDelay(value)
 	case MemoryInUse:
 		b.memoryInUse, err = parseAmount(value)
 	case CPUDemand:
 		b.cpuDemand, err = parseAmount(value)
 	case Log:
 		b.log = value
+	case LogRepeat:
+		b.logRepeat, err = strconv.ParseUint(value, 10, 16)
+	case TimedLog:
+		b.timedLog, err = parseTimedLog(value)
+	case LogRefusal:
+		b.logRefusal, err = parseRefusal(value)
 	case Container:
 	default:
 		err = errors.New("pods have no such annotation")
 	}
 	return b, err
+}
+
+func parseDelay(value string) (time.Duration, error) {
+	if value == "never" {
+		return never, nil
+	}
+	return time.ParseDuration(value)
 }
 
 func parseAmount(value string) (*resource.Quantity, error) {

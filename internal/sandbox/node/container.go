@@ -3,6 +3,7 @@ package node
 import (
 	"crypto/rand"
 	"fmt"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,8 @@ const (
 	reasonError     = "Error"
 	reasonOOMKilled = "OOMKilled"
 	reasonPullFails = "ImagePullBackOff"
+	reasonNoStart   = "StartError"
+	reasonCreating  = "ContainerCreating"
 
 	// A kubelet starts at ten seconds. One lets a test see a few restarts.
 	firstBackoff = time.Second
@@ -40,6 +43,7 @@ type container struct {
 	lastExit  *corev1.ContainerStateTerminated
 	startedAt time.Time
 	restarts  int32
+	exits     uint64 // how many runs have ended as the behavior told
 	ready     bool
 	probeSaid bool // whether the failing probe has been reported
 
@@ -77,12 +81,46 @@ func (s *Simulator) run(p *pod, c *container, now time.Time) {
 			s.probe(p, c, now)
 			return
 		}
-		c.exit(code, reason, now)
+		if reason != reasonNoStart && !p.reached(c.startedAt.Add(c.behavior.runFor), now) {
+			s.probe(p, c, now)
+			return
+		}
+		s.end(p, c, code, reason, now)
 		if !c.restartsAfter(code, p.object.Spec.RestartPolicy) {
 			return
 		}
 		s.backOff(p, c, now)
 	}
+}
+
+// end finishes a run as fate said, with the events by which a kubelet explains it.
+func (s *Simulator) end(p *pod, c *container, code int32, reason string, now time.Time) {
+	c.exit(code, reason, now)
+	c.exits++
+	switch {
+	case reason == reasonNoStart:
+		exit := c.state.Terminated
+		exit.Message, exit.StartedAt = c.startError(), stamp(time.Unix(0, 0))
+		s.warn(p, c, "Failed", "Error: "+exit.Message)
+	case c.behavior.livenessFails:
+		for range 3 { // the default failureThreshold
+			s.warn(p, c, "Unhealthy", "Liveness probe failed: HTTP probe failed with statuscode: 500")
+		}
+		s.events.Eventf(p.reference(c), corev1.EventTypeNormal, "Killing", "Container %s failed liveness probe, will be restarted", c.spec.Name)
+	}
+}
+
+// startError is what containerd says of a command that the image lacks.
+func (c *container) startError() string {
+	command, cause := "/"+c.spec.Name, "executable file not found in $PATH"
+	if len(c.spec.Command) > 0 {
+		command = c.spec.Command[0]
+	}
+	if strings.Contains(command, "/") {
+		cause = "stat " + command + ": no such file or directory"
+	}
+	return fmt.Sprintf("failed to create containerd task: failed to create shim task: OCI runtime create failed: runc create failed: "+
+		"unable to start container process: exec: %q: %s: unknown", command, cause)
 }
 
 // fate says how the container ends under the given resources. The reason is
@@ -91,11 +129,19 @@ func (c *container) fate(resources corev1.ResourceRequirements) (code int32, rea
 	b := c.behavior
 	limit, limited := resources.Limits[corev1.ResourceMemory]
 	switch {
+	case c.exits >= b.exits && c.role == initRole:
+		return 0, reasonCompleted
+	case c.exits >= b.exits:
+		return 0, ""
+	case b.commandMissing:
+		return 128, reasonNoStart
 	case b.oomKill, limited && b.memoryInUse != nil && b.memoryInUse.Cmp(limit) > 0:
 		return 137, reasonOOMKilled
 	case b.exitCode != nil && *b.exitCode != 0:
 		return *b.exitCode, reasonError
-	case b.exitCode != nil, c.role == initRole:
+	case b.exitCode == nil && b.livenessFails:
+		return 137, reasonError // it ignores SIGTERM
+	case b.exitCode != nil, b.runFor > 0, c.role == initRole:
 		return 0, reasonCompleted
 	}
 	return 0, ""
@@ -113,26 +159,26 @@ func (c *container) restartsAfter(code int32, policy corev1.RestartPolicy) bool 
 
 // backOff schedules a restart. As on a real node, the first is immediate.
 func (s *Simulator) backOff(p *pod, c *container, now time.Time) {
-	where := fmt.Sprintf("%s_%s(%s)", p.object.Name, p.object.Namespace, p.object.UID)
+	where := p.nameInEvents()
 	c.lastExit, c.restartAt = c.state.Terminated, now.Add(c.backoff)
 	c.wait("CrashLoopBackOff", fmt.Sprintf("back-off %s restarting failed container=%s pod=%s", c.backoff, c.spec.Name, where))
 	if c.backoff > 0 {
-		s.events.Eventf(p.object, corev1.EventTypeWarning, "BackOff", "Back-off restarting failed container %s in pod %s", c.spec.Name, where)
+		s.warn(p, c, "BackOff", fmt.Sprintf("Back-off restarting failed container %s in pod %s", c.spec.Name, where))
 	}
 	c.backoff = min(max(2*c.backoff, firstBackoff), maxBackoff)
 }
 
 func (s *Simulator) failPull(p *pod, c *container) {
 	if c.state.Waiting.Reason != reasonPullFails {
-		s.events.Eventf(p.object, corev1.EventTypeWarning, "Failed", "Failed to pull image %q: not found", c.spec.Image)
+		s.warn(p, c, "Failed", fmt.Sprintf("Failed to pull image %q: not found", c.spec.Image))
 	}
 	c.wait(reasonPullFails, fmt.Sprintf("Back-off pulling image %q", c.spec.Image))
 }
 
 func (s *Simulator) probe(p *pod, c *container, now time.Time) {
-	c.ready = !c.behavior.neverReady && p.reached(c.startedAt.Add(c.behavior.readyAfter), now)
+	c.ready = c.role != initRole && !c.behavior.neverReady && p.reached(c.startedAt.Add(c.behavior.readyAfter), now)
 	if c.behavior.neverReady && !c.probeSaid {
-		s.events.Event(p.object, corev1.EventTypeWarning, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 503")
+		s.warn(p, c, "Unhealthy", "Readiness probe failed: HTTP probe failed with statuscode: 503")
 	}
 	c.probeSaid = c.behavior.neverReady
 }
@@ -167,7 +213,7 @@ func (c *container) exit(code int32, reason string, now time.Time) {
 func (c *container) kill(now time.Time) {
 	c.exit(0, reasonCompleted, now)
 	c.lastExit = c.state.Terminated
-	c.wait("ContainerCreating", "")
+	c.wait(reasonCreating, "")
 }
 
 func (c *container) wait(reason, message string) {

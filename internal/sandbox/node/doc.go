@@ -11,6 +11,11 @@
 //
 //	exit-code: "1"           exits with this code; a crash loop, if restartPolicy allows
 //	oom-kill: "true"         is killed for memory, again and again
+//	liveness-fails: "true"   is killed by its liveness probe, with exit-code or else 137
+//	run-for: 30s             runs, and is ready, for this long before each of those
+//	                         ends; alone, it exits with 0, as the pod of a Job does
+//	exits: "3"               only so many runs end, and the next one lasts
+//	command-missing: "true"  ends as StartError, with the runtime's message and no log
 //	image-missing: "true"    stays in ImagePullBackOff
 //	never-ready: "true"      runs, but fails its readiness probe
 //	ready-after: 5s          overrides Options.ReadyDelay
@@ -20,10 +25,18 @@
 //	                         killed for memory while the limit in force is below it
 //	cpu-demand: 1500m        the CPU it would use; a lower limit throttles it
 //	log: "text"              the end of its log, and of its previous log
+//	log-repeat: "500"        so many times over
+//	timed-log: "-10m text"   further lines, each written so long before or after its start
+//	log-refusal: forbidden   its node refuses log requests; also unauthorized or hang-up
+//	stray-warnings: "true"   gets warning events that have nothing to do with any fault
+//	gate-lag: 5s             Ready trails the opening of its readiness gates; also never
 //	container: sidecar       whom the above are about; by default the first container
 //
 // The last word of an image tag does the same for its own container: crash (exit
 // code 1), oom, missing or unready, as in shop/payments:2.4.0-crash.
+//
+// A pod that mounts a Secret or a ConfigMap that does not exist stays in
+// ContainerCreating, with FailedMount events, until someone creates it.
 //
 // One annotation goes on a Deployment, StatefulSet or DaemonSet itself, where
 // changing it replaces no pod. See [SetCPUDemand].

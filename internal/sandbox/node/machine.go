@@ -53,16 +53,7 @@ func (s *Simulator) SetReady(ctx context.Context, name string, ready bool) error
 	if err := s.setDown(name, !ready); err != nil {
 		return err
 	}
-	nodes := s.client.CoreV1().Nodes()
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		node, err := nodes.Get(ctx, name, metav1.GetOptions{})
-		if err != nil {
-			return err
-		}
-		node.Status.Conditions = nodeConditions(ready)
-		_, err = nodes.UpdateStatus(ctx, node, metav1.UpdateOptions{})
-		return err
-	})
+	return s.publishCondition(ctx, name, corev1.NodeReady, ready)
 }
 
 func (s *Simulator) setDown(name string, down bool) error {
@@ -90,7 +81,7 @@ func (s *Simulator) register(ctx context.Context, name string, cpu, memory resou
 		Status: corev1.NodeStatus{
 			Capacity:        room,
 			Allocatable:     room,
-			Conditions:      nodeConditions(true),
+			Conditions:      healthyConditions(),
 			Addresses:       []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: loopback}},
 			DaemonEndpoints: corev1.NodeDaemonEndpoints{KubeletEndpoint: corev1.DaemonEndpoint{Port: portOf(s.secure)}},
 			NodeInfo:        corev1.NodeSystemInfo{OperatingSystem: "linux", KubeletVersion: "v" + s.version.String()},
@@ -113,18 +104,6 @@ func (s *Simulator) register(ctx context.Context, name string, cpu, memory resou
 		_, err = nodes.Update(ctx, node, metav1.UpdateOptions{})
 		return err
 	})
-}
-
-func nodeConditions(ready bool) []corev1.NodeCondition {
-	now := metav1.Now()
-	condition := corev1.NodeCondition{
-		Type: corev1.NodeReady, LastHeartbeatTime: now, LastTransitionTime: now,
-		Status: corev1.ConditionTrue, Reason: "KubeletReady", Message: "kubelet is posting ready status",
-	}
-	if !ready {
-		condition.Status, condition.Reason, condition.Message = corev1.ConditionFalse, "KubeletNotReady", "container runtime is down"
-	}
-	return []corev1.NodeCondition{condition}
 }
 
 func (s *Simulator) renewLeases(ctx context.Context) {

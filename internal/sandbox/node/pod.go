@@ -23,13 +23,32 @@ type pod struct {
 	phase      corev1.PodPhase
 	pending    *resizeState // a resize that has not been admitted
 	inProgress *resizeState // one that has been admitted and not applied
-	wakeAt     time.Time    // when time alone will next change something
+	mounted    bool         // whether its Secrets and ConfigMaps have all been found
+	strayed    bool         // whether its stray warnings have been sent
+	gates      gates
+	wakeAt     time.Time // when time alone will next change something
 }
 
 func (p *pod) finished() bool { return p.phase == corev1.PodSucceeded || p.phase == corev1.PodFailed }
 
+// steering is the behavior of the container that the pod's annotations are about.
+func (p *pod) steering() behavior {
+	if c := p.container(subject(p.object)); c != nil {
+		return c.behavior
+	}
+	return behavior{}
+}
+
+// container returns nil if the pod has none of that name.
+func (p *pod) container(name string) *container {
+	if i := slices.IndexFunc(p.containers, func(c *container) bool { return c.spec.Name == name }); i >= 0 {
+		return p.containers[i]
+	}
+	return nil
+}
+
 func (p *pod) ready() bool {
-	return !p.machine.down && len(p.unreadyContainers()) == 0
+	return !p.machine.down && len(p.unreadyContainers()) == 0 && p.gates.closed == ""
 }
 
 func (p *pod) unreadyContainers() []string {
@@ -62,7 +81,11 @@ func (s *Simulator) syncPod(ctx context.Context, key cache.ObjectName) error {
 		s.forget(key)
 		return err
 	}
-	status, gone := s.advance(key, object, time.Now())
+	mountFailure, err := s.mountFailure(ctx, key, object)
+	if err != nil {
+		return err
+	}
+	status, gone := s.advance(key, object, mountFailure, time.Now())
 	if status == nil {
 		return nil
 	}
@@ -86,7 +109,7 @@ func (s *Simulator) syncPod(ctx context.Context, key cache.ObjectName) error {
 
 // advance returns the status that a pod should have, or nil if it is no business
 // of a simulated node, and whether its deletion can be completed.
-func (s *Simulator) advance(key cache.ObjectName, object *corev1.Pod, now time.Time) (status *corev1.PodStatus, gone bool) {
+func (s *Simulator) advance(key cache.ObjectName, object *corev1.Pod, mountFailure string, now time.Time) (_ *corev1.PodStatus, gone bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if old := s.pods[key]; old != nil && old.object.UID != object.UID {
@@ -109,9 +132,15 @@ func (s *Simulator) advance(key cache.ObjectName, object *corev1.Pod, now time.T
 	case p.finished():
 	case object.DeletionTimestamp != nil:
 		p.terminate(now)
+	case mountFailure != "":
+		s.events.Event(object, corev1.EventTypeWarning, "FailedMount", mountFailure)
+		p.wakeAt = now.Add(mountRetry)
 	default:
+		p.mounted = true
 		s.resize(p, now)
 		s.runContainers(p, now)
+		s.sendStrayWarnings(p)
+		p.readGates(now)
 	}
 	if p.finished() {
 		p.pending, p.inProgress = nil, nil
@@ -132,6 +161,10 @@ func (s *Simulator) admit(object *corev1.Pod, m *machine, now time.Time) *pod {
 		admittedAt: now,
 		phase:      corev1.PodPending,
 	}
+	waitsFor := reasonCreating
+	if len(object.Spec.InitContainers) > 0 {
+		waitsFor = "PodInitializing"
+	}
 	for i, spec := range slices.Concat(object.Spec.InitContainers, object.Spec.Containers) {
 		c := &container{spec: &spec, role: appRole, allocated: spec.Resources}
 		if i < len(object.Spec.InitContainers) {
@@ -140,7 +173,7 @@ func (s *Simulator) admit(object *corev1.Pod, m *machine, now time.Time) *pod {
 				c.role = sidecarRole
 			}
 		}
-		c.wait("PodInitializing", "")
+		c.wait(waitsFor, "")
 		p.containers = append(p.containers, c)
 	}
 	return p
@@ -212,9 +245,17 @@ func (p *pod) terminate(now time.Time) {
 		}
 	}
 	grace := time.Duration(*p.object.DeletionGracePeriodSeconds) * time.Second
-	if needs != never && p.reached(p.deletedAt.Add(min(needs, grace)), now) {
-		p.finish(phase, now)
+	if needs == never || !p.reached(p.deletedAt.Add(min(needs, grace)), now) {
+		return
 	}
+	// A server ends cleanly on SIGTERM. Work that is cut short fails, or its Job would count it as done.
+	for _, c := range p.containers {
+		if p.object.Spec.RestartPolicy != corev1.RestartPolicyAlways && c.role == appRole && c.state.Running != nil {
+			c.exit(143, reasonError, now)
+			phase = corev1.PodFailed
+		}
+	}
+	p.finish(phase, now)
 }
 
 func (p *pod) finish(phase corev1.PodPhase, now time.Time) {

@@ -33,6 +33,13 @@ func TestPodsBehaveAsTold(t *testing.T) {
 		{"job failed", node.ExitCode + `: "2"`, "restartPolicy: Never, " + plain, "Failed, unready", ""},
 		{"init done", "", `initContainers: [{name: init, image: init}], ` + plain, "Running", ""},
 		{"init crashes", "", `initContainers: [{name: init, image: "init:crash"}], ` + plain, "Pending, unready, PodInitializing", "BackOff"},
+		{"ready between crashes", node.ExitCode + `: "3", ` + node.RunFor + ": 1s", plain, "Running, after Error 3", "BackOff"},
+		{"recovers", node.ExitCode + `: "3", ` + node.Exits + `: "2"`, plain, "Running, after Error 3", ""},
+		{"liveness", node.LivenessFails + `: "true", ` + node.RunFor + ": 1s", plain, "Running, after Error 137", "Killing"},
+		{"no command", node.CommandMissing + `: "true"`, plain, "Running, unready, CrashLoopBackOff, after StartError 128", "Failed"},
+		{"no ConfigMap", "", "volumes: [{name: v, configMap: {name: gone}}], " + plain, "Pending, unready, ContainerCreating", "FailedMount"},
+		{"optional Secret", "", "volumes: [{name: v, secret: {secretName: gone, optional: true}}], " + plain, "Running", ""},
+		{"stray warnings", node.StrayWarnings + `: "true"`, plain, "Running", "MissingClusterDNS"},
 		{"bad value", node.ExitCode + ": soon", plain, "Running", "InvalidAnnotation"},
 		{"a name is no tag", "", `containers: [{name: app, image: crash}]`, "Running", ""},
 	} {
@@ -129,7 +136,12 @@ func TestLogsComeThroughTheAPIServer(t *testing.T) {
 	f.createPod("healthy", node.Log+`: "one\ntwo\n"`, plain)
 	f.createPod("crashing", node.Log+": boom, "+node.ExitCode+`: "1"`, plain)
 	f.createPod("waiting", node.ImageMissing+`: "true"`, plain)
-	f.await("healthy", "ready", ready)
+	f.createPod("timed", node.TimedLog+`: "-2h old\n-30m recent\n1h unwritten", `+node.Log+": now, "+node.LogRepeat+`: "2"`, plain)
+	f.createPod("forbidden", node.LogRefusal+": forbidden", plain)
+	f.createPod("cut", node.LogRefusal+": hang-up", plain)
+	for _, name := range []string{"healthy", "timed", "forbidden", "cut"} {
+		f.await(name, "ready", ready)
+	}
 	f.await("crashing", "unready", unready)
 	f.await("waiting", "unready", unready)
 	for _, tt := range []struct {
@@ -142,6 +154,11 @@ func TestLogsComeThroughTheAPIServer(t *testing.T) {
 		{pod: "healthy", options: corev1.PodLogOptions{LimitBytes: new(int64(5))}, want: "start"},
 		{pod: "healthy", options: corev1.PodLogOptions{Previous: true}, wantErr: `previous terminated container "app" in pod "healthy" not found`},
 		{pod: "crashing", options: corev1.PodLogOptions{Previous: true}, want: "starting app from app:1\nboom\n"},
+		{pod: "timed", want: "starting app from app:1\nold\nrecent\nnow\nnow\n"},
+		{pod: "timed", options: corev1.PodLogOptions{SinceSeconds: new(int64(3600))}, want: "recent\nnow\nnow\n"},
+		{pod: "timed", options: corev1.PodLogOptions{SinceTime: new(metav1.NewTime(time.Now().Add(-20 * time.Minute)))}, want: "now\nnow\n"},
+		{pod: "forbidden", wantErr: "subresource(s)=[proxy]"},
+		{pod: "cut", wantErr: "/containerLogs/"},
 		{pod: "waiting", wantErr: "trying and failing to pull image"},
 	} {
 		result := f.Client.CoreV1().Pods(f.Name).GetLogs(tt.pod, &tt.options).Do(t.Context())

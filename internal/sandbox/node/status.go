@@ -16,7 +16,9 @@ func (p *pod) status(now time.Time) *corev1.PodStatus {
 	status.Phase = p.phase
 	status.StartTime = new(stamp(p.admittedAt))
 	status.HostIP, status.HostIPs = loopback, []corev1.HostIP{{IP: loopback}}
-	status.PodIP, status.PodIPs = p.ip, []corev1.PodIP{{IP: p.ip}}
+	if p.mounted {
+		status.PodIP, status.PodIPs = p.ip, []corev1.PodIP{{IP: p.ip}}
+	}
 
 	var uninitialized []string
 	status.InitContainerStatuses, status.ContainerStatuses = nil, nil
@@ -32,15 +34,22 @@ func (p *pod) status(now time.Time) *corev1.PodStatus {
 	}
 
 	unreadyReason := "ContainersNotReady"
-	if p.finished() {
+	switch p.phase {
+	case corev1.PodSucceeded:
 		unreadyReason = "PodCompleted"
+	case corev1.PodFailed:
+		unreadyReason = "PodFailed"
 	}
 	unready := p.unreadyContainers()
+	ready := trueUnless(corev1.PodReady, unready, unreadyReason, "unready")
+	if len(unready) == 0 && p.gates.closed != "" {
+		ready.Status, ready.Reason, ready.Message = corev1.ConditionFalse, "ReadinessGatesNotReady", p.gates.closed
+	}
 	for _, condition := range []corev1.PodCondition{
 		{Type: corev1.PodScheduled, Status: corev1.ConditionTrue},
 		trueUnless(corev1.PodInitialized, uninitialized, "ContainersNotInitialized", "incomplete"),
 		trueUnless(corev1.ContainersReady, unready, unreadyReason, "unready"),
-		trueUnless(corev1.PodReady, unready, unreadyReason, "unready"),
+		ready,
 	} {
 		condition.ObservedGeneration = p.object.Generation
 		setCondition(status, condition, now)

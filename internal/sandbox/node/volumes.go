@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -15,7 +16,41 @@ import (
 const (
 	storageClass = "standard"
 	provisioner  = "volumes.sandbox.deckhand.dev"
+
+	// A kubelet backs off to two minutes. A second lets a test see the cure.
+	mountRetry = time.Second
 )
+
+// mountFailure names, in the kubelet's words, the first Secret or ConfigMap that keeps a pod
+// from starting. It is empty if there is none. Once mounted, a volume outlives its source.
+func (s *Simulator) mountFailure(ctx context.Context, key cache.ObjectName, object *corev1.Pod) (string, error) {
+	s.mu.Lock()
+	p := s.pods[key]
+	settled := s.machines[object.Spec.NodeName] == nil || (p != nil && p.object.UID == object.UID && p.mounted)
+	s.mu.Unlock()
+	if settled {
+		return "", nil
+	}
+	for _, volume := range object.Spec.Volumes {
+		var kind, name string
+		switch {
+		case volume.Secret != nil && !ptr.Deref(volume.Secret.Optional, false):
+			kind, name = "secret", volume.Secret.SecretName
+		case volume.ConfigMap != nil && !ptr.Deref(volume.ConfigMap.Optional, false):
+			kind, name = "configmap", volume.ConfigMap.Name
+		default:
+			continue
+		}
+		err := s.client.CoreV1().RESTClient().Get().Namespace(key.Namespace).Resource(kind + "s").Name(name).Do(ctx).Error()
+		if apierrors.IsNotFound(err) {
+			return fmt.Sprintf("MountVolume.SetUp failed for volume %q : %s %q not found", volume.Name, kind, name), nil
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return "", nil
+}
 
 func (s *Simulator) createStorageClass(ctx context.Context) error {
 	_, err := s.client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
