@@ -1,0 +1,137 @@
+package listwatch
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/deckhand-bot/deckhand/internal/backoff"
+)
+
+const (
+	firstRetry   = 100 * time.Millisecond
+	longestRetry = 3 * time.Second
+	// longestForbiddenRetry is longer, as it takes a person to grant a right.
+	longestForbiddenRetry = 30 * time.Second
+
+	// watchTimeout is the least time after which a watch is renewed.
+	watchTimeout = 5 * time.Minute
+	// steadyWatch is how long a watch must last for its end not to count as a failure.
+	steadyWatch = time.Second
+)
+
+var (
+	errResync       = errors.New("a reader asked for a fresh list")
+	errWatchDropped = errors.New("the watch ended as soon as it began")
+)
+
+// Run keeps the cache current until ctx ends, and retries every failure. Call it once.
+func (c *Cache[T]) Run(ctx context.Context) {
+	retry, forbiddenRetry := backoff.New(firstRetry, longestRetry), backoff.New(firstRetry, longestForbiddenRetry)
+	for ctx.Err() == nil {
+		version, err := c.relist(ctx)
+		switch {
+		case ctx.Err() != nil:
+			return
+		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
+			if c.options.ForgetWhenForbidden {
+				c.replace(nil)
+			}
+			c.setState(Forbidden, err)
+			c.pause(ctx, forbiddenRetry)
+			continue
+		case err != nil:
+			c.markStale(err)
+			c.pause(ctx, retry)
+		default:
+			c.follow(ctx, version, retry)
+		}
+		forbiddenRetry.Reset()
+	}
+}
+
+// follow watches from version, and returns when it is time to list again.
+func (c *Cache[T]) follow(ctx context.Context, version string, retry *backoff.Backoff) {
+	var err error
+	for err == nil {
+		began := time.Now()
+		version, err = c.watch(ctx, version)
+		if time.Since(began) >= steadyWatch {
+			retry.Reset()
+		} else if err == nil {
+			err = errWatchDropped
+		}
+	}
+	if errors.Is(err, errResync) {
+		return
+	}
+	// The cache stays Live through the pause, so a role that may list and not watch makes do with the lists.
+	c.pause(ctx, retry)
+	if ctx.Err() == nil {
+		c.markStale(nil)
+	}
+}
+
+// watch applies events until the server ends the watch, and returns the version to resume from.
+func (c *Cache[T]) watch(ctx context.Context, version string) (string, error) {
+	timeout := wait.Jitter(watchTimeout, 1)
+	// The server's own timeout never arrives over a connection that has died silently.
+	ctx, cancel := context.WithTimeout(ctx, timeout+pageTimeout)
+	defer cancel()
+	stream, err := c.source.watch(ctx, metav1.ListOptions{
+		LabelSelector:       c.source.selection.LabelSelector,
+		FieldSelector:       c.source.selection.FieldSelector,
+		ResourceVersion:     version,
+		AllowWatchBookmarks: true,
+		TimeoutSeconds:      new(int64(timeout.Seconds())),
+	})
+	if err != nil {
+		return "", err
+	}
+	defer stream.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-c.wake:
+			return "", errResync
+		case event, open := <-stream.ResultChan():
+			if !open {
+				return version, nil
+			}
+			object, ok := event.Object.(metav1.Object)
+			if event.Type == watch.Error || !ok {
+				return "", apierrors.FromObject(event.Object)
+			}
+			version = object.GetResourceVersion()
+			switch event.Type {
+			case watch.Added, watch.Modified:
+				c.put(object)
+			case watch.Deleted:
+				c.remove(object)
+			}
+		}
+	}
+}
+
+// markStale turns a Live cache Stale. One that is Pending or Forbidden stays so.
+func (c *Cache[T]) markStale(err error) {
+	state := c.status.State
+	if state == Live {
+		state = Stale
+	}
+	c.setState(state, err)
+}
+
+func (c *Cache[T]) pause(ctx context.Context, retry *backoff.Backoff) {
+	select {
+	case <-time.After(retry.Next()):
+	case <-c.wake:
+	case <-ctx.Done():
+	}
+}
