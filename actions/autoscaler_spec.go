@@ -114,6 +114,12 @@ func (s *SeenAutoscaler) changedKeys(next *SeenAutoscaler) []string {
 	return keys
 }
 
+// keepsAnEdit reports whether now still has any of the edits that led from before to s. Where the summaries show no edit, it may.
+func (s *SeenAutoscaler) keepsAnEdit(before, now *SeenAutoscaler) bool {
+	made, standing := before.editsTo(s), before.editsTo(now)
+	return len(made) == 0 || slices.ContainsFunc(made, func(edit Edit) bool { return slices.Contains(standing, edit) })
+}
+
 func orNone(summary string) string {
 	if summary == "" {
 		return "none"

@@ -14,7 +14,7 @@ import (
 type autoscalerEdit func(Target, *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error)
 
 func autoscalerPermission(name string) []Permission {
-	return []Permission{{Verb: "update", Group: autoscalingv2.GroupName, Resource: KindAutoscaler.resource(), Name: name}}
+	return []Permission{{Verb: "update", Group: autoscalingv2.GroupName, Resource: KindAutoscaler.Resource().Resource, Name: name}}
 }
 
 func (c *Cluster) rewriteAutoscaler(ctx context.Context, target Target, edit autoscalerEdit) (Receipt, error) {
@@ -37,7 +37,7 @@ func (c *Cluster) updateAutoscaler(ctx context.Context, target Target, edit auto
 			return err
 		}
 		return sendOnce(c.client.AutoscalingV2().RESTClient().Put()).
-			Namespace(target.Namespace).Resource(KindAutoscaler.resource()).Name(target.Name).
+			Namespace(target.Namespace).Resource(KindAutoscaler.Resource().Resource).Name(target.Name).
 			VersionedParams(&metav1.UpdateOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
 			Body(hpa).Do(ctx).Into(updated)
 	})
@@ -56,35 +56,42 @@ func forcedScaling(hpa *autoscalingv2.HorizontalPodAutoscaler, next *SeenAutosca
 	return nil
 }
 
-// followAutoscaler follows a write to an autoscaler's spec. Judge names the fields of the spec
-// that are no longer as written, and says whether the values from before are back.
-func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func(Progress), judge func(*SeenAutoscaler) (changed []string, undone bool)) error {
+// specDrift is how an autoscaler's spec has moved since a write.
+type specDrift struct {
+	// changed names the fields of the spec that are no longer as written.
+	changed []string
+	// undone is set if a value from before the write is back, and overwritten if no value of the write is left.
+	undone, overwritten bool
+}
+
+// followAutoscaler follows a write to an autoscaler's spec. Compare sets the present spec against that write.
+func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func(Progress), compare func(*SeenAutoscaler) specDrift) error {
 	what := scope{target: watch.Plan.Change.Target, lingers: true}
 	return c.watchScope(ctx, watch, what, report, func(s scene) (Progress, bool) {
 		hpa := s.autoscaler
 		if hpa == nil {
-			return Progress{State: Deleted, Summary: "the autoscaler was deleted"}, true
+			return Progress{State: Deleted, Summary: "the autoscaler was deleted", Overwritten: true}, true
 		}
 		now := seeAutoscaler(hpa.Spec)
-		changed, undone := judge(now)
+		drift := compare(now)
 		manager, who := "", "someone"
-		if holders := holdersOf(hpa, changed...); len(holders) > 0 {
+		if holders := holdersOf(hpa, drift.changed...); len(holders) > 0 {
 			manager = holders[0].Manager
 			who = "“" + manager + "”"
 		}
-		switch inForce := len(changed) == 0; {
-		case inForce && s.last.State == Done:
-			return s.last, false
+		var progress Progress
+		switch inForce := len(drift.changed) == 0; {
+		case s.last.State == Done && (inForce || manager == fieldManager):
+			progress = s.last // A later change of Deckhand's own has its own report.
 		case inForce:
-			return boundsProgress(hpa, now), false
-		case manager == fieldManager && s.last.State == Done:
-			// A later change of the bot's own has its own report.
-			return s.last, true
-		case undone && manager != fieldManager:
-			return Progress{State: PutBack, Summary: fmt.Sprintf("put back to %s by %s", describeBounds(now), who)}, true
+			progress = boundsProgress(hpa, now)
+		case drift.undone && manager != fieldManager:
+			progress = Progress{State: PutBack, Summary: fmt.Sprintf("put back to %s by %s", describeBounds(now), who)}
 		default:
-			return Progress{State: Replaced, Summary: fmt.Sprintf("changed by %s, now %s", who, describeBounds(now))}, true
+			progress = Progress{State: Replaced, Summary: fmt.Sprintf("changed by %s, now %s", who, describeBounds(now))}
 		}
+		progress.Overwritten = drift.overwritten
+		return progress, drift.overwritten
 	})
 }
 

@@ -22,8 +22,8 @@ type Bounds struct {
 	CPU *int32 `json:"cpu,omitempty"`
 	// Seen is the spec that the person saw. Any change to it is a conflict.
 	Seen *SeenAutoscaler `json:"seen,omitempty"`
-	// From takes the place of Seen in an inverse, which conflicts only on the values that it puts
-	// back. In an inverse, a CPU of zero stands for no CPU target.
+	// From takes the place of Seen in an inverse, which passes over the values that have changed since, and conflicts
+	// only if that leaves none. In an inverse, a CPU of zero stands for no CPU target.
 	From *BoundValues `json:"from,omitempty"`
 }
 
@@ -48,6 +48,11 @@ func boundsBetween(from, to boundSet) Bounds {
 		Min: to[boundMin], Max: to[boundMax], CPU: to[boundCPU],
 		From: &BoundValues{Min: from[boundMin], Max: from[boundMax], CPU: from[boundCPU]},
 	}
+}
+
+// boundsOf asks for every value that was seen.
+func boundsOf(seen *SeenAutoscaler) Bounds {
+	return Bounds{Min: new(seen.Min), Max: new(seen.Max), CPU: new(seen.CPU)}
 }
 
 // differences returns the present and the wanted value of each field that has to change.
@@ -82,14 +87,20 @@ func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 		return Plan{}, err
 	}
 	now, next := seeAutoscaler(hpa.Spec), seeAutoscaler(spec)
-	from, to := b.differences(now)
+	from, to := boundsOf(next).differences(now)
+	var skipped []string
 	if b.From == nil {
 		b.Seen = now
 	} else if to != (boundSet{}) {
+		_, skipped = b.revertible(hpa.Spec)
 		b = boundsBetween(from, to)
 	}
 	plan := Plan{Change: Change{Target: target, Action: b}, Verb: "Set bounds", Right: rightAutoscale, Needs: autoscalerPermission(hpa.Name)}
 	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(hpa)
+	if len(skipped) > 0 {
+		plan.Skipped = "Left alone, because someone has changed the autoscaler since. " + strings.Join(skipped, ". ") + "."
+		plan.Warnings = append(plan.Warnings, plan.Skipped)
+	}
 	if to == (boundSet{}) {
 		plan.Settled = "already at " + describeBounds(now)
 		return plan, nil
@@ -113,21 +124,23 @@ func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 
 // applyTo returns the spec with the wanted values, or refuses.
 func (b Bounds) applyTo(target Target, hpa *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
-	spec := *hpa.Spec.DeepCopy()
 	if err := b.Seen.holds(target, hpa); err != nil {
-		return spec, err
-	}
-	from, to := b.differences(seeAutoscaler(spec))
-	if to[boundMin] != nil {
-		spec.MinReplicas = to[boundMin]
-	}
-	spec.MaxReplicas = ptr.Deref(to[boundMax], spec.MaxReplicas)
-	if to[boundCPU] != nil {
-		spec.Metrics = withCPUTarget(spec.Metrics, *to[boundCPU])
+		return hpa.Spec, err
 	}
 	if b.From != nil {
-		return spec, b.checkInverse(target, from, spec)
+		to, skipped := b.revertible(hpa.Spec)
+		if to != (boundSet{}) || len(skipped) == 0 {
+			return withBounds(hpa.Spec, to), nil
+		}
+		return hpa.Spec, &Refusal{
+			Reason: Conflict,
+			Cause:  fmt.Sprintf("Someone has changed autoscaler “%s” since. %s.", target.Name, strings.Join(skipped, ". ")),
+			Next:   "Nothing was written. Set the bounds that you want now.",
+			Offers: []Offer{editBoundsOffer(target)},
+		}
 	}
+	_, to := b.differences(seeAutoscaler(hpa.Spec))
+	spec := withBounds(hpa.Spec, to)
 	// Only a minimum that changes is held to one: a stored zero must not block the rest.
 	if ptr.Deref(to[boundMin], 1) < 1 || spec.MaxReplicas < max(1, ptr.Deref(spec.MinReplicas, 1)) {
 		return spec, &Refusal{
@@ -143,30 +156,41 @@ func (b Bounds) applyTo(target Target, hpa *autoscalingv2.HorizontalPodAutoscale
 	return spec, nil
 }
 
-// checkInverse refuses to overwrite a later change, or to leave a spec that makes no sense.
-func (b Bounds) checkInverse(target Target, found boundSet, result autoscalingv2.HorizontalPodAutoscalerSpec) error {
-	var problems []string
+// revertible returns the values that an inverse can put back without overwriting a later change or leaving a spec that makes no
+// sense. Skipped says why it cannot put back the others.
+func (b Bounds) revertible(spec autoscalingv2.HorizontalPodAutoscalerSpec) (to boundSet, skipped []string) {
+	found, to := b.differences(seeAutoscaler(spec))
 	expected := b.expected()
 	for _, field := range boundFields {
 		if found[field] != nil && !ptr.Equal(found[field], expected[field]) {
-			problems = append(problems, fmt.Sprintf("%s: expected %s, found %s", field.label(), field.format(ptr.Deref(expected[field], 0)), field.format(*found[field])))
+			to[field] = nil
+			was, is := field.format(ptr.Deref(expected[field], 0)), field.format(*found[field])
+			skipped = append(skipped, fmt.Sprintf("%s: expected %s, found %s", field.label(), was, is))
 		}
 	}
-	switch least := ptr.Deref(result.MinReplicas, 1); {
-	case len(problems) > 0:
-	case least > result.MaxReplicas:
-		problems = []string{fmt.Sprintf("Going back would put the minimum, %d, above the maximum, %d", least, result.MaxReplicas)}
-	case len(result.Metrics) == 0:
-		problems = []string{"The CPU target is now its only metric"}
-	default:
-		return nil
+	result := withBounds(spec, to)
+	if least := ptr.Deref(result.MinReplicas, 1); least > result.MaxReplicas {
+		to[boundMin], to[boundMax] = nil, nil
+		skipped = append(skipped, fmt.Sprintf("Going back would put the minimum, %d, above the maximum, %d", least, result.MaxReplicas))
 	}
-	return &Refusal{
-		Reason: Conflict,
-		Cause:  fmt.Sprintf("Someone has changed autoscaler “%s” since. %s.", target.Name, strings.Join(problems, ". ")),
-		Next:   "Nothing was written. Set the bounds that you want now.",
-		Offers: []Offer{editBoundsOffer(target)},
+	if to[boundCPU] != nil && len(result.Metrics) == 0 {
+		to[boundCPU] = nil
+		skipped = append(skipped, "The CPU target is now its only metric")
 	}
+	return to, skipped
+}
+
+// withBounds returns a copy of the spec with the values that are set.
+func withBounds(spec autoscalingv2.HorizontalPodAutoscalerSpec, to boundSet) autoscalingv2.HorizontalPodAutoscalerSpec {
+	spec = *spec.DeepCopy()
+	if to[boundMin] != nil {
+		spec.MinReplicas = to[boundMin]
+	}
+	spec.MaxReplicas = ptr.Deref(to[boundMax], spec.MaxReplicas)
+	if to[boundCPU] != nil {
+		spec.Metrics = withCPUTarget(spec.Metrics, *to[boundCPU])
+	}
+	return spec
 }
 
 // withCPUTarget sets, adds or, at zero, removes the CPU utilisation target. The others keep their order.
@@ -219,19 +243,27 @@ func (b Bounds) follow(ctx context.Context, c *Cluster, watch Watch, report func
 	if b.Seen != nil {
 		before, _ = b.differences(b.Seen)
 	}
-	return c.followAutoscaler(ctx, watch, report, func(now *SeenAutoscaler) (changed []string, undone bool) {
+	return c.followAutoscaler(ctx, watch, report, func(now *SeenAutoscaler) specDrift {
+		var drift specDrift
+		kept := false
 		for field, value := range b.written() {
-			if present := boundField(field).of(now); value != nil && present != *value {
-				changed, undone = append(changed, boundField(field).key()), undone || ptr.Equal(before[field], &present)
+			switch present := boundField(field).of(now); {
+			case value == nil:
+			case present == *value:
+				kept = true
+			default:
+				drift.changed = append(drift.changed, boundField(field).key())
+				drift.undone = drift.undone || ptr.Equal(before[field], &present)
 			}
 		}
-		return changed, undone
+		drift.overwritten = len(drift.changed) > 0 && !kept
+		return drift
 	})
 }
 
 func (b Bounds) stackOn(target Target, earlier Change) (Action, *Change, bool) {
 	first, ok := earlier.Action.(Bounds)
-	if !ok || earlier.Target != target || first.From == nil || b.From == nil {
+	if !ok || !earlier.Target.is(target) || first.From == nil || b.From == nil {
 		return nil, nil, false
 	}
 	to, restFrom, restTo := b.wanted(), first.expected(), first.wanted()

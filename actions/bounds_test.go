@@ -168,6 +168,20 @@ func TestBoundsInverseMindsOnlyItsOwnFields(t *testing.T) {
 	}
 }
 
+func TestBoundsInversePutsBackWhatIsUntouched(t *testing.T) {
+	t.Parallel()
+	d := newDrill(t, drillAutoscaler(cpuMetric))
+	timed := d.plan(d.auto(), actions.Bounds{Max: bound(10), CPU: bound(50)})
+	d.apply(timed)
+	d.apply(d.plan(d.auto(), actions.Bounds{CPU: bound(70)}))
+	back := d.plan(d.auto(), timed.Inverse.Action)
+	d.expectSaid([]string{back.Skipped}, "Target CPU %: expected 50, found 70")
+	d.apply(back)
+	if spec := d.autoscalerSpec(); spec.MaxReplicas != 6 || *spec.Metrics[0].Resource.Target.AverageUtilization != 70 {
+		t.Errorf("the spec is %v, want a maximum of 6 and a target of 70", spec)
+	}
+}
+
 func TestBoundsFollowsForcedScalingAndNamesWhoPutsItBack(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 2, "web:1"), drillAutoscaler(cpuMetric))
@@ -200,7 +214,13 @@ func TestOwnUndoIsNotReportedAsPutBack(t *testing.T) {
 	watch := d.apply(plan)
 	watch.Last, watch.Linger = d.follow(watch).reaches(actions.Done, ""), time.Now().Add(time.Minute)
 	d.apply(d.plan(d.auto(), plan.Inverse.Action))
-	d.must(d.cluster.Follow(t.Context(), watch, func(progress actions.Progress) { t.Errorf("reported %+v", progress) }))
+	var reports []actions.Progress
+	d.must(d.cluster.Follow(t.Context(), watch, func(progress actions.Progress) { reports = append(reports, progress) }))
+	want := watch.Last
+	want.Overwritten = true
+	if diff := cmp.Diff([]actions.Progress{want}, reports); diff != "" {
+		t.Error(diff)
+	}
 }
 
 func TestPinnedBoundsStaySmall(t *testing.T) {

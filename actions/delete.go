@@ -38,7 +38,7 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	}
 	target.UID = object.GetUID()
 	plan := Plan{Change: Change{Target: target, Action: Delete{}}, Verb: "Delete", Right: rightDeleteWorkload}
-	needs := Permission{Verb: "delete", Group: appsv1.GroupName, Resource: target.Kind.resource(), Name: target.Name}
+	needs := Permission{Verb: "delete", Group: appsv1.GroupName, Resource: target.Kind.Resource().Resource, Name: target.Name}
 	switch o := object.(type) {
 	case *autoscalingv2.HorizontalPodAutoscaler:
 		needs.Group = autoscalingv2.GroupName

@@ -75,8 +75,8 @@ func (d DeletePod) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Prog
 // deleteExactly deletes the object with the target's UID, and never a namesake.
 func deleteExactly(ctx context.Context, client rest.Interface, target Target, options metav1.DeleteOptions) error {
 	options.Preconditions = metav1.NewUIDPreconditions(string(target.UID))
-	err := sendOnce(client.Delete()).Namespace(target.Namespace).Resource(target.Kind.resource()).Name(target.Name).Body(&options).Do(ctx).Error()
-	if apierrors.IsConflict(err) && !webhookDenial.MatchString(err.Error()) {
+	err := sendOnce(client.Delete()).Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).Body(&options).Do(ctx).Error()
+	if apierrors.IsConflict(err) && !isRefusal(err) && !webhookDenial.MatchString(err.Error()) {
 		return namesake(target)
 	}
 	return err

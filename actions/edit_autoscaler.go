@@ -75,7 +75,10 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 			plan.Outcome.Replicas = append(plan.Outcome.Replicas, bound.of(next))
 		}
 	}
-	if len(before) <= maxInverseManifest {
+	// An edit of nothing but bounds goes back as bounds, which a later change of another field does not block.
+	if from, to := boundsOf(next).differences(now); seeAutoscaler(withBounds(hpa.Spec, to)).Digest == next.Digest {
+		plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
+	} else if len(before) <= maxInverseManifest {
 		plan.Inverse = &Change{Target: target, Action: EditAutoscaler{YAML: string(before), Seen: next}}
 	}
 	return plan, nil
@@ -121,7 +124,12 @@ func (e EditAutoscaler) follow(ctx context.Context, c *Cluster, watch Watch, rep
 		return err
 	}
 	written := seeAutoscaler(spec)
-	return c.followAutoscaler(ctx, watch, report, func(now *SeenAutoscaler) (changed []string, undone bool) {
-		return written.changedKeys(now), e.Seen != nil && now.Digest == e.Seen.Digest
+	return c.followAutoscaler(ctx, watch, report, func(now *SeenAutoscaler) specDrift {
+		drift := specDrift{changed: written.changedKeys(now)}
+		if e.Seen != nil {
+			drift.undone = now.Digest == e.Seen.Digest
+			drift.overwritten = drift.undone || !written.keepsAnEdit(e.Seen, now)
+		}
+		return drift
 	})
 }

@@ -131,7 +131,7 @@ func (Evict) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress))
 // explainEviction names the budget behind a refusal, and leaves other errors as they are.
 func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err error) error {
 	var answer apierrors.APIStatus
-	if !errors.As(err, &answer) {
+	if isRefusal(err) || !errors.As(err, &answer) {
 		return err
 	}
 	message := answer.Status().Message

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"regexp"
 	"strings"
 
@@ -25,16 +26,31 @@ var (
 
 // explain turns the API's definite answers into refusals, and leaves other errors as they are.
 func explain(err error, target Target) error {
-	var refusal *Refusal
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return refusal
+	}
 	var answer apierrors.APIStatus
-	if errors.As(err, &refusal) || !errors.As(err, &answer) {
+	if !errors.As(err, &answer) {
 		return err
 	}
-	if refusal = refusalFor(answer.Status(), target); refusal == nil {
+	refusal := refusalFor(answer.Status(), target)
+	if refusal == nil {
 		return err
 	}
 	refusal.Err = err
 	return refusal
+}
+
+// refusedByTransport reports whether the client's own transport refused to send the request. Such a refusal is about the
+// writer, so it would meet the next write too.
+func refusedByTransport(err error) bool {
+	failure, ok := errors.AsType[*url.Error](err)
+	return ok && isRefusal(failure)
+}
+
+func isRefusal(err error) bool {
+	_, ok := errors.AsType[*Refusal](err)
+	return ok
 }
 
 // refusalFor returns nil for an answer that leaves open whether the write happened.
@@ -42,11 +58,10 @@ func refusalFor(status metav1.Status, target Target) *Refusal {
 	said := shorten(status.Message, maxServerMessage)
 	refused := "Kubernetes refused: " + said
 	if match := policyDenial.FindStringSubmatch(status.Message); match != nil {
-		next := "Ask whoever runs the cluster about that policy."
 		if strings.Contains(match[1], "deckhand") {
-			next = "Deckhand’s own policy keeps it from changing templates. To allow that, set the chart value allowTemplateChanges."
+			return &Refusal{Reason: Denied, Code: CodeTemplatesLocked, Cause: refused, Next: "Deckhand’s own policy keeps it from changing templates."}
 		}
-		return &Refusal{Reason: Denied, Cause: refused, Next: next}
+		return &Refusal{Reason: Denied, Cause: refused, Next: "Ask whoever runs the cluster about that policy."}
 	}
 	// A webhook can deny with any status code.
 	if webhookDenial.MatchString(status.Message) {

@@ -94,10 +94,10 @@ func TestAFollowerThatMayNotLookSaysSo(t *testing.T) {
 	}
 }
 
-func TestOwnPolicyNamesTheChartValue(t *testing.T) {
+func TestOwnPolicyHasItsCode(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.expectRefusal(r.admitBy(`
+	refusal := r.expectRefusal(r.admitBy(`
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata: {name: NAME}
@@ -109,7 +109,10 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: NAME}
 spec: {policyName: NAME, validationActions: [Deny]}
-`, "validatingadmissionpolicybindings", "validatingadmissionpolicies"), actions.Denied, "templates stay", "allowTemplateChanges")
+`, "validatingadmissionpolicybindings", "validatingadmissionpolicies"), actions.Denied, "templates stay")
+	if refusal.Code != actions.CodeTemplatesLocked {
+		t.Errorf("the code is %q", refusal.Code)
+	}
 }
 
 func TestAWebhookIsNeverTakenForSomethingElse(t *testing.T) {

@@ -29,5 +29,5 @@ func (Observe) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool
 }
 
 func (Observe) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report)
+	return c.followRollout(ctx, watch, report, func(*workload) bool { return true })
 }

@@ -82,12 +82,14 @@ func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 }
 
 func (p Pause) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, func(w *workload) bool { return w.paused == p.Paused })
+	return c.readBack(ctx, plan.Change.Target, p.heldBy)
 }
+
+func (p Pause) heldBy(w *workload) bool { return w.paused == p.Paused }
 
 func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	if !p.Paused {
-		return c.followRollout(ctx, watch, report)
+		return c.followRollout(ctx, watch, report, p.heldBy)
 	}
 	target := watch.Plan.Change.Target
 	return c.watchScope(ctx, watch, scope{target: target, lingers: true}, report, func(now scene) (Progress, bool) {
@@ -95,7 +97,7 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 		case w == nil:
 			return workloadDeleted(target), true
 		case !w.paused:
-			return Progress{State: Replaced, Summary: "resumed since"}, true
+			return Progress{State: Replaced, Summary: "resumed since", Overwritten: true}, true
 		case w.observed < w.GetGeneration():
 			return Progress{State: Working, Summary: "pausing"}, false
 		default:
@@ -110,7 +112,7 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 
 func (p Pause) stackOn(target Target, earlier Change) (Action, *Change, bool) {
 	first, ok := earlier.Action.(Pause)
-	if !ok || earlier.Target != target || first.Paused == p.Paused {
+	if !ok || !earlier.Target.is(target) || first.Paused == p.Paused {
 		return nil, nil, false
 	}
 	return first, nil, true

@@ -121,6 +121,6 @@ func (m MakePermanent) landed(ctx context.Context, c *Cluster, plan Plan) (Recei
 	return c.readBack(ctx, plan.Change.Target, m.heldBy)
 }
 
-func (MakePermanent) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report)
+func (m MakePermanent) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	return c.followRollout(ctx, watch, report, m.heldBy)
 }

@@ -34,6 +34,9 @@ type Progress struct {
 	Summary string `json:"summary,omitempty"`
 	// Cause says why it stalled or failed.
 	Cause string `json:"cause,omitempty"`
+	// Overwritten is set once none of the values that the change set is in force any more. Where Deckhand itself went on from a
+	// change that was Done, the last report is repeated with this set.
+	Overwritten bool `json:"overwritten,omitempty"`
 	// Ready of Total are there. Total is zero where counting makes no sense.
 	Ready int32 `json:"ready,omitempty"`
 	Total int32 `json:"total,omitempty"`

@@ -19,14 +19,34 @@ const (
 	Busy Reason = "busy"
 )
 
+// Code marks a refusal whose next step a front end can put better, in terms of its own syntax or settings.
+type Code string
+
+// The codes of refusals. Most refusals have none.
+const (
+	// CodeTemplatesLocked means that Deckhand's own admission policy keeps it from changing pod templates.
+	CodeTemplatesLocked Code = "templates-locked"
+	// CodeWhichContainer means that a resize has to name a container. There is an example for each.
+	CodeWhichContainer Code = "which-container"
+	// CodeTooManyPods means that a resize reaches too many pods. The example has the most that it may.
+	CodeTooManyPods Code = "too-many-pods"
+	// CodeRequestAboveLimit means that a request is above its limit. The example has the two the other way round.
+	CodeRequestAboveLimit Code = "request-above-limit"
+)
+
 // Refusal is an error after which it is certain that nothing was written. After any other error
 // from [Cluster.Apply] the outcome is unknown, and [Cluster.Landed] can tell.
+//
+// The client's transport may fail a write with a Refusal of its own, as long as it has not sent the request.
 type Refusal struct {
 	Reason Reason
+	Code   Code
 	// Cause says what stands in the way, and Next what to do about it.
 	Cause, Next string
 	// Offers are the nearest changes that would work.
 	Offers []Offer
+	// Examples hold just the values that the refused resize would have to give. The Code says which there are.
+	Examples []Resize
 	// Err is the API's own error, if there was one.
 	Err error
 }

@@ -35,6 +35,8 @@ type Resize struct {
 	Back bool `json:"back,omitempty"`
 	// Left names the pods that planning passed over for that reason.
 	Left []string `json:"left,omitempty"`
+	// Owner is filled by planning where the target is a pod, with the UID of its workload.
+	Owner types.UID `json:"owner,omitempty"`
 }
 
 // Size is what is wanted of one resource. A nil value is left alone, except that it follows the
@@ -84,8 +86,12 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 		return Plan{}, err
 	}
 	if len(pinned.Each) == 0 {
-		plan.Settled = r.describeSettled()
+		r.Container = pinned.Container
+		plan.Change.Action, plan.Settled = r, r.describeSettled()
 		return plan, nil
+	}
+	if set.owner != nil && set.target.Kind == KindPod {
+		pinned.Owner = set.owner.target.UID
 	}
 	if refused, err := c.rehearseResize(ctx, pinned, set); err != nil {
 		return Plan{}, c.refuseResize(ctx, pinned, set, refused, err)
@@ -150,9 +156,11 @@ func (r Resize) pin(set podSet) (Resize, error) {
 	}
 	if len(r.Each) > maxResizePods {
 		return Resize{}, &Refusal{
-			Reason: Invalid,
-			Cause:  fmt.Sprintf("That would resize %d pods, and one change takes at most %d.", len(r.Each), maxResizePods),
-			Next:   fmt.Sprintf("Add pods=%d, or change the workload’s template.", maxResizePods),
+			Reason:   Invalid,
+			Code:     CodeTooManyPods,
+			Cause:    fmt.Sprintf("That would resize %d pods, and one change takes at most %d.", len(r.Each), maxResizePods),
+			Next:     fmt.Sprintf("Resize %d of them, or change the workload’s template.", maxResizePods),
+			Examples: []Resize{{Pods: maxResizePods}},
 		}
 	}
 	return r, nil
@@ -251,5 +259,5 @@ func resizeConflict(pod string, expected, found corev1.ResourceList, fields []si
 
 // only returns a resize of just these pods.
 func (r Resize) only(parts []PodResize) Resize {
-	return Resize{Container: r.Container, Each: parts, Back: r.Back}
+	return Resize{Container: r.Container, Each: parts, Back: r.Back, Owner: r.Owner}
 }

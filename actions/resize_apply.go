@@ -119,6 +119,11 @@ func (run *resizeRun) writeAll(ctx context.Context) error {
 			run.lines[i].Detail = "requested"
 		case refusal == nil:
 			return err
+		case refusedByTransport(err):
+			for j := i; j < len(parts); j++ {
+				run.refuse(j, refusal)
+			}
+			return run.finish()
 		default:
 			run.refuse(i, refusal)
 		}
@@ -138,6 +143,10 @@ func (run *resizeRun) writeAll(ctx context.Context) error {
 			break
 		}
 	}
+	return run.finish()
+}
+
+func (run *resizeRun) finish() error {
 	if !run.written && run.refusal != nil {
 		return run.refusal
 	}

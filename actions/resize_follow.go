@@ -82,7 +82,7 @@ func (f *resizeFollower) judge(now scene) Progress {
 	case now.pod != nil:
 		set.owner, set.pods = f.owner, []*corev1.Pod{now.pod}
 	case now.workload == nil && f.target.Kind != KindPod:
-		return Progress{State: Deleted, Summary: f.target.String() + " was deleted"}
+		return Progress{State: Deleted, Summary: f.target.String() + " was deleted", Overwritten: true}
 	}
 	lines := make([]PodProgress, len(f.resize.Each))
 	snagged := map[resizeSnag][]PodResize{}
@@ -93,9 +93,12 @@ func (f *resizeFollower) judge(now scene) Progress {
 	}
 	progress := summariseResize(lines)
 	if progress.State == Deleted && !f.resize.Back && f.target.Kind != KindPod && f.inTemplate(set.owner) {
-		return Progress{State: Replaced, Summary: "made permanent: the template has this size now", Pods: lines}
+		return Progress{State: Replaced, Summary: "made permanent: the template has this size now", Pods: lines, Overwritten: true}
 	}
 	progress.State = f.overall(progress, now.last.State)
+	// A resize that stays Done without its pods goes on, for those that replace them.
+	ended := progress.State == Deleted || progress.State == Replaced || progress.State == PutBack
+	progress.Overwritten = ended && !f.resize.partlyInForce(set)
 	if len(f.resize.Left) > 0 {
 		progress.Notes = append(progress.Notes, describeLeft(f.resize.Left))
 	}
@@ -107,6 +110,16 @@ func (f *resizeFollower) judge(now scene) Progress {
 		}
 	}
 	return progress
+}
+
+// partlyInForce reports whether any pod still has any value that the resize gave it.
+func (r Resize) partlyInForce(set podSet) bool {
+	return slices.ContainsFunc(r.Each, func(part PodResize) bool {
+		pod := set.find(part.UID)
+		return pod != nil && podLives(pod) && slices.ContainsFunc(sizeFieldsIn(part.To), func(field sizeField) bool {
+			return sizesHold(part.To, sizesOf(pod, r.Container), []sizeField{field})
+		})
+	})
 }
 
 func (f *resizeFollower) inTemplate(w *workload) bool {

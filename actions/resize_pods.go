@@ -107,19 +107,20 @@ func (r Resize) pickContainer(set podSet) (string, error) {
 	if r.Container == "" && len(containers) == 1 {
 		return containers[0].Name, nil
 	}
-	refusal := &Refusal{Reason: Invalid, Cause: set.target.String() + " has several containers."}
+	refusal := &Refusal{Reason: Invalid, Code: CodeWhichContainer, Cause: set.target.String() + " has several containers."}
 	if r.Container != "" {
 		refusal.Cause = fmt.Sprintf("%s has no container %s.", set.target, quoteTyped(r.Container))
 	}
 	var choices []string
 	for _, container := range containers {
-		choices = append(choices, "container="+container.Name)
+		choices = append(choices, "“"+container.Name+"”")
+		refusal.Examples = append(refusal.Examples, Resize{Container: container.Name})
 		if len(containers) <= maxContainerOffers {
 			choice := Resize{Container: container.Name, CPU: r.CPU, Memory: r.Memory, Pods: r.Pods}
 			refusal.Offers = append(refusal.Offers, Offer{Label: "Resize " + container.Name, Change: Change{Target: set.target, Action: choice}})
 		}
 	}
-	refusal.Next = "Say which, with " + strings.Join(choices, " or ") + "."
+	refusal.Next = "Say which: " + strings.Join(choices, " or ") + "."
 	return "", refusal
 }
 

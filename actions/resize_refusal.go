@@ -105,7 +105,7 @@ func (c *Cluster) wouldResize(ctx context.Context, r Resize, set podSet) bool {
 func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error) error {
 	const byTemplate = "Change the workload’s template instead, which replaces its pods."
 	var refusal *Refusal
-	if !errors.As(explain(err, Target{Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name}), &refusal) {
+	if isRefusal(err) || !errors.As(explain(err, Target{Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name}), &refusal) {
 		return err
 	}
 	said := func(words string) bool { return refusal.Reason == Invalid && strings.Contains(err.Error(), words) }

@@ -19,7 +19,7 @@ func (r Resize) added() []sizeField {
 
 // reversed returns each pod to its own old values.
 func (r Resize) reversed() Resize {
-	back := Resize{Container: r.Container, Back: true}
+	back := Resize{Container: r.Container, Back: true, Owner: r.Owner}
 	for _, part := range r.Each {
 		back.Each = append(back.Each, PodResize{Name: part.Name, UID: part.UID, From: part.To, To: part.From, Generation: part.Generation})
 	}

@@ -144,10 +144,13 @@ func validateSizes(sizes corev1.ResourceList) error {
 	}
 	for _, name := range resizableResources() {
 		if request, limit := requestField(name).in(sizes), limitField(name).in(sizes); request != nil && limit != nil && request.Cmp(*limit) > 0 {
+			swapped := corev1.ResourceList{requestField(name).key(): *limit, limitField(name).key(): *request}
 			return &Refusal{
-				Reason: Invalid,
-				Cause:  fmt.Sprintf("The %s, %s, is above the limit, %s.", requestField(name).label(), request, limit),
-				Next:   fmt.Sprintf("Raise the limit too. The request comes first, as in %s=%s/%s.", name, limit, request),
+				Reason:   Invalid,
+				Code:     CodeRequestAboveLimit,
+				Cause:    fmt.Sprintf("The %s, %s, is above the limit, %s.", requestField(name).label(), request, limit),
+				Next:     "Raise the limit too.",
+				Examples: []Resize{Resize{}.asking(swapped)},
 			}
 		}
 	}

@@ -96,7 +96,7 @@ func TestResizeContainers(t *testing.T) {
 	}
 
 	rig.refuses(in("prxy"), actions.Invalid, "no container “prxy”")
-	which := rig.refuses(in(""), actions.Invalid, "container=app or container=proxy.")
+	which := rig.refuses(in(""), actions.Invalid, "“app” or “proxy”.")
 	rig.complete(rig.offered(which.Offers, "Resize proxy"))
 	containers, err := rig.cluster.Sizes(t.Context(), pod)
 	if err != nil {

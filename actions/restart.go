@@ -111,9 +111,11 @@ func (r Restart) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 }
 
 func (r Restart) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, func(w *workload) bool { return restartStamp(w.template) == r.Stamp })
+	return c.readBack(ctx, plan.Change.Target, r.heldBy)
 }
 
-func (Restart) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report)
+func (r Restart) heldBy(w *workload) bool { return restartStamp(w.template) == r.Stamp }
+
+func (r Restart) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	return c.followRollout(ctx, watch, report, r.heldBy)
 }

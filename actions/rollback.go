@@ -59,6 +59,7 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	}
 	plan.Confirm = true
 	plan.Edits = append([]Edit{{Field: "Revision", From: from, To: strconv.FormatInt(goal.number, 10)}}, templateEdits(w.template, goal.template)...)
+	plan.Outcome = sizesRestored(w.template, goal.template)
 	restored := *w
 	restored.template = goal.template
 	c.previewInto(&plan, &restored)
@@ -66,6 +67,21 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 		return Plan{}, err
 	}
 	return plan, nil
+}
+
+// sizesRestored holds the highest CPU and memory among the values that going from one template to the other changes.
+func sizesRestored(from, to *corev1.PodTemplateSpec) Outcome {
+	var changed []corev1.ResourceList
+	for _, container := range slices.Concat(to.Spec.Containers, to.Spec.InitContainers) {
+		now, sizes := sizesOf(&corev1.Pod{Spec: from.Spec}, container.Name), flattenSizes(container.Resources)
+		for _, field := range sizeFieldsIn(sizes) {
+			if sizesHold(sizes, now, []sizeField{field}) {
+				delete(sizes, field.key())
+			}
+		}
+		changed = append(changed, sizes)
+	}
+	return Outcome{CPU: highestSize(corev1.ResourceCPU, changed...), Memory: highestSize(corev1.ResourceMemory, changed...)}
 }
 
 func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevision, error) {
@@ -144,9 +160,11 @@ func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progr
 }
 
 func (r Rollback) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, func(w *workload) bool { return templateDigest(w.template) == r.To })
+	return c.readBack(ctx, plan.Change.Target, r.heldBy)
 }
 
-func (Rollback) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report)
+func (r Rollback) heldBy(w *workload) bool { return templateDigest(w.template) == r.To }
+
+func (r Rollback) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	return c.followRollout(ctx, watch, report, r.heldBy)
 }

@@ -19,8 +19,8 @@ const daemonGenerationLabel = "pod-template-generation"
 const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays until someone deletes it."
 
 // followRollout follows the rollout of the template that the receipt names. If it names none, the
-// first one seen is meant.
-func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress)) error {
+// first one seen is meant. InForce tells whether a workload still has what the change wrote.
+func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress), inForce func(*workload) bool) error {
 	target := watch.Plan.Change.Target
 	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.canRollBack(ctx, target)}
 	what := scope{target: target, ownPods: true, failedCreates: true}
@@ -28,7 +28,9 @@ func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Pr
 		if judge.receipt.Template == "" && now.workload != nil {
 			judge.receipt.Template = templateDigest(now.workload.template)
 		}
-		return judge.progress(now), false
+		progress := judge.progress(now)
+		progress.Overwritten = progress.Overwritten || !inForce(now.workload)
+		return progress, false
 	})
 }
 

@@ -41,7 +41,7 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		Change:  Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
 		Verb:    "Scale",
 		Right:   rightScale,
-		Needs:   []Permission{{Verb: "update", Group: appsv1.GroupName, Resource: target.Kind.resource(), Subresource: "scale", Name: target.Name}},
+		Needs:   []Permission{{Verb: "update", Group: appsv1.GroupName, Resource: target.Kind.Resource().Resource, Subresource: "scale", Name: target.Name}},
 		Outcome: Outcome{Replicas: []int32{s.To}},
 	}
 	if from == s.To {
@@ -67,7 +67,7 @@ func (s Scale) validate(target Target) error {
 	switch {
 	case target.Kind == KindDaemonSet:
 		return &Refusal{Reason: Invalid, Cause: "A DaemonSet does not scale: it runs one pod on each node that it selects.", Next: "To run more or fewer, change its node selector or the nodes."}
-	case !target.Kind.isWorkload():
+	case !target.Kind.Can(OwnsPods):
 		return &Refusal{Reason: Invalid, Cause: target.String() + " does not scale.", Next: "Name a Deployment or a StatefulSet."}
 	case s.To < 0 || s.To > MaxReplicas:
 		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The number of replicas must be a whole number from 0 to %d.", MaxReplicas), Next: "Choose a number in that range."}
@@ -155,7 +155,7 @@ func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 		}
 		scale.Spec.Replicas = s.To
 		return sendOnce(c.client.AppsV1().RESTClient().Put()).
-			Namespace(target.Namespace).Resource(target.Kind.resource()).Name(target.Name).SubResource("scale").
+			Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).SubResource("scale").
 			VersionedParams(&metav1.UpdateOptions{FieldManager: fieldManager}, scheme.ParameterCodec).
 			Body(scale).Do(ctx).Error()
 	})
@@ -180,7 +180,7 @@ func (s Scale) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool
 
 func (s Scale) stackOn(target Target, earlier Change) (Action, *Change, bool) {
 	first, ok := earlier.Action.(Scale)
-	if !ok || earlier.Target != target || first.From == nil || *first.From != s.To {
+	if !ok || !earlier.Target.is(target) || first.From == nil || *first.From != s.To {
 		return nil, nil, false
 	}
 	return Scale{From: s.From, To: first.To}, nil, true

@@ -19,7 +19,9 @@ func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(what.target), true
 		case w.replicas != s.To:
-			return s.judgeOverride(now), true
+			progress := s.judgeOverride(now)
+			progress.Overwritten = true
+			return progress, true
 		case now.last.State == Done:
 			return now.last, false // What befalls the pods later is not this change's doing.
 		}
@@ -61,8 +63,8 @@ func (s Scale) judgePods(now scene, receipt Receipt) Progress {
 	return progress
 }
 
-// judgeOverride says who set another count. It has nothing to say where Deckhand itself went on
-// from a change that was done.
+// judgeOverride says who set another count. Where Deckhand itself went on from a change that was done,
+// that verdict stands.
 func (s Scale) judgeOverride(now scene) Progress {
 	count, holders := now.workload.replicas, holdersOf(now.workload, "replicas")
 	if len(holders) == 0 {
@@ -70,7 +72,7 @@ func (s Scale) judgeOverride(now scene) Progress {
 	}
 	if slices.ContainsFunc(holders, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == fieldManager }) {
 		if now.last.State == Done {
-			return Progress{}
+			return now.last
 		}
 		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d by a later change", count)}
 	}

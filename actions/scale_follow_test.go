@@ -112,7 +112,9 @@ func TestScaleIsFollowedByAnotherChange(t *testing.T) {
 	}
 	first := done(2)
 	second := done(1)
-	first.endsIn(actions.Done, "2/2 ready")
+	if !first.endsIn(actions.Done, "2/2 ready").Overwritten {
+		t.Error("the first count is said to be in force")
+	}
 	r.patch(web, `{"spec":{"replicas":3}}`)
 	second.endsIn(actions.Replaced, "scaled to 3 by “kubectl-patch”")
 

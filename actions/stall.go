@@ -16,7 +16,7 @@ const reactionTime = 5 * time.Second
 func (r Receipt) settledBy(now scene) bool { return now.now.Sub(r.At) > reactionTime }
 
 func workloadDeleted(target Target) Progress {
-	return Progress{State: Deleted, Summary: "the " + string(target.Kind) + " was deleted"}
+	return Progress{State: Deleted, Summary: "the " + string(target.Kind) + " was deleted", Overwritten: true}
 }
 
 func isLivePod(pod *corev1.Pod) bool {

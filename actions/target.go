@@ -2,18 +2,6 @@ package actions
 
 import "k8s.io/apimachinery/pkg/types"
 
-// Kind is the kind of a Kubernetes object, as the API spells it.
-type Kind string
-
-// The kinds that actions work on.
-const (
-	KindDeployment  Kind = "Deployment"
-	KindStatefulSet Kind = "StatefulSet"
-	KindDaemonSet   Kind = "DaemonSet"
-	KindPod         Kind = "Pod"
-	KindAutoscaler  Kind = "HorizontalPodAutoscaler"
-)
-
 // Target names one object. Once it has a UID, a namesake created later is not the same target.
 type Target struct {
 	Cluster   string    `json:"cluster,omitempty"`
@@ -26,4 +14,10 @@ type Target struct {
 // String gives the target as in "Deployment shop/web".
 func (t Target) String() string {
 	return string(t.Kind) + " " + t.Namespace + "/" + t.Name
+}
+
+// is reports whether both name one object. The cluster's name plays no part, since it is a setting and can change.
+func (t Target) is(other Target) bool {
+	t.Cluster, other.Cluster = "", ""
+	return t == other
 }

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -69,13 +68,6 @@ func (c *Cluster) viewOf(object runtime.Object) *workload {
 	return &w
 }
 
-func (k Kind) isWorkload() bool {
-	return k == KindDeployment || k == KindStatefulSet || k == KindDaemonSet
-}
-
-// resource is the kind's name in API paths and RBAC rules.
-func (k Kind) resource() string { return strings.ToLower(string(k)) + "s" }
-
 // getWorkload reads the live workload, and refuses a namesake of a target that has a UID.
 func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, error) {
 	var object runtime.Object
@@ -102,7 +94,7 @@ func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, er
 
 // patchPermission is what [Cluster.patchWorkload] takes.
 func (w *workload) patchPermission() []Permission {
-	return []Permission{{Verb: "patch", Group: appsv1.GroupName, Resource: w.target.Kind.resource(), Name: w.target.Name}}
+	return []Permission{{Verb: "patch", Group: appsv1.GroupName, Resource: w.target.Kind.Resource().Resource, Name: w.target.Name}}
 }
 
 // receipt describes the workload as it was written, or read back.
@@ -174,7 +166,7 @@ func (c *Cluster) ownerOf(ctx context.Context, pod *corev1.Pod) (*workload, erro
 		}
 		ref = builtInController(set)
 	}
-	if ref == nil || !Kind(ref.Kind).isWorkload() {
+	if ref == nil || !Kind(ref.Kind).Can(OwnsPods) {
 		return nil, nil
 	}
 	w, err := c.getWorkload(ctx, Target{Namespace: pod.Namespace, Kind: Kind(ref.Kind), Name: ref.Name})

@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"math/rand/v2"
 	"time"
 
@@ -28,8 +27,7 @@ func retryOnChurn(ctx context.Context, attempt func() error) error {
 	giveUp := time.Now().Add(churnPatience)
 	for {
 		err := attempt()
-		var refusal *Refusal
-		if !apierrors.IsConflict(err) || errors.As(err, &refusal) || webhookDenial.MatchString(err.Error()) {
+		if !apierrors.IsConflict(err) || isRefusal(err) || webhookDenial.MatchString(err.Error()) {
 			return err
 		}
 		if time.Now().After(giveUp) || !sleep(ctx, rand.N(churnPause)) {
@@ -68,7 +66,7 @@ func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryR
 		return nil, err
 	}
 	patched, err := sendOnce(c.client.AppsV1().RESTClient().Patch(types.StrategicMergePatchType)).
-		Namespace(w.target.Namespace).Resource(w.target.Kind.resource()).Name(w.target.Name).
+		Namespace(w.target.Namespace).Resource(w.target.Kind.Resource().Resource).Name(w.target.Name).
 		VersionedParams(&metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
 		Body(patch).Do(ctx).Get()
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/hint"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 )
 
@@ -33,7 +34,7 @@ func Refusal(err error) (*Problem, bool) {
 		return &Problem{Cause: bad.Cause, Next: bad.Next}, true
 	}
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {
-		return &Problem{Cause: refusal.Cause, Next: refusal.Next, Offers: refusal.Offers}, true
+		return &Problem{Cause: refusal.Cause, Next: hint.Next(refusal), Offers: refusal.Offers}, true
 	}
 	if refusal, ok := errors.AsType[*policy.Refusal](err); ok {
 		return &Problem{Cause: refusal.Cause, Next: refusal.Next, Helpers: refusal.Helpers}, true

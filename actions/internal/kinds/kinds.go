@@ -1,0 +1,111 @@
+// Package kinds is the one table of the Kubernetes kinds that Deckhand works on: how each is named, and what it can do.
+// Code elsewhere asks for a capability, and never lists kinds.
+package kinds
+
+import (
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// Capability is a set of things that a kind can do.
+type Capability uint
+
+// The capabilities that front ends ask for. Package actions documents them.
+const (
+	Scalable Capability = 1 << iota
+	Restartable
+	Pausable
+	OwnsPods
+	HasRevisions
+	RunsContainers
+	HasBounds
+)
+
+// The ways in which workloads differ in how they keep their pods.
+const (
+	// UsesReplicaSets marks a workload whose pods and revisions belong to ReplicaSets.
+	UsesReplicaSets Capability = 1 << (iota + 16)
+	// StableIdentity marks a workload whose replacement pod takes the name and the volumes of the old one.
+	StableIdentity
+	// PodPerNode marks a workload that runs one pod on each node that it selects.
+	PodPerNode
+)
+
+// workload is what the three workloads of the group apps have in common.
+const workload = Restartable | OwnsPods | HasRevisions | RunsContainers
+
+// Kind is one row of the table.
+type Kind struct {
+	// Name is the kind as the API spells it.
+	Name     string
+	Resource schema.GroupVersionResource
+	// ShortNames are what people may type besides the singular and the plural.
+	ShortNames []string
+	// Noun names the kind in the middle of a sentence.
+	Noun         string
+	Capabilities Capability
+}
+
+var table = []Kind{
+	{
+		Name: "Deployment", Noun: "Deployment", ShortNames: []string{"deploy"},
+		Resource:     appsv1.SchemeGroupVersion.WithResource("deployments"),
+		Capabilities: workload | Scalable | Pausable | UsesReplicaSets,
+	},
+	{
+		Name: "StatefulSet", Noun: "StatefulSet", ShortNames: []string{"sts"},
+		Resource:     appsv1.SchemeGroupVersion.WithResource("statefulsets"),
+		Capabilities: workload | Scalable | StableIdentity,
+	},
+	{
+		Name: "DaemonSet", Noun: "DaemonSet", ShortNames: []string{"ds"},
+		Resource:     appsv1.SchemeGroupVersion.WithResource("daemonsets"),
+		Capabilities: workload | PodPerNode,
+	},
+	{
+		Name: "Pod", Noun: "pod", ShortNames: []string{"po"},
+		Resource:     corev1.SchemeGroupVersion.WithResource("pods"),
+		Capabilities: RunsContainers,
+	},
+	{
+		Name: "HorizontalPodAutoscaler", Noun: "autoscaler", ShortNames: []string{"hpa", "autoscaler"},
+		Resource:     autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"),
+		Capabilities: HasBounds,
+	},
+}
+
+// Can reports whether the kind has all of the capabilities.
+func (k Kind) Can(capabilities Capability) bool { return k.Capabilities&capabilities == capabilities }
+
+// With returns the kinds that have all of the capabilities, in the table's order.
+func With(capabilities Capability) []Kind {
+	return slices.DeleteFunc(slices.Clone(table), func(kind Kind) bool { return !kind.Can(capabilities) })
+}
+
+// Named returns the kind's row. A kind that is not in the table gets a row that has only its name, and can do nothing.
+func Named(name string) Kind {
+	for _, kind := range table {
+		if kind.Name == name {
+			return kind
+		}
+	}
+	return Kind{Name: name, Noun: name}
+}
+
+// Parse reads kubectl's spellings of a kind, in any case: short, singular or plural, alone or followed by ".group" or ".version.group".
+func Parse(text string) (Kind, bool) {
+	name, qualifier, _ := strings.Cut(strings.ToLower(text), ".")
+	for _, kind := range table {
+		resource := kind.Resource
+		named := name == strings.ToLower(kind.Name) || name == resource.Resource || slices.Contains(kind.ShortNames, name)
+		if named && slices.Contains([]string{"", resource.Group, resource.Version + "." + resource.Group}, qualifier) {
+			return kind, true
+		}
+	}
+	return Kind{}, false
+}

@@ -1,0 +1,35 @@
+package actions_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+func TestParseKind(t *testing.T) {
+	t.Parallel()
+	for want, spellings := range map[actions.Kind][]string{
+		actions.KindDeployment:  {"deploy", "Deployment", "deployments.apps", "deployment.v1.apps"},
+		actions.KindStatefulSet: {"sts", "statefulsets"},
+		actions.KindPod:         {"po", "pods"},
+		actions.KindAutoscaler:  {"hpa", "autoscaler", "hpa.v2.autoscaling"},
+		"":                      {"", "web", "svc", "statefulset.apps.kruise.io", "pod.apps"},
+	} {
+		for _, text := range spellings {
+			if got, ok := actions.ParseKind(text); got != want || ok != (want != "") {
+				t.Errorf("%q reads as %q, %v; want %q", text, got, ok, want)
+			}
+		}
+	}
+}
+
+func TestKindsHaveEveryCapabilityAskedFor(t *testing.T) {
+	t.Parallel()
+	if got := actions.Kinds(actions.Scalable | actions.Pausable); !slices.Equal(got, []actions.Kind{actions.KindDeployment}) {
+		t.Errorf("got %v", got)
+	}
+	if actions.Kind("StatefulSet.apps.kruise.io").Can(actions.OwnsPods) {
+		t.Error("an unknown kind has a capability")
+	}
+}
