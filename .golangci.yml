@@ -13,6 +13,7 @@ linters:
     - gocritic
     - govet
     - ineffassign
+    - lll
     - misspell
     - noctx # every call can be cancelled
     - nolintlint
@@ -62,6 +63,8 @@ linters:
             - {pkg: net/http/httptest, desc: for tests only}
             - {pkg: sigs.k8s.io/controller-runtime, desc: for the sandbox only}
             - {pkg: testing, desc: for tests only}
+    lll:
+      line-length: 140
     nolintlint:
       require-explanation: true
       require-specific: true

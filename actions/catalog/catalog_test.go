@@ -93,7 +93,8 @@ spec:
 	listing := func() string {
 		var lines []string
 		for _, e := range c.List(Query{Namespace: ns.Name}) {
-			lines = append(lines, fmt.Sprintf("%s %s %d/%d healthy=%t autoscaled=%t", e.Target.Kind, e.Target.Name, e.Ready, e.Replicas, e.Healthy, e.Autoscaled))
+			lines = append(lines, fmt.Sprintf("%s %s %d/%d healthy=%t autoscaled=%t",
+				e.Target.Kind, e.Target.Name, e.Ready, e.Replicas, e.Healthy, e.Autoscaled))
 		}
 		return strings.Join(lines, "\n")
 	}
@@ -102,14 +103,16 @@ spec:
 Deployment db 1/1 healthy=true autoscaled=false
 StatefulSet db 2/2 healthy=true autoscaled=true`
 	})
-	if got := c.ListAutoscalers(Query{Namespace: ns.Name, Text: "db"}); len(got) != 1 || got[0].Target.Name != "auto" || got[0].Max != 5 || *got[0].CPU != 80 {
+	got := c.ListAutoscalers(Query{Namespace: ns.Name, Text: "db"})
+	if len(got) != 1 || got[0].Target.Name != "auto" || got[0].Max != 5 || *got[0].CPU != 80 {
 		t.Errorf("autoscalers of db: %+v", got)
 	}
 
 	set := c.Find(Query{Namespace: ns.Name, Text: "db", Kinds: []actions.Kind{actions.KindStatefulSet}})[0].Target
 	cluster := actions.New("test", ns.Client, actions.Options{Autoscalers: c.Autoscalers})
 	plan, err := cluster.Plan(t.Context(), actions.Change{Target: set, Action: actions.Scale{To: 9}})
-	if warnings := strings.Join(plan.Warnings, " "); err != nil || !strings.Contains(warnings, "between 2 and 5") || !strings.Contains(warnings, "KEDA") {
+	warnings := strings.Join(plan.Warnings, " ")
+	if err != nil || !strings.Contains(warnings, "between 2 and 5") || !strings.Contains(warnings, "KEDA") {
 		t.Errorf("a plan from the cache warns %q, %v", warnings, err)
 	}
 
@@ -150,7 +153,8 @@ func TestNoNamespaceHoldsUpAnother(t *testing.T) {
 	}
 	close(answer)
 	kubetest.Eventually(t, "readiness", c.Ready)
-	if diff := cmp.Diff([]string{"missing", forbidden.Name}, c.Unavailable(func(namespace string) bool { return namespace != "a-slow-one" })); diff != "" {
+	visible := func(namespace string) bool { return namespace != "a-slow-one" }
+	if diff := cmp.Diff([]string{"missing", forbidden.Name}, c.Unavailable(visible)); diff != "" {
 		t.Error(diff)
 	}
 	if _, cached := c.Autoscalers(forbidden.Name); cached {

@@ -28,7 +28,10 @@ func bulkyPage(request *http.Request, total int) *appsv1.DeploymentList {
 	query := request.URL.Query()
 	first, _ := strconv.Atoi(query.Get("continue"))
 	limit, _ := strconv.Atoi(query.Get("limit"))
-	list := &appsv1.DeploymentList{TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DeploymentList"}, ListMeta: metav1.ListMeta{ResourceVersion: "1"}}
+	list := &appsv1.DeploymentList{
+		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "DeploymentList"},
+		ListMeta: metav1.ListMeta{ResourceVersion: "1"},
+	}
 	if limit > 0 && query.Get("resourceVersion") != "0" && first+limit < total {
 		total, list.Continue = first+limit, strconv.Itoa(first+limit)
 	}

@@ -89,7 +89,8 @@ func (d demo) run(ctx context.Context) error {
 
 	welcome := func() {
 		d.say("\nOpen %s and type /scale web 5", standIn.URL())
-		d.say("\nTo watch or interfere with kubectl:\n\n  export KUBECONFIG=%s\n  kubectl -n %s get pods --watch", quote(kube.Kubeconfig), shopNamespace)
+		d.say("\nTo watch or interfere with kubectl:\n\n  export KUBECONFIG=%s\n  kubectl -n %s get pods --watch",
+			quote(kube.Kubeconfig), shopNamespace)
 		d.say("\nCtrl-C ends the demo.")
 	}
 	if !d.noBot {

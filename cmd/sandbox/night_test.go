@@ -61,7 +61,8 @@ func (p *phone) see(texts ...string) {
 	if p.Overflows() {
 		p.t.Errorf("the page scrolls sideways at %q", texts)
 	}
-	if p.steps++; *shots != "" {
+	p.steps++
+	if *shots != "" {
 		p.Screenshot(filepath.Join(*shots, fmt.Sprintf("%02d.png", p.steps)))
 	}
 }

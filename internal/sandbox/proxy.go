@@ -87,7 +87,9 @@ func StartProxy(config *rest.Config, kubeconfig string) (*Proxy, error) {
 
 	p.Config = rest.CopyConfig(config)
 	p.Config.Host = p.server.URL
-	p.Config.TLSClientConfig = rest.TLSClientConfig{CAData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw})}
+	p.Config.TLSClientConfig = rest.TLSClientConfig{
+		CAData: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: p.server.Certificate().Raw}),
+	}
 	if err := cluster.WriteKubeconfig(p.Config, kubeconfig); err != nil {
 		p.Close()
 		return nil, err

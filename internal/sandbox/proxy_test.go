@@ -55,7 +55,8 @@ func newRig(t *testing.T) rig {
 }
 
 func (r rig) create(name string, dryRun ...string) error {
-	_, err := r.proxied.Create(r.t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}, metav1.CreateOptions{DryRun: dryRun})
+	configMap := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	_, err := r.proxied.Create(r.t.Context(), configMap, metav1.CreateOptions{DryRun: dryRun})
 	return err
 }
 

@@ -48,7 +48,9 @@ type Site struct {
 
 // Install gives the bot the chart's rights in the namespaces, and saves its
 // kubeconfig in dir.
-func Install(ctx context.Context, admin *rest.Config, standIn *slack.Server, dir, stateNamespace string, namespaces ...string) (*Site, error) {
+func Install(
+	ctx context.Context, admin *rest.Config, standIn *slack.Server, dir, stateNamespace string, namespaces ...string,
+) (*Site, error) {
 	config, err := install.Apply(ctx, admin, stateNamespace, namespaces...)
 	if err != nil {
 		return nil, err

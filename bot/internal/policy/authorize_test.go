@@ -106,7 +106,10 @@ func TestAuthorize(t *testing.T) {
 		{name: "at the ceilings, in other units", asker: developer, ask: resize("2000m", "4096Mi")},
 		{name: "CPU", asker: developer, ask: resize("2001m", "1Gi"), refusal: "CPU of 2001m is above your ceiling of 2", helpers: onCall},
 		{name: "memory", asker: developer, ask: resize("1", "4.5Gi"), refusal: "above your ceiling of 4Gi", helpers: onCall},
-		{name: "action missing", asker: anyone, ask: scale("", 5), refusal: "has the action scale in shop", helpers: []string{"S01SHOPDEV", "S01ONCALL", "U01ALICE"}},
+		{
+			name: "action missing", asker: anyone, ask: scale("", 5),
+			refusal: "has the action scale in shop", helpers: []string{"S01SHOPDEV", "S01ONCALL", "U01ALICE"},
+		},
 		{name: "grants do not combine", asker: developer, ask: Ask{Right: "logs", Namespace: "shop-eu"}, refusal: "action logs", helpers: onCall},
 		{name: "view is implied", asker: developer, ask: Ask{Right: "view", Namespace: "shop-eu"}},
 		{name: "the freer grant wins", asker: both, ask: scale("why", 10)},
@@ -160,14 +163,16 @@ grants:
 	if bob.DefaultNamespace() != "" || alice.DefaultNamespace() != "payroll" {
 		t.Errorf("default namespaces = %q and %q, want it for Alice alone", bob.DefaultNamespace(), alice.DefaultNamespace())
 	}
-	if !alice.NeedsReason("scale", "payroll") || alice.NeedsReason("view", "payroll") || alice.NeedsReason("scale", "shop") || bob.NeedsReason("scale", "shop") {
+	if !alice.NeedsReason("scale", "payroll") || alice.NeedsReason("view", "payroll") || alice.NeedsReason("scale", "shop") ||
+		bob.NeedsReason("scale", "shop") {
 		t.Error("only Alice's scaling in payroll should need a reason")
 	}
 	grants := bob.Grants()
 	if len(grants) != 1 || !slices.Equal(grants[0].Channels, []string{"C01OPS"}) {
 		t.Fatalf("Grants = %+v, want one, in this channel alone", grants)
 	}
-	if grants[0].Namespaces[0] = "payroll"; bob.Sees("payroll") {
+	grants[0].Namespaces[0] = "payroll"
+	if bob.Sees("payroll") {
 		t.Error("changing the result of Grants changed the policy")
 	}
 }

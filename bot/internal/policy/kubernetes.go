@@ -24,9 +24,15 @@ func (p *Policy) KubernetesIdentity(user, email string) (id Identity, checked bo
 	id = Identity{Name: cmp.Or(mapped.Name, strings.TrimSpace(email)), Groups: slices.Clone(mapped.Groups)}
 	switch {
 	case id.Name == "":
-		return Identity{}, true, &Refusal{Cause: "The policy has Kubernetes check each person, and Slack gave no email address for you.", Next: next}
+		return Identity{}, true, &Refusal{
+			Cause: "The policy has Kubernetes check each person, and Slack gave no email address for you.",
+			Next:  next,
+		}
 	case isSystemName(id.Name):
-		return Identity{}, true, &Refusal{Cause: `Your email address starts with "system:", which Kubernetes keeps for its own components.`, Next: next}
+		return Identity{}, true, &Refusal{
+			Cause: `Your email address starts with "system:", which Kubernetes keeps for its own components.`,
+			Next:  next,
+		}
 	}
 	return id, true, nil
 }

@@ -76,7 +76,8 @@ func (f *faults) grant(n *yaml.Node, rights []string) Grant {
 	onlyReads := len(g.Actions) > 0 && len(g.Actions) >= len(keys["actions"].Content) &&
 		!slices.ContainsFunc(g.Actions, func(right string) bool { return !changesNothing(right) })
 	if onlyReads && (g.RequireReason || len(g.Approvers) > 0) {
-		f.add(n.Line, "this grant asks for a reason or approval, which view and logs never need", "remove that key, or add an action that changes something")
+		f.add(n.Line, "this grant asks for a reason or approval, which view and logs never need",
+			"remove that key, or add an action that changes something")
 	}
 	return g
 }

@@ -14,7 +14,8 @@ import (
 )
 
 func rights() []string {
-	return strings.Fields("view logs scale restart pause rollback autoscale evict delete delete-now delete-workload resize make-permanent freeze")
+	return strings.Fields("view logs scale restart pause rollback autoscale " +
+		"evict delete delete-now delete-workload resize make-permanent freeze")
 }
 
 // documented returns the YAML examples of the manual.

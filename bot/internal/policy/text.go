@@ -163,7 +163,8 @@ func (f *faults) checkSize(n *yaml.Node, depth int, budget *int) bool {
 		return false
 	}
 	if depth > maxDepth {
-		f.add(n.Line, fmt.Sprintf("values are nested more than %d deep", maxDepth), "remove the extra brackets, or the alias that refers to itself")
+		f.add(n.Line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
+			"remove the extra brackets, or the alias that refers to itself")
 		return false
 	}
 	if n.Style&yaml.TaggedStyle != 0 {

@@ -16,7 +16,8 @@ func (l *lab) volley(ctx context.Context, scale scaler, workers int) (took time.
 	var missing atomic.Int32
 	visible, began := make([]time.Time, people), time.Now()
 	err = inParallel(ctx, people, workers, func(ctx context.Context, i int) (err error) {
-		if _, visible[i], err = l.writes.time(ctx, scale, i); errors.Is(err, errLost) {
+		_, visible[i], err = l.writes.time(ctx, scale, i)
+		if errors.Is(err, errLost) {
 			missing.Add(1)
 			return nil
 		}
@@ -53,7 +54,10 @@ func (l *lab) slowBurst(ctx context.Context) ([]row, error) {
 		}
 		lost, worst = lost+missing, max(worst, acks.percentile(99))
 	}
-	return []row{{"Ack, p99, in a burst of 200, with every API call delayed by 5 s", fmt.Sprintf("%s; %d lost", ms(worst), lost), "under 50 ms; none lost", worst < 50*time.Millisecond && lost == 0}}, nil
+	return []row{{
+		"Ack, p99, in a burst of 200, with every API call delayed by 5 s",
+		fmt.Sprintf("%s; %d lost", ms(worst), lost), "under 50 ms; none lost", worst < 50*time.Millisecond && lost == 0,
+	}}, nil
 }
 
 func (l *lab) burst(ctx context.Context) ([]row, error) {
@@ -72,5 +76,8 @@ func (l *lab) burst(ctx context.Context) ([]row, error) {
 	}
 	faster := ratio(kubectl.median(), bot.median())
 	result := fmt.Sprintf("%.2f s against %.2f s: %.1f× faster", bot.median().Seconds(), kubectl.median().Seconds(), faster)
-	return []row{{"That burst, healthy, until the last write, against kubectl with ten workers", result, "at least 4× faster", faster >= 4}}, nil
+	return []row{{
+		"That burst, healthy, until the last write, against kubectl with ten workers",
+		result, "at least 4× faster", faster >= 4,
+	}}, nil
 }

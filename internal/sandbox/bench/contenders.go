@@ -81,7 +81,8 @@ func (l *lab) install(ctx context.Context, s setup) (_ *installation, err error)
 	for i := range people {
 		options.People = append(options.People, slack.Person{ID: personID(i), Name: fmt.Sprint("person", i)})
 	}
-	if in.slack, err = slack.Start(options); err != nil {
+	in.slack, err = slack.Start(options)
+	if err != nil {
 		return nil, err
 	}
 	l.closers = append(l.closers, in.slack.Close)
@@ -90,19 +91,22 @@ func (l *lab) install(ctx context.Context, s setup) (_ *installation, err error)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(policyFile), 0o700), os.WriteFile(policyFile, []byte(policy), 0o600)); err != nil {
 		return nil, err
 	}
-	if in.site, err = sandbox.Install(ctx, l.kube.Config, in.slack, dir, in.state, s.namespaces...); err != nil {
+	in.site, err = sandbox.Install(ctx, l.kube.Config, in.slack, dir, in.state, s.namespaces...)
+	if err != nil {
 		return nil, err
 	}
 	settings := in.site.Settings()
 	settings.UsePolicy(policyFile)
 	if s.proxied {
 		settings["KUBECONFIG"] = filepath.Join(dir, "proxied")
-		if in.proxy, err = sandbox.StartProxy(in.site.Config, settings["KUBECONFIG"]); err != nil {
+		in.proxy, err = sandbox.StartProxy(in.site.Config, settings["KUBECONFIG"])
+		if err != nil {
 			return nil, err
 		}
 		l.closers = append(l.closers, in.proxy.Close)
 	}
-	if in.Bot, err = sandbox.StartBot(ctx, l.binary, settings); err != nil {
+	in.Bot, err = sandbox.StartBot(ctx, l.binary, settings)
+	if err != nil {
 		return nil, err
 	}
 	l.closers = append(l.closers, in.Kill)

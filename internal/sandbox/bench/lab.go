@@ -47,7 +47,8 @@ func openLab(ctx context.Context) (_ *lab, err error) {
 			l.close()
 		}
 	}()
-	if l.dir, err = os.MkdirTemp("", "deckhand-bench-"); err != nil {
+	l.dir, err = os.MkdirTemp("", "deckhand-bench-")
+	if err != nil {
 		return nil, err
 	}
 	l.closers = append(l.closers, func() { _ = os.RemoveAll(l.dir) })
@@ -58,11 +59,13 @@ func openLab(ctx context.Context) (_ *lab, err error) {
 		return nil, fmt.Errorf("build the bot: %w\n%s", err, out)
 	}
 	// With no controllers, 10,000 workloads make no pods, and nothing else competes for the cores.
-	if l.kube, err = cluster.Start(ctx, cluster.Options{Progress: os.Stderr, NoControllers: true}); err != nil {
+	l.kube, err = cluster.Start(ctx, cluster.Options{Progress: os.Stderr, NoControllers: true})
+	if err != nil {
 		return nil, err
 	}
 	l.closers = append(l.closers, l.kube.Stop)
-	if l.admin, err = unthrottled(l.kube.Config); err != nil {
+	l.admin, err = unthrottled(l.kube.Config)
+	if err != nil {
 		return nil, err
 	}
 	server, err := l.admin.Discovery().ServerVersion()

@@ -57,8 +57,14 @@ func (l *lab) latency(ctx context.Context) ([]row, error) {
 	}
 	bot, wide, deep, least, kubectl := times[0].median(), times[1].median(), times[2].median(), times[3].median(), times[4].median()
 	return []row{
-		{"`/scale` to write visible, median, against the floor", fmt.Sprintf("%s against %s: %.2f×", ms(bot), ms(least), ratio(bot, least)), "at most 2×", ratio(bot, least) <= 2},
-		{"The same, against kubectl", fmt.Sprintf("%s against %s: %.1f× faster", ms(bot), ms(kubectl), ratio(kubectl, bot)), "at least 6× faster", ratio(kubectl, bot) >= 6},
+		{
+			"`/scale` to write visible, median, against the floor",
+			fmt.Sprintf("%s against %s: %.2f×", ms(bot), ms(least), ratio(bot, least)), "at most 2×", ratio(bot, least) <= 2,
+		},
+		{
+			"The same, against kubectl",
+			fmt.Sprintf("%s against %s: %.1f× faster", ms(bot), ms(kubectl), ratio(kubectl, bot)), "at least 6× faster", ratio(kubectl, bot) >= 6,
+		},
 		{"From 1,000 to 10,000 workloads", fmt.Sprintf("%s: %.2f×", ms(wide), ratio(wide, bot)), "within 1.25×", ratio(wide, bot) <= 1.25},
 		{"From 200 to 2,000 journal records", fmt.Sprintf("%s: %.2f×", ms(deep), ratio(deep, bot)), "within 1.25×", ratio(deep, bot) <= 1.25},
 	}, nil
@@ -78,7 +84,8 @@ func (l *lab) seedJournal(ctx context.Context, in *installation, target, count i
 	err = inParallel(ctx, count-1, 8, func(ctx context.Context, i int) error {
 		id, record := fmt.Sprintf("%020x", i), first.DeepCopy()
 		record.ObjectMeta = metav1.ObjectMeta{Name: "deckhand-" + id, Labels: first.Labels}
-		record.Data["record.json"] = strings.NewReplacer(strings.TrimPrefix(first.Name, "deckhand-"), id, `"owner":`, `"closed":true,"owner":`).Replace(first.Data["record.json"])
+		edits := strings.NewReplacer(strings.TrimPrefix(first.Name, "deckhand-"), id, `"owner":`, `"closed":true,"owner":`)
+		record.Data["record.json"] = edits.Replace(first.Data["record.json"])
 		_, err := configMaps.Create(ctx, record, metav1.CreateOptions{})
 		return err
 	})

@@ -87,7 +87,10 @@ func (l *lab) smallMemory(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	err = inParallel(ctx, pods, 8, func(ctx context.Context, i int) error {
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", i), Labels: map[string]string{"app": workloadName(hundred, i%100)}}, Spec: podSpec()}
+		pod := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", i), Labels: map[string]string{"app": workloadName(hundred, i%100)}},
+			Spec:       podSpec(),
+		}
 		_, err := l.admin.CoreV1().Pods(hundred).Create(ctx, pod, metav1.CreateOptions{})
 		return err
 	})

@@ -20,7 +20,8 @@ type writes struct {
 
 func watchWrites(ctx context.Context, client kubernetes.Interface) (*writes, error) {
 	const timeout = 3600
-	watch, err := client.AppsV1().Deployments(thousand).Watch(ctx, metav1.ListOptions{LabelSelector: targetLabel, TimeoutSeconds: new(int64(timeout))})
+	options := metav1.ListOptions{LabelSelector: targetLabel, TimeoutSeconds: new(int64(timeout))}
+	watch, err := client.AppsV1().Deployments(thousand).Watch(ctx, options)
 	if err != nil {
 		return nil, err
 	}

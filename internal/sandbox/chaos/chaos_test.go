@@ -79,7 +79,7 @@ func (r *rig) play(count int) {
 }
 
 // settle returns the ledger once the bots have nothing left to do and Slack has caught up, or as it
-// stands when patience runs out.
+// stands at the timeout.
 func (r *rig) settle() *ledger {
 	for _, each := range r.replicas {
 		each.proxy.Clear()
@@ -148,7 +148,8 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 	fmt.Fprintf(&out, "seed %d, %s\n", *seed, took.Round(time.Second))
 	fmt.Fprintf(&out, "operations: %sfaults: %swrites: %soutcomes: %s", &r.operations, &r.faults, &writes, &outcomes)
 	fmt.Fprintf(&out, "cards left behind: %s", &strays)
-	fmt.Fprintf(&out, "takeovers: %d, the slowest %s, or %s across a restart of the API server\n", len(l.takeovers()), slowest[false], slowest[true])
+	fmt.Fprintf(&out, "takeovers: %d, the slowest %s, or %s across a restart of the API server\n",
+		len(l.takeovers()), slowest[false], slowest[true])
 	fmt.Fprintf(&out, "breaches: %s", &breaches)
 	return out.String()
 }

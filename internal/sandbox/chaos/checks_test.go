@@ -55,7 +55,10 @@ func TestEachCheckCanFail(t *testing.T) {
 			e.writes = slices.Insert(e.writes, 1, write{web("5", "5"), true, 3, second(3)})
 		}, []int{twice}},
 		"a request gets two records": {func(e *evidence) {
-			twin := record{id: "twin", asker: "alice", channel: "ops", plan: web("3", "5"), versions: []version{{revision: 41, at: second(41), state: "applying", successor: "x"}}}
+			twin := record{
+				id: "twin", asker: "alice", channel: "ops", plan: web("3", "5"),
+				versions: []version{{revision: 41, at: second(41), state: "applying", successor: "x"}},
+			}
 			e.records, e.writes = append(e.records, twin), append(e.writes, write{web("3", "5"), true, 42, second(42)})
 		}, []int{twice, timed}},
 		"nobody said yes":       {func(e *evidence) { e.requests[0].cleared = time.Time{} }, []int{authorised}},
@@ -69,7 +72,10 @@ func TestEachCheckCanFail(t *testing.T) {
 		"left in silence":       {leftAlone, []int{timed}},
 		"left aloud": {func(e *evidence) {
 			leftAlone(e)
-			e.messages = append(e.messages, message{channel: "ops", at: second(30), reaches: []string{"alice"}, text: "web 3 → 5: I left it as I found it"})
+			e.messages = append(e.messages, message{
+				channel: "ops", at: second(30), reaches: []string{"alice"},
+				text: "web 3 → 5: I left it as I found it",
+			})
 		}, nil},
 		"a card is stuck":       {func(e *evidence) { e.messages[0].status = "In progress" }, []int{cards}},
 		"a card denies a write": {func(e *evidence) { e.messages[0].status = "Not done" }, []int{cards}},

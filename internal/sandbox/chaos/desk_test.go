@@ -82,7 +82,7 @@ type turn struct {
 }
 
 func (d *desk) operate(dice *rand.Rand) {
-	ctx, cancel := context.WithTimeout(d.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(d.t.Context(), waitTimeout)
 	defer cancel()
 	op := drawOperation(dice)
 	d.operations.add(op.name)
@@ -151,7 +151,8 @@ func (t *turn) meddle(f field) {
 		return
 	}
 	if t.chance(50) {
-		patch = `{"spec":{"metrics":[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":` + t.value(f) + `}}}]}}`
+		target := `{"type":"Utilization","averageUtilization":` + t.value(f) + `}`
+		patch = `{"spec":{"metrics":[{"type":"Resource","resource":{"name":"cpu","target":` + target + `}}]}}`
 	}
 	_, _ = t.colleague.AutoscalingV2().HorizontalPodAutoscalers(f.namespace).Patch(t.ctx, f.name, types.MergePatchType, []byte(patch), options)
 }

@@ -32,7 +32,10 @@ func (r *rig) disasters(operations int) map[int]disaster {
 	for n, turn := 10, 0; n < operations-10; n, turn = n+10+dice.IntN(30), turn+1 {
 		victim := r.replicas[dice.IntN(len(r.replicas))]
 		kinds := []disaster{
-			{"replica killed after a write, before its reply", func() error { return r.killAt(victim, sandbox.Fault{Match: objectWrite, HoldReply: true}) }},
+			{
+				"replica killed after a write, before its reply",
+				func() error { return r.killAt(victim, sandbox.Fault{Match: objectWrite, HoldReply: true}) },
+			},
 			{"replica killed between record and write", func() error { return r.killAt(victim, sandbox.Fault{Match: objectWrite, Hold: true}) }},
 			{"replica killed at any moment", func() error { r.kill(victim); return r.start(victim) }},
 			{"replica stopped by SIGTERM", func() error { return r.stop(victim) }},
@@ -62,7 +65,7 @@ func (r *rig) killAt(victim *replica, fault sandbox.Fault) error {
 }
 
 func (r *rig) stop(victim *replica) error {
-	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), waitTimeout)
 	defer cancel()
 	r.deaths[nameOf(victim.Bot)] = time.Now()
 	if err := victim.Stop(ctx); err != nil {
@@ -74,7 +77,7 @@ func (r *rig) stop(victim *replica) error {
 // restartAPIServer lets writes that have reached the server finish first. Killed between storing
 // one and logging it, the server would leave a gap in the evidence.
 func (r *rig) restartAPIServer() error {
-	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), waitTimeout)
 	defer cancel()
 	r.meddling.Lock()
 	defer r.meddling.Unlock()

@@ -92,7 +92,8 @@ func (r *rig) valuesIn(entry stored) (main string, values map[string]string) {
 		return keyReplicas, map[string]string{keyReplicas: text(decode[autoscalingv1.Scale](r, entry.Reply).Spec.Replicas)}
 	case entry.Resource == "deployments":
 		spec := decode[appsv1.Deployment](r, entry.Reply).Spec
-		return keyStamp, map[string]string{keyReplicas: text(*spec.Replicas), keyStamp: spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"]}
+		stamp := spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"]
+		return keyStamp, map[string]string{keyReplicas: text(*spec.Replicas), keyStamp: stamp}
 	case entry.Resource == "horizontalpodautoscalers":
 		spec := decode[autoscalingv2.HorizontalPodAutoscaler](r, entry.Reply).Spec
 		return keyMax, map[string]string{keyMax: text(spec.MaxReplicas), keyCPU: text(*spec.Metrics[0].Resource.Target.AverageUtilization)}
@@ -127,7 +128,8 @@ func (r *rig) addVersion(records []record, entry stored) []record {
 	s := decode[storedRecord](r, []byte(decode[corev1.ConfigMap](r, entry.Reply).Data["record.json"]))
 	i := slices.IndexFunc(records, func(each record) bool { return each.id == s.ID })
 	if i < 0 {
-		i, records = len(records), append(records, record{id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, thread: s.Card.Thread, plan: r.editOf(s.Plan.Change)})
+		first := record{id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, thread: s.Card.Thread, plan: r.editOf(s.Plan.Change)}
+		i, records = len(records), append(records, first)
 	}
 	v := version{
 		revision: entry.revision, at: entry.At, state: s.State, timer: s.Timer.State, progress: s.Progress.State, owner: s.Owner,

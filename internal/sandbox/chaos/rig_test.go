@@ -21,7 +21,7 @@ import (
 
 const (
 	rateMultiplier = 100
-	patience       = 2 * time.Minute
+	waitTimeout    = 2 * time.Minute
 )
 
 // policy lets Alice and Bob change the first namespace, and the second with each other's approval.
@@ -133,7 +133,7 @@ subjects: [{kind: ServiceAccount, name: default, namespace: %s}]
 }
 
 func (r *rig) start(place *replica) error {
-	ctx, cancel := context.WithTimeout(r.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.t.Context(), waitTimeout)
 	defer cancel()
 	bot, err := sandbox.StartBot(ctx, r.binary, place.settings)
 	if err != nil {

@@ -25,7 +25,8 @@ func buildFromSource(ctx context.Context, version, dir string, progress io.Write
 	report(progress, "Building Kubernetes %s and etcd into %s (once; about 8 minutes on two cores)", version, dir)
 	bin := filepath.Join(dir, "bin")
 	var output strings.Builder
-	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", linkerFlags(version), "-o", filepath.Join(bin, "kubebuild"), ".")
+	program := filepath.Join(bin, "kubebuild")
+	cmd := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags", linkerFlags(version), "-o", program, ".")
 	cmd.Dir = module
 	cmd.Env = append(os.Environ(), "GOWORK=off")
 	cmd.Stdout, cmd.Stderr = &output, &output

@@ -183,7 +183,8 @@ func wantError(t *testing.T, err error, want string) {
 
 func eventually(t *testing.T, what string, done func() bool) {
 	t.Helper()
-	err := wait.PollUntilContextTimeout(t.Context(), pollInterval, 2*time.Minute, true, func(context.Context) (bool, error) { return done(), nil })
+	condition := func(context.Context) (bool, error) { return done(), nil }
+	err := wait.PollUntilContextTimeout(t.Context(), pollInterval, 2*time.Minute, true, condition)
 	if err != nil {
 		t.Fatalf("waiting for %s: %v", what, err)
 	}

@@ -115,7 +115,8 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcdURL string) error 
 		TLSClientConfig: rest.TLSClientConfig{CAData: servingCert},
 		QPS:             -1, // no client-side throttling
 	}
-	if c.Client, err = kubernetes.NewForConfig(c.Config); err != nil {
+	c.Client, err = kubernetes.NewForConfig(c.Config)
+	if err != nil {
 		return err
 	}
 	return WriteKubeconfig(c.Config, c.Kubeconfig)

@@ -52,7 +52,8 @@ func Apply(ctx context.Context, config *rest.Config, namespace string, manifests
 			object.SetNamespace("")
 		}
 		options := metav1.ApplyOptions{FieldManager: fieldManager, Force: true}
-		if _, err := client.Resource(mapping.Resource).Namespace(object.GetNamespace()).Apply(ctx, object.GetName(), object, options); err != nil {
+		objects := client.Resource(mapping.Resource).Namespace(object.GetNamespace())
+		if _, err := objects.Apply(ctx, object.GetName(), object, options); err != nil {
 			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
@@ -104,7 +105,8 @@ func CreateNamespace(ctx context.Context, client kubernetes.Interface, name stri
 
 func ensureServiceAccount(ctx context.Context, client kubernetes.Interface, namespace, name string) error {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	if _, err := client.CoreV1().ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+	_, err := client.CoreV1().ServiceAccounts(namespace).Create(ctx, account, metav1.CreateOptions{})
+	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("create service account %s/%s: %w", namespace, name, err)
 	}
 	return nil

@@ -27,7 +27,8 @@ func newWorkspace(parent string) (*workspace, error) {
 	}
 	w := &workspace{dir: dir}
 	// The file gets its name only once it is locked, or it would look abandoned.
-	if w.lock, err = tryLock(w.path("lock.new"), os.O_CREATE); err != nil {
+	w.lock, err = tryLock(w.path("lock.new"), os.O_CREATE)
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	if err := os.Rename(w.path("lock.new"), w.path("lock")); err != nil {

@@ -101,7 +101,8 @@ func (s *script) CmdRevokeTokens(c *call) {
 		case <-c.ctx.Done():
 			c.fatalf("bot %s did not exit", r.name)
 		}
-		if r.ended = true; r.Wait() == nil {
+		r.ended = true
+		if r.Wait() == nil {
 			c.fatalf("bot %s exited with status 0", r.name)
 		}
 	}

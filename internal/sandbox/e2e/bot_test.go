@@ -121,7 +121,8 @@ func (r *replica) awaitFailure(c *call) {
 	if r.WaitReady(c.ctx) == nil || c.ctx.Err() != nil {
 		c.fatalf("bot %s did not exit", r.name)
 	}
-	if r.ended = true; r.Wait() == nil {
+	r.ended = true
+	if r.Wait() == nil {
 		c.fatalf("bot %s exited with status 0", r.name)
 	}
 }
@@ -164,7 +165,8 @@ func (s *script) named(c *call, names []string) []*replica {
 	}
 	chosen := make([]*replica, len(names))
 	for i, name := range names {
-		if chosen[i] = latest[name]; chosen[i] == nil {
+		chosen[i] = latest[name]
+		if chosen[i] == nil {
 			c.fatalf("no bot is named %q", name)
 		}
 	}

@@ -17,7 +17,7 @@ const many = 1 << 10
 // call is one line of a script. Its methods fail the script when they cannot do their job.
 type call struct {
 	*flag.FlagSet
-	// ctx ends when the line has run out of patience.
+	// ctx ends when the line has timed out.
 	ctx context.Context
 	ts  *testscript.TestScript
 

@@ -17,7 +17,7 @@
 //
 // and add -v to read the conversation. A script also fails if the bot breaks a
 // rule of Slack's, logs a token or a panic, or does not end cleanly on SIGTERM.
-// DECKHAND_TEST_PATIENCE, by default 1m, bounds each wait.
+// DECKHAND_TEST_TIMEOUT, by default 1m, bounds each wait.
 //
 // Flags come before arguments. RE is a regular expression, in which . also
 // matches a newline and ^ and $ match at lines. OBJECT is kind/name, as kubectl

@@ -63,7 +63,7 @@ func commands() map[string]func(*testscript.TestScript, bool, []string) {
 		all[name] = func(ts *testscript.TestScript, negated bool, args []string) {
 			s := ts.Value(scriptKey{}).(*script)
 			s.ts = ts
-			ctx, cancel := context.WithTimeout(s.t.Context(), s.patience)
+			ctx, cancel := context.WithTimeout(s.t.Context(), s.waitTimeout)
 			defer cancel()
 			run(s, newCall(ctx, ts, name, negated, args))
 		}

@@ -95,7 +95,8 @@ func (w *matrix) prepare(t *testing.T, c *cell) {
 			w.say(t, cmp.Or(c.asker, owner), c.text(c.shownBy))
 		}
 		for i, label := range c.taps {
-			if c.message = w.awaitButton(t, owner, c.object, label, 0); i < len(c.taps)-1 {
+			c.message = w.awaitButton(t, owner, c.object, label, 0)
+			if i < len(c.taps)-1 {
 				_, err := seat.Click(t.Context(), c.message, label)
 				must(t, err)
 			}

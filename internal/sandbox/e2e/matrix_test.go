@@ -42,7 +42,10 @@ func deeds() []deed {
 	const scaled, patched = "update deployments/scale", "patch deployments"
 	return []deed{
 		{name: "view", fixture: idleDeployment, typed: "rollout status NAME", line: "view applying"},
-		{name: "logs", fixture: statefulSet, typed: "logs NAME", shownBy: "pod NAME-0", taps: []string{"Logs"}, askReason: true, line: "logs read"},
+		{
+			name: "logs", fixture: statefulSet, typed: "logs NAME", shownBy: "pod NAME-0", taps: []string{"Logs"},
+			askReason: true, line: "logs read",
+		},
 		{
 			name: "scale", fixture: idleDeployment, typed: "scale NAME 1", shownBy: "show NAME", taps: []string{"Scale up"},
 			form: "scale NAME", fields: map[string]string{"Replicas": "1"}, line: "scale applied", write: scaled,
@@ -61,7 +64,8 @@ func deeds() []deed {
 		},
 		{
 			name: "autoscale", fixture: autoscaler, typed: "hpa NAME max=4", shownBy: "@hpa NAME", taps: []string{"Open the form"},
-			form: "hpa NAME", fields: map[string]string{"Maximum replicas": "4"}, line: "autoscale applied", write: "update horizontalpodautoscalers",
+			form: "hpa NAME", fields: map[string]string{"Maximum replicas": "4"},
+			line: "autoscale applied", write: "update horizontalpodautoscalers",
 		},
 		{
 			name: "evict", fixture: statefulSet, typed: "evict NAME-0", shownBy: "@evict NAME-0", taps: []string{"Evict"},
@@ -76,8 +80,9 @@ func deeds() []deed {
 			fields: map[string]string{"Grace period": "Delete without waiting"}, line: "delete-now applied", write: "delete pods",
 		},
 		{
-			name: "delete-workload", fixture: idleDeployment, typed: "delete deploy/NAME", shownBy: "@delete deploy/NAME", taps: []string{"Open the form"},
-			form: "delete deploy/NAME", fields: map[string]string{"Name": "NAME"}, line: "delete-workload applied", write: "delete deployments",
+			name: "delete-workload", fixture: idleDeployment, typed: "delete deploy/NAME", shownBy: "@delete deploy/NAME",
+			taps: []string{"Open the form"}, form: "delete deploy/NAME", fields: map[string]string{"Name": "NAME"},
+			line: "delete-workload applied", write: "delete deployments",
 		},
 		{
 			name: "resize", fixture: statefulSet, typed: "resize NAME cpu=20m", shownBy: "show NAME", taps: []string{"Resize"},
@@ -90,12 +95,24 @@ func deeds() []deed {
 		{name: "freeze", fixture: namespace, typed: "freeze NAME", line: "freeze applied"},
 		{name: "unfreeze", fixture: frozenNamespace, typed: "unfreeze NAME", taps: []string{"Unfreeze"}, askReason: true, line: "freeze lifted"},
 
-		{name: "confirm", fixture: statefulSet, shownBy: "scale NAME 0", taps: []string{"Confirm"}, line: "scale applied", write: "update statefulsets/scale"},
-		{name: "undo", fixture: idleDeployment, shownBy: "scale NAME 1", taps: []string{"Undo"}, askReason: true, line: "scale applied", write: scaled},
+		{
+			name: "confirm", fixture: statefulSet, shownBy: "scale NAME 0", taps: []string{"Confirm"},
+			line: "scale applied", write: "update statefulsets/scale",
+		},
+		{
+			name: "undo", fixture: idleDeployment, shownBy: "scale NAME 1", taps: []string{"Undo"},
+			askReason: true, line: "scale applied", write: scaled,
+		},
 		{name: "extend", fixture: idleDeployment, shownBy: "scale NAME 1 for 1h", taps: []string{"Extend"}, line: "scale extended"},
 		{name: "keep", fixture: idleDeployment, shownBy: "scale NAME 1 for 1h", taps: []string{"Keep"}, line: "scale kept"},
-		{name: "revert", fixture: idleDeployment, shownBy: "scale NAME 1 for 1h", taps: []string{"Revert now"}, line: "scale reverted", write: scaled},
-		{name: "approve", fixture: idleDeployment, asker: slack.Alice, shownBy: "scale NAME 1", taps: []string{"Approve"}, line: "scale applied", write: scaled},
+		{
+			name: "revert", fixture: idleDeployment, shownBy: "scale NAME 1 for 1h", taps: []string{"Revert now"},
+			line: "scale reverted", write: scaled,
+		},
+		{
+			name: "approve", fixture: idleDeployment, asker: slack.Alice, shownBy: "scale NAME 1", taps: []string{"Approve"},
+			line: "scale applied", write: scaled,
+		},
 		{name: "deny", fixture: idleDeployment, asker: slack.Alice, shownBy: "scale NAME 1", taps: []string{"Deny"}, line: "scale denied"},
 		{
 			name: "alone", fixture: idleDeployment, shownBy: "scale NAME 5", taps: []string{"Go ahead alone"},
@@ -147,11 +164,13 @@ const (
 
 // matrixPolicy names the guest and the outsider too, which must do them no good.
 func matrixPolicy(holder, shop, vault string) string {
-	return strings.NewReplacer("HOLDERS", holder+", "+slack.Guest+", "+slack.Outsider, "SHOP", shop, "VAULT", vault, "ALICE", slack.Alice).Replace(`
+	holders := holder + ", " + slack.Guest + ", " + slack.Outsider
+	return strings.NewReplacer("HOLDERS", holders, "SHOP", shop, "VAULT", vault, "ALICE", slack.Alice).Replace(`
 version: 1
 grants:
   - {people: [HOLDERS], channels: any, namespaces: "SHOP*", actions: "*", replicas: {max: 4}}
-  - {people: [HOLDERS], channels: any, namespaces: SHOP, actions: scale, replicas: {max: 9}, approval: {approvers: ALICE, emergency: [HOLDERS]}}
+  - {people: [HOLDERS], channels: any, namespaces: SHOP, actions: scale, replicas: {max: 9},
+     approval: {approvers: ALICE, emergency: [HOLDERS]}}
   - {people: ALICE, channels: any, namespaces: SHOP, actions: scale, approval: {approvers: [HOLDERS]}}
   - {people: ` + viewer + `, channels: any, namespaces: "SHOP*", actions: view}
   - {people: ` + neighbour + `, channels: any, namespaces: VAULT, actions: "*"}
@@ -231,7 +250,8 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			send(c.name+" in another namespace", alter(value, target, fmt.Sprintf(`"target":{"namespace":%q,$1,%s}`, w.vault, name)), outOfSight)
 		} else {
 			// The other card is in the channel for all to read, so only its effect is at stake.
-			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`), outOfSight+"|Only the person who asked|asked for no approval|no longer applies")
+			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`),
+				outOfSight+"|Only the person who asked|asked for no approval|no longer applies")
 			send(c.name+" on another channel's record", alter(value, record, `"record":"`+elsewhere+`"`), "no record of this card")
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}

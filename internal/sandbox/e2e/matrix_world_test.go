@@ -88,7 +88,8 @@ func newMatrix(t *testing.T) *matrix {
 	w := &matrix{shop: shop.Name, vault: vault.Name, state: state.Name, policyFile: filepath.Join(dir, "policy.yaml"), cells: cells(shop.Name)}
 	namespaces := append(w.stock(t, shop, vault), shop.Name, vault.Name)
 
-	w.slack, err = slack.Start(slack.Options{RateMultiplier: 10 * rateMultiplier, People: []slack.Person{{ID: viewer, Name: "viewer"}, {ID: neighbour, Name: "neighbour"}}})
+	people := []slack.Person{{ID: viewer, Name: "viewer"}, {ID: neighbour, Name: "neighbour"}}
+	w.slack, err = slack.Start(slack.Options{RateMultiplier: 10 * rateMultiplier, People: people})
 	must(t, err)
 	t.Cleanup(w.slack.Close)
 	site, err := sandbox.Install(t.Context(), shop.Config, w.slack, dir, state.Name, namespaces...)
@@ -122,7 +123,8 @@ func newMatrix(t *testing.T) *matrix {
 func (w *matrix) stock(t *testing.T, shop, vault *kubetest.Namespace) (namespaces []string) {
 	t.Helper()
 	const separator = "\n---\n"
-	vault.Apply("---\n" + strings.Join([]string{idleDeployment.manifest("ledger", 1), statefulSet.manifest("ledger", 1), autoscaler.manifest("ledger", 1)}, separator))
+	ledgers := []string{idleDeployment.manifest("ledger", 1), statefulSet.manifest("ledger", 1), autoscaler.manifest("ledger", 1)}
+	vault.Apply("---\n" + strings.Join(ledgers, separator))
 	manifests := []string{idleDeployment.manifest("board", 1)}
 	for _, c := range w.cells {
 		if !c.fixture.isNamespace() {
@@ -181,7 +183,8 @@ func (w *matrix) auditLines(t *testing.T) []auditLine {
 			break
 		}
 		var line auditLine
-		if w.read += len(text); strings.Contains(text, `"msg":"audit"`) {
+		w.read += len(text)
+		if strings.Contains(text, `"msg":"audit"`) {
 			must(t, json.Unmarshal([]byte(text), &line))
 			w.lines = append(w.lines, line)
 		}

@@ -120,7 +120,8 @@ func (s *script) patch(c *call, target object, patch string, subresource ...stri
 	body, err := yaml.YAMLToJSON([]byte(patch))
 	c.check(err)
 	s.step(c)
-	_, err = target.Patch(c.ctx, target.name, types.StrategicMergePatchType, body, metav1.PatchOptions{FieldManager: someoneElse, FieldValidation: "Strict"}, subresource...)
+	options := metav1.PatchOptions{FieldManager: someoneElse, FieldValidation: "Strict"}
+	_, err = target.Patch(c.ctx, target.name, types.StrategicMergePatchType, body, options, subresource...)
 	c.check(err)
 }
 

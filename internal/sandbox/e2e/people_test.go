@@ -15,7 +15,8 @@ import (
 
 func (s *script) CmdAs(c *call) {
 	args := c.parse(1, 2)
-	if s.person = s.id(c, args[0]); len(args) > 1 {
+	s.person = s.id(c, args[0])
+	if len(args) > 1 {
 		s.channel = s.id(c, args[1])
 	}
 }

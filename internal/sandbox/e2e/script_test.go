@@ -28,10 +28,10 @@ type scriptKey struct{}
 
 // script is the world of one conversation.
 type script struct {
-	t        testing.TB
-	ts       *testscript.TestScript
-	dir      string
-	patience time.Duration
+	t           testing.TB
+	ts          *testscript.TestScript
+	dir         string
+	waitTimeout time.Duration
 
 	kube *kubetest.Namespace
 	// state is the bot's own namespace, and namespaces are those that it serves.
@@ -59,9 +59,9 @@ type script struct {
 
 func setUp(env *testscript.Env) error {
 	t := env.T().(testing.TB)
-	patience, err := time.ParseDuration(cmp.Or(os.Getenv("DECKHAND_TEST_PATIENCE"), "1m"))
+	waitTimeout, err := time.ParseDuration(cmp.Or(os.Getenv("DECKHAND_TEST_TIMEOUT"), "1m"))
 	if err != nil {
-		return fmt.Errorf("DECKHAND_TEST_PATIENCE: %w", err)
+		return fmt.Errorf("DECKHAND_TEST_TIMEOUT: %w", err)
 	}
 	if _, err := botBinary(); err != nil {
 		return err
@@ -73,7 +73,7 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 	s := &script{
-		t: t, dir: env.WorkDir, patience: patience,
+		t: t, dir: env.WorkDir, waitTimeout: waitTimeout,
 		kube: kube, state: kube.Name + "-state", namespaces: []string{kube.Name}, revoked: map[string][]rbacv1.PolicyRule{},
 		slack: standIn, person: slack.Alice, channel: slack.Ops,
 		saved: map[string]slack.Surface{}, said: map[string]slack.Said{},
@@ -146,7 +146,7 @@ func (s *script) seat() slack.Seat { return s.slack.As(s.person, s.channel) }
 
 // finish ends the bots, and makes the checks that every script shares.
 func (s *script) finish() {
-	ctx, cancel := context.WithTimeout(context.Background(), s.patience)
+	ctx, cancel := context.WithTimeout(context.Background(), s.waitTimeout)
 	defer cancel()
 	if s.proxy != nil {
 		s.proxy.Clear()

@@ -30,12 +30,16 @@ type workload struct {
 
 func (s *script) CmdWorkload(c *call) {
 	namespace, noWait, patch := s.namespaceFlag(c), c.Bool("nowait", false, ""), c.String("patch", "{}", "")
-	container := corev1.Container{Name: "app", Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}}}
+	container := corev1.Container{
+		Name:      "app",
+		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{}, Limits: corev1.ResourceList{}},
+	}
 	c.StringVar(&container.Image, "image", "shop/app:1", "")
 	for _, name := range []corev1.ResourceName{corev1.ResourceCPU, corev1.ResourceMemory} {
 		c.Func(string(name), "", func(size string) (err error) {
 			request, limit, _ := strings.Cut(size, "/")
-			if container.Resources.Requests[name], err = resource.ParseQuantity(request); err == nil && limit != "" {
+			container.Resources.Requests[name], err = resource.ParseQuantity(request)
+			if err == nil && limit != "" {
 				container.Resources.Limits[name], err = resource.ParseQuantity(limit)
 			}
 			return err

@@ -106,7 +106,8 @@ func applyAll(ctx context.Context, admin *rest.Config, state *corev1.Namespace, 
 			object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: state.Name, UID: state.UID}})
 		}
 		resource, _ := meta.UnsafeGuessKindToResource(object.GroupVersionKind())
-		_, err := client.Resource(resource).Namespace(object.GetNamespace()).Apply(ctx, object.GetName(), &object, metav1.ApplyOptions{FieldManager: "install", Force: true})
+		options := metav1.ApplyOptions{FieldManager: "install", Force: true}
+		_, err := client.Resource(resource).Namespace(object.GetNamespace()).Apply(ctx, object.GetName(), &object, options)
 		if err != nil {
 			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
 		}

@@ -46,7 +46,8 @@ func TestApply(t *testing.T) {
 		journal   bool
 		pods      bool
 	}{{state.Name, true, true}, {shop.Name, false, true}, {other.Name, false, false}} {
-		if _, err := bot.CoreV1().ConfigMaps(check.namespace).List(t.Context(), metav1.ListOptions{}); apierrors.IsForbidden(err) == check.journal {
+		_, err := bot.CoreV1().ConfigMaps(check.namespace).List(t.Context(), metav1.ListOptions{})
+		if apierrors.IsForbidden(err) == check.journal {
 			t.Errorf("list ConfigMaps in %s: %v, want allowed: %t", check.namespace, err, check.journal)
 		}
 		if _, err := bot.CoreV1().Pods(check.namespace).List(t.Context(), metav1.ListOptions{}); apierrors.IsForbidden(err) == check.pods {
@@ -55,7 +56,8 @@ func TestApply(t *testing.T) {
 	}
 
 	patch := func(namespace, name, body string) error {
-		_, err := bot.AppsV1().Deployments(namespace).Patch(t.Context(), name, types.StrategicMergePatchType, []byte(body), metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}})
+		dryRun := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err := bot.AppsV1().Deployments(namespace).Patch(t.Context(), name, types.StrategicMergePatchType, []byte(body), dryRun)
 		return err
 	}
 	kubetest.Eventually(t, "the admission policy", func() bool { return patch(shop.Name, "web", `{"spec":{"minReadySeconds":5}}`) != nil })

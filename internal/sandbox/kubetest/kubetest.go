@@ -34,8 +34,8 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/node"
 )
 
-// patience is how long a condition may take, on a machine that is busy with other tests.
-const patience = 2 * time.Minute
+// waitTimeout is how long a condition may take, on a machine that is busy with other tests.
+const waitTimeout = 2 * time.Minute
 
 // Env is the cluster that a package's tests share.
 type Env struct {
@@ -106,7 +106,8 @@ func start(ctx context.Context) (*Env, error) {
 }
 
 func (e *Env) connect() (err error) {
-	if e.Config, err = clientcmd.BuildConfigFromFlags("", e.Kubeconfig); err != nil {
+	e.Config, err = clientcmd.BuildConfigFromFlags("", e.Kubeconfig)
+	if err != nil {
 		return fmt.Errorf("read DECKHAND_TEST_KUBECONFIG: %w", err)
 	}
 	e.Config.QPS, e.Config.Burst = 100, 200
@@ -115,7 +116,8 @@ func (e *Env) connect() (err error) {
 }
 
 func (e *Env) startSandbox(ctx context.Context) (err error) {
-	if e.Cluster, err = cluster.Start(ctx, cluster.Options{Progress: os.Stderr, AuditLog: true}); err != nil {
+	e.Cluster, err = cluster.Start(ctx, cluster.Options{Progress: os.Stderr, AuditLog: true})
+	if err != nil {
 		return err
 	}
 	e.Config, e.Client, e.Kubeconfig = e.Cluster.Config, e.Cluster.Client, e.Cluster.Kubeconfig
@@ -148,10 +150,10 @@ func minorVersion(client kubernetes.Interface) (int, error) {
 // does. What completes the sentence "timed out waiting for".
 func Eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(waitTimeout)
 	for pause := 20 * time.Millisecond; !done(); pause = min(2*pause, 250*time.Millisecond) {
 		if time.Now().After(deadline) {
-			t.Fatalf("timed out after %s waiting for %s", patience, what)
+			t.Fatalf("timed out after %s waiting for %s", waitTimeout, what)
 		}
 		time.Sleep(pause)
 	}

@@ -50,7 +50,7 @@ func (ns *Namespace) Apply(yaml string) {
 // its pods up to date and available, or until a "pod" is ready.
 func (ns *Namespace) WaitReady(kind, name string) {
 	ns.t.Helper()
-	ctx, cancel := context.WithTimeout(ns.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(ns.t.Context(), waitTimeout)
 	defer cancel()
 	if err := cluster.WaitReady(ctx, ns.Client, ns.Name, kind, name); err != nil {
 		ns.t.Fatal(err)
@@ -80,7 +80,7 @@ func (ns *Namespace) AddNode(cpu, memory string) string {
 
 func (ns *Namespace) cleanup(undo func(context.Context) error) {
 	ns.t.Cleanup(func() {
-		ctx, cancel := context.WithTimeout(context.Background(), patience)
+		ctx, cancel := context.WithTimeout(context.Background(), waitTimeout)
 		defer cancel()
 		if err := undo(ctx); err != nil {
 			ns.t.Errorf("clean up after the test: %v", err)

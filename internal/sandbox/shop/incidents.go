@@ -75,7 +75,7 @@ func (i Incident) Start(ctx context.Context, config *rest.Config, namespace stri
 		return fmt.Errorf("start incident %s: %w", i.Name, err)
 	}
 	visible := func(ctx context.Context) (bool, error) { return i.visible(ctx, shop) }
-	if err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, patience, true, visible); err != nil {
+	if err := wait.PollUntilContextTimeout(ctx, 200*time.Millisecond, waitTimeout, true, visible); err != nil {
 		return fmt.Errorf("wait for incident %s to show: %w", i.Name, err)
 	}
 	return nil

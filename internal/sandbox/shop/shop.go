@@ -13,8 +13,8 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
-// patience bounds a wait that takes seconds on an idle machine.
-const patience = 3 * time.Minute
+// waitTimeout bounds a wait that takes seconds on an idle machine.
+const waitTimeout = 3 * time.Minute
 
 //go:embed shop.yaml
 var manifests []byte
@@ -22,7 +22,7 @@ var manifests []byte
 // Install creates the namespace and the shop in it, and returns once every
 // workload is ready.
 func Install(ctx context.Context, config *rest.Config, namespace string) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {

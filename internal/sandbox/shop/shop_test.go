@@ -93,7 +93,8 @@ func TestReportWorkerIsThrottledAndHasRoomToGrow(t *testing.T) {
 	patch := []byte(`{"spec":{"containers":[{"name":"worker","resources":{"requests":{"cpu":"2"},"limits":{"cpu":"2"}}}]}}`)
 	for _, name := range []string{"report-worker-0", "report-worker-1"} {
 		uses := func(cpu string) bool {
-			usage, err := ns.Client.Discovery().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", ns.Name, "pods", name).DoRaw(t.Context())
+			request := ns.Client.Discovery().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", ns.Name, "pods", name)
+			usage, err := request.DoRaw(t.Context())
 			check(t, err)
 			return strings.Contains(string(usage), `"cpu":"`+cpu+`"`)
 		}
@@ -110,7 +111,8 @@ func TestIncidentWithoutAShopFailsAtOnce(t *testing.T) {
 	t.Parallel()
 	ns := kubetest.New(t)
 	for _, incident := range shop.Incidents() {
-		if err := incident.Start(t.Context(), ns.Config, ns.Name); err == nil || !strings.HasPrefix(err.Error(), "start incident "+incident.Name) {
+		err := incident.Start(t.Context(), ns.Config, ns.Name)
+		if err == nil || !strings.HasPrefix(err.Error(), "start incident "+incident.Name) {
 			t.Errorf("%s: got %v, want a failure to start", incident.Name, err)
 		}
 	}
