@@ -11,6 +11,23 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
+// takeCount reads "to 5" and "5 replicas" as 5, and tells the count from a name that is all digits.
+func takeCount(w *words) {
+	fromEnd := func(i int) string { return w.peek(len(w.plain) - i) }
+	if len(w.plain) > 2 && looksNumeric(fromEnd(2)) && slices.Contains([]string{"replica", "replicas", "pod", "pods"}, fromEnd(1)) {
+		w.plain = w.plain[:len(w.plain)-1]
+	}
+	_, afterKind := actions.ParseKind(w.peek(0))
+	switch {
+	case len(w.plain) < 2 || w.has("replicas") || !looksNumeric(fromEnd(1)):
+	case len(w.plain) > 2 && fromEnd(2) == "to":
+		w.lastAsOption("replicas")
+		w.plain = w.plain[:len(w.plain)-1]
+	case len(w.plain) == 2 && (!afterKind || !w.kubectl): // in "deploy 5", deploy is a name
+		w.lastAsOption("replicas")
+	}
+}
+
 func parseScale(w *words, r *Write) error {
 	text, given := w.option("replicas")
 	if !given && len(w.plain) > 0 {
@@ -58,11 +75,11 @@ func parseBounds(w *words, r *Write) error {
 }
 
 func parseResize(w *words, r *Write) error {
-	var resize actions.Resize
-	var err error
-	if resize.Container, err = takeContainer(w); err != nil {
+	container, err := takeContainer(w)
+	if err != nil {
 		return err
 	}
+	resize := actions.Resize{Container: container}
 	if text, ok := w.option("pods"); ok {
 		count, whole := Whole(text)
 		if !whole || count < 1 {
@@ -72,6 +89,9 @@ func parseResize(w *words, r *Write) error {
 	}
 	// Any other option is offered as a resource, so that gpu=1 is told why it cannot be resized.
 	for _, given := range slices.Clone(w.options) {
+		if strings.HasPrefix(given.typed, "-") && given.key != "cpu" && given.key != "memory" {
+			continue // a flag is left over, and refused by its name
+		}
 		size, err := parseSize(corev1.ResourceName(given.key), given.value)
 		if err != nil {
 			return err
@@ -103,7 +123,8 @@ func parseSize(name corev1.ResourceName, text string) (actions.Size, error) {
 
 func parsePreview(w *words, r *Read) (err error) {
 	if text, ok := w.option("surge"); ok {
-		if r.Surge, err = podCount(text); err != nil {
+		r.Surge, err = podCount(text)
+		if err != nil {
 			return err
 		}
 	}
@@ -126,8 +147,35 @@ func parseRollback(w *words, r *Write) error {
 	return nil
 }
 
+// parseDelete reads --force as kubectl does: alone or with a grace period of zero, it does not wait.
+func parseDelete(w *words, r *Write) error {
+	isPod := r.Change.Target.Kind == "" || r.Change.Target.Kind == actions.KindPod
+	if grace, given := w.peekOption("grace-period"); given && (grace != "0" || !w.has("force")) {
+		return &Error{"“--grace-period” can only be 0, and only with --force.", "Leave it out to give the pod its own grace period."}
+	}
+	if isPod && w.isOn("force") {
+		w.option("grace-period")
+		r.Change.Target.Kind, r.Change.Action = actions.KindPod, actions.DeletePod{Now: true}
+	}
+	return nil
+}
+
+// takeEventsFor reads kubectl's --for KIND/NAME as the name.
+func takeEventsFor(w *words) {
+	if object, given := w.option("for"); given {
+		w.push(object)
+	}
+}
+
+// takeLogsContainer reads kubectl's "logs POD CONTAINER".
+func takeLogsContainer(w *words) {
+	if _, isKind := actions.ParseKind(w.peek(0)); w.kubectl && !isKind && OtherKind(w.peek(0)) == nil && len(w.plain) == 2 && !w.has("container") {
+		w.lastAsOption("container")
+	}
+}
+
 func parseLogs(w *words, r *Read) (err error) {
-	r.Previous = w.take("previous", "p")
+	r.Previous = w.isOn("previous") || w.take("previous", "p")
 	r.Container, err = takeContainer(w)
 	return err
 }
@@ -154,12 +202,9 @@ func parseHelp(w *words, r *Read) error {
 }
 
 func parseFilter(w *words, r *Read) error {
-	if flagName.MatchString(w.peek(0)) {
-		return nil // It is left over, and so an error. As a filter it would match nothing.
-	}
 	r.Filter = w.next()
 	word, rest, _ := strings.Cut(r.Filter, "/")
-	if kind, ok := kindOf(word); ok && slices.Contains(workloads, kind) {
+	if kind, ok := actions.ParseKind(word); ok && kind.Can(actions.OwnsPods) {
 		r.Target.Kind, r.Filter = kind, rest
 	}
 	if len(r.Filter) > 63 {
@@ -187,6 +232,7 @@ func showPod(request Request) Request {
 
 func deletePod(request Request) Request {
 	write, _ := request.(Write)
-	write.Change.Action = actions.DeletePod{}
+	deletion, _ := write.Change.Action.(actions.DeletePod) // --force has made it one already
+	write.Change.Action = deletion
 	return write
 }

@@ -22,6 +22,8 @@ func clean(text string) string {
 
 func plainRune(r rune) rune {
 	switch {
+	case r == '\n': // it ends a comment
+		return r
 	case unicode.IsSpace(r):
 		return ' '
 	case unicode.In(r, unicode.Cf, unicode.Cc):
@@ -51,6 +53,10 @@ func (open *styling) strip(word string) string {
 		}
 		*open = styling(strings.Replace(string(*open), last, "", 1))
 		word = strings.TrimSuffix(word, last)
+	}
+	// Keyboards make one long dash of two short ones. Read as one, --context would be -c ontext.
+	if body := strings.TrimLeft(word, "—–"); body != word {
+		word = "--" + body
 	}
 	return strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Pd, r) || r == '−' {

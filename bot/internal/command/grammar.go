@@ -26,6 +26,8 @@ type Spec struct {
 	// Timed allows "for 2h".
 	Timed bool
 
+	// beforeName takes words that would otherwise be mistaken for the name or its kind.
+	beforeName func(*words)
 	// One of these takes the command's own arguments, if it has any.
 	parseRead  func(*words, *Read) error
 	parseWrite func(*words, *Write) error
@@ -35,11 +37,13 @@ type Spec struct {
 	onPod func(Request) Request
 }
 
-var (
-	workloads       = []actions.Kind{actions.KindDeployment, actions.KindStatefulSet, actions.KindDaemonSet}
-	workloadsOrPods = append(slices.Clone(workloads), actions.KindPod)
-	podsOnly        = []actions.Kind{actions.KindPod}
-)
+// can returns the kinds that have any of the capabilities.
+func can(capabilities ...actions.Capability) []actions.Kind {
+	return slices.DeleteFunc(actions.Kinds(0), func(kind actions.Kind) bool { return !slices.ContainsFunc(capabilities, kind.Can) })
+}
+
+// orPod adds pods to the kinds. With none given, it means pods alone.
+func orPod(kinds ...actions.Kind) []actions.Kind { return append(kinds, actions.KindPod) }
 
 // Grammar returns every command, in the order of the help.
 func Grammar() []Spec {
@@ -48,64 +52,65 @@ func Grammar() []Spec {
 			Verb: "scale", Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
 			Summary:  "Set the replica count of a Deployment or StatefulSet.",
 			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h"},
-			Kinds:    workloads, Action: actions.Scale{}, Form: true, Timed: true, parseWrite: parseScale,
+			Kinds:    can(actions.OwnsPods), // so that a DaemonSet is told why it does not scale
+			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale,
 		}, {
 			Verb: "restart", Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Replace a workload’s pods, by its update strategy.",
 			Examples: []string{"web", "ds/log-agent"},
-			Kinds:    workloadsOrPods, Action: actions.Restart{}, Form: true, onPod: showPod,
+			Kinds:    orPod(can(actions.Restartable)...), Action: actions.Restart{}, Form: true, onPod: showPod,
 		}, {
 			Verb: Bounds, Slash: true, Usage: "[NAME] [min=N] [max=N] [cpu=PERCENT] [for TIME]",
 			Summary:  "List the autoscalers, or change the bounds of one.",
 			Examples: []string{"checkout max=12", "", "checkout min=3 max=12 cpu=70 for 90 min"},
-			Kinds:    append([]actions.Kind{actions.KindAutoscaler}, workloads...),
+			Kinds:    can(actions.HasBounds, actions.OwnsPods),
 			Action:   actions.Bounds{}, Form: true, Timed: true, parseWrite: parseBounds, bare: Autoscalers,
 		}, {
 			Verb: "resize", Slash: true, Usage: "[NAME] [cpu=REQUEST[/LIMIT]] [memory=REQUEST[/LIMIT]] [container=NAME] [pods=N] [for TIME]",
 			Summary:  "Change the CPU and memory of running pods, in place.",
 			Examples: []string{"report-worker cpu=2 for 2h", "web cpu=1/2 memory=512Mi pods=1"},
-			Kinds:    workloadsOrPods, Action: actions.Resize{}, Form: true, Timed: true, parseWrite: parseResize,
+			Kinds:    can(actions.RunsContainers), Action: actions.Resize{}, Form: true, Timed: true, parseWrite: parseResize,
 		}, {
 			Verb: "evict", Slash: true, Usage: "POD",
 			Summary:  "Evict a pod, if its disruption budget allows.",
 			Examples: []string{"db-0"},
-			Kinds:    podsOnly, Action: actions.Evict{}, Form: true,
+			Kinds:    orPod(), Action: actions.Evict{}, Form: true,
 		}, {
 			Verb: "delete", Usage: "NAME",
 			Summary:  "Delete a pod, a workload or an autoscaler.",
 			Examples: []string{"pod/db-0", "hpa/checkout"},
-			Kinds:    append([]actions.Kind{actions.KindAutoscaler}, workloadsOrPods...),
-			Action:   actions.Delete{}, Form: true, onPod: deletePod,
+			Kinds:    orPod(can(actions.HasBounds, actions.Restartable)...),
+			Action:   actions.Delete{}, Form: true, parseWrite: parseDelete, onPod: deletePod,
 		}, {
 			Verb: "rollout", Aliases: []string{"rollout status"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Follow a rollout, whoever began it.",
 			Examples: []string{"web"},
-			Kinds:    workloads, Action: actions.Observe{},
+			Kinds:    can(actions.HasRevisions), Action: actions.Observe{},
 		}, {
 			Verb: Preview, Usage: "[NAME] [surge=N] [unavailable=N]",
 			Summary:  "Show how a rollout would go. It writes nothing.",
 			Examples: []string{"web", "web surge=1 unavailable=0"},
-			Kinds:    workloads, parseRead: parsePreview,
+			Kinds:    can(actions.HasRevisions), parseRead: parsePreview,
 		}, {
 			Verb: "rollout pause", Aliases: []string{"pause"}, Usage: "[NAME] [for TIME]",
 			Summary:  "Pause a Deployment’s rollout.",
 			Examples: []string{"web", "web for 30m"},
-			Kinds:    workloads, Action: actions.Pause{Paused: true}, Timed: true,
+			Kinds:    can(actions.HasRevisions), Action: actions.Pause{Paused: true}, Timed: true,
 		}, {
 			Verb: "rollout resume", Aliases: []string{"resume"}, Usage: "[NAME]",
 			Summary:  "Resume a paused Deployment.",
 			Examples: []string{"web"},
-			Kinds:    workloads, Action: actions.Pause{},
+			Kinds:    can(actions.HasRevisions), Action: actions.Pause{},
 		}, {
 			Verb: Revisions, Usage: "[NAME]",
 			Summary:  "List a workload’s revisions and what each changed.",
 			Examples: []string{"web"},
-			Kinds:    workloads,
+			Kinds:    can(actions.HasRevisions),
 		}, {
 			Verb: "rollout undo", Aliases: []string{"rollback"}, Usage: "[NAME] [revision=N]",
 			Summary:  "Roll back to the last different revision, or to the one named.",
 			Examples: []string{"payments", "payments revision=2"},
-			Kinds:    workloads, Action: actions.Rollback{}, parseWrite: parseRollback,
+			Kinds:    can(actions.HasRevisions), Action: actions.Rollback{}, parseWrite: parseRollback,
 		}, {
 			Verb: List, Aliases: []string{"ls"}, Usage: "[FILTER]",
 			Summary:   "List workloads, unhealthy first.",
@@ -115,32 +120,32 @@ func Grammar() []Spec {
 			Verb: Show, Usage: "[NAME]",
 			Summary:  "Show a workload and its buttons. The word “show” is optional.",
 			Examples: []string{"web"},
-			Kinds:    workloadsOrPods, onPod: showPod,
+			Kinds:    can(actions.RunsContainers), onPod: showPod,
 		}, {
 			Verb: Pods, Usage: "[NAME]",
 			Summary:  "List a workload’s pods, unhealthy first.",
 			Examples: []string{"web"},
-			Kinds:    workloads,
+			Kinds:    can(actions.OwnsPods),
 		}, {
 			Verb: Pod, Usage: "POD",
 			Summary:  "Show a pod and its buttons.",
 			Examples: []string{"db-0"},
-			Kinds:    podsOnly,
+			Kinds:    orPod(),
 		}, {
 			Verb: Why, Usage: "[NAME]",
 			Summary:  "Say why something is broken, and what would help.",
 			Examples: []string{"payments"},
-			Kinds:    workloadsOrPods,
+			Kinds:    can(actions.RunsContainers),
 		}, {
 			Verb: Events, Usage: "[NAME]",
 			Summary:  "Show the latest events, to you alone.",
 			Examples: []string{"payments"},
-			Kinds:    workloadsOrPods,
+			Kinds:    can(actions.RunsContainers), beforeName: takeEventsFor,
 		}, {
 			Verb: Logs, Usage: "[NAME] [previous] [container=NAME]",
 			Summary:  "Show the last log lines, to you alone.",
 			Examples: []string{"payments", "payments previous"},
-			Kinds:    workloadsOrPods, parseRead: parseLogs,
+			Kinds:    can(actions.RunsContainers), beforeName: takeLogsContainer, parseRead: parseLogs,
 		}, {
 			Verb: Active, Summary: "List temporary changes, freezes and what waits for approval.",
 			Examples: []string{""},

@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -10,59 +9,56 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
-var shortKinds = map[string]actions.Kind{
-	"deploy": actions.KindDeployment,
-	"sts":    actions.KindStatefulSet,
-	"ds":     actions.KindDaemonSet,
-	"po":     actions.KindPod,
-	"hpa":    actions.KindAutoscaler, "autoscaler": actions.KindAutoscaler,
-}
-
-// kindOf reads kubectl's spellings of a kind: short, singular or plural, with or without its group.
-func kindOf(text string) (actions.Kind, bool) {
-	name, group, _ := strings.Cut(text, ".")
-	if !slices.Contains([]string{"", "apps", "v1.apps", "batch", "autoscaling", "v2.autoscaling"}, group) {
-		return "", false
-	}
-	if kind, ok := shortKinds[name]; ok {
-		return kind, true
-	}
-	for _, spec := range Grammar() {
-		for _, kind := range spec.Kinds {
-			if lower := strings.ToLower(string(kind)); name == lower || name == lower+"s" {
-				return kind, true
-			}
-		}
-	}
-	return "", false
-}
-
-// readName takes [KIND] [NAMESPACE/][KIND/]NAME from the line.
+// readName takes [KIND] [NAMESPACE/][KIND/]NAME from the line. kubectl's form has no namespace, and may have no name.
 func readName(w *words, target *actions.Target) error {
-	// In "deploy 5", deploy is a name.
-	if kind, ok := kindOf(w.peek(0)); ok && w.peek(1) != "" && !looksNumeric(w.peek(1)) {
+	kind, isKind := actions.ParseKind(w.peek(0))
+	switch {
+	case isKind && (len(w.plain) > 1 || w.kubectl): // alone, "deploy" is otherwise a name
 		target.Kind = kind
 		w.next()
+		if len(w.plain) == 0 {
+			return nil
+		}
+	case w.kubectl && !strings.Contains(w.peek(0), "/") && (len(w.plain) > 1 || OtherKind(w.peek(0)) != nil):
+		return unknownKind(w.peek(0))
 	}
 	typed := w.next()
 	parts := strings.Split(typed, "/")
 	target.Name = parts[len(parts)-1]
 	namespace := ""
 	for _, part := range parts[:len(parts)-1] {
-		kind, isKind := kindOf(part)
+		kind, isKind := actions.ParseKind(part)
 		switch {
 		case isKind && target.Kind == "":
 			target.Kind = kind
-		case namespace == "" && part != "":
-			namespace = part
-		default:
+		case namespace != "" || part == "":
 			return badName(typed)
+		case w.kubectl, target.Namespace != "" && target.Namespace != part && OtherKind(part) != nil:
+			return unknownKind(part)
+		default:
+			namespace = part
 		}
 	}
-	if len(validation.IsDNS1123Subdomain(target.Name)) > 0 {
+	if checkName(target.Name) != nil {
 		return badName(typed)
 	}
 	return setNamespace(target, namespace)
+}
+
+func checkName(name string) error {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return badName(name)
+	}
+	return nil
+}
+
+// takeNamespace takes -n NAMESPACE, in any of its spellings.
+func takeNamespace(w *words, target *actions.Target) error {
+	namespace, given := w.option("namespace")
+	if given && namespace == "" {
+		return &Error{"The namespace is empty.", "Name it, as in -n shop."}
+	}
+	return setNamespace(target, strings.ToLower(namespace))
 }
 
 func badName(typed string) error {
@@ -74,7 +70,10 @@ func setNamespace(target *actions.Target, namespace string) error {
 	case namespace == "":
 		return nil
 	case len(validation.IsDNS1123Label(namespace)) > 0:
-		return &Error{fmt.Sprintf("“%s” is not a namespace or a kind that I know.", namespace), "Type it like shop/web, deploy/web or -n shop."}
+		return &Error{
+			fmt.Sprintf("“%s” is not a namespace or a kind that I know.", namespace),
+			"Type it like shop/web, deploy/web or -n shop.",
+		}
 	case target.Namespace != "" && target.Namespace != namespace:
 		return &Error{fmt.Sprintf("Two namespaces are named: %s and %s.", namespace, target.Namespace), "Keep the one you mean."}
 	}

@@ -13,8 +13,12 @@ import (
 // Umbrella is the slash command that takes every verb.
 const Umbrella = "kube"
 
-// slashCommand matches a line's first word if that is a slash command, which may be styled as code.
-var slashCommand = regexp.MustCompile(`^[\s\pZ\x60]*/([\w-]+)(?:[\s\pZ\x60]|$)`)
+var (
+	// slashCommand matches a line's first word if that is a slash command, which may be styled as code.
+	slashCommand = regexp.MustCompile(`^[\s\pZ\x60]*/([\w-]+)(?:[\s\pZ\x60]|$)`)
+	// courtesies matches what people say around a command when they address the bot.
+	courtesies = regexp.MustCompile(`(?i)^(?:(?:hey|hi|hello|ok|okay|please)[\s\pZ,:!]+)+|[\s\pZ,]+(?:please|thanks)[.!]?$`)
+)
 
 // Parse reads the text after a slash command, which is named without its slash and prefix. Every
 // error is an [*Error] or an [*actions.Refusal].
@@ -26,26 +30,43 @@ func Parse(slash, text string) (Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	w.accept("$")
-	if !w.accept("kubectl") && slash != Umbrella {
-		w.plain = slices.Insert(w.plain, 0, word{text: slash})
+	w.acceptKubectl(slash)
+	switch {
+	case w.kubectl && slices.Contains(w.plain, word{text: "kubectl"}):
+		return nil, &Error{"That is more than one kubectl line.", "Send them one at a time."}
+	case w.kubectl && isGet(w.peek(0)):
+		w.next()
+		return readGet(w)
+	case !w.kubectl && slash != Umbrella:
+		w.push(slash)
 	}
 	spec, named := pickSpec(w)
-	if len(w.plain) == 1 && (w.peek(0) == "-h" || strings.TrimLeft(w.peek(0), "-") == "help") {
+	if w.isOn("help") || len(w.plain) == 1 && w.peek(0) == "help" {
 		if !named {
 			return Read{Verb: Help}, nil
 		}
 		return Read{Verb: Help, Filter: string(spec.Verb)}, nil
 	}
-	first, within := w.peek(0), ""
-	if named {
-		within = string(spec.Verb) + " "
+	if w.kubectl && !named && len(w.plain) > 0 {
+		return nil, unknownVerb(w.peek(0), "")
 	}
-	_, isKind := kindOf(first)
-	// Where a verb could have stood, the word that is read as a name may be a misspelt one.
-	mayBeVerb := (!named || spec.hasSubcommands()) && !isKind && len(w.plain)+len(w.options) > 1
+	return spec.parse(w, named)
+}
 
-	request, err := spec.read(w)
+// parse reads all that follows the command's verb, or the whole line if it named none. If that fails,
+// the word that was read as a name may have been a kind or a misspelt verb, and the error says so.
+func (s Spec) parse(w *words, named bool) (Request, error) {
+	first, within, usage := w.peek(0), "", "Ask me for “help” to see the commands."
+	if named {
+		within, usage = string(s.Verb)+" ", "Usage: "+s.Synopsis()
+	}
+	_, isKind := actions.ParseKind(first)
+	mayBeVerb := (!named || s.hasSubcommands()) && !isKind && first != "" && len(w.plain)+len(w.options) > 1
+	if err := w.checkFlags(s.Verb, usage); err != nil {
+		return nil, err
+	}
+
+	request, err := s.read(w)
 	extra, hasExtra := w.leftover()
 	if err == nil && !hasExtra {
 		return request, nil
@@ -56,18 +77,26 @@ func Parse(slash, text string) (Request, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case mayBeVerb && !named && first != "":
-		return nil, &Error{
-			fmt.Sprintf("“%s” is not a command, and I don’t understand “%s” after a name.", first, extra),
-			"Ask me for “help” to see the commands.",
-		}
+	case len(s.Kinds) > 0 && len(w.plain) > 0 && OtherKind(first) != nil:
+		return nil, OtherKind(first)
+	case mayBeVerb && !named:
+		return nil, &Error{fmt.Sprintf("“%s” is not a command, and I don’t understand “%s” after a name.", first, extra), usage}
 	}
-	return nil, &Error{fmt.Sprintf("I don’t understand “%s” here.", extra), "Usage: " + spec.Synopsis()}
+	return nil, notUnderstood(extra, "Usage: "+s.Synopsis())
 }
 
-// ParseMention reads what stands beside a mention, as the umbrella command would. People also put
-// a colon after the name, and repeat the slash command that Slack refused in their thread.
+// ParseMention reads what stands beside a mention, as the umbrella command would. People also greet
+// the bot, put a colon after its name, and repeat the slash command that Slack refused in their thread.
 func ParseMention(prefix, text string) (Request, error) {
+	request, err := parseAddressed(prefix, text)
+	if err != nil {
+		// Only now, since a workload may be named "hello".
+		return parseAddressed(prefix, courtesies.ReplaceAllString(strings.TrimLeft(text, ":, "), ""))
+	}
+	return request, nil
+}
+
+func parseAddressed(prefix, text string) (Request, error) {
 	text = strings.TrimLeft(text, ":,")
 	if match := slashCommand.FindStringSubmatch(text); match != nil {
 		slash, ours := strings.CutPrefix(strings.ToLower(match[1]), prefix)
@@ -100,18 +129,16 @@ func pickSpec(w *words) (Spec, bool) {
 // read takes what all commands share, and leaves the rest to the command's own parser.
 func (s Spec) read(w *words) (Request, error) {
 	var target actions.Target
-	if namespace, ok := w.option("namespace"); ok {
-		if namespace == "" {
-			return nil, &Error{"The namespace is empty.", "Name it, as in -n shop."}
-		}
-		if err := setNamespace(&target, strings.ToLower(namespace)); err != nil {
-			return nil, err
-		}
+	if err := takeNamespace(w, &target); err != nil {
+		return nil, err
 	}
 	given := len(w.options)
 	terms, err := s.readTerms(w)
 	if err != nil {
 		return nil, err
+	}
+	if s.beforeName != nil {
+		s.beforeName(w)
 	}
 	if len(s.Kinds) > 0 && len(w.plain) > 0 {
 		if err := readName(w, &target); err != nil {
@@ -138,9 +165,13 @@ func (s Spec) read(w *words) (Request, error) {
 
 func (s Spec) readTerms(w *words) (terms Terms, err error) {
 	if _, writes := s.Request().(Write); writes {
-		if terms.Reason, err = Reason(takeReason(w)); err != nil {
+		terms.Reason, err = Reason(takeReason(w))
+		if err != nil {
 			return Terms{}, err
 		}
+	}
+	if text, ok := w.peekOption("for"); ok && !s.Timed && strings.Contains(text, "/") {
+		return terms, nil // kubectl's --for names an object, not a time
 	}
 	text, timed := takeDuration(w)
 	switch {
@@ -176,7 +207,7 @@ func takeReason(w *words) string {
 	if last < 1 || !w.plain[last].quoted || looksNumeric(w.plain[last].text) {
 		return ""
 	}
-	if _, afterKind := kindOf(w.peek(0)); afterKind && last == 1 {
+	if _, afterKind := actions.ParseKind(w.peek(0)); afterKind && last == 1 {
 		return ""
 	}
 	reason := w.plain[last].text

@@ -5,37 +5,27 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
 // nearestSpec finds the command that a word was probably meant to be. Within is the verb before the
 // word, with its space, or nothing; its own subcommands win a tie.
 func nearestSpec(typed, within string) (Spec, bool) {
-	// Two edits would turn any short name into a verb: "web" into "why".
-	allowed := 1
-	if len(typed) > 5 {
-		allowed = 2
-	}
-	var best Spec
+	var known []string
+	var specs []Spec
 	for _, prefix := range []string{within, ""} {
 		for _, spec := range Grammar() {
 			for _, phrase := range spec.phrases() {
-				if word, ok := strings.CutPrefix(phrase, prefix); ok && edits(typed, word) <= allowed {
-					best, allowed = spec, edits(typed, word)-1
+				if word, ok := strings.CutPrefix(phrase, prefix); ok {
+					known, specs = append(known, word), append(specs, spec)
 				}
 			}
 		}
 	}
-	return best, best.Verb != ""
-}
-
-// edits counts the slips between two words. Two letters that changed places are one slip.
-func edits(a, b string) int {
-	distance := levenshtein.ComputeDistance(a, b)
-	if distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
-		return 1
+	if meant, ok := suggest.Closest(typed, known); ok {
+		return specs[slices.Index(known, meant)], true
 	}
-	return distance
+	return Spec{}, false
 }
 
 func misspelt(typed, within string, meant Spec) error {

@@ -67,7 +67,10 @@ func Reason(text string) (string, error) {
 
 // Duration reads how long a change should last: "2h", "90 min", "1h30m", "3 days".
 func Duration(text string) (time.Duration, error) {
-	bad := &Error{fmt.Sprintf("“%s” is not a duration that I can keep.", text), "Use 1 second to 7 days, such as 90s, 30 min, 2h or 3 days."}
+	bad := &Error{
+		fmt.Sprintf("“%s” is not a duration that I can keep.", text),
+		"Use 1 second to 7 days, such as 90s, 30 min, 2h or 3 days.",
+	}
 	var seconds float64
 	rest := strings.TrimPrefix(strings.ToLower(strings.Join(strings.Fields(clean(text)), " ")), "for ")
 	for rest != "" {

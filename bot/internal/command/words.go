@@ -11,6 +11,10 @@ import (
 type words struct {
 	plain   []word
 	options []option
+	// unknownFlag, if set, is where reading stopped: the word after it may be its value, or a name.
+	unknownFlag string
+	// kubectl is set once the line proves to be kubectl's, in which a word before a slash is always a kind.
+	kubectl bool
 }
 
 type word struct {
@@ -18,32 +22,33 @@ type word struct {
 	quoted bool
 }
 
-type option struct{ key, value string }
-
 var (
 	// A quote counts at the start of a word or value only, so that "it's" opens nothing.
-	token      = regexp.MustCompile(`([^\s"'=]*=)?(?:"([^"]*)"|'([^']*)')|\S+`)
-	optionName = regexp.MustCompile(`^-*([a-zA-Z][a-zA-Z0-9./-]*)=`)
-	flagName   = regexp.MustCompile(`^-+([a-zA-Z][a-zA-Z-]*)$`)
+	token       = regexp.MustCompile(`([^\s"']*=)?(?:"([^"]*)"|'([^']*)')|\S+`)
+	shellSyntax = regexp.MustCompile(`^(?:\|+|&&|;|2?>+)|^\$\(|;$`)
 )
 
-// flags maps the spellings of options that may take the next word as their value.
-var flags = map[string]string{
-	"n": "namespace", "ns": "namespace", "namespace": "namespace",
-	"c": "container", "container": "container",
-	"replicas": "replicas", "current-replicas": "current-replicas",
-	"min": "min", "max": "max", "cpu": "cpu", "cpu-percent": "cpu", "memory": "memory", "mem": "memory",
-	"to-revision": "revision", "revision": "revision", "reason": "reason",
-}
-
+// tokenize cuts text into words. As a shell does, it drops comments and joins continued lines.
 func tokenize(text string) ([]word, error) {
 	var all []word
 	var open styling
-	for _, match := range token.FindAllStringSubmatch(strings.Trim(clean(text), " `"), -1) {
+	rest := strings.Trim(clean(text), " \n`")
+	for at := token.FindStringIndex(rest); at != nil; at = token.FindStringIndex(rest) {
+		match := token.FindStringSubmatch(rest)
 		whole, key, quoted := match[0], match[1], match[2]+match[3]
+		rest = rest[at[1]:]
 		switch {
+		case whole == `\`:
+		// Outside a kubectl line, "#2" is more likely a revision or a channel.
+		case whole == "#", whole[0] == '#' && slices.Contains(all, word{text: "kubectl"}):
+			_, rest, _ = strings.Cut(rest, "\n")
 		case quoted != "" || whole == key+`""` || whole == key+`''`:
 			all = append(all, word{text: open.strip(key) + quoted, quoted: key == ""})
+		case shellSyntax.MatchString(whole):
+			return nil, &Error{
+				fmt.Sprintf("“%s” is for a shell, and I run none.", shellSyntax.FindString(whole)),
+				"Send one command, with no pipe, redirection or substitution.",
+			}
 		case strings.Contains(whole, `"`):
 			return nil, &Error{"A quotation mark is not closed.", `Put it on both sides, as in reason="disk is full".`}
 		default:
@@ -58,48 +63,31 @@ func tokenize(text string) ([]word, error) {
 	return all, nil
 }
 
+// split parts a line's options, which may stand anywhere, from its other words.
 func split(text string) (*words, error) {
-	all, err := tokenize(text)
+	rest, err := tokenize(text)
 	if err != nil {
 		return nil, err
 	}
-	// Switches go last, so that in "logs -p web" the name is web.
-	var switches []word
 	w := &words{}
-	for i := 0; i < len(all); i++ {
-		next := all[i]
-		named, flag := optionName.FindStringSubmatch(next.text), flagName.FindStringSubmatch(next.text)
+	for len(rest) > 0 {
+		if !rest[0].isOption() {
+			w.plain, rest = append(w.plain, rest[0]), rest[1:]
+			continue
+		}
+		given, after, known, err := readOption(rest)
 		switch {
-		case !next.quoted && named != nil:
-			err = w.add(named[1], next.text[len(named[0]):])
-		case !next.quoted && flag != nil && flags[strings.ToLower(flag[1])] != "":
-			if i++; i == len(all) {
-				return nil, &Error{fmt.Sprintf("“%s” needs a value.", next.text), "Put it after the option, as in -n shop."}
-			}
-			err = w.add(flag[1], all[i].text)
-		case !next.quoted && flag != nil:
-			switches = append(switches, next)
-		default:
-			w.plain = append(w.plain, next)
-		}
-		if err != nil {
+		case err != nil:
 			return nil, err
+		case !known:
+			w.unknownFlag = given.typed
+			return w, nil
+		case w.has(given.key) && !given.cosmetic:
+			return nil, &Error{fmt.Sprintf("“%s” is given twice.", given.key), "Keep the one you mean."}
 		}
+		w.options, rest = append(w.options, given), after
 	}
-	w.plain = append(w.plain, switches...)
 	return w, nil
-}
-
-func (w *words) add(key, value string) error {
-	key = strings.ToLower(key)
-	if known, ok := flags[key]; ok {
-		key = known
-	}
-	if slices.ContainsFunc(w.options, func(o option) bool { return o.key == key }) {
-		return &Error{fmt.Sprintf("“%s” is given twice.", key), "Keep the one you mean."}
-	}
-	w.options = append(w.options, option{key, value})
-	return nil
 }
 
 // peek returns the i-th plain word in lower case, or "" past the end.
@@ -116,6 +104,9 @@ func (w *words) next() string {
 	return text
 }
 
+// push puts a word before the others.
+func (w *words) push(text string) { w.plain = slices.Insert(w.plain, 0, word{text: text}) }
+
 // accept takes the phrase if the line goes on with it.
 func (w *words) accept(phrase string) bool {
 	parts := strings.Fields(phrase)
@@ -128,32 +119,52 @@ func (w *words) accept(phrase string) bool {
 	return true
 }
 
-// take removes a word that may stand anywhere, with or without leading dashes.
+// take removes a word that may stand anywhere, and reports whether it was there.
 func (w *words) take(spellings ...string) bool {
 	before := len(w.plain)
-	w.plain = slices.DeleteFunc(w.plain, func(each word) bool {
-		return slices.Contains(spellings, strings.ToLower(strings.TrimLeft(each.text, "-")))
-	})
+	w.plain = slices.DeleteFunc(w.plain, func(each word) bool { return slices.Contains(spellings, strings.ToLower(each.text)) })
 	return len(w.plain) < before
 }
 
-func (w *words) option(key string) (string, bool) {
+func (w *words) has(key string) bool {
+	_, given := w.peekOption(key)
+	return given
+}
+
+func (w *words) peekOption(key string) (string, bool) {
 	i := slices.IndexFunc(w.options, func(o option) bool { return o.key == key })
 	if i < 0 {
 		return "", false
 	}
-	value := w.options[i].value
-	w.options = slices.Delete(w.options, i, i+1)
-	return value, true
+	return w.options[i].value, true
 }
 
-// leftover returns the first thing that no parser took.
+// option takes an option, and returns its value.
+func (w *words) option(key string) (string, bool) {
+	value, given := w.peekOption(key)
+	w.options = slices.DeleteFunc(w.options, func(o option) bool { return o.key == key })
+	return value, given
+}
+
+// lastAsOption turns the last plain word into the value of an option.
+func (w *words) lastAsOption(key string) {
+	last := w.plain[len(w.plain)-1].text
+	w.plain, w.options = w.plain[:len(w.plain)-1], append(w.options, option{flag: flag{key: key}, value: last, typed: last})
+}
+
+// isOn takes a switch, and reports whether it was given and not set to false.
+func (w *words) isOn(key string) bool {
+	value, _ := w.option(key)
+	return value == "true"
+}
+
+// leftover returns the first thing that no parser took, as it was typed.
 func (w *words) leftover() (string, bool) {
 	switch {
 	case len(w.plain) > 0:
 		return w.plain[0].text, true
 	case len(w.options) > 0:
-		return w.options[0].key + "=" + w.options[0].value, true
+		return w.options[0].typed, true
 	}
 	return "", false
 }

@@ -1,0 +1,130 @@
+package command
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+// otherResources are the names by which kubectl knows the commonest built-in resources, but for their
+// plurals. They serve only to word a refusal: a kind that the bot handles is recognised first.
+var otherResources = strings.Fields(`
+	service svc ingress ing endpoints ep endpointslice networkpolicy netpol job cronjob cj replicaset rs replicationcontroller rc
+	configmap cm secret persistentvolumeclaim pvc persistentvolume pv storageclass sc node no namespace ns resourcequota quota
+	poddisruptionbudget pdb serviceaccount sa role rolebinding clusterrole clusterrolebinding customresourcedefinition crd`)
+
+// OtherKind returns the refusal for a word that kubectl takes for a kind which the bot does not handle.
+// For any other word it returns nil.
+func OtherKind(word string) error {
+	name, _, _ := strings.Cut(word, ".")
+	spelt := func(resource string) bool {
+		return slices.Contains([]string{resource, resource + "s", resource + "es", strings.TrimSuffix(resource, "y") + "ies"}, name)
+	}
+	if _, ours := actions.ParseKind(word); ours || !slices.ContainsFunc(otherResources, spelt) {
+		return nil
+	}
+	return unknownKind(word)
+}
+
+func unknownKind(word string) error {
+	var known []string
+	for _, kind := range actions.Kinds(0) {
+		known = append(known, string(kind))
+	}
+	return &Error{fmt.Sprintf("“%s” is not a kind that I work on.", word), "I know these: " + strings.Join(known, ", ") + "."}
+}
+
+// acceptKubectl takes the prompt and the program's name from a pasted line, and notes whether it is
+// kubectl's. After the umbrella command, kubectl's usual alias and its own verbs tell as much.
+func (w *words) acceptKubectl(slash string) {
+	w.accept("$")
+	more := len(w.plain) > 1 && slash == Umbrella
+	w.kubectl = w.accept("kubectl") || more && (w.accept("k") || isGet(w.peek(0)))
+}
+
+func isGet(verb string) bool { return verb == "get" || verb == "describe" }
+
+// readGet reads what follows get or describe, and returns the request for the matching list or card.
+func readGet(w *words) (Request, error) {
+	const usage = "Usage: get KIND [NAME]"
+	resources, name, slashed := strings.Cut(w.next(), "/")
+	if !slashed {
+		name = w.next()
+	}
+	if resources == "" {
+		return nil, cmp.Or[error](w.checkFlags(List, usage), &Error{"The kind is missing.", usage})
+	}
+	request, err := listingOf(resources)
+	if err != nil {
+		return nil, err
+	}
+	if name != "" || slashed {
+		if err := checkName(name); err != nil {
+			return nil, err
+		}
+		request = cardOf(request, name)
+	}
+	if err := w.checkFlags(request.Verb, usage); err != nil {
+		return nil, err
+	}
+	if err := takeNamespace(w, &request.Target); err != nil {
+		return nil, err
+	}
+	if extra, ok := w.leftover(); ok {
+		return nil, notUnderstood(extra, usage)
+	}
+	if request.Verb == List && request.Target.Kind == actions.KindPod {
+		request.Target.Kind = "" // pods are listed under their workloads
+	}
+	return suitToPod(request), nil
+}
+
+// listingOf returns the listing of one kind, or of several with commas between them.
+func listingOf(resources string) (Read, error) {
+	switch resources {
+	case "all":
+		return Read{Verb: List}, nil
+	case "events", "event", "ev":
+		return Read{Verb: Events}, nil
+	}
+	show, _ := Lookup(Show)
+	listing, several := Read{Verb: List}, strings.Contains(resources, ",")
+	for resource := range strings.SplitSeq(resources, ",") {
+		kind, ok := actions.ParseKind(resource)
+		switch {
+		case !ok:
+			return Read{}, unknownKind(resource)
+		case kind == actions.KindAutoscaler && !several:
+			listing.Verb = Autoscalers
+		case !slices.Contains(show.Kinds, kind):
+			return Read{}, &Error{fmt.Sprintf("I cannot list “%s” here.", resource), "Ask me for “help” to see the commands."}
+		case !several:
+			listing.Target.Kind = kind
+		}
+	}
+	return listing, nil
+}
+
+// cardOf narrows a listing to one name. An autoscaler has no card but its row.
+func cardOf(listing Read, name string) Read {
+	switch listing.Verb {
+	case Autoscalers:
+		listing.Filter = name
+	case List:
+		listing.Verb, listing.Target.Name = Show, name
+	default:
+		listing.Target.Name = name
+	}
+	return listing
+}
+
+// unknownVerb refuses one of kubectl's commands. Within is the verb before it, with its space, or nothing.
+func unknownVerb(typed, within string) error {
+	if meant, ok := nearestSpec(typed, within); ok {
+		return misspelt(typed, within, meant)
+	}
+	return &Error{fmt.Sprintf("“%s” is not a %scommand that I have.", typed, within), "Ask me for “help” to see the commands."}
+}
