@@ -169,7 +169,8 @@ func takeEventsFor(w *words) {
 
 // takeLogsContainer reads kubectl's "logs POD CONTAINER".
 func takeLogsContainer(w *words) {
-	if _, isKind := actions.ParseKind(w.peek(0)); w.kubectl && !isKind && OtherKind(w.peek(0)) == nil && len(w.plain) == 2 && !w.has("container") {
+	_, isKind := actions.ParseKind(w.peek(0))
+	if w.kubectl && !isKind && OtherKind(w.peek(0)) == nil && len(w.plain) == 2 && !w.has("container") {
 		w.lastAsOption("container")
 	}
 }

@@ -25,6 +25,7 @@ type flag struct {
 var flags = []flag{
 	{key: "namespace", aliases: []string{"n", "ns"}},
 	{key: "all-namespaces", aliases: []string{"A"}, isSwitch: true, verbs: []Verb{List, Autoscalers, Events}},
+	{key: "context"},
 	{key: "container", aliases: []string{"c"}},
 	{key: "replicas"},
 	{key: "current-replicas"},

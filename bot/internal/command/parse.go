@@ -20,16 +20,41 @@ var (
 	courtesies = regexp.MustCompile(`(?i)^(?:(?:hey|hi|hello|ok|okay|please)[\s\pZ,:!]+)+|[\s\pZ,]+(?:please|thanks)[.!]?$`)
 )
 
-// Parse reads the text after a slash command, which is named without its slash and prefix. Every
-// error is an [*Error] or an [*actions.Refusal].
-func Parse(slash, text string) (Request, error) {
-	if utf8.RuneCountInString(text) > MaxText {
-		return nil, &Error{"That is too long for a command.", fmt.Sprintf("Keep it to %d characters.", MaxText)}
-	}
-	w, err := split(text)
+// Parse is [ParseLine] for a caller that has no clusters to choose from.
+func Parse(slash, text string) (Request, error) { return withoutClusters(ParseLine(slash, text)) }
+
+// ParseMention is [ParseMentionLine] for a caller that has no clusters to choose from.
+func ParseMention(prefix, text string) (Request, error) {
+	return withoutClusters(ParseMentionLine(prefix, text))
+}
+
+func withoutClusters(line Line, err error) (Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	request, _, err := line.Place(nil)
+	return request, err
+}
+
+// ParseLine reads the text after a slash command, which is named without its slash and prefix. Every
+// error is an [*Error] or an [*actions.Refusal].
+func ParseLine(slash, text string) (Line, error) {
+	if utf8.RuneCountInString(text) > MaxText {
+		return Line{}, &Error{"That is too long for a command.", fmt.Sprintf("Keep it to %d characters.", MaxText)}
+	}
+	w, err := split(text)
+	if err != nil {
+		return Line{}, err
+	}
+	line, err := takePlaces(w)
+	if err != nil {
+		return Line{}, err
+	}
+	line.Request, err = readRequest(slash, w)
+	return line, err
+}
+
+func readRequest(slash string, w *words) (Request, error) {
 	w.acceptKubectl(slash)
 	switch {
 	case w.kubectl && slices.Contains(w.plain, word{text: "kubectl"}):
@@ -85,26 +110,26 @@ func (s Spec) parse(w *words, named bool) (Request, error) {
 	return nil, notUnderstood(extra, "Usage: "+s.Synopsis())
 }
 
-// ParseMention reads what stands beside a mention, as the umbrella command would. People also greet
+// ParseMentionLine reads what stands beside a mention, as the umbrella command would. People also greet
 // the bot, put a colon after its name, and repeat the slash command that Slack refused in their thread.
-func ParseMention(prefix, text string) (Request, error) {
-	request, err := parseAddressed(prefix, text)
+func ParseMentionLine(prefix, text string) (Line, error) {
+	line, err := parseAddressed(prefix, text)
 	if err != nil {
 		// Only now, since a workload may be named "hello".
 		return parseAddressed(prefix, courtesies.ReplaceAllString(strings.TrimLeft(text, ":, "), ""))
 	}
-	return request, nil
+	return line, nil
 }
 
-func parseAddressed(prefix, text string) (Request, error) {
+func parseAddressed(prefix, text string) (Line, error) {
 	text = strings.TrimLeft(text, ":,")
 	if match := slashCommand.FindStringSubmatch(text); match != nil {
 		slash, ours := strings.CutPrefix(strings.ToLower(match[1]), prefix)
 		if spec, _ := Lookup(Verb(slash)); ours && (spec.Slash || slash == Umbrella) {
-			return Parse(slash, text[len(match[0]):])
+			return ParseLine(slash, text[len(match[0]):])
 		}
 	}
-	return Parse(Umbrella, text)
+	return ParseLine(Umbrella, text)
 }
 
 // pickSpec takes the longest verb that the line starts with, and reports whether there was one. A
@@ -163,26 +188,6 @@ func (s Spec) read(w *words) (Request, error) {
 	return suitToPod(request), nil
 }
 
-func (s Spec) readTerms(w *words) (terms Terms, err error) {
-	if _, writes := s.Request().(Write); writes {
-		terms.Reason, err = Reason(takeReason(w))
-		if err != nil {
-			return Terms{}, err
-		}
-	}
-	if text, ok := w.peekOption("for"); ok && !s.Timed && strings.Contains(text, "/") {
-		return terms, nil // kubectl's --for names an object, not a time
-	}
-	text, timed := takeDuration(w)
-	switch {
-	case timed && !s.Timed:
-		err = &Error{fmt.Sprintf("“%s” cannot be put back after a time.", s.Verb), "Leave out “for …”."}
-	case timed:
-		terms.For, err = Duration(text)
-	}
-	return terms, err
-}
-
 func (s Spec) readArguments(w *words, target actions.Target, terms Terms) (_ Request, err error) {
 	if write, writes := s.Request().(Write); writes {
 		write.Change.Target, write.Terms = target, terms
@@ -196,40 +201,4 @@ func (s Spec) readArguments(w *words, target actions.Target, terms Terms) (_ Req
 		err = s.parseRead(w, &read)
 	}
 	return read, err
-}
-
-// takeReason takes reason="…", or quoted text that ends the line and is not the name.
-func takeReason(w *words) string {
-	if reason, ok := w.option("reason"); ok {
-		return reason
-	}
-	last := len(w.plain) - 1
-	if last < 1 || !w.plain[last].quoted || looksNumeric(w.plain[last].text) {
-		return ""
-	}
-	if _, afterKind := actions.ParseKind(w.peek(0)); afterKind && last == 1 {
-		return ""
-	}
-	reason := w.plain[last].text
-	w.plain = w.plain[:last]
-	return reason
-}
-
-// takeDuration takes "for" and the words after it.
-func takeDuration(w *words) (string, bool) {
-	if text, ok := w.option("for"); ok {
-		return text, true
-	}
-	for i := range w.plain {
-		if w.peek(i) != "for" {
-			continue
-		}
-		var parts []string
-		for _, part := range w.plain[i+1:] {
-			parts = append(parts, part.text)
-		}
-		w.plain = w.plain[:i]
-		return strings.Join(parts, " "), true
-	}
-	return "", false
 }

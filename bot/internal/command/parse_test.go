@@ -88,6 +88,7 @@ func spellings() []spelling {
 		{change("scale", shopWeb, five), []string{
 			"/scale shop/web 5", "/scale web 5 -n shop", "/scale -n Shop web 5", "/scale web 5 -n=shop",
 			"/scale web 5 --namespace=shop", "/scale web 5 --namespace shop", "/scale shop/web 5 -n shop",
+			"/scale web 5 in shop", "/scale web in Shop to 5",
 		}},
 		{change("scale", deployWeb, five), []string{
 			"/scale deploy/web 5", "/scale deploy web 5", "/scale Deployment/web 5", "/scale deployments web 5",
@@ -119,7 +120,8 @@ func spellings() []spelling {
 			"/scale web 5 for 90 min", "/scale web 5 FOR 1h30m", "/scale web 5 for=1.5h",
 		}},
 		{change("scale", web, five).with(because("It's <b> & *c*")), []string{
-			`/scale web 5 reason="It's &lt;b&gt; &amp; *c*"`, "/scale web 5 “It’s &lt;b&gt;  &amp; *c*”", `/scale --reason "It's &lt;b&gt; &amp; *c*" web 5`,
+			`/scale web 5 reason="It's &lt;b&gt; &amp; *c*"`, "/scale web 5 “It’s &lt;b&gt;  &amp; *c*”",
+			`/scale --reason "It's &lt;b&gt; &amp; *c*" web 5`,
 		}},
 		{change("scale", web, five).with(because("for 2h -n x")), []string{`/scale web 5 "for 2h -n x"`}},
 		{form("scale", web, actions.Scale{}), []string{"/scale web"}},
@@ -189,7 +191,9 @@ func spellings() []spelling {
 		{Read{Verb: Active}, []string{"/kube active"}},
 		{Read{Verb: Whoami}, []string{"/kube whoami"}},
 		{About(History, web), []string{"/kube history web"}},
-		{change(Freeze, shop, nil).with(lasting(2 * time.Hour)).with(because("database migration")), []string{`/kube freeze shop for 2h "database migration"`}},
+		{change(Freeze, shop, nil).with(lasting(2 * time.Hour)).with(because("database migration")), []string{
+			`/kube freeze shop for 2h "database migration"`,
+		}},
 		{change(Unfreeze, shop, nil), []string{"/kube unfreeze shop", "/kube unfreeze -n shop"}},
 		{Read{Verb: Help}, []string{"/kube", "/kube help", "/kube --help", "/kube -h", "@deckhand"}},
 		{Read{Verb: Help, Filter: "scale"}, []string{"/kube help scale", "/kube help /scale", "/scale help", "/scale —help", "/scale -h"}},
@@ -236,12 +240,12 @@ func mistakes() map[string][]string {
 			"/scale web 5 now", "/restart web now", "/rollout web now", "/kube show web now", "/kube deploy web now", "/kube active now",
 			"/kube list a now", "/kube logs web now", "/kube freeze shop now", "/hpa web max=3 now", "/kube help scale now",
 		},
-		"I don’t understand “--context=prod” here": {"/kube kubectl scale deploy/web --replicas=5 --context=prod"},
-		"I don’t understand “--dry-run=client”":    {"/scale web 5 --dry-run=client"},
-		"I don’t understand “api” here":            {"/kube kubectl scale deploy web api --replicas=5"},
-		"I don’t understand “6” here":              {"/scale web --replicas=5 6"},
-		"I don’t understand “maximum=3” here":      {"/hpa web maximum=3"},
-		"I don’t understand “*”":                   {"/restart web *", "/restart *web"},
+		"“--context prod” is no cluster":        {"/kube kubectl scale deploy/web --replicas=5 --context=prod"},
+		"I don’t understand “--dry-run=client”": {"/scale web 5 --dry-run=client"},
+		"I don’t understand “api” here":         {"/kube kubectl scale deploy web api --replicas=5"},
+		"I don’t understand “6” here":           {"/scale web --replicas=5 6"},
+		"I don’t understand “maximum=3” here":   {"/hpa web maximum=3"},
+		"I don’t understand “*”":                {"/restart web *", "/restart *web"},
 		"is not a Kubernetes name": {
 			"/scale web* 0", "/restart *", "/restart web_", "/scale a/b/c/web 5", "/scale /web 5", "/scale shop/ 5", `/scale "" 5`,
 			"/restart <!channel>", "/restart &lt;http://web|web&gt;", "/restart " + strings.Repeat("a", 254),
@@ -261,7 +265,8 @@ func mistakes() map[string][]string {
 		BoundsRule:               {"/hpa web min=two", "/hpa web max=2.5", "/hpa web min=-1", "/hpa web max="},
 		"is not a CPU target":    {"/hpa web cpu=0", "/hpa web cpu=500m", "/hpa web cpu="},
 		"Did you mean 512Mi?": {
-			"/resize web memory=512m", "/resize web memory=512MB", "/resize web memory=512mi", "/resize web memory=512", "/resize web memory=256Mi/512",
+			"/resize web memory=512m", "/resize web memory=512MB", "/resize web memory=512mi", "/resize web memory=512",
+			"/resize web memory=256Mi/512",
 		},
 		"is not an amount of CPU":   {"/resize web cpu=two", "/resize web cpu=2/", "/resize web cpu=1/2/3", "/resize web cpu=1e999999999"},
 		"GPUs cannot be resized":    {"/resize web gpu=1", "/resize web cpu=2 nvidia.com/gpu=1"},
