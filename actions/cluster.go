@@ -5,7 +5,10 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 )
 
 // fieldManager must not start with "kubectl": Flux strips the fields of such managers.
@@ -19,18 +22,23 @@ type Options struct {
 	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods
 	// was throttled during the window that ends at the given time. It may be nil.
 	Throttling func(ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration) (float64, error)
+	// Integrations are those that are on. The ones that read custom resources need Dynamic too.
+	Integrations []Integration
+	// Dynamic is a client of the same cluster, with the same rights.
+	Dynamic dynamic.Interface
 }
 
 // Cluster plans, applies and follows changes in one Kubernetes cluster. It is safe for concurrent use.
 type Cluster struct {
-	name    string
-	client  kubernetes.Interface
-	options Options
+	name      string
+	client    kubernetes.Interface
+	options   Options
+	discovery *kinds.Discovery
 }
 
 // New returns a Cluster whose targets carry the given name. It does no I/O.
 func New(name string, client kubernetes.Interface, options Options) *Cluster {
-	return &Cluster{name: name, client: client, options: options}
+	return &Cluster{name: name, client: client, options: options, discovery: kinds.NewDiscovery(client)}
 }
 
 // Plan reads the live target and says what the change would do. It writes nothing. The plan's

@@ -32,6 +32,10 @@ const (
 	CodeTooManyPods Code = "too-many-pods"
 	// CodeRequestAboveLimit means that a request is above its limit. The example has the two the other way round.
 	CodeRequestAboveLimit Code = "request-above-limit"
+	// CodeIntegrationOff means that the refusal's Integration would have to be on.
+	CodeIntegrationOff Code = "integration-off"
+	// CodeNotInstalled means that the refusal's Integration is on, and the cluster does not have its add-on.
+	CodeNotInstalled Code = "not-installed"
 )
 
 // Refusal is an error after which it is certain that nothing was written. After any other error
@@ -47,6 +51,8 @@ type Refusal struct {
 	Offers []Offer
 	// Examples hold just the values that the refused resize would have to give. The Code says which there are.
 	Examples []Resize
+	// Integration is the one that the Code speaks of, if it speaks of one.
+	Integration Integration
 	// Err is the API's own error, if there was one.
 	Err error
 }

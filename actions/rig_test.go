@@ -12,6 +12,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
@@ -81,6 +82,8 @@ func (r *rig) connectWith(config *rest.Config, options actions.Options) {
 	config.QPS, config.RateLimiter = -1, nil
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return rigTransport{r, next} })
 	client, err := kubernetes.NewForConfig(config)
+	r.must(err)
+	options.Dynamic, err = dynamic.NewForConfig(config)
 	r.must(err)
 	r.client, r.cluster = client, actions.New("test", client, options)
 }

@@ -1,0 +1,73 @@
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+)
+
+// custom returns the client with which to read an add-on's resource. It refuses, with an error that [isUnavailable] knows,
+// if the integration is off or the cluster does not serve the resource. An integration that is off costs no request.
+func (c *Cluster) custom(
+	ctx context.Context, integration Integration, resource schema.GroupVersionResource,
+) (dynamic.NamespaceableResourceInterface, error) {
+	if err := c.require(integration); err != nil {
+		return nil, err
+	}
+	if c.options.Dynamic == nil {
+		return nil, fmt.Errorf("the integration %q needs a dynamic client", integration)
+	}
+	served, err := c.discovery.Serves(ctx, resource)
+	if err != nil {
+		return nil, err
+	}
+	if !served {
+		return nil, &Refusal{
+			Reason: Gone, Code: CodeNotInstalled, Integration: integration,
+			Cause: fmt.Sprintf("This cluster does not have %s: it serves no %s.", integrationSubjects[integration], resource.GroupResource()),
+			Next:  "Check the name and the kind.",
+		}
+	}
+	return c.options.Dynamic.Resource(resource), nil
+}
+
+// isUnavailable reports whether err says that an integration is off, or that its add-on is not installed.
+func isUnavailable(err error) bool {
+	refusal, ok := errors.AsType[*Refusal](err)
+	return ok && (refusal.Code == CodeIntegrationOff || refusal.Code == CodeNotInstalled)
+}
+
+// patchCustom sends a JSON merge patch to an object of any resource, or to a subresource of it, and returns the result. The patch
+// must marshal to JSON, and should hold the resource version that was read.
+//
+// It does not use the dynamic client, which cannot be kept from repeating a write: see [sendOnce].
+func (c *Cluster) patchCustom(
+	ctx context.Context, resource schema.GroupVersionResource, object types.NamespacedName, patch any, subresource ...string,
+) (*unstructured.Unstructured, error) {
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	request := c.client.Discovery().RESTClient().Patch(types.MergePatchType).MaxRetries(0).Param("fieldManager", fieldManager).Body(body)
+	result := aimAt(request, resource, object, subresource...).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	answer, _ := result.Raw() // The error is the one above.
+	patched := new(unstructured.Unstructured)
+	return patched, patched.UnmarshalJSON(answer)
+}
+
+// aimAt points a request at an object of any API group but the core one, and asks for JSON, since custom resources have no protobuf.
+func aimAt(request *rest.Request, resource schema.GroupVersionResource, object types.NamespacedName, subresource ...string) *rest.Request {
+	return request.AbsPath("/apis", resource.Group, resource.Version).SetHeader("Accept", runtime.ContentTypeJSON).
+		Namespace(object.Namespace).Resource(resource.Resource).Name(object.Name).SubResource(subresource...)
+}

@@ -1,0 +1,59 @@
+package actions
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+)
+
+func TestIntegrationsAreKnownByName(t *testing.T) {
+	t.Parallel()
+	var integration Integration
+	if err := integration.UnmarshalText([]byte(" keda")); err != nil || integration != IntegrationKEDA {
+		t.Errorf("got %q, %v", integration, err)
+	}
+	if err := integration.UnmarshalText([]byte("argo")); err == nil || !strings.Contains(err.Error(), "argocd, flux") {
+		t.Errorf("got %v, want the choices", err)
+	}
+}
+
+func TestCustomResourcesNeedTheIntegrationAndTheAddOn(t *testing.T) {
+	t.Parallel()
+	ns := kubetest.New(t)
+	c := New("test", ns.Client, Options{Integrations: []Integration{IntegrationKEDA}, Dynamic: dynamic.NewForConfigOrDie(ns.Config)})
+	missing := schema.GroupVersionResource{Group: "missing.example.com", Version: "v1", Resource: "things"}
+	for integration, want := range map[Integration]Code{IntegrationFlux: CodeIntegrationOff, IntegrationKEDA: CodeNotInstalled} {
+		_, err := c.custom(t.Context(), integration, missing)
+		if refusal, ok := errors.AsType[*Refusal](err); !ok || refusal.Code != want || refusal.Integration != integration || !isUnavailable(err) {
+			t.Errorf("%s: got %#v, want the code %q", integration, err, want)
+		}
+	}
+
+	ns.Apply("{apiVersion: apps/v1, kind: ControllerRevision, metadata: {name: one}, revision: 1, data: {}}")
+	revisions, one := appsv1.SchemeGroupVersion.WithResource("controllerrevisions"), types.NamespacedName{Namespace: ns.Name, Name: "one"}
+	client, err := c.custom(t.Context(), IntegrationKEDA, revisions)
+	if err != nil {
+		t.Fatal(err)
+	}
+	read, err := client.Namespace(ns.Name).Get(t.Context(), "one", metav1.GetOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	read.SetLabels(map[string]string{"seen": "yes"})
+	if patched, err := c.patchCustom(t.Context(), revisions, one, read); err != nil || patched.GetLabels()["seen"] != "yes" {
+		t.Errorf("got %v, %v", patched, err)
+	}
+	read.SetLabels(map[string]string{"seen": "twice"})
+	if _, err := c.patchCustom(t.Context(), revisions, one, read); !apierrors.IsConflict(err) {
+		t.Errorf("a patch of an old version gave %v", err)
+	}
+}
