@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 // Entry is a workload or an autoscaler, as last seen.
@@ -33,12 +34,10 @@ type Entry struct {
 // Catalog is a cache of one cluster. It is safe for concurrent use.
 type Catalog struct {
 	cluster string
-	client  kubernetes.Interface
-	// pageSlots bounds how many pages of whole objects are in memory at once.
-	pageSlots chan struct{}
+	feeds   []*feed
 
+	// mu guards the indexes, which the feeds keep in step with their caches.
 	mu     sync.RWMutex
-	feeds  []*feed
 	byName map[string][]*record
 	// autoscalers is by namespace, then name.
 	autoscalers map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler
@@ -50,8 +49,6 @@ type Catalog struct {
 func New(cluster string, client kubernetes.Interface, namespaces []string) *Catalog {
 	c := &Catalog{
 		cluster:     cluster,
-		client:      client,
-		pageSlots:   make(chan struct{}, pagesAtOnce),
 		byName:      map[string][]*record{},
 		autoscalers: map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler{},
 		scaled:      map[actions.Target]int{},
@@ -59,10 +56,10 @@ func New(cluster string, client kubernetes.Interface, namespaces []string) *Cata
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
+	// The catalog leaves a slot for commands, and a namespace that hangs leaves one for the others.
+	limiter := listwatch.LimiterOf(client).Share(listwatch.MaxLists - 1)
 	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
-		for _, kind := range []actions.Kind{actions.KindDeployment, actions.KindStatefulSet, actions.KindDaemonSet, actions.KindAutoscaler} {
-			c.feeds = append(c.feeds, &feed{namespace: namespace, kind: kind, records: map[key]*record{}})
-		}
+		c.watchNamespace(client, limiter.Share(listwatch.MaxLists-2), namespace)
 	}
 	return c
 }
@@ -72,30 +69,26 @@ func New(cluster string, client kubernetes.Interface, namespaces []string) *Cata
 func (c *Catalog) Run(ctx context.Context) {
 	var feeds sync.WaitGroup
 	for _, f := range c.feeds {
-		feeds.Go(func() { c.keepFresh(ctx, f) })
+		feeds.Go(func() { f.cache.Run(ctx) })
 	}
 	feeds.Wait()
 }
 
 // Ready reports whether every namespace and kind has been either listed or refused.
 func (c *Catalog) Ready() bool {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
-	return !slices.ContainsFunc(c.feeds, func(f *feed) bool { return f.state == pending })
+	return !slices.ContainsFunc(c.feeds, func(f *feed) bool { return f.state() == listwatch.Pending })
 }
 
 // Unavailable lists the visible namespaces whose workloads are forbidden or not yet listed. A nil
 // visible sees all. In a catalog of all namespaces, "*" stands for every one.
 func (c *Catalog) Unavailable(visible func(namespace string) bool) []string {
-	c.mu.RLock()
 	waiting, listed := map[string]bool{}, map[string]bool{}
 	for _, f := range c.feeds {
-		if f.kind != actions.KindAutoscaler {
-			waiting[f.namespace] = waiting[f.namespace] || f.state == pending
-			listed[f.namespace] = listed[f.namespace] || f.state == live || f.state == stale
+		if state := f.state(); f.kind.Can(actions.OwnsPods) {
+			waiting[f.namespace] = waiting[f.namespace] || state == listwatch.Pending
+			listed[f.namespace] = listed[f.namespace] || state == listwatch.Live || state == listwatch.Stale
 		}
 	}
-	c.mu.RUnlock()
 
 	var unavailable []string
 	for namespace := range waiting {
@@ -114,14 +107,14 @@ func (c *Catalog) Unavailable(visible func(namespace string) bool) []string {
 // Autoscalers serves [actions.Options]. It reports false unless the namespace's autoscalers are under
 // watch right now. The objects are trimmed and shared: never change them or write them back.
 func (c *Catalog) Autoscalers(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool) {
-	c.mu.RLock()
-	defer c.mu.RUnlock()
 	watched := slices.ContainsFunc(c.feeds, func(f *feed) bool {
-		return f.kind == actions.KindAutoscaler && f.state == live && f.covers(namespace)
+		return f.kind == actions.KindAutoscaler && f.covers(namespace) && f.state() == listwatch.Live
 	})
 	if !watched {
 		return nil, false
 	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
 	all := make([]*autoscalingv2.HorizontalPodAutoscaler, 0, len(c.autoscalers[namespace]))
 	for _, hpa := range c.autoscalers[namespace] {
 		all = append(all, hpa)
@@ -129,10 +122,11 @@ func (c *Catalog) Autoscalers(namespace string) ([]*autoscalingv2.HorizontalPodA
 	return all, true
 }
 
-// put and remove keep the indexes in step with the feed. Their caller holds the lock.
-func (c *Catalog) put(f *feed, r *record) {
-	c.remove(f, r.key)
-	f.records[r.key] = r
+// put indexes a record, in place of any earlier one of the same object.
+func (c *Catalog) put(r *record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unindex(r.kind, r.key)
 	c.byName[r.name] = append(c.byName[r.name], r)
 	if r.autoscaler == nil {
 		return
@@ -144,13 +138,20 @@ func (c *Catalog) put(f *feed, r *record) {
 	c.scaled[r.autoscaler.Workload]++
 }
 
-func (c *Catalog) remove(f *feed, k key) {
-	r, ok := f.records[k]
-	if !ok {
+func (c *Catalog) remove(r *record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.unindex(r.kind, r.key)
+}
+
+// unindex needs the catalog's lock.
+func (c *Catalog) unindex(kind actions.Kind, k key) {
+	at := slices.IndexFunc(c.byName[k.name], func(r *record) bool { return r.key == k && r.kind == kind })
+	if at < 0 {
 		return
 	}
-	delete(f.records, k)
-	c.byName[k.name] = slices.DeleteFunc(c.byName[k.name], func(other *record) bool { return other == r })
+	r := c.byName[k.name][at]
+	c.byName[k.name] = slices.Delete(c.byName[k.name], at, at+1)
 	if len(c.byName[k.name]) == 0 {
 		delete(c.byName, k.name)
 	}
@@ -165,17 +166,4 @@ func (c *Catalog) remove(f *feed, k key) {
 	if c.scaled[r.autoscaler.Workload] == 0 {
 		delete(c.scaled, r.autoscaler.Workload)
 	}
-}
-
-// replace makes records the feed's whole content.
-func (c *Catalog) replace(f *feed, records []*record, state feedState) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for k := range f.records {
-		c.remove(f, k)
-	}
-	for _, r := range records {
-		c.put(f, r)
-	}
-	f.state = state
 }

@@ -16,6 +16,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
@@ -166,7 +167,7 @@ func TestFirstListIsPaged(t *testing.T) {
 	t.Parallel()
 	ns := kubetest.New(t)
 	var manifests strings.Builder
-	for i := range pageSize + 1 {
+	for i := range listwatch.PageSize + 1 {
 		manifests.WriteString(manifest("Deployment", fmt.Sprint("web-", i), "paused: true", "web:1"))
 	}
 	ns.Apply(manifests.String())
@@ -178,7 +179,7 @@ func TestFirstListIsPaged(t *testing.T) {
 		return request, nil
 	}, ns.Name)
 	kubetest.Eventually(t, "readiness", c.Ready)
-	if got := c.List(Query{}); len(got) != pageSize+1 || !got[0].Paused || pages.Load() != 2 {
+	if got := c.List(Query{}); len(got) != listwatch.PageSize+1 || !got[0].Paused || pages.Load() != 2 {
 		t.Errorf("got %d entries in %d pages", len(got), pages.Load())
 	}
 }

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
 // maxNear is the most near misses that are worth suggesting.
@@ -31,10 +30,10 @@ type Query struct {
 func (c *Catalog) Find(q Query) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	scope := newScope(q)
+	m := newMatcher(q)
 	var hits []hit
-	for _, r := range c.byName[scope.text] {
-		if scope.hasKind(r.kind) && scope.hasNamespace(r.namespace) {
+	for _, r := range c.byName[m.text] {
+		if m.hasKind(r.kind) && m.hasNamespace(r.namespace) {
 			hits = append(hits, hit{record: r})
 		}
 	}
@@ -46,8 +45,8 @@ func (c *Catalog) Find(q Query) []Entry {
 func (c *Catalog) Near(q Query) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	scope := newScope(q)
-	return c.entries(c.best(scope, maxNear, func(r *record) (int, bool) { return nearness(scope.text, r.name) }))
+	m := newMatcher(q)
+	return c.entries(c.best(m, maxNear, func(r *record) (int, bool) { return nearness(m.text, r.name) }))
 }
 
 // Search returns up to limit entries for type-ahead: the exact name, then names that start with the
@@ -55,17 +54,17 @@ func (c *Catalog) Near(q Query) []Entry {
 func (c *Catalog) Search(q Query, limit int) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	scope := newScope(q)
-	return c.entries(c.best(scope, limit, func(r *record) (int, bool) { return scope.match(r.key) }))
+	m := newMatcher(q)
+	return c.entries(c.best(m, limit, func(r *record) (int, bool) { return m.match(r.key) }))
 }
 
 // List returns every entry that holds the text, unhealthy ones first.
 func (c *Catalog) List(q Query) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	scope := newScope(q)
-	return c.entries(c.best(scope, math.MaxInt, func(r *record) (int, bool) {
-		_, ok := scope.match(r.key)
+	m := newMatcher(q)
+	return c.entries(c.best(m, math.MaxInt, func(r *record) (int, bool) {
+		_, ok := m.match(r.key)
 		return healthRank(r), ok
 	}))
 }
@@ -76,11 +75,11 @@ func (c *Catalog) ListAutoscalers(q Query) []actions.Autoscaler {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	q.Kinds = []actions.Kind{actions.KindAutoscaler}
-	scope := newScope(q)
+	m := newMatcher(q)
 	var autoscalers []actions.Autoscaler
-	for _, h := range c.best(scope, math.MaxInt, func(r *record) (int, bool) {
-		_, own := scope.match(r.key)
-		_, workload := scope.match(key{r.namespace, r.autoscaler.Workload.Name})
+	for _, h := range c.best(m, math.MaxInt, func(r *record) (int, bool) {
+		_, own := m.match(r.key)
+		_, workload := m.match(key{r.namespace, r.autoscaler.Workload.Name})
 		return healthRank(r), own || workload
 	}) {
 		autoscalers = append(autoscalers, h.autoscaler.Autoscaler)
@@ -112,20 +111,20 @@ func compareHits(a, b hit) int {
 }
 
 // best returns the first limit hits in order. It sorts only those that can still be among them.
-func (c *Catalog) best(scope *scope, limit int, rank func(*record) (int, bool)) []hit {
+func (c *Catalog) best(m *matcher, limit int, rank func(*record) (int, bool)) []hit {
 	if limit <= 0 {
 		return nil
 	}
 	var hits []hit
 	var cutoff hit
-	for _, f := range c.feeds {
-		if !scope.hasKind(f.kind) {
-			continue
-		}
-		for _, r := range f.records {
+	for _, namesakes := range c.byName {
+		for _, r := range namesakes {
+			if !m.hasKind(r.kind) {
+				continue
+			}
 			n, ok := rank(r)
 			candidate := hit{r, n}
-			if !ok || (cutoff.record != nil && compareHits(candidate, cutoff) > 0) || !scope.hasNamespace(r.namespace) {
+			if !ok || (cutoff.record != nil && compareHits(candidate, cutoff) > 0) || !m.hasNamespace(r.namespace) {
 				continue
 			}
 			if hits = append(hits, candidate); len(hits)/2 >= limit {
@@ -146,8 +145,8 @@ func (c *Catalog) entries(hits []hit) []Entry {
 	return entries
 }
 
-// scope is a query made ready for many comparisons.
-type scope struct {
+// matcher is a query made ready for many comparisons.
+type matcher struct {
 	query Query
 	text  string
 	// namespacePart and namePart are the text on either side of its slash.
@@ -155,33 +154,31 @@ type scope struct {
 	visible                 map[string]bool
 }
 
-func newScope(q Query) *scope {
-	s := &scope{query: q, text: strings.ToLower(strings.TrimSpace(q.Text)), visible: map[string]bool{}}
-	s.namePart = s.text
-	if namespace, name, ok := strings.Cut(s.text, "/"); ok {
-		s.namespacePart, s.namePart = namespace, name
+func newMatcher(q Query) *matcher {
+	if len(q.Kinds) == 0 {
+		q.Kinds = actions.Kinds(actions.OwnsPods)
 	}
-	return s
+	m := &matcher{query: q, text: strings.ToLower(strings.TrimSpace(q.Text)), visible: map[string]bool{}}
+	m.namePart = m.text
+	if namespace, name, ok := strings.Cut(m.text, "/"); ok {
+		m.namespacePart, m.namePart = namespace, name
+	}
+	return m
 }
 
-func (s *scope) hasKind(kind actions.Kind) bool {
-	if len(s.query.Kinds) == 0 {
-		return kind != actions.KindAutoscaler
-	}
-	return slices.Contains(s.query.Kinds, kind)
-}
+func (m *matcher) hasKind(kind actions.Kind) bool { return slices.Contains(m.query.Kinds, kind) }
 
-func (s *scope) hasNamespace(namespace string) bool {
-	if s.query.Namespace != "" && s.query.Namespace != namespace {
+func (m *matcher) hasNamespace(namespace string) bool {
+	if m.query.Namespace != "" && m.query.Namespace != namespace {
 		return false
 	}
-	if s.query.Visible == nil {
+	if m.query.Visible == nil {
 		return true
 	}
-	visible, known := s.visible[namespace]
+	visible, known := m.visible[namespace]
 	if !known {
-		visible = s.query.Visible(namespace)
-		s.visible[namespace] = visible
+		visible = m.query.Visible(namespace)
+		m.visible[namespace] = visible
 	}
 	return visible
 }
@@ -195,14 +192,14 @@ const (
 	startOfNamespace
 )
 
-func (s *scope) match(k key) (rank int, ok bool) {
-	if !strings.HasPrefix(k.namespace, s.namespacePart) {
+func (m *matcher) match(k key) (rank int, ok bool) {
+	if !strings.HasPrefix(k.namespace, m.namespacePart) {
 		return 0, false
 	}
-	switch at := strings.Index(k.name, s.namePart); {
+	switch at := strings.Index(k.name, m.namePart); {
 	case at < 0:
-		return startOfNamespace, strings.HasPrefix(k.namespace, s.text)
-	case k.name == s.namePart:
+		return startOfNamespace, strings.HasPrefix(k.namespace, m.text)
+	case k.name == m.namePart:
 		return wholeName, true
 	case at == 0:
 		return startOfName, true
@@ -213,37 +210,15 @@ func (s *scope) match(k key) (rank int, ok bool) {
 	}
 }
 
-// nearness ranks a name by the slips that would turn it into text. A short text is allowed one.
+// nearness ranks a name by the typos that would turn it into text.
 func nearness(text, name string) (rank int, ok bool) {
 	if text == "" || text == name {
 		return 0, false
 	}
-	allowed := 1
-	if len(text) > 4 {
-		allowed = 2
+	if typos, near := suggest.Typos(text, name); near {
+		return typos, true
 	}
-	if transposed(text, name) {
-		return 1, true
-	}
-	if max(len(text)-len(name), len(name)-len(text)) <= allowed {
-		if slips := levenshtein.ComputeDistance(text, name); slips <= allowed {
-			return slips, true
-		}
-	}
-	// Last come a name cut short, and a pod's name for its workload's.
+	// Last come a name cut short, and a pod's name for its workload'm.
 	rest, extends := strings.CutPrefix(text, name)
-	return allowed + 1, (len(text) > 2 && strings.Contains(name, text)) || (extends && rest[0] == '-')
-}
-
-// transposed reports whether a and b differ by two neighbours that have changed places.
-func transposed(a, b string) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	for i := range len(a) - 1 {
-		if a[i] != b[i] {
-			return a[i] == b[i+1] && a[i+1] == b[i] && a[i+2:] == b[i+2:]
-		}
-	}
-	return false
+	return suggest.MaxTypos + 1, (len(text) > 2 && strings.Contains(name, text)) || (extends && rest[0] == '-')
 }

@@ -8,20 +8,20 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
 // filled holds Deployments given as "namespace/name". A trailing "!" makes one unhealthy.
 func filled(names ...string) *Catalog {
-	c := New("test", nil, nil)
-	var records []*record
+	c := New("test", kubernetes.NewForConfigOrDie(&rest.Config{}), nil)
 	for _, text := range names {
 		text, unhealthy := strings.CutSuffix(text, "!")
 		namespace, name, _ := strings.Cut(text, "/")
-		records = append(records, &record{key: key{namespace, name}, kind: actions.KindDeployment, healthy: !unhealthy})
+		c.put(&record{key: key{namespace, name}, kind: actions.KindDeployment, healthy: !unhealthy})
 	}
-	c.replace(c.feeds[0], records, live)
 	return c
 }
 

@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,7 +8,6 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -34,36 +32,33 @@ type autoscalerRecord struct {
 	trimmed *autoscalingv2.HorizontalPodAutoscaler
 }
 
-func (c *Catalog) trim(object runtime.Object) *record {
-	switch o := object.(type) {
-	case *appsv1.Deployment:
-		r := newRecord(actions.KindDeployment, o, ptr.Deref(o.Spec.Replicas, 1), o.Status.ReadyReplicas)
-		r.paused = o.Spec.Paused
-		// A rollout can be stuck on its surge while every old pod is still ready.
-		r.healthy = r.healthy && o.Status.UnavailableReplicas == 0 && !slices.ContainsFunc(o.Status.Conditions, cannotCreatePods)
-		return r
-	case *appsv1.StatefulSet:
-		return newRecord(actions.KindStatefulSet, o, ptr.Deref(o.Spec.Replicas, 1), o.Status.ReadyReplicas)
-	case *appsv1.DaemonSet:
-		return newRecord(actions.KindDaemonSet, o, o.Status.DesiredNumberScheduled, o.Status.NumberReady)
-	case *autoscalingv2.HorizontalPodAutoscaler:
-		r := newRecord(actions.KindAutoscaler, o, o.Status.DesiredReplicas, o.Status.CurrentReplicas)
-		r.autoscaler = &autoscalerRecord{Autoscaler: actions.DescribeAutoscaler(c.cluster, o), trimmed: trimAutoscaler(o)}
-		r.healthy = r.autoscaler.Limited == ""
-		return r
-	}
-	panic(fmt.Sprintf("catalog: no feed lists %T", object))
+// counted is the record of an object that is healthy when all of its pods are ready.
+func counted(replicas, ready int32) record {
+	return record{replicas: replicas, ready: ready, healthy: ready >= replicas}
 }
 
-func newRecord(kind actions.Kind, object metav1.Object, replicas, ready int32) *record {
-	return &record{
-		key:      key{object.GetNamespace(), object.GetName()},
-		kind:     kind,
-		uid:      object.GetUID(),
-		replicas: replicas,
-		ready:    ready,
-		healthy:  ready >= replicas,
-	}
+func deploymentRecord(deployment *appsv1.Deployment) record {
+	status := deployment.Status
+	r := counted(ptr.Deref(deployment.Spec.Replicas, 1), status.ReadyReplicas)
+	r.paused = deployment.Spec.Paused
+	// A rollout can be stuck on its surge while every old pod is still ready.
+	r.healthy = r.healthy && status.UnavailableReplicas == 0 && !slices.ContainsFunc(status.Conditions, cannotCreatePods)
+	return r
+}
+
+func statefulSetRecord(set *appsv1.StatefulSet) record {
+	return counted(ptr.Deref(set.Spec.Replicas, 1), set.Status.ReadyReplicas)
+}
+
+func daemonSetRecord(set *appsv1.DaemonSet) record {
+	return counted(set.Status.DesiredNumberScheduled, set.Status.NumberReady)
+}
+
+func (c *Catalog) autoscalerRecord(hpa *autoscalingv2.HorizontalPodAutoscaler) record {
+	r := counted(hpa.Status.DesiredReplicas, hpa.Status.CurrentReplicas)
+	r.autoscaler = &autoscalerRecord{Autoscaler: actions.DescribeAutoscaler(c.cluster, hpa), trimmed: trimAutoscaler(hpa)}
+	r.healthy = r.autoscaler.Limited == ""
+	return r
 }
 
 func cannotCreatePods(condition appsv1.DeploymentCondition) bool {
