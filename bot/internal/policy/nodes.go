@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
 // The readers here take a nil node for a key that is absent, and then return
@@ -66,8 +67,9 @@ func (f *faults) fields(n *yaml.Node, s shape) map[string]*yaml.Node {
 			values[e.key.Value] = e.value
 			continue
 		}
-		f.add(e.key.Line, fmt.Sprintf("%s is not a key of %s", quote(e.key.Value), s.what), suggest(e.key.Value, known))
-		misspelt = append(misspelt, nearest(e.key.Value, known))
+		f.add(e.key.Line, fmt.Sprintf("%s is not a key of %s", quote(e.key.Value), s.what), didYouMean(e.key.Value, known))
+		meant, _ := suggest.Closest(e.key.Value, known)
+		misspelt = append(misspelt, meant)
 	}
 	for _, key := range s.required {
 		if values[key] == nil && !slices.Contains(misspelt, key) {
@@ -124,22 +126,9 @@ func (f *faults) words(n *yaml.Node, key string, check rule) []string {
 	return words
 }
 
-// nearest returns the known word that word is probably a slip for, or "".
-func nearest(word string, known []string) string {
-	best, bestDistance := "", 3
-	if len(word) > maxQuotedRunes {
-		return ""
-	}
-	for _, candidate := range known {
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate)); d < min(bestDistance, len(candidate)-1) {
-			best, bestDistance = candidate, d
-		}
-	}
-	return best
-}
-
-func suggest(word string, known []string) string {
-	if guess := nearest(word, known); guess != "" {
+// didYouMean is the fix for an unknown word: the closest known one, or else all of them.
+func didYouMean(word string, known []string) string {
+	if guess, ok := suggest.Closest(word, known); ok {
 		return fmt.Sprintf("did you mean %q?", guess)
 	}
 	return "use one of: " + strings.Join(known, ", ")

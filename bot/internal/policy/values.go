@@ -83,7 +83,7 @@ func checkAction(rights []string) rule {
 		if value == All || slices.Contains(rights, value) {
 			return "", ""
 		}
-		return "is not an action", suggest(value, rights)
+		return "is not an action", didYouMean(value, rights)
 	}
 }
 
