@@ -74,6 +74,8 @@ linters:
     rules:
       # These helpers have checked the refusal that they return.
       - {path: _test\.go, linters: [errcheck], source: '(?i)refus\w*\('}
+      # A struct tag cannot be wrapped.
+      - {linters: [lll], source: '`envconfig:"'}
       # An interface sets this signature.
       - {linters: [unparam], text: stackOn}
     paths:

@@ -121,6 +121,13 @@ func TestOtherProgramsVariablesAreNoFault(t *testing.T) {
 		"DECKHAND_SERVICE_PORT_HTTP=x", "DECKHAND_PORT=x", "DECKHAND_PORT_8080_TCP_ADDR=x", "DECKHAND_METRICS_SERVICE_HOST=x")
 }
 
+func TestEveryFaultIsNamedAtOnce(t *testing.T) {
+	_, err := load(t, "DECKHAND_CHANNELS=#ops,#dev", "DECKHAND_READ_ONLY=yes", "DECKHAND_CONFIRM_TIMEOUT=soon", "DECKHAND_LISTEN=8080")
+	if err == nil || strings.Count(err.Error(), "\n  DECKHAND_") != 5 {
+		t.Errorf("got %v, want five faults", err)
+	}
+}
+
 func TestFaults(t *testing.T) {
 	policy := writeFile(t, "version: 1\ngrants: []\n")
 	for _, tt := range []struct {

@@ -1,20 +1,30 @@
 package main
 
 import (
-	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/agnivade/levenshtein"
 )
 
-// faults collects what is wrong with the settings, so that one message names it all.
+// badValue says what is wrong with a value, and then how to fix it.
+type badValue struct{ problem, fix string }
+
+func (e badValue) Error() string { return e.problem + ". " + e.fix }
+
+// faults collects what is wrong with variables or flags, so that one message names it all.
 type faults []string
 
-func (f *faults) add(name, problem, fix string) {
-	*f = append(*f, redact(fmt.Sprintf("%s: %s. %s", name, problem, fix)))
+func (f *faults) add(name, problem, fix string) { f.check(name, badValue{problem, fix}) }
+
+// check adds err, unless it is nil. Joined errors become one fault each.
+func (f *faults) check(name string, err error) {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		for _, err := range joined.Unwrap() {
+			f.check(name, err)
+		}
+	} else if err != nil {
+		*f = append(*f, redact(name+": "+err.Error()))
+	}
 }
 
 func (f *faults) err() error {
@@ -33,13 +43,4 @@ func redact(text string) string {
 
 func quote(value string) string {
 	return strconv.Quote(redact(value))
-}
-
-// nearest returns the candidate of which typed is probably a misspelling.
-func nearest(typed string, candidates []string) (string, bool) {
-	const maxEdits = 3
-	best := slices.MinFunc(candidates, func(a, b string) int {
-		return levenshtein.ComputeDistance(typed, a) - levenshtein.ComputeDistance(typed, b)
-	})
-	return best, levenshtein.ComputeDistance(typed, best) <= maxEdits
 }

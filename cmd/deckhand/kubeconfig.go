@@ -10,8 +10,6 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/deckhand-bot/deckhand/bot"
 )
 
 const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
@@ -20,20 +18,6 @@ const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespac
 type cluster struct {
 	config          *rest.Config
 	name, namespace string
-}
-
-// connect fills in the cluster, and the settings whose defaults come from it. It dials nothing.
-func (f *faults) connect(s settings, cfg *bot.Config) {
-	found, err := findCluster(s.Kubeconfig)
-	if err != nil {
-		f.add("KUBECONFIG", err.Error(), "Set it to a kubeconfig with a current context, or run the bot in a pod that has a service account.")
-	}
-	if s.StateNamespace != "" {
-		f.namespace("DECKHAND_STATE_NAMESPACE", s.StateNamespace)
-	}
-	cfg.Kubernetes = found.config
-	cfg.StateNamespace = cmp.Or(s.StateNamespace, found.namespace)
-	cfg.ClusterName = cmp.Or(s.ClusterName, found.name, "kubernetes")
 }
 
 // findCluster takes the first of: the files in kubeconfig, the pod's service account, the usual

@@ -12,13 +12,11 @@ import (
 const defaultAppName = "Deckhand"
 
 func printManifest(args []string, out io.Writer) error {
-	s, err := readSettings()
-	if err != nil {
-		return err
-	}
+	// Only the prefix matters here, and the manifest checks that itself.
+	s := readSettings(new(faults))
 	flags := flag.NewFlagSet("slack-manifest", flag.ContinueOnError)
 	name := flags.String("name", defaultAppName, "the app's `name` in Slack")
-	prefix := flags.String("prefix", s.CommandPrefix, "the `text` before each slash command, if not DECKHAND_COMMAND_PREFIX")
+	prefix := flags.String("prefix", string(s.CommandPrefix), "the `text` before each slash command, if not DECKHAND_COMMAND_PREFIX")
 	link := flags.Bool("link", false, "print a link that creates the app, in place of the manifest")
 	if err := parseFlags(flags, args, out); err != nil {
 		return err

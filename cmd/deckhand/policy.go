@@ -65,7 +65,7 @@ func questionFlags(q *bot.PolicyQuestion) *flag.FlagSet {
 	flags.SetOutput(io.Discard)
 	flags.StringVar(&q.User, "user", "", "the Slack `ID` of the person, who is taken to be a full member")
 	flags.Func("groups", "the `IDs` of their user groups, with commas between", func(text string) error {
-		q.Groups = append(q.Groups, list(text)...)
+		q.Groups = append(q.Groups, splitList(text)...)
 		return nil
 	})
 	flags.StringVar(&q.Channel, "channel", "", "the `ID` of the channel where they ask")
@@ -98,10 +98,10 @@ func checkQuestion(q bot.PolicyQuestion) error {
 		return usageError("a question needs --user, --channel, --namespace and --action.")
 	}
 	var f faults
-	f.id("--user", q.User, personID)
-	f.ids("--groups", q.Groups, personID)
-	f.id("--channel", q.Channel, channelID)
-	f.namespace("--namespace", q.Namespace)
+	f.check("--user", checkPersonID(q.User))
+	f.check("--groups", checkEach(q.Groups, checkPersonID))
+	f.check("--channel", checkChannelID(q.Channel))
+	f.check("--namespace", checkNamespace(q.Namespace))
 	if !slices.Contains(bot.Actions(), q.Action) {
 		f.add("--action", quote(q.Action)+" is not an action", "Choose from "+strings.Join(bot.Actions(), ", ")+".")
 	}

@@ -1,101 +1,120 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-	"io"
+	"errors"
+	"os"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/kelseyhightower/envconfig"
+
+	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
-// settings is the environment as it was written. --help and docs/configuration.md come from its tags.
-// Every field is text, because envconfig stops at the first value that it cannot convert, and a
-// person should learn of all faults at once.
+// settings are the environment's variables, decoded. --help and docs/configuration.md come from the tags.
+// A field's type checks its own value, in values.go; [loadConfig] checks what depends on several.
 type settings struct {
-	AppToken     string `envconfig:"SLACK_APP_TOKEN" desc:"The app-level token (xapp-…). Required, unless it is given as a file."`
-	AppTokenFile string `envconfig:"SLACK_APP_TOKEN_FILE" desc:"A file that holds the app-level token."`
-	BotToken     string `envconfig:"SLACK_BOT_TOKEN" desc:"The bot token (xoxb-…). Required, unless it is given as a file."`
-	BotTokenFile string `envconfig:"SLACK_BOT_TOKEN_FILE" desc:"A file that holds the bot token."`
-	SlackURL     string `envconfig:"SLACK_API_URL" desc:"The address of Slack's Web API, if not Slack's own. Response URLs are accepted only on Slack's hosts or this one."`
-	Kubeconfig   string `envconfig:"KUBECONFIG" desc:"Kubeconfig files. Without it, the pod's service account is used, or else ~/.kube/config."`
+	AppToken     string   `envconfig:"SLACK_APP_TOKEN" desc:"The app-level token (xapp-…). Required, unless it is given as a file."`
+	AppTokenFile string   `envconfig:"SLACK_APP_TOKEN_FILE" desc:"A file that holds the app-level token."`
+	BotToken     string   `envconfig:"SLACK_BOT_TOKEN" desc:"The bot token (xoxb-…). Required, unless it is given as a file."`
+	BotTokenFile string   `envconfig:"SLACK_BOT_TOKEN_FILE" desc:"A file that holds the bot token."`
+	SlackURL     slackURL `envconfig:"SLACK_API_URL" desc:"The address of Slack's Web API, if not Slack's own. Response URLs are accepted only on Slack's hosts or this one."`
+	Kubeconfig   string   `envconfig:"KUBECONFIG" desc:"Kubeconfig files. Without it, the pod's service account is used, or else ~/.kube/config."`
 
-	Namespaces      string `envconfig:"DECKHAND_NAMESPACES" desc:"The namespaces that the bot may see and touch, or * for all. Required."`
-	Channels        string `envconfig:"DECKHAND_CHANNELS" desc:"IDs of the channels in which full members of the workspace may use the bot."`
-	Operators       string `envconfig:"DECKHAND_OPERATORS" desc:"IDs of the users and user groups who may use it in any channel that it was invited to."`
-	Policy          string `envconfig:"DECKHAND_POLICY" desc:"A policy file, in place of DECKHAND_CHANNELS and DECKHAND_OPERATORS. One of the three is required."`
-	ReadOnly        string `envconfig:"DECKHAND_READ_ONLY" default:"false" desc:"true stops all writes."`
-	DisabledActions string `envconfig:"DECKHAND_DISABLED_ACTIONS" desc:"Actions that nobody may use, such as delete-workload,rollback."`
-	AuditChannel    string `envconfig:"DECKHAND_AUDIT_CHANNEL" desc:"The ID of a channel that gets a line for each write."`
+	Namespaces      namespaces      `envconfig:"DECKHAND_NAMESPACES" desc:"The namespaces that the bot may see and touch, or * for all. Required."`
+	Channels        channelIDs      `envconfig:"DECKHAND_CHANNELS" desc:"IDs of the channels in which full members of the workspace may use the bot."`
+	Operators       personIDs       `envconfig:"DECKHAND_OPERATORS" desc:"IDs of the users and user groups who may use it in any channel that it was invited to."`
+	Policy          string          `envconfig:"DECKHAND_POLICY" desc:"A policy file, in place of DECKHAND_CHANNELS and DECKHAND_OPERATORS. One of the three is required."`
+	ReadOnly        boolean         `envconfig:"DECKHAND_READ_ONLY" default:"false" desc:"true stops all writes."`
+	DisabledActions disabledActions `envconfig:"DECKHAND_DISABLED_ACTIONS" desc:"Actions that nobody may use, such as delete-workload,rollback."`
+	AuditChannel    channelID       `envconfig:"DECKHAND_AUDIT_CHANNEL" desc:"The ID of a channel that gets a line for each write."`
 
-	StateNamespace string `envconfig:"DECKHAND_STATE_NAMESPACE" desc:"Where the journal lives. Without it, the pod's own namespace, or the kubeconfig context's."`
-	ClusterName    string `envconfig:"DECKHAND_CLUSTER_NAME" desc:"Shown on every card. Without it, the cluster's name in the kubeconfig context, or else \"kubernetes\"."`
-	CommandPrefix  string `envconfig:"DECKHAND_COMMAND_PREFIX" desc:"Put before each slash command: prod- gives /prod-scale. The Slack app's manifest must use the same."`
-	PrometheusURL  string `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling."`
+	StateNamespace namespace     `envconfig:"DECKHAND_STATE_NAMESPACE" desc:"Where the journal lives. Without it, the pod's own namespace, or the kubeconfig context's."`
+	ClusterName    string        `envconfig:"DECKHAND_CLUSTER_NAME" desc:"Shown on every card. Without it, the cluster's name in the kubeconfig context, or else \"kubernetes\"."`
+	CommandPrefix  commandPrefix `envconfig:"DECKHAND_COMMAND_PREFIX" desc:"Put before each slash command: prod- gives /prod-scale. The Slack app's manifest must use the same."`
 
-	ConfirmTimeout  string `envconfig:"DECKHAND_CONFIRM_TIMEOUT" default:"5m" desc:"How long a change waits for Confirm."`
-	ApprovalTimeout string `envconfig:"DECKHAND_APPROVAL_TIMEOUT" default:"30m" desc:"How long a change waits for approval."`
-	FollowTimeout   string `envconfig:"DECKHAND_FOLLOW_TIMEOUT" default:"15m" desc:"How long a card follows a change that does not settle."`
+	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling."`
 
-	RateMultiplier string `envconfig:"DECKHAND_SLACK_RATE_MULTIPLIER" default:"1" desc:"Scales the bot's budgets for Slack calls. Slack's real limits allow no more than 1."`
-	Listen         string `envconfig:"DECKHAND_LISTEN" default:"127.0.0.1:8080" desc:"The address of /healthz, /readyz and /metrics."`
-	LogLevel       string `envconfig:"DECKHAND_LOG_LEVEL" default:"info" desc:"debug, info, warn or error."`
+	ConfirmTimeout  timeout `envconfig:"DECKHAND_CONFIRM_TIMEOUT" default:"5m" desc:"How long a change waits for Confirm."`
+	ApprovalTimeout timeout `envconfig:"DECKHAND_APPROVAL_TIMEOUT" default:"30m" desc:"How long a change waits for approval."`
+	FollowTimeout   timeout `envconfig:"DECKHAND_FOLLOW_TIMEOUT" default:"15m" desc:"How long a card follows a change that does not settle."`
+
+	RateMultiplier multiplier    `envconfig:"DECKHAND_SLACK_RATE_MULTIPLIER" default:"1" desc:"Scales the bot's budgets for Slack calls. Slack's real limits allow no more than 1."`
+	Listen         listenAddress `envconfig:"DECKHAND_LISTEN" default:"127.0.0.1:8080" desc:"The address of /healthz, /readyz and /metrics."`
+	LogLevel       logLevel      `envconfig:"DECKHAND_LOG_LEVEL" default:"info" desc:"debug, info, warn or error."`
 }
 
 // variable describes one field of settings.
-type variable struct{ name, fallback, meaning string }
+type variable struct {
+	name, fallback, meaning string
+	field                   reflect.StructField
+}
 
 // variables describes the fields of settings, in order.
 func variables() []variable {
 	var all []variable
 	for field := range reflect.TypeFor[settings]().Fields() {
-		all = append(all, variable{field.Tag.Get("envconfig"), field.Tag.Get("default"), field.Tag.Get("desc")})
+		all = append(all, variable{field.Tag.Get("envconfig"), field.Tag.Get("default"), field.Tag.Get("desc"), field})
 	}
 	return all
 }
 
-func readSettings() (settings, error) {
+// readSettings decodes every variable, and adds a fault for each that is bad or unknown.
+func readSettings(f *faults) settings {
 	var s settings
-	if err := envconfig.Process("", &s); err != nil {
-		return s, fmt.Errorf("read the environment: %w", err)
+	for _, v := range variables() {
+		f.check(v.name, v.decodeInto(&s))
 	}
-	// Templates often set a variable to nothing, which envconfig does not take for unset.
-	for i, v := range variables() {
-		field := reflect.ValueOf(&s).Elem().Field(i)
-		field.SetString(cmp.Or(strings.TrimSpace(field.String()), v.fallback))
-	}
-	return s, nil
+	checkUnknownVariables(f)
+	return s
 }
 
-const usage = `Deckhand is a Slack bot that lets the person on call operate Kubernetes.
-
-Usage:
-  deckhand                    Run the bot.
-  deckhand doctor             Check an installation, and say how to fix it.
-  deckhand slack-manifest     Print the manifest of the Slack app.
-  deckhand policy check FILE  Check a policy file, or ask it a question.
-  deckhand version            Print the version.
-
-Add --help to a command to list its flags.
-
-Settings come from the environment. Separate the items of a list with commas.
-`
-
-func printHelp(out io.Writer) error {
-	var text strings.Builder
-	text.WriteString(usage)
-	for _, v := range variables() {
-		fmt.Fprintf(&text, "  %s\t%s", v.name, v.meaning)
-		if v.fallback != "" {
-			fmt.Fprintf(&text, " Default: %s.", v.fallback)
-		}
-		text.WriteString("\n")
-	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, text.String()); err != nil {
+// decodeInto hands envconfig a struct of this one field. Given all of them it would stop at the first
+// bad value, and a person should learn of every fault at once.
+func (v variable) decodeInto(s *settings) error {
+	if err := tidyVariable(v.name); err != nil {
 		return err
 	}
-	return table.Flush()
+	alone := reflect.New(reflect.StructOf([]reflect.StructField{v.field}))
+	err := envconfig.Process("", alone.Interface())
+	reflect.ValueOf(s).Elem().FieldByIndex(v.field.Index).Set(alone.Elem().Field(0))
+	if parsing, ok := errors.AsType[*envconfig.ParseError](err); ok {
+		return parsing.Err // The wrapper quotes the value, which may be a secret.
+	}
+	return err
+}
+
+// tidyVariable trims a variable's spaces, and unsets it if nothing is left. Templates often set a
+// variable to nothing, which envconfig does not take for unset.
+func tidyVariable(name string) error {
+	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+		return os.Setenv(name, value)
+	}
+	return os.Unsetenv(name)
+}
+
+// notOurs matches the sandbox's variables, and those that Kubernetes sets for a Service whose name
+// starts with "deckhand".
+var notOurs = regexp.MustCompile(`^DECKHAND_(KUBE_|TEST_|(\w+_)?(SERVICE_(HOST|PORT)|PORT$|PORT_\d))`)
+
+// checkUnknownVariables reports the variables that look like settings but are none. A misspelt
+// DECKHAND_READ_ONLY must not leave the bot writing.
+func checkUnknownVariables(f *faults) {
+	var known []string
+	for _, v := range variables() {
+		known = append(known, v.name)
+	}
+	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
+		name, _, _ := strings.Cut(entry, "=")
+		if !strings.HasPrefix(strings.ToUpper(name), "DECKHAND_") || slices.Contains(known, name) || notOurs.MatchString(name) {
+			continue
+		}
+		fix := "Unset it."
+		if closest, ok := suggest.Closest(name, known); ok {
+			fix = "Did you mean " + closest + "?"
+		}
+		f.add(name, "there is no such setting", fix)
+	}
 }

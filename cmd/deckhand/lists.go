@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/deckhand-bot/deckhand/bot"
+)
+
+// The types of settings that are lists. Each is an [envconfig.Decoder] that names every bad item.
+type (
+	channelIDs      []string
+	personIDs       []string
+	namespaces      []string
+	disabledActions []string
+)
+
+func (ids *channelIDs) Decode(text string) error {
+	*ids = splitList(text)
+	return checkEach(*ids, checkChannelID)
+}
+
+func (ids *personIDs) Decode(text string) error {
+	*ids = splitList(text)
+	return checkEach(*ids, checkPersonID)
+}
+
+func (n *namespaces) Decode(text string) error {
+	*n = splitList(text)
+	switch {
+	case !slices.Contains(*n, "*"):
+		return checkEach(*n, checkNamespace)
+	case len(*n) > 1:
+		return badValue{"* stands beside names", "Keep either * or the names."}
+	}
+	return nil
+}
+
+func (n *namespaces) orNilForAll() []string {
+	if slices.Contains(*n, "*") {
+		return nil
+	}
+	return *n
+}
+
+func (d *disabledActions) Decode(text string) error {
+	*d = splitList(text)
+	known := slices.DeleteFunc(bot.Actions(), func(action string) bool { return action == "view" })
+	return checkEach(*d, func(action string) error {
+		if slices.Contains(known, action) {
+			return nil
+		}
+		return badValue{quote(action) + " is not an action that can be switched off", "Choose from " + strings.Join(known, ", ") + "."}
+	})
+}
+
+// splitList splits at commas and spaces, which no item can hold, and drops repeats.
+func splitList(text string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
+		if !slices.Contains(items, item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func checkEach(items []string, check func(string) error) error {
+	var errs []error
+	for _, item := range items {
+		errs = append(errs, check(item))
+	}
+	return errors.Join(errs...)
+}
