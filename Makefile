@@ -10,7 +10,7 @@ GENERATORS = ./bot ./bot/internal/command ./cmd/deckhand
 CHART_TAG = $(shell sed -n 's/^appVersion: *//p' deploy/chart/Chart.yaml)
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(CHART_TAG))
 
-.PHONY: help build demo test lint generate check fuzz test-matrix bench chaos picture image dist
+.PHONY: help build demo controllers test lint generate check fuzz test-matrix bench chaos picture image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -22,6 +22,9 @@ demo: ## Run the bot on a local control plane, with a stand-in for Slack
 	@echo "Building the sandbox. The first time, this takes a few minutes."
 	go build -o bin/sandbox ./cmd/sandbox
 	@exec bin/sandbox
+
+controllers: ## Build the controllers of Flux, KEDA and Argo Rollouts, for the tests that need them
+	go run ./cmd/sandbox -controllers
 
 # go test would hide the progress of a first fetch. Most packages start a control plane of their
 # own, so only two run at once.

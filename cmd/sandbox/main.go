@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
@@ -21,6 +22,7 @@ func run() int {
 	flag.StringVar(&d.listen, "listen", "127.0.0.1:0", "the chat page's loopback `address`; port 0 picks a free one")
 	flag.BoolVar(&d.noBot, "no-bot", false, "start no bot, and print the environment for running your own")
 	fetch := flag.Bool("fetch", false, "only fetch or build the control plane's programs")
+	controllers := flag.Bool("controllers", false, "only build the add-ons' controllers, which some tests run")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "sandbox: %q is not a flag. Run with -help to list them.\n", flag.Arg(0))
@@ -30,9 +32,12 @@ func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	var err error
-	if *fetch {
+	switch {
+	case *fetch:
 		_, err = cluster.Programs(ctx, "", d.out)
-	} else {
+	case *controllers:
+		err = addons.Build(ctx, d.out)
+	default:
 		err = d.run(ctx)
 	}
 	if err != nil && ctx.Err() == nil {

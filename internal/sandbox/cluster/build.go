@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -18,9 +17,9 @@ const sourceVersion = "1.37.2"
 
 // buildFromSource compiles kubebuild, and links each program's name to it.
 func buildFromSource(ctx context.Context, version, dir string, progress io.Writer) error {
-	module, err := kubebuildDir()
+	module, err := SourceDir("cluster/kubebuild")
 	if err != nil {
-		return err
+		return fmt.Errorf("%w, or set DECKHAND_KUBE_BIN", err)
 	}
 	report(progress, "Building Kubernetes %s and etcd into %s (once; about 8 minutes on two cores)", version, dir)
 	bin := filepath.Join(dir, "bin")
@@ -74,16 +73,16 @@ func linkerFlags(version string) string {
 	return strings.Join(flags, " ")
 }
 
-// kubebuildDir finds the nested module, which go:embed cannot carry: beside
+// SourceDir finds a module that is nested in the sandbox's folder, which go:embed cannot carry: near
 // this file, or else in the checkout around the working directory.
-func kubebuildDir() (string, error) {
+func SourceDir(module string) (string, error) {
 	var candidates []string
 	if _, file, _, ok := runtime.Caller(0); ok {
-		candidates = append(candidates, filepath.Join(filepath.Dir(file), "kubebuild"))
+		candidates = append(candidates, filepath.Join(filepath.Dir(file), "..", module))
 	}
 	if dir, err := os.Getwd(); err == nil {
 		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			candidates = append(candidates, filepath.Join(dir, "internal", "sandbox", "cluster", "kubebuild"))
+			candidates = append(candidates, filepath.Join(dir, "internal", "sandbox", module))
 		}
 	}
 	for _, dir := range candidates {
@@ -91,5 +90,5 @@ func kubebuildDir() (string, error) {
 			return dir, nil
 		}
 	}
-	return "", errors.New("building Kubernetes needs Deckhand's source: run this from a checkout, or set DECKHAND_KUBE_BIN")
+	return "", fmt.Errorf("building %s needs Deckhand's source: run this from a checkout", module)
 }

@@ -29,38 +29,47 @@ const fieldManager = "sandbox"
 // fields that others own. Objects that name no namespace go into the one given.
 // Nothing is written unless every document parses.
 func Apply(ctx context.Context, config *rest.Config, namespace string, manifests []byte) error {
-	objects, err := decode(manifests)
-	if err != nil {
-		return err
-	}
-	client, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return err
-	}
-	kinds, err := discovery.NewDiscoveryClientForConfig(config)
+	objects, err := Decode(manifests)
 	if err != nil {
 		return err
 	}
 	for _, object := range objects {
-		mapping, err := mappingOf(kinds, object.GroupVersionKind())
+		resource, err := Locate(config, namespace, object)
+		if err == nil {
+			_, err = resource.Apply(ctx, object.GetName(), object, metav1.ApplyOptions{FieldManager: fieldManager, Force: true})
+		}
 		if err != nil {
-			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
-		}
-		if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
-			object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
-		} else {
-			object.SetNamespace("")
-		}
-		options := metav1.ApplyOptions{FieldManager: fieldManager, Force: true}
-		objects := client.Resource(mapping.Resource).Namespace(object.GetNamespace())
-		if _, err := objects.Apply(ctx, object.GetName(), object, options); err != nil {
 			return fmt.Errorf("apply %s %s: %w", object.GetKind(), object.GetName(), err)
 		}
 	}
 	return nil
 }
 
-func decode(manifests []byte) ([]*unstructured.Unstructured, error) {
+// Locate returns the client for an object, and settles the object's namespace: none if its kind has
+// none, and otherwise its own or else the one given.
+func Locate(config *rest.Config, namespace string, object *unstructured.Unstructured) (dynamic.ResourceInterface, error) {
+	client, err := dynamic.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	kinds, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	mapping, err := mappingOf(kinds, object.GroupVersionKind())
+	if err != nil {
+		return nil, err
+	}
+	if mapping.Scope.Name() == meta.RESTScopeNameNamespace {
+		object.SetNamespace(cmp.Or(object.GetNamespace(), namespace))
+	} else {
+		object.SetNamespace("")
+	}
+	return client.Resource(mapping.Resource).Namespace(object.GetNamespace()), nil
+}
+
+// Decode reads YAML documents, each of which must be an object with a name.
+func Decode(manifests []byte) ([]*unstructured.Unstructured, error) {
 	var objects []*unstructured.Unstructured
 	decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(manifests))
 	for number := 1; ; number++ {

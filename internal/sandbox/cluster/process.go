@@ -25,7 +25,7 @@ type process struct {
 	err     error // set before exited is closed
 }
 
-func startProcess(program string, args []string, logPath string) (*process, error) {
+func startProcess(program string, args []string, logPath string, env ...string) (*process, error) {
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func startProcess(program string, args []string, logPath string) (*process, erro
 	cmd.Stdout, cmd.Stderr = log, log
 	// The user's environment stays out: etcd takes settings from it, and a
 	// proxy has no business here. Rarer collections trade memory for CPU.
-	cmd.Env = []string{"GOGC=200"}
+	cmd.Env = append([]string{"GOGC=200"}, env...)
 	p := &process{cmd: cmd, logPath: logPath, cancel: cancel, exited: make(chan struct{})}
 	go func() {
 		p.err = runTied(cmd)

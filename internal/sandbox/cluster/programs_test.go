@@ -95,7 +95,7 @@ mkdir -p "$(dirname "$2")" && echo "$all" >"$2" && chmod +x "$2"`
 
 func TestStampedVersionIsTheOneThatIsBuilt(t *testing.T) {
 	t.Parallel()
-	dir, err := kubebuildDir()
+	dir, err := SourceDir("cluster/kubebuild")
 	check(t, err)
 	module, err := os.ReadFile(filepath.Join(dir, "go.mod"))
 	check(t, err)

@@ -111,6 +111,20 @@
 //	    log. RE is tried on "update deployments/scale NS/web 200 BODY". Events are
 //	    counted apart, with -events.
 //
+// # Add-ons
+//
+// ADDON is flux, argocd, keda or rollouts. Custom resources take a merge patch.
+//
+//	crds ADDON...             its kinds alone, so that objects stay as they were written
+//	controller [-n NAMESPACE] ADDON
+//	    Its kinds and its real controller, for the objects of one namespace. Argo CD is a
+//	    stand-in. The others skip the script until "make controllers" has built them.
+//	commit flux|argocd NAME FILE
+//	    FILE is now all that Git holds for NAME, and $REVISION names it. Unless one exists, a
+//	    Kustomization or a self-healing Application NAME is made, which deploys it to $NS.
+//	    For an app of apps, commit a file that holds an Application.
+//	[!] helm ARG...           the real Helm, in $NS and $WORK; check it with stdout and stderr
+//
 // # Access
 //
 //	swap-policy FILE          replace the policy, and wait until every bot has read it

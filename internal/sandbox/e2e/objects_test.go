@@ -13,7 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/jsonpath"
 	"sigs.k8s.io/yaml"
 
@@ -27,6 +29,8 @@ const someoneElse = "kubectl"
 type object struct {
 	dynamic.ResourceInterface
 	kind, name string
+	// custom is set for a custom resource, which takes no strategic merge patch.
+	custom bool
 }
 
 func (s *script) namespaceFlag(c *call) *string { return c.String("n", s.kube.Name, "") }
@@ -38,21 +42,23 @@ func (s *script) lookUp(namespace, reference string) (object, error) {
 	if err != nil {
 		return object{}, err
 	}
-	for group := range strings.FieldsSeq(`apps/v1 v1 autoscaling/v2 policy/v1 batch/v1 coordination.k8s.io/v1
-		rbac.authorization.k8s.io/v1 admissionregistration.k8s.io/v1`) {
-		list, err := s.kube.Client.Discovery().ServerResourcesForGroupVersion(group)
-		if err != nil {
-			return object{}, err
-		}
+	// A group that does not answer costs only its own kinds.
+	_, lists, err := s.kube.Client.Discovery().ServerGroupsAndResources()
+	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+		return object{}, err
+	}
+	for _, list := range lists {
 		for _, each := range list.APIResources {
-			if each.Name != kind && each.SingularName != kind && !slices.Contains(each.ShortNames, kind) {
+			if strings.Contains(each.Name, "/") || each.Name != kind && each.SingularName != kind && !slices.Contains(each.ShortNames, kind) {
 				continue
 			}
 			if !each.Namespaced {
 				namespace = ""
 			}
-			resource := schema.FromAPIVersionAndKind(group, each.Kind).GroupVersion().WithResource(each.Name)
-			return object{ResourceInterface: client.Resource(resource).Namespace(namespace), kind: each.Kind, name: name}, nil
+			resource := schema.FromAPIVersionAndKind(list.GroupVersion, each.Kind).GroupVersion().WithResource(each.Name)
+			found := object{ResourceInterface: client.Resource(resource).Namespace(namespace), kind: each.Kind, name: name}
+			found.custom = !scheme.Scheme.IsGroupRegistered(resource.Group)
+			return found, nil
 		}
 	}
 	return object{}, fmt.Errorf("no kind is named %q", kind)
@@ -121,7 +127,11 @@ func (s *script) patch(c *call, target object, patch string, subresource ...stri
 	c.check(err)
 	s.step(c)
 	options := metav1.PatchOptions{FieldManager: someoneElse, FieldValidation: "Strict"}
-	_, err = target.Patch(c.ctx, target.name, types.StrategicMergePatchType, body, options, subresource...)
+	format := types.StrategicMergePatchType
+	if target.custom {
+		format = types.MergePatchType
+	}
+	_, err = target.Patch(c.ctx, target.name, format, body, options, subresource...)
 	c.check(err)
 }
 

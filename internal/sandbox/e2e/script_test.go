@@ -17,6 +17,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
@@ -54,6 +55,9 @@ type script struct {
 	fault    *sandbox.Injection
 	replicas []*replica
 
+	// repositories holds what the running Flux and Argo CD deploy from.
+	repositories map[addons.Addon]repository
+
 	claims []func() error
 }
 
@@ -76,7 +80,7 @@ func setUp(env *testscript.Env) error {
 		t: t, dir: env.WorkDir, waitTimeout: waitTimeout,
 		kube: kube, state: kube.Name + "-state", namespaces: []string{kube.Name}, revoked: map[string][]rbacv1.PolicyRule{},
 		slack: standIn, person: slack.Alice, channel: slack.Ops,
-		saved: map[string]slack.Surface{}, said: map[string]slack.Said{},
+		saved: map[string]slack.Surface{}, said: map[string]slack.Said{}, repositories: map[addons.Addon]repository{},
 	}
 	env.Values[scriptKey{}] = s
 	env.Defer(s.finish)
