@@ -4,28 +4,21 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/logtail"
 )
 
 const (
+	// logLines is how many lines are shown unless someone asks for more.
 	logLines = 40
-	// maxLogBytes bounds what is returned, and maxLogRead what is read to find it. The server's own
-	// limit would cut off the newest lines.
-	maxLogBytes = 8 << 10
-	maxLogRead  = 2 << 20
 
 	defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
 )
-
-// terminalCodes matches colour sequences, and control characters other than tab and newline.
-var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
 
 // Log is the end of one container's log.
 type Log struct {
@@ -33,7 +26,10 @@ type Log struct {
 	Container string
 	// Previous is set if it is of the run before the last restart.
 	Previous bool
-	Text     string
+	// Text is plain and valid. A long line is shortened, with an ellipsis.
+	Text string
+	// Notes say what was left out, a sentence each.
+	Notes []string
 }
 
 // Logs returns the last lines of a pod's log, or of the pod of a workload that has most to tell. If
@@ -48,45 +44,57 @@ func (c *Cluster) Logs(ctx context.Context, target Target, container string, pre
 		if err := checkLog(pod, log); err != nil {
 			return Log{}, err
 		}
-		options := &corev1.PodLogOptions{Container: log.Container, Previous: previous, TailLines: ptr.To[int64](logLines)}
-		stream, err := c.client.CoreV1().Pods(pod.Namespace).GetLogs(pod.Name, options).Stream(ctx)
-		if err != nil {
-			return Log{}, explain(err, log.Pod)
+		source := logSource{pod: pod, container: log.Container, previous: previous}
+		scans := c.scanLogs(ctx, []logSource{source}, logtail.Filter{Keep: logLines}, logLines)
+		if scans[0].err != nil {
+			return Log{}, scans[0].err
 		}
-		defer func() { _ = stream.Close() }()
-		text, err := io.ReadAll(io.LimitReader(stream, maxLogRead))
-		log.Text = logTail(text)
-		return log, err
+		var texts []string
+		for _, line := range scans[0].Lines {
+			texts = append(texts, line.Text)
+		}
+		log.Text, log.Notes = strings.Join(texts, "\n"), slices.Concat(boundsMet(scans), noteShortened(scans[0].Lines))
+		return log, nil
 	})
 }
 
 func (c *Cluster) tellingPod(ctx context.Context, target Target, previous bool) (*corev1.Pod, error) {
-	if target.Kind == KindPod {
-		return c.livePod(ctx, target)
-	}
-	w, err := c.getWorkload(ctx, target)
+	pods, err := c.podsWithLogs(ctx, target)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.podsOf(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	if len(pods) == 0 {
-		return nil, &Refusal{Reason: Invalid, Cause: target.String() + " has no pods, so there are no logs.", Next: "Look at its events instead."}
-	}
-	pods = worstFirst(pods, time.Now())
 	telling := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
 		return hasLog(statusOfContainer(pod, tellingContainer(pod, previous)), previous)
 	})
 	return pods[max(0, telling)], nil
 }
 
+// podsWithLogs returns at least one pod of the target, those with most to tell first.
+func (c *Cluster) podsWithLogs(ctx context.Context, target Target) ([]*corev1.Pod, error) {
+	if target.Kind == KindPod {
+		pod, err := c.livePod(ctx, target)
+		return []*corev1.Pod{pod}, err
+	}
+	w, err := c.getWorkload(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := c.podsOf(ctx, w)
+	if err == nil && len(pods) == 0 {
+		err = &Refusal{Reason: Invalid, Cause: target.String() + " has no pods, so there are no logs.", Next: "Look at its events instead."}
+	}
+	return worstFirst(pods, time.Now()), err
+}
+
+func defaultContainer(pod *corev1.Pod) string {
+	return cmp.Or(containerSpec(pod, pod.Annotations[defaultContainerAnnotation]).Name, pod.Spec.Containers[0].Name)
+}
+
 func tellingContainer(pod *corev1.Pod, previous bool) string {
 	if troubled := examine(pod, time.Now()).container; troubled != "" {
 		return troubled
 	}
-	usual := cmp.Or(containerSpec(pod, pod.Annotations[defaultContainerAnnotation]).Name, pod.Spec.Containers[0].Name)
+	usual := defaultContainer(pod)
 	for _, status := range append([]corev1.ContainerStatus{statusOfContainer(pod, usual)}, containerStatuses(pod)...) {
 		if hasLog(status, previous) {
 			return status.Name
@@ -115,16 +123,4 @@ func checkLog(pod *corev1.Pod, log Log) error {
 	default:
 		return &Refusal{Reason: Invalid, Cause: which + " has not started, so it has no log.", Next: "Ask why, or look at its events."}
 	}
-}
-
-// logTail returns the end of a log as plain, valid text.
-func logTail(log []byte) string {
-	text := strings.TrimRight(string(log), "\n")
-	if len(text) > maxLogBytes {
-		text = text[len(text)-maxLogBytes:]
-		if _, whole, ok := strings.Cut(text, "\n"); ok {
-			text = whole
-		}
-	}
-	return terminalCodes.ReplaceAllString(strings.ToValidUTF8(text, "?"), "")
 }

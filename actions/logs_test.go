@@ -1,17 +1,125 @@
-package actions
+package actions_test
 
 import (
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
-	"unicode/utf8"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
 )
 
-func TestLogTailIsBoundedPlainText(t *testing.T) {
+// logger runs a pod of the containers app and proxy, with the label app=logger and an annotation of the simulated node.
+func (r *rig) logger(name, annotation, value string) actions.Target {
+	r.t.Helper()
+	r.NeedsSimulator()
+	r.Apply(fmt.Sprintf(`
+apiVersion: v1
+kind: Pod
+metadata: {name: %s, labels: {app: logger}, annotations: {sandbox.deckhand.dev/%s: %q}}
+spec: {containers: [{name: app, image: "shop/app:1"}, {name: proxy, image: "shop/proxy:1"}]}`, name, annotation, value))
+	r.WaitReady("pod", name)
+	return actions.Target{Namespace: r.Name, Kind: actions.KindPod, Name: name}
+}
+
+func (r *rig) search(search actions.LogSearch) (found actions.LogMatches, lines []string) {
+	r.t.Helper()
+	search.Selector = "app=logger"
+	found, err := r.cluster.SearchLogs(r.t.Context(), actions.Target{Namespace: r.Name}, search)
+	r.must(err)
+	for _, line := range found.Lines {
+		lines = append(lines, line.Pod+" "+line.Text)
+	}
+	return found, lines
+}
+
+func TestSearchLogsMergesPodsByTime(t *testing.T) {
 	t.Parallel()
-	if got := logTail([]byte("\x1b[31mred\x1b[0m\r\n\xff\ttab\n")); got != "red\n?\ttab" {
-		t.Errorf("got %q", got)
+	r := newRig(t)
+	r.logger("a", "timed-log", "-30m ERROR old\n-8m ERROR first\n-7m fine\n-2m ERROR third")
+	r.logger("b", "timed-log", "-5m ERROR second")
+
+	found, lines := r.search(actions.LogSearch{Since: 10 * time.Minute, Grep: "ERROR"})
+	if !slices.Equal(lines, []string{"a ERROR first", "b ERROR second", "a ERROR third"}) || found.Matches != 3 || found.Searched != 2 {
+		t.Errorf("got %q, %+v", lines, found)
 	}
-	if got := logTail([]byte(strings.Repeat("é", maxLogBytes) + "end")); len(got) > maxLogBytes || !strings.HasSuffix(got, "éend") || !utf8.ValidString(got) {
-		t.Errorf("got %d bytes that start %.10q", len(got), got)
+	if found.Partial || !found.OtherContainers {
+		t.Errorf("got %+v", found)
 	}
+	found, lines = r.search(actions.LogSearch{Grep: "error", Tail: 1, Until: time.Now().Add(-4 * time.Minute)})
+	if !slices.Equal(lines, []string{"b ERROR second"}) || found.Matches != 3 {
+		t.Errorf("got %q of %d matches", lines, found.Matches)
+	}
+	if found, _ = r.search(actions.LogSearch{Grep: "starting", AllContainers: true}); found.Matches != 4 || found.OtherContainers {
+		t.Errorf("got %+v", found)
+	}
+
+	r.logger("c", "log-refusal", "forbidden")
+	if found, _ = r.search(actions.LogSearch{Grep: "ERROR"}); found.Searched != 2 || found.Pods != 3 || !found.Partial {
+		t.Errorf("got %+v", found)
+	}
+	r.expectSaid(found.Notes, "Could not read c", "refused")
+
+	for phrase, search := range map[string]actions.LogSearch{
+		"not a label selector": {Selector: "app in"},
+		"from 1 to 1000":       {Selector: "app", Tail: 1001},
+		"no container “db”":    {Selector: "app", Container: "db"},
+		"has not restarted":    {Selector: "app", Previous: true},
+	} {
+		_, err := r.cluster.SearchLogs(t.Context(), actions.Target{Namespace: r.Name}, search)
+		r.expectRefusal(err, actions.Invalid, phrase)
+	}
+}
+
+func TestANodeThatRefusesALogIsNamed(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for refusal, reason := range map[string]actions.Reason{"forbidden": actions.Denied, "unauthorized": actions.Denied, "hang-up": actions.Busy} {
+		pod := r.logger(refusal, "log-refusal", refusal)
+		described, err := r.cluster.Pod(t.Context(), pod)
+		r.must(err)
+		_, err = r.cluster.Logs(t.Context(), pod, "", false)
+		r.expectRefusal(err, reason, "ode “"+described.Node+"”")
+	}
+}
+
+// hugeLog answers requests for logs with as many of the given lines as were asked for, each of that size, and then "the end".
+func hugeLog(lines, size int) interceptor {
+	line := strings.Repeat("x", size) + "\n"
+	return func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if !strings.HasSuffix(request.URL.Path, "/log") {
+			return next.RoundTrip(request)
+		}
+		asked, _ := strconv.Atoi(request.URL.Query().Get("tailLines"))
+		var parts []io.Reader
+		for range min(lines, asked-1) {
+			parts = append(parts, strings.NewReader(line))
+		}
+		body := io.MultiReader(append(parts, strings.NewReader("the end\n"))...)
+		return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(body)}, nil
+	}
+}
+
+func TestAHugeLogKeepsItsNewestLines(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	pod := r.logger("a", "log", "")
+
+	r.interceptWith(hugeLog(40, 2<<20))
+	log, err := r.cluster.Logs(t.Context(), pod, "", false)
+	if r.must(err); !strings.HasSuffix(log.Text, "x…\nthe end") {
+		t.Errorf("the log ends in %q", log.Text[max(0, len(log.Text)-20):])
+	}
+	r.expectSaid(log.Notes, "Older lines of a were not read, to stay within 64 MiB", "cut to 500 characters")
+
+	r.interceptWith(hugeLog(30_000, 10))
+	found, lines := r.search(actions.LogSearch{Grep: "end"})
+	if !slices.Equal(lines, []string{"a the end"}) || !found.Partial {
+		t.Errorf("got %q, %+v", lines, found)
+	}
+	r.expectSaid(found.Notes, "Only the last 20000 lines of a")
 }
