@@ -11,6 +11,8 @@ import (
 // Ask is a change, described by the values that it results in.
 type Ask struct {
 	Right, Namespace string
+	// Node takes the place of Namespace in a change of a node.
+	Node string
 	// Replicas holds every resulting count, such as an autoscaler's minimum and maximum.
 	Replicas []int32
 	// CPU and Memory are the highest resulting requests or limits, if the change sets any.
@@ -84,7 +86,7 @@ const (
 
 func (g *Grant) judge(ask Ask, asker Asker) verdict {
 	switch {
-	case !g.covers(ask.Right, ask.Namespace):
+	case !g.covers(ask.Right, ask.Namespace) && !g.coversNode(ask.Right, ask.Node):
 		return uncovered
 	case changesNothing(ask.Right):
 		return allowed

@@ -13,14 +13,18 @@ func (g *Grant) appliesIn(channel string) bool {
 }
 
 func (g *Grant) covers(right, namespace string) bool {
-	if right == "" || namespace == "" {
+	if right == "" || namespace == "" || isNodeRight(right) {
 		return false
 	}
 	if right != rightView && !slices.Contains(g.Actions, All) && !slices.Contains(g.Actions, right) {
 		return false
 	}
-	return slices.ContainsFunc(g.Namespaces, func(glob string) bool {
-		matched, err := path.Match(glob, namespace)
+	return matchesAny(g.Namespaces, namespace)
+}
+
+func matchesAny(globs []string, name string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		matched, err := path.Match(glob, name)
 		return matched && err == nil
 	})
 }
@@ -57,7 +61,7 @@ func above(what string, wanted, ceiling *resource.Quantity) string {
 
 func (g *Grant) clone() Grant {
 	c := *g
-	for _, list := range []*[]string{&c.People, &c.Channels, &c.Namespaces, &c.Actions, &c.Approvers, &c.Emergency} {
+	for _, list := range []*[]string{&c.People, &c.Channels, &c.Namespaces, &c.Nodes, &c.Actions, &c.Approvers, &c.Emergency} {
 		*list = slices.Clone(*list)
 	}
 	c.MinReplicas, c.MaxReplicas = cloneCount(c.MinReplicas), cloneCount(c.MaxReplicas)

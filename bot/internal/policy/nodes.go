@@ -1,135 +1,78 @@
 package policy
 
 import (
-	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
-// The readers here take a nil node for a key that is absent, and then return
-// the zero value without a fault.
+// nodeRights change a node. A grant gives them only by name, and only on the nodes that it names, so that a policy written before
+// they existed never comes to include them.
+var nodeRights = []string{"cordon", "drain"}
 
-func resolve(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
+var nodeGlob = regexp.MustCompile(`^[a-z0-9*?]([a-z0-9*?.-]{0,251}[a-z0-9*?])?$`)
+
+func isNodeRight(right string) bool { return slices.Contains(nodeRights, right) }
+
+// WithNodeOperators returns a copy of the policy in which the operators (user and group ids) may also see, cordon and drain every
+// node, from any channel. That gives them nothing in any namespace.
+func (p *Policy) WithNodeOperators(operators []string) *Policy {
+	wider := *p
+	if len(operators) > 0 {
+		g := Grant{People: operators, Channels: []string{AnyChannel}, Nodes: []string{All}, Actions: nodeRights}
+		wider.grants = append(slices.Clone(p.grants), g.clone())
 	}
-	return n
+	return &wider
 }
 
-func isEmpty(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }
+// SeesNode reports whether the person may learn how a node stands.
+func (s Scope) SeesNode(node string) bool { return s.MayOnNode(rightView, node) }
 
-type entry struct{ key, value *yaml.Node }
-
-// entries returns a mapping's pairs, and whether n is a mapping.
-func (f *faults) entries(n *yaml.Node, what, example string) ([]entry, bool) {
-	if n == nil {
-		return nil, false
-	}
-	if n.Kind != yaml.MappingNode {
-		f.add(n.Line, what+" must hold keys and values", "write it like "+example)
-		return nil, false
-	}
-	var entries []entry
-	firstLine := map[string]int{}
-	for pair := range slices.Chunk(n.Content, 2) {
-		key := resolve(pair[0])
-		if line, repeated := firstLine[key.Value]; repeated {
-			f.add(key.Line, fmt.Sprintf("%s is already set on line %d", quote(key.Value), line), "keep one, or start a new grant with a dash")
-			continue
-		}
-		firstLine[key.Value] = key.Line
-		entries = append(entries, entry{key, resolve(pair[1])})
-	}
-	return entries, true
+// SeesNodes reports whether any grant of the person's names nodes.
+func (s Scope) SeesNodes() bool {
+	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return len(g.Nodes) > 0 })
 }
 
-// shape is the keys that a mapping takes.
-type shape struct {
-	what, example      string
-	required, optional []string
+// MayOnNode is [Scope.May] for a node.
+func (s Scope) MayOnNode(right, node string) bool {
+	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.coversNode(right, node) })
 }
 
-// fields returns a mapping's values by key.
-func (f *faults) fields(n *yaml.Node, s shape) map[string]*yaml.Node {
-	entries, ok := f.entries(n, s.what, s.example)
-	if !ok {
-		return nil
-	}
-	known := slices.Concat(s.required, s.optional)
-	values := map[string]*yaml.Node{}
-	var misspelt []string
-	for _, e := range entries {
-		if slices.Contains(known, e.key.Value) {
-			values[e.key.Value] = e.value
-			continue
-		}
-		f.add(e.key.Line, fmt.Sprintf("%s is not a key of %s", quote(e.key.Value), s.what), didYouMean(e.key.Value, known))
-		meant, _ := suggest.Closest(e.key.Value, known)
-		misspelt = append(misspelt, meant)
-	}
-	for _, key := range s.required {
-		if values[key] == nil && !slices.Contains(misspelt, key) {
-			f.add(n.Line, fmt.Sprintf("%s has no %q", s.what, key), "add it, as in "+s.example)
-		}
-	}
-	return values
+func (g *Grant) coversNode(right, node string) bool {
+	return node != "" && (right == rightView || isNodeRight(right) && slices.Contains(g.Actions, right)) && matchesAny(g.Nodes, node)
 }
 
-// rule says what is wrong with a value and how to fix it, or returns two empty strings.
-type rule func(value string) (problem, fix string)
-
-// word returns a single value that passes check, or else "".
-func (f *faults) word(n *yaml.Node, key string, check rule) string {
-	switch {
-	case n == nil:
-	case n.Kind != yaml.ScalarNode:
-		f.add(n.Line, key+" takes a plain value here", "remove the brackets, dash or colon")
-	case isEmpty(n) || n.Value == "":
-		f.add(n.Line, key+" has an empty value", "give it one, and note that # starts a comment")
-	default:
-		problem, fix := check(n.Value)
-		if problem == "" {
-			return n.Value
-		}
-		f.add(n.Line, fmt.Sprintf("%s: %s %s", key, quote(n.Value), problem), fix)
+// refuseNode is the same for every node that the person may not see, so that guessing reveals nothing.
+func (s Scope) refuseNode() *Refusal {
+	r := &Refusal{
+		Cause:   "None of your grants in this channel covers that node.",
+		Next:    "Ask someone who has access, or ask whoever keeps the policy for a grant with the key nodes.",
+		Helpers: s.helpers(func(g *Grant) bool { return len(g.Nodes) > 0 && g.appliesIn(s.asker.Channel) }),
 	}
-	return ""
+	if s.policy != nil && s.policy.fromSettings {
+		r.Cause = "You are not one of Deckhand's node operators."
+		r.Next = "Ask one of them, or ask whoever runs Deckhand to add you to DECKHAND_NODE_OPERATORS."
+	}
+	return r
 }
 
-// words reads a list that is not empty. One value may stand for a list of one.
-func (f *faults) words(n *yaml.Node, key string, check rule) []string {
-	if n == nil {
-		return nil
-	}
-	items := []*yaml.Node{n}
-	if n.Kind == yaml.SequenceNode {
-		items = n.Content
-	}
-	if len(items) == 0 {
-		f.add(n.Line, key+" is an empty list", "name at least one")
-	}
-	var words []string
-	seen := map[string]bool{}
-	for _, item := range items {
-		item = resolve(item)
-		if n.Kind == yaml.ScalarNode && strings.Contains(item.Value, ", ") {
-			f.add(n.Line, key+" has several values without brackets", "write a list as [first, second]")
-		} else if word := f.word(item, key, check); word != "" && !seen[word] {
-			seen[word] = true
-			words = append(words, word)
+func checkNodeGlob(value string) (problem, fix string) {
+	const advice = `use lower-case letters, digits, hyphens, dots, * and ?, as in "worker-*"`
+	return matching(nodeGlob, "is not a node's name or a glob", advice)(value)
+}
+
+// nodeActions reports the actions that a grant lists in vain, for want of the place where they would apply.
+func (f *faults) nodeActions(g Grant, keys map[string]*yaml.Node) {
+	for _, action := range g.Actions {
+		switch line := keys["actions"].Line; {
+		case isNodeRight(action) && keys["nodes"] == nil:
+			f.add(line, "actions: "+quote(action)+" is about nodes, and this grant names none", `add a key such as nodes: ["worker-*"]`)
+		case isNodeRight(action), action == rightView, keys["nodes"] == nil, keys["namespaces"] != nil:
+		case action == All:
+			f.add(line, `actions: "*" never reaches nodes`, "name the actions: view, cordon or drain")
+		default:
+			f.add(line, "actions: "+quote(action)+" is about namespaces, and this grant names none", "add the key namespaces, or remove the action")
 		}
 	}
-	return words
-}
-
-// didYouMean is the fix for an unknown word: the closest known one, or else all of them.
-func didYouMean(word string, known []string) string {
-	if guess, ok := suggest.Closest(word, known); ok {
-		return fmt.Sprintf("did you mean %q?", guess)
-	}
-	return "use one of: " + strings.Join(known, ", ")
 }

@@ -44,16 +44,23 @@ func (f *faults) grants(n *yaml.Node, rights []string) []Grant {
 }
 
 func (f *faults) grant(n *yaml.Node, rights []string) Grant {
-	keys := f.fields(n, shape{
+	form := shape{
 		what: "a grant", example: "{people: members, channels: C012AB3CD, namespaces: shop, actions: view}",
-		required: []string{"people", "channels", "namespaces", "actions"},
-		optional: []string{"replicas", "maxCPU", "maxMemory", "requireReason", "approval"},
-	})
+		required: []string{"people", "channels", "actions"},
+		optional: []string{"nodes", "replicas", "maxCPU", "maxMemory", "requireReason", "approval"},
+	}
+	if hasKey(n, "nodes") {
+		form.optional = append(form.optional, "namespaces")
+	} else {
+		form.required = append(form.required, "namespaces")
+	}
+	keys := f.fields(n, form)
 	g := Grant{
 		Line:       n.Line,
 		People:     f.words(keys["people"], "people", orWord(Members, checkPerson)),
 		Channels:   f.words(keys["channels"], "channels", orWord(AnyChannel, checkChannel)),
 		Namespaces: f.words(keys["namespaces"], "namespaces", checkGlob),
+		Nodes:      f.words(keys["nodes"], "nodes", checkNodeGlob),
 		Actions:    f.words(keys["actions"], "actions", checkAction(rights)),
 		MaxCPU: f.ceiling(keys["maxCPU"], "maxCPU",
 			matching(cpuPattern, "is not an amount of CPU", "write cores or millicores, such as 2, 0.5 or 500m")),
@@ -73,6 +80,7 @@ func (f *faults) grant(n *yaml.Node, rights []string) Grant {
 		f.add(keys["channels"].Line, `channels: "any" is for named people only, since any member can invite the bot to a channel`,
 			"list channel IDs, or name users and groups in place of members")
 	}
+	f.nodeActions(g, keys)
 	onlyReads := len(g.Actions) > 0 && len(g.Actions) >= len(keys["actions"].Content) &&
 		!slices.ContainsFunc(g.Actions, func(right string) bool { return !changesNothing(right) })
 	if onlyReads && (g.RequireReason || len(g.Approvers) > 0) {

@@ -17,7 +17,7 @@ import (
 const (
 	Members    = "members" // as a person: every full member of the workspace
 	AnyChannel = "any"     // as a channel: whichever the bot is in, which the caller checks
-	All        = "*"       // as an action or a namespace: every one
+	All        = "*"       // as an action or a namespace: every one, but nothing of nodes
 )
 
 // The two rights that change nothing, and so need no reason and no approval.
@@ -45,6 +45,7 @@ type Grant struct {
 	People     []string // user ids, group ids or Members
 	Channels   []string // channel ids or AnyChannel
 	Namespaces []string // globs
+	Nodes      []string // globs
 	Actions    []string // rights or All; view is implied
 
 	// Limits on the values that a change results in. Nil means no limit.

@@ -50,7 +50,10 @@ func (s Scope) refuseAdmission(allowedElsewhere bool) *Refusal {
 
 // refuse explains a refusal by the grant that came nearest to allowing ask.
 func (s Scope) refuse(ask Ask) *Refusal {
-	if !s.Sees(ask.Namespace) {
+	if ask.Node != "" && !s.SeesNode(ask.Node) {
+		return s.refuseNode()
+	}
+	if ask.Node == "" && !s.Sees(ask.Namespace) {
 		// The same answer for every such namespace, so that guessing reveals nothing.
 		return &Refusal{
 			Cause:   "None of your grants in this channel covers that namespace.",
@@ -69,6 +72,9 @@ func (s Scope) refuse(ask Ask) *Refusal {
 	}
 
 	what := ask.Right + " in " + ask.Namespace
+	if ask.Node != "" {
+		what = ask.Right + " on " + ask.Node
+	}
 	r := &Refusal{Helpers: s.helpers(func(g *Grant) bool { return g.judge(ask, Asker{}) >= reasonMissing })}
 	switch nearest {
 	case reasonMissing:
