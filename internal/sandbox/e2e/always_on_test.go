@@ -58,7 +58,7 @@ func (s *script) CmdUnderTraffic(c *call) {
 		}
 	case "upgrade":
 		for _, old := range s.running() {
-			s.start(c, old.name, old.settings)
+			s.start(c, old.name, old.binary, old.settings)
 			c.check(old.stop(c.ctx))
 		}
 	default:

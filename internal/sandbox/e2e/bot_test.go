@@ -12,12 +12,14 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 )
 
 // replica is one process of the bot. One that has ended is kept for its log.
 type replica struct {
 	*sandbox.Bot
 	name     string
+	binary   string
 	settings sandbox.Settings
 	// connection is its first with the stand-in.
 	connection int
@@ -61,14 +63,20 @@ func (s *script) CmdBot(c *call) {
 	s.step(c)
 	if verb == "restart" {
 		for _, r := range chosen {
-			s.start(c, r.name, r.settings)
+			s.start(c, r.name, r.binary, r.settings)
 		}
 	}
 }
 
 func (s *script) startBots(c *call) {
 	proxied, noWait, mustFail := c.Bool("proxy", false, ""), c.Bool("nowait", false, ""), c.negated()
+	old := c.Bool("released", false, "")
 	args := c.parse(0, many)
+	binary, err := botBinary()
+	c.check(err)
+	if *old {
+		binary = released.Binary(s.t)
+	}
 	s.step(c)
 	settings := s.installed(c).Settings()
 	settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = strconv.Itoa(rateMultiplier)
@@ -98,21 +106,19 @@ func (s *script) startBots(c *call) {
 		case slices.ContainsFunc(s.running(), func(r *replica) bool { return r.name == name }):
 			c.fatalf("bot %s is running already", name)
 		case mustFail:
-			s.launch(c, name, settings).awaitFailure(c)
+			s.launch(c, name, binary, settings).awaitFailure(c)
 		case *noWait:
-			s.launch(c, name, settings)
+			s.launch(c, name, binary, settings)
 		default:
-			s.start(c, name, settings)
+			s.start(c, name, binary, settings)
 		}
 	}
 }
 
-func (s *script) launch(c *call, name string, settings sandbox.Settings) *replica {
-	binary, err := botBinary()
-	c.check(err)
+func (s *script) launch(c *call, name, binary string, settings sandbox.Settings) *replica {
 	bot, err := sandbox.Launch(c.ctx, binary, settings)
 	c.check(err)
-	r := &replica{Bot: bot, name: name, settings: settings}
+	r := &replica{Bot: bot, name: name, binary: binary, settings: settings}
 	s.replicas = append(s.replicas, r)
 	return r
 }
@@ -127,13 +133,11 @@ func (r *replica) awaitFailure(c *call) {
 	}
 }
 
-func (s *script) start(c *call, name string, settings sandbox.Settings) {
-	binary, err := botBinary()
-	c.check(err)
+func (s *script) start(c *call, name, binary string, settings sandbox.Settings) {
 	before := slices.Max(append(s.slack.Connections(), 0))
 	bot, err := sandbox.StartBot(c.ctx, binary, settings)
 	c.check(err)
-	r := &replica{Bot: bot, name: name, settings: settings}
+	r := &replica{Bot: bot, name: name, binary: binary, settings: settings}
 	s.replicas = append(s.replicas, r)
 	c.check(s.slack.Wait(c.ctx, func() bool {
 		r.connection = slices.Max(append(s.slack.Connections(), 0))

@@ -33,14 +33,15 @@
 //
 // # The bot
 //
-//	bot start [-proxy] [-nowait] [NAME...] [KEY=VALUE...]
+//	bot start [-proxy] [-nowait] [-released] [NAME...] [KEY=VALUE...]
 //	    One replica for each name, by default "a". It serves $OPS and $INCIDENT,
 //	    unless DECKHAND_POLICY=$WORK/FILE is given. KEY= unsets. With !, it must
-//	    exit with an error.
+//	    exit with an error. -released runs the last release; see package released.
 //	bot stop|kill|restart [NAME...]
 //	    SIGTERM; SIGKILL; SIGTERM if it runs, then the same start. By default all.
 //	[!] log RE...             one line of a bot's log matches them all
 //	metric RE N               the matching series add up to N, over the running bots
+//	keeps-metrics NEW OLD     one bot has every metric and label that the other has
 //	[!] probe PATH            every running bot answers 200, or with ! none does
 //	proxy [-times N] delay DURATION|refuse STATUS|hold|hold-reply|lose [RE]
 //	    A fault for requests such as "PUT /apis/apps/v1/…/scale"; see [sandbox.Fault].

@@ -15,6 +15,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 )
 
 // botBinary builds the bot on its first call. TestMain sets it.
@@ -44,6 +45,9 @@ func TestScripts(t *testing.T) {
 	for folder, files := range folders {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
+			if folder == releasedFolder {
+				released.Binary(t) // A first build may take longer than one line of a script may.
+			}
 			testscript.Run(t, testscript.Params{Files: files, Setup: setUp, Condition: serverAtLeast, Cmds: commands()})
 		})
 	}
