@@ -1,7 +1,7 @@
 // Package released gives tests the last release, whose promises every later commit keeps.
 //
 // It takes that release from the git history. Without the history a test skips, except where CI is set.
-// The folder api holds the release's exported Go API, for "make check".
+// Its own test holds the exported Go API against the declarations in testdata, and needs no history.
 package released
 
 import (
