@@ -55,6 +55,8 @@ linters:
           deny:
             - {pkg: github.com/deckhand-bot/deckhand/internal/sandbox, desc: the sandbox is never linked into the bot}
             - {pkg: github.com/deckhand-bot/deckhand/internal/generated, desc: for tests only}
+            - {pkg: github.com/deckhand-bot/deckhand/internal/jsonkeys, desc: for tests only}
+            - {pkg: golang.org/x/exp, desc: for tests only}
             - {pkg: github.com/chromedp, desc: for tests and the sandbox only}
             - {pkg: github.com/google/go-cmp, desc: for tests only}
             - {pkg: github.com/rogpeppe/go-internal, desc: for tests only}
