@@ -8,6 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 // autoscalerEdit makes a new spec of the live autoscaler, or refuses.
@@ -18,38 +21,38 @@ func autoscalerPermission(name string) []Permission {
 }
 
 func (c *Cluster) rewriteAutoscaler(ctx context.Context, target Target, edit autoscalerEdit) (Receipt, error) {
-	hpa, err := c.updateAutoscaler(ctx, target, edit)
+	live, err := c.updateAutoscaler(ctx, target, edit)
 	if err != nil {
 		return Receipt{}, err
 	}
-	return Receipt{Generation: hpa.Generation}, nil
+	return Receipt{Generation: live.Generation}, nil
 }
 
 // updateAutoscaler writes the spec that edit makes, on condition that it saw the stored version.
 func (c *Cluster) updateAutoscaler(ctx context.Context, target Target, edit autoscalerEdit, dryRun ...string) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	updated := new(autoscalingv2.HorizontalPodAutoscaler)
-	return updated, retryOnChurn(ctx, func() error {
-		hpa, target, err := c.getAutoscaler(ctx, target)
+	return updated, retryOnConflict(ctx, func() error {
+		live, target, err := c.getAutoscaler(ctx, target)
 		if err != nil {
 			return err
 		}
-		if hpa.Spec, err = edit(target, hpa); err != nil {
+		if live.Spec, err = edit(target, live); err != nil {
 			return err
 		}
 		return sendOnce(c.client.AutoscalingV2().RESTClient().Put()).
 			Namespace(target.Namespace).Resource(KindAutoscaler.Resource().Resource).Name(target.Name).
 			VersionedParams(&metav1.UpdateOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
-			Body(hpa).Do(ctx).Into(updated)
+			Body(live).Do(ctx).Into(updated)
 	})
 }
 
 // forcedScaling says what the new bounds alone will do to the workload.
-func forcedScaling(hpa *autoscalingv2.HorizontalPodAutoscaler, next *SeenAutoscaler) []string {
-	ref := hpa.Spec.ScaleTargetRef
-	if switchedOff(hpa) {
+func forcedScaling(live *autoscalingv2.HorizontalPodAutoscaler, next hpa.Summary) []string {
+	ref := live.Spec.ScaleTargetRef
+	if hpa.SwitchedOff(live) {
 		return []string{fmt.Sprintf("%s “%s” is at 0, so the autoscaler is off until someone scales it up.", ref.Kind, ref.Name)}
 	}
-	now := hpa.Status.CurrentReplicas
+	now := live.Status.CurrentReplicas
 	if forced := min(max(now, next.Min), next.Max); now > 0 && forced != now {
 		return []string{fmt.Sprintf("The autoscaler will take %s “%s” from %d to %d replicas.", ref.Kind, ref.Name, now, forced)}
 	}
@@ -65,17 +68,17 @@ type specDrift struct {
 }
 
 // followAutoscaler follows a write to an autoscaler's spec. Compare sets the present spec against that write.
-func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func(Progress), compare func(*SeenAutoscaler) specDrift) error {
-	what := scope{target: watch.Plan.Change.Target, lingers: true}
-	return c.watchScope(ctx, watch, what, report, func(s scene) (Progress, bool) {
-		hpa := s.autoscaler
-		if hpa == nil {
+func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func(Progress), compare func(hpa.Summary) specDrift) error {
+	what := watched{target: watch.Plan.Change.Target, lingers: true}
+	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) {
+		live := s.autoscaler
+		if live == nil {
 			return Progress{State: Deleted, Summary: "the autoscaler was deleted", Overwritten: true}, true
 		}
-		now := seeAutoscaler(hpa.Spec)
+		now := hpa.Summarize(live.Spec)
 		drift := compare(now)
 		manager, who := "", "someone"
-		if holders := holdersOf(hpa, drift.changed...); len(holders) > 0 {
+		if holders := holdersOf(live, drift.changed...); len(holders) > 0 {
 			manager = holders[0].Manager
 			who = "“" + manager + "”"
 		}
@@ -84,32 +87,32 @@ func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func
 		case s.last.State == Done && (inForce || manager == fieldManager):
 			progress = s.last // A later change of Deckhand's own has its own report.
 		case inForce:
-			progress = boundsProgress(hpa, now)
+			progress = boundsProgress(live, now)
 		case drift.undone && manager != fieldManager:
-			progress = Progress{State: PutBack, Summary: fmt.Sprintf("put back to %s by %s", describeBounds(now), who)}
+			progress = Progress{State: PutBack, Summary: fmt.Sprintf("put back to %s by %s", now.Bounds(), who)}
 		default:
-			progress = Progress{State: Replaced, Summary: fmt.Sprintf("changed by %s, now %s", who, describeBounds(now))}
+			progress = Progress{State: Replaced, Summary: fmt.Sprintf("changed by %s, now %s", who, now.Bounds())}
 		}
 		progress.Overwritten = drift.overwritten
 		return progress, drift.overwritten
 	})
 }
 
-func boundsProgress(hpa *autoscalingv2.HorizontalPodAutoscaler, now *SeenAutoscaler) Progress {
-	progress := Progress{State: Done, Summary: describeBounds(now)}
+func boundsProgress(live *autoscalingv2.HorizontalPodAutoscaler, now hpa.Summary) Progress {
+	progress := Progress{State: Done, Summary: now.Bounds()}
 	// The count is zero also before the autoscaler's first look at its workload.
-	replicas := hpa.Status.CurrentReplicas
+	replicas := live.Status.CurrentReplicas
 	forced := min(max(replicas, now.Min), now.Max)
 	if replicas == 0 || replicas == forced {
-		if switchedOff(hpa) {
+		if hpa.SwitchedOff(live) {
 			progress.Notes = []string{"The workload is at 0, so the autoscaler is off until someone scales it up."}
 		}
 		return progress
 	}
 	progress.State = Working
 	progress.Summary += fmt.Sprintf("; scaling from %d to %d", replicas, forced)
-	if able := autoscalerCondition(hpa, autoscalingv2.AbleToScale); able.Status == corev1.ConditionFalse {
-		progress.State, progress.Cause = Stalled, withDetail("The autoscaler cannot scale its workload", able.Message)
+	if able := hpa.Condition(live, autoscalingv2.AbleToScale); able.Status == corev1.ConditionFalse {
+		progress.State, progress.Cause = Stalled, phrase.WithDetail("The autoscaler cannot scale its workload", able.Message)
 	}
 	return progress
 }

@@ -3,12 +3,12 @@ package actions
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 )
 
 func init() { register[Bounds]() }
@@ -34,31 +34,31 @@ type BoundValues struct {
 	CPU *int32 `json:"cpu,omitempty"`
 }
 
-func (b Bounds) wanted() boundSet { return boundSet{b.Min, b.Max, b.CPU} }
+func (b Bounds) wanted() hpa.Values { return hpa.Values{b.Min, b.Max, b.CPU} }
 
-func (b Bounds) expected() boundSet {
+func (b Bounds) expected() hpa.Values {
 	if b.From == nil {
-		return boundSet{}
+		return hpa.Values{}
 	}
-	return boundSet{b.From.Min, b.From.Max, b.From.CPU}
+	return hpa.Values{b.From.Min, b.From.Max, b.From.CPU}
 }
 
-func boundsBetween(from, to boundSet) Bounds {
+func boundsBetween(from, to hpa.Values) Bounds {
 	return Bounds{
-		Min: to[boundMin], Max: to[boundMax], CPU: to[boundCPU],
-		From: &BoundValues{Min: from[boundMin], Max: from[boundMax], CPU: from[boundCPU]},
+		Min: to[hpa.Min], Max: to[hpa.Max], CPU: to[hpa.CPU],
+		From: &BoundValues{Min: from[hpa.Min], Max: from[hpa.Max], CPU: from[hpa.CPU]},
 	}
 }
 
 // boundsOf asks for every value that was seen.
-func boundsOf(seen *SeenAutoscaler) Bounds {
+func boundsOf(seen hpa.Summary) Bounds {
 	return Bounds{Min: new(seen.Min), Max: new(seen.Max), CPU: new(seen.CPU)}
 }
 
 // differences returns the present and the wanted value of each field that has to change.
-func (b Bounds) differences(now *SeenAutoscaler) (from, to boundSet) {
+func (b Bounds) differences(now hpa.Summary) (from, to hpa.Values) {
 	for field, value := range b.wanted() {
-		if present := boundField(field).of(now); value != nil && *value != present {
+		if present := hpa.Field(field).Of(now); value != nil && *value != present {
 			from[field], to[field] = &present, value
 		}
 	}
@@ -66,11 +66,11 @@ func (b Bounds) differences(now *SeenAutoscaler) (from, to boundSet) {
 }
 
 // written returns the values that a pinned Bounds changes.
-func (b Bounds) written() boundSet {
+func (b Bounds) written() hpa.Values {
 	if b.Seen == nil {
 		return b.wanted()
 	}
-	_, to := b.differences(b.Seen)
+	_, to := b.differences(b.Seen.summary())
 	return to
 }
 
@@ -78,43 +78,43 @@ func (Bounds) name() string    { return "bounds" }
 func (Bounds) rights() []Right { return []Right{rightAutoscale} }
 
 func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	hpa, target, err := c.getAutoscaler(ctx, target)
+	live, target, err := c.getAutoscaler(ctx, target)
 	if err != nil {
 		return Plan{}, err
 	}
-	spec, err := b.applyTo(target, hpa)
+	spec, err := b.applyTo(target, live)
 	if err != nil {
 		return Plan{}, err
 	}
-	now, next := seeAutoscaler(hpa.Spec), seeAutoscaler(spec)
+	now, next := hpa.Summarize(live.Spec), hpa.Summarize(spec)
 	from, to := boundsOf(next).differences(now)
 	var skipped []string
 	if b.From == nil {
-		b.Seen = now
-	} else if to != (boundSet{}) {
-		_, skipped = b.revertible(hpa.Spec)
+		b.Seen = new(SeenAutoscaler(now))
+	} else if to != (hpa.Values{}) {
+		_, skipped = b.revertible(live.Spec)
 		b = boundsBetween(from, to)
 	}
-	plan := Plan{Change: Change{Target: target, Action: b}, Verb: "Set bounds", Right: rightAutoscale, Needs: autoscalerPermission(hpa.Name)}
-	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(hpa)
+	plan := Plan{Change: Change{Target: target, Action: b}, Verb: "Set bounds", Right: rightAutoscale, Needs: autoscalerPermission(live.Name)}
+	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(live)
 	if len(skipped) > 0 {
 		plan.Skipped = "Left alone, because someone has changed the autoscaler since. " + strings.Join(skipped, ". ") + "."
 		plan.Warnings = append(plan.Warnings, plan.Skipped)
 	}
-	if to == (boundSet{}) {
-		plan.Settled = "already at " + describeBounds(now)
+	if to == (hpa.Values{}) {
+		plan.Settled = "already at " + now.Bounds()
 		return plan, nil
 	}
-	for _, field := range boundFields {
+	for _, field := range hpa.Fields {
 		if to[field] == nil {
 			continue
 		}
-		plan.Edits = append(plan.Edits, field.edit(*from[field], *to[field]))
-		if field != boundCPU {
+		plan.Edits = append(plan.Edits, Edit(field.Edit(*from[field], *to[field])))
+		if field != hpa.CPU {
 			plan.Outcome.Replicas = append(plan.Outcome.Replicas, *to[field])
 		}
 	}
-	plan.Effects = forcedScaling(hpa, next)
+	plan.Effects = forcedScaling(live, next)
 	if now.CPU == 0 && next.CPU != 0 {
 		plan.Effects = append(plan.Effects, "The CPU target joins the other metrics, and whichever asks for the most replicas wins.")
 	}
@@ -123,30 +123,30 @@ func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 }
 
 // applyTo returns the spec with the wanted values, or refuses.
-func (b Bounds) applyTo(target Target, hpa *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
-	if err := b.Seen.holds(target, hpa); err != nil {
-		return hpa.Spec, err
+func (b Bounds) applyTo(target Target, live *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
+	if err := b.Seen.holds(target, live); err != nil {
+		return live.Spec, err
 	}
 	if b.From != nil {
-		to, skipped := b.revertible(hpa.Spec)
-		if to != (boundSet{}) || len(skipped) == 0 {
-			return withBounds(hpa.Spec, to), nil
+		to, skipped := b.revertible(live.Spec)
+		if to != (hpa.Values{}) || len(skipped) == 0 {
+			return hpa.WithValues(live.Spec, to), nil
 		}
-		return hpa.Spec, &Refusal{
+		return live.Spec, &Refusal{
 			Reason: Conflict,
 			Cause:  fmt.Sprintf("Someone has changed autoscaler “%s” since. %s.", target.Name, strings.Join(skipped, ". ")),
 			Next:   "Nothing was written. Set the bounds that you want now.",
 			Offers: []Offer{editBoundsOffer(target)},
 		}
 	}
-	_, to := b.differences(seeAutoscaler(hpa.Spec))
-	spec := withBounds(hpa.Spec, to)
+	_, to := b.differences(hpa.Summarize(live.Spec))
+	spec := hpa.WithValues(live.Spec, to)
 	// Only a minimum that changes is held to one: a stored zero must not block the rest.
-	if ptr.Deref(to[boundMin], 1) < 1 || spec.MaxReplicas < max(1, ptr.Deref(spec.MinReplicas, 1)) {
+	if ptr.Deref(to[hpa.Min], 1) < 1 || spec.MaxReplicas < max(1, ptr.Deref(spec.MinReplicas, 1)) {
 		return spec, &Refusal{
 			Reason: Invalid,
 			Cause:  "The maximum must be at least the minimum, and both at least one.",
-			Next:   fmt.Sprintf("Autoscaler “%s” is at %s. Choose other bounds.", hpa.Name, describeBounds(seeAutoscaler(hpa.Spec))),
+			Next:   fmt.Sprintf("Autoscaler “%s” is at %s. Choose other bounds.", live.Name, hpa.Summarize(live.Spec).Bounds()),
 			Offers: []Offer{editBoundsOffer(target)},
 		}
 	}
@@ -158,66 +158,26 @@ func (b Bounds) applyTo(target Target, hpa *autoscalingv2.HorizontalPodAutoscale
 
 // revertible returns the values that an inverse can put back without overwriting a later change or leaving a spec that makes no
 // sense. Skipped says why it cannot put back the others.
-func (b Bounds) revertible(spec autoscalingv2.HorizontalPodAutoscalerSpec) (to boundSet, skipped []string) {
-	found, to := b.differences(seeAutoscaler(spec))
+func (b Bounds) revertible(spec autoscalingv2.HorizontalPodAutoscalerSpec) (to hpa.Values, skipped []string) {
+	found, to := b.differences(hpa.Summarize(spec))
 	expected := b.expected()
-	for _, field := range boundFields {
+	for _, field := range hpa.Fields {
 		if found[field] != nil && !ptr.Equal(found[field], expected[field]) {
 			to[field] = nil
-			was, is := field.format(ptr.Deref(expected[field], 0)), field.format(*found[field])
-			skipped = append(skipped, fmt.Sprintf("%s: expected %s, found %s", field.label(), was, is))
+			was, is := field.Format(ptr.Deref(expected[field], 0)), field.Format(*found[field])
+			skipped = append(skipped, fmt.Sprintf("%s: expected %s, found %s", field.Label(), was, is))
 		}
 	}
-	result := withBounds(spec, to)
+	result := hpa.WithValues(spec, to)
 	if least := ptr.Deref(result.MinReplicas, 1); least > result.MaxReplicas {
-		to[boundMin], to[boundMax] = nil, nil
+		to[hpa.Min], to[hpa.Max] = nil, nil
 		skipped = append(skipped, fmt.Sprintf("Going back would put the minimum, %d, above the maximum, %d", least, result.MaxReplicas))
 	}
-	if to[boundCPU] != nil && len(result.Metrics) == 0 {
-		to[boundCPU] = nil
+	if to[hpa.CPU] != nil && len(result.Metrics) == 0 {
+		to[hpa.CPU] = nil
 		skipped = append(skipped, "The CPU target is now its only metric")
 	}
 	return to, skipped
-}
-
-// withBounds returns a copy of the spec with the values that are set.
-func withBounds(spec autoscalingv2.HorizontalPodAutoscalerSpec, to boundSet) autoscalingv2.HorizontalPodAutoscalerSpec {
-	spec = *spec.DeepCopy()
-	if to[boundMin] != nil {
-		spec.MinReplicas = to[boundMin]
-	}
-	spec.MaxReplicas = ptr.Deref(to[boundMax], spec.MaxReplicas)
-	if to[boundCPU] != nil {
-		spec.Metrics = withCPUTarget(spec.Metrics, *to[boundCPU])
-	}
-	return spec
-}
-
-// withCPUTarget sets, adds or, at zero, removes the CPU utilisation target. The others keep their order.
-func withCPUTarget(metrics []autoscalingv2.MetricSpec, percent int32) []autoscalingv2.MetricSpec {
-	switch i := cpuMetricIndex(metrics); {
-	case i < 0:
-		return append(metrics, autoscalingv2.MetricSpec{
-			Type: autoscalingv2.ResourceMetricSourceType,
-			Resource: &autoscalingv2.ResourceMetricSource{
-				Name:   corev1.ResourceCPU,
-				Target: autoscalingv2.MetricTarget{Type: autoscalingv2.UtilizationMetricType, AverageUtilization: &percent},
-			},
-		})
-	case percent == 0:
-		return slices.Delete(metrics, i, i+1)
-	default:
-		metrics[i].Resource.Target.AverageUtilization = &percent
-		return metrics
-	}
-}
-
-func describeBounds(seen *SeenAutoscaler) string {
-	text := fmt.Sprintf("%d–%d replicas", seen.Min, seen.Max)
-	if seen.CPU != 0 {
-		text += fmt.Sprintf(", CPU target %d%%", seen.CPU)
-	}
-	return text
 }
 
 func (b Bounds) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
@@ -225,14 +185,14 @@ func (b Bounds) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progres
 }
 
 func (b Bounds) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	hpa, _, err := c.getAutoscaler(ctx, plan.Change.Target)
+	live, _, err := c.getAutoscaler(ctx, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, false, err
 	}
-	now := seeAutoscaler(hpa.Spec)
+	now := hpa.Summarize(live.Spec)
 	for field, value := range b.written() {
-		if value != nil && *value == boundField(field).of(now) {
-			return Receipt{Generation: hpa.Generation}, true, nil
+		if value != nil && *value == hpa.Field(field).Of(now) {
+			return Receipt{Generation: live.Generation}, true, nil
 		}
 	}
 	return Receipt{}, false, nil
@@ -241,18 +201,18 @@ func (b Bounds) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, boo
 func (b Bounds) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	before := b.expected()
 	if b.Seen != nil {
-		before, _ = b.differences(b.Seen)
+		before, _ = b.differences(b.Seen.summary())
 	}
-	return c.followAutoscaler(ctx, watch, report, func(now *SeenAutoscaler) specDrift {
+	return c.followAutoscaler(ctx, watch, report, func(now hpa.Summary) specDrift {
 		var drift specDrift
 		kept := false
 		for field, value := range b.written() {
-			switch present := boundField(field).of(now); {
+			switch present := hpa.Field(field).Of(now); {
 			case value == nil:
 			case present == *value:
 				kept = true
 			default:
-				drift.changed = append(drift.changed, boundField(field).key())
+				drift.changed = append(drift.changed, hpa.Field(field).Key())
 				drift.undone = drift.undone || ptr.Equal(before[field], &present)
 			}
 		}
@@ -268,7 +228,7 @@ func (b Bounds) stackOn(target Target, earlier Change) (Action, *Change, bool) {
 	}
 	to, restFrom, restTo := b.wanted(), first.expected(), first.wanted()
 	shared := false
-	for _, field := range boundFields {
+	for _, field := range hpa.Fields {
 		if to[field] != nil && restTo[field] != nil && ptr.Equal(to[field], restFrom[field]) {
 			to[field], shared = restTo[field], true
 			restFrom[field], restTo[field] = nil, nil
@@ -278,7 +238,7 @@ func (b Bounds) stackOn(target Target, earlier Change) (Action, *Change, bool) {
 		return nil, nil, false
 	}
 	var rest *Change
-	if restTo != (boundSet{}) {
+	if restTo != (hpa.Values{}) {
 		rest = &Change{Target: target, Action: boundsBetween(restFrom, restTo)}
 	}
 	return boundsBetween(b.expected(), to), rest, true

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 )
 
 // Action is what to do to a target, such as [Scale]. An action holds what is wanted and, in
@@ -20,12 +19,6 @@ type Action interface {
 	landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error)
 	follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error
 }
-
-// Right names what a person must be allowed to do. Policies grant rights.
-type Right string
-
-// RightView is the right to read and follow. A plan that asks for it writes nothing.
-const RightView Right = "view"
 
 // Change is an action on a target.
 type Change struct {
@@ -92,16 +85,6 @@ func register[A Action]() {
 			return action, err
 		},
 	}
-}
-
-// Rights lists, in alphabetical order, every right that a plan may ask for.
-func Rights() []Right {
-	all := []Right{RightView}
-	for _, entry := range registry {
-		all = append(all, entry.rights...)
-	}
-	slices.Sort(all)
-	return slices.Compact(all)
 }
 
 // stackable is an inverse that can take over from an earlier inverse of the same fields.

@@ -12,11 +12,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 func init() { register[Delete]() }
-
-const rightDeleteWorkload Right = "delete-workload"
 
 // maxControllers bounds [Delete.Controllers]. Even in a rollout, few ReplicaSets have pods.
 const maxControllers = 10
@@ -51,7 +52,7 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	plan.Needs = []Permission{needs}
 	plan.Warnings = append(plan.Warnings, "This cannot be undone.")
 	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
-		plan.Warnings = append(plan.Warnings, withDetail("It stays until its finalizers let go", strings.Join(finalizers, ", ")))
+		plan.Warnings = append(plan.Warnings, phrase.WithDetail("It stays until its finalizers let go", strings.Join(finalizers, ", ")))
 	}
 	if owner := declaredBy(object); owner != "" {
 		plan.Warnings, plan.Contested = append(plan.Warnings, owner+" appears to manage it, and may create it again."), true
@@ -112,11 +113,11 @@ func (Delete) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool,
 }
 
 func (d Delete) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	what := scope{target: watch.Plan.Change.Target, podSelector: d.Selector}
-	return c.watchScope(ctx, watch, what, report, func(s scene) (Progress, bool) { return d.judge(s), false })
+	what := watched{target: watch.Plan.Change.Target, podSelector: d.Selector}
+	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) { return d.judge(s), false })
 }
 
-func (d Delete) judge(s scene) Progress {
+func (d Delete) judge(s snapshot) Progress {
 	switch {
 	case s.workload != nil:
 		return lingeringProgress(s.workload, s)
@@ -139,10 +140,10 @@ func (d Delete) judge(s scene) Progress {
 	return progress
 }
 
-func lingeringProgress(object metav1.Object, s scene) Progress {
+func lingeringProgress(object metav1.Object, s snapshot) Progress {
 	progress := Progress{State: Working, Summary: "being deleted"}
-	if since := object.GetDeletionTimestamp(); since != nil && s.now.Sub(since.Time) > terminationPatience {
-		progress.State, progress.Cause = Stalled, withDetail("It is held by finalizers", strings.Join(object.GetFinalizers(), ", "))
+	if since := object.GetDeletionTimestamp(); since != nil && s.now.Sub(since.Time) > podhealth.TerminationTimeout {
+		progress.State, progress.Cause = Stalled, phrase.WithDetail("It is held by finalizers", strings.Join(object.GetFinalizers(), ", "))
 	}
 	return progress
 }

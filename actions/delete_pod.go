@@ -13,11 +13,6 @@ import (
 
 func init() { register[DeletePod]() }
 
-const (
-	rightDelete    Right = "delete"
-	rightDeleteNow Right = "delete-now"
-)
-
 // DeletePod deletes a pod without asking any PodDisruptionBudget.
 type DeletePod struct {
 	// Now sends a grace period of zero, which takes a right of its own.

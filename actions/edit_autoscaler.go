@@ -9,6 +9,9 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 func init() { register[EditAutoscaler]() }
@@ -30,16 +33,16 @@ func (EditAutoscaler) name() string    { return "edit-autoscaler" }
 func (EditAutoscaler) rights() []Right { return []Right{rightAutoscale} }
 
 func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	hpa, target, err := c.getAutoscaler(ctx, target)
+	live, target, err := c.getAutoscaler(ctx, target)
 	if err != nil {
 		return Plan{}, err
 	}
-	spec, err := e.applyTo(target, hpa)
+	spec, err := e.applyTo(target, live)
 	if err != nil {
 		return Plan{}, err
 	}
-	now := seeAutoscaler(hpa.Spec)
-	if seeAutoscaler(spec).Digest != now.Digest {
+	now := hpa.Summarize(live.Spec)
+	if hpa.Summarize(spec).Digest != now.Digest {
 		// The server's answer has its defaults, so the diff shows what would really be stored.
 		tried, err := c.updateAutoscaler(ctx, target, e.applyTo, metav1.DryRunAll)
 		if err != nil {
@@ -47,7 +50,7 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 		}
 		spec = tried.Spec
 	}
-	before, err := yaml.Marshal(hpa.Spec)
+	before, err := yaml.Marshal(live.Spec)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -55,44 +58,44 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 	if err != nil {
 		return Plan{}, err
 	}
-	next := seeAutoscaler(spec)
+	next := hpa.Summarize(spec)
 	plan := Plan{
-		Change: Change{Target: target, Action: EditAutoscaler{YAML: string(after), Seen: now}},
+		Change: Change{Target: target, Action: EditAutoscaler{YAML: string(after), Seen: new(SeenAutoscaler(now))}},
 		Verb:   "Edit",
 		Right:  rightAutoscale,
-		Needs:  autoscalerPermission(hpa.Name),
+		Needs:  autoscalerPermission(live.Name),
 	}
-	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(hpa)
+	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(live)
 	if next.Digest == now.Digest {
 		plan.Settled = "already has this spec"
 		return plan, nil
 	}
-	plan.Edits = now.editsTo(next)
+	plan.Edits = editsOf(now.EditsTo(next))
 	plan.Diff = udiff.Unified("now", "after", string(before), string(after))
-	plan.Effects = forcedScaling(hpa, next)
-	for _, bound := range []boundField{boundMin, boundMax} {
-		if bound.of(next) != bound.of(now) {
-			plan.Outcome.Replicas = append(plan.Outcome.Replicas, bound.of(next))
+	plan.Effects = forcedScaling(live, next)
+	for _, bound := range []hpa.Field{hpa.Min, hpa.Max} {
+		if bound.Of(next) != bound.Of(now) {
+			plan.Outcome.Replicas = append(plan.Outcome.Replicas, bound.Of(next))
 		}
 	}
 	// An edit of nothing but bounds goes back as bounds, which a later change of another field does not block.
-	if from, to := boundsOf(next).differences(now); seeAutoscaler(withBounds(hpa.Spec, to)).Digest == next.Digest {
+	if from, to := boundsOf(next).differences(now); hpa.Summarize(hpa.WithValues(live.Spec, to)).Digest == next.Digest {
 		plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
 	} else if len(before) <= maxInverseManifest {
-		plan.Inverse = &Change{Target: target, Action: EditAutoscaler{YAML: string(before), Seen: next}}
+		plan.Inverse = &Change{Target: target, Action: EditAutoscaler{YAML: string(before), Seen: new(SeenAutoscaler(next))}}
 	}
 	return plan, nil
 }
 
-func (e EditAutoscaler) applyTo(target Target, hpa *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
-	if err := e.Seen.holds(target, hpa); err != nil || strings.TrimSpace(e.YAML) == "" {
-		return hpa.Spec, err
+func (e EditAutoscaler) applyTo(target Target, live *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
+	if err := e.Seen.holds(target, live); err != nil || strings.TrimSpace(e.YAML) == "" {
+		return live.Spec, err
 	}
-	spec, err := parseAutoscalerSpec(e.YAML)
+	spec, err := hpa.ParseSpec(e.YAML)
 	if err != nil {
-		return spec, &Refusal{Reason: Invalid, Cause: withDetail("The manifest cannot be read", err.Error()), Next: "Correct it and save again."}
+		return spec, &Refusal{Reason: Invalid, Cause: phrase.WithDetail("The manifest cannot be read", err.Error()), Next: "Correct it and save again."}
 	}
-	if ref := hpa.Spec.ScaleTargetRef; spec.ScaleTargetRef != ref {
+	if ref := live.Spec.ScaleTargetRef; spec.ScaleTargetRef != ref {
 		return spec, &Refusal{
 			Reason: Invalid,
 			Cause:  "The target reference cannot be changed here.",
@@ -107,28 +110,28 @@ func (e EditAutoscaler) apply(ctx context.Context, c *Cluster, plan Plan, _ func
 }
 
 func (e EditAutoscaler) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	spec, err := parseAutoscalerSpec(e.YAML)
+	spec, err := hpa.ParseSpec(e.YAML)
 	if err != nil {
 		return Receipt{}, false, err
 	}
-	hpa, _, err := c.getAutoscaler(ctx, plan.Change.Target)
+	live, _, err := c.getAutoscaler(ctx, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, false, err
 	}
-	return Receipt{Generation: hpa.Generation}, seeAutoscaler(hpa.Spec).Digest == seeAutoscaler(spec).Digest, nil
+	return Receipt{Generation: live.Generation}, hpa.Summarize(live.Spec).Digest == hpa.Summarize(spec).Digest, nil
 }
 
 func (e EditAutoscaler) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	spec, err := parseAutoscalerSpec(e.YAML)
+	spec, err := hpa.ParseSpec(e.YAML)
 	if err != nil {
 		return err
 	}
-	written := seeAutoscaler(spec)
-	return c.followAutoscaler(ctx, watch, report, func(now *SeenAutoscaler) specDrift {
-		drift := specDrift{changed: written.changedKeys(now)}
+	written := hpa.Summarize(spec)
+	return c.followAutoscaler(ctx, watch, report, func(now hpa.Summary) specDrift {
+		drift := specDrift{changed: written.ChangedKeys(now)}
 		if e.Seen != nil {
 			drift.undone = now.Digest == e.Seen.Digest
-			drift.overwritten = drift.undone || !written.keepsAnEdit(e.Seen, now)
+			drift.overwritten = drift.undone || !written.KeepsAnEdit(e.Seen.summary(), now)
 		}
 		return drift
 	})

@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 const (
@@ -39,7 +41,7 @@ func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 				Warning: event.Type == corev1.EventTypeWarning,
 				Object:  event.InvolvedObject.Kind + " " + event.InvolvedObject.Name,
 				Reason:  event.Reason,
-				Message: shorten(event.Message, maxServerMessage),
+				Message: phrase.Shorten(event.Message, phrase.MaxQuote),
 			})
 		}
 		return described, err

@@ -13,17 +13,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 func init() { register[Evict]() }
 
-const rightEvict Right = "evict"
-
 const (
 	// evictionTimeout is sent along, so that the server too gives up rather than evict late.
 	evictionTimeout = 10 * time.Second
-	// budgetPatience is how long a refusal may wait for the budget's numbers.
-	budgetPatience = 1500 * time.Millisecond
+	// budgetTimeout is how long a refusal may wait for the budget's numbers.
+	budgetTimeout = 1500 * time.Millisecond
 )
 
 // Evict removes a pod through the eviction API, so a PodDisruptionBudget may refuse. It asks once,
@@ -69,7 +70,7 @@ func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 
 // budgetsOf only explains, and the server decides. So it returns none if they cannot be read.
 func (c *Cluster) budgetsOf(ctx context.Context, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
-	ctx, cancel := context.WithTimeout(ctx, budgetPatience)
+	ctx, cancel := context.WithTimeout(ctx, budgetTimeout)
 	defer cancel()
 	list, err := c.client.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
@@ -86,7 +87,7 @@ func (c *Cluster) budgetsOf(ctx context.Context, pod *corev1.Pod) []*policyv1.Po
 
 func hasRoom(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 	status := budget.Status
-	if !serving(pod) {
+	if !podhealth.Serving(pod) {
 		always := ptr.Deref(budget.Spec.UnhealthyPodEvictionPolicy, "") == policyv1.AlwaysAllow
 		if always || status.DesiredHealthy > 0 && status.CurrentHealthy >= status.DesiredHealthy {
 			return true
@@ -109,7 +110,7 @@ func overlappingBudgets(budgets []*policyv1.PodDisruptionBudget) string {
 	for _, budget := range budgets {
 		names = append(names, "“"+budget.Name+"”")
 	}
-	return withDetail("Kubernetes evicts no pod that has more than one PodDisruptionBudget", strings.Join(names, ", "))
+	return phrase.WithDetail("Kubernetes evicts no pod that has more than one PodDisruptionBudget", strings.Join(names, ", "))
 }
 
 func (Evict) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
@@ -147,7 +148,7 @@ func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err erro
 	}
 	refusal := &Refusal{
 		Reason: Denied,
-		Cause:  withDetail("A PodDisruptionBudget refused", cause.Message),
+		Cause:  phrase.WithDetail("A PodDisruptionBudget refused", cause.Message),
 		Next:   "The pod was not evicted. Try again once more pods are healthy, or scale up to make room.",
 		Err:    err,
 	}

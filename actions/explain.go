@@ -10,10 +10,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-// maxServerMessage bounds, in characters, what is quoted from the API server or a webhook.
-const maxServerMessage = 400
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+)
 
 // The API has no field that tells RBAC from admission, only its wording. The patterns are anchored,
 // because a webhook or a policy chooses the rest of the message.
@@ -55,7 +54,7 @@ func isRefusal(err error) bool {
 
 // refusalFor returns nil for an answer that leaves open whether the write happened.
 func refusalFor(status metav1.Status, target Target) *Refusal {
-	said := shorten(status.Message, maxServerMessage)
+	said := phrase.Shorten(status.Message, phrase.MaxQuote)
 	refused := "Kubernetes refused: " + said
 	if match := policyDenial.FindStringSubmatch(status.Message); match != nil {
 		if strings.Contains(match[1], "deckhand") {
@@ -116,22 +115,4 @@ func namesake(target Target) *Refusal {
 		Cause:  target.String() + " was deleted, and the one that has its name now is a different object.",
 		Next:   "Look at the new one, then ask again.",
 	}
-}
-
-// shorten puts text on one line of at most limit characters.
-func shorten(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
-	if len(line) > limit {
-		return string(line[:limit-1]) + "…"
-	}
-	return string(line)
-}
-
-// listSome joins the first few items, and counts the rest.
-func listSome(items []string) string {
-	const most = 4
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
 }

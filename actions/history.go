@@ -9,9 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
@@ -38,7 +39,7 @@ func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error
 	if err != nil {
 		return nil, explain(err, target)
 	}
-	present := templateDigest(w.template)
+	present := podspec.Digest(w.template)
 	history := make([]Revision, len(revisions))
 	for i, stored := range revisions {
 		history[i] = Revision{Number: stored.number, Created: stored.created, Current: stored.digest == present}
@@ -46,8 +47,9 @@ func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error
 			break
 		}
 		before := revisions[i+1].template
-		if history[i].RestartOnly = sameButForRestart(before, stored.template); !history[i].RestartOnly {
-			history[i].Edits = templateEdits(before, stored.template)
+		history[i].RestartOnly = podspec.SameButForRestart(before, stored.template)
+		if !history[i].RestartOnly {
+			history[i].Edits = editsOf(podspec.Edits(before, stored.template))
 		}
 	}
 	return history, nil
@@ -63,7 +65,7 @@ type storedRevision struct {
 }
 
 func newStoredRevision(object metav1.Object, number int64, template *corev1.PodTemplateSpec) storedRevision {
-	return storedRevision{name: object.GetName(), number: number, created: object.GetCreationTimestamp().Time, template: template, digest: templateDigest(template)}
+	return storedRevision{name: object.GetName(), number: number, created: object.GetCreationTimestamp().Time, template: template, digest: podspec.Digest(template)}
 }
 
 // revisionsOf lists a workload's revisions, newest first.
@@ -83,17 +85,10 @@ func (c *Cluster) deploymentRevisionsOf(ctx context.Context, w *workload) ([]sto
 	for _, set := range sets {
 		// A set that was adopted a moment ago has no number yet.
 		if number, err := strconv.ParseInt(set.Annotations[revisionAnnotation], 10, 64); err == nil {
-			revisions = append(revisions, newStoredRevision(set, number, templateOfSet(set)))
+			revisions = append(revisions, newStoredRevision(set, number, podspec.OfReplicaSet(set)))
 		}
 	}
 	return revisions, err
-}
-
-// templateOfSet is the template as the set's Deployment had it.
-func templateOfSet(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
-	template := set.Spec.Template.DeepCopy()
-	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
-	return template
 }
 
 func (c *Cluster) controllerRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
@@ -118,11 +113,4 @@ func (c *Cluster) controllerRevisionsOf(ctx context.Context, w *workload) ([]sto
 		revisions = append(revisions, newStoredRevision(item, item.Revision, &data.Spec.Template))
 	}
 	return revisions, nil
-}
-
-func sameButForRestart(a, b *corev1.PodTemplateSpec) bool {
-	a, b = a.DeepCopy(), b.DeepCopy()
-	delete(a.Annotations, restartAnnotation)
-	delete(b.Annotations, restartAnnotation)
-	return templateDigest(a) == templateDigest(b)
 }

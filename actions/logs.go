@@ -11,6 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/logtail"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 const (
@@ -64,7 +67,7 @@ func (c *Cluster) tellingPod(ctx context.Context, target Target, previous bool) 
 		return nil, err
 	}
 	telling := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
-		return hasLog(statusOfContainer(pod, tellingContainer(pod, previous)), previous)
+		return hasLog(podhealth.Status(pod, tellingContainer(pod, previous)), previous)
 	})
 	return pods[max(0, telling)], nil
 }
@@ -83,19 +86,19 @@ func (c *Cluster) podsWithLogs(ctx context.Context, target Target) ([]*corev1.Po
 	if err == nil && len(pods) == 0 {
 		err = &Refusal{Reason: Invalid, Cause: target.String() + " has no pods, so there are no logs.", Next: "Look at its events instead."}
 	}
-	return worstFirst(pods, time.Now()), err
+	return podhealth.WorstFirst(pods, time.Now()), err
 }
 
 func defaultContainer(pod *corev1.Pod) string {
-	return cmp.Or(containerSpec(pod, pod.Annotations[defaultContainerAnnotation]).Name, pod.Spec.Containers[0].Name)
+	return cmp.Or(podspec.Container(pod, pod.Annotations[defaultContainerAnnotation]).Name, pod.Spec.Containers[0].Name)
 }
 
 func tellingContainer(pod *corev1.Pod, previous bool) string {
-	if troubled := examine(pod, time.Now()).container; troubled != "" {
+	if troubled := podhealth.Examine(pod, time.Now()).Container; troubled != "" {
 		return troubled
 	}
 	usual := defaultContainer(pod)
-	for _, status := range append([]corev1.ContainerStatus{statusOfContainer(pod, usual)}, containerStatuses(pod)...) {
+	for _, status := range append([]corev1.ContainerStatus{podhealth.Status(pod, usual)}, podhealth.Statuses(pod)...) {
 		if hasLog(status, previous) {
 			return status.Name
 		}
@@ -108,15 +111,15 @@ func hasLog(status corev1.ContainerStatus, previous bool) bool {
 }
 
 func checkLog(pod *corev1.Pod, log Log) error {
-	if containerSpec(pod, log.Container).Name == "" {
+	if podspec.Container(pod, log.Container).Name == "" {
 		var names []string
 		for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
 			names = append(names, container.Name)
 		}
-		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no container “%s”.", log.Pod, shorten(log.Container, 63)), Next: withDetail("Choose one of", strings.Join(names, ", "))}
+		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no container “%s”.", log.Pod, phrase.Shorten(log.Container, 63)), Next: phrase.WithDetail("Choose one of", strings.Join(names, ", "))}
 	}
 	switch which := fmt.Sprintf("Container “%s” of %s", log.Container, log.Pod); {
-	case hasLog(statusOfContainer(pod, log.Container), log.Previous):
+	case hasLog(podhealth.Status(pod, log.Container), log.Previous):
 		return nil
 	case log.Previous:
 		return &Refusal{Reason: Invalid, Cause: which + " has not restarted, so it has no previous log.", Next: "Ask for its present log."}

@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/logtail"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 // The bounds on one request for logs. The logs share the bytes equally, and are read at the same time.
@@ -114,14 +115,14 @@ func (c *Cluster) explainLog(source logSource, err error) error {
 	case relayed && (status.Code == http.StatusUnauthorized || status.Code == http.StatusForbidden):
 		return &Refusal{
 			Reason: Denied,
-			Cause:  withDetail(fmt.Sprintf("Node “%s” refused the API server’s request for the log", node), status.Message),
+			Cause:  phrase.WithDetail(fmt.Sprintf("Node “%s” refused the API server’s request for the log", node), status.Message),
 			Next:   "Ask whoever runs the cluster to check the API server’s access to that node’s kubelet.",
 			Err:    err,
 		}
 	case relayed, status.Code == http.StatusBadRequest, status.Code >= http.StatusInternalServerError:
 		return &Refusal{
 			Reason: Busy,
-			Cause:  withDetail(fmt.Sprintf("Kubernetes could not get the log from node “%s”", node), status.Message),
+			Cause:  phrase.WithDetail(fmt.Sprintf("Kubernetes could not get the log from node “%s”", node), status.Message),
 			Next:   "Try again, or ask for the log of a pod on another node.",
 			Err:    err,
 		}
@@ -133,10 +134,10 @@ func (c *Cluster) explainLog(source logSource, err error) error {
 func boundsMet(scans []logScan) []string {
 	var notes []string
 	if pods := podsScanned(scans, func(scan logScan) bool { return scan.tooLarge }); len(pods) > 0 {
-		notes = append(notes, fmt.Sprintf("Older lines of %s were not read, to stay within %d MiB.", listSome(pods), maxLogBytes>>20))
+		notes = append(notes, fmt.Sprintf("Older lines of %s were not read, to stay within %d MiB.", phrase.ListSome(pods), maxLogBytes>>20))
 	}
 	if pods := podsScanned(scans, func(scan logScan) bool { return scan.late }); len(pods) > 0 {
-		notes = append(notes, fmt.Sprintf("The newest lines of %s were not read: time ran out after %s.", listSome(pods), logPatience))
+		notes = append(notes, fmt.Sprintf("The newest lines of %s were not read: time ran out after %s.", phrase.ListSome(pods), logPatience))
 	}
 	return notes
 }

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/logtail"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 // The bounds on a search, beside those on bytes and time.
@@ -107,7 +109,7 @@ func (s LogSearch) validate(target Target) error {
 	_, err := labels.Parse(s.Selector)
 	switch {
 	case err != nil:
-		return invalid(withDetail("That is not a label selector", err.Error()), "Write one such as app=web.")
+		return invalid(phrase.WithDetail("That is not a label selector", err.Error()), "Write one such as app=web.")
 	case s.Selector != "" && (target.Name != "" || target.Namespace == ""):
 		return invalid("A label selector takes the place of a name, in one namespace.", "Give the namespace and no name.")
 	case s.Container != "" && s.AllContainers:
@@ -131,10 +133,10 @@ func (c *Cluster) podsToSearch(ctx context.Context, target Target, selector stri
 		return nil, err
 	}
 	if len(list.Items) == 0 {
-		cause := fmt.Sprintf("No pod in %s has the labels “%s”.", target.Namespace, shorten(selector, maxServerMessage))
+		cause := fmt.Sprintf("No pod in %s has the labels “%s”.", target.Namespace, phrase.Shorten(selector, phrase.MaxQuote))
 		return nil, &Refusal{Reason: Gone, Cause: cause, Next: "Check the labels and the namespace."}
 	}
-	return worstFirst(pointersTo(list.Items), time.Now()), nil
+	return podhealth.WorstFirst(pointersTo(list.Items), time.Now()), nil
 }
 
 func pointersTo[T any](items []T) []*T {
@@ -151,7 +153,7 @@ func (s LogSearch) sources(pods []*corev1.Pod, from time.Time, found *LogMatches
 	var withLog int
 	for _, pod := range pods {
 		var own []logSource
-		for _, status := range containerStatuses(pod) {
+		for _, status := range podhealth.Statuses(pod) {
 			if !hasLog(status, s.Previous) {
 				continue
 			}
@@ -186,11 +188,11 @@ func (s LogSearch) sources(pods []*corev1.Pod, from time.Time, found *LogMatches
 func (m *LogMatches) noteGaps(scans []logScan, whole bool) {
 	gaps := boundsMet(scans)
 	if pods := podsScanned(scans, func(scan logScan) bool { return scan.Scanned >= maxSearchLines }); whole && len(pods) > 0 {
-		gaps = append(gaps, fmt.Sprintf("Only the last %d lines of %s were read.", maxSearchLines, listSome(pods)))
+		gaps = append(gaps, fmt.Sprintf("Only the last %d lines of %s were read.", maxSearchLines, phrase.ListSome(pods)))
 	}
 	if first := slices.IndexFunc(scans, func(scan logScan) bool { return scan.err != nil }); first >= 0 {
 		pods := podsScanned(scans, func(scan logScan) bool { return scan.err != nil })
-		gaps = append(gaps, withDetail("Could not read "+listSome(pods), scans[first].err.Error()))
+		gaps = append(gaps, phrase.WithDetail("Could not read "+phrase.ListSome(pods), scans[first].err.Error()))
 	}
 	m.Notes, m.Partial = append(m.Notes, gaps...), m.Partial || len(gaps) > 0
 }

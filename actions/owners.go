@@ -8,6 +8,8 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 // gitOpsTool keeps objects as Git declares them. It shows by its marks, or by its field managers.
@@ -41,7 +43,7 @@ func controllerName(object metav1.Object) string {
 	if ref == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s “%s”", shorten(ref.Kind, 63), shorten(ref.Name, 253))
+	return fmt.Sprintf("%s “%s”", phrase.Shorten(ref.Kind, 63), phrase.Shorten(ref.Name, 253))
 }
 
 // declaredBy names the tool or operator that appears to keep the object as it is, or nothing.

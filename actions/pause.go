@@ -5,8 +5,6 @@ import (
 	"fmt"
 )
 
-const rightPause Right = "pause"
-
 func init() { register[Pause]() }
 
 // Pause pauses a Deployment's rollouts, or resumes them.
@@ -92,7 +90,7 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 		return c.followRollout(ctx, watch, report, p.heldBy)
 	}
 	target := watch.Plan.Change.Target
-	return c.watchScope(ctx, watch, scope{target: target, lingers: true}, report, func(now scene) (Progress, bool) {
+	return c.watchUntil(ctx, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil:
 			return workloadDeleted(target), true

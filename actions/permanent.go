@@ -6,9 +6,11 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
 
-const rightMakePermanent Right = "make-permanent"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
+)
 
 func init() { register[MakePermanent]() }
 
@@ -23,20 +25,20 @@ type MakePermanent struct {
 }
 
 // permanentChange reports false if there is no such template to write, or it has these sizes.
-func permanentChange(w *workload, container string, sizes corev1.ResourceList) (Change, bool) {
+func permanentChange(w *workload, container string, values corev1.ResourceList) (Change, bool) {
 	if w == nil {
 		return Change{}, false
 	}
 	now, ok := templateSizes(w, container)
-	if !ok || sizesHold(sizes, now, sizeFieldsIn(sizes)) {
+	if !ok || sizes.Match(values, now, sizes.FieldsIn(values)) {
 		return Change{}, false
 	}
-	return Change{Target: w.target, Action: MakePermanent{Container: container, Resources: unflattenSizes(sizes), Seen: new(unflattenSizes(now))}}, true
+	return Change{Target: w.target, Action: MakePermanent{Container: container, Resources: sizes.Unflatten(values), Seen: new(sizes.Unflatten(now))}}, true
 }
 
 func templateSizes(w *workload, container string) (corev1.ResourceList, bool) {
-	spec := containerSpec(&corev1.Pod{Spec: w.template.Spec}, container)
-	return flattenSizes(spec.Resources), spec.Name != ""
+	spec := podspec.Container(&corev1.Pod{Spec: w.template.Spec}, container)
+	return sizes.Flatten(spec.Resources), spec.Name != ""
 }
 
 func (MakePermanent) name() string    { return "make-permanent" }
@@ -45,7 +47,7 @@ func (MakePermanent) rights() []Right { return []Right{rightMakePermanent} }
 func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
 	var w *workload
 	// The dry run is for the admission policy, so that nobody confirms what it would refuse.
-	err := retryOnChurn(ctx, func() (err error) {
+	err := retryOnConflict(ctx, func() (err error) {
 		if w, err = c.workloadToRoll(ctx, target); err != nil {
 			return err
 		}
@@ -59,20 +61,20 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 		return Plan{}, err
 	}
 	now, _ := templateSizes(w, m.Container)
-	m.Seen = new(unflattenSizes(now))
+	m.Seen = new(sizes.Unflatten(now))
 	plan := Plan{Change: Change{Target: w.target, Action: m}, Verb: "Make permanent", Right: rightMakePermanent, Needs: w.patchPermission(), Confirm: true}
-	wanted, changes := flattenSizes(m.Resources), corev1.ResourceList{}
-	for _, field := range sizeFieldsIn(wanted) {
-		if !sizesHold(wanted, now, []sizeField{field}) {
-			field.set(changes, field.in(wanted))
-			plan.Edits = append(plan.Edits, Edit{Field: field.title(), From: field.show(now), To: field.show(wanted)})
+	wanted, changes := sizes.Flatten(m.Resources), corev1.ResourceList{}
+	for _, field := range sizes.FieldsIn(wanted) {
+		if !field.Matches(wanted, now) {
+			field.Set(changes, field.In(wanted))
+			plan.Edits = append(plan.Edits, Edit{Field: field.Title(), From: field.Show(now), To: field.Show(wanted)})
 		}
 	}
 	if len(changes) == 0 {
 		plan.Settled = "already in the template"
 		return plan, nil
 	}
-	plan.Outcome = Outcome{CPU: highestSize(corev1.ResourceCPU, changes), Memory: highestSize(corev1.ResourceMemory, changes)}
+	plan.Outcome = outcomeOf(changes)
 	plan.Effects = []string{fmt.Sprintf("Writes this size for container “%s” to the template. Pods that already have it are replaced too.", m.Container)}
 	c.previewInto(&plan, w)
 	return plan, nil
@@ -82,16 +84,16 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 func (m MakePermanent) patch(w *workload) (any, error) {
 	now, ok := templateSizes(w, m.Container)
 	if !ok {
-		return nil, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The template of %s has no container %s.", w.target, quoteTyped(m.Container)), Next: "If a webhook adds that container, set its size there."}
+		return nil, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The template of %s has no container %s.", w.target, phrase.Quote(m.Container)), Next: "If a webhook adds that container, set its size there."}
 	}
-	wanted := flattenSizes(m.Resources)
+	wanted := sizes.Flatten(m.Resources)
 	if m.heldBy(w) {
 		return nil, nil
 	}
-	if m.Seen != nil && !sizesHold(flattenSizes(*m.Seen), now, sizeFields()) {
+	if m.Seen != nil && !sizes.Match(sizes.Flatten(*m.Seen), now, sizes.Fields()) {
 		return nil, &Refusal{
 			Reason: Conflict,
-			Cause:  fmt.Sprintf("The template of %s has changed: %s.", w.target, describeMismatch(flattenSizes(*m.Seen), now, sizeFields())),
+			Cause:  fmt.Sprintf("The template of %s has changed: %s.", w.target, sizes.DescribeMismatch(sizes.Flatten(*m.Seen), now, sizes.Fields())),
 			Next:   "Look at it again, then ask again.",
 		}
 	}
@@ -100,17 +102,17 @@ func (m MakePermanent) patch(w *workload) (any, error) {
 	}
 	var spec struct {
 		Template struct {
-			Spec resourcesPatch `json:"spec"`
+			Spec sizes.Patch `json:"spec"`
 		} `json:"template"`
 	}
-	spec.Template.Spec = newResourcesPatch(&w.template.Spec, m.Container, wanted)
+	spec.Template.Spec = sizes.NewPatch(&w.template.Spec, m.Container, wanted)
 	return spec, nil
 }
 
 func (m MakePermanent) heldBy(w *workload) bool {
 	now, ok := templateSizes(w, m.Container)
-	wanted := flattenSizes(m.Resources)
-	return ok && sizesHold(wanted, now, sizeFieldsIn(wanted))
+	wanted := sizes.Flatten(m.Resources)
+	return ok && sizes.Match(wanted, now, sizes.FieldsIn(wanted))
 }
 
 func (m MakePermanent) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {

@@ -1,6 +1,10 @@
 package actions
 
-import "k8s.io/apimachinery/pkg/api/resource"
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+)
 
 // Plan says what a change would do. It never holds a pod template or an environment value.
 type Plan struct {
@@ -88,4 +92,12 @@ type RolloutPreview struct {
 type RolloutStep struct {
 	Start int32 `json:"start"`
 	Stop  int32 `json:"stop"`
+}
+
+func editsOf(worded []phrase.Edit) []Edit {
+	var edits []Edit
+	for _, edit := range worded {
+		edits = append(edits, Edit(edit))
+	}
+	return edits
 }

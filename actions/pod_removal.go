@@ -11,6 +11,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 // maxPeers bounds [Succession.Peers].
@@ -33,7 +36,7 @@ func shortUID(pod *corev1.Pod) string { return fmt.Sprintf("%.8s", pod.UID) }
 func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) (*Succession, error) {
 	plan.Change.Target = c.podTarget(pod)
 	if len(pod.Finalizers) > 0 {
-		plan.Warnings = append(plan.Warnings, withDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))
+		plan.Warnings = append(plan.Warnings, phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))
 	}
 	owner, err := c.ownerOf(ctx, pod)
 	if err != nil {
@@ -53,7 +56,7 @@ func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) 
 		return nil, err
 	}
 	plan.Effects = append(plan.Effects, fmt.Sprintf("%s “%s” will replace it.", owner.target.Kind, owner.target.Name))
-	if serving(pod) && !slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.UID != pod.UID && serving(other) }) {
+	if podhealth.Serving(pod) && !slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.UID != pod.UID && podhealth.Serving(other) }) {
 		plan.Warnings = append(plan.Warnings, "It is the only ready pod, so nothing serves until its replacement is ready.")
 	}
 	next := &Succession{Owner: owner.target}
@@ -97,18 +100,18 @@ func isGone(err error, target Target) bool {
 func (c *Cluster) followRemoval(ctx context.Context, watch Watch, next *Succession, report func(Progress)) error {
 	removed := watch.Plan.Change.Target
 	if next == nil {
-		return c.watchScope(ctx, watch, scope{target: removed}, report, func(s scene) (Progress, bool) {
+		return c.watchUntil(ctx, watch, watched{target: removed}, report, func(s snapshot) (Progress, bool) {
 			if s.pod == nil {
 				return Progress{State: Done, Summary: "the pod is gone"}, true
 			}
 			return podProgress("the pod is terminating", s.pod, s.now), false
 		})
 	}
-	what := scope{target: next.Owner, ownPods: true, failedCreates: true}
-	return c.watchScope(ctx, watch, what, report, func(s scene) (Progress, bool) { return next.judge(removed, watch.Receipt, s), false })
+	what := watched{target: next.Owner, ownPods: true, failedCreates: true}
+	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) { return next.judge(removed, watch.Receipt, s), false })
 }
 
-func (n *Succession) judge(removed Target, receipt Receipt, s scene) Progress {
+func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress {
 	if s.workload == nil {
 		return Progress{State: Deleted, Summary: n.Owner.String() + " was deleted, so no replacement will come"}
 	}
@@ -118,22 +121,22 @@ func (n *Succession) judge(removed Target, receipt Receipt, s scene) Progress {
 		if pod.UID == removed.UID {
 			old = pod
 		}
-		if pod.UID == removed.UID || !isLivePod(pod) {
+		if pod.UID == removed.UID || !podhealth.Live(pod) {
 			continue
 		}
 		active++
 		// Among several new pods, wait for the last to be ready.
-		if n.replaces(removed, pod) && (replacement == nil || serving(replacement)) {
+		if n.replaces(removed, pod) && (replacement == nil || podhealth.Serving(replacement)) {
 			replacement = pod
 		}
 	}
 	switch {
-	case replacement != nil && !serving(replacement):
+	case replacement != nil && !podhealth.Serving(replacement):
 		return podProgress("replacement "+replacement.Name+" is not ready", replacement, s.now)
 	case replacement != nil && (n.Owner.Kind != KindDeployment || active >= wantedPods(s)):
 		progress := Progress{State: Done, Summary: "replacement " + replacement.Name + " is ready"}
 		if old != nil && len(old.Finalizers) > 0 {
-			progress.Notes = []string{withDetail("The old pod’s record is held by finalizers", strings.Join(old.Finalizers, ", "))}
+			progress.Notes = []string{phrase.WithDetail("The old pod’s record is held by finalizers", strings.Join(old.Finalizers, ", "))}
 		}
 		return progress
 	case old != nil:
@@ -160,7 +163,7 @@ func (n *Succession) replaces(removed Target, pod *corev1.Pod) bool {
 }
 
 // wantedPods counts a rollout's surge too.
-func wantedPods(s scene) int32 {
+func wantedPods(s snapshot) int32 {
 	var wanted int32
 	for _, set := range s.replicaSets {
 		wanted += ptr.Deref(set.Spec.Replicas, 1)
@@ -170,8 +173,8 @@ func wantedPods(s scene) int32 {
 
 // podProgress is Working, or Stalled if the pod is stuck.
 func podProgress(summary string, pod *corev1.Pod, now time.Time) Progress {
-	if found := examine(pod, now); found.stuck {
-		return Progress{State: Stalled, Summary: summary, Cause: found.cause}
+	if found := podhealth.Examine(pod, now); found.Stuck {
+		return Progress{State: Stalled, Summary: summary, Cause: found.Cause}
 	}
 	return Progress{State: Working, Summary: summary}
 }

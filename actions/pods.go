@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 // parallelLookups bounds the requests that one search for a pod has in flight.
@@ -68,7 +70,7 @@ func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 		}
 		pods, err := c.podsOf(ctx, w)
 		var described []Pod
-		for _, pod := range worstFirst(pods, time.Now()) {
+		for _, pod := range podhealth.WorstFirst(pods, time.Now()) {
 			described = append(described, c.describePod(pod, w))
 		}
 		return described, err
@@ -132,21 +134,16 @@ func (c *Cluster) podTarget(pod *corev1.Pod) Target {
 	return Target{Cluster: c.name, Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name, UID: pod.UID}
 }
 
-// serving reports whether the pod is ready and staying.
-func serving(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && conditionHolds(pod, corev1.PodReady)
-}
-
 func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
 	described := Pod{
 		Target:   c.podTarget(pod),
-		State:    podState(pod),
-		Healthy:  serving(pod) || pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil,
-		Restarts: restartsOf(pod),
+		State:    podhealth.State(pod),
+		Healthy:  podhealth.Serving(pod) || pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil,
+		Restarts: podhealth.Restarts(pod),
 		Node:     pod.Spec.NodeName,
 		Created:  pod.CreationTimestamp.Time,
 	}
-	described.Trouble, _ = podTrouble(pod)
+	described.Trouble = podhealth.Examine(pod, time.Now()).Cause
 	if owner != nil {
 		described.Owner = ptr.To(owner.target)
 		described.Spared, described.Outage = sparedBy(owner, pod), owner.strategy().name == strategyRecreate
@@ -156,7 +153,7 @@ func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
 		if sidecar && ptr.Deref(container.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways {
 			continue
 		}
-		resources := ptr.Deref(statusOfContainer(pod, container.Name).Resources, container.Resources)
+		resources := ptr.Deref(podhealth.Status(pod, container.Name).Resources, container.Resources)
 		described.Containers = append(described.Containers, Container{Name: container.Name, Sidecar: sidecar, Resources: resources})
 	}
 	return described
@@ -175,70 +172,4 @@ func sparedBy(owner *workload, pod *corev1.Pod) string {
 		}
 	}
 	return ""
-}
-
-func podState(pod *corev1.Pod) string {
-	switch {
-	case pod.DeletionTimestamp != nil:
-		return "Terminating"
-	case serving(pod):
-		return "Running"
-	case pod.Status.Phase == corev1.PodSucceeded:
-		return "Completed"
-	case pod.Status.Reason != "":
-		return pod.Status.Reason
-	}
-	for _, status := range containerStatuses(pod) {
-		if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "" {
-			return waiting.Reason
-		}
-		if ended := status.State.Terminated; ended != nil && ended.ExitCode != 0 {
-			return cmp.Or(ended.Reason, "Error")
-		}
-	}
-	if pod.Status.Phase == corev1.PodRunning {
-		return "Not ready"
-	}
-	return string(cmp.Or(pod.Status.Phase, corev1.PodPending))
-}
-
-func containerStatuses(pod *corev1.Pod) []corev1.ContainerStatus {
-	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
-}
-
-// statusOfContainer returns the named container's status, or an empty one.
-func statusOfContainer(pod *corev1.Pod, name string) corev1.ContainerStatus {
-	for _, status := range containerStatuses(pod) {
-		if status.Name == name {
-			return status
-		}
-	}
-	return corev1.ContainerStatus{}
-}
-
-func restartsOf(pod *corev1.Pod) (restarts int32) {
-	for _, status := range containerStatuses(pod) {
-		restarts += status.RestartCount
-	}
-	return restarts
-}
-
-// worstFirst sorts pods by how much they have to tell, then by name.
-func worstFirst(pods []*corev1.Pod, now time.Time) []*corev1.Pod {
-	rank := make(map[*corev1.Pod]int, len(pods))
-	for _, pod := range pods {
-		found := examine(pod, now)
-		// An evicted pod's record can lie around for days after its replacement came up.
-		rank[pod] = slices.Index([]bool{
-			found.stuck && found.kind != ailFailed,
-			found.kind != ailNone && found.kind != ailFailed,
-			!serving(pod) && pod.DeletionTimestamp == nil && found.kind != ailFailed,
-			!serving(pod),
-			restartsOf(pod) > 0,
-			true,
-		}, true)
-	}
-	return slices.SortedFunc(slices.Values(pods), func(a, b *corev1.Pod) int {
-		return cmp.Or(rank[a]-rank[b], cmp.Compare(a.Name, b.Name))
-	})
 }

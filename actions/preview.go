@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
@@ -160,7 +161,7 @@ func rolloutWarnings(w *workload, limits rollout.Limits) []string {
 	if len(unprobed) > 0 {
 		subject := "Container " + unprobed[0] + " has"
 		if len(unprobed) > 1 {
-			subject = "Containers " + listSome(unprobed) + " have"
+			subject = "Containers " + phrase.ListSome(unprobed) + " have"
 		}
 		warnings = append(warnings, subject+" no readiness probe, so a broken version could replace every healthy pod.")
 	}

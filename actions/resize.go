@@ -8,9 +8,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
-)
 
-const rightResize Right = "resize"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
+)
 
 // maxResizePods keeps a plan, which lists every pod twice, small enough to store.
 const maxResizePods = 250
@@ -117,7 +119,7 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 
 func (r Resize) describeSettled() string {
 	if wanted := r.wanted(); len(wanted) > 0 {
-		return "already at " + describeSizes(wanted)
+		return "already at " + sizes.Describe(wanted)
 	}
 	if r.Back {
 		return "already back, or replaced"
@@ -137,10 +139,10 @@ func (r Resize) pin(set podSet) (Resize, error) {
 	if r.Container, err = r.pickContainer(set); err != nil {
 		return Resize{}, err
 	}
-	pods := slices.DeleteFunc(slices.Clone(set.pods), func(pod *corev1.Pod) bool { return containerSpec(pod, r.Container).Name == "" })
+	pods := slices.DeleteFunc(slices.Clone(set.pods), func(pod *corev1.Pod) bool { return podspec.Container(pod, r.Container).Name == "" })
 	if r.Seen != nil {
-		if seen, now := flattenSizes(*r.Seen), sizesOf(pods[0], r.Container); !sizesHold(seen, now, sizeFields()) {
-			return Resize{}, resizeConflict(pods[0].Name, seen, now, sizeFields())
+		if seen, now := sizes.Flatten(*r.Seen), sizes.Desired(pods[0], r.Container); !sizes.Match(seen, now, sizes.Fields()) {
+			return Resize{}, resizeConflict(pods[0].Name, seen, now, sizes.Fields())
 		}
 		r.Seen = nil
 	}
@@ -188,7 +190,7 @@ func (r Resize) repin(set podSet) (Resize, error) {
 			continue
 		}
 		found = true
-		switch now := sizesOf(pod, r.Container); {
+		switch now := sizes.Desired(pod, r.Container); {
 		case part.arrived(now):
 		// A pod that a stacked resize never reached still has the earlier one's size, which is no stranger's.
 		case part.untouched(now), r.Back && part.Generation != 0 && part.Generation == pod.Generation:
@@ -211,48 +213,44 @@ func (r Resize) repin(set podSet) (Resize, error) {
 func newPodResize(pod *corev1.Pod, container string, to corev1.ResourceList) PodResize {
 	part := PodResize{
 		Name: pod.Name, UID: pod.UID, From: corev1.ResourceList{}, To: corev1.ResourceList{},
-		Generation: pod.Generation, RestartCount: statusOfContainer(pod, container).RestartCount,
-		Unfinished: conditionHolds(pod, corev1.PodResizePending) || conditionHolds(pod, corev1.PodResizeInProgress),
+		Generation: pod.Generation, RestartCount: podhealth.Status(pod, container).RestartCount,
+		Unfinished: podhealth.Holds(pod, corev1.PodResizePending) || podhealth.Holds(pod, corev1.PodResizeInProgress),
 	}
-	now, running := sizesOf(pod, container), appliedSizes(pod, container)
-	for _, field := range sizeFieldsIn(to) {
-		if sizesHold(to, now, []sizeField{field}) {
+	now, running := sizes.Desired(pod, container), sizes.Applied(pod, container)
+	for _, field := range sizes.FieldsIn(to) {
+		if field.Matches(to, now) {
 			continue
 		}
-		part.To[field.key()] = to[field.key()]
-		if value, ok := now[field.key()]; ok {
-			part.From[field.key()] = value
+		part.To[field.Key()] = to[field.Key()]
+		if value, ok := now[field.Key()]; ok {
+			part.From[field.Key()] = value
 		}
 		// Withdrawing what the node never applied restarts nothing.
-		if restartsFor(pod, container, field.resource) && !sizesHold(to, running, []sizeField{field}) {
+		if podspec.RestartsOnResize(pod, container, field.Resource) && !field.Matches(to, running) {
 			part.Restarts = true
 		}
 	}
 	return part
 }
 
-func restartsFor(pod *corev1.Pod, container string, name corev1.ResourceName) bool {
-	return slices.Contains(containerSpec(pod, container).ResizePolicy, corev1.ContainerResizePolicy{ResourceName: name, RestartPolicy: corev1.RestartContainer})
-}
-
 // arrived reports whether these sizes are the wanted ones, and untouched whether they are still
 // those that the plan saw.
 func (p PodResize) arrived(now corev1.ResourceList) bool {
-	return sizesHold(p.To, now, sizeFieldsIn(p.To))
+	return sizes.Match(p.To, now, sizes.FieldsIn(p.To))
 }
 
 func (p PodResize) untouched(now corev1.ResourceList) bool {
-	return sizesHold(p.From, now, sizeFieldsIn(p.To))
+	return sizes.Match(p.From, now, sizes.FieldsIn(p.To))
 }
 
 func (p PodResize) conflict(now corev1.ResourceList) *Refusal {
-	return resizeConflict(p.Name, p.From, now, sizeFieldsIn(p.To))
+	return resizeConflict(p.Name, p.From, now, sizes.FieldsIn(p.To))
 }
 
-func resizeConflict(pod string, expected, found corev1.ResourceList, fields []sizeField) *Refusal {
+func resizeConflict(pod string, expected, found corev1.ResourceList, fields []sizes.Field) *Refusal {
 	return &Refusal{
 		Reason: Conflict,
-		Cause:  fmt.Sprintf("Pod “%s” has changed: %s.", pod, describeMismatch(expected, found, fields)),
+		Cause:  fmt.Sprintf("Pod “%s” has changed: %s.", pod, sizes.DescribeMismatch(expected, found, fields)),
 		Next:   "Look at its size now, then ask again.",
 	}
 }

@@ -15,10 +15,15 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
-// resizeAdvicePatience bounds the reads that only add warnings. Their APIs may be absent or down.
-const resizeAdvicePatience = 3 * time.Second
+// adviceTimeout bounds the reads that only add warnings. Their APIs may be absent or down.
+const adviceTimeout = 3 * time.Second
 
 // adviseResize adds the plan's effects and warnings.
 func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *Plan) {
@@ -28,10 +33,10 @@ func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *
 		plan.Warnings = append(plan.Warnings, plan.Skipped)
 	}
 	for _, field := range r.added() {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("This adds a %s, which cannot be removed from a running pod.", field.label()))
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("This adds a %s, which cannot be removed from a running pod.", field.Label()))
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, resizeAdvicePatience)
+	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
 	defer cancel()
 	var memory, vertical, horizontal []string
 	var reads sync.WaitGroup
@@ -46,26 +51,26 @@ func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *
 }
 
 func describeLeft(pods []string) string {
-	return "Left alone, because someone else has changed the size since: " + namePods(pods) + "."
+	return "Left alone, because someone else has changed the size since: " + phrase.Pods(pods) + "."
 }
 
 func (r Resize) effects(set podSet) []string {
-	reach := namePods(namesOfParts(r.Each))
+	reach := phrase.Pods(namesOfParts(r.Each))
 	if set.target.Kind != KindPod && len(r.Each) < len(set.pods) {
 		reach += fmt.Sprintf(", %d of the %d", len(r.Each), len(set.pods))
 	}
 	effects := []string{fmt.Sprintf("Resizes container “%s” in %s.", r.Container, reach)}
-	for _, name := range resizableResources() {
+	for _, name := range sizes.Resources() {
 		if r.highest(name) == nil {
 			continue
 		}
 		outcome := "keeps running"
 		if slices.ContainsFunc(r.Each, func(part PodResize) bool {
-			return part.Restarts && highestSize(name, part.To) != nil && restartsFor(set.find(part.UID), r.Container, name)
+			return part.Restarts && sizes.Highest(name, part.To) != nil && podspec.RestartsOnResize(set.find(part.UID), r.Container, name)
 		}) {
 			outcome = "restarts in place, by its resizePolicy: same pod, node, IP and volumes"
 		}
-		effects = append(effects, fmt.Sprintf("For the %s change, the container %s.", resourceLabel(name), outcome))
+		effects = append(effects, fmt.Sprintf("For the %s change, the container %s.", sizes.Label(name), outcome))
 	}
 	if len(r.Each) > 1 && r.restarts() {
 		effects = append(effects, "The pods go one at a time, each ready before the next, stopping at the first failure.")
@@ -85,18 +90,18 @@ func (r Resize) restarts() bool {
 func (r Resize) followerEffects(set podSet) []string {
 	wanted := r.wanted()
 	var effects []string
-	for _, field := range sizeFields() {
-		i := slices.IndexFunc(r.Each, func(part PodResize) bool { return field.in(part.To) != nil })
-		if i < 0 || len(wanted) == 0 || field.in(wanted) != nil {
+	for _, field := range sizes.Fields() {
+		i := slices.IndexFunc(r.Each, func(part PodResize) bool { return field.In(part.To) != nil })
+		if i < 0 || len(wanted) == 0 || field.In(wanted) != nil {
 			continue
 		}
 		part, why := r.Each[i], "a request cannot be above its limit"
 		if set.find(part.UID).Status.QOSClass == corev1.PodQOSGuaranteed {
 			why = "the pod is Guaranteed, so request and limit stay equal"
-		} else if field.in(part.From) == nil {
+		} else if field.In(part.From) == nil {
 			why = "a limit without a request sets both"
 		}
-		effects = append(effects, fmt.Sprintf("The %s moves to %s too: %s.", field.label(), field.show(part.To), why))
+		effects = append(effects, fmt.Sprintf("The %s moves to %s too: %s.", field.Label(), field.Show(part.To), why))
 	}
 	return effects
 }
@@ -109,9 +114,9 @@ func readOptional[T any](ctx context.Context, request *rest.Request) (list T, ok
 }
 
 func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) []string {
-	limit := limitField(corev1.ResourceMemory)
+	limit := sizes.Limit(corev1.ResourceMemory)
 	lowered := slices.DeleteFunc(slices.Clone(r.Each), func(part PodResize) bool {
-		return limit.in(part.To) == nil || limit.rises(part.From, part.To)
+		return limit.In(part.To) == nil || limit.Rises(part.From, part.To)
 	})
 	if len(lowered) == 0 {
 		return nil
@@ -134,14 +139,14 @@ func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) [
 	for _, part := range lowered {
 		if use, ok := memoryInUse(readings, part.Name, r.Container); !ok {
 			unknown = true
-		} else if use >= limit.in(part.To).Value() {
+		} else if use >= limit.In(part.To).Value() {
 			over, most = append(over, part.Name), max(most, use)
 		}
 	}
 	switch {
 	case len(over) > 0:
-		use := new(wholeMebibytes(most))
-		return []string{fmt.Sprintf("The new memory limit is below the %s now in use in %s: %s.", use, namePods(over), fate)}
+		use := new(sizes.WholeMebibytes(most))
+		return []string{fmt.Sprintf("The new memory limit is below the %s now in use in %s: %s.", use, phrase.Pods(over), fate)}
 	case unknown:
 		return []string{"Present memory use is not known. If it is above the new limit, " + fate + "."}
 	}
@@ -213,30 +218,22 @@ func (c *Cluster) utilisationWarnings(ctx context.Context, r Resize, owner *work
 	var warnings []string
 	for _, known := range autoscalers {
 		// A cache has no metrics.
-		hpa, _, err := c.getAutoscaler(ctx, owner.sibling(KindAutoscaler, known))
+		live, _, err := c.getAutoscaler(ctx, owner.sibling(KindAutoscaler, known))
 		if err != nil {
 			continue
 		}
-		for _, name := range resizableResources() {
-			request := requestField(name)
-			i := slices.IndexFunc(r.Each, func(part PodResize) bool { return request.in(part.To) != nil })
-			if i < 0 || !slices.ContainsFunc(hpa.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return dividesByRequest(m, name, r.Container) }) {
+		for _, name := range sizes.Resources() {
+			request := sizes.Request(name)
+			i := slices.IndexFunc(r.Each, func(part PodResize) bool { return request.In(part.To) != nil })
+			if i < 0 || !slices.ContainsFunc(live.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return hpa.DividesByRequest(m, name, r.Container) }) {
 				continue
 			}
 			shift := "A higher request lowers it, so the autoscaler may remove pods."
-			if request.rises(r.Each[i].To, r.Each[i].From) {
+			if request.Rises(r.Each[i].To, r.Each[i].From) {
 				shift = "A lower request raises it, so the autoscaler may add pods."
 			}
-			warnings = append(warnings, fmt.Sprintf("Autoscaler “%s” measures %s utilisation against the request. %s", hpa.Name, resourceLabel(name), shift))
+			warnings = append(warnings, fmt.Sprintf("Autoscaler “%s” measures %s utilisation against the request. %s", live.Name, sizes.Label(name), shift))
 		}
 	}
 	return warnings
-}
-
-func dividesByRequest(metric autoscalingv2.MetricSpec, name corev1.ResourceName, container string) bool {
-	if m := metric.Resource; m != nil {
-		return m.Name == name && m.Target.AverageUtilization != nil
-	}
-	m := metric.ContainerResource
-	return m != nil && m.Name == name && m.Container == container && m.Target.AverageUtilization != nil
 }

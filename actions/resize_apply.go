@@ -12,11 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
-// restartPatience is how long a pod that restarts gets to be ready, before the rest are given up.
+// restartTimeout is how long a pod that restarts gets to be ready, before the rest are given up.
 // It outlasts the longest pause in a crash loop, which is often what a resize is to cure.
-const restartPatience = 6 * time.Minute
+const restartTimeout = 6 * time.Minute
 
 func (p PodResize) target(namespace string) Target {
 	return Target{Namespace: namespace, Kind: KindPod, Name: p.Name, UID: p.UID}
@@ -30,14 +32,14 @@ func refusalOf(err error) *Refusal {
 }
 
 // patchResize sets the container's sizes. With a version, that must still be the pod's.
-func (c *Cluster) patchResize(ctx context.Context, pod *corev1.Pod, container string, sizes corev1.ResourceList, version string, dryRun ...string) error {
+func (c *Cluster) patchResize(ctx context.Context, pod *corev1.Pod, container string, values corev1.ResourceList, version string, dryRun ...string) error {
 	type precondition struct {
 		ResourceVersion string `json:"resourceVersion,omitempty"`
 	}
 	patch, err := json.Marshal(struct {
-		Metadata precondition   `json:"metadata"`
-		Spec     resourcesPatch `json:"spec"`
-	}{precondition{version}, newResourcesPatch(&pod.Spec, container, sizes)})
+		Metadata precondition `json:"metadata"`
+		Spec     sizes.Patch  `json:"spec"`
+	}{precondition{version}, sizes.NewPatch(&pod.Spec, container, values)})
 	if err != nil {
 		return err
 	}
@@ -47,19 +49,19 @@ func (c *Cluster) patchResize(ctx context.Context, pod *corev1.Pod, container st
 		Body(patch).Do(ctx).Error()
 }
 
-func (c *Cluster) rehearsePodResize(ctx context.Context, pod *corev1.Pod, container string, sizes corev1.ResourceList) error {
-	return c.patchResize(ctx, pod, container, sizes, "", metav1.DryRunAll)
+func (c *Cluster) rehearsePodResize(ctx context.Context, pod *corev1.Pod, container string, values corev1.ResourceList) error {
+	return c.patchResize(ctx, pod, container, values, "", metav1.DryRunAll)
 }
 
 // writePodResize writes one pod's part, if the pod still has the values that the plan saw.
 func (c *Cluster) writePodResize(ctx context.Context, namespace, container string, part PodResize) error {
 	target := part.target(namespace)
 	var pod *corev1.Pod
-	err := retryOnChurn(ctx, func() (err error) {
+	err := retryOnConflict(ctx, func() (err error) {
 		if pod, err = c.livePod(ctx, target); err != nil {
 			return err
 		}
-		switch now := sizesOf(pod, container); {
+		switch now := sizes.Desired(pod, container); {
 		case part.arrived(now):
 			return nil
 		case !part.untouched(now):
@@ -173,9 +175,9 @@ func (run *resizeRun) tell() {
 // Its only error is that of ctx.
 func (run *resizeRun) awaitRestart(ctx context.Context, i int) error {
 	part, began := run.resize.Each[i], time.Now()
-	watch := Watch{Deadline: began.Add(restartPatience)}
+	watch := Watch{Deadline: began.Add(restartTimeout)}
 	// If the pod cannot be watched, its line stays short of Done, and that stops the run.
-	_ = run.cluster.watchScope(ctx, watch, scope{target: part.target(run.namespace)}, func(Progress) {}, func(now scene) (Progress, bool) {
+	_ = run.cluster.watchUntil(ctx, watch, watched{target: part.target(run.namespace)}, func(Progress) {}, func(now snapshot) (Progress, bool) {
 		line := part.judge(now.pod, run.resize.Container, began, now.now).PodProgress
 		if line != run.lines[i] {
 			run.lines[i] = line
@@ -193,6 +195,6 @@ func (r Resize) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, boo
 	}
 	return Receipt{}, slices.ContainsFunc(r.Each, func(part PodResize) bool {
 		pod := set.find(part.UID)
-		return pod != nil && part.arrived(sizesOf(pod, r.Container))
+		return pod != nil && part.arrived(sizes.Desired(pod, r.Container))
 	}), nil
 }

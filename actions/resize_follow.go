@@ -9,6 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 // resizeFollower turns what a watch sees into reports on one resize.
@@ -34,8 +38,8 @@ func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func
 	gauge := c.gaugeThrottling(ctx, r, watch)
 	defer gauge.stop()
 	watch.Linger = gauge.extend(watch)
-	what := scope{target: f.target, ownPods: f.target.Kind != KindPod, lingers: true}
-	return c.watchScope(ctx, watch, what, report, func(now scene) (Progress, bool) {
+	what := watched{target: f.target, ownPods: f.target.Kind != KindPod, lingers: true}
+	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		progress := f.judge(now)
 		if progress.State != Done {
 			return progress, false
@@ -56,7 +60,7 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 			f.unwritten[line.Name] = line.Detail
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, resizeAdvicePatience)
+	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
 	defer cancel()
 	set, err := c.resizablePods(ctx, f.target)
 	if err != nil {
@@ -65,7 +69,7 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 	f.owner = set.owner
 	for _, part := range f.resize.Each {
 		pod := set.find(part.UID)
-		if f.unwritten[part.Name] != "" || part.judge(pod, f.resize.Container, f.written, time.Now()).snag != snagUnwritten {
+		if f.unwritten[part.Name] != "" || part.judge(pod, f.resize.Container, f.written, time.Now()).blocker != blockedUnwritten {
 			continue
 		}
 		if err := c.rehearsePodResize(ctx, pod, f.resize.Container, part.To); err != nil {
@@ -76,7 +80,7 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 	}
 }
 
-func (f *resizeFollower) judge(now scene) Progress {
+func (f *resizeFollower) judge(now snapshot) Progress {
 	set := podSet{target: f.target, owner: now.workload, pods: now.pods}
 	switch {
 	case now.pod != nil:
@@ -85,11 +89,11 @@ func (f *resizeFollower) judge(now scene) Progress {
 		return Progress{State: Deleted, Summary: f.target.String() + " was deleted", Overwritten: true}
 	}
 	lines := make([]PodProgress, len(f.resize.Each))
-	snagged := map[resizeSnag][]PodResize{}
+	blocked := map[resizeBlocker][]PodResize{}
 	for i, part := range f.resize.Each {
 		outcome := f.judgePod(part, set.find(part.UID), now)
 		lines[i] = outcome.PodProgress
-		snagged[outcome.snag] = append(snagged[outcome.snag], part)
+		blocked[outcome.blocker] = append(blocked[outcome.blocker], part)
 	}
 	progress := summariseResize(lines)
 	if progress.State == Deleted && !f.resize.Back && f.target.Kind != KindPod && f.inTemplate(set.owner) {
@@ -102,10 +106,10 @@ func (f *resizeFollower) judge(now scene) Progress {
 	if len(f.resize.Left) > 0 {
 		progress.Notes = append(progress.Notes, describeLeft(f.resize.Left))
 	}
-	f.explainSnags(&progress, snagged)
+	f.explainBlockers(&progress, blocked)
 	f.noticeNewcomers(&progress, set)
 	if i := slices.IndexFunc(lines, func(line PodProgress) bool { return line.State == Done }); i >= 0 && progress.State == Done && !f.resize.Back {
-		if change, ok := permanentChange(set.owner, f.resize.Container, sizesOf(set.find(f.resize.Each[i].UID), f.resize.Container)); ok {
+		if change, ok := permanentChange(set.owner, f.resize.Container, sizes.Desired(set.find(f.resize.Each[i].UID), f.resize.Container)); ok {
 			progress.Offers = append(progress.Offers, Offer{Label: "Make permanent", Change: change})
 		}
 	}
@@ -116,25 +120,25 @@ func (f *resizeFollower) judge(now scene) Progress {
 func (r Resize) partlyInForce(set podSet) bool {
 	return slices.ContainsFunc(r.Each, func(part PodResize) bool {
 		pod := set.find(part.UID)
-		return pod != nil && podLives(pod) && slices.ContainsFunc(sizeFieldsIn(part.To), func(field sizeField) bool {
-			return sizesHold(part.To, sizesOf(pod, r.Container), []sizeField{field})
+		return pod != nil && podhealth.Live(pod) && slices.ContainsFunc(sizes.FieldsIn(part.To), func(field sizes.Field) bool {
+			return field.Matches(part.To, sizes.Desired(pod, r.Container))
 		})
 	})
 }
 
 func (f *resizeFollower) inTemplate(w *workload) bool {
-	sizes, _ := templateSizes(w, f.resize.Container)
-	return !slices.ContainsFunc(f.resize.Each, func(part PodResize) bool { return !part.arrived(sizes) })
+	values, _ := templateSizes(w, f.resize.Container)
+	return !slices.ContainsFunc(f.resize.Each, func(part PodResize) bool { return !part.arrived(values) })
 }
 
-func (f *resizeFollower) judgePod(part PodResize, pod *corev1.Pod, now scene) podOutcome {
+func (f *resizeFollower) judgePod(part PodResize, pod *corev1.Pod, now snapshot) podOutcome {
 	outcome := part.judge(pod, f.resize.Container, f.written, now.now)
-	if why := f.unwritten[part.Name]; why != "" && outcome.snag == snagUnwritten {
+	if why := f.unwritten[part.Name]; why != "" && outcome.blocker == blockedUnwritten {
 		outcome.Detail = why
 	}
 	// What happens to a pod after it had its size, such as a crash or another resize, does not undo that.
 	i := slices.IndexFunc(now.last.Pods, func(line PodProgress) bool { return line.Name == part.Name && line.State == Done })
-	if i >= 0 && outcome.State != Deleted && outcome.State != Done && part.arrived(sizesOf(pod, f.resize.Container)) {
+	if i >= 0 && outcome.State != Deleted && outcome.State != Done && part.arrived(sizes.Desired(pod, f.resize.Container)) {
 		return podOutcome{PodProgress: now.last.Pods[i]}
 	}
 	return outcome
@@ -155,7 +159,7 @@ func (f *resizeFollower) overall(progress Progress, last State) State {
 	return Failed
 }
 
-func (f *resizeFollower) explainSnags(progress *Progress, snagged map[resizeSnag][]PodResize) {
+func (f *resizeFollower) explainBlockers(progress *Progress, blocked map[resizeBlocker][]PodResize) {
 	var causes []string
 	offer := func(label string, r Resize) {
 		if len(r.Each) > 0 {
@@ -167,13 +171,13 @@ func (f *resizeFollower) explainSnags(progress *Progress, snagged map[resizeSnag
 			offer(label, r.reversed())
 		}
 	}
-	if len(snagged[snagInfeasible]) > 0 {
+	if len(blocked[blockedInfeasible]) > 0 {
 		causes = append(causes, "Infeasible: that size will never be applied on this node, and the spec keeps asking for it until it is put back.")
 	}
-	if len(snagged[snagDeferred]) > 0 {
+	if len(blocked[blockedDeferred]) > 0 {
 		causes = append(causes, "Deferred: the node is too full. It may still happen later, when there is room. The pod will not move, and cluster autoscalers do not see it.")
 	}
-	if len(snagged[snagHeld]) > 0 {
+	if len(blocked[blockedByNode]) > 0 {
 		causes = append(causes, "The node is holding the resize back, and keeps trying.")
 	}
 	if len(causes) == 0 && (progress.State == Stalled || progress.State == Failed) {
@@ -187,9 +191,9 @@ func (f *resizeFollower) explainSnags(progress *Progress, snagged map[resizeSnag
 		progress.Summary = progress.Pods[i].Detail
 	}
 	progress.Cause = strings.Join(causes, " ")
-	takeBack("Put the spec back", snagged[snagInfeasible])
-	takeBack("Withdraw", slices.Concat(snagged[snagDeferred], snagged[snagHeld]))
-	offer("Try the rest again", f.resize.only(snagged[snagUnwritten]))
+	takeBack("Put the spec back", blocked[blockedInfeasible])
+	takeBack("Withdraw", slices.Concat(blocked[blockedDeferred], blocked[blockedByNode]))
+	offer("Try the rest again", f.resize.only(blocked[blockedUnwritten]))
 }
 
 // noticeNewcomers finds the pods that came from the template since, and so lack the size.
@@ -207,7 +211,7 @@ func (f *resizeFollower) noticeNewcomers(progress *Progress, set podSet) {
 		// Of a resize of some pods, the others are meant to lack it.
 		bystander := r.Pods > 0 && pod.CreationTimestamp.Time.Before(f.written.Truncate(time.Second))
 		resized := slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "resize" })
-		if !known && !bystander && !resized && podLives(pod) && statusOfContainer(pod, r.Container).State.Running != nil && len(r.changesTo(pod)) > 0 {
+		if !known && !bystander && !resized && podhealth.Live(pod) && podhealth.Status(pod, r.Container).State.Running != nil && len(r.changesTo(pod)) > 0 {
 			newcomers = append(newcomers, pod)
 		}
 	}
@@ -226,7 +230,7 @@ func (f *resizeFollower) noticeNewcomers(progress *Progress, set podSet) {
 	for _, pod := range newcomers {
 		names = append(names, pod.Name)
 	}
-	progress.Notes = append(progress.Notes, "New since the resize, and at the template’s size: "+namePods(names)+".")
+	progress.Notes = append(progress.Notes, "New since the resize, and at the template’s size: "+phrase.Pods(names)+".")
 	again := r.asking(r.wanted())
 	again.Pods = 0
 	offer := Offer{Label: "Resize them too", Change: Change{Target: f.target, Action: again}, Widens: true}

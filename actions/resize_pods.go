@@ -9,6 +9,10 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 // maxContainerOffers bounds the choice of containers that is offered as changes.
@@ -40,7 +44,7 @@ func (c *Cluster) resizablePods(ctx context.Context, target Target) (podSet, err
 		if err != nil {
 			return podSet{}, err
 		}
-		if !podLives(pod) {
+		if !podhealth.Live(pod) {
 			return podSet{}, &Refusal{Reason: Gone, Cause: target.String() + " has ended, or is being deleted.", Next: "Resize a pod that is running."}
 		}
 		target.UID = pod.UID
@@ -52,19 +56,15 @@ func (c *Cluster) resizablePods(ctx context.Context, target Target) (podSet, err
 		return podSet{}, err
 	}
 	pods, err := c.podsOf(ctx, w)
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !podLives(pod) })
+	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !podhealth.Live(pod) })
 	rank := func(pod *corev1.Pod) int {
-		if conditionHolds(pod, corev1.PodReady) {
+		if podhealth.Holds(pod, corev1.PodReady) {
 			return 0
 		}
 		return 1
 	}
 	slices.SortStableFunc(pods, func(a, b *corev1.Pod) int { return cmp.Compare(rank(a), rank(b)) })
 	return podSet{target: w.target, owner: w, pods: pods}, err
-}
-
-func podLives(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodSucceeded && pod.Status.Phase != corev1.PodFailed
 }
 
 func noPodsToResize(target Target) *Refusal {
@@ -89,7 +89,7 @@ func (c *Cluster) Sizes(ctx context.Context, target Target) ([]Container, error)
 func resizableContainers(pod *corev1.Pod) []Container {
 	var containers []Container
 	for i, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
-		if !runsOnce(pod, container.Name) {
+		if !podspec.RunsOnce(pod, container.Name) {
 			containers = append(containers, Container{Name: container.Name, Sidecar: i >= len(pod.Spec.Containers), Resources: container.Resources})
 		}
 	}
@@ -101,7 +101,7 @@ func resizableContainers(pod *corev1.Pod) []Container {
 func (r Resize) pickContainer(set podSet) (string, error) {
 	containers := resizableContainers(set.pods[0])
 	name := cmp.Or(strings.ToLower(r.Container), set.pods[0].Annotations[defaultContainerAnnotation])
-	if name != "" && slices.ContainsFunc(set.pods, func(pod *corev1.Pod) bool { return containerSpec(pod, name).Name != "" }) {
+	if name != "" && slices.ContainsFunc(set.pods, func(pod *corev1.Pod) bool { return podspec.Container(pod, name).Name != "" }) {
 		return name, nil
 	}
 	if r.Container == "" && len(containers) == 1 {
@@ -109,7 +109,7 @@ func (r Resize) pickContainer(set podSet) (string, error) {
 	}
 	refusal := &Refusal{Reason: Invalid, Code: CodeWhichContainer, Cause: set.target.String() + " has several containers."}
 	if r.Container != "" {
-		refusal.Cause = fmt.Sprintf("%s has no container %s.", set.target, quoteTyped(r.Container))
+		refusal.Cause = fmt.Sprintf("%s has no container %s.", set.target, phrase.Quote(r.Container))
 	}
 	var choices []string
 	for _, container := range containers {
@@ -122,16 +122,4 @@ func (r Resize) pickContainer(set podSet) (string, error) {
 	}
 	refusal.Next = "Say which: " + strings.Join(choices, " or ") + "."
 	return "", refusal
-}
-
-// namePods lists a few pods by name, and counts the rest.
-func namePods(names []string) string {
-	const most = 3
-	switch {
-	case len(names) == 1:
-		return "pod “" + names[0] + "”"
-	case len(names) > most:
-		return fmt.Sprintf("pods “%s” and %d more", strings.Join(names[:most], "”, “"), len(names)-most)
-	}
-	return "pods “" + strings.Join(names, "”, “") + "”"
 }

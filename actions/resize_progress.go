@@ -3,126 +3,102 @@ package actions
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 const (
 	// neverWritten opens the line of a pod that the resize did not reach.
 	neverWritten = "never written: "
-	// staleConditionPatience is how long a node gets to replace the condition of an earlier resize,
+	// staleConditionTimeout is how long a node gets to replace the condition of an earlier resize,
 	// on clusters whose conditions do not say which generation they are about.
-	staleConditionPatience = 10 * time.Second
+	staleConditionTimeout = 10 * time.Second
 )
 
-// resizeSnag is what keeps a pod from its new size, where a person can do something about it.
-type resizeSnag int
+// resizeBlocker is what keeps a pod from its new size, where a person can do something about it.
+type resizeBlocker int
 
 const (
-	snagNone resizeSnag = iota
-	snagUnwritten
-	snagDeferred
-	snagInfeasible
-	// snagHeld is an error on the node, most often memory in use above the new limit.
-	snagHeld
+	notBlocked resizeBlocker = iota
+	blockedUnwritten
+	blockedDeferred
+	blockedInfeasible
+	// blockedByNode is an error on the node, most often memory in use above the new limit.
+	blockedByNode
 )
 
 // podOutcome is how one pod's part in a resize stands.
 type podOutcome struct {
 	PodProgress
-	snag resizeSnag
+	blocker resizeBlocker
 }
 
 // judge takes nil for a pod that is gone.
 func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Time) podOutcome {
-	outcome := func(state State, snag resizeSnag, detail string) podOutcome {
-		return podOutcome{PodProgress{Name: p.Name, State: state, Detail: detail}, snag}
+	outcome := func(state State, blocker resizeBlocker, detail string) podOutcome {
+		return podOutcome{PodProgress{Name: p.Name, State: state, Detail: detail}, blocker}
 	}
-	if pod == nil || !podLives(pod) {
-		return outcome(Deleted, snagNone, "gone")
+	if pod == nil || !podhealth.Live(pod) {
+		return outcome(Deleted, notBlocked, "gone")
 	}
-	fields := sizeFieldsIn(p.To)
-	switch desired, ownDoing := sizesOf(pod, container), lastResizer(pod) == "“"+fieldManager+"”"; {
+	fields := sizes.FieldsIn(p.To)
+	switch desired, ownDoing := sizes.Desired(pod, container), lastResizer(pod) == "“"+fieldManager+"”"; {
 	case p.arrived(desired):
 	case !p.untouched(desired) && ownDoing:
-		return outcome(Replaced, snagNone, "resized again, to "+describeFields(desired, fields))
+		return outcome(Replaced, notBlocked, "resized again, to "+sizes.DescribeFields(desired, fields))
 	case !p.untouched(desired):
-		return outcome(Replaced, snagNone, "changed by "+lastResizer(pod)+" to "+describeFields(desired, fields))
+		return outcome(Replaced, notBlocked, "changed by "+lastResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
 	case pod.Generation == p.Generation:
-		return outcome(Failed, snagUnwritten, neverWritten+"still at "+describeFields(desired, fields))
+		return outcome(Failed, blockedUnwritten, neverWritten+"still at "+sizes.DescribeFields(desired, fields))
 	case ownDoing:
-		return outcome(Replaced, snagNone, "taken back to "+describeFields(desired, fields))
+		return outcome(Replaced, notBlocked, "taken back to "+sizes.DescribeFields(desired, fields))
 	default:
-		return outcome(PutBack, snagNone, "put back by "+lastResizer(pod)+" to "+describeFields(desired, fields))
+		return outcome(PutBack, notBlocked, "put back by "+lastResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
 	}
 
-	status, applied := statusOfContainer(pod, container), appliedSizes(pod, container)
-	gap := describeGap(p.To, applied)
-	pending, inProgress := currentCondition(pod, corev1.PodResizePending), currentCondition(pod, corev1.PodResizeInProgress)
+	status, applied := podhealth.Status(pod, container), sizes.Applied(pod, container)
+	gap := sizes.DescribeGap(p.To, applied)
+	pending, inProgress := podhealth.CurrentCondition(pod, corev1.PodResizePending), podhealth.CurrentCondition(pod, corev1.PodResizeInProgress)
 	unseen := pod.Status.ObservedGeneration != 0 && pod.Status.ObservedGeneration < pod.Generation
 	if condition := cmp.Or(pending, inProgress); condition != nil && condition.ObservedGeneration == 0 && p.Unfinished {
-		unseen = unseen || p.arrived(applied) || now.Sub(written) < staleConditionPatience
+		unseen = unseen || p.arrived(applied) || now.Sub(written) < staleConditionTimeout
 	}
 	// The kill that a resize asks for looks like one more crash.
-	found := examine(pod, now)
-	ownRestart := (found.kind == ailCrash || found.kind == ailMemory) && status.RestartCount <= p.RestartCount+1
+	found := podhealth.Examine(pod, now)
+	ownRestart := (found.Kind == podhealth.Crash || found.Kind == podhealth.OutOfMemory) && status.RestartCount <= p.RestartCount+1
 	switch {
-	case unseen && found.kind != ailNode:
-		return outcome(Working, snagNone, "waiting for the node"+gap)
+	case unseen && found.Kind != podhealth.NodeLost:
+		return outcome(Working, notBlocked, "waiting for the node"+gap)
 	case pending != nil && pending.Reason == corev1.PodReasonInfeasible:
-		return outcome(Failed, snagInfeasible, withDetail("Infeasible"+gap, pending.Message))
+		return outcome(Failed, blockedInfeasible, phrase.WithDetail("Infeasible"+gap, pending.Message))
 	case pending != nil:
-		return outcome(Stalled, snagDeferred, withDetail("Deferred"+gap, pending.Message))
+		return outcome(Stalled, blockedDeferred, phrase.WithDetail("Deferred"+gap, pending.Message))
 	case inProgress != nil && inProgress.Reason == corev1.PodReasonError:
-		return outcome(Stalled, snagHeld, withDetail("in progress, but held back"+gap, inProgress.Message))
+		return outcome(Stalled, blockedByNode, phrase.WithDetail("in progress, but held back"+gap, inProgress.Message))
 	case inProgress != nil && inProgress.Message != "":
-		return outcome(Working, snagNone, withDetail("in progress"+gap, inProgress.Message))
+		return outcome(Working, notBlocked, phrase.WithDetail("in progress"+gap, inProgress.Message))
 	case inProgress != nil:
-		return outcome(Working, snagNone, "in progress"+gap)
-	case status.State.Terminated != nil && status.State.Terminated.ExitCode == 0 && runsOnce(pod, container):
-		return outcome(Done, snagNone, "recorded, but this init container has finished: "+describeSizes(p.To))
+		return outcome(Working, notBlocked, "in progress"+gap)
+	case status.State.Terminated != nil && status.State.Terminated.ExitCode == 0 && podspec.RunsOnce(pod, container):
+		return outcome(Done, notBlocked, "recorded, but this init container has finished: "+sizes.Describe(p.To))
 	// A container that is not running reports its allocation as if it were applied.
-	case !unseen && status.State.Running != nil && p.arrived(applied) && (!p.Restarts || status.Ready && conditionHolds(pod, corev1.PodReady)):
-		return outcome(Done, snagNone, "applied: "+describeSizes(p.To))
-	case found.stuck && !ownRestart:
-		return outcome(Stalled, snagNone, "not ready"+gap+": "+found.cause)
+	case !unseen && status.State.Running != nil && p.arrived(applied) && (!p.Restarts || status.Ready && podhealth.Holds(pod, corev1.PodReady)):
+		return outcome(Done, notBlocked, "applied: "+sizes.Describe(p.To))
+	case found.Stuck && !ownRestart:
+		return outcome(Stalled, notBlocked, "not ready"+gap+": "+found.Cause)
 	case status.State.Running == nil:
-		return outcome(Working, snagNone, "waiting for the container to run")
+		return outcome(Working, notBlocked, "waiting for the container to run")
 	case p.arrived(applied):
-		return outcome(Working, snagNone, "restarted, and waiting to be ready")
+		return outcome(Working, notBlocked, "restarted, and waiting to be ready")
 	}
-	return outcome(Working, snagNone, "waiting for the node"+gap)
-}
-
-// currentCondition returns the condition if it holds and is not about an earlier generation.
-func currentCondition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
-	condition := conditionOfPod(pod, kind)
-	if condition.Status != corev1.ConditionTrue || condition.ObservedGeneration != 0 && condition.ObservedGeneration < pod.Generation {
-		return nil
-	}
-	return &condition
-}
-
-func runsOnce(pod *corev1.Pod, container string) bool {
-	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == container && c.RestartPolicy == nil })
-}
-
-// describeGap sets desired against applied, in brackets, where they differ.
-func describeGap(desired, applied corev1.ResourceList) string {
-	var parts []string
-	for _, field := range sizeFieldsIn(desired) {
-		if !sizesHold(desired, applied, []sizeField{field}) {
-			parts = append(parts, fmt.Sprintf("%s %s desired, %s applied", field.label(), field.show(desired), field.show(applied)))
-		}
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(parts, "; ") + ")"
+	return outcome(Working, notBlocked, "waiting for the node"+gap)
 }
 
 // lastResizer names the field manager that resized the pod last. Times are in whole seconds, so a

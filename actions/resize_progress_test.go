@@ -6,6 +6,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 // A kubelet that has not looked yet sets no condition, and before 1.34 no observed generation either.
@@ -14,7 +16,7 @@ func TestResizeIsDoneOnlyWhenTheStatusMatches(t *testing.T) {
 	requesting := func(cpu string) corev1.ResourceRequirements {
 		return corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}}
 	}
-	part := PodResize{From: flattenSizes(requesting("1")), To: flattenSizes(requesting("2"))}
+	part := PodResize{From: sizes.Flatten(requesting("1")), To: sizes.Flatten(requesting("2"))}
 	for applied, want := range map[string]State{"1": Working, "2000m": Done} {
 		pod := &corev1.Pod{
 			Spec: corev1.PodSpec{NodeName: "node", Containers: []corev1.Container{{Name: "app", Resources: requesting("2")}}},

@@ -4,15 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 // What a cluster allows differs by version and by feature gate, so the server is asked, by dry
@@ -27,12 +28,6 @@ const (
 
 	// parallelDryRuns bounds the dry runs that one plan has in flight.
 	parallelDryRuns = 8
-)
-
-var (
-	limitRangeBound = regexp.MustCompile(`(maximum|minimum) (cpu|memory) usage per Container is ([0-9.]{1,20}[A-Za-z]{0,2})[,.]`)
-	quotaFigures    = regexp.MustCompile(`, used: (\S+), limited: (\S+)$`)
-	quotaFigure     = regexp.MustCompile(`(?:^|,)((?:requests\.|limits\.)?(?:cpu|memory))=([0-9.]{1,20}[A-Za-z]{0,2})\b`)
 )
 
 // rehearseResize has the server judge every pod's patch. It returns the pods that were refused, and
@@ -72,20 +67,20 @@ func (c *Cluster) refuseResize(ctx context.Context, r Resize, set podSet, refuse
 	if refusal.Reason != Invalid && refusal.Reason != Denied {
 		return refusal
 	}
-	if sizes := r.nearestSizes(pod, part, err.Error()); len(sizes) > 0 && !r.Back && c.wouldResize(ctx, r.asking(sizes), set) {
-		refusal.Next = "The nearest that would work is " + describeSizes(sizes) + ". " + refusal.Next
-		refusal.Offers = append(refusal.Offers, Offer{Label: "Use the nearest size", Change: Change{Target: set.target, Action: r.asking(sizes)}})
+	if values := r.nearestSizes(pod, part, err.Error()); len(values) > 0 && !r.Back && c.wouldResize(ctx, r.asking(values), set) {
+		refusal.Next = "The nearest that would work is " + sizes.Describe(values) + ". " + refusal.Next
+		refusal.Offers = append(refusal.Offers, Offer{Label: "Use the nearest size", Change: Change{Target: set.target, Action: r.asking(values)}})
 	}
 	if len(refused) < len(r.Each) {
 		others := slices.DeleteFunc(slices.Clone(r.Each), func(other PodResize) bool {
 			return slices.ContainsFunc(refused, func(p PodResize) bool { return p.UID == other.UID })
 		})
-		refusal.Cause += fmt.Sprintf(" That goes for %s, of %d.", namePods(namesOfParts(refused)), len(r.Each))
+		refusal.Cause += fmt.Sprintf(" That goes for %s, of %d.", phrase.Pods(namesOfParts(refused)), len(r.Each))
 		refusal.Offers = append(refusal.Offers, Offer{Label: "Resize the others", Change: Change{Target: set.target, Action: r.only(others)}})
 	}
 	// What cannot be done in place can be done by a rollout, unless a quota or a policy is against it.
 	if refusal.Reason == Invalid && !r.Back {
-		if change, ok := permanentChange(set.owner, r.Container, overlaySizes(sizesOf(pod, r.Container), part.To)); ok {
+		if change, ok := permanentChange(set.owner, r.Container, sizes.Overlay(sizes.Desired(pod, r.Container), part.To)); ok {
 			refusal.Offers = append(refusal.Offers, Offer{Label: "Change the template", Change: change})
 		}
 	}
@@ -114,7 +109,7 @@ func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error)
 	case apierrors.IsNotFound(err) && c.lacksResize(ctx):
 		return reword("This cluster cannot resize pods in place: it has no pods/resize, which is on by default from Kubernetes 1.33.", byTemplate)
 	case apierrors.HasStatusCause(err, causeNodeCapacity):
-		return reword(withDetail(fmt.Sprintf("Infeasible: that will never fit on node “%s”", pod.Spec.NodeName), err.Error()), "Ask for less, or change the template, so that new pods can go to a larger node.")
+		return reword(phrase.WithDetail(fmt.Sprintf("Infeasible: that will never fit on node “%s”", pod.Spec.NodeName), err.Error()), "Ask for less, or change the template, so that new pods can go to a larger node.")
 	case said(saidQOS):
 		return reword(fmt.Sprintf("That would change the pod’s QoS class, which is %s for as long as it lives: %s.", pod.Status.QOSClass, qosRule(pod.Status.QOSClass)), "For another class, change the workload’s template.")
 	case said(saidMemoryDecrease):
@@ -132,10 +127,10 @@ func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error)
 	case said("pod-level resources"):
 		return reword("This cluster cannot resize a pod that has pod-level resources.", byTemplate)
 	case refusal.Reason == Denied && strings.Contains(err.Error(), saidQuota):
-		refusal.Cause = withDetail("A ResourceQuota has no room for that", err.Error())
+		refusal.Cause = phrase.WithDetail("A ResourceQuota has no room for that", err.Error())
 		refusal.Next = "Free some of the quota, or ask whoever runs the cluster to raise it."
 	case refusal.Reason == Denied && (strings.Contains(err.Error(), " usage per ") || strings.Contains(err.Error(), " to request ratio per ")):
-		refusal.Cause = withDetail("A LimitRange does not allow that", err.Error())
+		refusal.Cause = phrase.WithDetail("A LimitRange does not allow that", err.Error())
 		refusal.Next = "Stay within the range, or ask whoever runs the cluster to widen it."
 	}
 	return refusal
@@ -164,109 +159,21 @@ func (c *Cluster) lacksResize(ctx context.Context) bool {
 // nearestSizes guesses at values that would get past the server's objection. A dry run has to
 // confirm them.
 func (r Resize) nearestSizes(pod *corev1.Pod, part PodResize, objection string) corev1.ResourceList {
-	sizes := overlaySizes(nil, part.To)
+	values := sizes.Overlay(nil, part.To)
 	switch {
 	case strings.Contains(objection, saidQOS):
-		keepQOS(sizes, pod.Status.QOSClass, sizesOf(pod, r.Container))
+		sizes.KeepQOS(values, pod.Status.QOSClass, sizes.Desired(pod, r.Container))
 	case strings.Contains(objection, saidMemoryDecrease), strings.Contains(objection, saidMemoryAdded):
-		delete(sizes, limitField(corev1.ResourceMemory).key())
+		delete(values, sizes.Limit(corev1.ResourceMemory).Key())
 	case strings.Contains(objection, saidQuota):
-		fitQuota(sizes, part.From, objection, len(r.Each))
+		sizes.FitQuota(values, part.From, objection, len(r.Each))
 	default:
-		fitLimitRange(sizes, objection)
+		sizes.FitLimitRange(values, objection)
 	}
-	if sizesHold(part.To, sizes, sizeFields()) {
+	if sizes.Match(part.To, values, sizes.Fields()) {
 		return nil
 	}
-	return sizes
-}
-
-func keepQOS(sizes corev1.ResourceList, class corev1.PodQOSClass, now corev1.ResourceList) {
-	for _, name := range resizableResources() {
-		value := highestSize(name, sizes)
-		if value == nil {
-			continue
-		}
-		if class == corev1.PodQOSGuaranteed {
-			requestField(name).set(sizes, value)
-			limitField(name).set(sizes, value)
-			continue
-		}
-		// One limit a hair above its request keeps the pod Burstable.
-		limit := limitField(name).in(overlaySizes(now, sizes))
-		if limit == nil {
-			continue
-		}
-		above := limit.DeepCopy()
-		if name == corev1.ResourceCPU {
-			above.Add(*resource.NewMilliQuantity(1, resource.DecimalSI))
-		} else {
-			above.Add(*resource.NewQuantity(mebibyte, resource.BinarySI))
-		}
-		limitField(name).set(sizes, &above)
-		return
-	}
-}
-
-func fitLimitRange(sizes corev1.ResourceList, objection string) {
-	for _, match := range limitRangeBound.FindAllStringSubmatch(objection, -1) {
-		bound, err := resource.ParseQuantity(match[3])
-		if err != nil {
-			continue
-		}
-		for _, field := range sizeFieldsIn(sizes) {
-			order := field.in(sizes).Cmp(bound)
-			if string(field.resource) == match[2] && (match[1] == "maximum" && order > 0 || match[1] == "minimum" && order < 0) {
-				field.set(sizes, &bound)
-			}
-		}
-	}
-}
-
-// fitQuota shares what is left of the quota among the pods.
-func fitQuota(sizes, from corev1.ResourceList, objection string, pods int) {
-	figures := quotaFigures.FindStringSubmatch(objection)
-	if figures == nil {
-		return
-	}
-	used, limited := parseQuotaFigures(figures[1]), parseQuotaFigures(figures[2])
-	for _, field := range sizeFieldsIn(limited) {
-		if field.in(sizes) == nil || field.in(from) == nil || field.in(used) == nil {
-			continue
-		}
-		share := max(field.in(limited).MilliValue()-field.in(used).MilliValue(), 0) / int64(pods)
-		most := field.in(from).DeepCopy()
-		if field.resource == corev1.ResourceCPU {
-			most.Add(*resource.NewMilliQuantity(share, resource.DecimalSI))
-		} else {
-			most.Add(*resource.NewQuantity(share/1000/mebibyte*mebibyte, resource.BinarySI))
-		}
-		// A limit that only followed its request follows it down again, and a request stays within its limit.
-		request, limit := requestField(field.resource), limitField(field.resource)
-		if !field.limit && limit.in(from) != nil && sizesHold(corev1.ResourceList{limit.key(): sizes[request.key()]}, sizes, []sizeField{limit}) {
-			delete(sizes, limit.key())
-		}
-		if field.limit && request.in(sizes) != nil && request.in(sizes).Cmp(most) > 0 {
-			request.set(sizes, &most)
-		}
-		if field.in(sizes).Cmp(most) > 0 {
-			field.set(sizes, &most)
-		}
-	}
-}
-
-func parseQuotaFigures(text string) corev1.ResourceList {
-	figures := corev1.ResourceList{}
-	for _, match := range quotaFigure.FindAllStringSubmatch(text, -1) {
-		name := match[1]
-		if !strings.Contains(name, ".") {
-			name = "requests." + name
-		}
-		if value, err := resource.ParseQuantity(match[2]); err == nil {
-			figures[corev1.ResourceName(name)] = value
-		}
-	}
-	return figures
+	return values
 }
 
 func namesOfParts(parts []PodResize) []string {

@@ -8,12 +8,15 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 // added lists the values that some pod gains. Kubernetes never takes one away again.
-func (r Resize) added() []sizeField {
-	return slices.DeleteFunc(sizeFields(), func(field sizeField) bool {
-		return !slices.ContainsFunc(r.Each, func(part PodResize) bool { return field.in(part.To) != nil && field.in(part.From) == nil })
+func (r Resize) added() []sizes.Field {
+	return slices.DeleteFunc(sizes.Fields(), func(field sizes.Field) bool {
+		return !slices.ContainsFunc(r.Each, func(part PodResize) bool { return field.In(part.To) != nil && field.In(part.From) == nil })
 	})
 }
 
@@ -30,7 +33,7 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 	if added := r.added(); len(added) > 0 {
 		return &Refusal{
 			Reason: Invalid,
-			Cause:  fmt.Sprintf("This adds a %s, and an added %[1]s cannot be removed from a running pod, so the change could not be put back.", added[len(added)-1].label()),
+			Cause:  fmt.Sprintf("This adds a %s, and an added %[1]s cannot be removed from a running pod, so the change could not be put back.", added[len(added)-1].Label()),
 			Next:   "Leave that value out, or ask again without a duration.",
 		}
 	}
@@ -39,13 +42,13 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 		held := inverse.reversed()
 		plan.Outcome = Outcome{CPU: held.highest(corev1.ResourceCPU), Memory: held.highest(corev1.ResourceMemory)}
 	}
-	limit := limitField(corev1.ResourceMemory)
-	if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return limit.rises(part.From, part.To) }); i >= 0 {
+	limit := sizes.Limit(corev1.ResourceMemory)
+	if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return limit.Rises(part.From, part.To) }); i >= 0 {
 		pod, err := c.livePod(ctx, r.Each[i].target(plan.Change.Target.Namespace))
 		if err != nil {
 			return err
 		}
-		if !restartsFor(pod, r.Container, corev1.ResourceMemory) {
+		if !podspec.RestartsOnResize(pod, r.Container, corev1.ResourceMemory) {
 			if err := c.checkMemoryDecrease(ctx, pod, r.Container); err != nil {
 				return err
 			}
@@ -61,7 +64,7 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 // checkMemoryDecrease finds out whether this cluster lowers a memory limit in place, by a dry run
 // that lowers the present one by a byte.
 func (c *Cluster) checkMemoryDecrease(ctx context.Context, pod *corev1.Pod, container string) error {
-	lower := new(containerSpec(pod, container).Resources.Limits).Memory().Value() - 1
+	lower := new(podspec.Container(pod, container).Resources.Limits).Memory().Value() - 1
 	probe := Resize{Container: container, Memory: Size{Limit: resource.NewQuantity(lower, resource.BinarySI)}}
 	err := c.rehearsePodResize(ctx, pod, container, probe.changesTo(pod))
 	if err != nil && strings.Contains(err.Error(), saidMemoryDecrease) {
@@ -90,7 +93,7 @@ func (r Resize) stackOn(_ Target, earlier Change) (Action, *Change, bool) {
 	stacked := false
 	for _, old := range first.Each {
 		if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return part.UID == old.UID }); i >= 0 {
-			for _, name := range resizableResources() {
+			for _, name := range sizes.Resources() {
 				if r.Each[i].continues(old, name) {
 					r.Each[i], old = r.Each[i].takeOver(old, name)
 					stacked = true
@@ -110,8 +113,8 @@ func (r Resize) stackOn(_ Target, earlier Change) (Action, *Change, bool) {
 // continues reports whether the two inverses share a field of the resource, and p leads to where
 // old starts.
 func (p PodResize) continues(old PodResize, name corev1.ResourceName) bool {
-	shared := slices.DeleteFunc(sizeFieldsIn(p.To), func(field sizeField) bool { return field.resource != name || field.in(old.To) == nil })
-	return len(shared) > 0 && sizesHold(old.From, p.To, shared)
+	shared := slices.DeleteFunc(sizes.FieldsIn(p.To), func(field sizes.Field) bool { return field.Resource != name || field.In(old.To) == nil })
+	return len(shared) > 0 && sizes.Match(old.From, p.To, shared)
 }
 
 // takeOver moves old's request and limit of the resource to p. They move together, because a limit
@@ -119,16 +122,16 @@ func (p PodResize) continues(old PodResize, name corev1.ResourceName) bool {
 func (p PodResize) takeOver(old PodResize, name corev1.ResourceName) (stacked, rest PodResize) {
 	p.From, p.To = p.From.DeepCopy(), p.To.DeepCopy()
 	old.From, old.To = old.From.DeepCopy(), old.To.DeepCopy()
-	for _, field := range sizeFieldsIn(old.To) {
-		if field.resource != name {
+	for _, field := range sizes.FieldsIn(old.To) {
+		if field.Resource != name {
 			continue
 		}
-		if field.in(p.To) == nil {
-			field.set(p.From, field.in(old.From))
+		if field.In(p.To) == nil {
+			field.Set(p.From, field.In(old.From))
 		}
-		field.set(p.To, field.in(old.To))
-		delete(old.From, field.key())
-		delete(old.To, field.key())
+		field.Set(p.To, field.In(old.To))
+		delete(old.From, field.Key())
+		delete(old.To, field.Key())
 	}
 	return p, old
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 const (
@@ -17,8 +19,8 @@ const (
 	// has doubled: how soon there are two samples depends on the scrape interval.
 	firstThrottlingLook = 15 * time.Second
 	lastThrottlingLook  = 2 * time.Minute
-	// throttlingPatience bounds one query.
-	throttlingPatience = 5 * time.Second
+	// throttlingTimeout bounds one query.
+	throttlingTimeout = 5 * time.Second
 	// noticeableThrottling is the least share that a higher limit could be expected to help with.
 	noticeableThrottling = 0.05
 	// helpedThrottling is the most that may be left of that share for the limit to have helped.
@@ -45,7 +47,7 @@ func (c *Cluster) gaugeThrottling(ctx context.Context, r Resize, watch Watch) *t
 	g := &throttlingGauge{}
 	ctx, g.cancel = context.WithCancel(ctx)
 	share := func(end time.Time, window time.Duration) (float64, error) {
-		ctx, cancel := context.WithTimeout(ctx, throttlingPatience)
+		ctx, cancel := context.WithTimeout(ctx, throttlingTimeout)
 		defer cancel()
 		return c.options.Throttling(ctx, watch.Plan.Change.Target.Namespace, namesOfParts(r.Each), r.Container, end, window)
 	}
@@ -95,7 +97,7 @@ func (g *throttlingGauge) extend(watch Watch) time.Time {
 		return watch.Linger
 	}
 	verdict := slices.MaxFunc([]time.Time{watch.Deadline, time.Now()}, time.Time.Compare)
-	return slices.MaxFunc([]time.Time{watch.Linger, verdict.Add(lastThrottlingLook + 2*throttlingPatience)}, time.Time.Compare)
+	return slices.MaxFunc([]time.Time{watch.Linger, verdict.Add(lastThrottlingLook + 2*throttlingTimeout)}, time.Time.Compare)
 }
 
 func (g *throttlingGauge) stop() {
@@ -107,9 +109,9 @@ func (g *throttlingGauge) stop() {
 
 func (r Resize) describeThrottling(before, after float64) string {
 	note := fmt.Sprintf("Throttled CPU periods: %.0f%% before, %.0f%% after.", 100*before, 100*after)
-	limit := limitField(corev1.ResourceCPU)
-	raised := slices.ContainsFunc(r.Each, func(part PodResize) bool { return limit.rises(part.From, part.To) })
-	changed := slices.ContainsFunc(r.Each, func(part PodResize) bool { return limit.in(part.To) != nil })
+	limit := sizes.Limit(corev1.ResourceCPU)
+	raised := slices.ContainsFunc(r.Each, func(part PodResize) bool { return limit.Rises(part.From, part.To) })
+	changed := slices.ContainsFunc(r.Each, func(part PodResize) bool { return limit.In(part.To) != nil })
 	persists := before >= noticeableThrottling && after > helpedThrottling*before
 	switch {
 	case raised && persists:

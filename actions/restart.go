@@ -5,19 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
-const rightRestart Right = "restart"
-
-const (
-	// restartAnnotation is kubectl's, so that the two share one history.
-	restartAnnotation = "kubectl.kubernetes.io/restartedAt"
-	// stampLayout is RFC 3339. Whole seconds, as kubectl writes them, would make two restarts in
-	// one second look like one.
-	stampLayout = "2006-01-02T15:04:05.000000Z07:00"
-)
+// stampLayout is RFC 3339 with microseconds. Whole seconds, as kubectl writes them, would make two restarts in one second look like one.
+const stampLayout = "2006-01-02T15:04:05.000000Z07:00"
 
 func init() { register[Restart]() }
 
@@ -40,10 +34,10 @@ func (r Restart) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 		return Plan{}, err
 	}
 	if r.Stamp == "" {
-		r = Restart{Seen: restartStamp(w.template), Stamp: time.Now().UTC().Format(stampLayout), Strategy: w.strategy().name}
+		r = Restart{Seen: podspec.RestartStamp(w.template), Stamp: time.Now().UTC().Format(stampLayout), Strategy: w.strategy().name}
 	}
 	plan := Plan{Change: Change{Target: w.target, Action: r}, Verb: "Restart", Right: rightRestart, Needs: w.patchPermission()}
-	if restartStamp(w.template) == r.Stamp {
+	if podspec.RestartStamp(w.template) == r.Stamp {
 		plan.Settled = "already restarted"
 		return plan, nil
 	}
@@ -73,17 +67,12 @@ func (c *Cluster) workloadToRoll(ctx context.Context, target Target) (*workload,
 	return w, err
 }
 
-// restartStamp is bounded, because anyone may have written anything there.
-func restartStamp(template *corev1.PodTemplateSpec) string {
-	return shorten(template.Annotations[restartAnnotation], 64)
-}
-
 func (r Restart) holds(w *workload) error {
 	var cause string
 	switch strategy := w.strategy().name; {
 	case w.paused:
 		return refusePaused(w, "restart")
-	case restartStamp(w.template) != r.Seen:
+	case podspec.RestartStamp(w.template) != r.Seen:
 		cause = fmt.Sprintf("Someone restarted %s, or rolled it back, in the meantime.", w.target)
 	case r.Strategy != "" && strategy != r.Strategy:
 		cause = fmt.Sprintf("Someone changed the update strategy of %s in the meantime: expected %s, found %s.", w.target, r.Strategy, strategy)
@@ -101,9 +90,9 @@ func (r Restart) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 			} `json:"metadata"`
 		} `json:"template"`
 	}
-	spec.Template.Metadata.Annotations = map[string]string{restartAnnotation: r.Stamp}
+	spec.Template.Metadata.Annotations = map[string]string{podspec.RestartAnnotation: r.Stamp}
 	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
-		if restartStamp(w.template) == r.Stamp {
+		if podspec.RestartStamp(w.template) == r.Stamp {
 			return nil, nil
 		}
 		return spec, r.holds(w)
@@ -114,7 +103,7 @@ func (r Restart) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bo
 	return c.readBack(ctx, plan.Change.Target, r.heldBy)
 }
 
-func (r Restart) heldBy(w *workload) bool { return restartStamp(w.template) == r.Stamp }
+func (r Restart) heldBy(w *workload) bool { return podspec.RestartStamp(w.template) == r.Stamp }
 
 func (r Restart) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	return c.followRollout(ctx, watch, report, r.heldBy)

@@ -8,9 +8,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-)
 
-const rightRollback Right = "rollback"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
+)
 
 func init() { register[Rollback]() }
 
@@ -41,7 +44,7 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	if err != nil {
 		return Plan{}, err
 	}
-	present := templateDigest(w.template)
+	present := podspec.Digest(w.template)
 	if r.To == "" {
 		r = Rollback{Revision: goal.number, From: present, To: goal.digest}
 	}
@@ -58,8 +61,9 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 		from = strconv.FormatInt(revisions[i].number, 10)
 	}
 	plan.Confirm = true
-	plan.Edits = append([]Edit{{Field: "Revision", From: from, To: strconv.FormatInt(goal.number, 10)}}, templateEdits(w.template, goal.template)...)
-	plan.Outcome = sizesRestored(w.template, goal.template)
+	plan.Edits = []Edit{{Field: "Revision", From: from, To: strconv.FormatInt(goal.number, 10)}}
+	plan.Edits = append(plan.Edits, editsOf(podspec.Edits(w.template, goal.template))...)
+	plan.Outcome = outcomeOf(sizes.Changed(w.template, goal.template)...)
 	restored := *w
 	restored.template = goal.template
 	c.previewInto(&plan, &restored)
@@ -67,21 +71,6 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 		return Plan{}, err
 	}
 	return plan, nil
-}
-
-// sizesRestored holds the highest CPU and memory among the values that going from one template to the other changes.
-func sizesRestored(from, to *corev1.PodTemplateSpec) Outcome {
-	var changed []corev1.ResourceList
-	for _, container := range slices.Concat(to.Spec.Containers, to.Spec.InitContainers) {
-		now, sizes := sizesOf(&corev1.Pod{Spec: from.Spec}, container.Name), flattenSizes(container.Resources)
-		for _, field := range sizeFieldsIn(sizes) {
-			if sizesHold(sizes, now, []sizeField{field}) {
-				delete(sizes, field.key())
-			}
-		}
-		changed = append(changed, sizes)
-	}
-	return Outcome{CPU: highestSize(corev1.ResourceCPU, changed...), Memory: highestSize(corev1.ResourceMemory, changed...)}
 }
 
 func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevision, error) {
@@ -94,7 +83,7 @@ func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevisio
 	}
 	next := "Look at its history."
 	if len(numbers) > 0 {
-		next = "Its revisions are " + listSome(numbers) + "."
+		next = "Its revisions are " + phrase.ListSome(numbers) + "."
 	}
 	if r.Revision == 0 {
 		return storedRevision{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no earlier revision that differs by more than a restart.", w.target), Next: next}
@@ -109,14 +98,14 @@ func (r Rollback) means(stored storedRevision, w *workload) bool {
 	case r.Revision != 0:
 		return stored.number == r.Revision
 	}
-	return !sameButForRestart(stored.template, w.template)
+	return !podspec.SameButForRestart(stored.template, w.template)
 }
 
 func (r Rollback) holds(w *workload) error {
 	if w.paused {
 		return refusePaused(w, "roll back")
 	}
-	if templateDigest(w.template) != r.From {
+	if podspec.Digest(w.template) != r.From {
 		return &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone changed the template of %s in the meantime.", w.target), Next: "Nothing was written. Look at its history, then choose again."}
 	}
 	return nil
@@ -131,7 +120,7 @@ func (c *Cluster) warnOfBlockedRollback(ctx context.Context, plan *Plan, w *work
 		return err
 	}
 	for _, pod := range pods {
-		if isLivePod(pod) && !conditionHolds(pod, corev1.PodReady) && pod.Labels[appsv1.StatefulSetRevisionLabel] != goal.name {
+		if podhealth.Live(pod) && !podhealth.Holds(pod, corev1.PodReady) && pod.Labels[appsv1.StatefulSetRevisionLabel] != goal.name {
 			plan.Warnings = append(plan.Warnings, blockedByPod(pod))
 			break
 		}
@@ -163,7 +152,7 @@ func (r Rollback) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, b
 	return c.readBack(ctx, plan.Change.Target, r.heldBy)
 }
 
-func (r Rollback) heldBy(w *workload) bool { return templateDigest(w.template) == r.To }
+func (r Rollback) heldBy(w *workload) bool { return podspec.Digest(w.template) == r.To }
 
 func (r Rollback) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	return c.followRollout(ctx, watch, report, r.heldBy)

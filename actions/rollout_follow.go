@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
@@ -23,10 +25,10 @@ const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays
 func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress), inForce func(*workload) bool) error {
 	target := watch.Plan.Change.Target
 	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.canRollBack(ctx, target)}
-	what := scope{target: target, ownPods: true, failedCreates: true}
-	return c.watchScope(ctx, watch, what, report, func(now scene) (Progress, bool) {
+	what := watched{target: target, ownPods: true, failedCreates: true}
+	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		if judge.receipt.Template == "" && now.workload != nil {
-			judge.receipt.Template = templateDigest(now.workload.template)
+			judge.receipt.Template = podspec.Digest(now.workload.template)
 		}
 		progress := judge.progress(now)
 		progress.Overwritten = progress.Overwritten || !inForce(now.workload)
@@ -36,7 +38,7 @@ func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Pr
 
 // canRollBack gives the benefit of the doubt: the rollback's own plan has the last word.
 func (c *Cluster) canRollBack(ctx context.Context, target Target) bool {
-	ctx, cancel := context.WithTimeout(ctx, firstLookPatience)
+	ctx, cancel := context.WithTimeout(ctx, firstLookTimeout)
 	defer cancel()
 	w, err := c.getWorkload(ctx, target)
 	if err != nil {
@@ -53,14 +55,14 @@ type rolloutJudge struct {
 	canRollBack bool
 }
 
-func (j rolloutJudge) progress(now scene) Progress {
+func (j rolloutJudge) progress(now snapshot) Progress {
 	w := now.workload
 	switch {
 	case w == nil || w.GetDeletionTimestamp() != nil:
 		return workloadDeleted(j.target)
 	case w.GetGeneration() < j.receipt.Generation:
 		return Progress{}
-	case templateDigest(w.template) != j.receipt.Template:
+	case podspec.Digest(w.template) != j.receipt.Template:
 		return Progress{State: Replaced, Summary: "replaced by a newer rollout"}
 	}
 	status, pods := rollout.Assess(w.apiObject), sortOutPods(now)
@@ -95,7 +97,7 @@ func (j rolloutJudge) progress(now scene) Progress {
 	return progress
 }
 
-func (j rolloutJudge) stallCause(now scene, status rollout.Status, pods rolloutPods) string {
+func (j rolloutJudge) stallCause(now snapshot, status rollout.Status, pods rolloutPods) string {
 	w := now.workload
 	// An old pod's trouble is what the rollout is there to cure, unless the pod is in the way.
 	waitsForExit := w.target.Kind != KindDeployment || w.strategy().name == strategyRecreate
@@ -112,7 +114,7 @@ func (j rolloutJudge) stallCause(now scene, status rollout.Status, pods rolloutP
 		return waitsForDeletion
 	}
 	for _, pod := range now.pods {
-		if _, stuck := podTrouble(pod); stuck && isLivePod(pod) && waitsForEveryPod(w) {
+		if podhealth.Examine(pod, now.now).Stuck && podhealth.Live(pod) && waitsForEveryPod(w) {
 			return blockedByPod(pod)
 		}
 	}
@@ -152,11 +154,11 @@ type rolloutPods struct {
 	newSet *appsv1.ReplicaSet
 }
 
-func sortOutPods(now scene) rolloutPods {
+func sortOutPods(now snapshot) rolloutPods {
 	pods := rolloutPods{workload: now.workload, all: now.pods}
-	present := templateDigest(now.workload.template)
+	present := podspec.Digest(now.workload.template)
 	for _, set := range now.replicaSets {
-		if templateDigest(templateOfSet(set)) == present {
+		if podspec.Digest(podspec.OfReplicaSet(set)) == present {
 			pods.newSet = set
 		}
 	}
@@ -179,7 +181,7 @@ func (p rolloutPods) isNew(pod *corev1.Pod) bool {
 func (p rolloutPods) countReady() int32 {
 	var ready int32
 	for _, pod := range p.all {
-		if isLivePod(pod) && p.isNew(pod) && conditionHolds(pod, corev1.PodReady) {
+		if podhealth.Live(pod) && p.isNew(pod) && podhealth.Holds(pod, corev1.PodReady) {
 			ready++
 		}
 	}
@@ -193,7 +195,7 @@ func (p rolloutPods) partitionDone(status rollout.Status) bool {
 	for index := status.Held; ok && status.Held > 0 && index < p.workload.replicas; index++ {
 		name := statefulPodName(set, index)
 		if !slices.ContainsFunc(p.all, func(pod *corev1.Pod) bool {
-			return pod.Name == name && p.isNew(pod) && conditionHolds(pod, corev1.PodReady)
+			return pod.Name == name && p.isNew(pod) && podhealth.Holds(pod, corev1.PodReady)
 		}) {
 			return false
 		}

@@ -9,12 +9,12 @@ import (
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 // MaxReplicas is the highest count that [Scale] sets.
 const MaxReplicas = 1000
-
-const rightScale Right = "scale"
 
 func init() { register[Scale]() }
 
@@ -117,7 +117,7 @@ func claimsLost(w *workload, from, to int32) string {
 			claims = append(claims, claim.Name+"-"+statefulPodName(set, index))
 		}
 	}
-	return listSome(claims)
+	return phrase.ListSome(claims)
 }
 
 func statefulPodName(set *appsv1.StatefulSet, index int32) string {
@@ -145,7 +145,7 @@ func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Act
 
 func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
 	target := plan.Change.Target
-	return Receipt{}, retryOnChurn(ctx, func() error {
+	return Receipt{}, retryOnConflict(ctx, func() error {
 		scale, err := c.getScale(ctx, target)
 		if err != nil {
 			return err

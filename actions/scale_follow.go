@@ -7,14 +7,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 // autoscalerManager is the field manager under which the autoscaler controller writes.
 const autoscalerManager = "kube-controller-manager"
 
 func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	what := scope{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true}
-	return c.watchScope(ctx, watch, what, report, func(now scene) (Progress, bool) {
+	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true}
+	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(what.target), true
@@ -29,20 +31,20 @@ func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 	})
 }
 
-func (s Scale) judgePods(now scene, receipt Receipt) Progress {
+func (s Scale) judgePods(now snapshot, receipt Receipt) Progress {
 	w := now.workload
 	var live, ready int32
 	for _, pod := range now.pods {
-		if isLivePod(pod) {
+		if podhealth.Live(pod) {
 			live++
-			if conditionHolds(pod, corev1.PodReady) {
+			if podhealth.Holds(pod, corev1.PodReady) {
 				ready++
 			}
 		}
 	}
 	// The status and the pods each lag in their own way, so they have to agree.
 	ready, surplus := min(ready, w.ready, s.To), max(live, w.existing)-s.To
-	if w.paused && w.updated < w.existing && w.existing == live && receipt.settledBy(now) {
+	if w.paused && w.updated < w.existing && w.existing == live && receipt.hadTimeToAct(now) {
 		surplus = 0 // A rollout that is paused midway keeps its surge.
 	}
 	progress := Progress{State: Working, Summary: fmt.Sprintf("%d/%d ready", ready, s.To), Ready: ready, Total: s.To}
@@ -53,7 +55,7 @@ func (s Scale) judgePods(now scene, receipt Receipt) Progress {
 	case w.observed < w.GetGeneration():
 	case ready == s.To && surplus <= 0:
 		progress.State = Done
-	case surplus > 0 && !receipt.settledBy(now):
+	case surplus > 0 && !receipt.hadTimeToAct(now):
 		// A pod in trouble is the first to go, and is about to.
 	default:
 		if progress.Cause = stallCause(now, receipt, func(*corev1.Pod) bool { return true }); progress.Cause != "" {
@@ -65,7 +67,7 @@ func (s Scale) judgePods(now scene, receipt Receipt) Progress {
 
 // judgeOverride says who set another count. Where Deckhand itself went on from a change that was done,
 // that verdict stands.
-func (s Scale) judgeOverride(now scene) Progress {
+func (s Scale) judgeOverride(now snapshot) Progress {
 	count, holders := now.workload.replicas, holdersOf(now.workload, "replicas")
 	if len(holders) == 0 {
 		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d since", count)}

@@ -7,46 +7,45 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 // reactionTime is how long controllers get to act on a write, before what was already wrong is
 // held against it.
 const reactionTime = 5 * time.Second
 
-func (r Receipt) settledBy(now scene) bool { return now.now.Sub(r.At) > reactionTime }
+func (r Receipt) hadTimeToAct(now snapshot) bool { return now.now.Sub(r.At) > reactionTime }
 
 func workloadDeleted(target Target) Progress {
 	return Progress{State: Deleted, Summary: "the " + string(target.Kind) + " was deleted", Overwritten: true}
 }
 
-func isLivePod(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
-}
-
-// stallCause says why the scene's workload will not get its pods by itself, or nothing. Only the
+// stallCause says why the snapshot's workload will not get its pods by itself, or nothing. Only the
 // pods that matter are looked at.
-func stallCause(now scene, receipt Receipt, matters func(*corev1.Pod) bool) string {
+func stallCause(now snapshot, receipt Receipt, matters func(*corev1.Pod) bool) string {
 	if message := refusedCreation(now, receipt); message != "" {
 		// What comes before names a pod that never existed, and differs with every try.
 		if _, reason, found := strings.Cut(message, " is forbidden: "); found {
 			message = reason
 		}
-		return "Pods cannot be created: " + strings.TrimSuffix(shorten(message, maxServerMessage), ".") + "."
+		return "Pods cannot be created: " + strings.TrimSuffix(phrase.Shorten(message, phrase.MaxQuote), ".") + "."
 	}
 	for _, pod := range now.pods {
 		// A pod that has ended is replaced, though its record may stay for days.
-		if !matters(pod) || !isLivePod(pod) && pod.DeletionTimestamp == nil {
+		if !matters(pod) || !podhealth.Live(pod) && pod.DeletionTimestamp == nil {
 			continue
 		}
-		if cause, stuck := podTrouble(pod); stuck {
-			return cause
+		if found := podhealth.Examine(pod, now.now); found.Stuck {
+			return found.Cause
 		}
 	}
 	return ""
 }
 
 // refusedCreation returns the message with which the controller is failing to create pods, if it is.
-func refusedCreation(now scene, receipt Receipt) string {
+func refusedCreation(now snapshot, receipt Receipt) string {
 	for _, set := range now.replicaSets {
 		if set.Status.ObservedGeneration < set.Generation || set.Status.Replicas >= *set.Spec.Replicas {
 			continue
@@ -65,7 +64,7 @@ func refusedCreation(now scene, receipt Receipt) string {
 	overcome := slices.ContainsFunc(now.pods, func(pod *corev1.Pod) bool {
 		return pod.CreationTimestamp.After(event.LastTimestamp.Time) || strings.Contains(event.Message, " "+pod.Name+" ")
 	})
-	if overcome || event.LastTimestamp.Time.Before(receipt.At.Truncate(time.Second)) && !receipt.settledBy(now) {
+	if overcome || event.LastTimestamp.Time.Before(receipt.At.Truncate(time.Second)) && !receipt.hadTimeToAct(now) {
 		return ""
 	}
 	return event.Message

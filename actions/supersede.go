@@ -4,6 +4,9 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 // Supersede tells what a later plan means for a timed change in force, whose inverse is earlier. Overlaps reports whether the plan
@@ -52,13 +55,13 @@ func (b Bounds) without(target Target, later Plan) (Action, bool) {
 			from[field], to[field], overlaps = nil, nil, true
 		}
 	}
-	if to == (boundSet{}) {
+	if to == (hpa.Values{}) {
 		return nil, overlaps
 	}
 	return boundsBetween(from, to), overlaps
 }
 
-func boundsWrittenBy(plan Plan) boundSet {
+func boundsWrittenBy(plan Plan) hpa.Values {
 	switch action := plan.Change.Action.(type) {
 	case Bounds:
 		if plan.Settled != "" {
@@ -66,12 +69,12 @@ func boundsWrittenBy(plan Plan) boundSet {
 		}
 		return action.written()
 	case EditAutoscaler:
-		if spec, err := parseAutoscalerSpec(action.YAML); err == nil && action.Seen != nil {
-			_, to := boundsOf(seeAutoscaler(spec)).differences(action.Seen)
+		if spec, err := hpa.ParseSpec(action.YAML); err == nil && action.Seen != nil {
+			_, to := boundsOf(hpa.Summarize(spec)).differences(action.Seen.summary())
 			return to
 		}
 	}
-	return boundSet{}
+	return hpa.Values{}
 }
 
 // without gives up the whole manifest to any write, since a manifest goes back only onto the very spec that it left.
@@ -90,10 +93,10 @@ func (r Resize) without(target Target, later Plan) (Action, bool) {
 	for i, part := range r.Each {
 		written := r.sizesWrittenBy(later, target, i)
 		part.From, part.To = part.From.DeepCopy(), part.To.DeepCopy()
-		for _, field := range sizeFieldsIn(part.To) {
-			if highestSize(field.resource, written) != nil {
-				delete(part.From, field.key())
-				delete(part.To, field.key())
+		for _, field := range sizes.FieldsIn(part.To) {
+			if sizes.Highest(field.Resource, written) != nil {
+				delete(part.From, field.Key())
+				delete(part.To, field.Key())
 				overlaps = true
 			}
 		}
@@ -114,7 +117,7 @@ func (r Resize) sizesWrittenBy(plan Plan, target Target, i int) corev1.ResourceL
 	switch action := plan.Change.Action.(type) {
 	case MakePermanent:
 		if reached && action.Container == r.Container {
-			return flattenSizes(action.Resources)
+			return sizes.Flatten(action.Resources)
 		}
 	case Resize:
 		if action.Container != r.Container {

@@ -18,12 +18,12 @@ import (
 const (
 	// rejudgeInterval lets verdicts that depend on time be reached. It costs no API call.
 	rejudgeInterval = time.Second
-	// firstLookPatience is how long a follower that starts after its deadline gets for one look.
-	firstLookPatience = 10 * time.Second
+	// firstLookTimeout is how long a follower that starts after its deadline gets for one look.
+	firstLookTimeout = 10 * time.Second
 )
 
-// scope says what a follower keeps under watch.
-type scope struct {
+// watched says what a follower keeps under watch.
+type watched struct {
 	// target is a workload, a pod or an autoscaler. With only a namespace, no one object is watched.
 	target Target
 	// ownPods adds the pods of a workload target, and a Deployment's ReplicaSets.
@@ -36,8 +36,8 @@ type scope struct {
 	lingers bool
 }
 
-// scene is what a follower knows at one moment. Its objects are shared, and must not be changed.
-type scene struct {
+// snapshot is what a follower knows at one moment. Its objects are shared, and must not be changed.
+type snapshot struct {
 	now time.Time
 	// One of these is the target. All are nil once it is gone, or a namesake has taken its place.
 	workload   *workload
@@ -51,15 +51,15 @@ type scene struct {
 	last Progress
 }
 
-// watchScope calls judge on every change in the scope, and reports each result that differs from
+// watchUntil calls judge on every change in what is watched, and reports each result that differs from
 // the last. A result with no State is not reported.
 //
 // Working and Stalled keep it watching until [Watch.Deadline], if there is one; Working then
-// becomes Unwatched. Done keeps it watching if the scope lingers. Any other state ends it, and so
+// becomes Unwatched. Done keeps it watching if what is watched lingers. Any other state ends it, and so
 // does a judge that returns stop, with any state but Working.
-func (c *Cluster) watchScope(ctx context.Context, watch Watch, what scope, report func(Progress), judge func(scene) (progress Progress, stop bool)) error {
+func (c *Cluster) watchUntil(ctx context.Context, watch Watch, what watched, report func(Progress), judge func(snapshot) (progress Progress, stop bool)) error {
 	mirrorCtx, cancel := context.WithCancel(ctx)
-	f := &follower{cluster: c, watch: watch, scope: what, report: report, last: watch.Last, changes: make(chan struct{}, 1)}
+	f := &follower{cluster: c, watch: watch, watched: what, report: report, last: watch.Last, changes: make(chan struct{}, 1)}
 	f.group, mirrorCtx = errgroup.WithContext(mirrorCtx)
 	f.loop(mirrorCtx, judge)
 	interrupted := mirrorCtx.Err() != nil
@@ -78,11 +78,11 @@ func (c *Cluster) watchScope(ctx context.Context, watch Watch, what scope, repor
 	return err
 }
 
-// follower is the state of one call to watchScope.
+// follower is the state of one call to watchUntil.
 type follower struct {
 	cluster *Cluster
 	watch   Watch
-	scope   scope
+	watched watched
 	report  func(Progress)
 	last    Progress
 
@@ -91,11 +91,11 @@ type follower struct {
 	target, pods, sets, failedCreates *mirror
 }
 
-func (f *follower) loop(ctx context.Context, judge func(scene) (Progress, bool)) {
+func (f *follower) loop(ctx context.Context, judge func(snapshot) (Progress, bool)) {
 	f.startMirrors(ctx)
 	ticker := time.NewTicker(rejudgeInterval)
 	defer ticker.Stop()
-	lookBy := time.Now().Add(firstLookPatience)
+	lookBy := time.Now().Add(firstLookTimeout)
 	for {
 		if now, current := f.look(ctx); current {
 			lookBy = time.Time{}
@@ -127,7 +127,7 @@ func (f *follower) tell(progress Progress) {
 
 func (f *follower) goesOn() bool {
 	state := f.last.State
-	return state == Working || state == Stalled || state == Done && f.scope.lingers && time.Now().Before(f.watch.Linger)
+	return state == Working || state == Stalled || state == Done && f.watched.lingers && time.Now().Before(f.watch.Linger)
 }
 
 // end is when to stop, as things stand. Zero is never.
@@ -164,7 +164,7 @@ func (f *follower) start(ctx context.Context, m *mirror) *mirror {
 }
 
 func (f *follower) startMirrors(ctx context.Context) {
-	target, client := f.scope.target, f.cluster.client
+	target, client := f.watched.target, f.cluster.client
 	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", target.Name).String()}
 	switch target.Kind {
 	case KindDeployment:
@@ -178,11 +178,11 @@ func (f *follower) startMirrors(ctx context.Context) {
 	case KindAutoscaler:
 		f.target = f.start(ctx, newMirror(client.AutoscalingV2().HorizontalPodAutoscalers(target.Namespace), named))
 	}
-	if f.scope.podSelector != "" {
-		f.pods = f.start(ctx, newMirror(client.CoreV1().Pods(target.Namespace), metav1.ListOptions{LabelSelector: f.scope.podSelector}))
+	if f.watched.podSelector != "" {
+		f.pods = f.start(ctx, newMirror(client.CoreV1().Pods(target.Namespace), metav1.ListOptions{LabelSelector: f.watched.podSelector}))
 	}
 	// A Deployment says so in its status.
-	if f.scope.failedCreates && target.Kind != KindDeployment {
+	if f.watched.failedCreates && target.Kind != KindDeployment {
 		selector := fields.Set{"involvedObject.uid": string(target.UID), "reason": "FailedCreate"}
 		events := newMirror(client.CoreV1().Events(target.Namespace), metav1.ListOptions{FieldSelector: selector.String()})
 		events.optional = true
@@ -199,23 +199,23 @@ func (f *follower) startPodMirrors(ctx context.Context, w *workload) {
 	}
 }
 
-// look returns the scene, and whether all of it is current.
-func (f *follower) look(ctx context.Context) (scene, bool) {
-	s := scene{now: time.Now(), last: f.last}
+// look returns the snapshot, and whether all of it is current.
+func (f *follower) look(ctx context.Context) (snapshot, bool) {
+	s := snapshot{now: time.Now(), last: f.last}
 	targets, current := mirrored[apiObject](f.target)
-	if uid := f.scope.target.UID; len(targets) > 0 && (uid == "" || uid == targets[0].GetUID()) {
+	if uid := f.watched.target.UID; len(targets) > 0 && (uid == "" || uid == targets[0].GetUID()) {
 		s.workload = f.cluster.viewOf(targets[0])
 		s.pod, _ = targets[0].(*corev1.Pod)
 		s.autoscaler, _ = targets[0].(*autoscalingv2.HorizontalPodAutoscaler)
 	}
-	if f.scope.ownPods && f.pods == nil && s.workload != nil {
+	if f.watched.ownPods && f.pods == nil && s.workload != nil {
 		f.startPodMirrors(ctx, s.workload)
 	}
 	var podsCurrent, setsCurrent, eventsCurrent bool
 	s.pods, podsCurrent = mirrored[*corev1.Pod](f.pods)
 	s.replicaSets, setsCurrent = mirrored[*appsv1.ReplicaSet](f.sets)
 	s.failedCreates, eventsCurrent = mirrored[*corev1.Event](f.failedCreates)
-	if w := s.workload; f.scope.ownPods && w != nil {
+	if w := s.workload; f.watched.ownPods && w != nil {
 		s.replicaSets = slices.DeleteFunc(s.replicaSets, func(set *appsv1.ReplicaSet) bool { return !metav1.IsControlledBy(set, w) })
 		s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return !w.controls(pod, s.replicaSets) })
 	}

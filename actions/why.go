@@ -12,6 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
@@ -54,8 +57,8 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 }
 
 // survey reads a workload with its ReplicaSets and pods, worst first.
-func (c *Cluster) survey(ctx context.Context, target Target) (scene, error) {
-	s := scene{now: time.Now()}
+func (c *Cluster) survey(ctx context.Context, target Target) (snapshot, error) {
+	s := snapshot{now: time.Now()}
 	var err error
 	if s.workload, err = c.getWorkload(ctx, target); err != nil {
 		return s, err
@@ -64,7 +67,7 @@ func (c *Cluster) survey(ctx context.Context, target Target) (scene, error) {
 		return s, err
 	}
 	pods, err := c.podsOf(ctx, s.workload)
-	s.pods = worstFirst(pods, s.now)
+	s.pods = podhealth.WorstFirst(pods, s.now)
 	return s, err
 }
 
@@ -83,7 +86,7 @@ func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) 
 		d.weighResizes(pod)
 		return d, nil
 	}
-	s := scene{now: time.Now()}
+	s := snapshot{now: time.Now()}
 	if owner != nil {
 		if s, err = c.survey(ctx, owner.target); err != nil {
 			return Diagnosis{}, err
@@ -92,16 +95,16 @@ func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) 
 	return c.diagnosePod(ctx, pod, s), nil
 }
 
-func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
+func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 	w := s.workload
 	// The record of a failed pod says nothing of a workload that has since replaced it.
 	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodFailed && w.ready >= w.replicas })
 	var ready, active int32
 	for _, pod := range s.pods {
-		if serving(pod) {
+		if podhealth.Serving(pod) {
 			ready++
 		}
-		if isLivePod(pod) {
+		if podhealth.Live(pod) {
 			active++
 		}
 	}
@@ -112,7 +115,7 @@ func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
 	var d Diagnosis
 	count := fmt.Sprintf("%d/%d pods are ready", ready, w.replicas)
 	switch {
-	case len(s.pods) > 0 && examine(s.pods[0], s.now).kind != ailNone:
+	case len(s.pods) > 0 && podhealth.Examine(s.pods[0], s.now).Kind != podhealth.None:
 		d = c.diagnosePod(ctx, s.pods[0], s)
 		if refused != "" {
 			d.Evidence = append(d.Evidence, refused)
@@ -148,10 +151,10 @@ func (c *Cluster) whyWorkload(ctx context.Context, s scene) Diagnosis {
 }
 
 // diagnoseManual explains a rollout that waits for people, and offers the next pod to go.
-func (c *Cluster) diagnoseManual(s scene) Diagnosis {
+func (c *Cluster) diagnoseManual(s snapshot) Diagnosis {
 	d, pods := Diagnosis{Cause: waitsForDeletion}, sortOutPods(s)
 	for _, pod := range slices.Backward(s.pods) {
-		if isLivePod(pod) && !pods.isNew(pod) {
+		if podhealth.Live(pod) && !pods.isNew(pod) {
 			d.Pod = ptr.To(c.podTarget(pod))
 			d.Evidence = []string{fmt.Sprintf("Pod %s has an older template.", pod.Name)}
 			d.Offers = []Offer{{Label: "Evict", Change: Change{Target: *d.Pod, Action: Evict{}}}}
@@ -161,7 +164,7 @@ func (c *Cluster) diagnoseManual(s scene) Diagnosis {
 	return d
 }
 
-func (c *Cluster) whyNoPods(ctx context.Context, s scene) string {
+func (c *Cluster) whyNoPods(ctx context.Context, s snapshot) string {
 	if s.workload.target.Kind != KindDeployment {
 		selector := fields.Set{"involvedObject.uid": string(s.workload.target.UID), "reason": "FailedCreate"}.AsSelector()
 		// Events only explain. Without them, the diagnosis says less.
@@ -173,10 +176,10 @@ func (c *Cluster) whyNoPods(ctx context.Context, s scene) string {
 // weighResizes makes a resize that is stuck the cause, if nothing else is wrong.
 func (d *Diagnosis) weighResizes(pods ...*corev1.Pod) {
 	for _, pod := range pods {
-		condition := cmp.Or(currentCondition(pod, corev1.PodResizePending), currentCondition(pod, corev1.PodResizeInProgress))
+		condition := cmp.Or(podhealth.CurrentCondition(pod, corev1.PodResizePending), podhealth.CurrentCondition(pod, corev1.PodResizeInProgress))
 		if d.Healthy && condition != nil && condition.Reason != "" {
 			d.Healthy = false
-			d.Cause = withDetail(fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason), condition.Message)
+			d.Cause = phrase.WithDetail(fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason), condition.Message)
 		}
 	}
 }
@@ -186,36 +189,36 @@ func (c *Cluster) weighAutoscalers(ctx context.Context, w *workload, d *Diagnosi
 	found, _ := c.autoscalersOver(ctx, w) // They only explain, as events do.
 	for _, known := range found {
 		// A cache has no metrics.
-		hpa, target, err := c.getAutoscaler(ctx, Target{Namespace: known.Namespace, Kind: KindAutoscaler, Name: known.Name})
+		live, target, err := c.getAutoscaler(ctx, Target{Namespace: known.Namespace, Kind: KindAutoscaler, Name: known.Name})
 		if err != nil {
 			continue
 		}
-		autoscaler := DescribeAutoscaler(c.name, hpa)
+		autoscaler := DescribeAutoscaler(c.name, live)
 		if autoscaler.Limited == "" {
 			continue
 		}
-		finding := fmt.Sprintf("Autoscaler “%s” is %s.", hpa.Name, strings.TrimSuffix(autoscaler.Limited, "."))
-		if atMaximum(hpa) && d.Healthy {
+		finding := fmt.Sprintf("Autoscaler “%s” is %s.", live.Name, strings.TrimSuffix(autoscaler.Limited, "."))
+		if hpa.AtMaximum(live) && d.Healthy {
 			d.Healthy, d.Cause = false, finding+" The load calls for more replicas."
 		} else {
 			d.Evidence = append(d.Evidence, finding)
 		}
-		if atMaximum(hpa) {
-			d.Evidence = append(d.Evidence, withDetail("Load", strings.Join(autoscaler.Load, ", ")))
+		if hpa.AtMaximum(live) {
+			d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(autoscaler.Load, ", ")))
 			d.Offers = append(d.Offers, editBoundsOffer(target))
 		}
 	}
 }
 
-// diagnosePod explains a pod that is not ready. The scene is its workload's, if it has one.
-func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s scene) Diagnosis {
-	found := examine(pod, s.now)
-	d := Diagnosis{Cause: found.cause, Pod: ptr.To(c.podTarget(pod))}
-	d.NeverRan = !slices.ContainsFunc(containerStatuses(pod), func(status corev1.ContainerStatus) bool {
-		return status.State.Running != nil || lastExit(status) != nil
+// diagnosePod explains a pod that is not ready. The snapshot is its workload's, if it has one.
+func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s snapshot) Diagnosis {
+	found := podhealth.Examine(pod, s.now)
+	d := Diagnosis{Cause: found.Cause, Pod: ptr.To(c.podTarget(pod))}
+	d.NeverRan = !slices.ContainsFunc(podhealth.Statuses(pod), func(status corev1.ContainerStatus) bool {
+		return status.State.Running != nil || podhealth.LastExit(status) != nil
 	})
 	switch {
-	case found.kind != ailNone:
+	case found.Kind != podhealth.None:
 	case pod.DeletionTimestamp != nil:
 		d.Cause = "The pod is terminating, and is still within its time."
 	case pod.Status.Phase == corev1.PodRunning:
@@ -227,11 +230,11 @@ func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s scene) Dia
 	if pod.Spec.NodeName != "" {
 		where = " on node " + pod.Spec.NodeName
 	}
-	d.Evidence = []string{fmt.Sprintf("Pod %s%s: %s.", pod.Name, where, podState(pod))}
+	d.Evidence = []string{fmt.Sprintf("Pod %s%s: %s.", pod.Name, where, podhealth.State(pod))}
 	d.noteRestarts(pod)
 	alike := 0
 	for _, other := range s.pods {
-		if found.kind != ailNone && examine(other, s.now).cause == found.cause {
+		if found.Kind != podhealth.None && podhealth.Examine(other, s.now).Cause == found.Cause {
 			alike++
 		}
 	}
@@ -244,7 +247,7 @@ func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s scene) Dia
 }
 
 func (d *Diagnosis) noteRestarts(pod *corev1.Pod) {
-	for _, status := range containerStatuses(pod) {
+	for _, status := range podhealth.Statuses(pod) {
 		if exit := status.LastTerminationState.Terminated; exit != nil && !d.Crashed {
 			d.Crashed = true
 			d.Evidence = append(d.Evidence, fmt.Sprintf("Container “%s” last ended with exit code %d (%s). Restarts: %d.",
@@ -259,7 +262,7 @@ func (c *Cluster) warningsAbout(ctx context.Context, pod *corev1.Pod) []string {
 	var reasons, quoted []string
 	for _, event := range slices.Backward(events) {
 		if event.Type == corev1.EventTypeWarning && !slices.Contains(reasons, event.Reason) && len(quoted) < maxWarnings {
-			reasons, quoted = append(reasons, event.Reason), append(quoted, withDetail("Event "+event.Reason, event.Message))
+			reasons, quoted = append(reasons, event.Reason), append(quoted, phrase.WithDetail("Event "+event.Reason, event.Message))
 		}
 	}
 	return quoted

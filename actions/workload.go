@@ -2,8 +2,6 @@ package actions
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -13,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 // apiObject is any typed Kubernetes object.
@@ -99,14 +99,7 @@ func (w *workload) patchPermission() []Permission {
 
 // receipt describes the workload as it was written, or read back.
 func (w *workload) receipt() Receipt {
-	return Receipt{Generation: w.GetGeneration(), Template: templateDigest(w.template)}
-}
-
-// templateDigest identifies a template without revealing it.
-func templateDigest(template *corev1.PodTemplateSpec) string {
-	encoded, _ := template.Marshal() // Protobuf with sorted maps: it is stable, and cannot fail.
-	sum := sha256.Sum256(encoded)
-	return hex.EncodeToString(sum[:8])
+	return Receipt{Generation: w.GetGeneration(), Template: podspec.Digest(w.template)}
 }
 
 // controls reports whether the pod is the workload's. A Deployment's pods are those of its sets.

@@ -14,23 +14,23 @@ import (
 )
 
 const (
-	// churnPatience is how long a write keeps trying to get in between status updates.
-	churnPatience = 20 * time.Second
-	// churnPause bounds the random pause between two such tries.
-	churnPause = 20 * time.Millisecond
+	// conflictRetryTimeout is how long a write keeps trying to get in between status updates.
+	conflictRetryTimeout = 20 * time.Second
+	// conflictRetryDelay bounds the random pause between two such tries.
+	conflictRetryDelay = 20 * time.Millisecond
 )
 
-// retryOnChurn repeats attempt while its write loses the race for the resource version. Status
+// retryOnConflict repeats attempt while its write loses the race for the resource version. Status
 // updates move that version too, so losing proves nothing: attempt must read afresh, and return a
 // [Refusal] if a value that matters has changed.
-func retryOnChurn(ctx context.Context, attempt func() error) error {
-	giveUp := time.Now().Add(churnPatience)
+func retryOnConflict(ctx context.Context, attempt func() error) error {
+	giveUp := time.Now().Add(conflictRetryTimeout)
 	for {
 		err := attempt()
 		if !apierrors.IsConflict(err) || isRefusal(err) || webhookDenial.MatchString(err.Error()) {
 			return err
 		}
-		if time.Now().After(giveUp) || !sleep(ctx, rand.N(churnPause)) {
+		if time.Now().After(giveUp) || !sleep(ctx, rand.N(conflictRetryDelay)) {
 			return &Refusal{Reason: Busy, Cause: "The object is being updated so often that the write could not get in.", Next: "Try again in a moment.", Err: err}
 		}
 	}
@@ -79,7 +79,7 @@ func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryR
 // what the plan saw no longer holds, and returns nil if there is nothing left to write.
 func (c *Cluster) rewriteWorkload(ctx context.Context, target Target, edit func(*workload) (spec any, err error)) (Receipt, error) {
 	var receipt Receipt
-	err := retryOnChurn(ctx, func() error {
+	err := retryOnConflict(ctx, func() error {
 		w, err := c.getWorkload(ctx, target)
 		if err != nil {
 			return err

@@ -1,4 +1,4 @@
-package actions
+package hpa
 
 import (
 	"errors"
@@ -23,8 +23,8 @@ const (
 // metricQuantity bounds the exponent, as a huge one stalls the quantity parser.
 var metricQuantity = regexp.MustCompile(`^-?[0-9]{1,18}(\.[0-9]{1,9})?([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?$`)
 
-// parseAutoscalerSpec refuses unknown, repeated and wrongly capitalised fields.
-func parseAutoscalerSpec(text string) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
+// ParseSpec reads a spec from YAML that a person typed. It refuses unknown, repeated and wrongly capitalised fields.
+func ParseSpec(text string) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
 	var spec autoscalingv2.HorizontalPodAutoscalerSpec
 	if len(text) > maxManifestBytes {
 		return spec, fmt.Errorf("it has %d bytes, and the limit is %d", len(text), maxManifestBytes)

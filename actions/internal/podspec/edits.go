@@ -1,4 +1,4 @@
-package actions
+package podspec
 
 import (
 	"cmp"
@@ -10,6 +10,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 const (
@@ -18,30 +20,33 @@ const (
 	maxEditText = 200
 )
 
-// templateEdits says how two templates differ. Secrets turn up in environment variables, commands,
+// Edits says how two templates differ. Secrets turn up in environment variables, commands,
 // probes and annotations, so it shows values only for images, resources, labels and the restart
 // stamp. Of everything else it gives the name.
-func templateEdits(from, to *corev1.PodTemplateSpec) []Edit {
+func Edits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
+	podFields := func(spec corev1.PodSpec) map[string]any {
+		return fieldsOf(spec, "containers", "initContainers", "serviceAccount")
+	}
 	edits := slices.Concat(
 		containerEdits(from.Spec.Containers, to.Spec.Containers),
 		containerEdits(from.Spec.InitContainers, to.Spec.InitContainers),
-		hiddenEdits("", fieldsOf(from.Spec, "containers", "initContainers", "serviceAccount"), fieldsOf(to.Spec, "containers", "initContainers", "serviceAccount")),
+		hiddenEdits("", podFields(from.Spec), podFields(to.Spec)),
 		shownEdits("label ", from.Labels, to.Labels),
 		hiddenEdits("annotation ", otherAnnotations(from), otherAnnotations(to)),
 	)
-	if len(edits) == 0 && restartStamp(from) != restartStamp(to) {
-		edits = []Edit{{Field: "restart stamp", From: cmp.Or(restartStamp(from), "none"), To: cmp.Or(restartStamp(to), "none")}}
+	if len(edits) == 0 && RestartStamp(from) != RestartStamp(to) {
+		edits = []phrase.Edit{{Field: "restart stamp", From: cmp.Or(RestartStamp(from), "none"), To: cmp.Or(RestartStamp(to), "none")}}
 	}
 	if more := len(edits) - (maxTemplateEdits - 1); more > 1 {
-		edits = append(edits[:maxTemplateEdits-1], Edit{Field: fmt.Sprintf("%d more fields", more), From: "set", To: "changed"})
+		edits = append(edits[:maxTemplateEdits-1], phrase.Edit{Field: fmt.Sprintf("%d more fields", more), From: "set", To: "changed"})
 	}
 	for i, edit := range edits {
-		edits[i] = Edit{Field: shorten(edit.Field, maxEditText), From: shorten(edit.From, maxEditText), To: shorten(edit.To, maxEditText)}
+		edits[i] = phrase.Edit{Field: phrase.Shorten(edit.Field, maxEditText), From: phrase.Shorten(edit.From, maxEditText), To: phrase.Shorten(edit.To, maxEditText)}
 	}
 	return edits
 }
 
-func containerEdits(from, to []corev1.Container) []Edit {
+func containerEdits(from, to []corev1.Container) []phrase.Edit {
 	byName := func(containers []corev1.Container) map[string]corev1.Container {
 		named := map[string]corev1.Container{}
 		for _, container := range containers {
@@ -50,11 +55,11 @@ func containerEdits(from, to []corev1.Container) []Edit {
 		return named
 	}
 	before, after := byName(from), byName(to)
-	var edits []Edit
+	var edits []phrase.Edit
 	for _, name := range changedKeys(before, after) {
 		a, b := before[name], after[name]
 		if a.Name == "" || b.Name == "" {
-			edits = append(edits, Edit{Field: "container " + name, From: cmp.Or(a.Image, "none"), To: cmp.Or(b.Image, "none")})
+			edits = append(edits, phrase.Edit{Field: "container " + name, From: cmp.Or(a.Image, "none"), To: cmp.Or(b.Image, "none")})
 			continue
 		}
 		edits = slices.Concat(edits,
@@ -87,7 +92,7 @@ func variablesOf(container corev1.Container) map[string]corev1.EnvVar {
 
 func otherAnnotations(template *corev1.PodTemplateSpec) map[string]string {
 	annotations := maps.Clone(template.Annotations)
-	delete(annotations, restartAnnotation)
+	delete(annotations, RestartAnnotation)
 	return annotations
 }
 
@@ -102,18 +107,18 @@ func fieldsOf[T corev1.PodSpec | corev1.Container](object T, except ...string) m
 	return fields
 }
 
-func shownEdits(prefix string, from, to map[string]string) []Edit {
-	var edits []Edit
+func shownEdits(prefix string, from, to map[string]string) []phrase.Edit {
+	var edits []phrase.Edit
 	for _, key := range changedKeys(from, to) {
-		edits = append(edits, Edit{Field: prefix + key, From: cmp.Or(from[key], "none"), To: cmp.Or(to[key], "none")})
+		edits = append(edits, phrase.Edit{Field: prefix + key, From: cmp.Or(from[key], "none"), To: cmp.Or(to[key], "none")})
 	}
 	return edits
 }
 
-func hiddenEdits[V any](prefix string, from, to map[string]V) []Edit {
-	var edits []Edit
+func hiddenEdits[V any](prefix string, from, to map[string]V) []phrase.Edit {
+	var edits []phrase.Edit
 	for _, key := range changedKeys(from, to) {
-		edit := Edit{Field: prefix + key, From: "set", To: "changed"}
+		edit := phrase.Edit{Field: prefix + key, From: "set", To: "changed"}
 		if _, had := from[key]; !had {
 			edit.From, edit.To = "none", "set"
 		} else if _, has := to[key]; !has {

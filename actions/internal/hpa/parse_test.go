@@ -1,4 +1,4 @@
-package actions
+package hpa
 
 import (
 	"strings"
@@ -24,11 +24,11 @@ func TestAutoscalerManifestIsParsedStrictly(t *testing.T) {
 		"metrics: " + strings.Repeat("[", 50) + strings.Repeat("]", 50): "nested",
 		strings.Repeat("#", maxManifestBytes+1):                         "the limit is",
 	} {
-		if _, err := parseAutoscalerSpec(manifest); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseSpec(manifest); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60q: got %v, want %q", manifest, err, want)
 		}
 	}
-	if _, err := parseAutoscalerSpec("metrics: [{external: {metric: {selector: {matchLabels: {value: high}}}, target: {value: 1.5Gi}}}]"); err != nil {
+	if _, err := ParseSpec("metrics: [{external: {metric: {selector: {matchLabels: {value: high}}}, target: {value: 1.5Gi}}}]"); err != nil {
 		t.Errorf("a label that is named value: %v", err)
 	}
 }

@@ -1,4 +1,4 @@
-package actions
+package podhealth
 
 import (
 	"testing"
@@ -54,8 +54,8 @@ func TestPodTrouble(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(test.pod), &pod); err != nil {
 			t.Fatalf("%s: %v", test.name, err)
 		}
-		if got := examine(&pod, now); got.cause != test.cause || got.stuck != test.stuck {
-			t.Errorf("%s: got %q, stuck %t; want %q, stuck %t", test.name, got.cause, got.stuck, test.cause, test.stuck)
+		if got := Examine(&pod, now); got.Cause != test.cause || got.Stuck != test.stuck {
+			t.Errorf("%s: got %q, stuck %t; want %q, stuck %t", test.name, got.Cause, got.Stuck, test.cause, test.stuck)
 		}
 	}
 }

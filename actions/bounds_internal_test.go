@@ -1,0 +1,40 @@
+package actions
+
+import (
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+)
+
+// Only some servers can store a minimum of zero.
+func TestStoredMinimumOfZeroBlocksNothing(t *testing.T) {
+	t.Parallel()
+	live := &autoscalingv2.HorizontalPodAutoscaler{Spec: autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: ptr.To[int32](0), MaxReplicas: 3}}
+	spec, err := Bounds{Min: ptr.To[int32](0), Max: ptr.To[int32](9)}.applyTo(Target{}, live)
+	if err != nil || *spec.MinReplicas != 0 || spec.MaxReplicas != 9 {
+		t.Errorf("got %v, %v", spec, err)
+	}
+}
+
+func TestBoundsInversesStackFieldByField(t *testing.T) {
+	t.Parallel()
+	inverse := func(from, to hpa.Values) Change {
+		return Change{Target: Target{UID: "1"}, Action: boundsBetween(from, to)}
+	}
+	first := inverse(hpa.Values{ptr.To[int32](4), ptr.To[int32](12)}, hpa.Values{ptr.To[int32](2), ptr.To[int32](6)})
+	stacked, rest, ok := Stack(first, inverse(hpa.Values{nil, ptr.To[int32](20), ptr.To[int32](50)}, hpa.Values{nil, ptr.To[int32](12), ptr.To[int32](60)}))
+	want := []*Change{
+		ptr.To(inverse(hpa.Values{nil, ptr.To[int32](20), ptr.To[int32](50)}, hpa.Values{nil, ptr.To[int32](6), ptr.To[int32](60)})),
+		ptr.To(inverse(hpa.Values{ptr.To[int32](4)}, hpa.Values{ptr.To[int32](2)})),
+	}
+	if diff := cmp.Diff(want, []*Change{&stacked, rest}); !ok || diff != "" {
+		t.Errorf("stacked: %t\n%s", ok, diff)
+	}
+	if _, _, ok := Stack(first, inverse(hpa.Values{nil, ptr.To[int32](20)}, hpa.Values{nil, ptr.To[int32](15)})); ok {
+		t.Error("stacked across somebody's change from 12 to 15")
+	}
+}

@@ -1,0 +1,120 @@
+package podhealth
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// serving reports whether the pod is ready and staying.
+func Serving(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && Holds(pod, corev1.PodReady)
+}
+
+// Live reports whether the pod has neither ended nor been told to.
+func Live(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp == nil && pod.Status.Phase != corev1.PodFailed && pod.Status.Phase != corev1.PodSucceeded
+}
+
+// State is the pod's state in a word or two, much as kubectl has it.
+func State(pod *corev1.Pod) string {
+	switch {
+	case pod.DeletionTimestamp != nil:
+		return "Terminating"
+	case Serving(pod):
+		return "Running"
+	case pod.Status.Phase == corev1.PodSucceeded:
+		return "Completed"
+	case pod.Status.Reason != "":
+		return pod.Status.Reason
+	}
+	for _, status := range Statuses(pod) {
+		if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "" {
+			return waiting.Reason
+		}
+		if ended := status.State.Terminated; ended != nil && ended.ExitCode != 0 {
+			return cmp.Or(ended.Reason, "Error")
+		}
+	}
+	if pod.Status.Phase == corev1.PodRunning {
+		return "Not ready"
+	}
+	return string(cmp.Or(pod.Status.Phase, corev1.PodPending))
+}
+
+// Statuses returns the statuses of the init containers, then those of the others.
+func Statuses(pod *corev1.Pod) []corev1.ContainerStatus {
+	return slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
+}
+
+// Status returns the named container's status, or an empty one.
+func Status(pod *corev1.Pod, name string) corev1.ContainerStatus {
+	for _, status := range Statuses(pod) {
+		if status.Name == name {
+			return status
+		}
+	}
+	return corev1.ContainerStatus{}
+}
+
+// Restarts counts the restarts of all containers.
+func Restarts(pod *corev1.Pod) (restarts int32) {
+	for _, status := range Statuses(pod) {
+		restarts += status.RestartCount
+	}
+	return restarts
+}
+
+// LastExit returns how the container last ended, or nil if it never has.
+func LastExit(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
+	if status.State.Terminated != nil {
+		return status.State.Terminated
+	}
+	return status.LastTerminationState.Terminated
+}
+
+// Condition returns the pod's condition of that type, or an empty one.
+func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == kind {
+			return condition
+		}
+	}
+	return corev1.PodCondition{}
+}
+
+// Holds reports whether the condition is true.
+func Holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+	return Condition(pod, kind).Status == corev1.ConditionTrue
+}
+
+// CurrentCondition returns the condition if it holds and is not about an earlier generation.
+func CurrentCondition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
+	condition := Condition(pod, kind)
+	if condition.Status != corev1.ConditionTrue || condition.ObservedGeneration != 0 && condition.ObservedGeneration < pod.Generation {
+		return nil
+	}
+	return &condition
+}
+
+// WorstFirst sorts pods by how much they have to tell, then by name.
+func WorstFirst(pods []*corev1.Pod, now time.Time) []*corev1.Pod {
+	rank := make(map[*corev1.Pod]int, len(pods))
+	for _, pod := range pods {
+		found := Examine(pod, now)
+		// An evicted pod's record can lie around for days after its replacement came up.
+		rank[pod] = slices.Index([]bool{
+			found.Stuck && found.Kind != Failed,
+			found.Kind != None && found.Kind != Failed,
+			!Serving(pod) && pod.DeletionTimestamp == nil && found.Kind != Failed,
+			!Serving(pod),
+			Restarts(pod) > 0,
+			true,
+		}, true)
+	}
+	return slices.SortedFunc(slices.Values(pods), func(a, b *corev1.Pod) int {
+		return cmp.Or(rank[a]-rank[b], cmp.Compare(a.Name, b.Name))
+	})
+}

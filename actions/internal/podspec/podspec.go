@@ -1,0 +1,65 @@
+// Package podspec reads pod specs and templates, and says how two templates differ. It does no I/O.
+package podspec
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+)
+
+// RestartAnnotation holds the restart stamp of a template. It is kubectl's, so that the two share one history.
+const RestartAnnotation = "kubectl.kubernetes.io/restartedAt"
+
+// Container returns the named container, or an empty one.
+func Container(pod *corev1.Pod, name string) corev1.Container {
+	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
+		for _, container := range containers {
+			if container.Name == name {
+				return container
+			}
+		}
+	}
+	return corev1.Container{}
+}
+
+// RunsOnce reports whether the container is an init container that is no sidecar.
+func RunsOnce(pod *corev1.Pod, container string) bool {
+	return slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return c.Name == container && c.RestartPolicy == nil })
+}
+
+// RestartsOnResize reports whether the container's resizePolicy restarts it when that resource changes.
+func RestartsOnResize(pod *corev1.Pod, container string, name corev1.ResourceName) bool {
+	return slices.Contains(Container(pod, container).ResizePolicy, corev1.ContainerResizePolicy{ResourceName: name, RestartPolicy: corev1.RestartContainer})
+}
+
+// Digest identifies a template without revealing it.
+func Digest(template *corev1.PodTemplateSpec) string {
+	encoded, _ := template.Marshal() // Protobuf with sorted maps: it is stable, and cannot fail.
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:8])
+}
+
+// RestartStamp returns the start of the restart stamp, or nothing. Anyone may have written anything there.
+func RestartStamp(template *corev1.PodTemplateSpec) string {
+	return phrase.Shorten(template.Annotations[RestartAnnotation], 64)
+}
+
+// SameButForRestart reports whether the templates differ by no more than the restart stamp.
+func SameButForRestart(a, b *corev1.PodTemplateSpec) bool {
+	a, b = a.DeepCopy(), b.DeepCopy()
+	delete(a.Annotations, RestartAnnotation)
+	delete(b.Annotations, RestartAnnotation)
+	return Digest(a) == Digest(b)
+}
+
+// OfReplicaSet returns the template as the ReplicaSet's Deployment had it.
+func OfReplicaSet(set *appsv1.ReplicaSet) *corev1.PodTemplateSpec {
+	template := set.Spec.Template.DeepCopy()
+	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
+	return template
+}

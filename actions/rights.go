@@ -1,0 +1,34 @@
+package actions
+
+import "slices"
+
+// Right names what a person must be allowed to do. Policies grant rights.
+type Right string
+
+// RightView is the right to read and follow. A plan that asks for it writes nothing.
+const RightView Right = "view"
+
+// The rights that writes ask for. Policies and stored records spell them out, so none ever changes.
+const (
+	rightAutoscale      Right = "autoscale"
+	rightDelete         Right = "delete"
+	rightDeleteNow      Right = "delete-now"
+	rightDeleteWorkload Right = "delete-workload"
+	rightEvict          Right = "evict"
+	rightMakePermanent  Right = "make-permanent"
+	rightPause          Right = "pause"
+	rightResize         Right = "resize"
+	rightRestart        Right = "restart"
+	rightRollback       Right = "rollback"
+	rightScale          Right = "scale"
+)
+
+// Rights lists, in alphabetical order, every right that a plan may ask for.
+func Rights() []Right {
+	all := []Right{RightView}
+	for _, entry := range registry {
+		all = append(all, entry.rights...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
