@@ -36,7 +36,8 @@ func (c *Cluster) updateAutoscaler(ctx context.Context, target Target, edit auto
 		if err != nil {
 			return err
 		}
-		if live.Spec, err = edit(target, live); err != nil {
+		live.Spec, err = edit(target, live)
+		if err != nil {
 			return err
 		}
 		return sendOnce(c.client.AutoscalingV2().RESTClient().Put()).

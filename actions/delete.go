@@ -39,10 +39,9 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	}
 	target.UID = object.GetUID()
 	plan := Plan{Change: Change{Target: target, Action: Delete{}}, Verb: "Delete", Right: rightDeleteWorkload}
-	needs := Permission{Verb: "delete", Group: appsv1.GroupName, Resource: target.Kind.Resource().Resource, Name: target.Name}
+	needs := Permission{Verb: "delete", Group: target.Kind.Resource().Group, Resource: target.Kind.Resource().Resource, Name: target.Name}
 	switch o := object.(type) {
 	case *autoscalingv2.HorizontalPodAutoscaler:
-		needs.Group = autoscalingv2.GroupName
 		plan.Effects = []string{fmt.Sprintf("%s “%s” keeps the replicas that it has, and no longer follows the load.", o.Spec.ScaleTargetRef.Kind, o.Spec.ScaleTargetRef.Name)}
 	case *workload:
 		if err := c.planWorkloadDeletion(ctx, o, &plan); err != nil {
@@ -130,10 +129,12 @@ func (d Delete) judge(s snapshot) Progress {
 	})
 	progress := Progress{State: Done, Summary: "gone"}
 	for _, pod := range left {
-		if progress.State = Working; pod.DeletionTimestamp != nil {
+		progress.State = Working
+		if pod.DeletionTimestamp != nil {
 			progress = podProgress("", pod, s.now)
 		}
-		if progress.Summary = fmt.Sprintf("deleted; pods still stopping: %d", len(left)); progress.State == Stalled {
+		progress.Summary = fmt.Sprintf("deleted; pods still stopping: %d", len(left))
+		if progress.State == Stalled {
 			break
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 )
 
 func init() { register[DeletePod]() }
@@ -48,10 +50,11 @@ func (d DeletePod) plan(ctx context.Context, c *Cluster, target Target) (Plan, e
 	case pod.DeletionTimestamp != nil:
 		plan.Warnings = append(plan.Warnings, "The pod is already terminating. Only deleting without waiting would hurry it.")
 	}
-	if d.Next, err = c.planRemoval(ctx, pod, &plan); err != nil {
+	d.Next, err = c.planRemoval(ctx, pod, &plan)
+	if err != nil {
 		return Plan{}, err
 	}
-	if d.Next != nil && d.Next.Owner.Kind == KindStatefulSet {
+	if d.Next != nil && d.Next.Owner.Kind.has(kinds.StableIdentity) {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf(
 			"Its replacement takes over the identity and the volumes of %s. Without waiting, both can run at once and write to the same data.", pod.Name))
 	}

@@ -49,14 +49,14 @@ func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 }
 
 func (c *Cluster) eventsAbout(ctx context.Context, target Target) ([]*corev1.Event, error) {
-	switch target.Kind {
-	case KindPod:
+	switch {
+	case target.Kind == KindPod:
 		pod, err := c.livePod(ctx, target)
 		if err != nil {
 			return nil, err
 		}
 		return c.ownEvents(ctx, pod)
-	case KindAutoscaler:
+	case target.Kind.Can(HasBounds):
 		hpa, _, err := c.getAutoscaler(ctx, target)
 		if err != nil {
 			return nil, err
@@ -109,9 +109,10 @@ func (c *Cluster) lastEvents(ctx context.Context, namespace string, selector fie
 		}
 		slices.SortStableFunc(events, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
 		events = events[max(0, len(events)-maxEvents):]
-		if options.Continue = page.Continue; options.Continue == "" {
+		if page.Continue == "" {
 			return events, nil
 		}
+		options.Continue = page.Continue
 	}
 }
 

@@ -47,7 +47,8 @@ func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		Right:   rightEvict,
 		Needs:   []Permission{{Verb: "create", Resource: "pods", Subresource: "eviction", Name: pod.Name}},
 	}
-	if e.Next, err = c.planRemoval(ctx, pod, &plan); err != nil {
+	e.Next, err = c.planRemoval(ctx, pod, &plan)
+	if err != nil {
 		return Plan{}, err
 	}
 	plan.Change.Action = e

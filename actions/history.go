@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
@@ -71,7 +72,7 @@ func newStoredRevision(object metav1.Object, number int64, template *corev1.PodT
 // revisionsOf lists a workload's revisions, newest first.
 func (c *Cluster) revisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
 	list := c.controllerRevisionsOf
-	if w.target.Kind == KindDeployment {
+	if w.target.Kind.has(kinds.UsesReplicaSets) {
 		list = c.deploymentRevisionsOf
 	}
 	revisions, err := list(ctx, w)

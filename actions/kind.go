@@ -64,3 +64,6 @@ func (k Kind) Resource() schema.GroupVersionResource { return k.row().Resource }
 func (k Kind) Noun() string { return k.row().Noun }
 
 func (k Kind) row() kinds.Kind { return kinds.Named(string(k)) }
+
+// has is Can for the capabilities that only this package asks for.
+func (k Kind) has(capability kinds.Capability) bool { return k.row().Can(capability) }

@@ -39,7 +39,7 @@ func refusePaused(w *workload, verb string) *Refusal {
 }
 
 func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	if target.Kind != KindDeployment {
+	if !target.Kind.Can(Pausable) {
 		return Plan{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("Only a Deployment can be paused and resumed, and %s is not one.", target), Next: "To stop a bad rollout, roll it back."}
 	}
 	w, err := c.getWorkload(ctx, target)

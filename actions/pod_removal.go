@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
@@ -47,7 +48,7 @@ func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) 
 		return nil, nil
 	}
 	// A ReplicaSet replaces a pod as soon as it has ended, and leaves its record behind.
-	if owner.target.Kind == KindDeployment && (pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded) {
+	if owner.target.Kind.has(kinds.UsesReplicaSets) && (pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded) {
 		plan.Effects = append(plan.Effects, "It has already ended, so this only clears its record.")
 		return nil, nil
 	}
@@ -60,7 +61,7 @@ func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) 
 		plan.Warnings = append(plan.Warnings, "It is the only ready pod, so nothing serves until its replacement is ready.")
 	}
 	next := &Succession{Owner: owner.target}
-	if owner.target.Kind == KindDaemonSet {
+	if owner.target.Kind.has(kinds.PodPerNode) {
 		next.Node = pod.Spec.NodeName
 	}
 	for _, sibling := range siblings {
@@ -133,7 +134,7 @@ func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress
 	switch {
 	case replacement != nil && !podhealth.Serving(replacement):
 		return podProgress("replacement "+replacement.Name+" is not ready", replacement, s.now)
-	case replacement != nil && (n.Owner.Kind != KindDeployment || active >= wantedPods(s)):
+	case replacement != nil && (!n.Owner.Kind.has(kinds.UsesReplicaSets) || active >= wantedPods(s)):
 		progress := Progress{State: Done, Summary: "replacement " + replacement.Name + " is ready"}
 		if old != nil && len(old.Finalizers) > 0 {
 			progress.Notes = []string{phrase.WithDetail("The old pod’s record is held by finalizers", strings.Join(old.Finalizers, ", "))}
@@ -146,7 +147,8 @@ func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress
 	}
 	progress := Progress{State: Working, Summary: "the pod is gone; waiting for its replacement"}
 	// A StatefulSet that starts its pods in order waits for the others.
-	if progress.Cause = stallCause(s, receipt, func(*corev1.Pod) bool { return n.Owner.Kind == KindStatefulSet }); progress.Cause != "" {
+	progress.Cause = stallCause(s, receipt, func(*corev1.Pod) bool { return n.Owner.Kind.has(kinds.StableIdentity) })
+	if progress.Cause != "" {
 		progress.State = Stalled
 	}
 	return progress
@@ -154,7 +156,7 @@ func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress
 
 func (n *Succession) replaces(removed Target, pod *corev1.Pod) bool {
 	switch {
-	case n.Owner.Kind == KindStatefulSet:
+	case n.Owner.Kind.has(kinds.StableIdentity):
 		return pod.Name == removed.Name
 	case n.Node != "" && pod.Spec.NodeName != "" && pod.Spec.NodeName != n.Node:
 		return false

@@ -93,9 +93,11 @@ func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string
 	for i, namespace := range namespaces {
 		lookups.Go(func() error {
 			list, err := c.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
-			if faults[i] = err; apierrors.IsForbidden(err) {
+			faults[i] = err
+			if apierrors.IsForbidden(err) {
 				return nil
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			for j := range list.Items {

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
@@ -56,9 +57,9 @@ func (s updateStrategy) limits(w *workload) (rollout.Limits, error) {
 	switch {
 	case s.name == strategyRecreate:
 		return rollout.Limits{Replicas: w.replicas, Unavailable: w.replicas}, nil
-	case w.target.Kind == KindStatefulSet:
+	case w.target.Kind.has(kinds.StableIdentity):
 		return rollout.ForStatefulSet(w.replicas, s.partition, s.unavailable)
-	case w.target.Kind == KindDaemonSet:
+	case w.target.Kind.has(kinds.PodPerNode):
 		return rollout.ForDaemonSet(w.replicas, s.surge, s.unavailable)
 	}
 	return rollout.ForDeployment(w.replicas, s.surge, s.unavailable)
@@ -71,7 +72,7 @@ func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable
 	if err != nil {
 		return Plan{}, err
 	}
-	if surge != nil && target.Kind == KindStatefulSet {
+	if surge != nil && target.Kind.has(kinds.StableIdentity) {
 		return Plan{}, &Refusal{Reason: Invalid, Cause: "A StatefulSet cannot surge: each new pod takes the name of the one it replaces.", Next: "Leave out the surge."}
 	}
 	strategy := w.strategy()
@@ -130,9 +131,9 @@ func (s updateStrategy) sentence(w *workload, limits rollout.Limits) string {
 	switch {
 	case s.name == strategyRecreate:
 		return "All pods are stopped before any new one starts, because the update strategy is Recreate."
-	case w.target.Kind == KindDeployment:
+	case w.target.Kind.has(kinds.UsesReplicaSets):
 		return "Pods are replaced gradually, following the deployment’s update strategy."
-	case w.target.Kind == KindDaemonSet:
+	case w.target.Kind.has(kinds.PodPerNode):
 		return "The pod on each node is replaced, following the daemon set’s update strategy."
 	}
 	pace := "one at a time"

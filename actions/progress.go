@@ -1,6 +1,10 @@
 package actions
 
-import "time"
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
 
 // State is how a change stands in the cluster.
 type State string
@@ -53,6 +57,25 @@ type PodProgress struct {
 	Name   string `json:"name"`
 	State  State  `json:"state"`
 	Detail string `json:"detail"`
+	// Unwritten is set if the change never reached this pod. Detail says why.
+	Unwritten bool `json:"unwritten,omitempty"`
+}
+
+// unwrittenPrefix opens the Detail of a pod that is Unwritten. It never changes, since the first release has no other mark.
+const unwrittenPrefix = "never written: "
+
+func unwrittenPod(name, why string) PodProgress {
+	return PodProgress{Name: name, State: Failed, Detail: unwrittenPrefix + why, Unwritten: true}
+}
+
+// UnmarshalJSON also reads what the first release stored, which had no key for Unwritten.
+func (p *PodProgress) UnmarshalJSON(data []byte) error {
+	type plain PodProgress
+	if err := json.Unmarshal(data, (*plain)(p)); err != nil {
+		return err
+	}
+	p.Unwritten = p.Unwritten || strings.HasPrefix(p.Detail, unwrittenPrefix)
+	return nil
 }
 
 // Receipt tells one write from those before it, so that no verdict comes from older status.

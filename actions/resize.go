@@ -136,7 +136,8 @@ func (r Resize) pin(set podSet) (Resize, error) {
 		return Resize{}, err
 	}
 	var err error
-	if r.Container, err = r.pickContainer(set); err != nil {
+	r.Container, err = r.pickContainer(set)
+	if err != nil {
 		return Resize{}, err
 	}
 	pods := slices.DeleteFunc(slices.Clone(set.pods), func(pod *corev1.Pod) bool { return podspec.Container(pod, r.Container).Name == "" })

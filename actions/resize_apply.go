@@ -140,7 +140,7 @@ func (run *resizeRun) writeAll(ctx context.Context) error {
 		}
 		if run.lines[i].State != Done {
 			for j := i + 1; j < len(parts); j++ {
-				run.lines[j].State, run.lines[j].Detail = Failed, fmt.Sprintf("%sstopped at pod “%s”", neverWritten, part.Name)
+				run.lines[j] = unwrittenPod(parts[j].Name, fmt.Sprintf("stopped at pod “%s”", part.Name))
 			}
 			break
 		}
@@ -162,7 +162,7 @@ func (run *resizeRun) refuse(i int, refusal *Refusal) {
 	if run.refusal == nil {
 		run.refusal = refusal
 	}
-	run.lines[i].State, run.lines[i].Detail = Failed, neverWritten+refusal.Cause
+	run.lines[i] = unwrittenPod(run.lines[i].Name, refusal.Cause)
 }
 
 func (run *resizeRun) tell() {

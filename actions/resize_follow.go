@@ -22,8 +22,8 @@ type resizeFollower struct {
 	written time.Time
 	// owner is the workload of a pod target, as it was when following began.
 	owner *workload
-	// unwritten says, by pod name, why a pod was never written.
-	unwritten map[string]string
+	// unwritten holds, by name, the lines of the pods that are known never to have been written.
+	unwritten map[string]PodProgress
 }
 
 func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
@@ -31,7 +31,7 @@ func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func
 		report(Progress{State: Done, Summary: watch.Plan.Settled})
 		return nil
 	}
-	f := &resizeFollower{resize: r, target: watch.Plan.Change.Target, written: watch.Receipt.At, unwritten: map[string]string{}}
+	f := &resizeFollower{resize: r, target: watch.Plan.Change.Target, written: watch.Receipt.At, unwritten: map[string]PodProgress{}}
 	f.lookBack(ctx, c, watch.Last)
 
 	linger := watch.Linger
@@ -56,8 +56,8 @@ func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func
 // If that report was lost, a dry run asks the server again.
 func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress) {
 	for _, line := range last.Pods {
-		if strings.HasPrefix(line.Detail, neverWritten) {
-			f.unwritten[line.Name] = line.Detail
+		if line.Unwritten {
+			f.unwritten[line.Name] = line
 		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
@@ -69,12 +69,12 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 	f.owner = set.owner
 	for _, part := range f.resize.Each {
 		pod := set.find(part.UID)
-		if f.unwritten[part.Name] != "" || part.judge(pod, f.resize.Container, f.written, time.Now()).blocker != blockedUnwritten {
+		if f.unwritten[part.Name].Unwritten || part.judge(pod, f.resize.Container, f.written, time.Now()).blocker != blockedUnwritten {
 			continue
 		}
 		if err := c.rehearsePodResize(ctx, pod, f.resize.Container, part.To); err != nil {
 			if refusal := refusalOf(c.explainResize(ctx, pod, err)); refusal != nil {
-				f.unwritten[part.Name] = neverWritten + refusal.Cause
+				f.unwritten[part.Name] = unwrittenPod(part.Name, refusal.Cause)
 			}
 		}
 	}
@@ -133,8 +133,8 @@ func (f *resizeFollower) inTemplate(w *workload) bool {
 
 func (f *resizeFollower) judgePod(part PodResize, pod *corev1.Pod, now snapshot) podOutcome {
 	outcome := part.judge(pod, f.resize.Container, f.written, now.now)
-	if why := f.unwritten[part.Name]; why != "" && outcome.blocker == blockedUnwritten {
-		outcome.Detail = why
+	if line, known := f.unwritten[part.Name]; known && outcome.Unwritten {
+		outcome.PodProgress = line
 	}
 	// What happens to a pod after it had its size, such as a crash or another resize, does not undo that.
 	i := slices.IndexFunc(now.last.Pods, func(line PodProgress) bool { return line.Name == part.Name && line.State == Done })

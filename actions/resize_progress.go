@@ -14,13 +14,9 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
-const (
-	// neverWritten opens the line of a pod that the resize did not reach.
-	neverWritten = "never written: "
-	// staleConditionTimeout is how long a node gets to replace the condition of an earlier resize,
-	// on clusters whose conditions do not say which generation they are about.
-	staleConditionTimeout = 10 * time.Second
-)
+// staleConditionTimeout is how long a node gets to replace the condition of an earlier resize, on clusters whose conditions do not say
+// which generation they are about.
+const staleConditionTimeout = 10 * time.Second
 
 // resizeBlocker is what keeps a pod from its new size, where a person can do something about it.
 type resizeBlocker int
@@ -56,7 +52,7 @@ func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Ti
 	case !p.untouched(desired):
 		return outcome(Replaced, notBlocked, "changed by "+lastResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
 	case pod.Generation == p.Generation:
-		return outcome(Failed, blockedUnwritten, neverWritten+"still at "+sizes.DescribeFields(desired, fields))
+		return podOutcome{unwrittenPod(p.Name, "still at "+sizes.DescribeFields(desired, fields)), blockedUnwritten}
 	case ownDoing:
 		return outcome(Replaced, notBlocked, "taken back to "+sizes.DescribeFields(desired, fields))
 	default:

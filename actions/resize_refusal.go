@@ -49,7 +49,8 @@ func (c *Cluster) rehearseResize(ctx context.Context, r Resize, set podSet) ([]P
 		if err == nil {
 			continue
 		}
-		if refused = append(refused, r.Each[i]); first == nil {
+		refused = append(refused, r.Each[i])
+		if first == nil {
 			first = err
 		}
 	}

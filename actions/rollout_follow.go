@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
@@ -84,11 +85,12 @@ func (j rolloutJudge) progress(now snapshot) Progress {
 		progress.Summary = fmt.Sprintf("%d/%d ready", w.replicas, w.replicas)
 		return progress
 	case status.Phase != rollout.Unobserved:
-		if progress.Cause = j.stallCause(now, status, pods); progress.Cause != "" {
+		progress.Cause = j.stallCause(now, status, pods)
+		if progress.Cause != "" {
 			progress.State = Stalled
 		}
 	}
-	if j.target.Kind == KindDeployment {
+	if j.target.Kind.Can(Pausable) {
 		progress.Offers = append(progress.Offers, Pause{Paused: true}.offer(j.target))
 	}
 	if j.canRollBack {
@@ -100,7 +102,7 @@ func (j rolloutJudge) progress(now snapshot) Progress {
 func (j rolloutJudge) stallCause(now snapshot, status rollout.Status, pods rolloutPods) string {
 	w := now.workload
 	// An old pod's trouble is what the rollout is there to cure, unless the pod is in the way.
-	waitsForExit := w.target.Kind != KindDeployment || w.strategy().name == strategyRecreate
+	waitsForExit := !w.target.Kind.has(kinds.UsesReplicaSets) || w.strategy().name == strategyRecreate
 	matters := func(pod *corev1.Pod) bool {
 		if pod.DeletionTimestamp != nil {
 			return waitsForExit

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
@@ -65,9 +66,9 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 
 func (s Scale) validate(target Target) error {
 	switch {
-	case target.Kind == KindDaemonSet:
+	case target.Kind.has(kinds.PodPerNode):
 		return &Refusal{Reason: Invalid, Cause: "A DaemonSet does not scale: it runs one pod on each node that it selects.", Next: "To run more or fewer, change its node selector or the nodes."}
-	case !target.Kind.Can(OwnsPods):
+	case !target.Kind.Can(Scalable):
 		return &Refusal{Reason: Invalid, Cause: target.String() + " does not scale.", Next: "Name a Deployment or a StatefulSet."}
 	case s.To < 0 || s.To > MaxReplicas:
 		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The number of replicas must be a whole number from 0 to %d.", MaxReplicas), Next: "Choose a number in that range."}
@@ -129,7 +130,7 @@ func statefulPodName(set *appsv1.StatefulSet, index int32) string {
 
 func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Action) error {
 	inverse, ok := back.(Scale)
-	if !ok || plan.Change.Target.Kind != KindStatefulSet || s.To < inverse.To {
+	if !ok || !plan.Change.Target.Kind.has(kinds.StableIdentity) || s.To < inverse.To {
 		return nil
 	}
 	w, err := c.getWorkload(ctx, plan.Change.Target)
@@ -162,11 +163,10 @@ func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 }
 
 func (c *Cluster) getScale(ctx context.Context, target Target) (*autoscalingv1.Scale, error) {
-	get := c.client.AppsV1().Deployments(target.Namespace).GetScale
-	if target.Kind == KindStatefulSet {
-		get = c.client.AppsV1().StatefulSets(target.Namespace).GetScale
-	}
-	scale, err := get(ctx, target.Name, metav1.GetOptions{})
+	scale := new(autoscalingv1.Scale)
+	err := c.client.AppsV1().RESTClient().Get().UseProtobufAsDefault().
+		Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).SubResource("scale").
+		Do(ctx).Into(scale)
 	if err == nil && scale.UID != target.UID {
 		return nil, namesake(target)
 	}

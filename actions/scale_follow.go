@@ -58,7 +58,8 @@ func (s Scale) judgePods(now snapshot, receipt Receipt) Progress {
 	case surplus > 0 && !receipt.hadTimeToAct(now):
 		// A pod in trouble is the first to go, and is about to.
 	default:
-		if progress.Cause = stallCause(now, receipt, func(*corev1.Pod) bool { return true }); progress.Cause != "" {
+		progress.Cause = stallCause(now, receipt, func(*corev1.Pod) bool { return true })
+		if progress.Cause != "" {
 			progress.State = Stalled
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
@@ -38,10 +39,10 @@ type Diagnosis struct {
 // Why diagnoses a workload or a pod. Given an autoscaler, it diagnoses its workload.
 func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 	return read(c, target, func() (Diagnosis, error) {
-		switch target.Kind {
-		case KindPod:
+		switch {
+		case target.Kind == KindPod:
 			return c.whyPod(ctx, target)
-		case KindAutoscaler:
+		case target.Kind.Can(HasBounds):
 			autoscaler, err := c.Autoscaler(ctx, target)
 			if err != nil {
 				return Diagnosis{}, err
@@ -60,10 +61,12 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 func (c *Cluster) survey(ctx context.Context, target Target) (snapshot, error) {
 	s := snapshot{now: time.Now()}
 	var err error
-	if s.workload, err = c.getWorkload(ctx, target); err != nil {
+	s.workload, err = c.getWorkload(ctx, target)
+	if err != nil {
 		return s, err
 	}
-	if s.replicaSets, err = c.replicaSetsOf(ctx, s.workload); err != nil {
+	s.replicaSets, err = c.replicaSetsOf(ctx, s.workload)
+	if err != nil {
 		return s, err
 	}
 	pods, err := c.podsOf(ctx, s.workload)
@@ -165,7 +168,7 @@ func (c *Cluster) diagnoseManual(s snapshot) Diagnosis {
 }
 
 func (c *Cluster) whyNoPods(ctx context.Context, s snapshot) string {
-	if s.workload.target.Kind != KindDeployment {
+	if !s.workload.target.Kind.has(kinds.UsesReplicaSets) {
 		selector := fields.Set{"involvedObject.uid": string(s.workload.target.UID), "reason": "FailedCreate"}.AsSelector()
 		// Events only explain. Without them, the diagnosis says less.
 		s.failedCreates, _ = c.lastEvents(ctx, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
