@@ -97,13 +97,19 @@ func (c *Cluster) soleAutoscaler(ctx context.Context, target Target) (Target, er
 		return target, err
 	}
 	if len(found) == 0 {
-		return target, &Refusal{Reason: Invalid, Cause: target.String() + " has no autoscaler.", Next: "Name an autoscaler, or a workload that has one."}
+		return target, &Refusal{
+			Reason: Invalid,
+			Cause:  target.String() + " has no autoscaler.",
+			Next:   "Name an autoscaler, or a workload that has one.",
+		}
 	}
 	var names []string
 	var offers []Offer
 	for _, live := range found {
 		names = append(names, "“"+live.Name+"”")
-		offers = append(offers, Offer{Label: "Edit " + phrase.Shorten(live.Name, 40), Change: Change{Target: DescribeAutoscaler(c.name, live).Target, Action: Bounds{}}})
+		offer := editBoundsOffer(w.sibling(KindAutoscaler, live))
+		offer.Label = "Edit " + phrase.Shorten(live.Name, 40)
+		offers = append(offers, offer)
 	}
 	if len(found) == 1 {
 		return offers[0].Change.Target, nil

@@ -29,7 +29,9 @@ func (c *Cluster) rewriteAutoscaler(ctx context.Context, target Target, edit aut
 }
 
 // updateAutoscaler writes the spec that edit makes, on condition that it saw the stored version.
-func (c *Cluster) updateAutoscaler(ctx context.Context, target Target, edit autoscalerEdit, dryRun ...string) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+func (c *Cluster) updateAutoscaler(
+	ctx context.Context, target Target, edit autoscalerEdit, dryRun ...string,
+) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	updated := new(autoscalingv2.HorizontalPodAutoscaler)
 	return updated, retryOnConflict(ctx, func() error {
 		live, target, err := c.getAutoscaler(ctx, target)

@@ -151,7 +151,11 @@ func (b Bounds) applyTo(target Target, live *autoscalingv2.HorizontalPodAutoscal
 		}
 	}
 	if ptr.Deref(b.CPU, 1) < 1 {
-		return spec, &Refusal{Reason: Invalid, Cause: "The CPU target must be a whole number of at least one.", Next: "Give a percentage, such as 70."}
+		return spec, &Refusal{
+			Reason: Invalid,
+			Cause:  "The CPU target must be a whole number of at least one.",
+			Next:   "Give a percentage, such as 70.",
+		}
 	}
 	return spec, nil
 }

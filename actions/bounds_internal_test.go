@@ -13,7 +13,9 @@ import (
 // Only some servers can store a minimum of zero.
 func TestStoredMinimumOfZeroBlocksNothing(t *testing.T) {
 	t.Parallel()
-	live := &autoscalingv2.HorizontalPodAutoscaler{Spec: autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: ptr.To[int32](0), MaxReplicas: 3}}
+	live := &autoscalingv2.HorizontalPodAutoscaler{
+		Spec: autoscalingv2.HorizontalPodAutoscalerSpec{MinReplicas: ptr.To[int32](0), MaxReplicas: 3},
+	}
 	spec, err := Bounds{Min: ptr.To[int32](0), Max: ptr.To[int32](9)}.applyTo(Target{}, live)
 	if err != nil || *spec.MinReplicas != 0 || spec.MaxReplicas != 9 {
 		t.Errorf("got %v, %v", spec, err)
@@ -26,7 +28,8 @@ func TestBoundsInversesStackFieldByField(t *testing.T) {
 		return Change{Target: Target{UID: "1"}, Action: boundsBetween(from, to)}
 	}
 	first := inverse(hpa.Values{ptr.To[int32](4), ptr.To[int32](12)}, hpa.Values{ptr.To[int32](2), ptr.To[int32](6)})
-	stacked, rest, ok := Stack(first, inverse(hpa.Values{nil, ptr.To[int32](20), ptr.To[int32](50)}, hpa.Values{nil, ptr.To[int32](12), ptr.To[int32](60)}))
+	stacked, rest, ok := Stack(first,
+		inverse(hpa.Values{nil, ptr.To[int32](20), ptr.To[int32](50)}, hpa.Values{nil, ptr.To[int32](12), ptr.To[int32](60)}))
 	want := []*Change{
 		ptr.To(inverse(hpa.Values{nil, ptr.To[int32](20), ptr.To[int32](50)}, hpa.Values{nil, ptr.To[int32](6), ptr.To[int32](60)})),
 		ptr.To(inverse(hpa.Values{ptr.To[int32](4)}, hpa.Values{ptr.To[int32](2)})),

@@ -94,7 +94,8 @@ func TestBoundsAddsAndTakesBackACPUTarget(t *testing.T) {
 	before := d.autoscalerSpec()
 	plan := d.plan(d.auto(), actions.Bounds{CPU: bound(70)})
 	d.apply(plan)
-	if metrics := d.autoscalerSpec().Metrics; len(metrics) != 3 || !ptr.Equal(metrics[2].Resource.Target.AverageUtilization, bound(70)) || !cmp.Equal(metrics[:2], before.Metrics) {
+	metrics := d.autoscalerSpec().Metrics
+	if len(metrics) != 3 || !ptr.Equal(metrics[2].Resource.Target.AverageUtilization, bound(70)) || !cmp.Equal(metrics[:2], before.Metrics) {
 		t.Errorf("metrics %v", metrics)
 	}
 	d.apply(d.plan(plan.Inverse.Target, plan.Inverse.Action))
@@ -107,7 +108,8 @@ func TestBoundsAddsAndTakesBackACPUTarget(t *testing.T) {
 func TestBoundsRefusesNonsense(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillAutoscaler(cpuMetric), drillWorkload(actions.KindStatefulSet, "web", 0, "web:1"))
-	for _, bounds := range []actions.Bounds{{Min: bound(7)}, {Max: bound(1)}, {Min: bound(0)}, {Min: bound(-1), Max: bound(3)}, {Min: bound(0), Max: bound(0)}} {
+	for _, bounds := range []actions.Bounds{{Min: bound(7)}, {Max: bound(1)}, {Min: bound(0)}, {Min: bound(-1), Max: bound(3)},
+		{Min: bound(0), Max: bound(0)}} {
 		d.refusePlan(d.auto(), bounds, actions.Invalid, "The maximum must be at least the minimum, and both at least one.")
 	}
 	d.refusePlan(d.auto(), actions.Bounds{CPU: bound(0)}, actions.Invalid, "at least one")

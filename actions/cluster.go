@@ -21,7 +21,8 @@ type Options struct {
 	Autoscalers func(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool)
 	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods
 	// was throttled during the window that ends at the given time. It may be nil.
-	Throttling func(ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration) (float64, error)
+	Throttling func(ctx context.Context, namespace string, pods []string, container string,
+		end time.Time, window time.Duration) (float64, error)
 	// Integrations are those that are on. The ones that read custom resources need Dynamic too.
 	Integrations []Integration
 	// Dynamic is a client of the same cluster, with the same rights.
@@ -78,7 +79,11 @@ func (c *Cluster) PlanTemporary(ctx context.Context, change Change, owed ...Chan
 		}
 	}
 	if plan.Inverse == nil {
-		return Plan{}, &Refusal{Reason: Invalid, Cause: "This change cannot be put back, so it cannot be temporary.", Next: "Ask again without a duration."}
+		return Plan{}, &Refusal{
+			Reason: Invalid,
+			Cause:  "This change cannot be put back, so it cannot be temporary.",
+			Next:   "Ask again without a duration.",
+		}
 	}
 	return plan, nil
 }
@@ -125,5 +130,9 @@ func (c *Cluster) owns(target Target) error {
 	if target.Cluster == "" || target.Cluster == c.name {
 		return nil
 	}
-	return &Refusal{Reason: Invalid, Cause: "That is meant for the cluster " + target.Cluster + ", and this is " + c.name + ".", Next: "Ask again from the start."}
+	return &Refusal{
+		Reason: Invalid,
+		Cause:  "That is meant for the cluster " + target.Cluster + ", and this is " + c.name + ".",
+		Next:   "Ask again from the start.",
+	}
 }

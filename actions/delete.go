@@ -42,7 +42,8 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	needs := Permission{Verb: "delete", Group: target.Kind.Resource().Group, Resource: target.Kind.Resource().Resource, Name: target.Name}
 	switch o := object.(type) {
 	case *autoscalingv2.HorizontalPodAutoscaler:
-		plan.Effects = []string{fmt.Sprintf("%s “%s” keeps the replicas that it has, and no longer follows the load.", o.Spec.ScaleTargetRef.Kind, o.Spec.ScaleTargetRef.Name)}
+		ref := o.Spec.ScaleTargetRef
+		plan.Effects = []string{fmt.Sprintf("%s “%s” keeps the replicas that it has, and no longer follows the load.", ref.Kind, ref.Name)}
 	case *workload:
 		if err := c.planWorkloadDeletion(ctx, o, &plan); err != nil {
 			return Plan{}, err
@@ -84,7 +85,8 @@ func (c *Cluster) planWorkloadDeletion(ctx context.Context, w *workload, plan *P
 	plan.Change.Action = pinned
 	plan.Effects = []string{fmt.Sprintf("Its pods (%d now) and its history go with it. PodDisruptionBudgets are not consulted.", w.existing)}
 	if set, ok := w.apiObject.(*appsv1.StatefulSet); ok && len(set.Spec.VolumeClaimTemplates) > 0 {
-		if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+		policy := set.Spec.PersistentVolumeClaimRetentionPolicy
+		if policy != nil && policy.WhenDeleted == appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 			plan.Warnings = append(plan.Warnings, "Its volume claims are deleted too, with their data.")
 		} else {
 			plan.Effects = append(plan.Effects, "Its volume claims are kept.")

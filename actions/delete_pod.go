@@ -56,7 +56,8 @@ func (d DeletePod) plan(ctx context.Context, c *Cluster, target Target) (Plan, e
 	}
 	if d.Next != nil && d.Next.Owner.Kind.has(kinds.StableIdentity) {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf(
-			"Its replacement takes over the identity and the volumes of %s. Without waiting, both can run at once and write to the same data.", pod.Name))
+			"Its replacement takes over the identity and the volumes of %s. Without waiting, both can run at once and write to the same data.",
+			pod.Name))
 	}
 	plan.Change.Action = d
 	return plan, nil
@@ -73,7 +74,8 @@ func (d DeletePod) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Prog
 // deleteExactly deletes the object with the target's UID, and never a namesake.
 func deleteExactly(ctx context.Context, client rest.Interface, target Target, options metav1.DeleteOptions) error {
 	options.Preconditions = metav1.NewUIDPreconditions(string(target.UID))
-	err := sendOnce(client.Delete()).Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).Body(&options).Do(ctx).Error()
+	err := sendOnce(client.Delete()).Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).Body(&options).
+		Do(ctx).Error()
 	if apierrors.IsConflict(err) && !isRefusal(err) && !webhookDenial.MatchString(err.Error()) {
 		return namesake(target)
 	}

@@ -46,7 +46,8 @@ func TestDeletingAnEndedPodAwaitsNoReplacement(t *testing.T) {
 	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 1, "web:1"))
 	d.WaitReady("deployment", "web")
 	pod := d.pods(actions.KindDeployment, "web")[0].Target
-	_, err := d.Client.CoreV1().Pods(d.Name).Patch(t.Context(), pod.Name, types.MergePatchType, []byte(`{"status":{"phase":"Failed"}}`), metav1.PatchOptions{}, "status")
+	_, err := d.Client.CoreV1().Pods(d.Name).
+		Patch(t.Context(), pod.Name, types.MergePatchType, []byte(`{"status":{"phase":"Failed"}}`), metav1.PatchOptions{}, "status")
 	d.must(err)
 	kubetest.Eventually(t, "the replacement", func() bool { return len(d.pods(actions.KindDeployment, "web")) == 2 })
 
@@ -87,7 +88,8 @@ func TestDeleteAutoscaler(t *testing.T) {
 	d.patchAutoscaler(`{"metadata":{"labels":{"scaledobject.keda.sh/name":"web"}}}`)
 	plan := d.plan(d.auto(), actions.Delete{})
 	d.expectSaid(plan.Warnings, "KEDA")
-	if want := (actions.Permission{Verb: "delete", Group: "autoscaling", Resource: "horizontalpodautoscalers", Name: "auto"}); plan.Needs[0] != want {
+	want := (actions.Permission{Verb: "delete", Group: "autoscaling", Resource: "horizontalpodautoscalers", Name: "auto"})
+	if plan.Needs[0] != want {
 		t.Errorf("needs %v", plan.Needs)
 	}
 	d.follow(d.apply(plan)).reaches(actions.Done, "")

@@ -93,6 +93,7 @@ func (d *drill) pods(kind actions.Kind, name string) []actions.Pod {
 
 func (d *drill) patchPodMetadata(name, metadata string) {
 	d.t.Helper()
-	_, err := d.Client.CoreV1().Pods(d.Name).Patch(d.t.Context(), name, types.MergePatchType, []byte(`{"metadata":`+metadata+`}`), metav1.PatchOptions{})
+	_, err := d.Client.CoreV1().Pods(d.Name).
+		Patch(d.t.Context(), name, types.MergePatchType, []byte(`{"metadata":`+metadata+`}`), metav1.PatchOptions{})
 	d.must(err)
 }

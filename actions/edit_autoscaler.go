@@ -87,13 +87,19 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 	return plan, nil
 }
 
-func (e EditAutoscaler) applyTo(target Target, live *autoscalingv2.HorizontalPodAutoscaler) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
+func (e EditAutoscaler) applyTo(
+	target Target, live *autoscalingv2.HorizontalPodAutoscaler,
+) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
 	if err := e.Seen.holds(target, live); err != nil || strings.TrimSpace(e.YAML) == "" {
 		return live.Spec, err
 	}
 	spec, err := hpa.ParseSpec(e.YAML)
 	if err != nil {
-		return spec, &Refusal{Reason: Invalid, Cause: phrase.WithDetail("The manifest cannot be read", err.Error()), Next: "Correct it and save again."}
+		return spec, &Refusal{
+			Reason: Invalid,
+			Cause:  phrase.WithDetail("The manifest cannot be read", err.Error()),
+			Next:   "Correct it and save again.",
+		}
 	}
 	if ref := live.Spec.ScaleTargetRef; spec.ScaleTargetRef != ref {
 		return spec, &Refusal{

@@ -94,7 +94,9 @@ func (c *Cluster) ownEvents(ctx context.Context, object metav1.Object) ([]*corev
 	return c.lastEvents(ctx, object.GetNamespace(), selector, func(corev1.ObjectReference) bool { return true })
 }
 
-func (c *Cluster) lastEvents(ctx context.Context, namespace string, selector fields.Selector, wanted func(corev1.ObjectReference) bool) ([]*corev1.Event, error) {
+func (c *Cluster) lastEvents(
+	ctx context.Context, namespace string, selector fields.Selector, wanted func(corev1.ObjectReference) bool,
+) ([]*corev1.Event, error) {
 	var events []*corev1.Event
 	options := metav1.ListOptions{FieldSelector: selector.String(), Limit: eventPage}
 	for {

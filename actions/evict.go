@@ -99,7 +99,8 @@ func hasRoom(budget *policyv1.PodDisruptionBudget, pod *corev1.Pod) bool {
 
 func describeBudget(budget *policyv1.PodDisruptionBudget) string {
 	status := budget.Status
-	numbers := fmt.Sprintf("%d healthy, %d required, %d disruptions allowed", status.CurrentHealthy, status.DesiredHealthy, status.DisruptionsAllowed)
+	numbers := fmt.Sprintf("%d healthy, %d required, %d disruptions allowed", status.CurrentHealthy, status.DesiredHealthy,
+		status.DisruptionsAllowed)
 	if status.ObservedGeneration < budget.Generation {
 		return fmt.Sprintf("PodDisruptionBudget “%s” has changed, and its status has not caught up (last counted: %s).", budget.Name, numbers)
 	}
@@ -138,7 +139,12 @@ func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err erro
 	}
 	message := answer.Status().Message
 	if strings.HasPrefix(message, "This pod has more than one PodDisruptionBudget") {
-		return &Refusal{Reason: Denied, Cause: overlappingBudgets(c.budgetsOf(ctx, pod)), Next: "Change their selectors so that only one covers it.", Err: err}
+		return &Refusal{
+			Reason: Denied,
+			Cause:  overlappingBudgets(c.budgetsOf(ctx, pod)),
+			Next:   "Change their selectors so that only one covers it.",
+			Err:    err,
+		}
 	}
 	if apierrors.IsConflict(err) && strings.Contains(message, "UID in ") {
 		return namesake(c.podTarget(pod))

@@ -16,7 +16,8 @@ import (
 // protect puts a budget on the pods of “web”, and waits until it has counted them.
 func (d *drill) protect(name string, minAvailable, healthy int32) {
 	d.t.Helper()
-	d.Apply(fmt.Sprintf(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s}, spec: {minAvailable: %d, selector: {matchLabels: {app: web}}}}`, name, minAvailable))
+	d.Apply(fmt.Sprintf(`{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: %s},
+		spec: {minAvailable: %d, selector: {matchLabels: {app: web}}}}`, name, minAvailable))
 	kubetest.Eventually(d.t, "the budget's status", func() bool {
 		budget, err := d.Client.PolicyV1().PodDisruptionBudgets(d.Name).Get(d.t.Context(), name, metav1.GetOptions{})
 		return err == nil && budget.Status.ObservedGeneration == budget.Generation && budget.Status.CurrentHealthy == healthy
@@ -80,7 +81,8 @@ func TestLaggingBudgetNeverEvictsLate(t *testing.T) {
 			StatusCode: http.StatusTooManyRequests,
 			Header:     http.Header{"Retry-After": {"10"}, "Content-Type": {"application/json"}},
 			Body: io.NopCloser(strings.NewReader(`{"kind":"Status","apiVersion":"v1","status":"Failure","reason":"TooManyRequests","code":429,
-				"details":{"retryAfterSeconds":10,"causes":[{"reason":"DisruptionBudget","message":"The disruption budget guard is still being processed by the server."}]}}`)),
+				"details":{"retryAfterSeconds":10,"causes":[{"reason":"DisruptionBudget",
+					"message":"The disruption budget guard is still being processed by the server."}]}}`)),
 		}, nil
 	}
 	plan := d.plan(d.pods(actions.KindDeployment, "web")[0].Target, actions.Evict{})
@@ -92,7 +94,8 @@ func TestOldButtonSparesARecreatedPod(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillWorkload(actions.KindStatefulSet, "db", 1, "db:1"))
 	d.WaitReady("statefulset", "db")
-	eviction, deletion := d.plan(d.target(actions.KindPod, "db-0"), actions.Evict{}), d.plan(d.target(actions.KindPod, "db-0"), actions.DeletePod{})
+	eviction, deletion := d.plan(d.target(actions.KindPod, "db-0"), actions.Evict{}),
+		d.plan(d.target(actions.KindPod, "db-0"), actions.DeletePod{})
 	d.expectSaid(deletion.Warnings, "identity", "only ready pod")
 	d.follow(d.apply(deletion)).reaches(actions.Done, "")
 

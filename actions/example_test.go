@@ -53,7 +53,8 @@ func ExampleRefusal() {
 	defer cleanUp()
 
 	yesterday := int32(1)
-	_, err := actions.New("prod", client, actions.Options{}).Plan(ctx, actions.Change{Target: web, Action: actions.Scale{From: &yesterday, To: 2}})
+	_, err := actions.New("prod", client, actions.Options{}).
+		Plan(ctx, actions.Change{Target: web, Action: actions.Scale{From: &yesterday, To: 2}})
 	var refusal *actions.Refusal
 	if errors.As(err, &refusal) {
 		fmt.Println(refusal.Reason)

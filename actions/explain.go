@@ -17,7 +17,8 @@ import (
 // The API has no field that tells RBAC from admission, only its wording. The patterns are anchored,
 // because a webhook or a policy chooses the rest of the message.
 var (
-	rbacDenial     = regexp.MustCompile(`^(?:\S+ (?:"[^"]*" )?is )?forbidden: User "[^"]*" cannot (\S+) resource "([^"]*)" in API group "([^"]*)" (?:in the namespace "([^"]*)"|at the cluster scope)`)
+	rbacDenial = regexp.MustCompile(`^(?:\S+ (?:"[^"]*" )?is )?forbidden: User "[^"]*" ` +
+		`cannot (\S+) resource "([^"]*)" in API group "([^"]*)" (?:in the namespace "([^"]*)"|at the cluster scope)`)
 	policyDenial   = regexp.MustCompile(`^\S+ (?:"[^"]*" )?is forbidden: ValidatingAdmissionPolicy '([^']*)'`)
 	webhookDenial  = regexp.MustCompile(`^admission webhook "[^"]*" denied the request`)
 	webhookFailure = regexp.MustCompile(`^Internal error occurred: failed calling webhook "`)
@@ -58,7 +59,12 @@ func refusalFor(status metav1.Status, target Target) *Refusal {
 	refused := "Kubernetes refused: " + said
 	if match := policyDenial.FindStringSubmatch(status.Message); match != nil {
 		if strings.Contains(match[1], "deckhand") {
-			return &Refusal{Reason: Denied, Code: CodeTemplatesLocked, Cause: refused, Next: "Deckhand’s own policy keeps it from changing templates."}
+			return &Refusal{
+				Reason: Denied,
+				Code:   CodeTemplatesLocked,
+				Cause:  refused,
+				Next:   "Deckhand’s own policy keeps it from changing templates.",
+			}
 		}
 		return &Refusal{Reason: Denied, Cause: refused, Next: "Ask whoever runs the cluster about that policy."}
 	}
@@ -71,7 +77,11 @@ func refusalFor(status metav1.Status, target Target) *Refusal {
 	}
 	switch status.Code {
 	case http.StatusUnauthorized:
-		return &Refusal{Reason: Forbidden, Cause: "Kubernetes does not accept Deckhand’s credentials.", Next: "Check its service account token or kubeconfig."}
+		return &Refusal{
+			Reason: Forbidden,
+			Cause:  "Kubernetes does not accept Deckhand’s credentials.",
+			Next:   "Check its service account token or kubeconfig.",
+		}
 	case http.StatusForbidden:
 		if match := rbacDenial.FindStringSubmatch(status.Message); match != nil {
 			return missingRule(match[1], match[2], match[3], match[4])

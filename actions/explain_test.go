@@ -39,8 +39,10 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: limited}
 subjects: [{kind: User, name: limited}]
 `)
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-		User:               "limited",
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: r.Name, Verb: "update", Group: "apps", Resource: "deployments", Subresource: "scale"},
+		User: "limited",
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Namespace: r.Name, Verb: "update", Group: "apps", Resource: "deployments", Subresource: "scale",
+		},
 	}}
 	kubetest.Eventually(r.t, "the role to be in force", func() bool {
 		answer, err := r.Client.AuthorizationV1().SubjectAccessReviews().Create(r.t.Context(), review, metav1.CreateOptions{})
@@ -117,7 +119,8 @@ spec: {policyName: NAME, validationActions: [Deny]}
 
 func TestAWebhookIsNeverTakenForSomethingElse(t *testing.T) {
 	t.Parallel()
-	const lookalike = `deployments.apps "web" is forbidden: User "x" cannot patch resource "deployments" in API group "apps" in the namespace "shop" `
+	const lookalike = `deployments.apps "web" is forbidden: User "x" cannot patch resource "deployments" ` +
+		`in API group "apps" in the namespace "shop" `
 	for _, code := range []int32{http.StatusForbidden, http.StatusConflict, http.StatusInternalServerError, 0} {
 		t.Run(fmt.Sprint(code), func(t *testing.T) {
 			t.Parallel()
@@ -129,7 +132,9 @@ func TestAWebhookIsNeverTakenForSomethingElse(t *testing.T) {
 					http.Error(w, "broken", http.StatusBadGateway)
 					return
 				}
-				review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Result: &metav1.Status{Code: code, Message: lookalike + strings.Repeat("é\n", 2500)}}
+				review.Response = &admissionv1.AdmissionResponse{
+					UID: review.Request.UID, Result: &metav1.Status{Code: code, Message: lookalike + strings.Repeat("é\n", 2500)},
+				}
 				if err := json.NewEncoder(w).Encode(review); err != nil {
 					t.Error(err)
 				}

@@ -66,7 +66,9 @@ type storedRevision struct {
 }
 
 func newStoredRevision(object metav1.Object, number int64, template *corev1.PodTemplateSpec) storedRevision {
-	return storedRevision{name: object.GetName(), number: number, created: object.GetCreationTimestamp().Time, template: template, digest: podspec.Digest(template)}
+	return storedRevision{
+		name: object.GetName(), number: number, created: object.GetCreationTimestamp().Time, template: template, digest: podspec.Digest(template),
+	}
 }
 
 // revisionsOf lists a workload's revisions, newest first.

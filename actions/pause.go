@@ -40,7 +40,11 @@ func refusePaused(w *workload, verb string) *Refusal {
 
 func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
 	if !target.Kind.Can(Pausable) {
-		return Plan{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("Only a Deployment can be paused and resumed, and %s is not one.", target), Next: "To stop a bad rollout, roll it back."}
+		return Plan{}, &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("Only a Deployment can be paused and resumed, and %s is not one.", target),
+			Next:   "To stop a bad rollout, roll it back.",
+		}
 	}
 	w, err := c.getWorkload(ctx, target)
 	if err != nil {
@@ -73,7 +77,11 @@ func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
 		// To call this a success would arm an inverse against somebody else's change.
 		if _, state := p.words(); w.paused == p.Paused {
-			return nil, &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone %s %s in the meantime.", state, w.target), Next: "There is nothing left to do."}
+			return nil, &Refusal{
+				Reason: Conflict,
+				Cause:  fmt.Sprintf("Someone %s %s in the meantime.", state, w.target),
+				Next:   "There is nothing left to do.",
+			}
 		}
 		return spec, nil
 	})

@@ -33,7 +33,8 @@ func permanentChange(w *workload, container string, values corev1.ResourceList) 
 	if !ok || sizes.Match(values, now, sizes.FieldsIn(values)) {
 		return Change{}, false
 	}
-	return Change{Target: w.target, Action: MakePermanent{Container: container, Resources: sizes.Unflatten(values), Seen: new(sizes.Unflatten(now))}}, true
+	action := MakePermanent{Container: container, Resources: sizes.Unflatten(values), Seen: new(sizes.Unflatten(now))}
+	return Change{Target: w.target, Action: action}, true
 }
 
 func templateSizes(w *workload, container string) (corev1.ResourceList, bool) {
@@ -62,7 +63,9 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 	}
 	now, _ := templateSizes(w, m.Container)
 	m.Seen = new(sizes.Unflatten(now))
-	plan := Plan{Change: Change{Target: w.target, Action: m}, Verb: "Make permanent", Right: rightMakePermanent, Needs: w.patchPermission(), Confirm: true}
+	plan := Plan{
+		Change: Change{Target: w.target, Action: m}, Verb: "Make permanent", Right: rightMakePermanent, Needs: w.patchPermission(), Confirm: true,
+	}
 	wanted, changes := sizes.Flatten(m.Resources), corev1.ResourceList{}
 	for _, field := range sizes.FieldsIn(wanted) {
 		if !field.Matches(wanted, now) {
@@ -75,7 +78,9 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 		return plan, nil
 	}
 	plan.Outcome = outcomeOf(changes)
-	plan.Effects = []string{fmt.Sprintf("Writes this size for container “%s” to the template. Pods that already have it are replaced too.", m.Container)}
+	plan.Effects = []string{
+		fmt.Sprintf("Writes this size for container “%s” to the template. Pods that already have it are replaced too.", m.Container),
+	}
 	c.previewInto(&plan, w)
 	return plan, nil
 }
@@ -84,7 +89,11 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 func (m MakePermanent) patch(w *workload) (any, error) {
 	now, ok := templateSizes(w, m.Container)
 	if !ok {
-		return nil, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The template of %s has no container %s.", w.target, phrase.Quote(m.Container)), Next: "If a webhook adds that container, set its size there."}
+		return nil, &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("The template of %s has no container %s.", w.target, phrase.Quote(m.Container)),
+			Next:   "If a webhook adds that container, set its size there.",
+		}
 	}
 	wanted := sizes.Flatten(m.Resources)
 	if m.heldBy(w) {
@@ -93,8 +102,9 @@ func (m MakePermanent) patch(w *workload) (any, error) {
 	if m.Seen != nil && !sizes.Match(sizes.Flatten(*m.Seen), now, sizes.Fields()) {
 		return nil, &Refusal{
 			Reason: Conflict,
-			Cause:  fmt.Sprintf("The template of %s has changed: %s.", w.target, sizes.DescribeMismatch(sizes.Flatten(*m.Seen), now, sizes.Fields())),
-			Next:   "Look at it again, then ask again.",
+			Cause: fmt.Sprintf("The template of %s has changed: %s.", w.target,
+				sizes.DescribeMismatch(sizes.Flatten(*m.Seen), now, sizes.Fields())),
+			Next: "Look at it again, then ask again.",
 		}
 	}
 	if w.paused {

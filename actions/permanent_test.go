@@ -18,7 +18,9 @@ func TestResizeMadePermanent(t *testing.T) {
 	permanent := rig.offered(resized.Offers, "Make permanent")
 	patch := func(spec string) {
 		t.Helper()
-		if _, err := rig.Client.AppsV1().Deployments(rig.Name).Patch(t.Context(), "db", types.StrategicMergePatchType, []byte(`{"spec":`+spec+`}`), metav1.PatchOptions{}); err != nil {
+		_, err := rig.Client.AppsV1().Deployments(rig.Name).
+			Patch(t.Context(), "db", types.StrategicMergePatchType, []byte(`{"spec":`+spec+`}`), metav1.PatchOptions{})
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -27,7 +29,9 @@ func TestResizeMadePermanent(t *testing.T) {
 	}
 
 	plan := rig.plan(permanent)
-	if got := fmt.Sprint(plan.Edits); got != "[{CPU request 100m 150m}]" || !plan.Confirm || plan.Rollout == nil || plan.Right != "make-permanent" || plan.Outcome.CPU.String() != "150m" {
+	got := fmt.Sprint(plan.Edits)
+	if got != "[{CPU request 100m 150m}]" || !plan.Confirm || plan.Rollout == nil || plan.Right != "make-permanent" ||
+		plan.Outcome.CPU.String() != "150m" {
 		t.Errorf("plan: %+v", plan)
 	}
 
@@ -47,7 +51,8 @@ func TestResizeMadePermanent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if resources := deployment.Spec.Template.Spec.Containers[0].Resources; resources.Requests.Cpu().String() != "150m" || resources.Limits.Memory().String() != "128Mi" || deployment.Status.UpdatedReplicas != 2 {
+	resources := deployment.Spec.Template.Spec.Containers[0].Resources
+	if resources.Requests.Cpu().String() != "150m" || resources.Limits.Memory().String() != "128Mi" || deployment.Status.UpdatedReplicas != 2 {
 		t.Errorf("the template has %v, and the status is %+v", resources, deployment.Status)
 	}
 	if _, landed, err := rig.cluster.Landed(t.Context(), plan); !landed || err != nil || rig.plan(permanent).Settled == "" {

@@ -37,7 +37,8 @@ func shortUID(pod *corev1.Pod) string { return fmt.Sprintf("%.8s", pod.UID) }
 func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) (*Succession, error) {
 	plan.Change.Target = c.podTarget(pod)
 	if len(pod.Finalizers) > 0 {
-		plan.Warnings = append(plan.Warnings, phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))
+		plan.Warnings = append(plan.Warnings,
+			phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))
 	}
 	owner, err := c.ownerOf(ctx, pod)
 	if err != nil {
@@ -57,7 +58,8 @@ func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) 
 		return nil, err
 	}
 	plan.Effects = append(plan.Effects, fmt.Sprintf("%s “%s” will replace it.", owner.target.Kind, owner.target.Name))
-	if podhealth.Serving(pod) && !slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.UID != pod.UID && podhealth.Serving(other) }) {
+	othersServe := slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.UID != pod.UID && podhealth.Serving(other) })
+	if podhealth.Serving(pod) && !othersServe {
 		plan.Warnings = append(plan.Warnings, "It is the only ready pod, so nothing serves until its replacement is ready.")
 	}
 	next := &Succession{Owner: owner.target}

@@ -88,11 +88,12 @@ func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string
 	}
 	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
 	found, faults := make([][]Target, len(namespaces)), make([]error, len(namespaces))
+	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()}
 	var lookups errgroup.Group
 	lookups.SetLimit(parallelLookups)
 	for i, namespace := range namespaces {
 		lookups.Go(func() error {
-			list, err := c.client.CoreV1().Pods(namespace).List(ctx, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", name).String()})
+			list, err := c.client.CoreV1().Pods(namespace).List(ctx, named)
 			faults[i] = err
 			if apierrors.IsForbidden(err) {
 				return nil

@@ -73,11 +73,16 @@ func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable
 		return Plan{}, err
 	}
 	if surge != nil && target.Kind.has(kinds.StableIdentity) {
-		return Plan{}, &Refusal{Reason: Invalid, Cause: "A StatefulSet cannot surge: each new pod takes the name of the one it replaces.", Next: "Leave out the surge."}
+		return Plan{}, &Refusal{
+			Reason: Invalid,
+			Cause:  "A StatefulSet cannot surge: each new pod takes the name of the one it replaces.",
+			Next:   "Leave out the surge.",
+		}
 	}
 	strategy := w.strategy()
 	if surge != nil || unavailable != nil {
-		strategy.name, strategy.surge, strategy.unavailable = strategyRolling, cmp.Or(surge, strategy.surge), cmp.Or(unavailable, strategy.unavailable)
+		strategy.name = strategyRolling
+		strategy.surge, strategy.unavailable = cmp.Or(surge, strategy.surge), cmp.Or(unavailable, strategy.unavailable)
 	}
 	plan := Plan{Change: Change{Target: w.target}}
 	if surge != nil {
@@ -104,11 +109,13 @@ func (*Cluster) previewInto(plan *Plan, w *workload) {
 
 func (s updateStrategy) describe(plan *Plan, w *workload) error {
 	if s.name == strategyOnDelete {
-		plan.Effects = append(plan.Effects, "No pod is replaced now. The update strategy is OnDelete, so each pod changes only when someone deletes it.")
+		plan.Effects = append(plan.Effects,
+			"No pod is replaced now. The update strategy is OnDelete, so each pod changes only when someone deletes it.")
 		return nil
 	}
 	if s.name != strategyRolling && s.name != strategyRecreate {
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Deckhand does not know the update strategy “%s”, and cannot say how the pods will go.", s.name))
+		plan.Warnings = append(plan.Warnings,
+			fmt.Sprintf("Deckhand does not know the update strategy “%s”, and cannot say how the pods will go.", s.name))
 		return nil
 	}
 	limits, err := s.limits(w)
@@ -141,7 +148,8 @@ func (s updateStrategy) sentence(w *workload, limits rollout.Limits) string {
 		pace = fmt.Sprintf("up to %d at a time", limits.Unavailable)
 	}
 	if limits.Held > 0 {
-		return fmt.Sprintf("The partition leaves the first %d of %d pods as they are. The rest are replaced %s, in reverse ordinal order.", limits.Held, limits.Replicas, pace)
+		return fmt.Sprintf("The partition leaves the first %d of %d pods as they are. The rest are replaced %s, in reverse ordinal order.",
+			limits.Held, limits.Replicas, pace)
 	}
 	return "Pods are replaced " + pace + ", in reverse ordinal order."
 }
@@ -152,7 +160,8 @@ func rolloutWarnings(w *workload, limits rollout.Limits) []string {
 	case least == 0:
 		warnings = append(warnings, "Capacity reaches zero: for a while, no pod is available.")
 	case w.ready < least:
-		warnings = append(warnings, fmt.Sprintf("Only %d of %d pods are ready now, which is already fewer than the rollout would keep.", w.ready, w.replicas))
+		warnings = append(warnings,
+			fmt.Sprintf("Only %d of %d pods are ready now, which is already fewer than the rollout would keep.", w.ready, w.replicas))
 	}
 	for _, container := range w.template.Spec.Containers {
 		if container.ReadinessProbe == nil {

@@ -18,11 +18,16 @@ func TestPreviewSaysWhatWillReallyHappen(t *testing.T) {
 		effect, warning string
 		rolls           bool
 	}{
-		"recreate":  {actions.KindDeployment, []string{"replicas: 2", "strategy: {type: Recreate}"}, "All pods are stopped before", "Capacity reaches zero", true},
-		"empty":     {actions.KindDeployment, []string{"replicas: 0"}, "no pods to replace", "", false},
-		"paused":    {actions.KindDeployment, []string{"paused: true"}, "gradually", "is paused", true},
-		"single":    {actions.KindStatefulSet, []string{"updateStrategy: {type: RollingUpdate}"}, "one at a time", "Capacity reaches zero", true},
-		"partition": {actions.KindStatefulSet, []string{"replicas: 3", "updateStrategy: {rollingUpdate: {partition: 2}}"}, "first 2 of 3 pods", "", true},
+		"recreate": {
+			actions.KindDeployment, []string{"replicas: 2", "strategy: {type: Recreate}"}, "All pods are stopped before", "Capacity reaches zero",
+			true,
+		},
+		"empty":  {actions.KindDeployment, []string{"replicas: 0"}, "no pods to replace", "", false},
+		"paused": {actions.KindDeployment, []string{"paused: true"}, "gradually", "is paused", true},
+		"single": {actions.KindStatefulSet, []string{"updateStrategy: {type: RollingUpdate}"}, "one at a time", "Capacity reaches zero", true},
+		"partition": {
+			actions.KindStatefulSet, []string{"replicas: 3", "updateStrategy: {rollingUpdate: {partition: 2}}"}, "first 2 of 3 pods", "", true,
+		},
 		"held":      {actions.KindStatefulSet, []string{"updateStrategy: {rollingUpdate: {partition: 5}}"}, "No pod is replaced", "", false},
 		"on-delete": {actions.KindDaemonSet, []string{"updateStrategy: {type: OnDelete}"}, "only when someone deletes it", "", false},
 	} {
@@ -46,7 +51,9 @@ func TestPreviewTriesOtherValues(t *testing.T) {
 
 	own, err := r.cluster.Preview(t.Context(), web, nil, nil)
 	r.must(err)
-	want := &actions.RolloutPreview{MostPods: 13, LeastAvailable: 8, Steps: []actions.RolloutStep{{Start: 3, Stop: 5}, {Start: 5, Stop: 5}, {Start: 2}}}
+	want := &actions.RolloutPreview{
+		MostPods: 13, LeastAvailable: 8, Steps: []actions.RolloutStep{{Start: 3, Stop: 5}, {Start: 5, Stop: 5}, {Start: 2}},
+	}
 	if diff := cmp.Diff(want, own.Rollout); diff != "" {
 		t.Error(diff)
 	}

@@ -38,5 +38,9 @@ func refuseResource(name corev1.ResourceName) *Refusal {
 	case strings.Contains(lower, "storage"), lower == "disk":
 		cause = "Ephemeral storage cannot be resized in place."
 	}
-	return &Refusal{Reason: Invalid, Cause: cause, Next: "Only cpu and memory can. For anything else, change the workload’s template, which replaces its pods."}
+	return &Refusal{
+		Reason: Invalid,
+		Cause:  cause,
+		Next:   "Only cpu and memory can. For anything else, change the workload’s template, which replaces its pods.",
+	}
 }

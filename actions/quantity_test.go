@@ -76,7 +76,8 @@ func TestParseQuantityRefuses(t *testing.T) {
 			suggestion, _, _ = strings.Cut(rest, "?")
 		}
 		if !strings.Contains(refusal.Cause, test.cause) || suggestion != test.suggestion {
-			t.Errorf("%s=%s: got %q %q; want %q and the suggestion %q", test.name, test.text, refusal.Cause, refusal.Next, test.cause, test.suggestion)
+			t.Errorf("%s=%s: got %q %q; want %q and the suggestion %q", test.name, test.text, refusal.Cause, refusal.Next, test.cause,
+				test.suggestion)
 		}
 	}
 }

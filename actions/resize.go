@@ -205,7 +205,11 @@ func (r Resize) repin(set podSet) (Resize, error) {
 		return Resize{}, conflict
 	}
 	if !found && !r.Back {
-		return Resize{}, &Refusal{Reason: Gone, Cause: "The pods that were to be resized are gone.", Next: "Ask again, for the pods that replaced them."}
+		return Resize{}, &Refusal{
+			Reason: Gone,
+			Cause:  "The pods that were to be resized are gone.",
+			Next:   "Ask again, for the pods that replaced them.",
+		}
 	}
 	r.Left = left
 	return r, nil

@@ -77,7 +77,8 @@ func (r Resize) effects(set podSet) []string {
 	}
 	effects = append(effects, r.followerEffects(set)...)
 	if set.owner != nil && !r.Back {
-		effects = append(effects, fmt.Sprintf("The template of %s “%s” is unchanged, so a replacement pod gets the old size.", set.owner.target.Kind, set.owner.target.Name))
+		effects = append(effects, fmt.Sprintf("The template of %s “%s” is unchanged, so a replacement pod gets the old size.",
+			set.owner.target.Kind, set.owner.target.Name))
 	}
 	return effects
 }
@@ -225,14 +226,16 @@ func (c *Cluster) utilisationWarnings(ctx context.Context, r Resize, owner *work
 		for _, name := range sizes.Resources() {
 			request := sizes.Request(name)
 			i := slices.IndexFunc(r.Each, func(part PodResize) bool { return request.In(part.To) != nil })
-			if i < 0 || !slices.ContainsFunc(live.Spec.Metrics, func(m autoscalingv2.MetricSpec) bool { return hpa.DividesByRequest(m, name, r.Container) }) {
+			affected := func(metric autoscalingv2.MetricSpec) bool { return hpa.DividesByRequest(metric, name, r.Container) }
+			if i < 0 || !slices.ContainsFunc(live.Spec.Metrics, affected) {
 				continue
 			}
 			shift := "A higher request lowers it, so the autoscaler may remove pods."
 			if request.Rises(r.Each[i].To, r.Each[i].From) {
 				shift = "A lower request raises it, so the autoscaler may add pods."
 			}
-			warnings = append(warnings, fmt.Sprintf("Autoscaler “%s” measures %s utilisation against the request. %s", live.Name, sizes.Label(name), shift))
+			warnings = append(warnings,
+				fmt.Sprintf("Autoscaler “%s” measures %s utilisation against the request. %s", live.Name, sizes.Label(name), shift))
 		}
 	}
 	return warnings

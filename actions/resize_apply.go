@@ -32,7 +32,9 @@ func refusalOf(err error) *Refusal {
 }
 
 // patchResize sets the container's sizes. With a version, that must still be the pod's.
-func (c *Cluster) patchResize(ctx context.Context, pod *corev1.Pod, container string, values corev1.ResourceList, version string, dryRun ...string) error {
+func (c *Cluster) patchResize(
+	ctx context.Context, pod *corev1.Pod, container string, values corev1.ResourceList, version string, dryRun ...string,
+) error {
 	type precondition struct {
 		ResourceVersion string `json:"resourceVersion,omitempty"`
 	}
@@ -175,9 +177,9 @@ func (run *resizeRun) tell() {
 // Its only error is that of ctx.
 func (run *resizeRun) awaitRestart(ctx context.Context, i int) error {
 	part, began := run.resize.Each[i], time.Now()
-	watch := Watch{Deadline: began.Add(restartTimeout)}
+	watch, what := Watch{Deadline: began.Add(restartTimeout)}, watched{target: part.target(run.namespace)}
 	// If the pod cannot be watched, its line stays short of Done, and that stops the run.
-	_ = run.cluster.watchUntil(ctx, watch, watched{target: part.target(run.namespace)}, func(Progress) {}, func(now snapshot) (Progress, bool) {
+	_ = run.cluster.watchUntil(ctx, watch, what, func(Progress) {}, func(now snapshot) (Progress, bool) {
 		line := part.judge(now.pod, run.resize.Container, began, now.now).PodProgress
 		if line != run.lines[i] {
 			run.lines[i] = line

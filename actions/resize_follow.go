@@ -108,7 +108,7 @@ func (f *resizeFollower) judge(now snapshot) Progress {
 	}
 	f.explainBlockers(&progress, blocked)
 	f.noticeNewcomers(&progress, set)
-	if i := slices.IndexFunc(lines, func(line PodProgress) bool { return line.State == Done }); i >= 0 && progress.State == Done && !f.resize.Back {
+	if i := firstIn(lines, Done); i >= 0 && progress.State == Done && !f.resize.Back {
 		if change, ok := permanentChange(set.owner, f.resize.Container, sizes.Desired(set.find(f.resize.Each[i].UID), f.resize.Container)); ok {
 			progress.Offers = append(progress.Offers, Offer{Label: "Make permanent", Change: change})
 		}
@@ -172,23 +172,25 @@ func (f *resizeFollower) explainBlockers(progress *Progress, blocked map[resizeB
 		}
 	}
 	if len(blocked[blockedInfeasible]) > 0 {
-		causes = append(causes, "Infeasible: that size will never be applied on this node, and the spec keeps asking for it until it is put back.")
+		causes = append(causes,
+			"Infeasible: that size will never be applied on this node, and the spec keeps asking for it until it is put back.")
 	}
 	if len(blocked[blockedDeferred]) > 0 {
-		causes = append(causes, "Deferred: the node is too full. It may still happen later, when there is room. The pod will not move, and cluster autoscalers do not see it.")
+		causes = append(causes, "Deferred: the node is too full. It may still happen later, when there is room. "+
+			"The pod will not move, and cluster autoscalers do not see it.")
 	}
 	if len(blocked[blockedByNode]) > 0 {
 		causes = append(causes, "The node is holding the resize back, and keeps trying.")
 	}
 	if len(causes) == 0 && (progress.State == Stalled || progress.State == Failed) {
-		i := slices.IndexFunc(progress.Pods, func(line PodProgress) bool { return line.State == progress.State })
+		i := firstIn(progress.Pods, progress.State)
 		if i < 0 {
-			i = slices.IndexFunc(progress.Pods, func(line PodProgress) bool { return line.State == PutBack || line.State == Replaced })
+			i = firstIn(progress.Pods, PutBack, Replaced)
 		}
 		causes = append(causes, fmt.Sprintf("Pod “%s”: %s", progress.Pods[i].Name, progress.Pods[i].Detail))
 	}
-	if i := slices.IndexFunc(progress.Pods, func(line PodProgress) bool { return line.State == progress.State }); progress.State == PutBack || progress.State == Replaced {
-		progress.Summary = progress.Pods[i].Detail
+	if progress.State == PutBack || progress.State == Replaced {
+		progress.Summary = progress.Pods[firstIn(progress.Pods, progress.State)].Detail
 	}
 	progress.Cause = strings.Join(causes, " ")
 	takeBack("Put the spec back", blocked[blockedInfeasible])
@@ -211,7 +213,8 @@ func (f *resizeFollower) noticeNewcomers(progress *Progress, set podSet) {
 		// Of a resize of some pods, the others are meant to lack it.
 		bystander := r.Pods > 0 && pod.CreationTimestamp.Time.Before(f.written.Truncate(time.Second))
 		resized := slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "resize" })
-		if !known && !bystander && !resized && podhealth.Live(pod) && podhealth.Status(pod, r.Container).State.Running != nil && len(r.changesTo(pod)) > 0 {
+		running := podhealth.Live(pod) && podhealth.Status(pod, r.Container).State.Running != nil
+		if !known && !bystander && !resized && running && len(r.changesTo(pod)) > 0 {
 			newcomers = append(newcomers, pod)
 		}
 	}

@@ -17,7 +17,8 @@ func TestResizeRestartsOneAtATime(t *testing.T) {
 	rig := newResizeRig(t)
 	db := rig.statefulSet(3, resizee{container: restartOnCPU, annotations: node.ReadyAfter + ": 500ms"})
 	plan := rig.plan(actions.Change{Target: db, Action: actions.Resize{CPU: sized("150m"), Memory: sized("96Mi")}})
-	rig.expectSaid(plan.Effects, "For the CPU change, the container restarts in place", "For the memory change, the container keeps running", "one at a time")
+	rig.expectSaid(plan.Effects, "For the CPU change, the container restarts in place", "For the memory change, the container keeps running",
+		"one at a time")
 
 	// Reports are made between writes, so each is a chance to catch a second pod under way.
 	reports := 0
@@ -157,13 +158,15 @@ func TestResizeHeldBack(t *testing.T) {
 		return
 	}
 	kubetest.Eventually(t, "a warning from the metrics", func() bool {
-		return slices.Contains(rig.plan(lower).Warnings, "The new memory limit is below the 100Mi now in use in pod “db-0”: the node will hold the resize back until use falls.")
+		return slices.Contains(rig.plan(lower).Warnings,
+			"The new memory limit is below the 100Mi now in use in pod “db-0”: the node will hold the resize back until use falls.")
 	})
 	if roomy := rig.plan(resizeMemory(db, "/120Mi")); len(roomy.Warnings) > 0 {
 		t.Errorf("above present use: %q", roomy.Warnings)
 	}
 	following := rig.follow(rig.apply(rig.plan(lower)))
-	rig.expectSaid([]string{following.reaches(actions.Stalled, "").Pods[0].Detail}, "in progress", "80Mi desired, 128Mi applied", "below current usage")
+	rig.expectSaid([]string{following.reaches(actions.Stalled, "").Pods[0].Detail}, "in progress", "80Mi desired, 128Mi applied",
+		"below current usage")
 	rig.patchPod("db-0", `{"metadata":{"annotations":{"`+node.MemoryInUse+`":"50Mi"}}}`)
 	following.reaches(actions.Done, "")
 }

@@ -45,7 +45,11 @@ func (c *Cluster) resizablePods(ctx context.Context, target Target) (podSet, err
 			return podSet{}, err
 		}
 		if !podhealth.Live(pod) {
-			return podSet{}, &Refusal{Reason: Gone, Cause: target.String() + " has ended, or is being deleted.", Next: "Resize a pod that is running."}
+			return podSet{}, &Refusal{
+				Reason: Gone,
+				Cause:  target.String() + " has ended, or is being deleted.",
+				Next:   "Resize a pod that is running.",
+			}
 		}
 		target.UID = pod.UID
 		owner, err := c.ownerOf(ctx, pod)

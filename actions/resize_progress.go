@@ -3,6 +3,7 @@ package actions
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -61,11 +62,13 @@ func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Ti
 
 	status, applied := podhealth.Status(pod, container), sizes.Applied(pod, container)
 	gap := sizes.DescribeGap(p.To, applied)
-	pending, inProgress := podhealth.CurrentCondition(pod, corev1.PodResizePending), podhealth.CurrentCondition(pod, corev1.PodResizeInProgress)
+	pending := podhealth.CurrentCondition(pod, corev1.PodResizePending)
+	inProgress := podhealth.CurrentCondition(pod, corev1.PodResizeInProgress)
 	unseen := pod.Status.ObservedGeneration != 0 && pod.Status.ObservedGeneration < pod.Generation
 	if condition := cmp.Or(pending, inProgress); condition != nil && condition.ObservedGeneration == 0 && p.Unfinished {
 		unseen = unseen || p.arrived(applied) || now.Sub(written) < staleConditionTimeout
 	}
+	ready := status.Ready && podhealth.Holds(pod, corev1.PodReady)
 	// The kill that a resize asks for looks like one more crash.
 	found := podhealth.Examine(pod, now)
 	ownRestart := (found.Kind == podhealth.Crash || found.Kind == podhealth.OutOfMemory) && status.RestartCount <= p.RestartCount+1
@@ -85,7 +88,7 @@ func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Ti
 	case status.State.Terminated != nil && status.State.Terminated.ExitCode == 0 && podspec.RunsOnce(pod, container):
 		return outcome(Done, notBlocked, "recorded, but this init container has finished: "+sizes.Describe(p.To))
 	// A container that is not running reports its allocation as if it were applied.
-	case !unseen && status.State.Running != nil && p.arrived(applied) && (!p.Restarts || status.Ready && podhealth.Holds(pod, corev1.PodReady)):
+	case !unseen && status.State.Running != nil && p.arrived(applied) && (!p.Restarts || ready):
 		return outcome(Done, notBlocked, "applied: "+sizes.Describe(p.To))
 	case found.Stuck && !ownRestart:
 		return outcome(Stalled, notBlocked, "not ready"+gap+": "+found.Cause)
@@ -139,4 +142,9 @@ func summariseResize(lines []PodProgress) Progress {
 		}
 	}
 	return progress
+}
+
+// firstIn returns the index of the first line that is in any of the states, or -1.
+func firstIn(lines []PodProgress, states ...State) int {
+	return slices.IndexFunc(lines, func(line PodProgress) bool { return slices.Contains(states, line.State) })
 }

@@ -70,7 +70,8 @@ func (c *Cluster) refuseResize(ctx context.Context, r Resize, set podSet, refuse
 	}
 	if values := r.nearestSizes(pod, part, err.Error()); len(values) > 0 && !r.Back && c.wouldResize(ctx, r.asking(values), set) {
 		refusal.Next = "The nearest that would work is " + sizes.Describe(values) + ". " + refusal.Next
-		refusal.Offers = append(refusal.Offers, Offer{Label: "Use the nearest size", Change: Change{Target: set.target, Action: r.asking(values)}})
+		refusal.Offers = append(refusal.Offers,
+			Offer{Label: "Use the nearest size", Change: Change{Target: set.target, Action: r.asking(values)}})
 	}
 	if len(refused) < len(r.Each) {
 		others := slices.DeleteFunc(slices.Clone(r.Each), func(other PodResize) bool {
@@ -110,13 +111,18 @@ func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error)
 	case apierrors.IsNotFound(err) && c.lacksResize(ctx):
 		return reword("This cluster cannot resize pods in place: it has no pods/resize, which is on by default from Kubernetes 1.33.", byTemplate)
 	case apierrors.HasStatusCause(err, causeNodeCapacity):
-		return reword(phrase.WithDetail(fmt.Sprintf("Infeasible: that will never fit on node “%s”", pod.Spec.NodeName), err.Error()), "Ask for less, or change the template, so that new pods can go to a larger node.")
+		return reword(phrase.WithDetail(fmt.Sprintf("Infeasible: that will never fit on node “%s”", pod.Spec.NodeName), err.Error()),
+			"Ask for less, or change the template, so that new pods can go to a larger node.")
 	case said(saidQOS):
-		return reword(fmt.Sprintf("That would change the pod’s QoS class, which is %s for as long as it lives: %s.", pod.Status.QOSClass, qosRule(pod.Status.QOSClass)), "For another class, change the workload’s template.")
+		class := pod.Status.QOSClass
+		return reword(fmt.Sprintf("That would change the pod’s QoS class, which is %s for as long as it lives: %s.", class, qosRule(class)),
+			"For another class, change the workload’s template.")
 	case said(saidMemoryDecrease):
-		return reword("This cluster cannot lower a memory limit in place, unless the container’s resizePolicy restarts it. Kubernetes 1.34 can.", byTemplate)
+		return reword("This cluster cannot lower a memory limit in place, unless the container’s resizePolicy restarts it. Kubernetes 1.34 can.",
+			byTemplate)
 	case said(saidMemoryAdded):
-		return reword("This cluster cannot add a memory limit in place, unless the container’s resizePolicy restarts it. Kubernetes 1.34 can.", byTemplate)
+		return reword("This cluster cannot add a memory limit in place, unless the container’s resizePolicy restarts it. Kubernetes 1.34 can.",
+			byTemplate)
 	case said("static pods cannot be resized"):
 		return reword("A static pod cannot be resized: its node runs it from a file.", "Edit that manifest on the node.")
 	case said("windows pods cannot be resized"), apierrors.HasStatusCause(err, "UnsupportedPlatform"):
@@ -124,7 +130,8 @@ func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error)
 	case said("without support for resize"):
 		return reword(fmt.Sprintf("Node “%s” does not support resizing in place.", pod.Spec.NodeName), byTemplate)
 	case said("non-sidecar init containers"):
-		return reword("This cluster does not allow that init container to be resized. It does allow ordinary containers and sidecars.", byTemplate)
+		return reword("This cluster does not allow that init container to be resized. It does allow ordinary containers and sidecars.",
+			byTemplate)
 	case said("pod-level resources"):
 		return reword("This cluster cannot resize a pod that has pod-level resources.", byTemplate)
 	case refusal.Reason == Denied && strings.Contains(err.Error(), saidQuota):

@@ -44,7 +44,8 @@ func TestResizeKeepsQOS(t *testing.T) {
 	t.Parallel()
 	rig := newResizeRig(t)
 	guaranteed := rig.barePod("guaranteed", resizee{resources: guaranteedSize})
-	refusal := rig.refuses(resizeCPU(guaranteed, "100m/300m"), actions.Invalid, "QoS class, which is Guaranteed", "CPU request 300m, CPU limit 300m")
+	refusal := rig.refuses(resizeCPU(guaranteed, "100m/300m"), actions.Invalid, "QoS class, which is Guaranteed",
+		"CPU request 300m, CPU limit 300m")
 	rig.complete(rig.offered(refusal.Offers, "Use the nearest size"))
 
 	almost := rig.barePod("almost", resizee{resources: "{requests: {cpu: 100m, memory: 64Mi}, limits: {cpu: 200m, memory: 64Mi}}"})
@@ -123,7 +124,9 @@ func TestResizeWithoutTheVerb(t *testing.T) {
 	rig := newResizeRig(t)
 	pod := rig.barePod("web", resizee{})
 	readOnly := `{"rules":[{"apiGroups":[""],"resources":["pods"],"verbs":["get"]}]}`
-	if _, err := rig.Client.RbacV1().Roles(rig.Name).Patch(t.Context(), install.RoleName(rig.Name), types.MergePatchType, []byte(readOnly), metav1.PatchOptions{}); err != nil {
+	_, err := rig.Client.RbacV1().Roles(rig.Name).
+		Patch(t.Context(), install.RoleName(rig.Name), types.MergePatchType, []byte(readOnly), metav1.PatchOptions{})
+	if err != nil {
 		t.Fatal(err)
 	}
 	rig.awaitRefusal(resizeCPU(pod, "150m"), actions.Forbidden, "patch pods/resize")

@@ -33,8 +33,9 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 	if added := r.added(); len(added) > 0 {
 		return &Refusal{
 			Reason: Invalid,
-			Cause:  fmt.Sprintf("This adds a %s, and an added %[1]s cannot be removed from a running pod, so the change could not be put back.", added[len(added)-1].Label()),
-			Next:   "Leave that value out, or ask again without a duration.",
+			Cause: fmt.Sprintf("This adds a %s, and an added %[1]s cannot be removed from a running pod, so the change could not be put back.",
+				added[len(added)-1].Label()),
+			Next: "Leave that value out, or ask again without a duration.",
 		}
 	}
 	// A value taken over from an earlier resize lasts as long as this one, and is kept with it.
@@ -52,7 +53,8 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 			if err := c.checkMemoryDecrease(ctx, pod, r.Container); err != nil {
 				return err
 			}
-			plan.Warnings = append(plan.Warnings, "The node may hold back the revert, for as long as the container uses more memory than its old limit.")
+			plan.Warnings = append(plan.Warnings,
+				"The node may hold back the revert, for as long as the container uses more memory than its old limit.")
 		}
 	}
 	if r.restarts() {
@@ -113,7 +115,8 @@ func (r Resize) stackOn(_ Target, earlier Change) (Action, *Change, bool) {
 // continues reports whether the two inverses share a field of the resource, and p leads to where
 // old starts.
 func (p PodResize) continues(old PodResize, name corev1.ResourceName) bool {
-	shared := slices.DeleteFunc(sizes.FieldsIn(p.To), func(field sizes.Field) bool { return field.Resource != name || field.In(old.To) == nil })
+	shared := slices.DeleteFunc(sizes.FieldsIn(p.To),
+		func(field sizes.Field) bool { return field.Resource != name || field.In(old.To) == nil })
 	return len(shared) > 0 && sizes.Match(old.From, p.To, shared)
 }
 

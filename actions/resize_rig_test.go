@@ -84,7 +84,8 @@ func (rig *resizeRig) barePod(name string, pod resizee) actions.Target {
 
 func (rig *resizeRig) createPod(name string, pod resizee) {
 	rig.t.Helper()
-	rig.Apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, annotations: {%s}}\nspec: %s", name, pod.annotations, pod.podSpec()))
+	rig.Apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, annotations: {%s}}\nspec: %s", name, pod.annotations,
+		pod.podSpec()))
 }
 
 func (rig *resizeRig) podTarget(name string) actions.Target {
@@ -107,7 +108,8 @@ func (rig *resizeRig) deletePod(name string) {
 
 func (rig *resizeRig) patchPod(name, patch string, subresource ...string) {
 	rig.t.Helper()
-	_, err := rig.Client.CoreV1().Pods(rig.Name).Patch(rig.t.Context(), name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "rival"}, subresource...)
+	_, err := rig.Client.CoreV1().Pods(rig.Name).
+		Patch(rig.t.Context(), name, types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: "rival"}, subresource...)
 	rig.must(err)
 }
 

@@ -13,11 +13,16 @@ import (
 func validateSizes(values corev1.ResourceList) error {
 	for _, field := range sizes.FieldsIn(values) {
 		if field.In(values).Sign() <= 0 {
-			return &Refusal{Reason: Invalid, Cause: "The " + field.Label() + " must be above zero.", Next: "Give an amount, or leave it out to keep the present one."}
+			return &Refusal{
+				Reason: Invalid,
+				Cause:  "The " + field.Label() + " must be above zero.",
+				Next:   "Give an amount, or leave it out to keep the present one.",
+			}
 		}
 	}
 	for _, name := range sizes.Resources() {
-		if request, limit := sizes.Request(name).In(values), sizes.Limit(name).In(values); request != nil && limit != nil && request.Cmp(*limit) > 0 {
+		request, limit := sizes.Request(name).In(values), sizes.Limit(name).In(values)
+		if request != nil && limit != nil && request.Cmp(*limit) > 0 {
 			swapped := corev1.ResourceList{sizes.Request(name).Key(): *limit, sizes.Limit(name).Key(): *request}
 			return &Refusal{
 				Reason:   Invalid,

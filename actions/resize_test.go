@@ -24,7 +24,8 @@ func TestResizeWorkload(t *testing.T) {
 		t.Error(diff)
 	}
 	rig.expectSaid(plan.Effects, "the container keeps running", "The CPU limit moves to 300m too", "a replacement pod gets the old size")
-	if !plan.Confirm || plan.Right != "resize" || len(plan.Needs) != 3 || plan.Outcome.CPU.String() != "300m" || plan.Outcome.Memory != nil || len(plan.Warnings) > 0 {
+	if !plan.Confirm || plan.Right != "resize" || len(plan.Needs) != 3 || plan.Outcome.CPU.String() != "300m" || plan.Outcome.Memory != nil ||
+		len(plan.Warnings) > 0 {
 		t.Errorf("plan: %+v", plan)
 	}
 	if _, landed, err := rig.cluster.Landed(t.Context(), plan); landed || err != nil {
@@ -34,7 +35,8 @@ func TestResizeWorkload(t *testing.T) {
 	rig.follow(rig.apply(plan)).endsIn(actions.Done, "3/3 applied")
 	rig.expectCPU("300m/300m", "300m/300m", "300m/300m")
 	after := rig.pod("db-0")
-	if status := after.Status.ContainerStatuses[0]; after.UID != before.UID || status.RestartCount != 0 || status.Resources.Limits.Cpu().String() != "300m" {
+	status := after.Status.ContainerStatuses[0]
+	if after.UID != before.UID || status.RestartCount != 0 || status.Resources.Limits.Cpu().String() != "300m" {
 		t.Errorf("db-0 was not resized in place: %+v", status)
 	}
 	if _, landed, err := rig.cluster.Landed(t.Context(), plan); !landed || err != nil {
@@ -65,7 +67,8 @@ func TestResizeMovesOnlyWhatMust(t *testing.T) {
 			t.Errorf("got the edits %s, want %s", got, test.edits)
 		}
 		rig.expectSaid(plan.Effects, test.says)
-		if effects := strings.Join(plan.Effects, " "); strings.Contains(effects, "moves to") != (test.says != "") || strings.Contains(effects, "template") {
+		effects := strings.Join(plan.Effects, " ")
+		if strings.Contains(effects, "moves to") != (test.says != "") || strings.Contains(effects, "template") {
 			t.Errorf("%s: effects %q", test.edits, effects)
 		}
 	}
@@ -182,12 +185,15 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: db}, maxRe
 		"exempt":   `StatefulSet, name: db}, resourcePolicy: {containerPolicies: [{containerName: app, mode: "Off"}]}`,
 		"namesake": "Deployment, name: db}",
 	} {
-		rig.Apply("apiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\nmetadata: {name: " + name + "}\nspec: {targetRef: {apiVersion: apps/v1, kind: " + spec + "}")
+		rig.Apply("apiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\nmetadata: {name: " + name + "}\n" +
+			"spec: {targetRef: {apiVersion: apps/v1, kind: " + spec + "}")
 	}
 
 	vertical := "VerticalPodAutoscaler “active”, in mode InPlaceOrRecreate, may undo this."
-	horizontal := "Autoscaler “db-auto” measures CPU utilisation against the request. A higher request lowers it, so the autoscaler may remove pods."
-	if plan := rig.plan(resizeCPU(rig.podTarget("db-0"), "150m")); !plan.Contested || !slices.Equal(plan.Warnings, []string{vertical, horizontal}) {
+	horizontal := "Autoscaler “db-auto” measures CPU utilisation against the request. " +
+		"A higher request lowers it, so the autoscaler may remove pods."
+	plan := rig.plan(resizeCPU(rig.podTarget("db-0"), "150m"))
+	if !plan.Contested || !slices.Equal(plan.Warnings, []string{vertical, horizontal}) {
 		t.Errorf("for a request: %q", plan.Warnings)
 	}
 	if plan := rig.plan(resizeCPU(db, "/400m")); !slices.Equal(plan.Warnings, []string{vertical}) {

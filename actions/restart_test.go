@@ -25,7 +25,8 @@ func TestRestartReplacesEveryPod(t *testing.T) {
 			web := r.run(kind, "web", test.spec)
 			old := r.podUIDs()
 			watch := r.write(web, actions.Restart{})
-			if plan := watch.Plan; !slices.Equal(plan.Effects, []string{test.effect}) || plan.Warnings != nil || plan.Confirm || plan.Rollout == nil {
+			plan := watch.Plan
+			if !slices.Equal(plan.Effects, []string{test.effect}) || plan.Warnings != nil || plan.Confirm || plan.Rollout == nil {
 				t.Errorf("got %+v", plan)
 			}
 			r.follow(watch).endsIn(actions.Done, fmt.Sprintf("%d/%[1]d ready", len(old)))
@@ -84,10 +85,13 @@ func TestRestartOfAPodRollsItsWorkload(t *testing.T) {
 	}
 
 	for name, owner := range map[string]string{
-		"bare":   "",
-		"custom": fmt.Sprintf("{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, name: web, uid: %s, controller: true}", workloads["StatefulSet"].UID),
+		"bare": "",
+		"custom": fmt.Sprintf("{apiVersion: apps.kruise.io/v1beta1, kind: StatefulSet, name: web, uid: %s, controller: true}",
+			workloads["StatefulSet"].UID),
 	} {
-		r.Apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, ownerReferences: [%s]}\nspec: {containers: [{name: app, image: app}]}", name, owner))
-		r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindPod, Name: name}, actions.Restart{}, actions.Invalid, "This pod has no workload to roll")
+		r.Apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, ownerReferences: [%s]}\n"+
+			"spec: {containers: [{name: app, image: app}]}", name, owner))
+		r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindPod, Name: name}, actions.Restart{}, actions.Invalid,
+			"This pod has no workload to roll")
 	}
 }

@@ -86,7 +86,11 @@ func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevisio
 		next = "Its revisions are " + phrase.ListSome(numbers) + "."
 	}
 	if r.Revision == 0 {
-		return storedRevision{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no earlier revision that differs by more than a restart.", w.target), Next: next}
+		return storedRevision{}, &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("%s has no earlier revision that differs by more than a restart.", w.target),
+			Next:   next,
+		}
 	}
 	return storedRevision{}, &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no revision %d.", w.target, r.Revision), Next: next}
 }
@@ -106,7 +110,11 @@ func (r Rollback) holds(w *workload) error {
 		return refusePaused(w, "roll back")
 	}
 	if podspec.Digest(w.template) != r.From {
-		return &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone changed the template of %s in the meantime.", w.target), Next: "Nothing was written. Look at its history, then choose again."}
+		return &Refusal{
+			Reason: Conflict,
+			Cause:  fmt.Sprintf("Someone changed the template of %s in the meantime.", w.target),
+			Next:   "Nothing was written. Look at its history, then choose again.",
+		}
 	}
 	return nil
 }

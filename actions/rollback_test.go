@@ -19,7 +19,8 @@ func TestRollbackSkipsRestarts(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			web := r.run(kind, "web")
-			r.patch(web, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop/app:2","env":[{"name":"TOKEN","value":"hunter2"}]}]}}}}`)
+			r.patch(web, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop/app:2",
+		"env":[{"name":"TOKEN","value":"hunter2"}]}]}}}}`)
 			r.WaitReady(string(kind), "web")
 			r.follow(r.write(web, actions.Restart{})).endsIn(actions.Done, "")
 
@@ -27,15 +28,22 @@ func TestRollbackSkipsRestarts(t *testing.T) {
 			r.must(err)
 			wantHistory := []actions.Revision{
 				{Number: 3, Current: true, RestartOnly: true},
-				{Number: 2, Edits: []actions.Edit{{Field: "app image", From: "shop/app:1", To: "shop/app:2"}, {Field: "app env TOKEN", From: "none", To: "set"}}},
+				{
+					Number: 2,
+					Edits:  []actions.Edit{{Field: "app image", From: "shop/app:1", To: "shop/app:2"}, {Field: "app env TOKEN", From: "none", To: "set"}},
+				},
 				{Number: 1},
 			}
-			if diff := cmp.Diff(wantHistory, history, cmpopts.IgnoreFields(actions.Revision{}, "Created")); diff != "" || history[0].Created.IsZero() {
+			diff := cmp.Diff(wantHistory, history, cmpopts.IgnoreFields(actions.Revision{}, "Created"))
+			if diff != "" || history[0].Created.IsZero() {
 				t.Errorf("created %s\n%s", history[0].Created, diff)
 			}
 
 			watch := r.write(web, actions.Rollback{})
-			wantEdits := []actions.Edit{{Field: "Revision", From: "3", To: "1"}, {Field: "app image", From: "shop/app:2", To: "shop/app:1"}, {Field: "app env TOKEN", From: "set", To: "none"}}
+			wantEdits := []actions.Edit{
+				{Field: "Revision", From: "3", To: "1"}, {Field: "app image", From: "shop/app:2", To: "shop/app:1"},
+				{Field: "app env TOKEN", From: "set", To: "none"},
+			}
 			if diff := cmp.Diff(wantEdits, watch.Plan.Edits); diff != "" || !watch.Plan.Confirm {
 				t.Errorf("Confirm = %t\n%s", watch.Plan.Confirm, diff)
 			}
@@ -141,7 +149,8 @@ func TestRevisionsShowNoSecret(t *testing.T) {
 	for _, edit := range plan.Edits {
 		fields = append(fields, edit.Field)
 	}
-	if diff := cmp.Diff([]string{"Revision", "app env TOKEN", "app args", "app command", "app livenessProbe", "annotation note"}, fields); diff != "" {
+	diff := cmp.Diff([]string{"Revision", "app env TOKEN", "app args", "app command", "app livenessProbe", "annotation note"}, fields)
+	if diff != "" {
 		t.Error(diff)
 	}
 }

@@ -130,7 +130,8 @@ func waitsForEveryPod(w *workload) bool {
 }
 
 func blockedByPod(pod *corev1.Pod) string {
-	return fmt.Sprintf("Pod “%s” is not ready, and a StatefulSet with the policy OrderedReady replaces no pod until it is. Once the template is right, delete that pod.", pod.Name)
+	return fmt.Sprintf("Pod “%s” is not ready, and a StatefulSet with the policy OrderedReady replaces no pod until it is. "+
+		"Once the template is right, delete that pod.", pod.Name)
 }
 
 // missedDeadline ignores a verdict on an earlier rollout, which stays in the status until the

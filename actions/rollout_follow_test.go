@@ -87,7 +87,9 @@ func TestAnOldMissedDeadlineIsNoVerdict(t *testing.T) {
 		}
 		if watches.Add(1)%2 == 0 {
 			const expired = `{"type":"ERROR","object":{"apiVersion":"v1","kind":"Status","status":"Failure","reason":"Expired","code":410}}`
-			return &http.Response{StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(expired))}, nil
+			return &http.Response{
+				StatusCode: http.StatusOK, Header: http.Header{"Content-Type": {"application/json"}}, Body: io.NopCloser(strings.NewReader(expired)),
+			}, nil
 		}
 		ctx, cancel := context.WithCancel(request.Context())
 		time.AfterFunc(300*time.Millisecond, cancel)

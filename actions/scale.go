@@ -39,10 +39,12 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	}
 	from := w.replicas
 	plan := Plan{
-		Change:  Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
-		Verb:    "Scale",
-		Right:   rightScale,
-		Needs:   []Permission{{Verb: "update", Group: appsv1.GroupName, Resource: target.Kind.Resource().Resource, Subresource: "scale", Name: target.Name}},
+		Change: Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
+		Verb:   "Scale",
+		Right:  rightScale,
+		Needs: []Permission{
+			{Verb: "update", Group: appsv1.GroupName, Resource: target.Kind.Resource().Resource, Subresource: "scale", Name: target.Name},
+		},
 		Outcome: Outcome{Replicas: []int32{s.To}},
 	}
 	if from == s.To {
@@ -67,11 +69,19 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 func (s Scale) validate(target Target) error {
 	switch {
 	case target.Kind.has(kinds.PodPerNode):
-		return &Refusal{Reason: Invalid, Cause: "A DaemonSet does not scale: it runs one pod on each node that it selects.", Next: "To run more or fewer, change its node selector or the nodes."}
+		return &Refusal{
+			Reason: Invalid,
+			Cause:  "A DaemonSet does not scale: it runs one pod on each node that it selects.",
+			Next:   "To run more or fewer, change its node selector or the nodes.",
+		}
 	case !target.Kind.Can(Scalable):
 		return &Refusal{Reason: Invalid, Cause: target.String() + " does not scale.", Next: "Name a Deployment or a StatefulSet."}
 	case s.To < 0 || s.To > MaxReplicas:
-		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("The number of replicas must be a whole number from 0 to %d.", MaxReplicas), Next: "Choose a number in that range."}
+		return &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("The number of replicas must be a whole number from 0 to %d.", MaxReplicas),
+			Next:   "Choose a number in that range.",
+		}
 	}
 	return nil
 }
@@ -109,7 +119,8 @@ func claimsLost(w *workload, from, to int32) string {
 	if !ok {
 		return ""
 	}
-	if policy := set.Spec.PersistentVolumeClaimRetentionPolicy; policy == nil || policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
+	policy := set.Spec.PersistentVolumeClaimRetentionPolicy
+	if policy == nil || policy.WhenScaled != appsv1.DeletePersistentVolumeClaimRetentionPolicyType {
 		return ""
 	}
 	var claims []string
@@ -139,7 +150,8 @@ func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Act
 	}
 	if claims := claimsLost(w, s.To, inverse.To); claims != "" {
 		plan.Confirm = true
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", inverse.To, claims))
+		plan.Warnings = append(plan.Warnings,
+			fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", inverse.To, claims))
 	}
 	return nil
 }

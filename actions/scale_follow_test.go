@@ -81,7 +81,8 @@ func TestScaleIsPutBackByAnApplyLoop(t *testing.T) {
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			manifest := []byte(workloadYAML(actions.KindDeployment, "web", "replicas: 1"))
 			options := metav1.PatchOptions{FieldManager: "gitops", Force: new(true)}
-			if _, err := r.Client.AppsV1().Deployments(r.Name).Patch(ctx, "web", types.ApplyPatchType, manifest, options); err != nil && ctx.Err() == nil {
+			_, err := r.Client.AppsV1().Deployments(r.Name).Patch(ctx, "web", types.ApplyPatchType, manifest, options)
+			if err != nil && ctx.Err() == nil {
 				t.Error(err)
 			}
 		}, 50*time.Millisecond)

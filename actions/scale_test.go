@@ -31,7 +31,9 @@ func TestScaleUpAndBack(t *testing.T) {
 			want := actions.Plan{
 				Change: actions.Change{Target: pinned, Action: actions.Scale{From: new(int32(3)), To: 5}},
 				Verb:   "Scale", Edits: []actions.Edit{{From: "3", To: "5"}}, Right: "scale",
-				Needs:   []actions.Permission{{Verb: "update", Group: "apps", Resource: strings.ToLower(string(kind)) + "s", Subresource: "scale", Name: "web"}},
+				Needs: []actions.Permission{
+					{Verb: "update", Group: "apps", Resource: strings.ToLower(string(kind)) + "s", Subresource: "scale", Name: "web"},
+				},
 				Outcome: actions.Outcome{Replicas: []int32{5}},
 				Inverse: &actions.Change{Target: pinned, Action: actions.Scale{From: new(int32(5)), To: 3}},
 			}
@@ -89,9 +91,12 @@ func TestScaleRefusesWhatMakesNoSense(t *testing.T) {
 	r.refusePlan(web, actions.Scale{To: -1}, actions.Invalid, "from 0 to 1000")
 	r.refusePlan(web, actions.Scale{To: 1001}, actions.Invalid, "from 0 to 1000")
 	r.plan(web, actions.Scale{To: actions.MaxReplicas})
-	r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindDaemonSet, Name: "agent"}, actions.Scale{To: 1}, actions.Invalid, "one pod on each node")
-	r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindPod, Name: "web"}, actions.Scale{To: 1}, actions.Invalid, "does not scale")
-	r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "wbe"}, actions.Scale{To: 1}, actions.Gone, "wbe does not exist")
+	r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindDaemonSet, Name: "agent"}, actions.Scale{To: 1}, actions.Invalid,
+		"one pod on each node")
+	r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindPod, Name: "web"}, actions.Scale{To: 1}, actions.Invalid,
+		"does not scale")
+	r.refusePlan(actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "wbe"}, actions.Scale{To: 1}, actions.Gone,
+		"wbe does not exist")
 	web.Cluster = "other"
 	r.refusePlan(web, actions.Scale{To: 1}, actions.Invalid, "other")
 	r.expectNoWrite()
@@ -132,8 +137,10 @@ func TestScaleAsksBeforeALargeCut(t *testing.T) {
 func TestScaleAsksBeforeClaimsAreDeleted(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	const claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
-	deletes := r.create(actions.KindStatefulSet, "db", "replicas: 3", "ordinals: {start: 1}", claims, "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}")
+	const claims = "volumeClaimTemplates: [{metadata: {name: data}, " +
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
+	deletes := r.create(actions.KindStatefulSet, "db", "replicas: 3", "ordinals: {start: 1}", claims,
+		"persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}")
 	retains := r.create(actions.KindStatefulSet, "cache", "replicas: 3", claims)
 
 	down := r.plan(deletes, actions.Scale{To: 2})
@@ -156,7 +163,8 @@ func TestStatusChurnIsNoConflict(t *testing.T) {
 	var churned atomic.Int64
 	churn := func(ctx context.Context) error {
 		patch := fmt.Sprintf(`{"status":{"conditions":[{"type":"Churn","status":"True","message":"%d"}]}}`, churned.Add(1))
-		_, err := r.Client.AppsV1().Deployments(r.Name).Patch(ctx, "web", types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
+		_, err := r.Client.AppsV1().Deployments(r.Name).
+			Patch(ctx, "web", types.StrategicMergePatchType, []byte(patch), metav1.PatchOptions{}, "status")
 		return err
 	}
 	// Each write loses its first ten tries for certain, and the rest against a writer that never rests.
@@ -202,7 +210,9 @@ func TestALostAnswerIsNotRepeated(t *testing.T) {
 			return response, err
 		}
 		landedWrites.Add(1)
-		lost := &http.Response{StatusCode: http.StatusGatewayTimeout, Header: http.Header{"Retry-After": {"0"}}, Body: io.NopCloser(strings.NewReader(""))}
+		lost := &http.Response{
+			StatusCode: http.StatusGatewayTimeout, Header: http.Header{"Retry-After": {"0"}}, Body: io.NopCloser(strings.NewReader("")),
+		}
 		return lost, response.Body.Close()
 	})
 	for _, action := range []actions.Action{actions.Scale{To: 2}, actions.Rollback{}, actions.Restart{}, actions.Pause{Paused: true}} {

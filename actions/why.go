@@ -182,7 +182,8 @@ func (d *Diagnosis) weighResizes(pods ...*corev1.Pod) {
 		condition := cmp.Or(podhealth.CurrentCondition(pod, corev1.PodResizePending), podhealth.CurrentCondition(pod, corev1.PodResizeInProgress))
 		if d.Healthy && condition != nil && condition.Reason != "" {
 			d.Healthy = false
-			d.Cause = phrase.WithDetail(fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason), condition.Message)
+			d.Cause = phrase.WithDetail(fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason),
+				condition.Message)
 		}
 	}
 }

@@ -41,7 +41,8 @@ func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found podh
 		}
 	}
 	// With no older pod to compare, only a fault in the pod itself points at its template.
-	ownFault := slices.Contains([]podhealth.Kind{podhealth.Crash, podhealth.OutOfMemory, podhealth.ImagePull, podhealth.BadConfig, podhealth.NotReady}, found.Kind)
+	ownFault := slices.Contains([]podhealth.Kind{podhealth.Crash, podhealth.OutOfMemory, podhealth.ImagePull, podhealth.BadConfig,
+		podhealth.NotReady}, found.Kind)
 	suspect := others == 0 && ownFault || wellOthers > 0 && (ownFault || found.Kind == podhealth.Unschedulable)
 	if suspect && illAlike > wellAlike && isNewestRevision(pod, s) {
 		if plan, err := c.Plan(ctx, Change{Target: s.workload.target, Action: Rollback{}}); err == nil && plan.Settled == "" {
@@ -61,7 +62,8 @@ func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found podh
 	// A fresh pod helps where others of its kind are well, where it would be of a newer revision,
 	// or where the node is at fault.
 	oddOneOut, outdated := illAlike == 1 && wellAlike > 0, others > 0 && !isNewestRevision(pod, s)
-	if found.Stuck && found.Kind != podhealth.Unschedulable && s.workload != nil && (oddOneOut || outdated || found.Kind == podhealth.NodeLost) {
+	if found.Stuck && found.Kind != podhealth.Unschedulable && s.workload != nil &&
+		(oddOneOut || outdated || found.Kind == podhealth.NodeLost) {
 		offer("Evict", *d.Pod, Evict{})
 	}
 }
@@ -83,7 +85,8 @@ func isNewestRevision(pod *corev1.Pod, s snapshot) bool {
 		return pod.Labels["pod-template-generation"] == o.Annotations[appsv1.DeprecatedTemplateGeneration]
 	default:
 		return slices.ContainsFunc(s.replicaSets, func(set *appsv1.ReplicaSet) bool {
-			return set.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == revisionLabel(pod) && set.Annotations[revision] == o.GetAnnotations()[revision]
+			return set.Labels[appsv1.DefaultDeploymentUniqueLabelKey] == revisionLabel(pod) &&
+				set.Annotations[revision] == o.GetAnnotations()[revision]
 		})
 	}
 }

@@ -112,7 +112,8 @@ func TestWhySeesAnAutoscalersCeiling(t *testing.T) {
 	d.must(node.SetCPUDemand(t.Context(), d.Client, d.Name, "deployment", "web", "84m"))
 	diagnosis := d.diagnosed(d.target(actions.KindDeployment, "web"), "“auto” is at its maximum of 6", "Edit bounds")
 	d.expectSaid(diagnosis.Evidence, "6/6 pods are ready", "% of 60%")
-	if plan := d.plan(diagnosis.Offers[0].Change.Target, diagnosis.Offers[0].Change.Action); diagnosis.Healthy || plan.Change.Target.Name != "auto" {
+	plan := d.plan(diagnosis.Offers[0].Change.Target, diagnosis.Offers[0].Change.Action)
+	if diagnosis.Healthy || plan.Change.Target.Name != "auto" {
 		t.Errorf("the offer plans %+v", plan)
 	}
 }

@@ -26,7 +26,9 @@ func (c *Cluster) Workload(ctx context.Context, target Target) (Workload, error)
 	if err != nil {
 		return Workload{}, err
 	}
-	summary := Workload{Target: w.target, Replicas: w.replicas, Ready: w.ready, Updated: w.updated, Old: max(w.existing-w.updated, 0), Paused: w.paused}
+	summary := Workload{
+		Target: w.target, Replicas: w.replicas, Ready: w.ready, Updated: w.updated, Old: max(w.existing-w.updated, 0), Paused: w.paused,
+	}
 	for _, container := range w.template.Spec.Containers {
 		summary.Images = append(summary.Images, container.Image)
 	}

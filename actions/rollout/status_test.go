@@ -16,7 +16,9 @@ func TestAssess(t *testing.T) {
 	// Each workload is at generation 2, and wants three pods.
 	meta, three := metav1.ObjectMeta{Generation: 2}, new(int32(3))
 	deployment := func(observed int64, existing, updated, available int32) runtime.Object {
-		status := appsv1.DeploymentStatus{ObservedGeneration: observed, Replicas: existing, UpdatedReplicas: updated, AvailableReplicas: available}
+		status := appsv1.DeploymentStatus{
+			ObservedGeneration: observed, Replicas: existing, UpdatedReplicas: updated, AvailableReplicas: available,
+		}
 		return &appsv1.Deployment{ObjectMeta: meta, Spec: appsv1.DeploymentSpec{Replicas: three}, Status: status}
 	}
 	statefulSet := func(strategy appsv1.StatefulSetUpdateStrategy, observed int64, updated, available int32) runtime.Object {
@@ -24,8 +26,12 @@ func TestAssess(t *testing.T) {
 		return &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: three, UpdateStrategy: strategy}, Status: status}
 	}
 	daemonSet := func(strategy appsv1.DaemonSetUpdateStrategyType, observed int64, updated, available int32) runtime.Object {
-		status := appsv1.DaemonSetStatus{ObservedGeneration: observed, DesiredNumberScheduled: 3, UpdatedNumberScheduled: updated, NumberAvailable: available}
-		return &appsv1.DaemonSet{ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: strategy}}, Status: status}
+		status := appsv1.DaemonSetStatus{
+			ObservedGeneration: observed, DesiredNumberScheduled: 3, UpdatedNumberScheduled: updated, NumberAvailable: available,
+		}
+		return &appsv1.DaemonSet{
+			ObjectMeta: meta, Spec: appsv1.DaemonSetSpec{UpdateStrategy: appsv1.DaemonSetUpdateStrategy{Type: strategy}}, Status: status,
+		}
 	}
 	rolling, onDelete := appsv1.StatefulSetUpdateStrategy{Type: "RollingUpdate"}, appsv1.StatefulSetUpdateStrategy{Type: "OnDelete"}
 	partition := appsv1.StatefulSetUpdateStrategy{RollingUpdate: &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}}

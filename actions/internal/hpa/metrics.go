@@ -64,7 +64,8 @@ func resourceMetricName(resource corev1.ResourceName, container string) string {
 }
 
 func describeGoal(goal autoscalingv2.MetricTarget) string {
-	return describeReading(autoscalingv2.MetricValueStatus{Value: goal.Value, AverageValue: goal.AverageValue, AverageUtilization: goal.AverageUtilization}, goal)
+	reading := autoscalingv2.MetricValueStatus{Value: goal.Value, AverageValue: goal.AverageValue, AverageUtilization: goal.AverageUtilization}
+	return describeReading(reading, goal)
 }
 
 // describeReading gives a metric's value in the terms of its goal.
@@ -81,7 +82,9 @@ func describeReading(reading autoscalingv2.MetricValueStatus, goal autoscalingv2
 }
 
 // currentReading goes by name, as the status can still be that of an earlier list of metrics.
-func currentReading(autoscaler *autoscalingv2.HorizontalPodAutoscaler, source autoscalingv2.MetricSourceType, name string) autoscalingv2.MetricValueStatus {
+func currentReading(
+	autoscaler *autoscalingv2.HorizontalPodAutoscaler, source autoscalingv2.MetricSourceType, name string,
+) autoscalingv2.MetricValueStatus {
 	for _, m := range autoscaler.Status.CurrentMetrics {
 		switch {
 		case m.Type != source:

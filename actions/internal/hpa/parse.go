@@ -20,6 +20,9 @@ const (
 	maxManifestDepth = 20
 )
 
+// quantityFields are the fields of a spec that hold a quantity.
+var quantityFields = []string{"value", "averageValue", "tolerance"}
+
 // metricQuantity bounds the exponent, as a huge one stalls the quantity parser.
 var metricQuantity = regexp.MustCompile(`^-?[0-9]{1,18}(\.[0-9]{1,9})?([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]{1,2})?$`)
 
@@ -61,7 +64,7 @@ func checkManifestNode(node *yamlv3.Node, field string, depth int) error {
 		return fmt.Errorf("line %d is nested more than %d deep", node.Line, maxManifestDepth)
 	case node.Kind == yamlv3.AliasNode || node.Anchor != "" || node.Style&yamlv3.TaggedStyle != 0 || node.Tag == "!!merge":
 		return fmt.Errorf("line %d has an anchor, alias, merge or tag, and only plain values are accepted", node.Line)
-	case node.Kind == yamlv3.ScalarNode && slices.Contains([]string{"value", "averageValue", "tolerance"}, field) && !metricQuantity.MatchString(node.Value):
+	case node.Kind == yamlv3.ScalarNode && slices.Contains(quantityFields, field) && !metricQuantity.MatchString(node.Value):
 		return fmt.Errorf("line %d: %s must be a quantity, such as 30, 500m or 1Gi", node.Line, field)
 	}
 	for i, child := range node.Content {

@@ -32,7 +32,8 @@ func Limited(autoscaler *autoscalingv2.HorizontalPodAutoscaler) string {
 // maximum.
 func AtMaximum(autoscaler *autoscalingv2.HorizontalPodAutoscaler) bool {
 	limited := Condition(autoscaler, autoscalingv2.ScalingLimited)
-	return limited.Status == corev1.ConditionTrue && limited.Reason == "TooManyReplicas" && autoscaler.Status.DesiredReplicas >= autoscaler.Spec.MaxReplicas
+	return limited.Status == corev1.ConditionTrue && limited.Reason == "TooManyReplicas" &&
+		autoscaler.Status.DesiredReplicas >= autoscaler.Spec.MaxReplicas
 }
 
 // SwitchedOff reports whether the autoscaler has stopped because its workload is at 0.
@@ -41,7 +42,9 @@ func SwitchedOff(autoscaler *autoscalingv2.HorizontalPodAutoscaler) bool {
 }
 
 // Condition returns the condition of that type, or an empty one.
-func Condition(autoscaler *autoscalingv2.HorizontalPodAutoscaler, kind autoscalingv2.HorizontalPodAutoscalerConditionType) autoscalingv2.HorizontalPodAutoscalerCondition {
+func Condition(
+	autoscaler *autoscalingv2.HorizontalPodAutoscaler, kind autoscalingv2.HorizontalPodAutoscalerConditionType,
+) autoscalingv2.HorizontalPodAutoscalerCondition {
 	for _, condition := range autoscaler.Status.Conditions {
 		if condition.Type == kind {
 			return condition

@@ -178,7 +178,10 @@ func examineReadiness(pod *corev1.Pod, statuses []corev1.ContainerStatus, now ti
 			continue
 		}
 		if now.Sub(running.StartedAt.Time) > readinessTimeout(podspec.Container(pod, status.Name)) {
-			return Trouble{Kind: NotReady, Stuck: true, Container: status.Name, Cause: "Container “" + status.Name + "” is running, but failing its readiness probe."}
+			return Trouble{
+				Kind: NotReady, Stuck: true, Container: status.Name,
+				Cause: "Container “" + status.Name + "” is running, but failing its readiness probe.",
+			}
 		}
 	}
 	if gate := closedGate(pod); gate != "" && Holds(pod, corev1.ContainersReady) {

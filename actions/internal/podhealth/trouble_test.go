@@ -28,27 +28,45 @@ func TestPodTrouble(t *testing.T) {
 		{"being created", container(`state: {waiting: {reason: ContainerCreating}}`), "", false},
 		{"starting", container(`state: {running: {startedAt: ` + justNow + `}}`), "", false},
 		{"within its startup probe", container(`started: false, state: {running: {startedAt: ` + longAgo + `}}`), "", false},
-		{"never ready", container(`state: {running: {startedAt: ` + longAgo + `}}`), "Container “app” is running, but failing its readiness probe.", true},
-		{"unready long after a crash", container(crashed + `, state: {running: {startedAt: ` + longAgo + `}}`), "Container “app” is running, but failing its readiness probe.", true},
+		{
+			"never ready", container(`state: {running: {startedAt: ` + longAgo + `}}`),
+			"Container “app” is running, but failing its readiness probe.", true,
+		},
+		{
+			"unready long after a crash", container(crashed + `, state: {running: {startedAt: ` + longAgo + `}}`),
+			"Container “app” is running, but failing its readiness probe.", true,
+		},
 		{"one crash", container(`state: {terminated: {exitCode: 2}}`), "Container “app” ended with exit code 2.", false},
 		{"loop, backing off", container(crashed + `, state: {waiting: {reason: CrashLoopBackOff, message: back-off 40s}}`), loop, true},
 		{"loop, running", container(crashed + `, state: {running: {startedAt: ` + justNow + `}}`), loop, true},
 		{"loop, just ended", container(crashed + `, state: {terminated: {exitCode: 2}}`), loop, true},
-		{"loop in an init container", `status: {phase: Pending, initContainerStatuses: [{name: app, ` + crashed + `, state: {waiting: {reason: CrashLoopBackOff}}}]}`, loop, true},
-		{"missing secret", container(`state: {waiting: {reason: CreateContainerConfigError, message: 'secret "db" not found'}}`), `Container “app” cannot be started: secret "db" not found.`, true},
+		{
+			"loop in an init container",
+			`status: {phase: Pending, initContainerStatuses: [{name: app, ` + crashed + `, state: {waiting: {reason: CrashLoopBackOff}}}]}`, loop,
+			true,
+		},
+		{
+			"missing secret", container(`state: {waiting: {reason: CreateContainerConfigError, message: 'secret "db" not found'}}`),
+			`Container “app” cannot be started: secret "db" not found.`, true,
+		},
 		{
 			"unschedulable",
-			`status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "0/3 nodes are available: 3 Insufficient cpu. preemption: no victims."}]}`,
+			`status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable,
+				message: "0/3 nodes are available: 3 Insufficient cpu. preemption: no victims."}]}`,
 			"The pod is unschedulable: 0/3 nodes are available: 3 Insufficient cpu.", true,
 		},
 		{
 			"a closed gate is no lost node",
-			`{spec: {readinessGates: [{conditionType: lb}]}, status: {phase: Running, conditions: [{type: ContainersReady, status: "True"}, {type: Ready, status: "False", lastTransitionTime: ` + justNow + `}]}}`,
+			`{spec: {readinessGates: [{conditionType: lb}]}, status: {phase: Running,
+				conditions: [{type: ContainersReady, status: "True"}, {type: Ready, status: "False", lastTransitionTime: ` + justNow + `}]}}`,
 			"The pod is waiting for its readiness gate “lb”.", false,
 		},
 		{"evicted", `status: {phase: Failed, reason: Evicted, message: Low on disk.}`, "The pod has failed (Evicted): Low on disk.", true},
 		{"terminating", `metadata: {deletionTimestamp: ` + justNow + `}`, "", false},
-		{"held", `metadata: {deletionTimestamp: ` + longAgo + `, finalizers: [a/b]}`, "The pod is stuck terminating, held by finalizers: a/b.", true},
+		{
+			"held", `metadata: {deletionTimestamp: ` + longAgo + `, finalizers: [a/b]}`, "The pod is stuck terminating, held by finalizers: a/b.",
+			true,
+		},
 	} {
 		var pod corev1.Pod
 		if err := yaml.UnmarshalStrict([]byte(test.pod), &pod); err != nil {

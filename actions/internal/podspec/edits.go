@@ -41,7 +41,9 @@ func Edits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
 		edits = append(edits[:maxTemplateEdits-1], phrase.Edit{Field: fmt.Sprintf("%d more fields", more), From: "set", To: "changed"})
 	}
 	for i, edit := range edits {
-		edits[i] = phrase.Edit{Field: phrase.Shorten(edit.Field, maxEditText), From: phrase.Shorten(edit.From, maxEditText), To: phrase.Shorten(edit.To, maxEditText)}
+		edits[i] = phrase.Edit{
+			Field: phrase.Shorten(edit.Field, maxEditText), From: phrase.Shorten(edit.From, maxEditText), To: phrase.Shorten(edit.To, maxEditText),
+		}
 	}
 	return edits
 }

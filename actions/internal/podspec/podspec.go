@@ -34,7 +34,8 @@ func RunsOnce(pod *corev1.Pod, container string) bool {
 
 // RestartsOnResize reports whether the container's resizePolicy restarts it when that resource changes.
 func RestartsOnResize(pod *corev1.Pod, container string, name corev1.ResourceName) bool {
-	return slices.Contains(Container(pod, container).ResizePolicy, corev1.ContainerResizePolicy{ResourceName: name, RestartPolicy: corev1.RestartContainer})
+	return slices.Contains(Container(pod, container).ResizePolicy,
+		corev1.ContainerResizePolicy{ResourceName: name, RestartPolicy: corev1.RestartContainer})
 }
 
 // Digest identifies a template without revealing it.
