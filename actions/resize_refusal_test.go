@@ -27,7 +27,7 @@ func TestResizeRefusesNonsense(t *testing.T) {
 	t.Parallel()
 	rig := newResizeRig(t)
 	pod := rig.barePod("web", resizee{})
-	rig.refuses(resizeCPU(pod, "4/2"), actions.Invalid, "above the limit", "cpu=2/4")
+	rig.refuses(resizeCPU(pod, "4/2"), actions.Invalid, "above the limit", "Raise the limit too")
 	rig.refuses(resizeCPU(pod, "0"), actions.Invalid, "above zero")
 	rig.refuses(actions.Change{Target: pod, Action: actions.Resize{CPU: sized("1"), Pods: -1}}, actions.Invalid, "at least one")
 	rig.refuses(resizeCPU(rig.podTarget("absent"), "1"), actions.Gone, "does not exist")
