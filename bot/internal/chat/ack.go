@@ -34,9 +34,9 @@ func (a ack) encode() ([]byte, bool) {
 	return data, err == nil && len(data) < maxAckBytes
 }
 
-// acknowledgement builds the frame that answers an envelope, and returns the part
-// of the answer that it could not carry and that must follow by other means.
-func acknowledgement(envelopeID string, in incoming, answer Answer) (data []byte, rest Answer) {
+// acknowledgement builds the frame that answers an envelope. It also returns the view that the frame
+// carries, if any, and the part of the answer that it could not carry and that must follow by other means.
+func acknowledgement(envelopeID string, in incoming, answer Answer) (data []byte, view *slack.ModalViewRequest, rest Answer) {
 	a := ack{EnvelopeID: envelopeID}
 	switch in.Kind {
 	case Command:
@@ -47,12 +47,12 @@ func acknowledgement(envelopeID string, in incoming, answer Answer) (data []byte
 		a.Payload = submitPayload(in, answer)
 	case Suggest:
 		a.Payload.Options = fittingOptions(envelopeID, answer.Options)
-	case Mention, Click:
+	case Mention, Click, Shortcut:
 		rest.Text = answer.Text
 	}
 	data, fits := a.encode()
 	if fits {
-		return data, rest
+		return data, a.Payload.View, rest
 	}
 
 	a.Payload = ackPayload{}
@@ -66,7 +66,7 @@ func acknowledgement(envelopeID string, in incoming, answer Answer) (data []byte
 		rest.Text = answer.Text
 	}
 	data, _ = a.encode()
-	return data, rest
+	return data, a.Payload.View, rest
 }
 
 func submitPayload(in incoming, answer Answer) ackPayload {

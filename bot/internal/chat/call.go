@@ -3,8 +3,11 @@ package chat
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/internal/backoff"
 )
 
 const (
@@ -12,7 +15,7 @@ const (
 	methodUpdate = "chat.update"
 	methodOpen   = "apps.connections.open"
 
-	// replyTries is how often a reply is attempted before its fault is returned.
+	// replyTries is how often a reply is attempted before its error is returned.
 	replyTries = 5
 	// maxBackoff caps the delay between attempts, and between connections.
 	maxBackoff = 5 * time.Second
@@ -27,53 +30,83 @@ type request struct {
 	// reply was lost.
 	creates bool
 	secrets []string
-	send    func(context.Context) error
+	send    func(context.Context, session) error
+}
+
+// session is the Web API under the token of one attempt.
+type session struct {
+	*slack.Client
+	token string
 }
 
 func (r request) limitName() string { return cmp.Or(r.limit, r.method) }
 
-// attempt sends r once, and records what Slack said of its limits and the token.
+// attempt sends r once, or twice if its token has been replaced meanwhile. A refused token ends Run, unless
+// a new one may yet arrive; until then the error is not permanent.
 func (c *Client) attempt(ctx context.Context, r request) *Error {
-	err := r.send(ctx)
-	if err == nil {
+	credential := c.botToken
+	switch r.method {
+	case methodRespond:
+		return c.send(ctx, r, "")
+	case methodOpen:
+		credential = c.appToken
+	}
+	for {
+		sent := credential.current()
+		err := c.send(ctx, r, sent)
+		if err == nil {
+			credential.noteAccepted()
+		}
+		if err == nil || !err.tokenIsDead() {
+			return err
+		}
+		switch replaced, awaited := credential.noteRefused(sent); {
+		case replaced:
+			continue
+		case awaited:
+			err.Permanent, err.detail = false, "waiting for a new token in its file"
+		case credential == c.botToken:
+			select {
+			case c.badToken <- botTokenError(err):
+			default:
+			}
+		}
+		return err
+	}
+}
+
+// send makes one HTTP request, counts it, and records any Retry-After.
+func (c *Client) send(ctx context.Context, r request, token string) *Error {
+	cause := r.send(ctx, session{slack.New(token, slack.OptionAPIURL(c.cfg.APIURL), slack.OptionHTTPClient(c.http)), token})
+	if cause == nil {
 		c.metrics.calls.WithLabelValues(r.method, "ok").Inc()
 		return nil
 	}
-	fault := c.describe(r.method, err, r.secrets...)
-	result := "error"
+	err, result := c.describe(r.method, cause, r.secrets...), "error"
 	switch {
-	case fault.retryAfter > 0:
+	case err.retryAfter > 0:
 		result = "rate_limited"
-		c.pauses.extend(r.limitName(), fault.retryAfter)
-	case fault.Permanent:
+		c.pauses.extend(r.limitName(), err.retryAfter)
+	case err.Permanent:
 		result = "refused"
 	}
 	c.metrics.calls.WithLabelValues(r.method, result).Inc()
-
-	if fault.tokenIsDead() && r.method != methodOpen && r.method != methodRespond {
-		select {
-		case c.badToken <- botTokenError(fault):
-		default:
-		}
-	}
-	return fault
+	return err
 }
 
 // call sends r up to tries times, and never while Slack has asked for a pause.
 func (c *Client) call(ctx context.Context, tries int, r request) error {
+	retry := c.newBackoff()
 	for try := 1; ; try++ {
 		if err := c.awaitPause(ctx, r); err != nil {
 			return err
 		}
-		fault := c.attempt(ctx, r)
-		if fault == nil {
+		err := c.attempt(ctx, r)
+		if err == nil {
 			return nil
 		}
-		if try == tries || fault.Permanent || (r.creates && fault.maybeLanded) {
-			return fault
-		}
-		if !sleep(ctx, backoff(c.timing.retry, try)) {
-			return fault
+		if try == tries || err.Permanent || (r.creates && err.maybeLanded) || retry.Wait(ctx) != nil {
+			return err
 		}
 	}
 }
@@ -92,15 +125,7 @@ func (c *Client) awaitPause(ctx context.Context, r request) error {
 	}
 }
 
-// backoff is the delay after the given number of failures in a row. The jitter
-// keeps replicas from retrying in step.
-func backoff(first time.Duration, failures int) time.Duration {
-	if failures == 0 {
-		return 0
-	}
-	ceiling := min(first<<min(failures-1, 16), maxBackoff)
-	return ceiling/2 + rand.N(ceiling/2+1)
-}
+func (c *Client) newBackoff() *backoff.Backoff { return backoff.New(c.timing.retry, maxBackoff) }
 
 // sleep waits for d, and reports whether ctx is still live.
 func sleep(ctx context.Context, d time.Duration) bool {

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/slack-go/slack"
 	"golang.org/x/time/rate"
@@ -26,6 +27,9 @@ type Config struct {
 	AppToken string // xapp-…, opens the socket
 	BotToken string // xoxb-…, makes every other call
 	APIURL   string // default: Slack's own
+	// ReadAppToken and ReadBotToken, if set, return the token as it is now. The client asks every few
+	// seconds while it has calls to make, and whenever Slack refuses the token that it has.
+	ReadAppToken, ReadBotToken func() (string, error)
 
 	// RateMultiplier scales every per-minute budget. The default is 1.
 	RateMultiplier float64
@@ -33,6 +37,9 @@ type Config struct {
 	// called often, from any goroutine, and must not block. While it says
 	// one, the client keeps a spare socket.
 	Replicas func() int
+	// OtherEditors counts the other replicas that have a card in motion, and with which the budget
+	// for edits is split. It must not block. The default is all of them.
+	OtherEditors func() int
 
 	// MaxInFlight bounds the requests being worked on. The default is 1,000.
 	MaxInFlight int
@@ -56,14 +63,16 @@ const (
 
 // timing holds the waits that tests shorten.
 type timing struct {
-	ping    time.Duration // between our pings
-	silence time.Duration // without any frame, after which a socket is dead
-	linger  time.Duration // how long a replaced socket is still read
-	recount time.Duration // before a surplus of connections is checked again
-	spare   time.Duration // between looks at whether this replica is alone
-	grace   time.Duration // how long work outlives Run's context
-	retry   time.Duration // the first delay after a passing fault
-	cache   time.Duration // how long a lookup is trusted
+	ping     time.Duration // between our pings
+	silence  time.Duration // without any frame, after which a socket is dead
+	linger   time.Duration // how long a replaced socket is still read
+	recount  time.Duration // before a surplus of connections is checked again
+	spare    time.Duration // between looks at whether this replica is alone
+	grace    time.Duration // how long work outlives Run's context
+	retry    time.Duration // the first delay after a transient error
+	cache    time.Duration // how long a lookup is trusted
+	reread   time.Duration // how long a token is used before its source is read again
+	rotation time.Duration // how long a refused token's replacement is waited for
 }
 
 // Client talks to one Slack workspace. It is safe for concurrent use.
@@ -73,15 +82,17 @@ type Client struct {
 	log     *slog.Logger
 	metrics *metrics
 	http    *http.Client
-	api     *slack.Client
 
-	identity  atomic.Pointer[Identity]
-	sockets   atomic.Int32
-	badToken  chan error // tells Run that Slack no longer takes the bot token
-	pauses    pauses
-	postPaces *limiters
-	sparing   sync.Mutex // makes looking at a pace and taking from it one step
-	edits     editQueue
+	appToken, botToken *token
+
+	identity   atomic.Pointer[Identity]
+	sockets    atomic.Int32
+	badToken   chan error // tells Run that Slack no longer takes the bot token
+	pauses     pauses
+	postPaces  *limiters
+	sparing    sync.Mutex // makes looking at a pace and taking from it one step
+	edits      editQueue
+	ackedViews *lru.Cache[string, ackedView] // by view id
 
 	people   *cache[Person]
 	groups   *cache[[]slack.UserGroup]
@@ -100,14 +111,16 @@ func New(cfg Config) *Client {
 	c := &Client{
 		cfg: cfg,
 		timing: timing{
-			ping:    5 * time.Second,
-			silence: 15 * time.Second,
-			linger:  15 * time.Second,
-			recount: 2 * time.Minute,
-			spare:   5 * time.Second,
-			grace:   20 * time.Second,
-			retry:   200 * time.Millisecond,
-			cache:   time.Minute,
+			ping:     5 * time.Second,
+			silence:  15 * time.Second,
+			linger:   15 * time.Second,
+			recount:  2 * time.Minute,
+			spare:    5 * time.Second,
+			grace:    20 * time.Second,
+			retry:    200 * time.Millisecond,
+			cache:    time.Minute,
+			reread:   10 * time.Second,
+			rotation: 5 * time.Minute,
 		},
 		log:     cmp.Or(cfg.Log, slog.New(slog.DiscardHandler)),
 		metrics: newMetrics(cfg.Metrics),
@@ -121,18 +134,16 @@ func New(cfg Config) *Client {
 			// A redirect would carry a token or a message to an unchecked host.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
-		badToken:  make(chan error, 1),
-		postPaces: newLimiters(postsPerMinute*cfg.RateMultiplier, scaled(postBurst, cfg.RateMultiplier)),
-		people:    newCache[Person](),
-		groups:    newCache[[]slack.UserGroup](),
-		channels:  newCache[struct{}](),
+		ackedViews: newLRU[ackedView](),
+		badToken:   make(chan error, 1),
+		postPaces:  newLimiters(postsPerMinute*cfg.RateMultiplier, scaled(postBurst, cfg.RateMultiplier)),
+		people:     newCache[Person](),
+		groups:     newCache[[]slack.UserGroup](),
+		channels:   newCache[struct{}](),
 	}
-	c.api = slack.New(cfg.BotToken,
-		slack.OptionAppLevelToken(cfg.AppToken),
-		slack.OptionAPIURL(cfg.APIURL),
-		slack.OptionHTTPClient(c.http),
-	)
-	c.edits.budget = func() (rate.Limit, int) { return c.share(editsPerMinute, editBurst) }
+	c.appToken = &token{value: cfg.AppToken, read: cfg.ReadAppToken, timing: &c.timing}
+	c.botToken = &token{value: cfg.BotToken, read: cfg.ReadBotToken, timing: &c.timing}
+	c.edits.budget = func() (rate.Limit, int) { return c.share(editsPerMinute, editBurst, c.editors()) }
 	c.edits.paused = func() time.Duration { return c.pauses.remaining(methodUpdate) }
 	return c
 }
@@ -145,6 +156,14 @@ func (c *Client) replicas() int {
 		return 1
 	}
 	return max(1, c.cfg.Replicas())
+}
+
+// editors counts this replica too: it is asked only on behalf of an edit.
+func (c *Client) editors() int {
+	if c.cfg.OtherEditors == nil {
+		return c.replicas()
+	}
+	return min(1+max(0, c.cfg.OtherEditors()), c.replicas())
 }
 
 // scaled multiplies a count, and keeps it usable as a burst size.

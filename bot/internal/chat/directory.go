@@ -3,13 +3,13 @@ package chat
 import (
 	"cmp"
 	"context"
-	"errors"
-	"strings"
+	"slices"
 
 	"github.com/slack-go/slack"
 )
 
 const (
+	methodGroups = "usergroups.list"
 	// lookupTries is low because a person is waiting for the answer.
 	lookupTries = 3
 	// slackbotID is the one bot that Slack does not mark as one.
@@ -18,12 +18,14 @@ const (
 
 // Person is who Slack says a user is.
 type Person struct {
-	ID   string
-	Name string // the handle
+	ID string
+	// GlobalID is the same for both ids that one person can have on Enterprise Grid. Elsewhere it is ID.
+	GlobalID string
+	Name     string // the handle
 	// Email is empty when Slack hides it, and for anyone who is not a Member.
 	Email string
-	// Member is true for a full, live, human member of this workspace or its
-	// Grid organisation: not a guest, a bot or someone from outside.
+	// Member is true for a full, live, human member of the workspace: not a guest, a bot, or someone
+	// from another company or from a sibling workspace, who can click and mention in a shared channel.
 	Member bool
 }
 
@@ -37,8 +39,8 @@ func (c *Client) Person(ctx context.Context, id string) (Person, error) {
 		var user *slack.User
 		err = c.call(ctx, lookupTries, request{
 			method: "users.info",
-			send: func(ctx context.Context) (err error) {
-				if user, err = c.api.GetUserInfoContext(ctx, id); err != nil {
+			send: func(ctx context.Context, api session) (err error) {
+				if user, err = api.GetUserInfoContext(ctx, id); err != nil {
 					return err
 				}
 				return required(user.ID, nil)
@@ -47,7 +49,8 @@ func (c *Client) Person(ctx context.Context, id string) (Person, error) {
 		if err != nil {
 			return Person{}, err
 		}
-		person := Person{ID: id, Name: cmp.Or(user.Name, user.RealName, id), Member: isMember(user, self)}
+		person := Person{ID: id, GlobalID: cmp.Or(user.Enterprise.ID, id), Name: cmp.Or(user.Name, user.RealName, id)}
+		person.Member = isMember(user, self)
 		if person.Member {
 			person.Email = user.Profile.Email
 		}
@@ -57,10 +60,10 @@ func (c *Client) Person(ctx context.Context, id string) (Person, error) {
 
 func isMember(u *slack.User, self Identity) bool {
 	sameOrg := self.EnterpriseID != "" && u.Enterprise.EnterpriseID == self.EnterpriseID
-	sameTeam := self.TeamID != "" && u.TeamID == self.TeamID
+	sameTeam := self.TeamID != "" && (u.TeamID == self.TeamID || sameOrg && slices.Contains(u.Enterprise.Teams, self.TeamID))
 	guest := u.IsRestricted || u.IsUltraRestricted
 	robot := u.IsBot || u.IsWorkflowBot || u.IsConnectorBot || u.ID == slackbotID
-	return (sameTeam || sameOrg) && !u.IsStranger && !u.Deleted && !guest && !robot
+	return (sameTeam || sameOrg && self.orgWide()) && !u.IsStranger && !u.Deleted && !guest && !robot
 }
 
 // GroupMembers lists the user ids in a user group; callers must not change the
@@ -69,20 +72,7 @@ func isMember(u *slack.User, self Identity) bool {
 func (c *Client) GroupMembers(ctx context.Context, groupID string) ([]string, error) {
 	// Slack allows 20 group lookups a minute, so one call fetches every group.
 	// Asking for each would let a long policy, or one deleted group, lock people out.
-	const method = "usergroups.list"
-	groups, err := c.groups.get(ctx, "", c.timing.cache, func(ctx context.Context) (groups []slack.UserGroup, err error) {
-		err = c.call(ctx, lookupTries, request{
-			method: method,
-			send: func(ctx context.Context) (err error) {
-				groups, err = c.api.GetUserGroupsContext(ctx, slack.GetUserGroupsOptionIncludeUsers(true))
-				if err == nil && groups == nil {
-					return errEmptyReply
-				}
-				return err
-			},
-		})
-		return groups, err
-	})
+	groups, err := c.groups.get(ctx, "", c.timing.cache, c.listGroups)
 	if err != nil {
 		return nil, err
 	}
@@ -91,42 +81,50 @@ func (c *Client) GroupMembers(ctx context.Context, groupID string) ([]string, er
 			return groups[i].Users, nil
 		}
 	}
-	return nil, &Error{Method: method, Code: "no_such_subteam", Permanent: true, detail: "the workspace has no enabled user group " + groupID}
+	return nil, &Error{
+		Method: methodGroups, Code: "no_such_subteam", Permanent: true, detail: "the workspace has no enabled user group " + groupID,
+	}
 }
 
-var errNotInChannel = errors.New("the bot is not in the channel")
-
-// InChannel reports whether the bot is in a channel, and so can post there. Only
-// a yes is kept, for a minute, so an invitation works at once.
-func (c *Client) InChannel(ctx context.Context, channel string) (bool, error) {
-	if strings.HasPrefix(channel, "D") {
-		return false, nil // a direct message, which the bot has no scope to look up
+func (c *Client) listGroups(ctx context.Context) (all []slack.UserGroup, err error) {
+	teams, err := c.groupTeams(ctx)
+	if err != nil {
+		return nil, err
 	}
-	_, err := c.channels.get(ctx, channel, c.timing.cache, func(ctx context.Context) (struct{}, error) {
-		return struct{}{}, c.checkMembership(ctx, channel)
-	})
-	if errors.Is(err, errNotInChannel) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-func (c *Client) checkMembership(ctx context.Context, channel string) error {
-	var info *slack.Channel
-	err := c.call(ctx, lookupTries, request{
-		method: "conversations.info",
-		send: func(ctx context.Context) (err error) {
-			if info, err = c.api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: channel}); err != nil {
+	for _, team := range teams {
+		err := c.call(ctx, lookupTries, request{
+			method: methodGroups,
+			send: func(ctx context.Context, api session) error {
+				groups, err := api.GetUserGroupsContext(ctx, slack.GetUserGroupsOptionIncludeUsers(true), slack.GetUserGroupsOptionTeamID(team))
+				if err == nil && groups == nil {
+					return errEmptyReply
+				}
+				all = append(all, groups...)
 				return err
+			},
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// groupTeams returns the workspaces whose groups count. A token for a whole organisation has to name each.
+func (c *Client) groupTeams(ctx context.Context) (ids []string, err error) {
+	self, err := c.self(ctx)
+	if err != nil || !self.orgWide() {
+		return []string{self.TeamID}, err
+	}
+	err = c.call(ctx, lookupTries, request{
+		method: "auth.teams.list",
+		send: func(ctx context.Context, api session) error {
+			teams, _, err := api.ListTeamsContext(ctx, slack.ListTeamsParameters{})
+			for _, team := range teams {
+				ids = append(ids, team.ID)
 			}
-			return required(info.ID, nil)
+			return err
 		},
 	})
-	if fault, ok := errors.AsType[*Error](err); ok && fault.Code == "channel_not_found" {
-		return errNotInChannel // a private channel is invisible from outside
-	}
-	if err == nil && (!info.IsMember || info.IsArchived) {
-		return errNotInChannel
-	}
-	return err
+	return ids, err
 }

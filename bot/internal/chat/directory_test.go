@@ -19,8 +19,9 @@ func TestWhoIsAMember(t *testing.T) {
 	p.client.timing.cache = 0
 	for fields, member := range map[string]bool{
 		`"team_id":"T1"`: true,
-		`"team_id":"T2","enterprise_user":{"enterprise_id":"E1"}`: true,
-		`"team_id":"T2","enterprise_user":{"enterprise_id":"E2"}`: false,
+		`"team_id":"T2","enterprise_user":{"enterprise_id":"E1","teams":["T2","T1"]}`: true,
+		`"team_id":"T2","enterprise_user":{"enterprise_id":"E1","teams":["T2"]}`:      false,
+		`"team_id":"T2","enterprise_user":{"enterprise_id":"E2"}`:                     false,
 		`"team_id":"T2"`:                            false,
 		`"team_id":"T1","is_stranger":true`:         false,
 		`"team_id":"T1","is_restricted":true`:       false,
@@ -30,7 +31,7 @@ func TestWhoIsAMember(t *testing.T) {
 		`"team_id":"T1","id":"USLACKBOT"`:           false,
 	} {
 		p.script("users.info", user(fields))
-		want := Person{ID: "U1", Name: "bob"}
+		want := Person{ID: "U1", GlobalID: "U1", Name: "bob"}
 		if member {
 			want.Member, want.Email = true, "bob@example.com"
 		}
@@ -86,7 +87,8 @@ func TestOnlyMembershipOfAChannelIsRemembered(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t, Config{})
 	info := func(fields string) http.HandlerFunc { return reply(`{"ok":true,"channel":{"id":"C1",` + fields + `}}`) }
-	p.script("conversations.info", refusal("channel_not_found"), info(`"is_member":false`), info(`"is_member":true`), info(`"is_member":true,"is_archived":true`))
+	p.script("conversations.info", refusal("channel_not_found"), info(`"is_member":false`),
+		info(`"is_member":true`), info(`"is_member":true,"is_archived":true`))
 	expect := func(wants ...bool) {
 		t.Helper()
 		for i, want := range wants {

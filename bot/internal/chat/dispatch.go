@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	textBusy     = "Deckhand has too many requests in hand, so it did not start this one. Try again in a moment."
-	textTooFast  = "You have sent more requests this minute than Deckhand takes from one person, so it did not start this one. Try again in a few seconds."
+	textBusy    = "Deckhand has too many requests in hand, so it did not start this one. Try again in a moment."
+	textTooFast = "You have sent more requests this minute than Deckhand takes from one person, so it did not start this one. " +
+		"Try again in a few seconds."
 	textPanicked = "Deckhand hit a bug while handling this. Check the present state before you try again. The details are in its log."
 	textTooLong  = "Deckhand did not accept this form, and the reason is too long to show. Close it and start again."
 
@@ -60,23 +61,24 @@ type delivery struct {
 // dispatch runs on the socket's reader, so it waits for nothing but the write of
 // a refusal. That also slows the reader down in a flood.
 func (d *dispatcher) dispatch(ctx context.Context, from *socket, f frame) {
-	job := delivery{envelopeID: f.EnvelopeID, socket: from, read: time.Now()}
+	envelope := delivery{envelopeID: f.EnvelopeID, socket: from, read: time.Now()}
 	from.oweAck()
 	var err error
-	if job.incoming, err = decode(f, d.botUserID); err != nil {
+	envelope.incoming, err = decode(f, d.botUserID)
+	if err != nil {
 		d.client.log.Warn("ignoring an unreadable envelope", "type", f.Type, "error", err)
 	}
 	switch {
-	case job.Kind == "" || d.repeated(job.eventID):
-		d.acknowledge(job, Answer{})
-	case job.Kind != Suggest && !d.perPerson.of(job.User).Allow():
-		d.refuse(ctx, job, "too many requests from one person", textTooFast)
+	case envelope.Kind == "" || d.repeated(envelope.eventID):
+		d.acknowledge(envelope, Answer{})
+	case envelope.Kind != Suggest && !d.perPerson.of(envelope.User).Allow():
+		d.refuse(ctx, envelope, "too many requests from one person", textTooFast)
 	case !d.inFlight.TryAcquire(1):
-		d.refuse(ctx, job, "too many requests in flight", textBusy)
+		d.refuse(ctx, envelope, "too many requests in flight", textBusy)
 	default:
 		d.work.Go(func() {
 			defer d.inFlight.Release(1)
-			d.handle(ctx, job)
+			d.handle(ctx, envelope)
 		})
 	}
 }
@@ -89,71 +91,76 @@ func (d *dispatcher) repeated(eventID string) bool {
 	return seen
 }
 
-func (d *dispatcher) handle(ctx context.Context, job delivery) {
+func (d *dispatcher) handle(ctx context.Context, envelope delivery) {
 	var answer Answer
-	if !d.survive(job, func() { answer = d.handler(ctx, job.Event) }) {
+	if d.panics(envelope, func() { answer = d.handler(ctx, envelope.Event) }) {
 		answer = Answer{Text: textPanicked}
 	}
-	d.tell(ctx, job, d.acknowledge(job, answer))
+	d.tell(ctx, envelope, d.acknowledge(envelope, answer))
 	// In a burst, work that started now would take the processors from the acks behind it.
-	job.socket.awaitIdle(0, acksFirst)
-	if answer.Then != nil && !d.survive(job, func() { answer.Then(ctx) }) {
-		d.tell(ctx, job, Answer{Text: textPanicked})
+	envelope.socket.awaitIdle(0, acksFirst)
+	if answer.Then != nil && d.panics(envelope, func() { answer.Then(ctx) }) {
+		d.tell(ctx, envelope, Answer{Text: textPanicked})
 	}
 }
 
-func (d *dispatcher) refuse(ctx context.Context, job delivery, cause, text string) {
-	d.client.log.Warn("refused a request", "cause", cause, "kind", job.Kind, "user", job.User, "channel", job.Channel)
-	rest := d.acknowledge(job, Answer{Text: text})
+func (d *dispatcher) refuse(ctx context.Context, envelope delivery, cause, text string) {
+	d.client.log.Warn("refused a request", "cause", cause, "kind", envelope.Kind, "user", envelope.User, "channel", envelope.Channel)
+	rest := d.acknowledge(envelope, Answer{Text: text})
 	if rest.Text != "" && d.refusals.TryAcquire(1) {
 		d.work.Go(func() {
 			defer d.refusals.Release(1)
-			d.tell(ctx, job, rest)
+			d.tell(ctx, envelope, rest)
 		})
 	}
 }
 
 // acknowledge sends the ack, and returns what the person has yet to be shown.
-func (d *dispatcher) acknowledge(job delivery, answer Answer) (rest Answer) {
-	defer job.socket.settleAck()
-	data, rest := acknowledgement(job.envelopeID, job.incoming, answer)
-	if err := d.send(job.socket, data); err != nil {
-		d.client.log.Warn("could not acknowledge an envelope", "kind", job.Kind, "user", job.User, "error", err)
+func (d *dispatcher) acknowledge(envelope delivery, answer Answer) (rest Answer) {
+	defer envelope.socket.settleAck()
+	data, view, rest := acknowledgement(envelope.envelopeID, envelope.incoming, answer)
+	if err := d.send(envelope.socket, data); err != nil {
+		d.client.log.Warn("could not acknowledge an envelope", "kind", envelope.Kind, "user", envelope.User, "error", err)
 		return Answer{Text: answer.Text, Update: answer.Update}
 	}
+	if view != nil {
+		d.client.ackedViews.Add(envelope.View, ackedView{view: *view, replaces: envelope.viewHash})
+	}
 	d.client.metrics.acks.Inc()
-	d.client.metrics.ackSeconds.Observe(time.Since(job.read).Seconds())
+	d.client.metrics.ackSeconds.Observe(time.Since(envelope.read).Seconds())
 	return rest
 }
 
 // tell shows the person what an ack did not, by whichever way the event offers.
-func (d *dispatcher) tell(ctx context.Context, job delivery, rest Answer) {
+func (d *dispatcher) tell(ctx context.Context, envelope delivery, rest Answer) {
 	var err error
 	switch {
 	case rest.Update != nil:
-		err = d.client.UpdateModal(ctx, job.View, *rest.Update)
-	case rest.Text == "" || job.Kind == Suggest:
-	case job.ResponseURL != "":
-		err = d.client.Respond(ctx, job.ResponseURL, Message{Text: rest.Text}, false)
-	case job.View != "":
-		err = d.client.UpdateModal(ctx, job.View, *noticeModal(rest.Text))
+		err = d.client.UpdateModal(ctx, envelope.View, *rest.Update)
+	case rest.Text == "" || envelope.Kind == Suggest:
+	case envelope.ResponseURL != "":
+		err = d.client.Respond(ctx, envelope.ResponseURL, Message{Text: rest.Text}, false)
+	case envelope.View != "":
+		err = d.client.UpdateModal(ctx, envelope.View, *noticeModal(rest.Text))
 	default:
-		err = d.client.Whisper(ctx, job.Channel, job.Thread, job.User, Message{Text: rest.Text})
+		err = d.client.Whisper(ctx, envelope.Channel, envelope.Thread, envelope.User, Message{Text: rest.Text})
 	}
 	if err != nil {
-		d.client.log.Warn("could not reply", "kind", job.Kind, "user", job.User, "channel", job.Channel, "error", err)
+		d.client.log.Warn("could not reply", "kind", envelope.Kind, "user", envelope.User, "channel", envelope.Channel, "error", err)
 	}
 }
 
-// survive runs f, and reports whether it returned without a panic.
-func (d *dispatcher) survive(job delivery, f func()) (returned bool) {
+// panics runs f, and reports whether it panicked.
+func (d *dispatcher) panics(envelope delivery, f func()) (panicked bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			d.client.ReportPanic(d.client.redact(fmt.Sprint(cause), job.ResponseURL), "kind", job.Kind, "user", job.User, "channel", job.Channel)
+			panicked = true
+			d.client.ReportPanic(d.client.redact(fmt.Sprint(cause), envelope.ResponseURL),
+				"kind", envelope.Kind, "user", envelope.User, "channel", envelope.Channel)
 		}
 	}()
 	f()
-	return true
+	return false
 }
 
 // ReportPanic counts and logs a panic, with the given attributes and without the tokens. Call it

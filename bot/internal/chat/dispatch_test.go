@@ -77,7 +77,7 @@ func TestAcknowledgements(t *testing.T) {
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
-			data, _ := acknowledgement("e", tc.in, tc.answer)
+			data, _, _ := acknowledgement("e", tc.in, tc.answer)
 			expectContains(t, string(data), tc.want)
 		})
 	}
@@ -148,7 +148,8 @@ func TestOnePersonCannotFloodTheBot(t *testing.T) {
 	s := receive(t, p.sockets)
 	expectContains(t, s.ask(p.command("U1", "")), "served")
 	expectContains(t, s.ask(p.command("U1", "")), textTooFast)
-	expectContains(t, s.ask(interactive("view_submission", `"view":{"blocks":[{"type":"section"},{"type":"input","block_id":"n"}]}`)), `"n":"`+textTooFast)
+	expectContains(t, s.ask(interactive("view_submission", `"view":{"blocks":[{"type":"section"},{"type":"input","block_id":"n"}]}`)),
+		`"n":"`+textTooFast)
 	expectContains(t, s.ask(interactive("block_suggestion", `"value":"w"`)), "served")
 	expectContains(t, s.ask(p.command("U2", "")), "served")
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/slack-go/slack"
 	"golang.org/x/time/rate"
 )
 
@@ -18,35 +19,47 @@ const (
 // Edit rewrites a posted message once, within the shared budget. It blocks until
 // its turn and only then calls render, so what is sent is the newest state.
 // Urgent edits, the final states, go before all others; otherwise the order is
-// that of arrival. Passing faults are retried, with a fresh render, until ctx
+// that of arrival. Transient errors are retried, with a fresh render, until ctx
 // ends. A permanent refusal is returned.
 //
 // A request that has left is awaited even if ctx ends, so that it cannot land on
 // top of the caller's next edit.
 func (c *Client) Edit(ctx context.Context, channel, ts string, urgent bool, render func() Message) error {
-	for failures := 1; ; failures++ {
+	keepRichText := false
+	for retry := c.newBackoff(); ; {
 		if err := c.edits.wait(ctx, urgent); err != nil {
 			return c.describe(methodUpdate, err)
 		}
 		m := render()
-		fault := c.attempt(context.WithoutCancel(ctx), request{
+		if keepRichText {
+			m = m.withRichText()
+		}
+		err := c.attempt(context.WithoutCancel(ctx), request{
 			method: methodUpdate,
-			send: func(ctx context.Context) error {
-				_, edited, _, err := c.api.UpdateMessageContext(ctx, channel, ts, m.options("")...)
+			send: func(ctx context.Context, api session) error {
+				_, edited, _, err := api.UpdateMessageContext(ctx, channel, ts, m.options("")...)
 				return required(edited, err)
 			},
 		})
-		if fault == nil {
+		switch {
+		case err == nil:
 			return nil
-		}
-		if fault.Permanent {
-			return fault
-		}
-		if !sleep(ctx, backoff(c.timing.retry, failures)) {
-			fault.cause = ctx.Err()
-			return fault
+		case err.Code == "block_mismatch" && !keepRichText:
+			keepRichText = true
+		case err.Permanent:
+			return err
+		case retry.Wait(ctx) != nil:
+			err.cause = ctx.Err()
+			return err
 		}
 	}
+}
+
+// withRichText adds a blank rich text block. Slack may refuse an edit that drops a message's last one.
+func (m Message) withRichText() Message {
+	blank := slack.NewRichTextSection(slack.NewRichTextSectionTextElement("\u00a0", nil))
+	m.Blocks = append(slices.Clone(m.Blocks), slack.NewRichTextBlock("blank", blank))
+	return m
 }
 
 // editQueue hands out turns. It needs no goroutine: a timer runs while anyone waits.

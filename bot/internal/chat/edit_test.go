@@ -88,7 +88,9 @@ func TestEditsShareOneBudget(t *testing.T) {
 		edits.Wait()
 
 		const burst = editBurst / 2
-		for text, want := range map[string]int{"first reply": burst, "final 1": burst + 1, "final 2": burst + 2, "5": burst + 3, "39": 42, "rendered late: true": 43} {
+		for text, want := range map[string]int{
+			"first reply": burst, "final 1": burst + 1, "final 2": burst + 2, "5": burst + 3, "39": 42, "rendered late: true": 43,
+		} {
 			if got, _ := w.find(t, text); got != want {
 				t.Errorf("%q was sent in place %d, want %d", text, got, want)
 			}
@@ -98,6 +100,20 @@ func TestEditsShareOneBudget(t *testing.T) {
 		}
 		if got, want := time.Since(began).Round(100*time.Millisecond), (43-burst)*time.Minute/(editsPerMinute/2); got != want {
 			t.Errorf("43 edits took %v, want %v", got, want)
+		}
+	})
+}
+
+func TestTheOnlyEditorHasTheWholeBudget(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		var w wire
+		c, began := w.client(Config{Replicas: func() int { return 3 }, OtherEditors: func() int { return 0 }}), time.Now()
+		for range editBurst + editsPerMinute {
+			must(t, c.Edit(t.Context(), "C1", "1.1", false, showing("a")))
+		}
+		if took := time.Since(began).Round(time.Second); took != time.Minute {
+			t.Errorf("a minute's edits took %v", took)
 		}
 	})
 }
@@ -149,7 +165,8 @@ func TestEditGivesUp(t *testing.T) {
 			c := w.client(Config{})
 			err := c.Edit(ctx, "C1", "1.1", true, showing("a"))
 			refused := code == http.StatusBadRequest
-			if IsPermanent(err) != refused || errors.Is(err, context.DeadlineExceeded) == refused || (len(w.sent) == 1) != refused || len(c.edits.waiting) > 0 {
+			if IsPermanent(err) != refused || errors.Is(err, context.DeadlineExceeded) == refused ||
+				(len(w.sent) == 1) != refused || len(c.edits.waiting) > 0 {
 				t.Errorf("status %d: %v, after %d requests, with %d waiting", code, err, len(w.sent), len(c.edits.waiting))
 			}
 		})

@@ -28,6 +28,7 @@ type frame struct {
 type incoming struct {
 	Event
 	eventID    string // shared by Slack's retries of a mention
+	viewHash   string // of the modal as it was submitted
 	firstInput string // the block of a modal under which a notice can be shown
 }
 
@@ -155,13 +156,13 @@ type interaction struct {
 		Thread    string `json:"thread_ts"`
 		Ephemeral bool   `json:"is_ephemeral"`
 	} `json:"container"`
-	Message struct {
-		Thread string `json:"thread_ts"`
-	} `json:"message"`
-	Actions []element  `json:"actions"`
-	State   inputState `json:"state"`
-	View    struct {
+	CallbackID string        `json:"callback_id"` // of a shortcut
+	Message    pickedMessage `json:"message"`
+	Actions    []element     `json:"actions"`
+	State      inputState    `json:"state"`
+	View       struct {
 		ID         string     `json:"id"`
+		Hash       string     `json:"hash"`
 		CallbackID string     `json:"callback_id"`
 		Metadata   string     `json:"private_metadata"`
 		State      inputState `json:"state"`
@@ -177,7 +178,7 @@ func decodeInteraction(payload []byte) (incoming, error) {
 	if err := json.Unmarshal(payload, &p); err != nil {
 		return incoming{}, err
 	}
-	in := incoming{Event: Event{
+	in := incoming{viewHash: p.View.Hash, Event: Event{
 		Delivery: p.Trigger, Trigger: p.Trigger, ResponseURL: p.ResponseURL,
 		User:    p.User.ID,
 		Channel: cmp.Or(p.Container.Channel, p.Channel.ID),
@@ -198,6 +199,8 @@ func decodeInteraction(payload []byte) (incoming, error) {
 		in.Kind, in.ActionID, in.BlockID, in.Value = Click, action.ActionID, action.BlockID, action.content()
 	case p.Type == "view_submission":
 		in.Kind, in.ActionID = Submit, p.View.CallbackID
+	case p.Type == "message_action":
+		in.Kind, in.ActionID, in.Message, in.Text = Shortcut, p.CallbackID, p.Message.TS, p.Message.allText()
 	case p.Type == "block_suggestion":
 		in.Kind, in.ActionID, in.BlockID, in.Text = Suggest, p.ActionID, p.BlockID, p.Value
 	default:

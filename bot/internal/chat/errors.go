@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 // Error is a failed request to Slack. Its text is safe to log.
 type Error struct {
 	Method string
-	// Code is Slack's name for the fault, such as "not_in_channel". It is empty
+	// Code is Slack's name for the error, such as "not_in_channel". It is empty
 	// when Slack gave none.
 	Code string
 	// Permanent means that the same request would be refused again.
@@ -47,6 +48,18 @@ func IsPermanent(err error) bool {
 	return ok && e.Permanent
 }
 
+// IsRestricted reports whether err says that the bot may not post, though it is a member: the channel is read-only,
+// or takes replies alone.
+func IsRestricted(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && strings.HasPrefix(e.Code, "restricted_action")
+}
+
+func hasCode(err error, codes ...string) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(codes, e.Code)
+}
+
 const (
 	codeRateLimited = "ratelimited"
 	// defaultRetryAfter stands in when Slack limits a call and names no delay.
@@ -65,7 +78,9 @@ func (c *Client) describe(method string, err error, secrets ...string) *Error {
 }
 
 func (c *Client) redact(text string, secrets ...string) string {
-	for _, secret := range append([]string{c.cfg.AppToken, c.cfg.BotToken}, secrets...) {
+	secrets = slices.Concat(c.appToken.secrets(), c.botToken.secrets(), secrets)
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
+	for _, secret := range secrets {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "[redacted]")
 		}
@@ -114,7 +129,7 @@ func classifyReply(reply slack.SlackErrorResponse) *Error {
 		e.Code, e.retryAfter = codeRateLimited, defaultRetryAfter
 	case "fatal_error", "internal_error":
 		e.maybeLanded = true
-	case "service_unavailable", "request_timeout", "team_added_to_org":
+	case "service_unavailable", "request_timeout", "team_added_to_org", "update_failed", "external_channel_migrating", "org_login_required":
 	case "missing_scope":
 		e.Permanent = true
 		e.detail = fmt.Sprintf("add the scope %q to the Slack app and reinstall it", reply.Needed)
@@ -134,9 +149,11 @@ func (e *Error) tokenIsDead() bool {
 }
 
 func botTokenError(e *Error) error {
-	return fmt.Errorf("the bot token was refused (%w): set SLACK_BOT_TOKEN to the xoxb- token on the Slack app's OAuth & Permissions page", e)
+	return fmt.Errorf("the bot token was refused (%w): "+
+		"set SLACK_BOT_TOKEN to the xoxb- token on the Slack app's OAuth & Permissions page", e)
 }
 
 func appTokenError(e *Error) error {
-	return fmt.Errorf("the app token was refused (%w): turn on Socket Mode, and set SLACK_APP_TOKEN to an xapp- token with the scope connections:write, from the Slack app's Basic Information page", e)
+	return fmt.Errorf("the app token was refused (%w): turn on Socket Mode, and set SLACK_APP_TOKEN to an xapp- token "+
+		"with the scope connections:write, from the Slack app's Basic Information page", e)
 }

@@ -12,11 +12,12 @@ type Kind string
 
 // The kinds of Event.
 const (
-	Command Kind = "command" // a slash command
-	Mention Kind = "mention" // a message that names the bot
-	Click   Kind = "click"   // a button or menu, in a message or a modal
-	Submit  Kind = "submit"  // a modal's submit button
-	Suggest Kind = "suggest" // a keystroke in a type-ahead menu
+	Command  Kind = "command"  // a slash command
+	Mention  Kind = "mention"  // a message that names the bot
+	Click    Kind = "click"    // a button or menu, in a message or a modal
+	Submit   Kind = "submit"   // a modal's submit button
+	Suggest  Kind = "suggest"  // a keystroke in a type-ahead menu
+	Shortcut Kind = "shortcut" // an entry in the menu of any message
 )
 
 // Event is one thing that a person did. Fields that do not apply are empty.
@@ -31,9 +32,9 @@ type Event struct {
 	User string
 	// Channel is empty for whatever happens in a modal.
 	Channel string
-	// Thread is the thread that holds the mention or the clicked message, if any.
+	// Thread is the thread that holds the message, if any.
 	Thread string
-	// Message is the ts of the mention or of the clicked message.
+	// Message is the ts of the mention, of the clicked message, or of a shortcut's.
 	Message string
 	// Ephemeral is true when only User can see the clicked message.
 	Ephemeral bool
@@ -45,9 +46,10 @@ type Event struct {
 	Command string
 	// Text is as Slack sent it, entities and links included: a command's
 	// arguments, a mention without the bot's name, or what was typed in a menu.
+	// For a Shortcut it is every text of the message, its blocks and its attachments.
 	Text string
 
-	// ActionID names the element that was used; for a Submit, the modal's callback_id.
+	// ActionID names the element that was used; for a Submit or a Shortcut, its callback_id.
 	ActionID string
 	BlockID  string
 	// Value is a button's value, or the chosen option's.

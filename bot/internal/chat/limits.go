@@ -18,8 +18,8 @@ func newLRU[V any]() *lru.Cache[string, V] {
 }
 
 // share is this replica's part of a budget that Slack sets for the whole app.
-func (c *Client) share(perMinute float64, burst int) (rate.Limit, int) {
-	part := c.cfg.RateMultiplier / float64(c.replicas())
+func (c *Client) share(perMinute float64, burst, among int) (rate.Limit, int) {
+	part := c.cfg.RateMultiplier / float64(among)
 	return rate.Limit(perMinute * part / 60), scaled(burst, part)
 }
 

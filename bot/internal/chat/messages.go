@@ -14,9 +14,6 @@ const (
 	// Slack allows about one message a second in a channel, and short bursts.
 	postsPerMinute = 60
 	postBurst      = 8
-
-	// triggerLife is how long Slack honours a trigger_id.
-	triggerLife = 3 * time.Second
 )
 
 // Message is something to show. With Blocks, Text is the notification.
@@ -42,8 +39,8 @@ func (m Message) options(thread string) []slack.MsgOption {
 }
 
 // Post sends m to a channel, or to a thread in it, and returns the message's ts.
-// It waits for the channel's pace and retries passing faults, except when the
-// message may already be there. IsPermanent tells a refusal from a fault.
+// It waits for the channel's pace and retries transient errors, except when the
+// message may already be there. If the thread takes no replies, m goes to the channel.
 func (c *Client) Post(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
 	if err := c.pace(channel).Wait(ctx); err != nil {
 		return "", c.describe(methodPost, err)
@@ -78,7 +75,7 @@ func (c *Client) PostDelay(channel string) time.Duration {
 
 func (c *Client) pace(channel string) *rate.Limiter {
 	pace := c.postPaces.of(channel)
-	limit, burst := c.share(postsPerMinute, postBurst)
+	limit, burst := c.share(postsPerMinute, postBurst, c.replicas())
 	pace.SetLimit(limit)
 	pace.SetBurst(burst)
 	return pace
@@ -89,11 +86,14 @@ func (c *Client) post(ctx context.Context, channel, thread string, m Message) (t
 		method:  methodPost,
 		limit:   methodPost + " " + channel,
 		creates: true,
-		send: func(ctx context.Context) (err error) {
-			_, ts, err = c.api.PostMessageContext(ctx, channel, m.options(thread)...)
+		send: func(ctx context.Context, api session) (err error) {
+			_, ts, err = api.PostMessageContext(ctx, channel, m.options(thread)...)
 			return required(ts, err)
 		},
 	})
+	if thread != "" && hasCode(err, "restricted_action_thread_locked", "restricted_action_non_threadable_channel") {
+		return c.post(ctx, channel, "", m)
+	}
 	if IsPermanent(err) {
 		c.channels.forget(channel) // the bot may have been removed from it
 	}
@@ -105,43 +105,8 @@ func (c *Client) post(ctx context.Context, channel, thread string, m Message) (t
 func (c *Client) Whisper(ctx context.Context, channel, thread, user string, m Message) error {
 	return c.call(ctx, replyTries, request{
 		method: "chat.postEphemeral",
-		send: func(ctx context.Context) error {
-			return required(c.api.PostEphemeralContext(ctx, channel, user, m.options(thread)...))
-		},
-	})
-}
-
-// OpenModal shows a modal and returns its id. A trigger works once, for three
-// seconds, so call this before anything slow. It is never retried.
-func (c *Client) OpenModal(ctx context.Context, trigger string, view slack.ModalViewRequest) (id string, err error) {
-	const method = "views.open"
-	if c.pauses.remaining(method) >= triggerLife {
-		return "", &Error{Method: method, Code: codeRateLimited}
-	}
-	err = c.call(ctx, 1, request{
-		method: method,
-		send: func(ctx context.Context) error {
-			reply, err := c.api.OpenViewContext(ctx, trigger, view)
-			if err != nil {
-				return err
-			}
-			id = reply.ID
-			return required(id, nil)
-		},
-	})
-	return id, err
-}
-
-// UpdateModal replaces an open modal. A closed one gives the Code "not_found".
-func (c *Client) UpdateModal(ctx context.Context, id string, view slack.ModalViewRequest) error {
-	return c.call(ctx, replyTries, request{
-		method: "views.update",
-		send: func(ctx context.Context) error {
-			reply, err := c.api.UpdateViewContext(ctx, view, "", "", id)
-			if err != nil {
-				return err
-			}
-			return required(reply.ID, nil)
+		send: func(ctx context.Context, api session) error {
+			return required(api.PostEphemeralContext(ctx, channel, user, m.options(thread)...))
 		},
 	})
 }

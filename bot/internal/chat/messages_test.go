@@ -95,7 +95,8 @@ func TestRespondReportsFaultsWithoutTheURL(t *testing.T) {
 func TestRespondRefusesAnotherHost(t *testing.T) {
 	t.Parallel()
 	p, other := newPeer(t, Config{}), newPeer(t, Config{})
-	if err := p.client.Respond(t.Context(), other.responseURL(), Message{Text: "a"}, false); !IsPermanent(err) || strings.Contains(err.Error(), secret) {
+	err := p.client.Respond(t.Context(), other.responseURL(), Message{Text: "a"}, false)
+	if !IsPermanent(err) || strings.Contains(err.Error(), secret) {
 		t.Errorf("got %v, want a permanent error without the URL", err)
 	}
 	other.expectCalls("hook", 0)

@@ -23,7 +23,7 @@ import (
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 const (
-	patience = 30 * time.Second
+	testTimeout = 30 * time.Second
 	// secret is part of every token, ticket and response URL in these tests.
 	secret = "s3cret"
 )
@@ -64,7 +64,8 @@ func newPeer(t *testing.T, cfg Config) *peer {
 	mux.HandleFunc("/hook/{method}/"+secret, p.serveCall)
 	mux.HandleFunc("/link", p.serveSocket)
 	p.server = httptest.NewServer(mux)
-	p.script("auth.test", reply(`{"ok":true,"url":"https://acme.slack.com/","team":"Acme","team_id":"T1","enterprise_id":"E1","user_id":"UBOT"}`))
+	p.script("auth.test", reply(
+		`{"ok":true,"url":"https://acme.slack.com/","team":"Acme","team_id":"T1","enterprise_id":"E1","user_id":"UBOT"}`))
 	p.script(methodOpen, p.socketAddress())
 
 	cfg.AppToken, cfg.BotToken, cfg.APIURL = "xapp-"+secret, "xoxb-"+secret, p.server.URL+"/api"
@@ -163,7 +164,8 @@ func (p *peer) serveSocket(w http.ResponseWriter, r *http.Request) {
 		}
 		return answerClose(code, text)
 	})
-	_ = conn.WriteMessage(websocket.TextMessage, fmt.Appendf(nil, `{"type":"hello","num_connections":%d,"debug_info":{"approximate_connection_time":%d}}`,
+	_ = conn.WriteMessage(websocket.TextMessage, fmt.Appendf(nil,
+		`{"type":"hello","num_connections":%d,"debug_info":{"approximate_connection_time":%d}}`,
 		p.connections.Load(), p.lifetime.Load()))
 	p.sockets <- s
 	for {
@@ -228,7 +230,7 @@ func receive[T any](t *testing.T, from <-chan T) T {
 	select {
 	case value := <-from:
 		return value
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatal("nothing arrived in time")
 		panic("unreachable")
 	}
@@ -236,7 +238,7 @@ func receive[T any](t *testing.T, from <-chan T) T {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(testTimeout); !holds(); time.Sleep(2 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting until %s", what)
 		}

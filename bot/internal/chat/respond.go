@@ -50,7 +50,7 @@ func (c *Client) Respond(ctx context.Context, responseURL string, m Message, rep
 		method:  methodRespond,
 		limit:   responseURL,
 		secrets: []string{responseURL, target.RequestURI()},
-		send:    func(ctx context.Context) error { return c.postResponse(ctx, responseURL, encoded) },
+		send:    func(ctx context.Context, _ session) error { return c.postResponse(ctx, responseURL, encoded) },
 	})
 }
 
@@ -70,25 +70,36 @@ func trustedURL(raw, apiURL string) (*url.URL, bool) {
 
 var errorCode = regexp.MustCompile(`^[a-z_]{1,64}$`)
 
-// postResponse reports faults in slack-go's types, so that one classifier serves both.
 func (c *Client) postResponse(ctx context.Context, responseURL string, body []byte) error {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, responseURL, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
 	req.Header.Set("Content-Type", "application/json; charset=utf-8")
+	_, err = c.exchange(req)
+	return err
+}
+
+// rawReply is Slack's answer to a request that does not go through slack-go.
+type rawReply struct {
+	slack.SlackResponse
+	URL    string `json:"url"`
+	Needed string `json:"needed"`
+}
+
+// exchange sends req. It reports errors in slack-go's types, so that one classifier serves both.
+func (c *Client) exchange(req *http.Request) (reply rawReply, err error) {
 	resp, err := c.http.Do(req)
 	if err != nil {
-		return err
+		return reply, err
 	}
 	defer func() { _ = resp.Body.Close() }()
 	text, err := io.ReadAll(io.LimitReader(resp.Body, maxResponseBody))
 	if err != nil {
-		return err
+		return reply, err
 	}
 
 	// Slack answers in JSON or with one bare word, and can refuse with status 200.
-	var reply slack.SlackResponse
 	if json.Unmarshal(text, &reply) != nil {
 		reply.Error = string(bytes.TrimSpace(text))
 		reply.Ok = reply.Error == "ok" || reply.Error == ""
@@ -96,13 +107,13 @@ func (c *Client) postResponse(ctx context.Context, responseURL string, body []by
 	seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
 	switch {
 	case resp.StatusCode == http.StatusTooManyRequests && seconds > 0:
-		return &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
+		err = &slack.RateLimitedError{RetryAfter: time.Duration(seconds) * time.Second}
 	case !reply.Ok && errorCode.MatchString(reply.Error) && resp.StatusCode < http.StatusInternalServerError:
-		return reply.Err()
+		err = slack.SlackErrorResponse{Err: reply.Error, Needed: reply.Needed, ResponseMetadata: reply.ResponseMetadata}
 	case resp.StatusCode != http.StatusOK:
-		return slack.StatusCodeError{Code: resp.StatusCode}
+		err = slack.StatusCodeError{Code: resp.StatusCode}
 	case !reply.Ok:
-		return errEmptyReply
+		err = errEmptyReply
 	}
-	return nil
+	return reply, err
 }

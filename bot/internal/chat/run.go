@@ -5,10 +5,16 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/deckhand-bot/deckhand/internal/backoff"
 )
 
 // stableAfter is the age from which a connection's end is not a failure to connect.
 const stableAfter = 10 * time.Second
+
+const surplusWarning = "Slack counts more connections than there are replicas, and each takes a share of the commands. " +
+	"Either another process uses this Slack app (stop it, or give it an app of its own), " +
+	"or Slack still counts a connection that was lost without a close"
 
 // Run connects to Slack and passes every event to handler until ctx ends. It keeps
 // trying for as long as Slack is unreachable, and fails only when a token or the
@@ -18,7 +24,7 @@ const stableAfter = 10 * time.Second
 // whose context ends 20 seconds after ctx does.
 func (c *Client) Run(ctx context.Context, handler Handler) error {
 	defer c.http.CloseIdleConnections()
-	self, err := persist(ctx, c, 0, c.Identify)
+	self, err := retryStep(ctx, c, c.newBackoff(), c.Identify)
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
@@ -44,10 +50,10 @@ func (c *Client) Run(ctx context.Context, handler Handler) error {
 	return err
 }
 
-// persist repeats a step of connecting until it works or a setting proves wrong.
+// retryStep repeats a step of connecting until it works or a setting proves wrong.
 // If ctx ends first, it returns the zero value and no error.
-func persist[T any](ctx context.Context, c *Client, failures int, step func(context.Context) (T, error)) (T, error) {
-	for ; sleep(ctx, backoff(c.timing.retry, failures)); failures++ {
+func retryStep[T any](ctx context.Context, c *Client, retry *backoff.Backoff, step func(context.Context) (T, error)) (T, error) {
+	for live := ctx.Err() == nil; live; live = retry.Wait(ctx) == nil {
 		result, err := step(ctx)
 		if err == nil || misconfigured(err) {
 			return result, err
@@ -74,9 +80,9 @@ type link struct {
 func (l *link) maintain(ctx context.Context) error {
 	c := l.client
 	var previous *socket
-	shortLived, recounting := 0, false
+	retry, endedEarly, recounting := c.newBackoff(), false, false
 	for {
-		current, err := persist(ctx, c, max(0, shortLived-1), c.dial) // one early end is no pattern
+		current, err := retryStep(ctx, c, retry, c.dial)
 		if current == nil {
 			return err
 		}
@@ -93,8 +99,7 @@ func (l *link) maintain(ctx context.Context) error {
 		// raises it for a moment, so a surplus is confirmed by a later hello.
 		var recount <-chan time.Time
 		if explained := c.replicas() - 1 + own; current.connections > explained && recounting {
-			c.log.Warn("Slack counts more connections than there are replicas: another process is using this Slack app and takes a share of its commands; stop it, or give it an app of its own",
-				"connections", current.connections, "explained", explained)
+			c.log.Warn(surplusWarning, "connections", current.connections, "explained", explained)
 		} else if current.connections > explained {
 			recount = time.After(c.timing.recount)
 		}
@@ -113,9 +118,14 @@ func (l *link) maintain(ctx context.Context) error {
 			c.log.Info("Slack asked for a new connection", "reason", reason)
 		case <-current.done:
 		}
-		if shortLived++; time.Since(opened) >= stableAfter {
-			shortLived = 0
+		// One early end is no pattern, so only the second in a row waits.
+		early := time.Since(opened) < stableAfter
+		if !early || !endedEarly {
+			retry.Reset()
+		} else if retry.Wait(ctx) != nil {
+			return nil
 		}
+		endedEarly = early
 	}
 }
 

@@ -94,20 +94,6 @@ func TestEndlessDisconnectsDoNotSpin(t *testing.T) {
 	}
 }
 
-func TestBackoffIsCappedAndJittered(t *testing.T) {
-	t.Parallel()
-	seen := map[time.Duration]bool{}
-	for failures := 10; failures < 200; failures++ {
-		delay := backoff(200*time.Millisecond, failures)
-		if seen[delay] = true; delay < maxBackoff/2 || delay > maxBackoff {
-			t.Fatalf("backoff after %d failures = %v", failures, delay)
-		}
-	}
-	if len(seen) < 100 {
-		t.Errorf("only %d different delays", len(seen))
-	}
-}
-
 func TestRunWaitsForSlackToComeUp(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t, Config{})

@@ -175,8 +175,8 @@ func (s *socket) close() {
 }
 
 // awaitIdle reports whether the socket fell idle for a lull, or ended, in time.
-func (s *socket) awaitIdle(lull, patience time.Duration) bool {
-	for giveUp := time.Now().Add(patience); time.Now().Before(giveUp); {
+func (s *socket) awaitIdle(lull, timeout time.Duration) bool {
+	for deadline := time.Now().Add(timeout); time.Now().Before(deadline); {
 		if s.idleFor(lull) || s.endsWithin(5*time.Millisecond) {
 			return true
 		}

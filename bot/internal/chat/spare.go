@@ -17,7 +17,7 @@ func (l *link) keepSpare(ctx context.Context) {
 		before := len(l.snapshot())
 		s, err := c.dial(ctx)
 		if err != nil {
-			continue // maintain meets the same fault, and reports it
+			continue // maintain meets the same error, and reports it
 		}
 		s.spare = true
 		// While the cluster is away every replica seems alone, so Slack's count has the last word.

@@ -15,9 +15,15 @@ import (
 // workspace starts the strict stand-in, and fails the test on any rule broken.
 func workspace(t *testing.T, multiplier float64) (context.Context, *standin.Server, Config) {
 	t.Helper()
-	s, err := standin.Start(standin.Options{RateMultiplier: multiplier, AckTimeout: patience})
+	return workspaceWith(t, standin.Options{RateMultiplier: multiplier})
+}
+
+func workspaceWith(t *testing.T, opts standin.Options) (context.Context, *standin.Server, Config) {
+	t.Helper()
+	opts.AckTimeout = testTimeout
+	s, err := standin.Start(opts)
 	must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*testTimeout)
 	t.Cleanup(func() {
 		cancel()
 		for _, violation := range s.Violations() {
@@ -25,7 +31,7 @@ func workspace(t *testing.T, multiplier float64) (context.Context, *standin.Serv
 		}
 		s.Close()
 	})
-	return ctx, s, Config{AppToken: standin.AppToken, BotToken: standin.BotToken, APIURL: s.APIURL(), RateMultiplier: multiplier}
+	return ctx, s, Config{AppToken: standin.AppToken, BotToken: standin.BotToken, APIURL: s.APIURL(), RateMultiplier: opts.RateMultiplier}
 }
 
 func must(t *testing.T, err error) {
@@ -165,7 +171,9 @@ func TestLookupsThroughTheStandIn(t *testing.T) {
 	if members, err := c.GroupMembers(ctx, standin.OnCall); !slices.Equal(members, []string{standin.Alice, standin.Bob}) {
 		t.Errorf("GroupMembers = %v, %v", members, err)
 	}
-	for id, want := range map[string]bool{standin.Ops: true, standin.Public: false, standin.Private: false, standin.DM: false} {
+	for id, want := range map[string]bool{
+		standin.Ops: true, standin.Public: false, standin.Private: false, standin.DM: false, standin.GroupDM: false,
+	} {
 		if in, err := c.InChannel(ctx, id); in != want || err != nil {
 			t.Errorf("InChannel(%s) = %v, %v", id, in, err)
 		}

@@ -34,6 +34,7 @@ type method struct {
 var methods = map[string]method{
 	"apps.connections.open": {tier3, "", (*Server).openConnection},
 	"auth.test":             {tierSpecial, "", (*Server).authTest},
+	"auth.teams.list":       {tier2, "", (*Server).listTeams},
 	"chat.postMessage":      {tierSpecial, "chat:write", (*Server).postMessage},
 	"chat.postEphemeral":    {tier4, "chat:write", (*Server).postEphemeral},
 	"chat.update":           {tier3, "chat:write", (*Server).updateMessage},
@@ -68,6 +69,7 @@ type reply struct {
 	URL       string `json:"url,omitempty"`
 	Team      string `json:"team,omitempty"`
 	TeamID    string `json:"team_id,omitempty"`
+	OrgID     string `json:"enterprise_id,omitempty"`
 	UserID    string `json:"user_id,omitempty"`
 	BotID     string `json:"bot_id,omitempty"`
 	TS        string `json:"ts,omitempty"`
@@ -79,6 +81,7 @@ type reply struct {
 	Message *wireMessage    `json:"message,omitempty"`
 	View    *wireView       `json:"view,omitempty"`
 	Groups  []wireGroup     `json:"usergroups,omitzero"`
+	Teams   []wireRef       `json:"teams,omitzero"`
 	Users   []string        `json:"users,omitzero"`
 
 	status     int
@@ -182,14 +185,14 @@ func (s *Server) call(req request, bearer string) reply {
 }
 
 func (s *Server) authenticate(req request, bearer string) *refusal {
-	token, want := cmp.Or(bearer, req.args["token"]), BotToken
+	token, want := cmp.Or(bearer, req.args["token"]), s.faults.botToken
 	if req.method == "apps.connections.open" {
-		token, want = bearer, AppToken
+		token, want = bearer, s.faults.appToken
 	}
 	switch {
 	case token == "":
 		return refuse("not_authed")
-	case token != AppToken && token != BotToken:
+	case token != s.faults.appToken && token != s.faults.botToken:
 		return refuse("invalid_auth")
 	case s.faults.revoked:
 		return refuse("token_revoked")

@@ -57,7 +57,8 @@ func TestDirectoryThroughSlackGo(t *testing.T) {
 	r.fails(errOf(info(slack.DM)), "channel_not_found")
 
 	m := r.show(section("hi"))
-	equal(t, must(api.GetPermalinkContext(r.ctx, &slackgo.PermalinkParameters{Channel: m.Channel, Ts: m.TS})), r.URL()+"/archives/"+slack.Ops+"/p1790000000000000")
+	equal(t, must(api.GetPermalinkContext(r.ctx, &slackgo.PermalinkParameters{Channel: m.Channel, Ts: m.TS})),
+		r.URL()+"/archives/"+slack.Ops+"/p1790000000000000")
 }
 
 func TestRateLimits(t *testing.T) {

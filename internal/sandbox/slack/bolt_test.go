@@ -25,7 +25,8 @@ func installBolt(t *testing.T) {
 	}
 	// npm writes its own copy of the lock file last.
 	wanted := must(os.Stat(filepath.Join(boltDir, "package-lock.json")))
-	if installed, err := os.Stat(filepath.Join(boltDir, "node_modules", ".package-lock.json")); err == nil && !installed.ModTime().Before(wanted.ModTime()) {
+	installed, err := os.Stat(filepath.Join(boltDir, "node_modules", ".package-lock.json"))
+	if err == nil && !installed.ModTime().Before(wanted.ModTime()) {
 		return
 	}
 	install := exec.CommandContext(t.Context(), "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")

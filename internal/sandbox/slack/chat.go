@@ -2,6 +2,7 @@ package slack
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
@@ -24,7 +25,8 @@ func (s *Server) content(req request) (Content, *refusal) {
 			return Content{}, refused
 		}
 		if report.Characters > maxBlockCharacters {
-			return Content{}, s.breach(RuleMessageSize, "msg_blocks_too_long", "%s: %d characters, over %d", req.method, report.Characters, maxBlockCharacters)
+			return Content{}, s.breach(RuleMessageSize, "msg_blocks_too_long",
+				"%s: %d characters, over %d", req.method, report.Characters, maxBlockCharacters)
 		}
 	}
 	text := req.args["text"]
@@ -60,6 +62,14 @@ func (s *Server) postMessage(req request) (reply, *refusal) {
 	c, refused := s.writableChannel(req)
 	if refused != nil {
 		return reply{}, refused
+	}
+	switch thread := req.args["thread_ts"]; {
+	case c.ReadOnly:
+		return reply{}, refuse("restricted_action_read_only_channel")
+	case c.ThreadOnly && thread == "":
+		return reply{}, refuse("restricted_action_thread_only_channel")
+	case slices.Contains(c.locked, thread):
+		return reply{}, refuse("restricted_action_thread_locked")
 	}
 	content, refused := s.content(req)
 	if refused != nil {
@@ -115,6 +125,10 @@ func (s *Server) updateMessage(req request) (reply, *refusal) {
 	content, refused := s.content(req)
 	if refused != nil {
 		return reply{}, refused
+	}
+	isRichText := func(b blockkit.Block) bool { return b.Type == blockkit.RichText }
+	if slices.ContainsFunc(m.Blocks, isRichText) && !slices.ContainsFunc(content.Blocks, isRichText) {
+		return reply{}, refuse("block_mismatch")
 	}
 	if content.Metadata == nil {
 		content.Metadata = m.Metadata

@@ -45,7 +45,8 @@ func TestPostingRules(t *testing.T) {
 func TestVersionsAndPings(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, slack.Options{})
-	ts := r.call("chat.postMessage", `"channel":%q,"text":"<!subteam^%s> @here","blocks":[%s]`, slack.Ops, slack.OnCall, section("one")).at("ts")
+	ts := r.call("chat.postMessage", `"channel":%q,"text":"<!subteam^%s> @here","blocks":[%s]`,
+		slack.Ops, slack.OnCall, section("one")).at("ts")
 	r.wantError(r.call("chat.update", `"channel":%q,"ts":%q,"text":"two <!channel>"`, slack.Ops, ts), "")
 	m := r.alice.Messages()[0]
 	equal(t, m.Pings, blockkit.Mentions{Groups: []string{slack.OnCall}})
@@ -64,7 +65,8 @@ func TestEphemeralMessages(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, slack.Options{Channels: []slack.Channel{{ID: "C1", Name: "small", HasBot: true, Members: []string{slack.Bob}}}})
 	whisper := func(channel, thread string) answer {
-		return r.call("chat.postEphemeral", `"channel":%q,"user":%q,"thread_ts":%q,"blocks":[%s]`, channel, slack.Alice, thread, button("Go", "1"))
+		return r.call("chat.postEphemeral", `"channel":%q,"user":%q,"thread_ts":%q,"blocks":[%s]`,
+			channel, slack.Alice, thread, button("Go", "1"))
 	}
 	r.wantError(whisper("C1", ""), "user_not_in_channel")
 	ts := whisper(slack.Ops, "").at("message_ts")

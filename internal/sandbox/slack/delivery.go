@@ -14,6 +14,8 @@ import (
 // Slack silently drops a frame of this many bytes or more.
 const ackSizeLimit = 20480
 
+const viewAckLag = 100 * time.Millisecond
+
 // What a person would see as an error from Slack.
 var (
 	ErrNotConnected = errors.New("dispatch_failed: the app is not connected")
@@ -132,7 +134,7 @@ func (s *Server) dispatch(p parcel) (e *envelope, write func()) {
 // pick chooses any one connection, as Slack promises no affinity.
 func (s *Server) pick(except *connection) *connection {
 	open := slices.DeleteFunc(slices.Clone(s.connections), func(c *connection) bool { return c.leaving || c == except })
-	if len(open) == 0 {
+	if len(open) == 0 || s.faults.socketModeOff {
 		return nil
 	}
 	return open[rand.IntN(len(open))]
@@ -157,8 +159,26 @@ func (s *Server) register(e *envelope) []byte {
 	return encode(envelopeFrame{ID: id, Payload: e.payload, Type: e.kind, AcceptsPayload: e.onAck != nil, retry: e.retry})
 }
 
+// receiveAck applies an ack. One that updates a view takes effect a moment late, so that a views.update which
+// follows it at once overtakes it: Slack promises no order between the two.
 func (s *Server) receiveAck(frame []byte) {
 	arrived := time.Now()
+	var ack struct {
+		Payload struct {
+			Action string `json:"response_action"`
+		} `json:"payload"`
+	}
+	if json.Unmarshal(frame, &ack) != nil || ack.Payload.Action != "update" {
+		s.applyAck(frame, arrived)
+		return
+	}
+	s.workers.Go(func() {
+		time.Sleep(viewAckLag)
+		s.applyAck(frame, arrived)
+	})
+}
+
+func (s *Server) applyAck(frame []byte, arrived time.Time) {
 	var ack struct {
 		ID      string          `json:"envelope_id"`
 		Payload json.RawMessage `json:"payload"`

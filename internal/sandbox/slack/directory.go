@@ -1,6 +1,10 @@
 package slack
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
 
 type wireUser struct {
 	ID           string      `json:"id"`
@@ -11,6 +15,13 @@ type wireUser struct {
 	IsBot        bool        `json:"is_bot"`
 	IsRestricted bool        `json:"is_restricted"`
 	Profile      wireProfile `json:"profile"`
+	Org          wireOrgUser `json:"enterprise_user,omitzero"`
+}
+
+type wireOrgUser struct {
+	ID    string   `json:"id"`
+	OrgID string   `json:"enterprise_id"`
+	Teams []string `json:"teams"`
 }
 
 type wireProfile struct {
@@ -40,7 +51,15 @@ type wireChannel struct {
 }
 
 func (s *Server) authTest(request) (reply, *refusal) {
-	return reply{URL: s.URL() + "/", Team: "Example Co", TeamID: TeamID, User: encode(BotName), UserID: BotUser, BotID: BotID}, nil
+	answer := reply{URL: s.URL() + "/", Team: "Example Co", TeamID: TeamID, OrgID: OrgID, User: encode(BotName), UserID: BotUser, BotID: BotID}
+	if s.opts.OrgWide {
+		answer.TeamID = OrgID
+	}
+	return answer, nil
+}
+
+func (s *Server) listTeams(request) (reply, *refusal) {
+	return reply{Teams: []wireRef{{ID: TeamID, Name: "Example Co"}}}, nil
 }
 
 // userInfo marks an outsider by team alone: Slack's is_stranger is not reliable.
@@ -56,6 +75,9 @@ func (s *Server) userInfo(req request) (reply, *refusal) {
 		ID: p.ID, TeamID: p.TeamID, Name: p.Name, RealName: p.Name, Deleted: p.Deleted, IsBot: p.IsBot, IsRestricted: p.Guest,
 		Profile: wireProfile{DisplayName: p.Name, RealName: p.Name},
 	}
+	if p.TeamID == TeamID || p.TeamID == SiblingTeamID {
+		user.Org = wireOrgUser{ID: cmp.Or(p.GlobalID, p.ID), OrgID: OrgID, Teams: []string{p.TeamID}}
+	}
 	if s.hasScope("users:read.email") && p.TeamID == TeamID {
 		user.Profile.Email = p.Email
 	}
@@ -63,6 +85,9 @@ func (s *Server) userInfo(req request) (reply, *refusal) {
 }
 
 func (s *Server) listGroups(req request) (reply, *refusal) {
+	if s.opts.OrgWide && req.args["team_id"] != TeamID {
+		return reply{}, s.breach(RuleRequest, "missing_argument", "%s: an organisation's token must give a team_id", req.method)
+	}
 	groups := make([]wireGroup, len(s.groups))
 	for i, g := range s.groups {
 		groups[i] = wireGroup{ID: g.ID, TeamID: TeamID, Name: g.Handle, Handle: g.Handle, UserCount: len(g.Members)}
@@ -83,6 +108,9 @@ func (s *Server) listGroupMembers(req request) (reply, *refusal) {
 }
 
 func (s *Server) channelInfo(req request) (reply, *refusal) {
+	if c := s.channel(req.args["channel"]); c != nil && c.Direct && strings.HasPrefix(c.ID, "C") {
+		return reply{}, cmp.Or(s.needScope("mpim:read"), refuse("channel_not_found"))
+	}
 	c, refused := s.visibleChannel(req)
 	if refused != nil {
 		return reply{}, refused

@@ -41,6 +41,9 @@ type faults struct {
 	direct          int
 	directTo        int
 	revoked         bool
+	socketModeOff   bool
+	// appToken and botToken are the ones that work.
+	appToken, botToken string
 }
 
 // take uses up one of a count, if any is left.
@@ -131,7 +134,7 @@ func (s *Server) Cut(connection int) {
 }
 
 // Silence leaves a connection open but dead: no pings, and nothing gets through
-// either way. It still swallows its share of the envelopes.
+// either way, not even the app's close. It is counted, and swallows its share of the envelopes, until it is Cut.
 func (s *Server) Silence(connection int) {
 	defer s.edit()()
 	for _, c := range s.matching(connection) {
@@ -145,6 +148,20 @@ func (s *Server) RevokeToken() {
 	s.faults.revoked = true
 	done()
 	s.Cut(AllConnections)
+}
+
+// RotateTokens makes these the only tokens that work, and cuts the connections.
+func (s *Server) RotateTokens(app, bot string) {
+	done := s.edit()
+	s.faults.appToken, s.faults.botToken = app, bot
+	done()
+	s.Cut(AllConnections)
+}
+
+// SetSocketMode turns Socket Mode on or off. While it is off, an app can still connect, and is sent nothing.
+func (s *Server) SetSocketMode(on bool) {
+	defer s.edit()()
+	s.faults.socketModeOff = !on
 }
 
 func (s *Server) matching(id int) []*connection {

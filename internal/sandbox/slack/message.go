@@ -14,7 +14,7 @@ type Message struct {
 	TS      string
 	// ThreadTS is the parent's TS, for a reply.
 	ThreadTS string
-	// User is the author: BotUser, or a person.
+	// User is the author: BotUser, a person, or another app.
 	User string
 	// OnlyFor is the one person who sees an ephemeral message.
 	OnlyFor string
@@ -41,6 +41,8 @@ type Content struct {
 	Metadata json.RawMessage
 
 	rendered string
+	// posted is the message as another app sent it.
+	posted *AppMessage
 }
 
 // String is what a person reads, in the form of blockkit.Render.

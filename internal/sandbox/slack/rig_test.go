@@ -261,7 +261,8 @@ func plain(text string) string { return fmt.Sprintf(`{"type":"plain_text","text"
 func section(text string) string { return `{"type":"section","text":` + plain(text) + `}` }
 
 func button(label, value string) string {
-	return fmt.Sprintf(`{"type":"actions","elements":[{"type":"button","action_id":"go","text":%s,"value":%q,"style":"primary"}]}`, plain(label), value)
+	return fmt.Sprintf(`{"type":"actions","elements":[{"type":"button","action_id":"go","text":%s,"value":%q,"style":"primary"}]}`,
+		plain(label), value)
 }
 
 func input(id, label, element string) string {
@@ -271,5 +272,6 @@ func input(id, label, element string) string {
 func option(label string) string { return fmt.Sprintf(`{"text":%s,"value":%q}`, plain(label), label) }
 
 func view(title string, blocks ...string) string {
-	return fmt.Sprintf(`{"type":"modal","title":%s,"submit":%s,"close":%s,"blocks":[%s]}`, plain(title), plain("Save"), plain("Back"), strings.Join(blocks, ","))
+	return fmt.Sprintf(`{"type":"modal","title":%s,"submit":%s,"close":%s,"blocks":[%s]}`,
+		plain(title), plain("Save"), plain("Back"), strings.Join(blocks, ","))
 }

@@ -60,7 +60,8 @@ func TestClickFindsOneControl(t *testing.T) {
 	t.Parallel()
 	r := connected(t, slack.Options{})
 	m := r.show(section("web") + "," + button("+", "web") + "," + section("db") + "," + button("+", "db") +
-		`,{"type":"actions","elements":[{"type":"overflow","options":[` + option("Logs") + `]},{"type":"static_select","options":[` + option("Fast") + `]}]}`)
+		`,{"type":"actions","elements":[{"type":"overflow","options":[` + option("Logs") + `]},` +
+		`{"type":"static_select","options":[` + option("Fast") + `]}]}`)
 	r.fails(errOf(r.alice.Click(r.ctx, m, "+")), "found 2 controls")
 	r.fails(errOf(r.alice.Click(r.ctx, m, "-")), "found no control")
 	r.fails(errOf(r.alice.Click(r.ctx, m, "+", slack.Near("cache"))), "found no control")

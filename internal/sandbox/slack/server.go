@@ -39,6 +39,7 @@ const (
 	AppToken = "xapp-stand-in"
 	BotToken = "xoxb-stand-in"
 	TeamID   = "T07EXAMPLE1"
+	OrgID    = "E07EXAMPLE1"
 	AppID    = "A07KUBEBOT1"
 	BotID    = "B07KUBEBOT1"
 	BotUser  = "U07BOTUSER1"
@@ -61,6 +62,9 @@ type Options struct {
 	People   []Person
 	Channels []Channel
 
+	// OrgWide installs the app for a whole Enterprise Grid organisation.
+	OrgWide bool
+
 	// AckTimeout is how long an envelope waits and a trigger lives; by default, 3 s.
 	AckTimeout time.Duration
 	// EventRetries are the pauses before each retry of an event that got no
@@ -70,10 +74,19 @@ type Options struct {
 	PingInterval time.Duration
 	// Now is the clock for timestamps, triggers, response URLs and rates.
 	Now func() time.Time
-	// OmitUpdatedInitialValues leaves out of a submission any untouched field
-	// that arrived in an update of the view, as Slack sometimes does.
-	OmitUpdatedInitialValues bool
+	// Prefilled is what a submission holds for an untouched field that arrived in an update of the view.
+	Prefilled Prefilled
 }
+
+// Prefilled names one of the ways in which Slack has been seen to submit a pre-filled field.
+type Prefilled int
+
+// The field holds its value, is null, or is left out.
+const (
+	PrefilledValue Prefilled = iota
+	PrefilledNull
+	PrefilledAbsent
+)
 
 // DefaultScopes returns the scopes that Deckhand asks for.
 func DefaultScopes() []string {
@@ -161,6 +174,7 @@ func Start(opts Options) (*Server, error) {
 		limiters:     map[string]*rate.Limiter{},
 		calls:        map[string]int{},
 	}
+	s.faults.appToken, s.faults.botToken = AppToken, BotToken
 	s.populate()
 	s.mux.HandleFunc("/api/{method}", s.serveAPI)
 	s.mux.HandleFunc("GET /link/", s.serveSocket)

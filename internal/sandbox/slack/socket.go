@@ -95,7 +95,11 @@ func disconnectFrame(reason DisconnectReason) []byte {
 func (s *Server) openConnection(request) (reply, *refusal) {
 	ticket := rand.Text()
 	s.tickets[ticket] = true
-	return reply{URL: "ws://" + s.addr + "/link/?ticket=" + ticket + "&app_id=" + AppID}, nil
+	answer := reply{URL: "ws://" + s.addr + "/link/?ticket=" + ticket + "&app_id=" + AppID}
+	if s.faults.socketModeOff {
+		answer.Metadata = &replyMetadata{Messages: []string{"[WARN] Socket Mode is not turned on."}}
+	}
+	return answer, nil
 }
 
 func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
@@ -123,6 +127,9 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	})
 	answerClose := socket.CloseHandler()
 	socket.SetCloseHandler(func(code int, text string) error {
+		if c.silent.Load() {
+			return nil
+		}
 		done := s.edit()
 		s.forget(c)
 		done()
@@ -177,7 +184,9 @@ func (s *Server) listen(c *connection) {
 	_ = c.socket.Close()
 	close(c.gone)
 	defer s.edit()()
-	s.forget(c)
+	if !c.silent.Load() {
+		s.forget(c)
+	}
 }
 
 func (s *Server) forget(c *connection) {

@@ -133,7 +133,8 @@ func TestDirectAndDuplicate(t *testing.T) {
 	}
 	for i, f := range []frame{a, b} {
 		r.ack(f, "")
-		r.wantError(r.call("views.open", `"trigger_id":%q,"view":%s`, f.at("payload.trigger_id"), view("Once")), []string{"", "exchanged_trigger_id"}[i])
+		r.wantError(r.call("views.open", `"trigger_id":%q,"view":%s`, f.at("payload.trigger_id"), view("Once")),
+			[]string{"", "exchanged_trigger_id"}[i])
 	}
 	r.ok(<-done)
 }

@@ -25,8 +25,8 @@ type Modal struct {
 	blockkit.Form
 
 	rootID, previousID string
-	// unsent holds the keys of the fields that OmitUpdatedInitialValues hides.
-	unsent map[string]bool
+	// unsent says, by key, how the fields that an update pre-filled are submitted.
+	unsent map[string]Prefilled
 }
 
 // String is what a person reads: the title, the blocks, then the buttons.
@@ -112,7 +112,7 @@ func (s *Server) stack(at place, under []Modal, req request) (reply, *refusal) {
 		return reply{}, refused
 	}
 	m := Modal{ID: fmt.Sprintf("V%010d", s.next()), Hash: s.newHash()}
-	m.show(view, false)
+	m.show(view, PrefilledValue)
 	m.rootID = m.ID
 	if len(under) > 0 {
 		m.rootID, m.previousID = under[0].ID, under[len(under)-1].ID
@@ -123,15 +123,18 @@ func (s *Server) stack(at place, under []Modal, req request) (reply, *refusal) {
 
 // show replaces the view. A field that keeps its IDs keeps its value, whatever
 // its new initial value.
-func (m *Modal) show(view blockkit.View, hideInitials bool) {
-	values, unsent := map[string]blockkit.Value{}, map[string]bool{}
+func (m *Modal) show(view blockkit.View, prefilled Prefilled) {
+	values, unsent := map[string]blockkit.Value{}, map[string]Prefilled{}
 	for _, c := range controls(view.Blocks) {
 		key := c.key()
 		value, kept := m.Values[key]
 		if !kept {
 			value = c.element.Initial
 		}
-		values[key], unsent[key] = value, m.unsent[key] || hideInitials && !kept && !value.IsZero()
+		values[key], unsent[key] = value, m.unsent[key]
+		if !kept && !value.IsZero() {
+			unsent[key] = prefilled
+		}
 	}
 	m.View, m.Form, m.unsent = view, blockkit.Form{Values: values}, unsent
 }
@@ -180,7 +183,7 @@ func (s *Server) updateView(req request) (reply, *refusal) {
 	if refused != nil {
 		return reply{}, refused
 	}
-	m.show(view, s.opts.OmitUpdatedInitialValues)
+	m.show(view, s.opts.Prefilled)
 	m.Hash = s.newHash()
 	return reply{View: m.wire()}, nil
 }

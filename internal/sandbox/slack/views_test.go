@@ -124,14 +124,17 @@ func TestSlackChecksAFormFirst(t *testing.T) {
 
 func TestValuesAcrossAnUpdate(t *testing.T) {
 	t.Parallel()
-	for omit, want := range map[bool]string{false: "new", true: ""} {
-		r := connected(t, slack.Options{OmitUpdatedInitialValues: omit})
+	for prefilled, want := range map[slack.Prefilled]string{
+		slack.PrefilledValue: "map[type:plain_text_input value:new]", slack.PrefilledNull: "map[type:plain_text_input value:<nil>]",
+		slack.PrefilledAbsent: "",
+	} {
+		r := connected(t, slack.Options{Prefilled: prefilled})
 		m := r.open(view("Form", input("a", "Kept", textField+`,"initial_value":"old"`)))
 		updated := textField + `,"initial_value":"new"`
 		r.call("views.update", `"view_id":%q,"view":%s`, m.ID, view("Form", input("a", "Kept", updated), input("b", "Added", updated)))
 		equal(t, r.modal().String(), "Form\nKept: old\nAdded: new\n[Back] [Save]")
 		_, f, err := r.submit("")
 		r.ok(err)
-		equal(t, f.at("payload.view.state.values.b.v.value"), want)
+		equal(t, f.at("payload.view.state.values.b.v"), want)
 	}
 }

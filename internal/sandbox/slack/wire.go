@@ -124,8 +124,12 @@ type wireView struct {
 func (m Modal) wire() *wireView {
 	state := newState()
 	for _, c := range controls(m.Blocks) {
-		if !m.unsent[c.key()] {
+		switch m.unsent[c.key()] {
+		case PrefilledValue:
 			state.set(c, m.Values[c.key()])
+		case PrefilledNull:
+			state.set(c, blockkit.Value{})
+		case PrefilledAbsent:
 		}
 	}
 	return &wireView{

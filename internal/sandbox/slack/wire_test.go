@@ -44,7 +44,9 @@ func TestEnvelopesHaveSlacksShape(t *testing.T) {
 		t.Helper()
 		want := sample(name)
 		equal(t, shape(map[string]string{}, name, map[string]any(f.doc)), shape(map[string]string{}, name, want))
-		for _, path := range []string{"type", "accepts_response_payload", "payload.type", "payload.container.type", "payload.container.is_ephemeral"} {
+		for _, path := range []string{
+			"type", "accepts_response_payload", "payload.type", "payload.container.type", "payload.container.is_ephemeral",
+		} {
 			equal(t, f.at(path), doc(want).at(path))
 		}
 	}

@@ -19,6 +19,8 @@ const (
 	OnCall = "S07ONCALL01"
 	// OtherTeamID is the organisation at the far end of Shared.
 	OtherTeamID = "T07OTHERORG"
+	// SiblingTeamID is another workspace of this one's Grid organisation.
+	SiblingTeamID = "T07SIBLING1"
 )
 
 // The channels of the default workspace. The bot is in the first four.
@@ -34,16 +36,20 @@ const (
 	Private = "C07PRIVATE1"
 	// DM, named "directmessage", is a conversation between people.
 	DM = "D07DIRECT01"
+	// GroupDM, named "groupmessage", is one between several people. Its ID looks like a channel's.
+	GroupDM = "C07GROUPDM1"
 )
 
 // Person is an account.
 type Person struct {
 	ID, Name, Email string
 	// TeamID is this workspace's by default.
-	TeamID  string
-	Guest   bool
-	Deleted bool
-	IsBot   bool
+	TeamID string
+	// GlobalID is a second ID, under which the person can also act.
+	GlobalID string
+	Guest    bool
+	Deleted  bool
+	IsBot    bool
 }
 
 // Channel is a conversation.
@@ -54,6 +60,8 @@ type Channel struct {
 	ExtShared bool
 	Direct    bool
 	Archived  bool
+	// ReadOnly refuses the bot's posts, and ThreadOnly those outside a thread. conversations.info shows neither.
+	ReadOnly, ThreadOnly bool
 	// Members are the people in it. Nil means everyone.
 	Members []string
 }
@@ -69,6 +77,8 @@ type channel struct {
 	// posts holds each message's versions, oldest first.
 	posts [][]Message
 	byTS  map[string]int
+	// locked holds the threads that take no more replies.
+	locked []string
 }
 
 func (c *channel) includes(user string) bool {
@@ -94,6 +104,7 @@ func (s *Server) populate() {
 		{ID: Public, Name: "public"},
 		{ID: Private, Name: "private", Private: true},
 		{ID: DM, Name: "directmessage", Private: true, Direct: true},
+		{ID: GroupDM, Name: "groupmessage", Private: true, Direct: true},
 	}, s.opts.Channels...) {
 		s.SetChannel(c)
 	}
@@ -143,6 +154,14 @@ func (s *Server) setBotMembership(channelID string, member bool) {
 	}
 }
 
+// LockThread closes the thread under a message to further replies.
+func (s *Server) LockThread(m Message) {
+	defer s.edit()()
+	if c := s.channel(m.Channel); c != nil {
+		c.locked = append(c.locked, m.TS)
+	}
+}
+
 // Channels lists the conversations in the order they were added.
 func (s *Server) Channels() []Channel {
 	s.mu.Lock()
@@ -174,8 +193,10 @@ func (s *Server) Name(id string) string {
 }
 
 func (s *Server) person(id string) (Person, bool) {
-	if i := slices.IndexFunc(s.people, func(p Person) bool { return p.ID == id }); i >= 0 {
-		return s.people[i], true
+	if i := slices.IndexFunc(s.people, func(p Person) bool { return p.ID == id || id != "" && p.GlobalID == id }); i >= 0 {
+		p := s.people[i]
+		p.ID = id
+		return p, true
 	}
 	return Person{}, false
 }

@@ -125,7 +125,8 @@ func TestInvalidBlocks(t *testing.T) {
 		{modal(`"title":P"t","blocks":[` + focused + `]`), "must define submit"},
 		{modal(`"title":P"t","blocks":[],"submit_disabled":true`), "additional property"},
 		{modal(`"title":P"t","submit":P"s","blocks":[` + input(`"type":"number_input"`) + `]`), "is_decimal_allowed"},
-		{modal(`"title":P"t","submit":P"s","blocks":[` + input(`"type":"number_input","is_decimal_allowed":true,"min_value":0`) + `]`), "must provide a string"},
+		{modal(`"title":P"t","submit":P"s","blocks":[` + input(`"type":"number_input","is_decimal_allowed":true,"min_value":0`) + `]`),
+			"must provide a string"},
 	} {
 		if got := fmt.Sprint(problems(tc[0])); !strings.Contains(got, tc[1]) {
 			t.Errorf("%s: %s, want %q", tc[0], got, tc[1])
@@ -144,7 +145,8 @@ func TestMentions(t *testing.T) {
 		`{"type":"section","text":P"<!channel> @here"}`:                                        "{[] [] []}",
 		loose("@here, @alice and @oncall."):                                                    "{[U1] [S1] [here]}",
 		loose("me@here @nobody"):                                                               "{[] [] []}",
-		`{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[{"type":"text","text":"<!here>"},{"type":"user","user_id":"U1"}]}]}`: "{[U1] [] []}",
+		`{"type":"rich_text","elements":[{"type":"rich_text_section","elements":[` +
+			`{"type":"text","text":"<!here>"},{"type":"user","user_id":"U1"}]}]}`: "{[U1] [] []}",
 	} {
 		blocks, _ := blockkit.ParseBlocks(expand("["+source+"]"), names)
 		if got := fmt.Sprint(blockkit.MentionsIn(nil, blocks)); got != want {

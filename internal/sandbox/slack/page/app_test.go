@@ -82,7 +82,8 @@ func card(status string) slackgo.MsgOption {
 	}}
 	return slackgo.MsgOptionBlocks(
 		slackgo.NewHeaderBlock(plain("✅ shop/web")),
-		slackgo.NewSectionBlock(mrkdwn("<@"+slack.Alice+"> scaled `web` to *3*, _"+status+"_\n> <javascript://x|not a link> <https://example.com|runbook>"),
+		slackgo.NewSectionBlock(mrkdwn("<@"+slack.Alice+"> scaled `web` to *3*, _"+status+
+			"_\n> <javascript://x|not a link> <https://example.com|runbook>"),
 			[]*slackgo.TextBlockObject{mrkdwn("*Cluster*\nsandbox"), mrkdwn("*Ready*\n3/3")},
 			slackgo.NewAccessory(slackgo.NewOverflowBlockElement("more", options("Logs", "History")...))),
 		slackgo.NewRichTextBlock("logs", logs),
@@ -102,7 +103,8 @@ func form() slackgo.ModalViewRequest {
 			slackgo.NewInputBlock("count", plain("Replicas"), plain("From 0 to 1000."), count),
 			slackgo.NewInputBlock("workload", plain("Workload"), nil, picker()).WithOptional(true),
 			slackgo.NewInputBlock("speed", plain("Speed"), nil, speed).WithOptional(true),
-			slackgo.NewInputBlock("extras", plain("Extras"), nil, slackgo.NewCheckboxGroupsBlockElement("extras", options("Tell the team")...)).WithOptional(true),
+			slackgo.NewInputBlock("extras", plain("Extras"), nil,
+				slackgo.NewCheckboxGroupsBlockElement("extras", options("Tell the team")...)).WithOptional(true),
 		}},
 	}
 }
@@ -140,7 +142,8 @@ func (a app) interact(ctx context.Context, in slackgo.InteractionCallback) (answ
 			return slackgo.NewErrorsViewSubmissionResponse(map[string]string{"count": "It is already at 3."}), nil
 		}
 		text := fmt.Sprintf("Submitted %s [%s] [%s] with %d extras", values["count"]["count"].Value,
-			values["workload"]["workload"].SelectedOption.Value, values["speed"]["speed"].SelectedOption.Value, len(values["extras"]["extras"].SelectedOptions))
+			values["workload"]["workload"].SelectedOption.Value, values["speed"]["speed"].SelectedOption.Value,
+			len(values["extras"]["extras"].SelectedOptions))
 		_, _, err = a.api.PostMessageContext(ctx, slack.Ops, slackgo.MsgOptionText(text, true))
 		return nil, err
 	}
@@ -148,7 +151,8 @@ func (a app) interact(ctx context.Context, in slackgo.InteractionCallback) (answ
 	case "set":
 		_, err = a.api.OpenViewContext(ctx, in.TriggerID, form())
 	case "more":
-		_, _, err = a.api.PostMessageContext(ctx, in.Channel.ID, slackgo.MsgOptionTS(in.Message.Timestamp), slackgo.MsgOptionText("Here are the "+action.SelectedOption.Value, true))
+		_, _, err = a.api.PostMessageContext(ctx, in.Channel.ID, slackgo.MsgOptionTS(in.Message.Timestamp),
+			slackgo.MsgOptionText("Here are the "+action.SelectedOption.Value, true))
 	default:
 		_, _, _, err = a.api.UpdateMessageContext(ctx, in.Channel.ID, in.Message.Timestamp,
 			card(in.User.Name+" sent "+action.ActionID+" "+action.Value+action.SelectedOption.Value))
