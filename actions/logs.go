@@ -31,8 +31,8 @@ type Log struct {
 	Previous bool
 	// Text is plain and valid. A long line is shortened, with an ellipsis.
 	Text string
-	// Notes say what was left out, a sentence each.
-	Notes []string
+	// Omitted says, in whole sentences, what was left out.
+	Omitted string
 }
 
 // Logs returns the last lines of a pod's log, or of the pod of a workload that has most to tell. If
@@ -56,7 +56,8 @@ func (c *Cluster) Logs(ctx context.Context, target Target, container string, pre
 		for _, line := range scans[0].Lines {
 			texts = append(texts, line.Text)
 		}
-		log.Text, log.Notes = strings.Join(texts, "\n"), slices.Concat(boundsMet(scans), noteShortened(scans[0].Lines))
+		log.Text = strings.Join(texts, "\n")
+		log.Omitted = strings.Join(slices.Concat(boundsMet(scans), noteShortened(scans[0].Lines)), " ")
 		return log, nil
 	})
 }

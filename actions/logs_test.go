@@ -114,7 +114,7 @@ func TestAHugeLogKeepsItsNewestLines(t *testing.T) {
 	if r.must(err); !strings.HasSuffix(log.Text, "x…\nthe end") {
 		t.Errorf("the log ends in %q", log.Text[max(0, len(log.Text)-20):])
 	}
-	r.expectSaid(log.Notes, "Older lines of a were not read, to stay within 64 MiB", "cut to 500 characters")
+	r.expectSaid([]string{log.Omitted}, "Older lines of a were not read, to stay within 64 MiB", "cut to 500 characters")
 
 	r.interceptWith(hugeLog(30_000, 10))
 	found, lines := r.search(actions.LogSearch{Grep: "end"})
