@@ -50,6 +50,8 @@ func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 
 func (c *Cluster) eventsAbout(ctx context.Context, target Target) ([]*corev1.Event, error) {
 	switch {
+	case target.Kind.Can(RunsToEnd):
+		return c.jobEvents(ctx, target)
 	case target.Kind == KindPod:
 		pod, err := c.livePod(ctx, target)
 		if err != nil {

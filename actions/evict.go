@@ -31,6 +31,8 @@ const (
 // and never falls back to deleting.
 type Evict struct {
 	Next *Succession `json:"next,omitempty"`
+	// Draining names the node, in a step of a drain. The pod is then evicted only while that is cordoned.
+	Draining string `json:"draining,omitempty"`
 }
 
 func (Evict) name() string    { return "evict" }
@@ -115,7 +117,12 @@ func overlappingBudgets(budgets []*policyv1.PodDisruptionBudget) string {
 	return phrase.WithDetail("Kubernetes evicts no pod that has more than one PodDisruptionBudget", strings.Join(names, ", "))
 }
 
-func (Evict) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+func (e Evict) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	if e.Draining != "" {
+		if err := c.checkStillCordoned(ctx, e.Draining); err != nil {
+			return Receipt{}, err
+		}
+	}
 	// The server debits the budget before it looks at the precondition, so compare the UID first.
 	pod, err := c.livePod(ctx, plan.Change.Target)
 	if err != nil {
@@ -155,6 +162,7 @@ func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err erro
 	}
 	refusal := &Refusal{
 		Reason: Denied,
+		Code:   CodeBudget,
 		Cause:  phrase.WithDetail("A PodDisruptionBudget refused", cause.Message),
 		Next:   "The pod was not evicted. Try again once more pods are healthy, or scale up to make room.",
 		Err:    err,

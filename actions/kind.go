@@ -16,6 +16,9 @@ const (
 	KindDaemonSet   Kind = "DaemonSet"
 	KindPod         Kind = "Pod"
 	KindAutoscaler  Kind = "HorizontalPodAutoscaler"
+	KindJob         Kind = "Job"
+	KindCronJob     Kind = "CronJob"
+	KindNode        Kind = "Node"
 )
 
 // Capability is something that a kind can do. Capabilities joined with | ask for all of them, so the zero value asks for nothing.
@@ -37,6 +40,12 @@ const (
 	RunsContainers = Capability(kinds.RunsContainers)
 	// HasBounds marks the autoscalers.
 	HasBounds = Capability(kinds.HasBounds)
+	// RunsToEnd marks Jobs and CronJobs, whose pods are meant to finish.
+	RunsToEnd = Capability(kinds.RunsToEnd)
+	// Scheduled kinds start Jobs by the clock, and take [Run] and [Suspend].
+	Scheduled = Capability(kinds.Scheduled)
+	// HostsPods marks nodes, which take [Cordon] and [Drain], and are in no namespace.
+	HostsPods = Capability(kinds.HostsPods)
 )
 
 // Kinds lists the kinds that have the capability, workloads first. Kinds(0) lists every kind.
@@ -62,6 +71,9 @@ func (k Kind) Resource() schema.GroupVersionResource { return k.row().Resource }
 
 // Noun names the kind in the middle of a sentence: "pod", "autoscaler", "Deployment".
 func (k Kind) Noun() string { return k.row().Noun }
+
+// Integration is the one that the kind takes, if any.
+func (k Kind) Integration() Integration { return Integration(k.row().Integration) }
 
 func (k Kind) row() kinds.Kind { return kinds.Named(string(k)) }
 

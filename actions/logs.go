@@ -75,18 +75,26 @@ func (c *Cluster) tellingPod(ctx context.Context, target Target, previous bool) 
 
 // podsWithLogs returns at least one pod of the target, those with most to tell first.
 func (c *Cluster) podsWithLogs(ctx context.Context, target Target) ([]*corev1.Pod, error) {
-	if target.Kind == KindPod {
+	pods, err := c.podsOfTarget(ctx, target)
+	if err == nil && len(pods) == 0 {
+		err = &Refusal{Reason: Invalid, Cause: target.String() + " has no pods, so there are no logs.", Next: "Look at its events instead."}
+	}
+	return pods, err
+}
+
+func (c *Cluster) podsOfTarget(ctx context.Context, target Target) ([]*corev1.Pod, error) {
+	switch {
+	case target.Kind == KindPod:
 		pod, err := c.livePod(ctx, target)
 		return []*corev1.Pod{pod}, err
+	case target.Kind.Can(RunsToEnd):
+		return c.jobPods(ctx, target)
 	}
 	w, err := c.getWorkload(ctx, target)
 	if err != nil {
 		return nil, err
 	}
 	pods, err := c.podsOf(ctx, w)
-	if err == nil && len(pods) == 0 {
-		err = &Refusal{Reason: Invalid, Cause: target.String() + " has no pods, so there are no logs.", Next: "Look at its events instead."}
-	}
 	return podhealth.WorstFirst(pods, time.Now()), err
 }
 

@@ -128,23 +128,15 @@ func (c *Cluster) podsToSearch(ctx context.Context, target Target, selector stri
 	if selector == "" {
 		return c.podsWithLogs(ctx, target)
 	}
-	list, err := c.client.CoreV1().Pods(target.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	pods, err := c.listPods(ctx, target.Namespace, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {
 		return nil, err
 	}
-	if len(list.Items) == 0 {
+	if len(pods) == 0 {
 		cause := fmt.Sprintf("No pod in %s has the labels “%s”.", target.Namespace, phrase.Shorten(selector, phrase.MaxQuote))
 		return nil, &Refusal{Reason: Gone, Cause: cause, Next: "Check the labels and the namespace."}
 	}
-	return podhealth.WorstFirst(pointersTo(list.Items), time.Now()), nil
-}
-
-func pointersTo[T any](items []T) []*T {
-	pointers := make([]*T, len(items))
-	for i := range items {
-		pointers[i] = &items[i]
-	}
-	return pointers
+	return podhealth.WorstFirst(pods, time.Now()), nil
 }
 
 // sources lists the logs to read, and tells found which pods and containers that leaves out.

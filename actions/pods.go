@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 // parallelLookups bounds the requests that one search for a pod has in flight.
@@ -47,6 +48,8 @@ type Container struct {
 	Sidecar bool
 	// Resources are those in force, where the node reports them, and otherwise those asked for.
 	Resources corev1.ResourceRequirements
+	// Use is what it uses now, or nil if no metrics API says.
+	Use corev1.ResourceList
 }
 
 // Pod reads one pod.
@@ -57,13 +60,18 @@ func (c *Cluster) Pod(ctx context.Context, target Target) (Pod, error) {
 			return Pod{}, err
 		}
 		owner, err := c.ownerOf(ctx, pod)
-		return c.describePod(pod, owner), err
+		described := []Pod{c.describePod(pod, owner)}
+		c.measure(ctx, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
+		return described[0], err
 	})
 }
 
-// Pods lists a workload's pods, unhealthy ones first.
+// Pods lists a workload's pods, unhealthy ones first. Those of a Job, or of a CronJob's newest Job, come newest first.
 func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 	return read(c, target, func() ([]Pod, error) {
+		if target.Kind.Can(RunsToEnd) {
+			return c.describeJobPods(ctx, target)
+		}
 		w, err := c.getWorkload(ctx, target)
 		if err != nil {
 			return nil, err
@@ -73,6 +81,7 @@ func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 		for _, pod := range podhealth.WorstFirst(pods, time.Now()) {
 			described = append(described, c.describePod(pod, w))
 		}
+		c.measure(ctx, described, metav1.ListOptions{LabelSelector: w.selector})
 		return described, err
 	})
 }
@@ -116,6 +125,12 @@ func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string
 		return nil, explain(err, Target{Kind: KindPod, Name: name})
 	}
 	return slices.Concat(found...), nil
+}
+
+// listPods reads a selection of pods, a page at a time.
+func (c *Cluster) listPods(ctx context.Context, namespace string, selection metav1.ListOptions) ([]*corev1.Pod, error) {
+	source := listwatch.From(listwatch.LimiterOf(c.client), c.client.CoreV1().Pods(namespace), selection)
+	return listwatch.List(ctx, source, func(pod *corev1.Pod) *corev1.Pod { return pod })
 }
 
 // livePod reads the pod, and refuses a namesake of a target that has a UID.

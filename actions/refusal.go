@@ -26,6 +26,8 @@ type Code string
 const (
 	// CodeTemplatesLocked means that Deckhand's own admission policy keeps it from changing pod templates.
 	CodeTemplatesLocked Code = "templates-locked"
+	// CodeBudget means that a PodDisruptionBudget has no room for an eviction now.
+	CodeBudget Code = "budget"
 	// CodeWhichContainer means that a resize has to name a container. There is an example for each.
 	CodeWhichContainer Code = "which-container"
 	// CodeTooManyPods means that a resize reaches too many pods. The example has the most that it may.

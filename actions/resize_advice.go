@@ -38,15 +38,16 @@ func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *
 
 	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
 	defer cancel()
-	var memory, vertical, horizontal []string
+	var memory, room, vertical, horizontal []string
 	var reads sync.WaitGroup
 	reads.Go(func() { memory = c.memoryUseWarnings(ctx, r, set) })
+	reads.Go(func() { room = c.resizeQuotaWarnings(ctx, r, set) })
 	if set.owner != nil {
 		reads.Go(func() { vertical = c.verticalAutoscalerWarnings(ctx, set.owner.target, r.Container) })
 		reads.Go(func() { horizontal = c.utilisationWarnings(ctx, r, set.owner) })
 	}
 	reads.Wait()
-	plan.Warnings = slices.Concat(plan.Warnings, memory, vertical, horizontal)
+	plan.Warnings = slices.Concat(plan.Warnings, room, memory, vertical, horizontal)
 	plan.Contested = len(vertical) > 0
 }
 

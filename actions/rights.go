@@ -11,16 +11,20 @@ const RightView Right = "view"
 // The rights that writes ask for. Policies and stored records spell them out, so none ever changes.
 const (
 	rightAutoscale      Right = "autoscale"
+	rightCordon         Right = "cordon"
 	rightDelete         Right = "delete"
 	rightDeleteNow      Right = "delete-now"
 	rightDeleteWorkload Right = "delete-workload"
+	rightDrain          Right = "drain"
 	rightEvict          Right = "evict"
 	rightMakePermanent  Right = "make-permanent"
 	rightPause          Right = "pause"
 	rightResize         Right = "resize"
 	rightRestart        Right = "restart"
 	rightRollback       Right = "rollback"
+	rightRun            Right = "run"
 	rightScale          Right = "scale"
+	rightSuspend        Right = "suspend"
 )
 
 // Rights lists, in alphabetical order, every right that a plan may ask for.

@@ -57,6 +57,7 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
 	plan.Warnings = scaleDownWarnings(w, s.To)
 	plan.Confirm = len(plan.Warnings) > 0
+	c.warnOfScaleQuota(ctx, &plan, w, s.To)
 	if from <= MaxReplicas {
 		plan.Inverse = &Change{Target: w.target, Action: Scale{From: &s.To, To: from}}
 	}

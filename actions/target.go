@@ -11,8 +11,11 @@ type Target struct {
 	UID       types.UID `json:"uid,omitempty"`
 }
 
-// String gives the target as in "Deployment shop/web".
+// String gives the target as in "Deployment shop/web" or "Node worker-1".
 func (t Target) String() string {
+	if t.Kind.Can(HostsPods) {
+		return string(t.Kind) + " " + t.Name
+	}
 	return string(t.Kind) + " " + t.Namespace + "/" + t.Name
 }
 

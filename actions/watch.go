@@ -30,6 +30,8 @@ type watched struct {
 	ownPods bool
 	// podSelector adds, instead, the pods with these labels.
 	podSelector string
+	// podsOnNodeIn adds, instead, the pods of these namespaces that are on a node target and have not ended.
+	podsOnNodeIn []string
 	// failedCreates adds the events by which the target's controller says that it cannot create pods.
 	failedCreates bool
 	// lingers keeps a change that is Done under watch until [Watch.Linger].
@@ -39,6 +41,8 @@ type watched struct {
 // snapshot is what a follower knows at one moment. Its objects are shared, and must not be changed.
 type snapshot struct {
 	now time.Time
+	// object is the target, of whatever kind, or nil.
+	object apiObject
 	// One of these is the target. All are nil once it is gone, or a namesake has taken its place.
 	workload   *workload
 	pod        *corev1.Pod
@@ -89,6 +93,7 @@ type follower struct {
 	group                             *errgroup.Group
 	changes                           chan struct{}
 	target, pods, sets, failedCreates *mirror
+	podsOnNode                        []*mirror
 }
 
 func (f *follower) loop(ctx context.Context, judge func(snapshot) (Progress, bool)) {
@@ -177,6 +182,15 @@ func (f *follower) startMirrors(ctx context.Context) {
 		f.target = f.start(ctx, newMirror(client.CoreV1().Pods(target.Namespace), named))
 	case KindAutoscaler:
 		f.target = f.start(ctx, newMirror(client.AutoscalingV2().HorizontalPodAutoscalers(target.Namespace), named))
+	case KindJob:
+		f.target = f.start(ctx, newMirror(client.BatchV1().Jobs(target.Namespace), named))
+	case KindCronJob:
+		f.target = f.start(ctx, newMirror(client.BatchV1().CronJobs(target.Namespace), named))
+	case KindNode:
+		f.target = f.start(ctx, newMirror(client.CoreV1().Nodes(), named))
+	}
+	for _, namespace := range f.watched.podsOnNodeIn {
+		f.podsOnNode = append(f.podsOnNode, f.start(ctx, newMirror(client.CoreV1().Pods(namespace), onNode(target.Name))))
 	}
 	if f.watched.podSelector != "" {
 		f.pods = f.start(ctx, newMirror(client.CoreV1().Pods(target.Namespace), metav1.ListOptions{LabelSelector: f.watched.podSelector}))
@@ -204,6 +218,7 @@ func (f *follower) look(ctx context.Context) (snapshot, bool) {
 	s := snapshot{now: time.Now(), last: f.last}
 	targets, current := mirrored[apiObject](f.target)
 	if uid := f.watched.target.UID; len(targets) > 0 && (uid == "" || uid == targets[0].GetUID()) {
+		s.object = targets[0]
 		s.workload = f.cluster.viewOf(targets[0])
 		s.pod, _ = targets[0].(*corev1.Pod)
 		s.autoscaler, _ = targets[0].(*autoscalingv2.HorizontalPodAutoscaler)
@@ -213,6 +228,10 @@ func (f *follower) look(ctx context.Context) (snapshot, bool) {
 	}
 	var podsCurrent, setsCurrent, eventsCurrent bool
 	s.pods, podsCurrent = mirrored[*corev1.Pod](f.pods)
+	for _, m := range f.podsOnNode {
+		pods, listed := mirrored[*corev1.Pod](m)
+		s.pods, podsCurrent = append(s.pods, pods...), podsCurrent && listed
+	}
 	s.replicaSets, setsCurrent = mirrored[*appsv1.ReplicaSet](f.sets)
 	s.failedCreates, eventsCurrent = mirrored[*corev1.Event](f.failedCreates)
 	if w := s.workload; f.watched.ownPods && w != nil {

@@ -36,12 +36,16 @@ type Diagnosis struct {
 	Offers []Offer
 }
 
-// Why diagnoses a workload or a pod. Given an autoscaler, it diagnoses its workload.
+// Why diagnoses a workload, a pod, a Job or a CronJob. Given an autoscaler, it diagnoses its workload.
 func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 	return read(c, target, func() (Diagnosis, error) {
 		switch {
 		case target.Kind == KindPod:
 			return c.whyPod(ctx, target)
+		case target.Kind.Can(Scheduled):
+			return c.whyCronJob(ctx, target)
+		case target.Kind.Can(RunsToEnd):
+			return c.whyJob(ctx, target)
 		case target.Kind.Can(HasBounds):
 			autoscaler, err := c.Autoscaler(ctx, target)
 			if err != nil {

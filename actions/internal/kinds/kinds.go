@@ -8,6 +8,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -24,6 +25,9 @@ const (
 	HasRevisions
 	RunsContainers
 	HasBounds
+	RunsToEnd
+	Scheduled
+	HostsPods
 )
 
 // The ways in which workloads differ in how they keep their pods.
@@ -49,6 +53,8 @@ type Kind struct {
 	// Noun names the kind in the middle of a sentence.
 	Noun         string
 	Capabilities Capability
+	// Integration names the one without which the kind is off, if any.
+	Integration string
 }
 
 var table = []Kind{
@@ -76,6 +82,21 @@ var table = []Kind{
 		Name: "HorizontalPodAutoscaler", Noun: "autoscaler", ShortNames: []string{"hpa", "autoscaler"},
 		Resource:     autoscalingv2.SchemeGroupVersion.WithResource("horizontalpodautoscalers"),
 		Capabilities: HasBounds,
+	},
+	{
+		Name: "CronJob", Noun: "CronJob", ShortNames: []string{"cj"}, Integration: "jobs",
+		Resource:     batchv1.SchemeGroupVersion.WithResource("cronjobs"),
+		Capabilities: RunsToEnd | Scheduled,
+	},
+	{
+		Name: "Job", Noun: "Job", Integration: "jobs",
+		Resource:     batchv1.SchemeGroupVersion.WithResource("jobs"),
+		Capabilities: RunsToEnd,
+	},
+	{
+		Name: "Node", Noun: "node", ShortNames: []string{"no"}, Integration: "nodes",
+		Resource:     corev1.SchemeGroupVersion.WithResource("nodes"),
+		Capabilities: HostsPods,
 	},
 }
 

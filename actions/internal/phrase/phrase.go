@@ -43,6 +43,14 @@ func WithDetail(sentence, detail string) string {
 	return sentence + ": " + detail + "."
 }
 
+// Count gives a number with its noun, whose plural ends in "s".
+func Count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
+}
+
 // Quote quotes the start of what a person typed.
 func Quote(text string) string {
 	quoted := fmt.Sprintf("%.40q", text)

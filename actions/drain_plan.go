@@ -1,0 +1,235 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+)
+
+// maxDrainPods keeps the steps small enough to store. It is twice what a node usually takes.
+const maxDrainPods = 250
+
+// Reach says where the person who asks for a drain may act. Each function is asked about namespaces, one at a time.
+type Reach struct {
+	// Namespaces are where to look for pods, if they cannot be listed across the cluster.
+	Namespaces []string
+	// Sees decides whether a pod is named or only counted, and MayEvict whether it goes.
+	Sees, MayEvict func(namespace string) bool
+}
+
+// departure is a pod that a drain evicts.
+type departure struct {
+	pod     *corev1.Pod
+	plan    Plan
+	budgets []*policyv1.PodDisruptionBudget
+}
+
+// blocked reports whether its budget has no room, as things stand.
+func (d departure) blocked() bool { return len(d.budgets) == 1 && !hasRoom(d.budgets[0], d.pod) }
+
+// PlanDrain plans a change whose action is a [Drain] as ordinary steps, to be applied in order: a [Cordon], an [Evict] for each pod
+// that can go, and the Drain itself. An eviction that a budget refuses has [CodeBudget], and should be tried again. The outline says
+// what goes, what stays and why. It writes nothing.
+func (c *Cluster) PlanDrain(ctx context.Context, change Change, reach Reach) (outline Plan, steps []Plan, err error) {
+	cordon, err := c.Plan(ctx, Change{Target: change.Target, Action: Cordon{Cordoned: true}})
+	if err != nil {
+		return Plan{}, nil, err
+	}
+	asked, _ := change.Action.(Drain)
+	drain, node := Drain{LocalData: asked.LocalData}, cordon.Change.Target
+	pods, searched, err := c.podsOnNode(ctx, node.Name, reach.Namespaces)
+	if err != nil {
+		return Plan{}, nil, explain(err, node)
+	}
+	if len(searched) == 0 {
+		return Plan{}, nil, missingRule("list", "pods", "", "")
+	}
+	stay := stayers{sees: reach.Sees, names: map[stayReason][]string{}}
+	departures, err := c.planDepartures(ctx, stay.sortOut(pods, drain.LocalData, reach))
+	if err != nil {
+		return Plan{}, nil, err
+	}
+	steps = []Plan{cordon}
+	departures = slices.DeleteFunc(departures, func(d departure) bool {
+		if len(d.budgets) > 1 {
+			stay.add(d.pod, stayBudgets)
+		}
+		return len(d.budgets) > 1
+	})
+	for _, each := range departures {
+		steps = append(steps, each.plan)
+	}
+	drain.Searched, drain.Stay = searched, stay.uids
+	last := Plan{Change: Change{Target: node, Action: drain}, Verb: "Drain", Right: rightDrain}
+	outline = last
+	outline.Confirm = true
+	outline.Effects = append(drainEffects(cordon, departures), stay.sentences()...)
+	outline.Warnings = slices.Concat(cordon.Warnings, c.drainWarnings(ctx, node, departures))
+	if !isWholeCluster(searched) {
+		outline.Warnings = append(outline.Warnings, partlySeen)
+	}
+	if len(stay.names[stayLocalData]) > 0 {
+		outline.Instead = []Offer{{Label: "Include local data", Change: Change{Target: node, Action: Drain{LocalData: true}}}}
+	}
+	return outline, append(steps, last), nil
+}
+
+// planDepartures puts the pods whose budgets make them wait last, so that they hold up no others.
+func (c *Cluster) planDepartures(ctx context.Context, pods []*corev1.Pod) ([]departure, error) {
+	if len(pods) > maxDrainPods {
+		cause := fmt.Sprintf("That would evict %d pods, and one drain takes at most %d.", len(pods), maxDrainPods)
+		return nil, &Refusal{Reason: Invalid, Cause: cause, Next: "Cordon the node, and drain it with kubectl."}
+	}
+	departures := make([]departure, len(pods))
+	planning, ctx := errgroup.WithContext(ctx)
+	planning.SetLimit(parallelLookups)
+	for i, pod := range pods {
+		planning.Go(func() error {
+			target := c.podTarget(pod)
+			plan, err := c.Plan(ctx, Change{Target: target, Action: Evict{Draining: pod.Spec.NodeName}})
+			if isGone(err, target) || err == nil && plan.Settled != "" {
+				return nil
+			}
+			departures[i] = departure{pod: pod, plan: plan}
+			if pod.Status.Phase != corev1.PodPending { // Budgets protect only pods that run.
+				departures[i].budgets = c.budgetsOf(ctx, pod)
+			}
+			return err
+		})
+	}
+	if err := planning.Wait(); err != nil {
+		return nil, err
+	}
+	departures = slices.DeleteFunc(departures, func(d departure) bool { return d.pod == nil })
+	rank := func(d departure) int { return slices.Index([]bool{len(d.budgets) == 0, !d.blocked(), true}, true) }
+	slices.SortStableFunc(departures, func(a, b departure) int { return cmp.Compare(rank(a), rank(b)) })
+	return departures, nil
+}
+
+func drainEffects(cordon Plan, departures []departure) []string {
+	effects := []string{"The node is cordoned first, and stays so until someone uncordons it."}
+	if cordon.Settled != "" {
+		effects[0] = "The node is cordoned already."
+	}
+	if len(departures) == 0 {
+		return append(effects, "No pod is evicted.")
+	}
+	var names []string
+	for _, each := range departures {
+		names = append(names, qualifiedName(each.pod))
+	}
+	return append(effects, fmt.Sprintf("Evicts %s, within their disruption budgets: %s.", countPods(len(names)), phrase.ListSome(names)))
+}
+
+func qualifiedName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
+
+func (c *Cluster) drainWarnings(ctx context.Context, target Target, departures []departure) []string {
+	var warnings, budgets, withData, outages []string
+	if node, err := c.getNode(ctx, target); err == nil && !nodes.Ready(node) {
+		warnings = append(warnings, "The node is not ready. Until it is, its pods may stay terminating, and a StatefulSet replaces none.")
+	}
+	readyHere, guarded := map[Target]int32{}, map[Target]bool{}
+	for _, each := range departures {
+		if each.blocked() {
+			budgets = append(budgets, "“"+each.budgets[0].Name+"”")
+		}
+		if nodes.HasLocalData(each.pod) {
+			withData = append(withData, qualifiedName(each.pod))
+		}
+		if evict, _ := each.plan.Change.Action.(Evict); evict.Next != nil && podhealth.Serving(each.pod) {
+			readyHere[evict.Next.Owner]++
+			guarded[evict.Next.Owner] = len(each.budgets) > 0
+		}
+	}
+	for owner, count := range readyHere {
+		if w, err := c.getWorkload(ctx, owner); err == nil && count >= w.ready && (count == 1 || !guarded[owner]) {
+			outages = append(outages, owner.Namespace+"/"+owner.Name)
+		}
+	}
+	for _, warning := range []struct {
+		sentence string
+		about    []string
+	}{
+		{"It will wait for a PodDisruptionBudget that has no room now", budgets},
+		{"These have no ready pod elsewhere, so they serve nothing until one is", outages},
+		{"The data in the emptyDir volumes of these pods is lost", withData},
+	} {
+		if about := slices.Compact(slices.Sorted(slices.Values(warning.about))); len(about) > 0 {
+			warnings = append(warnings, phrase.WithDetail(warning.sentence, phrase.ListSome(about)))
+		}
+	}
+	return warnings
+}
+
+// stayReason completes "They stay, as".
+type stayReason string
+
+const (
+	stayDaemonSet  stayReason = "a DaemonSet would put them back"
+	stayStatic     stayReason = "the node itself runs them"
+	stayLocalData  stayReason = "their local data (emptyDir) would be lost"
+	stayBare       stayReason = "nothing would recreate them"
+	stayOutOfReach stayReason = "their namespace is out of reach"
+	stayBudgets    stayReason = "Kubernetes evicts no pod that has two disruption budgets"
+)
+
+var stayReasons = map[nodes.Tie]stayReason{
+	nodes.DaemonSet: stayDaemonSet, nodes.Static: stayStatic, nodes.LocalData: stayLocalData, nodes.NoController: stayBare,
+}
+
+// stayers gathers the pods that a drain leaves.
+type stayers struct {
+	sees func(namespace string) bool
+	// names has an empty one for each pod that the person may not see.
+	names map[stayReason][]string
+	uids  []string
+}
+
+// sortOut notes the pods that stay, and returns those to evict. One that is stopping already is neither.
+func (s *stayers) sortOut(pods []*corev1.Pod, loseData bool, reach Reach) (going []*corev1.Pod) {
+	for _, pod := range pods {
+		switch reason := stayReasons[nodes.TieOf(pod, loseData)]; {
+		case pod.DeletionTimestamp != nil:
+		case reason != stayDaemonSet && reason != stayStatic && !reach.MayEvict(pod.Namespace):
+			s.add(pod, stayOutOfReach)
+		case reason != "":
+			s.add(pod, reason)
+		default:
+			going = append(going, pod)
+		}
+	}
+	return going
+}
+
+func (s *stayers) add(pod *corev1.Pod, reason stayReason) {
+	name := ""
+	if s.sees(pod.Namespace) {
+		name = qualifiedName(pod)
+	}
+	s.names[reason] = append(s.names[reason], name)
+	if reason != stayDaemonSet && reason != stayStatic {
+		s.uids = append(s.uids, shortUID(pod))
+	}
+}
+
+func (s *stayers) sentences() []string {
+	var sentences []string
+	for _, reason := range slices.Sorted(maps.Keys(s.names)) {
+		named := slices.DeleteFunc(slices.Clone(s.names[reason]), func(name string) bool { return name == "" })
+		if hidden := len(s.names[reason]) - len(named); hidden > 0 {
+			named = append(named, fmt.Sprintf("%s that you may not see", countPods(hidden)))
+		}
+		sentences = append(sentences, fmt.Sprintf("These stay, as %s: %s.", reason, phrase.ListSome(named)))
+	}
+	return sentences
+}

@@ -1,0 +1,53 @@
+package jobs
+
+import (
+	"time"
+
+	"github.com/robfig/cron/v3"
+	batchv1 "k8s.io/api/batch/v1"
+)
+
+// Next returns the first time of the schedule after the given one, or zero if there is none or it cannot be read. A CronJob that
+// names no time zone has that of the controller manager, which cannot be asked, and is taken to be UTC.
+func Next(cronJob *batchv1.CronJob, after time.Time) time.Time {
+	expression := cronJob.Spec.Schedule
+	if zone := cronJob.Spec.TimeZone; zone != nil {
+		expression = "TZ=" + *zone + " " + expression
+	}
+	schedule, err := cron.ParseStandard(expression) // The controller's own parser.
+	if err != nil {
+		return time.Time{}
+	}
+	// The controller counts a schedule such as "@every 1h" from the last run.
+	if every, ok := schedule.(cron.ConstantDelaySchedule); ok {
+		last := lastScheduled(cronJob)
+		return last.Add(max(0, after.Sub(last)).Truncate(every.Delay) + every.Delay).UTC()
+	}
+	return schedule.Next(after.UTC())
+}
+
+// Missed returns the first time at which a run was due and did not start, or zero if there is none.
+func Missed(cronJob *batchv1.CronJob, now time.Time) time.Time {
+	if due := Next(cronJob, lastScheduled(cronJob)); !due.After(now) {
+		return due
+	}
+	return time.Time{}
+}
+
+// CatchesUp reports whether the controller would start a missed run now, if the CronJob were not suspended. However many were
+// missed, it starts one.
+func CatchesUp(cronJob *batchv1.CronJob, now time.Time) bool {
+	earliest := lastScheduled(cronJob)
+	if seconds := cronJob.Spec.StartingDeadlineSeconds; seconds != nil && now.Sub(earliest).Seconds() > float64(*seconds) {
+		earliest = now.Add(-time.Duration(*seconds) * time.Second)
+	}
+	due := Next(cronJob, earliest)
+	return !due.IsZero() && !due.After(now)
+}
+
+func lastScheduled(cronJob *batchv1.CronJob) time.Time {
+	if last := cronJob.Status.LastScheduleTime; last != nil {
+		return last.Time
+	}
+	return cronJob.CreationTimestamp.Time
+}

@@ -1,0 +1,116 @@
+// Package nodes says what is wrong with a node, how full it is, and which of its pods a drain leaves. It does no I/O.
+package nodes
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podresource "k8s.io/component-helpers/resource"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+)
+
+// Fault is a condition of a node that is not as it should be.
+type Fault struct {
+	// Name is as kubectl has it: "NotReady", "DiskPressure".
+	Name  string
+	Cause string
+	Since time.Time
+}
+
+// pressures word the conditions that are bad when they are true.
+var pressures = map[corev1.NodeConditionType]string{
+	corev1.NodeMemoryPressure:     "The node is short of memory",
+	corev1.NodeDiskPressure:       "The node is short of disk space",
+	corev1.NodePIDPressure:        "The node is short of process IDs",
+	corev1.NodeNetworkUnavailable: "The node’s network is not set up",
+}
+
+// Ready reports whether the node's kubelet says that it is.
+func Ready(node *corev1.Node) bool { return readiness(node).Status == corev1.ConditionTrue }
+
+func readiness(node *corev1.Node) corev1.NodeCondition {
+	i := slices.IndexFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool { return condition.Type == corev1.NodeReady })
+	if i < 0 {
+		return corev1.NodeCondition{Status: corev1.ConditionUnknown, LastTransitionTime: node.CreationTimestamp}
+	}
+	return node.Status.Conditions[i]
+}
+
+// Faults lists what Kubernetes itself holds against the node, the worst first.
+func Faults(node *corev1.Node) []Fault {
+	var faults []Fault
+	if ready := readiness(node); ready.Status != corev1.ConditionTrue {
+		cause := "The node is not ready"
+		if ready.Status == corev1.ConditionUnknown {
+			cause = "The node does not answer"
+		}
+		faults = append(faults, Fault{"NotReady", phrase.WithDetail(cause, ready.Message), ready.LastTransitionTime.Time})
+	}
+	for _, condition := range node.Status.Conditions {
+		if cause, known := pressures[condition.Type]; known && condition.Status == corev1.ConditionTrue {
+			faults = append(faults, Fault{string(condition.Type), phrase.WithDetail(cause, condition.Message), condition.LastTransitionTime.Time})
+		}
+	}
+	return faults
+}
+
+// Remarks quotes the conditions that an add-on has set to true. Some of those are bad and some good, and nothing says which.
+func Remarks(node *corev1.Node) []string {
+	var remarks []string
+	for _, condition := range node.Status.Conditions {
+		if _, known := pressures[condition.Type]; !known && condition.Type != corev1.NodeReady && condition.Status == corev1.ConditionTrue {
+			remarks = append(remarks, phrase.WithDetail(fmt.Sprintf("Condition %s is true", condition.Type), condition.Message))
+		}
+	}
+	return remarks
+}
+
+// Requested adds up what the pods ask of their node, as the scheduler does.
+func Requested(pods []*corev1.Pod) corev1.ResourceList {
+	total := corev1.ResourceList{}
+	for _, pod := range pods {
+		for name, amount := range podresource.PodRequests(pod, podresource.PodResourcesOptions{UseStatusResources: true}) {
+			sum := total[name]
+			sum.Add(amount)
+			total[name] = sum
+		}
+	}
+	return total
+}
+
+// Tie is what keeps a pod on a node that is drained.
+type Tie int
+
+// The ties, which are those of kubectl drain. A drain is complete with only the first two left.
+const (
+	Untied Tie = iota
+	DaemonSet
+	Static
+	LocalData
+	NoController
+)
+
+// TieOf returns what keeps a pod that has not ended on its node. With loseData, its local data does not.
+func TieOf(pod *corev1.Pod, loseData bool) Tie {
+	owner := metav1.GetControllerOf(pod)
+	switch _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; {
+	case mirror:
+		return Static
+	case owner == nil:
+		return NoController
+	case owner.Kind == "DaemonSet": // Add-ons have kinds of that name too, which act alike.
+		return DaemonSet
+	case !loseData && HasLocalData(pod):
+		return LocalData
+	}
+	return Untied
+}
+
+// HasLocalData reports whether the pod has a volume that ends with it.
+func HasLocalData(pod *corev1.Pod) bool {
+	return slices.ContainsFunc(pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.EmptyDir != nil })
+}

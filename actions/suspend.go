@@ -1,0 +1,123 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	batchv1 "k8s.io/api/batch/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
+)
+
+func init() { register[Suspend]() }
+
+// Suspend keeps a CronJob from starting Jobs, or lets it again.
+type Suspend struct {
+	Suspended bool `json:"suspended"`
+}
+
+func (Suspend) name() string    { return "suspend" }
+func (Suspend) rights() []Right { return []Right{rightSuspend} }
+
+func (s Suspend) words() (verb, state string) {
+	if s.Suspended {
+		return "Suspend", "suspended"
+	}
+	return "Resume", "resumed"
+}
+
+func (s Suspend) offer(target Target) Offer {
+	verb, _ := s.words()
+	return Offer{Label: verb, Change: Change{Target: target, Action: s}}
+}
+
+func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	cronJob, err := c.getCronJob(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	target, now := c.targetOf(KindCronJob, cronJob), time.Now()
+	verb, _ := s.words()
+	plan := Plan{
+		Change: Change{Target: target, Action: s}, Verb: verb, Right: rightSuspend,
+		Needs: []Permission{{Verb: "patch", Group: batchv1.GroupName, Resource: "cronjobs", Name: target.Name}},
+	}
+	switch suspended, next := isSuspended(cronJob), jobs.Next(cronJob, now); {
+	case suspended && s.Suspended:
+		plan.Settled = "already suspended"
+		return plan, nil
+	case !suspended && !s.Suspended:
+		plan.Settled = "not suspended"
+		return plan, nil
+	case s.Suspended:
+		plan.Effects = []string{"No Job starts until it is resumed. One that is running goes on."}
+		if !next.IsZero() {
+			plan.Effects = append(plan.Effects, "If it is still suspended on "+clockTime(next)+", it misses a run. "+catchUpRule(cronJob))
+		}
+	case jobs.CatchesUp(cronJob, now):
+		when := "at once"
+		if cronJob.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(cronJob.Status.Active) > 0 {
+			when = "as soon as the running Job has ended"
+		}
+		plan.Confirm = true
+		plan.Warnings = []string{fmt.Sprintf("It missed the run of %s, so one run starts %s.", clockTime(jobs.Missed(cronJob, now)), when)}
+	case !next.IsZero():
+		plan.Effects = []string{"Nothing starts now. The next run is on " + clockTime(next) + "."}
+	}
+	plan.Inverse = &Change{Target: target, Action: Suspend{Suspended: !s.Suspended}}
+	return plan, nil
+}
+
+func catchUpRule(cronJob *batchv1.CronJob) string {
+	const rule = "A missed run starts at once on resuming"
+	if seconds := cronJob.Spec.StartingDeadlineSeconds; seconds != nil {
+		return fmt.Sprintf("%s, unless it is more than %d s late.", rule, *seconds)
+	}
+	return rule + "."
+}
+
+func (s Suspend) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	target := plan.Change.Target
+	return Receipt{}, retryOnConflict(ctx, func() error {
+		cronJob, err := c.getCronJob(ctx, target)
+		if err != nil {
+			return err
+		}
+		if _, state := s.words(); isSuspended(cronJob) == s.Suspended {
+			return forestalled(state, target)
+		}
+		return patchSwitch(ctx, c.client.BatchV1().RESTClient(), target, cronJob.ResourceVersion, "suspend", s.Suspended)
+	})
+}
+
+func (s Suspend) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	cronJob, err := c.getCronJob(ctx, plan.Change.Target)
+	return Receipt{}, err == nil && isSuspended(cronJob) == s.Suspended, err
+}
+
+func (s Suspend) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	target, opposite := watch.Plan.Change.Target, Suspend{Suspended: !s.Suspended}
+	return c.watchUntil(ctx, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
+		cronJob, exists := now.object.(*batchv1.CronJob)
+		switch _, undone := opposite.words(); {
+		case !exists:
+			return workloadDeleted(target), true
+		case isSuspended(cronJob) != s.Suspended:
+			return Progress{State: Replaced, Summary: undone + " since", Overwritten: true}, true
+		case s.Suspended:
+			return Progress{State: Done, Summary: "suspended", Offers: []Offer{opposite.offer(target)}}, false
+		}
+		return Progress{State: Done, Summary: "back on its schedule"}, false
+	})
+}
+
+func (s Suspend) stackOn(target Target, earlier Change) (Action, *Change, bool) {
+	first, ok := earlier.Action.(Suspend)
+	return first, nil, ok && earlier.Target.is(target) && first != s
+}
+
+func (Suspend) without(target Target, later Plan) (Action, bool) {
+	_, suspends := later.Change.Action.(Suspend)
+	return nil, suspends && target.is(later.Change.Target)
+}
