@@ -42,7 +42,7 @@ generate: ## Rewrite the generated docs and manifests (needs helm)
 check: ## Fail if a generated file is out of date, or the released Go API is broken (needs helm)
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
 	cp -R deploy "$$copy"; mkdir -p "$$copy/internal/sandbox/install"; sh "$$copy/deploy/generate.sh"; \
-	for file in deploy/deckhand.yaml internal/sandbox/install/rbac.yaml; do \
+	for file in deploy/deckhand.yaml internal/sandbox/install/*.yaml; do \
 		diff -u $$file "$$copy/$$file" || { echo "$$file is out of date; run make generate"; exit 1; }; \
 	done
 	go test $(GENERATORS) -run '^TestGenerated' -count 1

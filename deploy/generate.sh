@@ -23,10 +23,21 @@ cat >deploy/deckhand.yaml <<END
 $plain
 END
 
-rbac=$(render --namespace state-namespace --set 'namespaces={workload-namespace}' \
-	--set allowTemplateChanges=true,kubernetesCheck=true,actions.delete-workload=true \
-	--show-only templates/rbac.yaml --show-only templates/admission-policy.yaml)
-cat >internal/sandbox/install/rbac.yaml <<END
-# Generated from deploy/chart by deploy/generate.sh, with every action switched on. DO NOT EDIT.
-$rbac
+# sandbox FILE WHAT ARG... writes the rights that the sandbox gives its bot.
+sandbox() {
+	file=$1 what=$2
+	shift 2
+	rights=$(render --namespace state-namespace --set 'namespaces={workload-namespace}' \
+		--set allowTemplateChanges=true,kubernetesCheck=true,actions.delete-workload=true \
+		--show-only templates/rbac.yaml --show-only templates/admission-policy.yaml "$@")
+	cat >"internal/sandbox/install/$file" <<END
+# Generated from deploy/chart by deploy/generate.sh, with every $what switched on. DO NOT EDIT.
+$rights
 END
+}
+
+sandbox rbac.yaml action
+sandbox integrations.yaml "action and integration" \
+	--set-json 'integrations={"flux":true,"argocd":true,"keda":true,"rollouts":true,"helm":true,"jobs":true,"nodes":true,"quotas":true}' \
+	--set 'fluxNamespaces=null,argocdNamespace=workload-namespace,runnableCronJobs={nightly,backup}' \
+	--show-only templates/admission-integrations.yaml --show-only templates/admission-jobs.yaml

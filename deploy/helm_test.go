@@ -86,18 +86,18 @@ func objects[T any](t *testing.T, manifests, kind string) []T {
 	return found
 }
 
-// right is one verb on one resource, such as "pods/log", in one namespace.
+// right is one verb on one resource, such as "pods/log", in one namespace or else in all.
 type right struct{ namespace, verb, group, resource string }
 
 func (r right) String() string {
 	return r.verb + " " + strings.TrimSuffix(r.resource+"."+r.group, ".")
 }
 
-// rights lists what the Roles among the manifests grant, once for each rule that does.
+// rights lists what the roles among the manifests grant, once for each rule that does.
 func rights(t *testing.T, manifests string) []right {
 	t.Helper()
 	var all []right
-	for _, role := range objects[rbacv1.Role](t, manifests, "Role") {
+	for _, role := range append(objects[rbacv1.Role](t, manifests, "Role"), objects[rbacv1.Role](t, manifests, "ClusterRole")...) {
 		for _, rule := range role.Rules {
 			for _, group := range rule.APIGroups {
 				for _, resource := range rule.Resources {

@@ -81,6 +81,14 @@ func TestAdmissionPolicy(t *testing.T) {
 		"stamp":      podMeta(`{"annotations":{"kubectl.kubernetes.io/restartedAt":"2026-01-01T00:00:00Z"}}`),
 		"resources":  container(`"resources":{"requests":{"cpu":"20m"}}`),
 		"image":      container(`"image":"app:2"`),
+		"digest":     container(`"image":"app@sha256:` + strings.Repeat("0", 64) + `"`),
+		"repository": container(`"image":"other:1"`),
+		"registry":   container(`"image":"app:5000/app:1"`),
+		"longerName": container(`"image":"app2:1"`),
+		"env":        container(`"env":[{"name":"LD_PRELOAD","value":"x"}]`),
+		"cause":      `{"metadata":{"annotations":{"kubernetes.io/change-cause":"rollback"}}}`,
+		"hold":       `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`,
+		"webhook":    `{"metadata":{"annotations":{"hook.example.com/seen":"yes"}},` + podMeta(`{"annotations":{"hook.example.com/seen":"yes"}}`)[1:],
 		"command":    container(`"command":["true"]`),
 		"sidecar":    pod(`{"initContainers":[{"name":"extra","image":"app:2"}]}`),
 		"account":    pod(`{"serviceAccountName":"another"}`),
@@ -97,7 +105,15 @@ func TestAdmissionPolicy(t *testing.T) {
 		{"default", "", "stamp paused", "stamp paused"},
 		{"restart_off", "actions.restart=false,allowTemplateChanges=true,actions.rollback=false,actions.pause=false", "resources", "resources"},
 		{"make_permanent", "allowTemplateChanges=true,actions.rollback=false", "stamp paused resources", "stamp paused resources"},
-		{"rollback", "allowTemplateChanges=true", "stamp paused resources image command sidecar account volume podLabel podNote annotation", "stamp paused"},
+		{"image_rollback", "allowImageRollback=true", "stamp paused resources image digest cause", "stamp paused resources cause"},
+		{"holds", "integrations.flux=true,fluxNamespaces=null,actions.restart=false,actions.pause=false", "hold", "hold"},
+		{"webhook", "admissionPolicy.ignoredAnnotationPrefixes={hook.example.com/}", "stamp paused webhook", "stamp paused webhook"},
+		{
+			"rollback", "allowTemplateChanges=true",
+			"stamp paused resources image digest repository registry longerName env command sidecar account volume podLabel podNote annotation " +
+				"cause webhook",
+			"stamp paused",
+		},
 	} {
 		t.Run(each.name, func(t *testing.T) {
 			t.Parallel()
@@ -109,6 +125,7 @@ func TestAdmissionPolicy(t *testing.T) {
 					namespace, open := r.shop, each.open
 					if object == "deployments/deckhand" {
 						namespace, open, body = r.home, each.openOnItself, strings.Replace(body, `"name":"app"`, `"name":"deckhand"`, 1)
+						body = strings.Replace(body, `"image":"app`, `"image":"deckhand`, 1)
 					} else if field == "paused" && object != "deployments/web" {
 						continue
 					}

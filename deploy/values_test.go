@@ -73,10 +73,10 @@ func TestSwitchesRemoveVerbs(t *testing.T) {
 
 func TestReadOnlyHasNoWritingVerbs(t *testing.T) {
 	t.Parallel()
-	manifests, err := template(t, "allowTemplateChanges=true,readOnly=true")
+	manifests, err := template(t, "allowTemplateChanges=true,readOnly=true,"+everyIntegration)
 	must(t, err)
 	for _, each := range rights(t, manifests) {
-		if each.namespace == "shop" && !slices.Contains([]string{"get", "list", "watch"}, each.verb) {
+		if each.namespace != "deckhand" && !slices.Contains([]string{"get", "list", "watch"}, each.verb) {
 			t.Errorf("it grants %s", each)
 		}
 	}
@@ -101,6 +101,11 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"namespace=shop":                             "'namespace'",
 		"namespaces=null":                            "namespaces is empty",
 		"namespaces={Shop}":                          "/namespaces/0",
+		"integrations.istio=true":                    "'istio'",
+		"scalableKinds={secrets}":                    "/scalableKinds/0",
+		"nodeOperators={U01ALICE}":                   "nodes are off",
+		"runnableCronJobs={nightly}":                 "jobs are off",
+		"image.digest=latest":                        "/image/digest",
 		"namespaces={shop,*}":                        "* beside other names",
 		"channels={#ops}":                            "/channels/0",
 		"channels=null":                              "Nobody could use the bot",

@@ -44,13 +44,60 @@ actions:
   delete-workload: false
   resize: true
   freeze: true
-  # These two also need allowTemplateChanges.
+  # These two also need allowImageRollback or allowTemplateChanges.
   rollback: true
   make-permanent: true
+  # The rest do nothing until their integration is on.
+  # flux or argocd: hold them off, and release them.
+  hold: true
+  # rollouts: promote, abort and retry.
+  promote: true
+  # jobs. To run a CronJob, also name it in runnableCronJobs.
+  run: true
+  suspend: true
+  # nodes. A drain needs cordon and evict too.
+  cordon: true
+  drain: true
 
-# Turns on rollback and make-permanent, which write to pod templates.
+# Each adds rights, and rules in the admission policy that keep the bot to the fields named here.
+integrations:
+  # Read Kustomizations and HelmReleases. Set the two labels that tell Flux to leave an object alone.
+  flux: false
+  # Read the Applications in argocdNamespace, and set their selfHeal.
+  argocd: false
+  # Read ScaledObjects, and set their bounds and paused-replicas.
+  keda: false
+  # Read Argo Rollouts, and scale, restart, pause, promote, abort and retry them.
+  rollouts: false
+  # Edit managedFields, so that a change does not make Helm's next upgrade fail.
+  helm: false
+  # Read Jobs and CronJobs, and set a CronJob's suspend.
+  jobs: false
+  # Read nodes, and set unschedulable. This takes a ClusterRole.
+  nodes: false
+  # Read ResourceQuotas.
+  quotas: false
+# Where Kustomizations and HelmReleases live, besides the bot's namespaces. Each must exist.
+fluxNamespaces: [flux-system]
+argocdNamespace: argocd
+# Names of the CronJobs that the bot may run, in any of its namespaces. The admission policy lets it
+# create only a copy of their own Job, and can look a CronJob up only by a name that it is given.
+runnableCronJobs: []
+# IDs of the users and user groups who may work on nodes. With a policy, use its key nodes instead.
+nodeOperators: []
+# More kinds to list and scale, as PLURAL.GROUP: clusters.postgresql.cnpg.io. Each needs a scale subresource.
+scalableKinds: []
+# Read what pods use from the metrics API. actions.resize gives this right too, unless readOnly is set.
+podMetrics: false
+
+# Turns on rollback and make-permanent, and opens this much of a pod template: an image's tag or
+# digest within the same repository, and containers' resources. Where an old revision differs in
+# more, the bot offers to roll back the image alone.
 #
-# A rollback can restore any template, so with it the admission policy has to allow every template.
+# Whoever steals the bot's service account token can then run any tag of the images in use.
+allowImageRollback: false
+
+# Lets a rollback restore the whole of any template, so the admission policy has to allow every template.
 # Whoever steals the bot's service account token can then run any image, under any service account
 # and with any Secret mounted, in the namespaces above. A workload's selector, strategy, labels,
 # owners and finalizers stay closed, as does the template of the bot's own Deployment.
@@ -60,9 +107,13 @@ allowTemplateChanges: false
 
 admissionPolicy:
   # RBAC cannot limit a patch to some fields. This ValidatingAdmissionPolicy holds the bot's account
-  # to the restart stamp and spec.paused. Installing it takes cluster-wide rights. Without it, a
-  # stolen token can change anything in a workload.
+  # to the fields that its actions set. Installing it takes cluster-wide rights. Without it, a
+  # stolen token can change anything in an object that the bot may patch.
   enabled: true
+  # The policy sees a write after mutating webhooks have edited it. List the annotations that yours
+  # set, such as [policies.kyverno.io/]. The bot's token can then set those too, so never list one
+  # that injects a sidecar or a secret.
+  ignoredAnnotationPrefixes: []
 
 # Stops all writes, and removes the verbs for them.
 readOnly: false
@@ -84,14 +135,22 @@ timeouts:
   confirm: ""
   approval: ""
   follow: ""
-# More environment variables, such as HTTPS_PROXY.
+# More environment variables. HTTPS_PROXY needs NO_PROXY beside it, or calls to the API server go to
+# the proxy too:
+#   - {name: HTTPS_PROXY, value: "http://proxy.example.com:3128"}
+#   - {name: NO_PROXY, value: "$(KUBERNETES_SERVICE_HOST),.svc,.cluster.local"}
 extraEnv: []
+# More volumes and their mounts, such as a proxy's CA, which SSL_CERT_DIR can then name.
+extraVolumes: []
+extraVolumeMounts: []
 
 # No image is published. `make image` builds one and pushes it to your registry.
 image:
   repository: deckhand
-  # Empty means the chart's appVersion.
+  # Empty means the chart's appVersion. Quote a tag such as 1.0 or 007, which YAML reads as 1 or 7.
   tag: ""
+  # sha256:… pins the image, whatever the tag points to.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -107,11 +166,9 @@ resources:
     # GOMEMLIMIT follows this limit.
     memory: 192Mi
 
+# The image runs as user 65532, or as any that the cluster assigns, as OpenShift does.
 podSecurityContext:
   runAsNonRoot: true
-  runAsUser: 65532
-  runAsGroup: 65532
-  fsGroup: 65532
   seccompProfile:
     type: RuntimeDefault
 

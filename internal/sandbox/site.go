@@ -46,12 +46,18 @@ type Site struct {
 	namespaces     []string
 }
 
-// Install gives the bot the chart's rights in the namespaces, and saves its
-// kubeconfig in dir.
+// Install is [InstallWith] for the rights of every action, and of no integration.
 func Install(
 	ctx context.Context, admin *rest.Config, standIn *slack.Server, dir, stateNamespace string, namespaces ...string,
 ) (*Site, error) {
-	config, err := install.Apply(ctx, admin, stateNamespace, namespaces...)
+	return InstallWith(ctx, install.Actions, admin, standIn, dir, stateNamespace, namespaces...)
+}
+
+// InstallWith gives the bot these rights in the namespaces, and saves its kubeconfig in dir.
+func InstallWith(
+	ctx context.Context, rights install.Rights, admin *rest.Config, standIn *slack.Server, dir, stateNamespace string, namespaces ...string,
+) (*Site, error) {
+	config, err := rights.Apply(ctx, admin, stateNamespace, namespaces...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,3 @@
-{{/* The switches under the value "actions". One that values.yaml does not turn on is off. */}}
-{{- define "deckhand.actionNames" -}}
-logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze rollback make-permanent
-{{- end }}
-
 {{/* What the bot may do in each of its namespaces. */}}
 {{- define "deckhand.rules" -}}
 {{- $on := include "deckhand.actions" . | fromJson -}}
@@ -37,6 +32,12 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
   resources: [localsubjectaccessreviews]
   verbs: [create]
 {{- end }}
+{{- if or .Values.podMetrics (and $on.resize (not .Values.readOnly)) }}
+# Show what pods use, and warn of memory in use before a resize.
+- apiGroups: [metrics.k8s.io]
+  resources: [pods]
+  verbs: [list]
+{{- end }}
 {{- if not .Values.readOnly }}
 # Leave an Event that names the person.
 - apiGroups: [events.k8s.io]
@@ -48,8 +49,8 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
   resources: [deployments/scale, statefulsets/scale]
   verbs: [get, update]
 {{- end }}
-{{- if or $on.restart $on.rollback (get $on "make-permanent") }}
-# Restart, pause, roll back or make permanent. The admission policy limits the fields.
+{{- if or $on.restart $on.rollback (get $on "make-permanent") (include "deckhand.marksObjects" .) }}
+# Restart, pause, roll back, make permanent or hold. The admission policy limits the fields.
 - apiGroups: [apps]
   resources: [deployments, statefulsets, daemonsets]
   verbs: [patch]
@@ -90,18 +91,16 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
   verbs: [delete]
 {{- end }}
 {{- if $on.resize }}
-# Resize, and warn of memory in use and of a vertical autoscaler.
+# Resize, and warn of a vertical autoscaler.
 - apiGroups: [""]
   resources: [pods/resize]
   verbs: [patch]
-- apiGroups: [metrics.k8s.io]
-  resources: [pods]
-  verbs: [list]
 - apiGroups: [autoscaling.k8s.io]
   resources: [verticalpodautoscalers]
   verbs: [list]
 {{- end }}
 {{- end }}
+{{- include "deckhand.integrationRules" . }}
 {{- end }}
 
 {{- define "deckhand.journalRules" -}}
@@ -143,7 +142,5 @@ roleRef:
   kind: {{ $kind }}
   name: {{ .name }}
 subjects:
-  - kind: ServiceAccount
-    name: {{ include "deckhand.name" .root }}
-    namespace: {{ .root.Release.Namespace | quote }}
+  - {{ include "deckhand.subject" .root | indent 4 | trim }}
 {{- end }}

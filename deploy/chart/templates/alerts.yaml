@@ -1,3 +1,4 @@
+{{- include "deckhand.prepare" . -}}
 {{- if .Values.prometheusRule.enabled -}}
 {{- $bot := printf "namespace=%q, pod=~%q" .Release.Namespace (printf "%s-[a-z0-9]+-[a-z0-9]+" (include "deckhand.name" .)) -}}
 apiVersion: monitoring.coreos.com/v1

@@ -1,3 +1,4 @@
+{{- include "deckhand.prepare" . -}}
 {{- if .Values.podDisruptionBudget.enabled -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget

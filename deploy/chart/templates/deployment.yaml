@@ -1,4 +1,4 @@
-{{- include "deckhand.validate" . -}}
+{{- include "deckhand.prepare" . -}}
 {{- $policySecret := include "deckhand.policySecret" . -}}
 {{- $settings := dict
   "SLACK_APP_TOKEN_FILE" "/etc/deckhand/slack/app-token"
@@ -10,6 +10,11 @@
   "DECKHAND_OPERATORS" (join "," .Values.operators)
   "DECKHAND_POLICY" (empty $policySecret | ternary "" "/etc/deckhand/policy/policy.yaml")
   "DECKHAND_DISABLED_ACTIONS" (include "deckhand.disabledActions" .)
+  "DECKHAND_INTEGRATIONS" (include "deckhand.integrations" .)
+  "DECKHAND_ARGOCD_NAMESPACE" (empty .Values.integrations.argocd | ternary "" .Values.argocdNamespace)
+  "DECKHAND_SCALABLE_KINDS" (join "," .Values.scalableKinds)
+  "DECKHAND_NODE_OPERATORS" (join "," .Values.nodeOperators)
+  "DECKHAND_IMAGE_ROLLBACK_ONLY" (include "deckhand.imageRollbackOnly" .)
   "DECKHAND_READ_ONLY" .Values.readOnly
   "DECKHAND_STATE_NAMESPACE" (include "deckhand.stateNamespace" .)
   "DECKHAND_CLUSTER_NAME" .Values.clusterName
@@ -66,7 +71,7 @@ spec:
       {{- end }}
       containers:
         - name: deckhand
-          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}"
+          image: "{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}"
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           env:
             {{- range $name, $value := $settings }}
@@ -75,7 +80,7 @@ spec:
               value: {{ quote $value }}
             {{- end }}
             {{- end }}
-            {{- with dig "limits" "memory" "" .Values.resources | toString }}
+            {{- with (.Values.resources.limits).memory | default "" | toString }}
             - name: GOMEMLIMIT
               {{- if regexMatch "^[0-9.]+[MG]i$" . }}
               # Four fifths of the limit: the rest is for memory that Go does not count.
@@ -120,6 +125,9 @@ spec:
               mountPath: /etc/deckhand/policy
               readOnly: true
             {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - name: slack
           secret:
@@ -133,4 +141,7 @@ spec:
             secretName: {{ quote $policySecret }}
             items:
               - {key: {{ quote .Values.policy.key }}, path: policy.yaml}
+        {{- end }}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
         {{- end }}

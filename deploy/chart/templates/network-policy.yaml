@@ -1,3 +1,4 @@
+{{- include "deckhand.prepare" . -}}
 {{- if .Values.networkPolicy.enabled -}}
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -20,6 +21,9 @@ spec:
     - ports:
         - {protocol: UDP, port: 53}
         - {protocol: TCP, port: 53}
+        # OpenShift's DNS pods listen here, and a policy sees the pod's port.
+        - {protocol: UDP, port: 5353}
+        - {protocol: TCP, port: 5353}
         - {protocol: TCP, port: 443}
         - {protocol: TCP, port: 6443}
     {{- with .Values.networkPolicy.extraEgress }}

@@ -1,3 +1,4 @@
+{{- include "deckhand.prepare" . -}}
 {{- with .Values.policy.inline -}}
 # Not a ConfigMap: the bot writes those for its journal, and RBAC cannot leave one out.
 apiVersion: v1

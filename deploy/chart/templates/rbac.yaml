@@ -1,3 +1,4 @@
+{{- include "deckhand.prepare" . -}}
 {{- $name := include "deckhand.uniqueName" . -}}
 apiVersion: v1
 kind: ServiceAccount
@@ -6,4 +7,15 @@ metadata:
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.journal" $name) "namespace" (include "deckhand.stateNamespace" .) "rules" "deckhand.journalRules") }}
 {{- range toStrings .Values.namespaces }}
 {{- include "deckhand.grant" (dict "root" $ "name" $name "namespace" (eq . "*" | ternary "" .) "rules" "deckhand.rules") }}
+{{- end }}
+{{- if .Values.integrations.flux }}
+{{- range .Values.fluxNamespaces }}
+{{- include "deckhand.grant" (dict "root" $ "name" (printf "%s.flux" $name) "namespace" . "rules" "deckhand.fluxRules") }}
+{{- end }}
+{{- end }}
+{{- if .Values.integrations.argocd }}
+{{- include "deckhand.grant" (dict "root" . "name" (printf "%s.argocd" $name) "namespace" .Values.argocdNamespace "rules" "deckhand.argocdRules") }}
+{{- end }}
+{{- if .Values.integrations.nodes }}
+{{- include "deckhand.grant" (dict "root" . "name" (printf "%s.nodes" $name) "rules" "deckhand.nodeRules") }}
 {{- end }}

@@ -1,3 +1,4 @@
+{{- include "deckhand.prepare" . -}}
 {{- if .Values.serviceMonitor.enabled -}}
 apiVersion: v1
 kind: Service
@@ -28,5 +29,7 @@ spec:
   endpoints:
     - port: http
       path: /metrics
-      interval: {{ .Values.serviceMonitor.interval }}
+      {{- with .Values.serviceMonitor.interval }}
+      interval: {{ . }}
+      {{- end }}
 {{- end }}

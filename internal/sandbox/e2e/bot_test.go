@@ -78,7 +78,11 @@ func (s *script) startBots(c *call) {
 		binary = released.Binary(s.t)
 	}
 	s.step(c)
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "DECKHAND_INTEGRATIONS=") }) {
+		s.integrate(c)
+	}
 	settings := s.installed(c).Settings()
+	maps.Copy(settings, s.chartSettings)
 	settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = strconv.Itoa(rateMultiplier)
 	settings["DECKHAND_LOG_LEVEL"] = "debug" // so that the search for tokens covers every line
 	if *proxied {
@@ -148,7 +152,7 @@ func (s *script) start(c *call, name, binary string, settings sandbox.Settings) 
 // installed gives the bot its rights, the first time it is called.
 func (s *script) installed(c *call) *sandbox.Site {
 	if s.site == nil {
-		site, err := sandbox.Install(c.ctx, s.kube.Config, s.slack, s.dir, s.state, s.namespaces...)
+		site, err := sandbox.InstallWith(c.ctx, s.rights, s.kube.Config, s.slack, s.dir, s.state, s.namespaces...)
 		c.check(err)
 		s.deleteAfterwards("namespaces/" + s.state)
 		s.site = site

@@ -37,6 +37,11 @@
 //	    One replica for each name, by default "a". It serves $OPS and $INCIDENT,
 //	    unless DECKHAND_POLICY=$WORK/FILE is given. KEY= unsets. With !, it must
 //	    exit with an error. -released runs the last release; see package released.
+//	    With DECKHAND_INTEGRATIONS it gets the rights of [install.Integrations], and $NS
+//	    is Argo CD's namespace.
+//	integrations              those rights, for a script whose first bot has none on
+//	chart KEY=VALUE...        instead, the rights and switches that the real chart gives
+//	    for these values and no others, as in: chart allowImageRollback=true
 //	bot stop|kill|restart [NAME...]
 //	    SIGTERM; SIGKILL; SIGTERM if it runs, then the same start. By default all.
 //	[!] log RE...             one line of a bot's log matches them all

@@ -18,6 +18,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
@@ -48,6 +49,9 @@ type script struct {
 	saved map[string]slack.Surface
 	said  map[string]slack.Said
 
+	// rights and chartSettings are what the bot is installed with.
+	rights        install.Rights
+	chartSettings sandbox.Settings
 	// site and audit are nil until the bot is installed, and proxy until it is used.
 	site     *sandbox.Site
 	audit    *sandbox.AuditReader
@@ -79,7 +83,8 @@ func setUp(env *testscript.Env) error {
 	s := &script{
 		t: t, dir: env.WorkDir, waitTimeout: waitTimeout,
 		kube: kube, state: kube.Name + "-state", namespaces: []string{kube.Name}, revoked: map[string][]rbacv1.PolicyRule{},
-		slack: standIn, person: slack.Alice, channel: slack.Ops,
+		rights: install.Actions,
+		slack:  standIn, person: slack.Alice, channel: slack.Ops,
 		saved: map[string]slack.Surface{}, said: map[string]slack.Said{}, repositories: map[addons.Addon]repository{},
 	}
 	env.Values[scriptKey{}] = s

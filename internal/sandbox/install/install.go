@@ -1,7 +1,7 @@
 // Package install gives the bot the account and the rights that the Helm chart would, without Helm.
 //
-// It applies the chart's own service account, Roles and admission policy, rendered with every
-// action switched on. Installs with different state namespaces can share a cluster.
+// It applies the chart's own service account, Roles and admission policy. Installs with
+// different state namespaces can share a cluster.
 package install
 
 import (
@@ -25,13 +25,24 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-//go:embed rbac.yaml
-var manifests string
+// Rights are the chart's account, roles and admission policies, rendered for [StatePlaceholder] and [WorkloadPlaceholder].
+type Rights string
 
-// The namespaces that rbac.yaml was rendered for.
+var (
+	// Actions has every action switched on, and no integration.
+	//go:embed rbac.yaml
+	Actions Rights
+
+	// Integrations has every integration on too. Flux's and Argo CD's objects are in reach in each of the bot's namespaces, and the
+	// CronJobs that may be run are nightly and backup. Its policies cost the API server time, so it is not the default.
+	//go:embed integrations.yaml
+	Integrations Rights
+)
+
+// The namespaces that [Rights] are rendered for.
 const (
-	statePlaceholder    = "state-namespace"
-	workloadPlaceholder = "workload-namespace"
+	StatePlaceholder    = "state-namespace"
+	WorkloadPlaceholder = "workload-namespace"
 )
 
 // ServiceAccount is the name of the bot's account, in the state namespace.
@@ -43,10 +54,15 @@ const tokenLifetime = 30 * 24 * time.Hour
 // RoleName is the name of the Role and its binding in each namespace, and of the admission policy.
 func RoleName(stateNamespace string) string { return ServiceAccount + "." + stateNamespace }
 
+// Apply is [Rights.Apply] for [Actions].
+func Apply(ctx context.Context, admin *rest.Config, stateNamespace string, namespaces ...string) (*rest.Config, error) {
+	return Actions.Apply(ctx, admin, stateNamespace, namespaces...)
+}
+
 // Apply installs the bot's rights, creating the namespaces that are missing, and returns the bot's
 // own credentials once RBAC is in effect. The admission policy follows within about a second, and
 // is deleted with the state namespace.
-func Apply(ctx context.Context, admin *rest.Config, stateNamespace string, namespaces ...string) (*rest.Config, error) {
+func (r Rights) Apply(ctx context.Context, admin *rest.Config, stateNamespace string, namespaces ...string) (*rest.Config, error) {
 	admin = rest.CopyConfig(admin)
 	admin.QPS = -1
 	client, err := kubernetes.NewForConfig(admin)
@@ -63,7 +79,7 @@ func Apply(ctx context.Context, admin *rest.Config, stateNamespace string, names
 	if err != nil {
 		return nil, err
 	}
-	if err := applyAll(ctx, admin, state, render(stateNamespace, namespaces)); err != nil {
+	if err := applyAll(ctx, admin, state, r.render(stateNamespace, namespaces)); err != nil {
 		return nil, err
 	}
 
@@ -78,15 +94,15 @@ func Apply(ctx context.Context, admin *rest.Config, stateNamespace string, names
 }
 
 // render fills in the placeholders, and repeats for each namespace the documents that belong in it.
-func render(stateNamespace string, namespaces []string) []string {
+func (r Rights) render(stateNamespace string, namespaces []string) []string {
 	var documents []string
-	for _, document := range strings.Split(manifests, "\n---\n")[1:] {
-		if !strings.Contains(document, workloadPlaceholder) {
-			documents = append(documents, strings.ReplaceAll(document, statePlaceholder, stateNamespace))
+	for _, document := range strings.Split("\n"+string(r), "\n---\n")[1:] {
+		if !strings.Contains(document, WorkloadPlaceholder) {
+			documents = append(documents, strings.ReplaceAll(document, StatePlaceholder, stateNamespace))
 			continue
 		}
 		for _, namespace := range namespaces {
-			documents = append(documents, strings.NewReplacer(statePlaceholder, stateNamespace, workloadPlaceholder, namespace).Replace(document))
+			documents = append(documents, strings.NewReplacer(StatePlaceholder, stateNamespace, WorkloadPlaceholder, namespace).Replace(document))
 		}
 	}
 	return documents
@@ -100,7 +116,7 @@ func applyAll(ctx context.Context, admin *rest.Config, state *corev1.Namespace, 
 	for _, document := range documents {
 		var object unstructured.Unstructured
 		if err := yaml.Unmarshal([]byte(document), &object); err != nil {
-			return fmt.Errorf("read rbac.yaml: %w", err)
+			return fmt.Errorf("read the chart's rights: %w", err)
 		}
 		if object.GetNamespace() == "" {
 			object.SetOwnerReferences([]metav1.OwnerReference{{APIVersion: "v1", Kind: "Namespace", Name: state.Name, UID: state.UID}})

@@ -61,6 +61,10 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [localsubjectaccessreviews]
     verbs: [create]
+  # Show what pods use, and warn of memory in use before a resize.
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
   # Leave an Event that names the person.
   - apiGroups: [events.k8s.io]
     resources: [events]
@@ -69,7 +73,7 @@ rules:
   - apiGroups: [apps]
     resources: [deployments/scale, statefulsets/scale]
     verbs: [get, update]
-  # Restart, pause, roll back or make permanent. The admission policy limits the fields.
+  # Restart, pause, roll back, make permanent or hold. The admission policy limits the fields.
   - apiGroups: [apps]
     resources: [deployments, statefulsets, daemonsets]
     verbs: [patch]
@@ -95,13 +99,10 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: [delete]
-  # Resize, and warn of memory in use and of a vertical autoscaler.
+  # Resize, and warn of a vertical autoscaler.
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]
-  - apiGroups: [metrics.k8s.io]
-    resources: [pods]
-    verbs: [list]
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
     verbs: [list]
@@ -151,17 +152,18 @@ spec:
   failurePolicy: Fail
   matchConstraints:
     resourceRules:
-      - apiGroups: [apps]
-        apiVersions: [v1]
+      - apiGroups: ["apps"]
+        apiVersions: ["v1"]
         operations: [UPDATE]
-        resources: [deployments, statefulsets, daemonsets]
-      - apiGroups: [autoscaling]
-        apiVersions: [v2]
+        resources: ["deployments","statefulsets","daemonsets"]
+      - apiGroups: ["autoscaling"]
+        apiVersions: ["v2"]
         operations: [UPDATE]
-        resources: [horizontalpodautoscalers]
+        resources: ["horizontalpodautoscalers"]
   matchConditions:
     - name: by-the-bot
-      expression: request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
   variables:
     - name: new
       expression: dyn(object)
@@ -169,57 +171,59 @@ spec:
       expression: dyn(oldObject)
     - name: autoscaler
       expression: request.resource.group == "autoscaling"
-    # A rollback may restore any template. The bot's own says which policy it obeys, and stays closed.
-    - name: templateHeld
+    # The bot's own template says which release runs and which policy it obeys, so no rollback opens it.
+    - name: itself
       expression: >-
-        !variables.autoscaler && request.namespace == "state-namespace" &&
+        request.namespace == "state-namespace" &&
         request.resource.resource == "deployments" && request.name == "deckhand"
-    - name: newAnnotations
-      expression: "has(variables.new.metadata.annotations) ? variables.new.metadata.annotations : {}"
+    - name: templateOpen
+      expression: variables.autoscaler || !variables.itself
     - name: newPod
       expression: variables.new.spec.template.spec
-    - name: newPodMeta
-      expression: variables.new.spec.template.metadata
-    - name: newPodAnnotations
-      expression: "has(variables.newPodMeta.annotations) ? variables.newPodMeta.annotations : {}"
-    - name: oldAnnotations
-      expression: "has(variables.old.metadata.annotations) ? variables.old.metadata.annotations : {}"
     - name: oldPod
       expression: variables.old.spec.template.spec
-    - name: oldPodMeta
-      expression: variables.old.spec.template.metadata
-    - name: oldPodAnnotations
-      expression: "has(variables.oldPodMeta.annotations) ? variables.oldPodMeta.annotations : {}"
   validations:
     - message: Deckhand may not change an object's labels, owners or finalizers.
       expression: >-
-        ["labels", "ownerReferences", "finalizers"].all(k, k in variables.new.metadata
-        ? k in variables.old.metadata && variables.new.metadata[k] == variables.old.metadata[k]
-        : !(k in variables.old.metadata))
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
     - message: Deckhand may not point an autoscaler at another workload.
       expression: >-
         !variables.autoscaler || variables.new.spec.scaleTargetRef == variables.old.spec.scaleTargetRef
     - message: Deckhand may not change this part of a workload's spec.
       expression: >-
         variables.autoscaler ||
-        variables.new.spec.all(k, k in ["template","paused"] || (k in variables.old.spec && variables.new.spec[k] == variables.old.spec[k])) &&
-        variables.old.spec.all(k, k in ["template","paused"] || k in variables.new.spec)
-    # The API server itself counts a DaemonSet's templates in this annotation.
+        variables.new.?spec.orValue({}).all(k, k in ["template","paused"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["template","paused"] || k in variables.new.?spec.orValue({}))
     - message: Deckhand may not change this workload's annotations.
+      messageExpression: >-
+        "Deckhand may not change this workload's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["deprecated.daemonset.template.generation"])).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
-        !variables.templateHeld ||
-        variables.newAnnotations.all(k, k in ["deprecated.daemonset.template.generation"] || (k in variables.oldAnnotations && variables.newAnnotations[k] == variables.oldAnnotations[k])) &&
-        variables.oldAnnotations.all(k, k in ["deprecated.daemonset.template.generation"] || k in variables.newAnnotations)
-    - message: Deckhand may not change this pod template's labels or annotations.
+        variables.templateOpen ||
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may not change this pod template's annotations.
+      messageExpression: >-
+        "Deckhand may not change this pod template's annotations: " +
+        (variables.new.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?spec.?template.?metadata.?annotations.orValue({})) || variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] != variables.old.?spec.?template.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?spec.?template.?metadata.?annotations.orValue({})))).filter(k, !(k in ["kubectl.kubernetes.io/restartedAt"])).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
-        !variables.templateHeld ||
-        variables.newPodMeta.all(k, k in ["annotations"] || (k in variables.oldPodMeta && variables.newPodMeta[k] == variables.oldPodMeta[k])) &&
-        variables.oldPodMeta.all(k, k in ["annotations"] || k in variables.newPodMeta) &&
-        variables.newPodAnnotations.all(k, k in ["kubectl.kubernetes.io/restartedAt"] || (k in variables.oldPodAnnotations && variables.newPodAnnotations[k] == variables.oldPodAnnotations[k])) &&
-        variables.oldPodAnnotations.all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k in variables.newPodAnnotations)
+        variables.templateOpen ||
+        variables.new.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || (k in variables.old.?spec.?template.?metadata.?annotations.orValue({}) && variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] == variables.old.?spec.?template.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k in variables.new.?spec.?template.?metadata.?annotations.orValue({}))
+    - message: Deckhand may not change this pod template's labels.
+      expression: >-
+        variables.templateOpen ||
+        variables.new.?spec.?template.?metadata.orValue({}).all(k, k in ["annotations"] || (k in variables.old.?spec.?template.?metadata.orValue({}) && variables.new.?spec.?template.?metadata.orValue({})[k] == variables.old.?spec.?template.?metadata.orValue({})[k])) &&
+        variables.old.?spec.?template.?metadata.orValue({}).all(k, k in ["annotations"] || k in variables.new.?spec.?template.?metadata.orValue({}))
     - message: Deckhand may not change this pod template.
       expression: >-
-        !variables.templateHeld || variables.newPod == variables.oldPod
+        variables.templateOpen || variables.newPod == variables.oldPod
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -1,0 +1,80 @@
+{{/*
+Every template starts with this. It brings .Values into one shape, however they were written, and then checks them.
+
+Helm drops a value that is set to null, and "helm upgrade --reuse-values" brings none that a newer chart has added. So each
+value that a template cannot do without has a fallback here.
+*/}}
+{{- define "deckhand.prepare" -}}
+{{- $values := .Values -}}
+{{- range list "slack" "policy" "integrations" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
+  "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
+  {{- $_ := set $values . (get $values . | default dict) -}}
+{{- end -}}
+
+{{- include "deckhand.fallBack" (list $values "argocdNamespace" "argocd") -}}
+{{- include "deckhand.fallBack" (list $values "replicas" 2) -}}
+{{- include "deckhand.fallBack" (list $values.policy "key" "policy.yaml") -}}
+{{- include "deckhand.fallBack" (list $values.image "repository" "deckhand") -}}
+{{- include "deckhand.fallBack" (list $values.image "pullPolicy" "IfNotPresent") -}}
+
+{{- include "deckhand.asText" (list $values "clusterName" "commandPrefix" "stateNamespace" "argocdNamespace" "priorityClassName") -}}
+{{- include "deckhand.asText" (list $values.slack "existingSecret") -}}
+{{- include "deckhand.asText" (list $values.policy "existingSecret" "key") -}}
+{{- include "deckhand.asText" (list $values.image "tag") -}}
+{{- range list $values.podAnnotations $values.podLabels $values.nodeSelector $values.serviceMonitor.labels $values.prometheusRule.labels -}}
+  {{- if . }}{{ include "deckhand.asText" (prepend (keys .) .) }}{{ end -}}
+{{- end -}}
+{{- range concat ($values.extraEnv | default list) ($values.tolerations | default list) -}}
+  {{- if hasKey . "value" }}{{ include "deckhand.asText" (list . "value") }}{{ end -}}
+{{- end -}}
+
+{{- include "deckhand.asList" (list $values "namespaces" "channels" "operators" "nodeOperators" "fluxNamespaces" "scalableKinds" "runnableCronJobs") -}}
+{{- include "deckhand.asList" (list $values.admissionPolicy "ignoredAnnotationPrefixes") -}}
+{{- $pullSecrets := list -}}
+{{- range $values.imagePullSecrets -}}
+  {{- $pullSecrets = append $pullSecrets (kindIs "map" . | ternary . (dict "name" .)) -}}
+{{- end -}}
+{{- $_ := set $values "imagePullSecrets" $pullSecrets -}}
+
+{{- include "deckhand.validate" . -}}
+{{- end }}
+
+{{/* Takes a map, a key and the value to give that key if it has none. */}}
+{{- define "deckhand.fallBack" -}}
+{{- $map := index . 0 }}{{ $key := index . 1 -}}
+{{- if kindIs "invalid" (index $map $key) }}{{ $_ := set $map $key (index . 2) }}{{ end -}}
+{{- end }}
+
+{{/*
+Takes the name of a value and the value, and prints it as it was typed. YAML has made a number of 20261225, which would print as
+2.0261225e+07. From 1.10, or 1234e56, the text cannot be had back.
+*/}}
+{{- define "deckhand.text" -}}
+{{- $value := index . 1 -}}
+{{- if kindIs "float64" $value -}}
+  {{- if or (ne $value (floor $value)) (gt $value 9e15) -}}
+    {{- fail (printf "%s was read as the number %v, which may not be what you typed. Put it in quotes" (first .) $value) -}}
+  {{- end -}}
+  {{- int64 $value -}}
+{{- else if not (kindIs "invalid" $value) -}}
+  {{- $value -}}
+{{- end -}}
+{{- end }}
+
+{{/* Takes a map and keys, and makes text of their values. */}}
+{{- define "deckhand.asText" -}}
+{{- $map := first . -}}
+{{- range rest . }}{{ $_ := set $map . (include "deckhand.text" (list . (index $map .))) }}{{ end -}}
+{{- end }}
+
+{{/* Takes a map and keys, and makes a list of texts of their values. One item, or several with commas, need no brackets. */}}
+{{- define "deckhand.asList" -}}
+{{- $map := first . -}}
+{{- range $key := rest . -}}
+  {{- $given := index $map $key }}{{ $items := list -}}
+  {{- range kindIs "slice" $given | ternary $given (list $given) -}}
+    {{- $items = concat $items (regexSplit "[,\\s]+" (include "deckhand.text" (list $key .)) -1) -}}
+  {{- end -}}
+  {{- $_ := set $map $key (compact $items | uniq) -}}
+{{- end -}}
+{{- end }}

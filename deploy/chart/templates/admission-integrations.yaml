@@ -1,0 +1,42 @@
+{{- include "deckhand.prepare" . -}}
+{{- if .Values.admissionPolicy.enabled }}
+{{- $on := include "deckhand.actions" . | fromJson }}
+{{- $uses := .Values.integrations }}
+{{- $held := include "deckhand.holdsFlux" . }}
+{{- $specAlone := list "metadata" "spec" }}
+
+{{- /* One patch of an Application reaches its operation and status too. Adding "automated", even empty, would turn syncing on. */}}
+{{- if $uses.argocd }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "argocd" "group" "argoproj.io" "resources" (list "applications")
+  "message" "Deckhand may change only the selfHeal of an Application that syncs automatically."
+  "fields" (dict "" $specAlone "spec" (list "syncPolicy") "spec.syncPolicy" (list "automated") "spec.syncPolicy.automated" (list "selfHeal"))
+  "also" "variables.new.?spec.?syncPolicy.?automated.hasValue() == variables.old.?spec.?syncPolicy.?automated.hasValue()") }}
+{{- end }}
+
+{{- if $uses.keda }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "keda" "group" "keda.sh" "resources" (list "scaledobjects") "held" $held
+  "message" "Deckhand may not change this part of a ScaledObject."
+  "annotations" ($on.scale | ternary (list "autoscaling.keda.sh/paused-replicas") list)
+  "fields" (dict "" $specAlone "spec" ($on.autoscale | ternary (list "minReplicaCount" "maxReplicaCount") list))) }}
+{{- end }}
+
+{{- if $uses.rollouts }}
+{{- $spec := concat (empty (or $on.pause $on.promote) | ternary list (list "paused")) ($on.restart | ternary (list "restartAt") list) }}
+{{- $status := $on.promote | ternary (list "abort" "controllerPause" "currentStepIndex" "pauseConditions" "promoteFull") list }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "rollouts" "group" "argoproj.io" "resources" (list "rollouts" "rollouts/status") "held" $held
+  "message" "Deckhand may not change this part of a Rollout."
+  "fields" (dict "" (list "metadata" "spec" "status") "spec" $spec "status" $status)) }}
+{{- end }}
+
+{{- if $uses.jobs }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "cronjobs" "group" "batch" "resources" (list "cronjobs") "held" $held
+  "message" "Deckhand may not change this part of a CronJob."
+  "fields" (dict "" $specAlone "spec" ($on.suspend | ternary (list "suspend") list))) }}
+{{- end }}
+
+{{- if $uses.nodes }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "nodes" "group" "" "resources" (list "nodes")
+  "message" "Deckhand may change only whether a node is schedulable."
+  "fields" (dict "" $specAlone "spec" (list "unschedulable"))) }}
+{{- end }}
+{{- end }}
