@@ -24,6 +24,8 @@ type Autoscaler struct {
 	Load []string
 	// Limited says why it cannot follow the load, as in "at its maximum of 6". It is empty if it can.
 	Limited string
+	// Resting says why a ScaledObject is not following the load, where that is no fault: "idle", "paused at 0".
+	Resting string
 }
 
 // Autoscaler reads an autoscaler, given itself or its workload.

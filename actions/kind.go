@@ -1,12 +1,15 @@
 package actions
 
 import (
+	"strings"
+
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 )
 
-// Kind is the kind of a Kubernetes object, as the API spells it.
+// Kind is the kind of a Kubernetes object, as the API spells it. A kind that has no constant here ends in its API
+// group, as "Cluster.postgresql.cnpg.io" does.
 type Kind string
 
 // The kinds that actions work on.
@@ -19,6 +22,9 @@ const (
 	KindJob         Kind = "Job"
 	KindCronJob     Kind = "CronJob"
 	KindNode        Kind = "Node"
+	// KindRollout is the workload of Argo Rollouts, and KindScaledObject the autoscaler of KEDA.
+	KindRollout      Kind = "Rollout"
+	KindScaledObject Kind = "ScaledObject"
 )
 
 // Capability is something that a kind can do. Capabilities joined with | ask for all of them, so the zero value asks for nothing.
@@ -46,6 +52,8 @@ const (
 	Scheduled = Capability(kinds.Scheduled)
 	// HostsPods marks nodes, which take [Cordon] and [Drain], and are in no namespace.
 	HostsPods = Capability(kinds.HostsPods)
+	// Promotable kinds bring a revision in by steps, and take [Promote], [Abort] and [Retry].
+	Promotable = Capability(kinds.Promotable)
 )
 
 // Kinds lists the kinds that have the capability, workloads first. Kinds(0) lists every kind.
@@ -63,10 +71,13 @@ func ParseKind(text string) (Kind, bool) {
 	return Kind(kind.Name), ok
 }
 
-// Can reports whether the kind has the capability. An unknown kind has none.
+// Custom reports whether the kind ends in its API group. [Kinds] lists none of those.
+func (k Kind) Custom() bool { return strings.Contains(string(k), ".") }
+
+// Can reports whether the kind has the capability. A custom kind is taken to own pods and to scale, and a [Cluster] has the last word.
 func (k Kind) Can(capability Capability) bool { return k.row().Can(kinds.Capability(capability)) }
 
-// Resource names the kind in API paths and RBAC rules. It is empty for an unknown kind.
+// Resource names the kind in API paths and RBAC rules. A custom kind has only its group here.
 func (k Kind) Resource() schema.GroupVersionResource { return k.row().Resource }
 
 // Noun names the kind in the middle of a sentence: "pod", "autoscaler", "Deployment".

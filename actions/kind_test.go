@@ -26,10 +26,10 @@ func TestParseKind(t *testing.T) {
 
 func TestKindsHaveEveryCapabilityAskedFor(t *testing.T) {
 	t.Parallel()
-	if got := actions.Kinds(actions.Scalable | actions.Pausable); !slices.Equal(got, []actions.Kind{actions.KindDeployment}) {
+	if got := actions.Kinds(actions.Scalable | actions.Pausable); !slices.Equal(got, []actions.Kind{actions.KindDeployment, actions.KindRollout}) {
 		t.Errorf("got %v", got)
 	}
-	if actions.Kind("StatefulSet.apps.kruise.io").Can(actions.OwnsPods) {
-		t.Error("an unknown kind has a capability")
+	if actions.Kind("StatefulSet.apps.kruise.io").Can(actions.Restartable) || actions.Kind("Service").Can(actions.OwnsPods) {
+		t.Error("a kind that is not in the table has a workload's capability")
 	}
 }

@@ -1,9 +1,9 @@
 // Package catalog knows the names and the health of a cluster's workloads and autoscalers, without
 // asking the API server each time.
 //
-// It watches Deployments, StatefulSets, DaemonSets and autoscalers, never pods, and keeps a few
-// hundred bytes of each. What it says can lag, so it serves to find and list: a change is planned
-// against the live object.
+// It watches Deployments, StatefulSets, DaemonSets and autoscalers, and whatever its [Options] add,
+// and keeps a few hundred bytes of each. What it says can lag, so it serves to find and list: a
+// change is planned against the live object.
 package catalog
 
 import (
@@ -13,9 +13,13 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -31,14 +35,30 @@ type Entry struct {
 	Autoscaled bool
 }
 
+// Options add kinds to a catalog.
+type Options struct {
+	// Integrations add Rollouts and ScaledObjects, and ScalableKinds add themselves. Both need Dynamic. See [actions.Options].
+	Integrations  []actions.Integration
+	ScalableKinds []schema.GroupResource
+	Dynamic       dynamic.Interface
+	// PodOwners adds whatever else owns pods, such as an operator's objects, by watching the pods of no built-in workload.
+	PodOwners bool
+}
+
 // Catalog is a cache of one cluster. It is safe for concurrent use.
 type Catalog struct {
-	cluster string
-	feeds   []*feed
+	cluster   string
+	options   Options
+	discovery *kinds.Discovery
+	feeds     []*feed
 
 	// mu guards the indexes, which the feeds keep in step with their caches.
 	mu     sync.RWMutex
 	byName map[string][]*record
+	// owned is by the controller's UID.
+	owned map[types.UID][]*record
+	// parts are not in byName.
+	parts map[partKey]*record
 	// autoscalers is by namespace, then name.
 	autoscalers map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler
 	// scaled counts the autoscalers that point at each workload. Its keys have no UID.
@@ -47,8 +67,17 @@ type Catalog struct {
 
 // New returns an empty catalog of the given namespaces, or of all if there are none. It does no I/O.
 func New(cluster string, client kubernetes.Interface, namespaces []string) *Catalog {
+	return NewWithOptions(cluster, client, namespaces, Options{})
+}
+
+// NewWithOptions is [New] for a catalog of more kinds.
+func NewWithOptions(cluster string, client kubernetes.Interface, namespaces []string, options Options) *Catalog {
 	c := &Catalog{
 		cluster:     cluster,
+		options:     options,
+		discovery:   kinds.NewDiscovery(client),
+		owned:       map[types.UID][]*record{},
+		parts:       map[partKey]*record{},
 		byName:      map[string][]*record{},
 		autoscalers: map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler{},
 		scaled:      map[actions.Target]int{},
@@ -84,7 +113,7 @@ func (c *Catalog) Ready() bool {
 func (c *Catalog) Unavailable(visible func(namespace string) bool) []string {
 	waiting, listed := map[string]bool{}, map[string]bool{}
 	for _, f := range c.feeds {
-		if state := f.state(); f.kind.Can(actions.OwnsPods) {
+		if state := f.state(); f.kind.Can(actions.OwnsPods) && !f.optional {
 			waiting[f.namespace] = waiting[f.namespace] || state == listwatch.Pending
 			listed[f.namespace] = listed[f.namespace] || state == listwatch.Live || state == listwatch.Stale
 		}
@@ -120,50 +149,4 @@ func (c *Catalog) Autoscalers(namespace string) ([]*autoscalingv2.HorizontalPodA
 		all = append(all, hpa)
 	}
 	return all, true
-}
-
-// put indexes a record, in place of any earlier one of the same object.
-func (c *Catalog) put(r *record) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.unindex(r.kind, r.key)
-	c.byName[r.name] = append(c.byName[r.name], r)
-	if r.autoscaler == nil {
-		return
-	}
-	if c.autoscalers[r.namespace] == nil {
-		c.autoscalers[r.namespace] = map[string]*autoscalingv2.HorizontalPodAutoscaler{}
-	}
-	c.autoscalers[r.namespace][r.name] = r.autoscaler.trimmed
-	c.scaled[r.autoscaler.Workload]++
-}
-
-func (c *Catalog) remove(r *record) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.unindex(r.kind, r.key)
-}
-
-// unindex needs the catalog's lock.
-func (c *Catalog) unindex(kind actions.Kind, k key) {
-	at := slices.IndexFunc(c.byName[k.name], func(r *record) bool { return r.key == k && r.kind == kind })
-	if at < 0 {
-		return
-	}
-	r := c.byName[k.name][at]
-	c.byName[k.name] = slices.Delete(c.byName[k.name], at, at+1)
-	if len(c.byName[k.name]) == 0 {
-		delete(c.byName, k.name)
-	}
-	if r.autoscaler == nil {
-		return
-	}
-	delete(c.autoscalers[k.namespace], k.name)
-	if len(c.autoscalers[k.namespace]) == 0 {
-		delete(c.autoscalers, k.namespace)
-	}
-	c.scaled[r.autoscaler.Workload]--
-	if c.scaled[r.autoscaler.Workload] == 0 {
-		delete(c.scaled, r.autoscaler.Workload)
-	}
 }

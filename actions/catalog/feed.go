@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"cmp"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
@@ -11,15 +13,24 @@ import (
 // feed is one kind in one namespace, or in all.
 type feed struct {
 	namespace string
-	kind      actions.Kind
-	cache     *listwatch.Cache[*record]
+	// kind is empty where the records say it themselves.
+	kind  actions.Kind
+	cache *listwatch.Cache[*record]
+	// An optional feed is waited for only until its first try ends, so that an add-on that is broken holds up nothing else.
+	optional bool
 }
 
 func (f *feed) covers(namespace string) bool {
 	return f.namespace == metav1.NamespaceAll || f.namespace == namespace
 }
 
-func (f *feed) state() listwatch.State { return f.cache.Status().State }
+func (f *feed) state() listwatch.State {
+	status := f.cache.Status()
+	if f.optional && status.State == listwatch.Pending && status.Err != nil {
+		return listwatch.Forbidden
+	}
+	return status.State
+}
 
 // watchNamespace adds a feed for each kind that the catalog holds: its client, and what is kept of its objects.
 func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch.Limiter, namespace string) {
@@ -29,15 +40,24 @@ func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch
 	addFeed(c, namespace, actions.KindDaemonSet, listwatch.From(limiter, apps.DaemonSets(namespace), all), daemonSetRecord)
 	autoscalers := listwatch.From(limiter, autoscaling.HorizontalPodAutoscalers(namespace), all)
 	addFeed(c, namespace, actions.KindAutoscaler, autoscalers, c.autoscalerRecord)
+	c.watchCustom(limiter, namespace)
+	if c.options.PodOwners {
+		c.watchOwned(client, limiter, namespace)
+	}
 }
 
 // addFeed has the catalog index what describe says of each object of source. It fills in the record's identity itself.
-func addFeed[Object metav1.Object](c *Catalog, namespace string, kind actions.Kind, source listwatch.Source, describe func(Object) record) {
+func addFeed[Object metav1.Object](
+	c *Catalog, namespace string, kind actions.Kind, source listwatch.Source, describe func(Object) record,
+) *feed {
 	trim := func(object Object) *record {
 		r := describe(object)
-		r.key, r.kind, r.uid = key{object.GetNamespace(), object.GetName()}, kind, object.GetUID()
+		r.key, r.kind, r.uid = key{object.GetNamespace(), object.GetName()}, cmp.Or(kind, r.kind), object.GetUID()
+		r.controller = controllerOf(object)
 		return &r
 	}
 	cache := listwatch.New(source, trim, listwatch.Options[*record]{OnPut: c.put, OnDelete: c.remove, ForgetWhenForbidden: true})
-	c.feeds = append(c.feeds, &feed{namespace: namespace, kind: kind, cache: cache})
+	f := &feed{namespace: namespace, kind: kind, cache: cache}
+	c.feeds = append(c.feeds, f)
+	return f
 }

@@ -22,6 +22,8 @@ type Query struct {
 	Namespace string
 	// Kinds are the kinds to look at. If empty, they are the workloads, without autoscalers.
 	Kinds []actions.Kind
+	// Custom adds every custom kind to Kinds. It is implied if they are empty.
+	Custom bool
 	// Text is a name or a part of one, in any letter case. As a filter, it may be "namespace/name".
 	Text string
 }
@@ -33,10 +35,11 @@ func (c *Catalog) Find(q Query) []Entry {
 	m := newMatcher(q)
 	var hits []hit
 	for _, r := range c.byName[m.text] {
-		if m.hasKind(r.kind) && m.hasNamespace(r.namespace) {
+		if r = c.current(r); r != nil && m.hasKind(r.kind) && m.hasNamespace(r.namespace) {
 			hits = append(hits, hit{record: r})
 		}
 	}
+	hits = withoutDoubles(hits)
 	slices.SortFunc(hits, compareHits)
 	return c.entries(hits)
 }
@@ -70,14 +73,17 @@ func (c *Catalog) List(q Query) []Entry {
 }
 
 // ListAutoscalers returns every autoscaler whose name, or whose workload's name, holds the text,
-// limited ones first. It ignores the query's kinds.
+// limited ones first. A ScaledObject stands for the autoscaler that KEDA made of it. It ignores the query's kinds.
 func (c *Catalog) ListAutoscalers(q Query) []actions.Autoscaler {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	q.Kinds = []actions.Kind{actions.KindAutoscaler}
+	q.Kinds, q.Custom = actions.Kinds(actions.HasBounds), false
 	m := newMatcher(q)
 	var autoscalers []actions.Autoscaler
 	for _, h := range c.best(m, math.MaxInt, func(r *record) (int, bool) {
+		if r.autoscaler == nil || c.isMadeOfListed(r) {
+			return 0, false
+		}
 		_, own := m.match(r.key)
 		_, workload := m.match(key{r.namespace, r.autoscaler.Workload.Name})
 		return healthRank(r), own || workload
@@ -122,6 +128,9 @@ func (c *Catalog) best(m *matcher, limit int, rank func(*record) (int, bool)) []
 			if !m.hasKind(r.kind) {
 				continue
 			}
+			if r = c.current(r); r == nil || r.unlisted {
+				continue
+			}
 			n, ok := rank(r)
 			candidate := hit{r, n}
 			if !ok || (cutoff.record != nil && compareHits(candidate, cutoff) > 0) || !m.hasNamespace(r.namespace) {
@@ -156,7 +165,7 @@ type matcher struct {
 
 func newMatcher(q Query) *matcher {
 	if len(q.Kinds) == 0 {
-		q.Kinds = actions.Kinds(actions.OwnsPods)
+		q.Kinds, q.Custom = actions.Kinds(actions.OwnsPods), true
 	}
 	m := &matcher{query: q, text: strings.ToLower(strings.TrimSpace(q.Text)), visible: map[string]bool{}}
 	m.namePart = m.text
@@ -166,7 +175,9 @@ func newMatcher(q Query) *matcher {
 	return m
 }
 
-func (m *matcher) hasKind(kind actions.Kind) bool { return slices.Contains(m.query.Kinds, kind) }
+func (m *matcher) hasKind(kind actions.Kind) bool {
+	return slices.Contains(m.query.Kinds, kind) || m.query.Custom && kind.Custom()
+}
 
 func (m *matcher) hasNamespace(namespace string) bool {
 	if m.query.Namespace != "" && m.query.Namespace != namespace {

@@ -24,11 +24,17 @@ type record struct {
 	uid             types.UID
 	replicas, ready int32
 	healthy, paused bool
-	autoscaler      *autoscalerRecord
+	// An inferred record is known only from what its object owns. It is unlisted if all of that has entries of its own.
+	inferred, unlisted bool
+	autoscaler         *autoscalerRecord
+	controller         *controller
+	// standsFor is the kind of the namesake from which a Rollout takes its template.
+	standsFor actions.Kind
 }
 
 type autoscalerRecord struct {
 	actions.Autoscaler
+	// trimmed is nil for a ScaledObject.
 	trimmed *autoscalingv2.HorizontalPodAutoscaler
 }
 

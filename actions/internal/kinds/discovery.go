@@ -24,55 +24,75 @@ type Discovery struct {
 	client kubernetes.Interface
 
 	mu    sync.Mutex
-	known map[schema.GroupVersion]served
+	pages map[string]page
 }
 
-// served is what one version of a group had at some time.
-type served struct {
-	resources []metav1.APIResource
-	at        time.Time
+// page is the server's answer about a group, which has versions, or about one version, which has resources.
+type page struct {
+	Versions  []metav1.GroupVersionForDiscovery `json:"versions"`
+	Resources []metav1.APIResource              `json:"resources"`
+	read      time.Time
 }
 
 // NewDiscovery does no I/O.
 func NewDiscovery(client kubernetes.Interface) *Discovery {
-	return &Discovery{client: client, known: map[schema.GroupVersion]served{}}
+	return &Discovery{client: client, pages: map[string]page{}}
 }
 
 // Serves reports whether the cluster has the resource, in that version.
 func (d *Discovery) Serves(ctx context.Context, resource schema.GroupVersionResource) (bool, error) {
-	resources, err := d.resourcesOf(ctx, resource.GroupVersion())
-	return indexOf(resources, resource.Resource) >= 0, err
+	version, err := d.page(ctx, resource.GroupVersion().String())
+	return version.index(resource.Resource) >= 0, err
 }
 
-func indexOf(resources []metav1.APIResource, name string) int {
-	return slices.IndexFunc(resources, func(resource metav1.APIResource) bool { return resource.Name == name })
-}
-
-func (d *Discovery) resourcesOf(ctx context.Context, version schema.GroupVersion) ([]metav1.APIResource, error) {
-	d.mu.Lock()
-	known, ok := d.known[version]
-	d.mu.Unlock()
-	if ok && time.Since(known.at) < discoveryLifetime {
-		return known.resources, nil
+// Find returns the row of a namespaced resource, in the best version that the cluster has of it, and whether it has any.
+// The row is Scalable only if that version has the subresource scale.
+func (d *Discovery) Find(ctx context.Context, resource schema.GroupResource) (Kind, bool, error) {
+	group, err := d.page(ctx, resource.Group)
+	if err != nil {
+		return Kind{}, false, err
 	}
-	var list metav1.APIResourceList
-	if err := d.get(ctx, version.String(), &list); err != nil {
-		return nil, err
+	for _, candidate := range group.Versions {
+		version, err := d.page(ctx, candidate.GroupVersion)
+		if err != nil {
+			return Kind{}, false, err
+		}
+		i := version.index(resource.Resource)
+		if i < 0 || !version.Resources[i].Namespaced {
+			continue
+		}
+		kind := Of(candidate.GroupVersion, version.Resources[i].Kind)
+		kind.Resource = resource.WithVersion(candidate.Version)
+		if version.index(resource.Resource+"/scale") < 0 {
+			kind.Capabilities &^= Scalable
+		}
+		return kind, true, nil
+	}
+	return Kind{}, false, nil
+}
+
+func (p page) index(resource string) int {
+	return slices.IndexFunc(p.Resources, func(served metav1.APIResource) bool { return served.Name == resource })
+}
+
+// page reads the page at a path below /apis. One that the server does not have is empty.
+func (d *Discovery) page(ctx context.Context, path string) (page, error) {
+	d.mu.Lock()
+	known := d.pages[path]
+	d.mu.Unlock()
+	if time.Since(known.read) < discoveryLifetime {
+		return known, nil
+	}
+	fresh := page{read: time.Now()}
+	body, err := d.client.Discovery().RESTClient().Get().AbsPath("/apis", path).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
+	if err == nil {
+		err = json.Unmarshal(body, &fresh)
+	}
+	if err != nil && !apierrors.IsNotFound(err) {
+		return page{}, err
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.known[version] = served{resources: list.APIResources, at: time.Now()}
-	return list.APIResources, nil
-}
-
-// get decodes a page of discovery, and leaves the result empty if the server has no such page.
-func (d *Discovery) get(ctx context.Context, page string, result runtime.Object) error {
-	body, err := d.client.Discovery().RESTClient().Get().AbsPath("/apis", page).SetHeader("Accept", runtime.ContentTypeJSON).DoRaw(ctx)
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(body, result)
+	d.pages[path] = fresh
+	return fresh, nil
 }

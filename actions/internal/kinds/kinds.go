@@ -28,6 +28,7 @@ const (
 	RunsToEnd
 	Scheduled
 	HostsPods
+	Promotable
 )
 
 // The ways in which workloads differ in how they keep their pods.
@@ -38,9 +39,11 @@ const (
 	StableIdentity
 	// PodPerNode marks a workload that runs one pod on each node that it selects.
 	PodPerNode
+	// CustomResource marks a kind that is read as unstructured data. Deckhand never writes its template, and never deletes it.
+	CustomResource
 )
 
-// workload is what the three workloads of the group apps have in common.
+// workload is what the kinds that roll out a pod template have in common.
 const workload = Restartable | OwnsPods | HasRevisions | RunsContainers
 
 // Kind is one row of the table.
@@ -74,6 +77,11 @@ var table = []Kind{
 		Capabilities: workload | PodPerNode,
 	},
 	{
+		Name: "Rollout", Noun: "Rollout", ShortNames: []string{"ro"}, Integration: "rollouts",
+		Resource:     schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "rollouts"},
+		Capabilities: workload | Scalable | Pausable | Promotable | UsesReplicaSets | CustomResource,
+	},
+	{
 		Name: "Pod", Noun: "pod", ShortNames: []string{"po"},
 		Resource:     corev1.SchemeGroupVersion.WithResource("pods"),
 		Capabilities: RunsContainers,
@@ -98,6 +106,11 @@ var table = []Kind{
 		Resource:     corev1.SchemeGroupVersion.WithResource("nodes"),
 		Capabilities: HostsPods,
 	},
+	{
+		Name: "ScaledObject", Noun: "ScaledObject", ShortNames: []string{"so"}, Integration: "keda",
+		Resource:     schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"},
+		Capabilities: HasBounds | CustomResource,
+	},
 }
 
 // Can reports whether the kind has all of the capabilities.
@@ -108,14 +121,41 @@ func With(capabilities Capability) []Kind {
 	return slices.DeleteFunc(slices.Clone(table), func(kind Kind) bool { return !kind.Can(capabilities) })
 }
 
-// Named returns the kind's row. A kind that is not in the table gets a row that has only its name, and can do nothing.
+// Named returns the kind's row. A name with a group, as in "Cluster.postgresql.cnpg.io", is a custom kind: it may own pods and
+// scale, and only [Discovery] knows its resource. Any other that is not in the table can do nothing.
 func Named(name string) Kind {
 	for _, kind := range table {
 		if kind.Name == name {
 			return kind
 		}
 	}
-	return Kind{Name: name, Noun: name}
+	noun, group, custom := strings.Cut(name, ".")
+	if !custom {
+		return Kind{Name: name, Noun: name}
+	}
+	return Kind{
+		Name: name, Noun: noun, Resource: schema.GroupVersionResource{Group: group},
+		Capabilities: Scalable | OwnsPods | RunsContainers | CustomResource,
+	}
+}
+
+// Of returns the row of the kind that a reference names. It goes by the group too, as custom resources reuse the table's names.
+func Of(apiVersion, name string) Kind {
+	named := schema.FromAPIVersionAndKind(apiVersion, name).GroupKind()
+	for _, kind := range table {
+		if kind.Name == named.Kind && kind.Resource.Group == named.Group {
+			return kind
+		}
+	}
+	if named.Group == "" {
+		return Kind{Name: name, Noun: name}
+	}
+	return Named(named.String())
+}
+
+// HasResource reports whether the resource is that of a kind in the table.
+func HasResource(resource schema.GroupResource) bool {
+	return slices.ContainsFunc(table, func(kind Kind) bool { return kind.Resource.GroupResource() == resource })
 }
 
 // Parse reads kubectl's spellings of a kind, in any case: short, singular or plural, alone or followed by ".group" or ".version.group".

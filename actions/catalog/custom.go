@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"context"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/argo"
+	"github.com/deckhand-bot/deckhand/actions/internal/keda"
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
+)
+
+// watchCustom adds a feed for each custom resource that the options ask for.
+func (c *Catalog) watchCustom(limiter *listwatch.Limiter, namespace string) {
+	add := func(kind actions.Kind, resource schema.GroupResource, describe func(*unstructured.Unstructured) record) {
+		client := customClient{dynamic: c.options.Dynamic, discovery: c.discovery, resource: resource, namespace: namespace}
+		addFeed(c, namespace, kind, listwatch.From(limiter, client, metav1.ListOptions{}), describe).optional = true
+	}
+	if slices.Contains(c.options.Integrations, actions.IntegrationRollouts) {
+		add(actions.KindRollout, actions.KindRollout.Resource().GroupResource(), rolloutRecord)
+	}
+	if slices.Contains(c.options.Integrations, actions.IntegrationKEDA) {
+		add(actions.KindScaledObject, actions.KindScaledObject.Resource().GroupResource(), c.scaledObjectRecord)
+	}
+	for _, resource := range c.options.ScalableKinds {
+		if !kinds.HasResource(resource) {
+			add("", resource, scalableRecord)
+		}
+	}
+}
+
+// customClient lists and watches a resource in whichever version the cluster serves. Where it serves none, the resource is not found
+// without a request of its own, since all feeds share what discovery knows.
+type customClient struct {
+	dynamic   dynamic.Interface
+	discovery *kinds.Discovery
+	resource  schema.GroupResource
+	namespace string
+}
+
+func (c customClient) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
+	client, err := c.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return client.List(ctx, options)
+}
+
+func (c customClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	client, err := c.locate(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return client.Watch(ctx, options)
+}
+
+func (c customClient) locate(ctx context.Context) (dynamic.ResourceInterface, error) {
+	kind, served, err := c.discovery.Find(ctx, c.resource)
+	if err != nil {
+		return nil, err
+	}
+	if !served {
+		return nil, apierrors.NewNotFound(c.resource, "")
+	}
+	return c.dynamic.Resource(kind.Resource).Namespace(c.namespace), nil
+}
+
+// rolloutRecord calls a Rollout that cannot be read unhealthy, so that someone asks why and learns of it.
+func rolloutRecord(object *unstructured.Unstructured) record {
+	rollout, err := argo.Decode(object)
+	if err != nil {
+		return record{}
+	}
+	r := counted(rollout.Replicas(), rollout.Status.Ready)
+	r.paused = rollout.Spec.Paused || rollout.NeedsPromotion()
+	// A canary can be broken while every stable pod is ready.
+	r.healthy = r.healthy && rollout.Status.Ready >= rollout.Status.Replicas && !rollout.Status.Abort && rollout.Fault() == ""
+	if ref := rollout.Spec.WorkloadRef; ref != nil && ref.Name == rollout.GetName() {
+		r.standsFor = kindOf(ref.APIVersion, ref.Kind)
+	}
+	return r
+}
+
+// scalableRecord has no counts, because only a kind's definition says where they are. They come from what the object owns.
+func scalableRecord(object *unstructured.Unstructured) record {
+	return record{kind: kindOf(object.GetAPIVersion(), object.GetKind())}
+}
+
+func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
+	scaled, err := keda.Decode(object)
+	if err != nil {
+		return record{}
+	}
+	ref := scaled.Spec.ScaleTargetRef
+	own := actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: actions.KindScaledObject, Name: scaled.Name, UID: scaled.UID}
+	described := actions.Autoscaler{
+		Target:   own,
+		Workload: actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: kindOf(ref.APIVersion, ref.Kind), Name: ref.Name},
+		Min:      scaled.Spec.Min, Max: scaled.Spec.Max, Resting: scaled.Resting(), Limited: scaled.Limit(),
+	}
+	return record{paused: scaled.Paused(), autoscaler: &autoscalerRecord{Autoscaler: described}}
+}
+
+// withLoad completes a ScaledObject's record from its workload, and from the autoscaler that KEDA made of it. It needs the catalog's lock.
+func (c *Catalog) withLoad(scaled *record) *record {
+	r, described := *scaled, scaled.autoscaler.Autoscaler
+	for _, made := range c.owned[r.uid] {
+		if made.autoscaler != nil && described.Resting == "" && described.Limited == "" {
+			described.Replicas, described.Load, described.Limited = made.autoscaler.Replicas, made.autoscaler.Load, made.autoscaler.Limited
+		}
+	}
+	for _, workload := range c.byName[described.Workload.Name] {
+		if workload.namespace == r.namespace && workload.kind == described.Workload.Kind && workload.kind.Can(actions.Restartable) {
+			described.Replicas = workload.replicas
+		}
+	}
+	r.replicas, r.ready, r.healthy = described.Replicas, described.Replicas, described.Limited == ""
+	r.autoscaler = &autoscalerRecord{Autoscaler: described}
+	return &r
+}
+
+// isMadeOfListed reports whether KEDA made the autoscaler of a ScaledObject that the catalog has. It needs the catalog's lock.
+func (c *Catalog) isMadeOfListed(autoscaler *record) bool {
+	owner := autoscaler.controller
+	return owner != nil && owner.kind == actions.KindScaledObject &&
+		slices.ContainsFunc(c.byName[owner.name], func(r *record) bool { return r.uid == owner.uid })
+}
+
+func kindOf(apiVersion, kind string) actions.Kind {
+	return actions.Kind(kinds.Of(apiVersion, kind).Name)
+}

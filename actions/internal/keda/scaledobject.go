@@ -1,0 +1,154 @@
+// Package keda reads KEDA's ScaledObjects, and writes the patches that Deckhand sends to them. It does no I/O.
+package keda
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	// PausedReplicasAnnotation stops KEDA's scaling, and has it set this count.
+	PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
+	// pausedAnnotation stops KEDA's scaling, and leaves the count to others.
+	pausedAnnotation = "autoscaling.keda.sh/paused"
+	// NameLabel has, on the HorizontalPodAutoscaler that KEDA makes of a ScaledObject, the name of that object.
+	NameLabel = "scaledobject.keda.sh/name"
+
+	defaultMaxReplicas = 100
+)
+
+// ScaledObject is the part of a ScaledObject that Deckhand reads. It leaves out the triggers' settings, which can hold secrets.
+type ScaledObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Spec              Spec   `json:"spec"`
+	Status            Status `json:"status"`
+}
+
+// Spec has KEDA's defaults filled in.
+type Spec struct {
+	ScaleTargetRef autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
+	Min            int32                                     `json:"minReplicaCount"`
+	Max            int32                                     `json:"maxReplicaCount"`
+	// Idle, if set, is the count while no trigger is active. It must be below Min.
+	Idle     *int32    `json:"idleReplicaCount"`
+	Triggers []Trigger `json:"triggers"`
+}
+
+// Trigger is a source of load.
+type Trigger struct {
+	Type string `json:"type"`
+}
+
+// Status is what KEDA reports.
+type Status struct {
+	// HPAName names the HorizontalPodAutoscaler that does the scaling above zero. A paused ScaledObject has none.
+	HPAName    string      `json:"hpaName"`
+	Conditions []Condition `json:"conditions"`
+}
+
+// Condition is one of Ready, Active, Fallback and Paused.
+type Condition struct {
+	Type    string                 `json:"type"`
+	Status  metav1.ConditionStatus `json:"status"`
+	Message string                 `json:"message"`
+}
+
+// Decode reads a ScaledObject.
+func Decode(object *unstructured.Unstructured) (*ScaledObject, error) {
+	var s ScaledObject
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &s); err != nil {
+		return nil, fmt.Errorf("reading ScaledObject %s: %w", object.GetName(), err)
+	}
+	ref := &s.Spec.ScaleTargetRef
+	ref.APIVersion, ref.Kind = cmp.Or(ref.APIVersion, "apps/v1"), cmp.Or(ref.Kind, "Deployment")
+	s.Spec.Max = cmp.Or(s.Spec.Max, defaultMaxReplicas)
+	return &s, nil
+}
+
+// Held returns the count at which the object is paused, or nil if it names none.
+func (s *ScaledObject) Held() *int32 {
+	count, err := strconv.ParseInt(s.Annotations[PausedReplicasAnnotation], 10, 32)
+	if err != nil {
+		return nil
+	}
+	return new(int32(count))
+}
+
+// Paused reports whether KEDA has been told to stop scaling, with or without a count.
+func (s *ScaledObject) Paused() bool {
+	_, held := s.Annotations[PausedReplicasAnnotation]
+	return held || s.PausedInPlace()
+}
+
+// PausedInPlace reports whether the object is paused by the annotation that names no count. KEDA takes any value but false for true.
+func (s *ScaledObject) PausedInPlace() bool {
+	value, ok := s.Annotations[pausedAnnotation]
+	paused, err := strconv.ParseBool(value)
+	return ok && (paused || err != nil)
+}
+
+// Floor is the fewest replicas that KEDA leaves, as the triggers stand.
+func (s *ScaledObject) Floor() int32 {
+	if s.condition("Active").Status == metav1.ConditionTrue {
+		return max(s.Spec.Min, 1)
+	}
+	return ptr.Deref(s.Spec.Idle, s.Spec.Min)
+}
+
+// Resting says why KEDA is not following the load, where that is as it should be: "idle", "paused", "paused at 0". Otherwise it is empty.
+func (s *ScaledObject) Resting() string {
+	switch held := s.Held(); {
+	case held != nil:
+		return fmt.Sprintf("paused at %d", *held)
+	case s.Paused():
+		return "paused"
+	case s.condition("Active").Status == metav1.ConditionFalse && s.Fault() == "":
+		return "idle"
+	}
+	return ""
+}
+
+// Fault is KEDA's reason for not being able to do as the object says, or nothing.
+func (s *ScaledObject) Fault() string {
+	if ready := s.condition("Ready"); ready.Status == metav1.ConditionFalse {
+		return fmt.Sprintf("%.160s", cmp.Or(ready.Message, "KEDA gives no reason"))
+	}
+	return ""
+}
+
+// Limit says why KEDA cannot follow the load though it should, or nothing. The autoscaler that it made can have limits of its own.
+func (s *ScaledObject) Limit() string {
+	if s.Paused() || s.Fault() == "" {
+		return ""
+	}
+	return "not working: " + s.Fault()
+}
+
+// SeenPaused reports whether KEDA has taken note of a pause.
+func (s *ScaledObject) SeenPaused() bool { return s.condition("Paused").Status == metav1.ConditionTrue }
+
+func (s *ScaledObject) condition(name string) Condition {
+	for _, condition := range s.Status.Conditions {
+		if condition.Type == name {
+			return condition
+		}
+	}
+	return Condition{}
+}
+
+// Bounds gives the object's target and bounds in the terms of a HorizontalPodAutoscaler, whose minimum may then be zero.
+func (s *ScaledObject) Bounds() autoscalingv2.HorizontalPodAutoscalerSpec {
+	return autoscalingv2.HorizontalPodAutoscalerSpec{ScaleTargetRef: s.Spec.ScaleTargetRef, MinReplicas: new(s.Spec.Min), MaxReplicas: s.Spec.Max}
+}
+
+// Drives reports whether KEDA has passed the object's bounds on to the autoscaler, which cannot go below one.
+func (s *ScaledObject) Drives(autoscaler *autoscalingv2.HorizontalPodAutoscaler) bool {
+	return ptr.Deref(autoscaler.Spec.MinReplicas, 1) == max(s.Spec.Min, 1) && autoscaler.Spec.MaxReplicas == s.Spec.Max
+}
