@@ -2,6 +2,7 @@
 actions:
   autoscale:
   - update horizontalpodautoscalers.autoscaling
+  cordon: []
   delete:
   - delete pods
   delete-now:
@@ -11,6 +12,7 @@ actions:
   - delete deployments.apps
   - delete horizontalpodautoscalers.autoscaling
   - delete statefulsets.apps
+  drain: []
   evict:
   - create pods/eviction
   - list poddisruptionbudgets.policy
@@ -35,11 +37,13 @@ actions:
   - patch daemonsets.apps
   - patch deployments.apps
   - patch statefulsets.apps
+  run: []
   scale:
   - get deployments.apps/scale
   - get statefulsets.apps/scale
   - update deployments.apps/scale
   - update statefulsets.apps/scale
+  suspend: []
   view:
   - get daemonsets.apps
   - get deployments.apps
