@@ -1,0 +1,63 @@
+package owners
+
+import (
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// Field is a part of an object that a write sets.
+type Field struct {
+	path []string
+	rare bool
+}
+
+// Usual is a field that manifests tend to declare. A tool that manages the object is suspected of setting it, unless it left it out.
+func Usual(path ...string) Field { return Field{path: path} }
+
+// Rare is a field that manifests tend to leave out. A tool counts as setting it only if it holds it.
+func Rare(path ...string) Field { return Field{path: path, rare: true} }
+
+// Claim is how sure it is that a tool sets a field.
+type Claim int
+
+// The claims, from the weakest.
+const (
+	None Claim = iota
+	Possible
+	Certain
+)
+
+// claimOf judges a tool by its field managers. Marked says whether the object bears its label or annotation.
+func claimOf(object *unstructured.Unstructured, fields []Field, tool Tool, marked bool) Claim {
+	isTool := func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == tool }
+	wrote := slices.ContainsFunc(object.GetManagedFields(), isTool)
+	claim := None
+	for _, field := range fields {
+		holders := Holders(object, field.path...)
+		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, field.path...)
+		// Nobody has taken the field from the tool, so it never had it. A scale to 0 is the exception: it leaves no holder.
+		leftOut := wrote && len(holders) == 0 && value != int64(0)
+		switch {
+		case slices.ContainsFunc(holders, isTool):
+			return Certain
+		case !field.rare && !leftOut && (wrote || marked):
+			claim = Possible
+		}
+	}
+	return claim
+}
+
+// coveredBy reports whether every field lies at or under one of the JSON pointers in a rule's list.
+func coveredBy(fields []Field, pointers []string) bool {
+	escape := strings.NewReplacer("~", "~0", "/", "~1")
+	return !slices.ContainsFunc(fields, func(field Field) bool {
+		var own strings.Builder
+		for _, key := range field.path {
+			own.WriteString("/" + escape.Replace(key))
+		}
+		return !slices.ContainsFunc(pointers, func(pointer string) bool { return strings.HasPrefix(own.String()+"/", pointer+"/") })
+	})
+}

@@ -1,0 +1,91 @@
+package owners
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// flux finds the Kustomization or the HelmRelease that applies the object.
+func flux(object *unstructured.Unstructured, fields []Field, lookup Lookup) Owner {
+	for _, tool := range []Tool{HelmRelease, Kustomization} {
+		group, labels := tool.Resource().Group, object.GetLabels()
+		ref := types.NamespacedName{Namespace: labels[group+"/namespace"], Name: labels[group+"/name"]}
+		owner := Owner{Tool: tool, Kind: string(tool), Ref: ref, Claim: claimOf(object, fields, tool, ref.Name != "")}
+		if owner.Claim == None {
+			continue
+		}
+		if ref.Name != "" && ref.Namespace != "" {
+			owner.readFlux(lookup(tool, ref), object, fields)
+		}
+		switch position, policy := tool.Switch().Position(object), object.GetAnnotations()[group+"/ssa"]; {
+		case position == OffByDeckhand:
+			owner.Stance = Held
+		case position == OffByOthers:
+			owner.Stance = HeldByOthers
+		case strings.EqualFold(policy, "IfNotPresent"), strings.EqualFold(policy, "Ignore"):
+			owner.Stance = Ignores
+		}
+		return owner
+	}
+	return Owner{}
+}
+
+func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Field) {
+	// One with a kubeconfig applies to another cluster, so it is only a namesake of the owner.
+	if config == nil || text(config.Object, "spec", "kubeConfig", "secretRef", "name") != "" {
+		return
+	}
+	o.UID, o.Revision = config.GetUID(), Revision(config)
+	o.Interval, _ = time.ParseDuration(text(config.Object, "spec", "interval")) // Zero stands for not known.
+	rules := entries(config.Object, "spec", "ignore")
+	if o.Tool == HelmRelease {
+		rules = entries(config.Object, "spec", "driftDetection", "ignore")
+	}
+	var ignored []string
+	for _, rule := range rules {
+		if target, _, _ := unstructured.NestedStringMap(rule, "target"); selects(target, object) {
+			paths, _, _ := unstructured.NestedStringSlice(rule, "paths")
+			ignored = append(ignored, paths...)
+		}
+	}
+	switch {
+	case isTrue(config.Object, "spec", "suspend"):
+		o.Stance = Suspended
+	case o.Tool == HelmRelease && text(config.Object, "spec", "driftDetection", "mode") != "enabled":
+		o.Stance = Tolerates
+	case coveredBy(fields, ignored):
+		o.Stance = Ignores
+	default:
+		o.Stance = Corrects
+	}
+}
+
+// selects reports whether the target of a rule is sure to pick the object. Its values are anchored regular expressions. A target with
+// any other key, such as a label selector, is taken not to: a needless question is better than a missing one.
+func selects(target map[string]string, object *unstructured.Unstructured) bool {
+	kind := object.GroupVersionKind()
+	values := map[string]string{
+		"group": kind.Group, "version": kind.Version, "kind": kind.Kind, "namespace": object.GetNamespace(), "name": object.GetName(),
+	}
+	for key, pattern := range target {
+		value, known := values[key]
+		if matches, err := regexp.MatchString("^(?:"+cmp.Or(pattern, ".*")+")$", value); !known || err != nil || !matches {
+			return false
+		}
+	}
+	return true
+}
+
+// Revision returns what a Kustomization, a HelmRelease or an Application last took from its source, or nothing.
+func Revision(config *unstructured.Unstructured) string {
+	several, _, _ := unstructured.NestedStringSlice(config.Object, "status", "sync", "revisions")
+	return cmp.Or(
+		text(config.Object, "status", "lastAttemptedRevision"), text(config.Object, "status", "lastAppliedRevision"),
+		text(config.Object, "status", "sync", "revision"), strings.Join(several, ", "),
+	)
+}

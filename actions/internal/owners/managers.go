@@ -1,0 +1,90 @@
+package owners
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// The field managers under which Deckhand writes. Neither may start with "kubectl": Flux strips the fields of such managers.
+const (
+	ChangeManager = "deckhand"
+	// HoldManager is apart, so that the object itself says whose a hold is, even after the changes' fields were given up.
+	HoldManager = "deckhand-hold"
+)
+
+// autoscalerManager is the field manager under which the autoscaler controller writes.
+const autoscalerManager = "kube-controller-manager"
+
+// toolOf returns the tool that writes under a field manager, or nothing.
+func toolOf(manager string) Tool {
+	switch {
+	case manager == "kustomize-controller":
+		return Kustomization
+	case manager == "helm-controller":
+		return HelmRelease
+	case manager == "argocd-controller", manager == "argocd-application-controller":
+		return Application
+	case strings.HasPrefix(manager, "helm"): // Helm takes the name of its binary, such as helm4 or helm.exe.
+		return Helm
+	}
+	return ""
+}
+
+// Holders returns the field managers of a field, or of anything under it. Whoever changes a value becomes its only holder, but a field
+// that is removed has none, and neither has a count that was scaled to 0 or that no manifest ever set.
+//
+// A key of the path is a field's name. ListItem gives the key of an item in a list.
+func Holders(object metav1.Object, path ...string) []metav1.ManagedFieldsEntry {
+	return slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
+		if entry.FieldsV1 == nil {
+			return true
+		}
+		held, err := entry.FieldsV1.MarshalJSON()
+		for _, key := range path {
+			var children map[string]json.RawMessage
+			if err != nil || json.Unmarshal(held, &children) != nil {
+				return true
+			}
+			if !strings.HasPrefix(key, "k:") {
+				key = "f:" + key
+			}
+			held = children[key]
+		}
+		return held == nil
+	})
+}
+
+// ListItem is the key, in a path for [Holders], of the item with that name in a list such as a pod's containers.
+func ListItem(name string) string { return `k:{"name":"` + name + `"}` }
+
+// IsAutomaton guesses whether a field manager is a controller, rather than a person's tool.
+func IsAutomaton(entry metav1.ManagedFieldsEntry) bool {
+	if strings.HasPrefix(entry.Manager, "kubectl") {
+		return false
+	}
+	inName := func(word string) bool { return strings.Contains(entry.Manager, word) }
+	return entry.Operation == metav1.ManagedFieldsOperationApply ||
+		slices.ContainsFunc([]string{"controller", "operator", "keda", "autoscaler"}, inName)
+}
+
+// DescribeManager names a field manager for people, as in "Flux (“kustomize-controller”)".
+func DescribeManager(manager string) string {
+	quoted := "“" + manager + "”"
+	if manager == autoscalerManager {
+		return "an autoscaler (" + quoted + ")"
+	}
+	if tool := toolOf(manager); tool != "" {
+		return tool.Product() + " (" + quoted + ")"
+	}
+	return quoted
+}
+
+// WithoutChanges returns the object's field managers less Deckhand's changes, and whether there were any.
+func WithoutChanges(object metav1.Object) ([]metav1.ManagedFieldsEntry, bool) {
+	all := object.GetManagedFields()
+	rest := slices.DeleteFunc(slices.Clone(all), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ChangeManager })
+	return rest, len(rest) < len(all)
+}

@@ -1,0 +1,135 @@
+// Package owners answers one question for every write: who else sets these fields, will they put them back, and what holds them off?
+// It reads unstructured objects, and does no I/O of its own.
+package owners
+
+import (
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Tool is a way in which objects are kept as they were declared. The first three are named after the object that configures them, and
+// are stored under that name.
+type Tool string
+
+// The tools that are told apart.
+const (
+	Kustomization Tool = "Kustomization"
+	HelmRelease   Tool = "HelmRelease"
+	Application   Tool = "Application"
+	Helm          Tool = "Helm"
+	KEDA          Tool = "KEDA"
+	// Operator is whatever runs the object's controller reference.
+	Operator Tool = "Operator"
+)
+
+// Product is the name by which people know the tool.
+func (t Tool) Product() string {
+	switch t {
+	case Kustomization, HelmRelease:
+		return "Flux"
+	case Application:
+		return "Argo CD"
+	}
+	return string(t)
+}
+
+// Stance is what an owner does about a change that it did not make.
+type Stance int
+
+// The stances of an owner.
+const (
+	// Unknown belongs to an owner whose settings could not be read. It has to be expected to undo the change.
+	Unknown Stance = iota
+	// Corrects undoes it.
+	Corrects
+	// Tolerates leaves it until the next deploy.
+	Tolerates
+	// Ignores is set to overlook these fields, or this object.
+	Ignores
+	// Suspended is stopped as a whole.
+	Suspended
+	// Held is held off by Deckhand, and HeldByOthers by someone else.
+	Held
+	HeldByOthers
+)
+
+// Undoes reports whether a change should be expected not to last.
+func (s Stance) Undoes() bool { return s == Unknown || s == Corrects }
+
+// Owner is something that keeps an object as it was declared.
+type Owner struct {
+	Tool Tool
+	// Kind and Ref name the Kustomization, the Application, the release or the controller. Ref is empty where no mark says which.
+	Kind  string
+	Ref   types.NamespacedName
+	Claim Claim
+
+	// Stance and what follows come from the owner's own object, where that could be read.
+	Stance Stance
+	UID    types.UID
+	// Interval is the longest that it takes to notice a change. Zero is not known.
+	Interval time.Duration
+	// Revision is what it last took from its source.
+	Revision string
+	// Parent names what keeps the owner's own object, and could take a hold away.
+	Parent string
+	// Conflicts is set if its next apply fails where another field manager holds a field.
+	Conflicts bool
+}
+
+// Lookup returns the object that configures a tool, or nil if it cannot be had. An Application's namespace is empty for Argo CD's own.
+type Lookup func(tool Tool, ref types.NamespacedName) *unstructured.Unstructured
+
+// Of returns the object's owners that may set any of the fields.
+func Of(object *unstructured.Unstructured, fields []Field, lookup Lookup) []Owner {
+	if MadeByKEDA(object) {
+		// KEDA copies the marks of its ScaledObject, so they say nothing here.
+		return []Owner{{Tool: KEDA, Claim: Certain}}
+	}
+	var found []Owner
+	for _, find := range []func(*unstructured.Unstructured, []Field, Lookup) Owner{flux, argoCD, helm} {
+		found = append(found, find(object, fields, lookup))
+	}
+	if ref := metav1.GetControllerOf(object); ref != nil {
+		found = append(found, Owner{Tool: Operator, Kind: ref.Kind, Ref: types.NamespacedName{Name: ref.Name}, Claim: Possible})
+	}
+	return slices.DeleteFunc(found, func(owner Owner) bool { return owner.Claim == None })
+}
+
+// MadeByKEDA reports whether the object is the autoscaler of a ScaledObject. KEDA puts its label on the ScaledObject too, which is why
+// the label counts only on an object that is not one.
+func MadeByKEDA(object metav1.Object) bool {
+	if custom, ok := object.(*unstructured.Unstructured); ok && custom.GetKind() != "HorizontalPodAutoscaler" {
+		return false
+	}
+	ref, labels := metav1.GetControllerOf(object), object.GetLabels()
+	return ref != nil && ref.Kind == "ScaledObject" ||
+		labels["scaledobject.keda.sh/name"] != "" || labels["app.kubernetes.io/managed-by"] == "keda-operator"
+}
+
+func text(object map[string]any, path ...string) string {
+	value, _, _ := unstructured.NestedString(object, path...)
+	return value
+}
+
+func isTrue(object map[string]any, path ...string) bool {
+	value, _, _ := unstructured.NestedBool(object, path...)
+	return value
+}
+
+// entries returns the objects in a list.
+func entries(object map[string]any, path ...string) []map[string]any {
+	value, _, _ := unstructured.NestedFieldNoCopy(object, path...)
+	list, _ := value.([]any)
+	var found []map[string]any
+	for _, item := range list {
+		if entry, ok := item.(map[string]any); ok {
+			found = append(found, entry)
+		}
+	}
+	return found
+}

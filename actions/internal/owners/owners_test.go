@@ -1,0 +1,151 @@
+package owners
+
+import (
+	"cmp"
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/yaml"
+)
+
+const (
+	kustomized  = "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux-system}"
+	released    = "labels: {helm.toolkit.fluxcd.io/name: shop, helm.toolkit.fluxcd.io/namespace: flux-system}"
+	tracked     = "annotations: {argocd.argoproj.io/tracking-id: 'shop:apps/Deployment:prod/web'}"
+	listsWeb    = "status: {resources: [{group: apps, kind: Deployment, namespace: prod, name: web}]}"
+	selfHealing = "syncPolicy: {automated: {selfHeal: true}}"
+)
+
+func parse(t *testing.T, text string) *unstructured.Unstructured {
+	t.Helper()
+	data, err := yaml.YAMLToJSON([]byte(text))
+	object := new(unstructured.Unstructured)
+	if err == nil {
+		err = object.UnmarshalJSON(data)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return object
+}
+
+func deployment(t *testing.T, metadata string, replicas int) *unstructured.Unstructured {
+	t.Helper()
+	return parse(t, fmt.Sprintf(
+		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: prod, %s}, spec: {replicas: %d}}", metadata, replicas))
+}
+
+func appliedBy(manager, field string) string {
+	return fmt.Sprintf("managedFields: [{manager: %s, operation: Apply, fieldsV1: {'f:spec': {'f:%s': {}}}}]", manager, field)
+}
+
+func TestClaims(t *testing.T) {
+	t.Parallel()
+	lastApplied := func(manifest string) string {
+		return `annotations: {kubectl.kubernetes.io/last-applied-configuration: '` + manifest + `'}, managedFields: [{manager: argocd-controller,
+			fieldsV1: {'f:spec': {'f:replicas': {}}, 'f:metadata': {'f:annotations': {'f:kubectl.kubernetes.io/last-applied-configuration': {}}}}}]`
+	}
+	count, paused := Usual("spec", "replicas"), Rare("spec", "paused")
+	for name, test := range map[string]struct {
+		metadata string
+		replicas int
+		field    Field
+		tool     Tool
+		claim    Claim
+	}{
+		"no marks":                  {"uid: a", 2, count, "", None},
+		"only marked":               {kustomized, 2, count, Kustomization, Possible},
+		"holds the field":           {appliedBy("kustomize-controller", "replicas"), 2, count, Kustomization, Certain},
+		"left the field out":        {kustomized + "," + appliedBy("kustomize-controller", "template"), 2, count, "", None},
+		"scaled to 0 since":         {kustomized + "," + appliedBy("kustomize-controller", "template"), 0, count, Kustomization, Possible},
+		"a rare field":              {kustomized, 2, paused, "", None},
+		"a rare field that it sets": {appliedBy("argocd-controller", "paused"), 2, paused, Application, Certain},
+		"a mark of another object":  {"annotations: {argocd.argoproj.io/tracking-id: 'shop:example.com/Cache:prod/web'}", 2, count, "", None},
+		"an instance label alone":   {"labels: {app.kubernetes.io/instance: shop}", 2, count, "", None},
+		"client-side, a default":    {lastApplied(`{"spec":{}}`), 1, count, "", None},
+		"client-side, declared":     {lastApplied(`{"spec":{"replicas":1}}`), 1, count, Application, Certain},
+		"plain Helm":                {"annotations: {meta.helm.sh/release-name: shop}," + appliedBy("helm", "replicas"), 2, count, Helm, Certain},
+		"Helm run by Flux":          {"annotations: {meta.helm.sh/release-name: shop}," + released, 2, count, HelmRelease, Possible},
+		"an operator":               {"ownerReferences: [{kind: Cache, name: main, controller: true}]", 2, paused, Operator, Possible},
+		"KEDA's label, on no HPA":   {"labels: {scaledobject.keda.sh/name: web}", 2, count, "", None},
+	} {
+		unread := func(Tool, types.NamespacedName) *unstructured.Unstructured { return nil }
+		found := append(Of(deployment(t, test.metadata, test.replicas), []Field{test.field}, unread), Owner{})
+		if found[0].Tool != test.tool || found[0].Claim != test.claim || len(found) > 2 {
+			t.Errorf("%s: got %+v, want %q with the claim %d", name, found[:len(found)-1], test.tool, test.claim)
+		}
+	}
+}
+
+func TestStances(t *testing.T) {
+	t.Parallel()
+	const held = "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/reconcile: disabled}, managedFields: "
+	holder := func(manager string) string {
+		return "{manager: " + manager + ", fieldsV1: {'f:metadata': {'f:labels': {'f:kustomize.toolkit.fluxcd.io/reconcile': {}}}}}"
+	}
+	ignoring := func(target string) string { return "spec: {ignore: [{paths: [/spec/replicas], target: " + target + "}]}" }
+	app := func(spec string) string { return listsWeb + ", spec: {" + spec + "}" }
+	overlooks := func(name string) string {
+		return app(selfHealing + ", ignoreDifferences: [{group: apps, kind: Deployment, name: '" + name + "', jsonPointers: [/spec/replicas]}]")
+	}
+	for name, test := range map[string]struct {
+		metadata, config string
+		want             Stance
+	}{
+		"unreadable":              {kustomized, "", Unknown},
+		"a Kustomization":         {kustomized, "spec: {interval: 10m}", Corrects},
+		"suspended":               {kustomized, "spec: {suspend: true}", Suspended},
+		"for another cluster":     {kustomized, "spec: {suspend: true, kubeConfig: {secretRef: {name: far}}}", Unknown},
+		"ignored by pattern":      {kustomized, ignoring("{kind: Deployment, name: 'w.*'}"), Ignores},
+		"a pattern is anchored":   {kustomized, ignoring("{name: we}"), Corrects},
+		"ignored by label":        {kustomized, ignoring("{labelSelector: a=b}"), Corrects},
+		"a path is no prefix":     {kustomized, "spec: {ignore: [{paths: [/spec/rep]}]}", Corrects},
+		"applied only once":       {kustomized + ", annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}", "", Ignores},
+		"held by Deckhand":        {held + "[" + holder(HoldManager) + "]", "", Held},
+		"held by a person":        {held + "[" + holder("kubectl-label") + "]", "", HeldByOthers},
+		"held by both":            {held + "[" + holder(HoldManager) + "," + holder("kubectl") + "]", "", HeldByOthers},
+		"held by annotation":      {kustomized + ", annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", "", HeldByOthers},
+		"a HelmRelease":           {released, "spec: {}", Tolerates},
+		"that only warns":         {released, "spec: {driftDetection: {mode: warn}}", Tolerates},
+		"that corrects drift":     {released, "spec: {driftDetection: {mode: enabled}}", Corrects},
+		"but not this drift":      {released, "spec: {driftDetection: {mode: enabled, ignore: [{paths: [/spec]}]}}", Ignores},
+		"self-heal":               {tracked, app(selfHealing), Corrects},
+		"no self-heal":            {tracked, app("syncPolicy: {automated: {}}"), Tolerates},
+		"manual sync":             {tracked, app(""), Tolerates},
+		"sync switched off":       {tracked, app("syncPolicy: {automated: {selfHeal: true, enabled: false}}"), Tolerates},
+		"a difference overlooked": {tracked, overlooks(""), Ignores},
+		"in another Deployment":   {tracked, overlooks("api"), Corrects},
+		"not this Application's":  {tracked, "spec: {}, status: {resources: [{group: apps, kind: Deployment, name: api}]}", Unknown},
+	} {
+		found := Of(deployment(t, test.metadata, 2), []Field{Usual("spec", "replicas")},
+			func(tool Tool, _ types.NamespacedName) *unstructured.Unstructured {
+				if test.config == "" {
+					return nil
+				}
+				return parse(t, fmt.Sprintf("{apiVersion: v1, kind: %s, %s}", tool, test.config))
+			})
+		if len(found) != 1 || found[0].Stance != test.want {
+			t.Errorf("%s: got %+v, want the stance %d", name, found, test.want)
+		}
+	}
+}
+
+func TestApplicationIsLookedUpWhereItsMarkSays(t *testing.T) {
+	t.Parallel()
+	for metadata, want := range map[string]string{
+		tracked: "argocd/shop",
+		"annotations: {argocd.argoproj.io/tracking-id: 'team_shop:apps/Deployment:prod/web'}":       "team/shop",
+		"labels: {app.kubernetes.io/instance: shop}, " + appliedBy("argocd-controller", "replicas"): "argocd/shop",
+	} {
+		var got string
+		Of(deployment(t, metadata, 1), []Field{Usual("spec")}, func(_ Tool, ref types.NamespacedName) *unstructured.Unstructured {
+			got = cmp.Or(ref.Namespace, "argocd") + "/" + ref.Name
+			return nil
+		})
+		if got != want {
+			t.Errorf("%s: looked up %q, want %q", metadata, got, want)
+		}
+	}
+}
