@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
@@ -80,18 +81,22 @@ func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func
 		}
 		now := hpa.Summarize(live.Spec)
 		drift := compare(now)
-		manager, who := "", "someone"
-		if holders := holdersOf(live, drift.changed...); len(holders) > 0 {
-			manager = holders[0].Manager
-			who = "“" + manager + "”"
+		var holders []metav1.ManagedFieldsEntry
+		for _, field := range drift.changed {
+			holders = append(holders, owners.Holders(live, "spec", field)...)
 		}
+		who := "someone"
+		if len(holders) > 0 {
+			holders, who = holders[:1], owners.DescribeManager(holders[0].Manager)
+		}
+		own := byDeckhand(holders, watch.Plan)
 		var progress Progress
 		switch inForce := len(drift.changed) == 0; {
-		case s.last.State == Done && (inForce || manager == fieldManager):
+		case s.last.State == Done && (inForce || own):
 			progress = s.last // A later change of Deckhand's own has its own report.
 		case inForce:
 			progress = boundsProgress(live, now)
-		case drift.undone && manager != fieldManager:
+		case drift.undone && !own:
 			progress = Progress{State: PutBack, Summary: fmt.Sprintf("put back to %s by %s", now.Bounds(), who)}
 		default:
 			progress = Progress{State: Replaced, Summary: fmt.Sprintf("changed by %s, now %s", who, now.Bounds())}

@@ -96,7 +96,6 @@ func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 		b = boundsBetween(from, to)
 	}
 	plan := Plan{Change: Change{Target: target, Action: b}, Verb: "Set bounds", Right: rightAutoscale, Needs: autoscalerPermission(live.Name)}
-	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(live)
 	if len(skipped) > 0 {
 		plan.Skipped = "Left alone, because someone has changed the autoscaler since. " + strings.Join(skipped, ". ") + "."
 		plan.Warnings = append(plan.Warnings, plan.Skipped)

@@ -2,6 +2,7 @@ package actions
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
@@ -9,10 +10,10 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
-// fieldManager must not start with "kubectl": Flux strips the fields of such managers.
-const fieldManager = "deckhand"
+const fieldManager = owners.ChangeManager
 
 // Options are the optional parts of a [Cluster].
 type Options struct {
@@ -27,6 +28,11 @@ type Options struct {
 	Integrations []Integration
 	// Dynamic is a client of the same cluster, with the same rights.
 	Dynamic dynamic.Interface
+	// ArgoCDNamespace is where Argo CD keeps its Applications. Empty means "argocd".
+	ArgoCDNamespace string
+	// ImageRollbackOnly says that admission opens no more of a pod template than the tag or digest of each image, sizes and the restart
+	// stamp. A [Rollback] to a revision that differs in more then restores its images alone.
+	ImageRollbackOnly bool
 }
 
 // Cluster plans, applies and follows changes in one Kubernetes cluster. It is safe for concurrent use.
@@ -53,7 +59,13 @@ func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
 	}
 	change.Target.Cluster = c.name
 	plan, err := change.Action.plan(ctx, c, change.Target)
-	return plan, explain(err, change.Target)
+	if err == nil {
+		err = c.askOwners(ctx, &plan)
+	}
+	if err != nil {
+		return Plan{}, c.explainWrite(err, change)
+	}
+	return plan, nil
 }
 
 // PlanTemporary is Plan for a change that will be put back later. It refuses one that cannot be,
@@ -110,20 +122,36 @@ func (c *Cluster) Apply(ctx context.Context, plan Plan, report func(Progress)) (
 	}
 	receipt, err := plan.Change.Action.apply(ctx, c, plan, report)
 	receipt.At = started
-	return receipt, explain(err, plan.Change.Target)
+	if err == nil {
+		receipt.Warning = c.giveUpFields(ctx, plan)
+	}
+	return receipt, c.explainWrite(err, plan.Change)
 }
 
-// Landed reads back whether the plan's write is in the cluster, for when Apply's answer was lost.
+// Landed reads back whether the plan's write is in the cluster, for when Apply's answer was lost. If it is, Landed gives
+// up its fields where Apply would have: see [Owner].
 func (c *Cluster) Landed(ctx context.Context, plan Plan) (Receipt, bool, error) {
 	receipt, landed, err := plan.Change.Action.landed(ctx, c, plan)
+	if landed && err == nil {
+		receipt.Warning = c.giveUpFields(ctx, plan)
+	}
 	return receipt, landed, explain(err, plan.Change.Target)
 }
 
 // Follow calls report whenever the change's progress differs from the last report, and returns
 // when there is no more to say. Unless ctx ends first, the last report is never Working. Follow is
 // driven by watches, and outlasts an API server that is away for a while.
+//
+// A watch that lingers at all does so for at least one interval of each owner that may undo the change.
 func (c *Cluster) Follow(ctx context.Context, watch Watch, report func(Progress)) error {
-	return explain(watch.Plan.Change.Action.follow(ctx, c, watch, report), watch.Plan.Change.Target)
+	watch.Linger = lingerFor(watch)
+	err := watch.Plan.Change.Action.follow(ctx, c, watch, func(progress Progress) {
+		if warning := watch.Receipt.Warning; warning != "" && !slices.Contains(progress.Notes, warning) {
+			progress.Notes = append(slices.Clip(progress.Notes), warning)
+		}
+		report(progress)
+	})
+	return explain(err, watch.Plan.Change.Target)
 }
 
 func (c *Cluster) owns(target Target) error {

@@ -6,11 +6,14 @@ import (
 	"errors"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 )
 
@@ -52,11 +55,20 @@ func isUnavailable(err error) bool {
 func (c *Cluster) patchCustom(
 	ctx context.Context, resource schema.GroupVersionResource, object types.NamespacedName, patch any, subresource ...string,
 ) (*unstructured.Unstructured, error) {
+	return c.patchCustomWith(ctx, resource, object, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+}
+
+// patchCustomWith is [Cluster.patchCustom] under another field manager, or as a dry run.
+func (c *Cluster) patchCustomWith(
+	ctx context.Context, resource schema.GroupVersionResource, object types.NamespacedName, patch any,
+	options metav1.PatchOptions, subresource ...string,
+) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(patch)
 	if err != nil {
 		return nil, err
 	}
-	request := c.client.Discovery().RESTClient().Patch(types.MergePatchType).MaxRetries(0).Param("fieldManager", fieldManager).Body(body)
+	request := c.client.Discovery().RESTClient().Patch(types.MergePatchType).MaxRetries(0).Body(body).
+		SpecificallyVersionedParams(&options, scheme.ParameterCodec, corev1.SchemeGroupVersion)
 	result := aimAt(request, resource, object, subresource...).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err

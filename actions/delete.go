@@ -54,9 +54,6 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	if finalizers := object.GetFinalizers(); len(finalizers) > 0 {
 		plan.Warnings = append(plan.Warnings, phrase.WithDetail("It stays until its finalizers let go", strings.Join(finalizers, ", ")))
 	}
-	if owner := declaredBy(object); owner != "" {
-		plan.Warnings, plan.Contested = append(plan.Warnings, owner+" appears to manage it, and may create it again."), true
-	}
 	if object.GetDeletionTimestamp() != nil {
 		plan.Settled = "already being deleted"
 	}

@@ -65,7 +65,6 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 		Right:  rightAutoscale,
 		Needs:  autoscalerPermission(live.Name),
 	}
-	plan.Warnings, plan.Contested = autoscalerOwnerWarnings(live)
 	if next.Digest == now.Digest {
 		plan.Settled = "already has this spec"
 		return plan, nil

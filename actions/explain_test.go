@@ -96,7 +96,7 @@ func TestAFollowerThatMayNotLookSaysSo(t *testing.T) {
 	}
 }
 
-func TestOwnPolicyHasItsCode(t *testing.T) {
+func TestOwnPolicyIsNotExpectedToRefuseARestart(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	refusal := r.expectRefusal(r.admitBy(`
@@ -111,8 +111,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata: {name: NAME}
 spec: {policyName: NAME, validationActions: [Deny]}
-`, "validatingadmissionpolicybindings", "validatingadmissionpolicies"), actions.Denied, "templates stay")
-	if refusal.Code != actions.CodeTemplatesLocked {
+`, "validatingadmissionpolicybindings", "validatingadmissionpolicies"), actions.Denied, "did not ask for", "templates stay")
+	if refusal.Code != actions.CodeMutated {
 		t.Errorf("the code is %q", refusal.Code)
 	}
 }

@@ -1,97 +1,179 @@
 package actions
 
 import (
-	"encoding/json"
-	"fmt"
+	"cmp"
+	"context"
 	"slices"
-	"strings"
+	"time"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
-// gitOpsTool keeps objects as Git declares them. It shows by its marks, or by its field managers.
-type gitOpsTool struct {
-	name            string
-	marks, managers []string
+const (
+	// ownerReadTimeout bounds the read of an owner's settings, which only sharpens a warning.
+	ownerReadTimeout = 3 * time.Second
+	// assumedInterval stands in for one that could not be read. It is what Flux's bootstrap sets.
+	assumedInterval = 10 * time.Minute
+	// passAllowance is how long an owner may take over one pass.
+	passAllowance = time.Minute
+)
+
+// Owner is a tool or an operator that sets what a plan changes. The plan's warnings or effects say what it will do.
+type Owner struct {
+	// Name is as people know it: "Flux", or "Cache “main”".
+	Name string `json:"name"`
+	// Undoes is set if it should be expected to put the change back, and Held if it would but for a hold of Deckhand's.
+	Undoes bool `json:"undoes,omitempty"`
+	Held   bool `json:"held,omitempty"`
+	// Interval is the longest that it takes to notice a change.
+	Interval time.Duration `json:"interval,omitempty"`
+	// Conflicts is set if its next deploy would fail on fields that Deckhand holds. [Cluster.Apply] then gives those up.
+	Conflicts bool `json:"conflicts,omitempty"`
 }
 
-var gitOpsTools = []gitOpsTool{
-	{"Argo CD", []string{"argocd.argoproj.io/tracking-id"}, []string{"argocd-controller", "argocd-application-controller"}},
-	{"Flux", []string{"kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"}, []string{"kustomize-controller", "helm-controller"}},
+// fieldWriter is an action that knows which fields of its target it writes. Any other is taken to write all of the spec.
+type fieldWriter interface {
+	writes() []owners.Field
 }
 
-func (t gitOpsTool) marked(object metav1.Object) bool {
-	return slices.ContainsFunc(t.marks, func(key string) bool { return object.GetLabels()[key] != "" || object.GetAnnotations()[key] != "" })
+func (Scale) writes() []owners.Field    { return []owners.Field{owners.Usual("spec", "replicas")} }
+func (Pause) writes() []owners.Field    { return []owners.Field{owners.Rare("spec", "paused")} }
+func (Rollback) writes() []owners.Field { return []owners.Field{owners.Usual("spec", "template")} }
+
+func (Restart) writes() []owners.Field {
+	return []owners.Field{owners.Rare("spec", "template", "metadata", "annotations", podspec.RestartAnnotation)}
 }
 
-func (t gitOpsTool) among(entries []metav1.ManagedFieldsEntry) bool {
-	return slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool { return slices.Contains(t.managers, entry.Manager) })
+func (MakePermanent) writes() []owners.Field {
+	return []owners.Field{owners.Usual("spec", "template", "spec", "containers")}
 }
 
-func madeByKEDA(hpa *autoscalingv2.HorizontalPodAutoscaler) bool {
-	ref := metav1.GetControllerOf(hpa)
-	return ref != nil && ref.Kind == "ScaledObject" ||
-		hpa.Labels["scaledobject.keda.sh/name"] != "" || hpa.Labels["app.kubernetes.io/managed-by"] == "keda-operator"
-}
-
-// controllerName names the object's controller, or nothing.
-func controllerName(object metav1.Object) string {
-	ref := metav1.GetControllerOf(object)
-	if ref == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s “%s”", phrase.Shorten(ref.Kind, 63), phrase.Shorten(ref.Name, 253))
-}
-
-// declaredBy names the tool or operator that appears to keep the object as it is, or nothing.
-func declaredBy(object metav1.Object) string {
-	if hpa, ok := object.(*autoscalingv2.HorizontalPodAutoscaler); ok && madeByKEDA(hpa) {
-		return "KEDA"
-	}
-	for _, tool := range gitOpsTools {
-		if tool.marked(object) || tool.among(object.GetManagedFields()) {
-			return tool.name
+func (b Bounds) writes() []owners.Field {
+	var fields []owners.Field
+	for field, value := range b.written() {
+		if value != nil {
+			fields = append(fields, owners.Usual("spec", hpa.Field(field).Key()))
 		}
 	}
-	return controllerName(object)
+	return fields
 }
 
-func autoscalerOwnerWarnings(hpa *autoscalingv2.HorizontalPodAutoscaler) (warnings []string, contested bool) {
-	owner := declaredBy(hpa)
-	if owner == "" {
-		return nil, false
+func (Suspend) writes() []owners.Field { return []owners.Field{owners.Rare("spec", "suspend")} }
+
+// writes is nothing for a hold, whose own plan is all about the owner.
+func (Hold) writes() []owners.Field { return nil }
+
+// fieldsWritten returns the fields of its target that a plan writes. A pod has no owner that would mind: it is there to be replaced.
+func fieldsWritten(plan Plan) []owners.Field {
+	target := plan.Change.Target
+	writesTarget := slices.ContainsFunc(plan.Needs, func(need Permission) bool {
+		return need.Name == target.Name && need.Resource == target.Kind.Resource().Resource &&
+			slices.Contains([]string{"patch", "update", "delete"}, need.Verb) && (need.Subresource == "" || need.Subresource == "scale")
+	})
+	if !writesTarget || plan.Settled != "" || target.Kind.Resource().Group == "" {
+		return nil
 	}
-	return []string{owner + " appears to manage this autoscaler, and is likely to put the change back. A lasting change belongs there."}, true
+	if action, ok := plan.Change.Action.(fieldWriter); ok {
+		return action.writes()
+	}
+	return []owners.Field{owners.Usual("spec")}
 }
 
-// holdersOf returns the field managers of these fields of the spec, in that order. Whoever changes a
-// value becomes its only holder, except that a scale to 0 leaves it with none.
-func holdersOf(object metav1.Object, fields ...string) []metav1.ManagedFieldsEntry {
-	var holders []metav1.ManagedFieldsEntry
-	for _, field := range fields {
-		for _, entry := range object.GetManagedFields() {
-			var held struct {
-				Spec map[string]json.RawMessage `json:"f:spec"`
-			}
-			if entry.FieldsV1 == nil {
-				continue
-			}
-			if encoded, err := entry.FieldsV1.MarshalJSON(); err == nil && json.Unmarshal(encoded, &held) == nil && held.Spec["f:"+field] != nil {
-				holders = append(holders, entry)
-			}
+// askOwners adds to a plan who else sets the fields that it writes, what they will do, and the hold that would stop them.
+func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
+	fields := fieldsWritten(*plan)
+	if len(fields) == 0 {
+		return nil
+	}
+	object, err := c.getObject(ctx, plan.Change.Target)
+	if err != nil {
+		return err
+	}
+	_, deletes := plan.Change.Action.(Delete)
+	var rivals []owners.Owner
+	contestedBefore := plan.Contested
+	for _, owner := range c.ownersOf(ctx, object, fields) {
+		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
+		switch {
+		case deletes && (undoes || held || owner.Stance == owners.HeldByOthers):
+			// A hold on an object goes with it.
+			plan.Warnings, plan.Contested = append(plan.Warnings, ownerName(owner)+" appears to manage it, and may create it again."), true
+			continue
+		case undoes:
+			plan.Warnings, plan.Contested = append(plan.Warnings, ownerWarning(owner, plan.Change.Target)), true
+		default:
+			plan.Effects = append(plan.Effects, ownerNote(owner, plan.Change.Target))
+		}
+		if undoes || held {
+			rivals = append(rivals, owner)
+		}
+		conflicts := owner.Conflicts && !deletes
+		plan.Owners = append(plan.Owners, Owner{Name: ownerName(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: conflicts})
+	}
+	// A hold is offered only where it alone makes the change stick.
+	if len(rivals) == 1 && !contestedBefore && c.canHold(rivals[0]) {
+		plan.Hold = &Change{Target: plan.Change.Target, Action: holdOn(rivals[0])}
+	}
+	return c.checkGivingUp(ctx, plan, object)
+}
+
+func (c *Cluster) ownersOf(ctx context.Context, object *unstructured.Unstructured, fields []owners.Field) []owners.Owner {
+	return owners.Of(object, fields, func(tool owners.Tool, ref types.NamespacedName) *unstructured.Unstructured {
+		ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
+		defer cancel()
+		config, _ := c.getOwner(ctx, tool, ref) // An owner that cannot be read is expected to do its worst.
+		return config
+	})
+}
+
+// getOwner reads a Kustomization, a HelmRelease or an Application.
+func (c *Cluster) getOwner(ctx context.Context, tool owners.Tool, ref types.NamespacedName) (*unstructured.Unstructured, error) {
+	client, err := c.custom(ctx, integrationOf(tool), tool.Resource())
+	if err != nil {
+		return nil, err
+	}
+	return client.Namespace(cmp.Or(ref.Namespace, c.options.ArgoCDNamespace, "argocd")).Get(ctx, ref.Name, metav1.GetOptions{})
+}
+
+func integrationOf(tool owners.Tool) Integration {
+	if tool == owners.Application {
+		return IntegrationArgoCD
+	}
+	return IntegrationFlux
+}
+
+// getObject reads a target of any API group but the core one, and refuses a namesake.
+func (c *Cluster) getObject(ctx context.Context, target Target) (*unstructured.Unstructured, error) {
+	result := aimAt(c.client.Discovery().RESTClient().Get(), target.Kind.Resource(), target.key()).Do(ctx)
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	answer, _ := result.Raw() // The error is the one above.
+	object := new(unstructured.Unstructured)
+	if err := object.UnmarshalJSON(answer); err != nil {
+		return nil, err
+	}
+	if target.UID != "" && target.UID != object.GetUID() {
+		return nil, namesake(target)
+	}
+	return object, nil
+}
+
+// lingerFor stretches a watch over a whole interval of each owner that is expected to undo the change.
+func lingerFor(watch Watch) time.Time {
+	until := watch.Linger
+	for _, owner := range watch.Plan.Owners {
+		// Flux adds up to a tenth to each interval, at random.
+		interval := cmp.Or(owner.Interval, assumedInterval)
+		if end := watch.Receipt.At.Add(interval + interval/10 + passAllowance); owner.Undoes && !until.IsZero() && end.After(until) {
+			until = end
 		}
 	}
-	return holders
-}
-
-// isAutomaton guesses whether a field manager is a controller, rather than a person's tool.
-func isAutomaton(entry metav1.ManagedFieldsEntry) bool {
-	if strings.HasPrefix(entry.Manager, "kubectl") {
-		return false
-	}
-	return entry.Operation == metav1.ManagedFieldsOperationApply ||
-		slices.ContainsFunc([]string{"controller", "operator", "keda", "autoscaler"}, func(word string) bool { return strings.Contains(entry.Manager, word) })
+	return until
 }

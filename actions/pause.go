@@ -98,7 +98,11 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 		return c.followRollout(ctx, watch, report, p.heldBy)
 	}
 	target := watch.Plan.Change.Target
+	fate := p.fateJudge(ctx, c, watch)
 	return c.watchUntil(ctx, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
+		if progress, _ := fate.judge(now, watch); progress.State == PutBack {
+			return progress, true
+		}
 		switch w := now.workload; {
 		case w == nil:
 			return workloadDeleted(target), true

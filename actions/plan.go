@@ -29,6 +29,12 @@ type Plan struct {
 	Confirm bool `json:"confirm,omitempty"`
 	// Contested is set when a controller is likely to put the change back. Warnings say which.
 	Contested bool `json:"contested,omitempty"`
+	// Owners are the tools and operators that set what the change writes.
+	Owners []Owner `json:"owners,omitempty"`
+	// Hold would keep the owner from undoing the change. It is to be applied first, and its inverse last.
+	Hold *Change `json:"hold,omitempty"`
+	// Proceed labels the button that confirms the plan, where it does less than was asked.
+	Proceed string `json:"proceed,omitempty"`
 	// Instead are better ways to the same end, as changes for the person to look over.
 	Instead []Offer `json:"instead,omitempty"`
 	// Rollout is how pods will be replaced, for a change that rolls them.
@@ -66,6 +72,8 @@ type Permission struct {
 	Resource    string `json:"resource"`
 	Subresource string `json:"subresource,omitempty"`
 	Name        string `json:"name,omitempty"`
+	// Namespace is set only where it is not the target's.
+	Namespace string `json:"namespace,omitempty"`
 }
 
 // Outcome holds the values that a change sets.

@@ -48,6 +48,8 @@ type Progress struct {
 	Pods []PodProgress `json:"pods,omitempty"`
 	// Notes are further findings, a sentence each.
 	Notes []string `json:"notes,omitempty"`
+	// Revision is the one that Git has moved on to since a [Hold] began.
+	Revision string `json:"revision,omitempty"`
 	// Offers are what a person may want to do about it.
 	Offers []Offer `json:"offers,omitempty"`
 }
@@ -84,6 +86,10 @@ type Receipt struct {
 	Generation int64     `json:"generation,omitempty"`
 	// Template is a digest of a workload's pod template. Another digest means another rollout.
 	Template string `json:"template,omitempty"`
+	// Revision is where Git stood when a [Hold] began.
+	Revision string `json:"revision,omitempty"`
+	// Warning says what went wrong after the write had landed. [Cluster.Follow] adds it to the notes of each report.
+	Warning string `json:"warning,omitempty"`
 }
 
 // Watch says what to follow, and for how long.

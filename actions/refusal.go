@@ -28,6 +28,10 @@ const (
 	CodeTemplatesLocked Code = "templates-locked"
 	// CodeBudget means that a PodDisruptionBudget has no room for an eviction now.
 	CodeBudget Code = "budget"
+	// CodeMutated means that this policy refused an edit that was not Deckhand's.
+	CodeMutated Code = "mutated"
+	// CodeNoApplication means that Argo CD's Application is not where [Options] says to look.
+	CodeNoApplication Code = "no-application"
 	// CodeWhichContainer means that a resize has to name a container. There is an example for each.
 	CodeWhichContainer Code = "which-container"
 	// CodeTooManyPods means that a resize reaches too many pods. The example has the most that it may.

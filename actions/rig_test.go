@@ -44,8 +44,12 @@ type rigTransport struct {
 
 func (rt rigTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	_, path, _ := strings.Cut(request.URL.Path, rt.rig.Name+"/")
+	method := request.Method
+	if request.URL.Query().Has("dryRun") {
+		method = "DRY-RUN"
+	}
 	rt.rig.mu.Lock()
-	rt.rig.requests = append(rt.rig.requests, request.Method+" "+path)
+	rt.rig.requests = append(rt.rig.requests, method+" "+path)
 	intercept := rt.rig.intercept
 	rt.rig.mu.Unlock()
 	if intercept != nil {
@@ -113,7 +117,7 @@ func (r *rig) takeRequests() []string {
 func (r *rig) expectNoWrite() {
 	r.t.Helper()
 	for _, request := range r.takeRequests() {
-		if !strings.HasPrefix(request, "GET ") {
+		if !strings.HasPrefix(request, "GET ") && !strings.HasPrefix(request, "DRY-RUN ") {
 			r.t.Errorf("unexpected write: %s", request)
 		}
 	}

@@ -17,6 +17,7 @@ const (
 	rightDeleteWorkload Right = "delete-workload"
 	rightDrain          Right = "drain"
 	rightEvict          Right = "evict"
+	rightHold           Right = "hold"
 	rightMakePermanent  Right = "make-permanent"
 	rightPause          Right = "pause"
 	rightResize         Right = "resize"

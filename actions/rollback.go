@@ -26,6 +26,9 @@ type Rollback struct {
 	// changes whenever it is restored, so it alone pins nothing.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
+	// ImageOnly restores only the tag or digest of each image, within its repository. Planning sets it where no more is allowed:
+	// see [Options].
+	ImageOnly bool `json:"imageOnly,omitempty"`
 }
 
 func (Rollback) name() string    { return "rollback" }
@@ -45,8 +48,9 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 		return Plan{}, err
 	}
 	present := podspec.Digest(w.template)
-	if r.To == "" {
-		r = Rollback{Revision: goal.number, From: present, To: goal.digest}
+	pinned := r.To != ""
+	if !pinned {
+		r.Revision, r.From, r.To = goal.number, present, podspec.Digest(r.restored(w, goal))
 	}
 	plan := Plan{Change: Change{Target: w.target, Action: r}, Verb: "Roll back", Right: rightRollback, Needs: w.patchPermission()}
 	if present == r.To {
@@ -56,16 +60,22 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	if err := r.holds(w); err != nil {
 		return Plan{}, err
 	}
+	if r, err = r.rehearse(ctx, c, w, goal, !pinned); err != nil {
+		return Plan{}, err
+	}
+	template := r.restored(w, goal)
+	plan.Change.Action = r
+	noteWhatStays(&plan, template, goal)
 	from := "latest"
 	if i := slices.IndexFunc(revisions, func(stored storedRevision) bool { return stored.digest == present }); i >= 0 {
 		from = strconv.FormatInt(revisions[i].number, 10)
 	}
 	plan.Confirm = true
 	plan.Edits = []Edit{{Field: "Revision", From: from, To: strconv.FormatInt(goal.number, 10)}}
-	plan.Edits = append(plan.Edits, editsOf(podspec.Edits(w.template, goal.template))...)
-	plan.Outcome = outcomeOf(sizes.Changed(w.template, goal.template)...)
+	plan.Edits = append(plan.Edits, editsOf(podspec.Edits(w.template, template))...)
+	plan.Outcome = outcomeOf(sizes.Changed(w.template, template)...)
 	restored := *w
-	restored.template = goal.template
+	restored.template = template
 	c.previewInto(&plan, &restored)
 	if err := c.warnOfBlockedRollback(ctx, &plan, w, goal); err != nil {
 		return Plan{}, err
@@ -97,6 +107,8 @@ func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevisio
 
 func (r Rollback) means(stored storedRevision, w *workload) bool {
 	switch {
+	case r.To != "" && r.ImageOnly:
+		return stored.number == r.Revision && podspec.Digest(r.restored(w, stored)) == r.To
 	case r.To != "":
 		return stored.digest == r.To
 	case r.Revision != 0:
@@ -137,10 +149,6 @@ func (c *Cluster) warnOfBlockedRollback(ctx context.Context, plan *Plan, w *work
 }
 
 func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	type replacement struct {
-		Directive string `json:"$patch"`
-		*corev1.PodTemplateSpec
-	}
 	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
 		if err := r.holds(w); err != nil {
 			return nil, err
@@ -150,9 +158,10 @@ func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progr
 			return nil, err
 		}
 		goal, err := r.choose(w, revisions)
-		return struct {
-			Template replacement `json:"template"`
-		}{replacement{"replace", goal.template}}, err
+		if err != nil {
+			return nil, err
+		}
+		return replaceTemplate(r.restored(w, goal)), nil
 	})
 }
 
@@ -163,5 +172,6 @@ func (r Rollback) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, b
 func (r Rollback) heldBy(w *workload) bool { return podspec.Digest(w.template) == r.To }
 
 func (r Rollback) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report, r.heldBy)
+	// The receipt has the template as admission left it, which a webhook may have added to.
+	return c.followRollout(ctx, watch, report, func(w *workload) bool { return podspec.Digest(w.template) == watch.Receipt.Template })
 }

@@ -22,12 +22,20 @@ const daemonGenerationLabel = "pod-template-generation"
 const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays until someone deletes it."
 
 // followRollout follows the rollout of the template that the receipt names. If it names none, the
-// first one seen is meant. InForce tells whether a workload still has what the change wrote.
+// first one seen is meant. InForce tells whether a workload still has what the change wrote. A change that can be
+// undone stays under watch once it is done.
 func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress), inForce func(*workload) bool) error {
 	target := watch.Plan.Change.Target
 	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.canRollBack(ctx, target)}
 	what := watched{target: target, ownPods: true, failedCreates: true}
+	var fate fateJudge
+	if action, ok := watch.Plan.Change.Action.(undoable); ok {
+		fate, what.lingers = action.fateJudge(ctx, c, watch), true
+	}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+		if progress, stop := fate.judge(now, watch); progress.State != "" {
+			return progress, stop
+		}
 		if judge.receipt.Template == "" && now.workload != nil {
 			judge.receipt.Template = podspec.Digest(now.workload.template)
 		}

@@ -8,20 +8,23 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
-// autoscalerManager is the field manager under which the autoscaler controller writes.
-const autoscalerManager = "kube-controller-manager"
-
 func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true}
+	scalers := scaleWitness{cluster: c, watch: watch}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(what.target), true
 		case w.replicas != s.To:
-			progress := s.judgeOverride(now)
+			holders, known := scalers.whoScaled(ctx, now)
+			if !known {
+				return Progress{}, false
+			}
+			progress := s.judgeOverride(now, holders)
 			progress.Overwritten = true
 			return progress, true
 		case now.last.State == Done:
@@ -68,8 +71,8 @@ func (s Scale) judgePods(now snapshot, receipt Receipt) Progress {
 
 // judgeOverride says who set another count. Where Deckhand itself went on from a change that was done,
 // that verdict stands.
-func (s Scale) judgeOverride(now snapshot) Progress {
-	count, holders := now.workload.replicas, holdersOf(now.workload, "replicas")
+func (s Scale) judgeOverride(now snapshot, holders []metav1.ManagedFieldsEntry) Progress {
+	count := now.workload.replicas
 	if len(holders) == 0 {
 		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d since", count)}
 	}
@@ -79,14 +82,11 @@ func (s Scale) judgeOverride(now snapshot) Progress {
 		}
 		return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d by a later change", count)}
 	}
-	who := "“" + holders[0].Manager + "”"
-	if holders[0].Manager == autoscalerManager {
-		who = "an autoscaler (" + who + ")"
-	}
+	who := owners.DescribeManager(holders[0].Manager)
 	switch {
 	case s.From != nil && count == *s.From:
 		return Progress{State: PutBack, Summary: fmt.Sprintf("put back to %d by %s", count, who)}
-	case isAutomaton(holders[0]):
+	case owners.IsAutomaton(holders[0]):
 		return Progress{State: PutBack, Summary: fmt.Sprintf("overridden to %d by %s", count, who)}
 	}
 	return Progress{State: Replaced, Summary: fmt.Sprintf("scaled to %d by %s", count, who)}

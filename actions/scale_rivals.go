@@ -5,14 +5,17 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
-// warnOfRivals adds to a plan whatever else sets the workload's replicas.
+// warnOfRivals adds to a plan the autoscalers that set the workload's replicas.
 func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to int32) error {
 	autoscalers, err := c.autoscalersOver(ctx, w)
 	if apierrors.IsForbidden(err) {
@@ -23,7 +26,7 @@ func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to 
 	var warnings []string
 	for _, hpa := range autoscalers {
 		warnings = append(warnings, autoscalerReaction(hpa, to))
-		if madeByKEDA(hpa) {
+		if owners.MadeByKEDA(hpa) {
 			warnings = append(warnings, fmt.Sprintf("KEDA manages autoscaler “%s”. It may put back both the count and the bounds, so a lasting change belongs in its ScaledObject.", hpa.Name))
 		}
 	}
@@ -31,7 +34,6 @@ func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to 
 		fitted := boundsToFit(autoscalers[0], w.replicas, to)
 		plan.Instead = []Offer{{Label: "Edit bounds", Change: Change{Target: w.sibling(KindAutoscaler, autoscalers[0]), Action: fitted}}}
 	}
-	warnings = append(warnings, replicaOwnerWarnings(w)...)
 	plan.Warnings, plan.Contested = append(plan.Warnings, warnings...), len(warnings) > 0
 	return nil
 }
@@ -94,22 +96,38 @@ func boundsToFit(hpa *autoscalingv2.HorizontalPodAutoscaler, from, to int32) Bou
 	return Bounds{Min: &least, Max: &most}
 }
 
-// replicaOwnerWarnings names the GitOps tools and operators that appear to declare the count.
-func replicaOwnerWarnings(w *workload) []string {
-	holders := holdersOf(w, "replicas")
-	var warnings []string
-	for _, tool := range gitOpsTools {
-		switch wrote := tool.among(w.GetManagedFields()); {
-		case tool.among(holders):
-			warnings = append(warnings, tool.name+" sets this workload’s replicas, and is likely to put the count back when it next syncs.")
-		case wrote && len(holders) == 0 && w.replicas > 0:
-			// It left the count out, and nobody has taken the field from it.
-		case wrote || tool.marked(w):
-			warnings = append(warnings, tool.name+" manages this workload. If the count is in Git, it will be put back at the next sync.")
+// autoscalerReportLag is how long after a scale its autoscaler may take to say so in its status.
+const autoscalerReportLag = 3 * time.Second
+
+// scaleWitness finds out who changed a count after a write.
+type scaleWitness struct {
+	cluster *Cluster
+	watch   Watch
+	// noticed is when the other count was first seen.
+	noticed time.Time
+}
+
+// whoScaled returns the field managers of the count, or false if it is too early to tell. The API server keeps none for a count that no
+// manifest sets, which is the advised way to run under an autoscaler. The autoscaler's own status is then the only evidence.
+func (s *scaleWitness) whoScaled(ctx context.Context, now snapshot) ([]metav1.ManagedFieldsEntry, bool) {
+	w := now.workload
+	if holders := owners.Holders(w, "spec", "replicas"); len(holders) > 0 || w.replicas == 0 {
+		return holders, true
+	}
+	if s.noticed.IsZero() {
+		s.noticed = now.now
+	}
+	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
+	defer cancel()
+	autoscalers, _ := s.cluster.autoscalersOver(ctx, w) // Without them, nobody is named.
+	for _, cached := range autoscalers {
+		live, err := s.cluster.client.AutoscalingV2().HorizontalPodAutoscalers(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
+		if err != nil || live.Status.LastScaleTime == nil || live.Status.DesiredReplicas != w.replicas {
+			continue
+		}
+		if !live.Status.LastScaleTime.Time.Before(s.watch.Receipt.At.Truncate(time.Second)) {
+			return []metav1.ManagedFieldsEntry{{Manager: owners.AutoscalerManager}}, true
 		}
 	}
-	if owner := controllerName(w); owner != "" {
-		warnings = append(warnings, owner+" owns this workload, and its operator is likely to put the count back.")
-	}
-	return warnings
+	return nil, len(autoscalers) == 0 || now.now.Sub(s.noticed) > autoscalerReportLag
 }

@@ -19,6 +19,10 @@ func (t Target) String() string {
 	return string(t.Kind) + " " + t.Namespace + "/" + t.Name
 }
 
+func (t Target) key() types.NamespacedName {
+	return types.NamespacedName{Namespace: t.Namespace, Name: t.Name}
+}
+
 // is reports whether both name one object. The cluster's name plays no part, since it is a setting and can change.
 func (t Target) is(other Target) bool {
 	t.Cluster, other.Cluster = "", ""

@@ -56,7 +56,7 @@ func sendOnce(request *rest.Request) *rest.Request {
 // merge patch, on condition that w is still the stored version. It returns the result.
 func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryRun ...string) (*workload, error) {
 	type precondition struct {
-		ResourceVersion string `json:"resourceVersion"`
+		ResourceVersion string `json:"resourceVersion,omitempty"`
 	}
 	patch, err := json.Marshal(struct {
 		Metadata precondition `json:"metadata"`

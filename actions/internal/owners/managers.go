@@ -15,8 +15,8 @@ const (
 	HoldManager = "deckhand-hold"
 )
 
-// autoscalerManager is the field manager under which the autoscaler controller writes.
-const autoscalerManager = "kube-controller-manager"
+// AutoscalerManager is the field manager under which the autoscaler controller writes.
+const AutoscalerManager = "kube-controller-manager"
 
 // toolOf returns the tool that writes under a field manager, or nothing.
 func toolOf(manager string) Tool {
@@ -73,7 +73,7 @@ func IsAutomaton(entry metav1.ManagedFieldsEntry) bool {
 // DescribeManager names a field manager for people, as in "Flux (“kustomize-controller”)".
 func DescribeManager(manager string) string {
 	quoted := "“" + manager + "”"
-	if manager == autoscalerManager {
+	if manager == AutoscalerManager {
 		return "an autoscaler (" + quoted + ")"
 	}
 	if tool := toolOf(manager); tool != "" {

@@ -85,7 +85,9 @@ func TestStances(t *testing.T) {
 	holder := func(manager string) string {
 		return "{manager: " + manager + ", fieldsV1: {'f:metadata': {'f:labels': {'f:kustomize.toolkit.fluxcd.io/reconcile': {}}}}}"
 	}
-	ignoring := func(target string) string { return "spec: {ignore: [{paths: [/spec/replicas], target: " + target + "}]}" }
+	ignoring := func(target string) string {
+		return "spec: {ignore: [{paths: [/spec/replicas], target: " + target + "}]}"
+	}
 	app := func(spec string) string { return listsWeb + ", spec: {" + spec + "}" }
 	overlooks := func(name string) string {
 		return app(selfHealing + ", ignoreDifferences: [{group: apps, kind: Deployment, name: '" + name + "', jsonPointers: [/spec/replicas]}]")

@@ -63,7 +63,9 @@ func (s Switch) path() []string {
 }
 
 // Holders returns the field managers of the switch, on the object that bears it.
-func (s Switch) Holders(bearer metav1.Object) []metav1.ManagedFieldsEntry { return Holders(bearer, s.path()...) }
+func (s Switch) Holders(bearer metav1.Object) []metav1.ManagedFieldsEntry {
+	return Holders(bearer, s.path()...)
+}
 
 // Position reads the switch on the object that bears it. A hold that someone else has set too is theirs.
 func (s Switch) Position(bearer *unstructured.Unstructured) Position {

@@ -19,6 +19,10 @@ func Next(refusal *actions.Refusal) string {
 	switch refusal.Code {
 	case actions.CodeTemplatesLocked:
 		return refusal.Next + " To allow that, set the chart value allowTemplateChanges."
+	case actions.CodeMutated:
+		return refusal.Next + " The chart value for that is admissionPolicy.ignoredAnnotationPrefixes."
+	case actions.CodeNoApplication:
+		return refusal.Next + " The chart value argocdNamespace says where Deckhand looks."
 	case actions.CodeWhichContainer:
 		return "Say which, with " + example + "."
 	case actions.CodeTooManyPods:

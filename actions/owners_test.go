@@ -1,0 +1,130 @@
+package actions_test
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+// applyAs is a tool's server-side apply.
+func (r *rig) applyAs(manager, name, manifest string) {
+	r.t.Helper()
+	options := metav1.PatchOptions{FieldManager: manager, Force: new(true)}
+	_, err := r.Client.AppsV1().Deployments(r.Name).Patch(r.t.Context(), name, types.ApplyPatchType, []byte(manifest), options)
+	r.must(err)
+}
+
+func declaring(container string) string {
+	return "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [" + container + "]}}}}"
+}
+
+func permanentCPU(cpu string) actions.MakePermanent {
+	requests := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+	return actions.MakePermanent{Container: "app", Resources: corev1.ResourceRequirements{Requests: requests}}
+}
+
+func TestEveryWriteNamesItsOwners(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	owned, synced := r.run(actions.KindDeployment, "owned", "replicas: 0"), r.run(actions.KindDeployment, "synced", "replicas: 0")
+	r.patch(owned, `{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Shop","name":"main","uid":"1","controller":true}]}}`)
+	r.patch(synced, `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/name":"shop"}}}`)
+	r.release(owned, "shop/app:2")
+	r.release(synced, "shop/app:2")
+	for _, test := range []struct {
+		action actions.Action
+		inGit  bool
+	}{
+		{actions.Scale{To: 1}, true},
+		{actions.Rollback{}, true},
+		{permanentCPU("20m"), true},
+		{actions.Delete{}, true},
+		{actions.Restart{}, false},
+		{actions.Pause{Paused: true}, false},
+	} {
+		r.expectSaid(r.plan(owned, test.action).Warnings, "Shop “main”")
+		if plan := r.plan(synced, test.action); plan.Contested != test.inGit {
+			t.Errorf("%T under Flux: Contested = %t with %q", test.action, plan.Contested, plan.Warnings)
+		}
+	}
+}
+
+func TestAnUndoneTemplateIsToldFromANewerOne(t *testing.T) {
+	t.Parallel()
+	const byFlux = "put back by Flux (“kustomize-controller”)"
+	for name, test := range map[string]struct {
+		action    actions.Action
+		container string
+		state     actions.State
+		summary   string
+	}{
+		"rollback undone":  {actions.Rollback{}, "{name: app, image: 'shop/app:2'}", actions.PutBack, byFlux},
+		"rollback, a fix":  {actions.Rollback{}, "{name: app, image: 'shop/app:3'}", actions.Done, "0/0 ready"},
+		"size undone":      {permanentCPU("20m"), "{name: app, resources: {requests: {cpu: 10m}}}", actions.PutBack, byFlux},
+		"size, a new size": {permanentCPU("20m"), "{name: app, resources: {requests: {cpu: 30m}}}", actions.Done, "0/0 ready"},
+		"restart, a fix":   {actions.Restart{}, "{name: app, image: 'shop/app:3'}", actions.Done, "0/0 ready"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			web := r.run(actions.KindDeployment, "web", "replicas: 0")
+			r.patch(web, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop/app:2","resources":{"requests":{"cpu":"10m"}}}]}}}}`)
+			r.WaitReady("deployment", "web")
+			trail := r.follow(lingering(r.write(web, test.action)))
+			trail.reaches(actions.Done, "")
+			r.applyAs("kustomize-controller", "web", declaring(test.container))
+			trail.endsIn(test.state, test.summary)
+		})
+	}
+}
+
+func TestAWatchOutlastsTheOwnersInterval(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	web := r.underFlux("web", "")
+	watch := r.write(web, actions.Scale{To: 1})
+	watch.Linger = time.Now().Add(-time.Second)
+	trail := r.follow(watch)
+	trail.reaches(actions.Done, "")
+	r.applyAs("kustomize-controller", "web", "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 0}}")
+	trail.endsIn(actions.PutBack, "put back to 0 by Flux (“kustomize-controller”)")
+}
+
+func TestFieldsAreGivenUpEvenIfTheAnswerWasLost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	manifest := workloadYAML(actions.KindDeployment, "web", "replicas: 1")
+	r.applyAs("helm", "web", manifest)
+	web := actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "web"}
+	r.patch(web, `{"metadata":{"annotations":{"meta.helm.sh/release-name":"shop"}}}`)
+	upgrade := func() error {
+		options := metav1.PatchOptions{FieldManager: "helm", DryRun: []string{metav1.DryRunAll}}
+		_, err := r.Client.AppsV1().Deployments(r.Name).Patch(t.Context(), "web", types.ApplyPatchType, []byte(manifest), options)
+		return err
+	}
+	plan := r.plan(web, actions.Scale{To: 2})
+	r.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.Method == http.MethodPatch {
+			return nil, http.ErrHandlerTimeout
+		}
+		return next.RoundTrip(request)
+	})
+	receipt, err := r.cluster.Apply(t.Context(), plan, nil)
+	r.must(err)
+	if upgrade() == nil {
+		t.Fatal("a field that Deckhand holds gives no conflict")
+	}
+	r.expectSaid(r.follow(actions.Watch{Plan: plan, Receipt: receipt}).endsIn(actions.Done, "").Notes, "--force-conflicts")
+
+	r.interceptWith(nil)
+	_, _, err = r.cluster.Landed(t.Context(), plan)
+	r.must(err)
+	r.must(upgrade())
+}

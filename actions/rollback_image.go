@@ -1,0 +1,88 @@
+package actions
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+)
+
+// restored returns the template that the rollback makes of the workload's, given the revision to return to.
+func (r Rollback) restored(w *workload, goal storedRevision) *corev1.PodTemplateSpec {
+	if r.ImageOnly {
+		return podspec.WithTagsOf(w.template, goal.template)
+	}
+	return goal.template
+}
+
+// rehearse tries the rollback as a dry run, so that nobody confirms what admission would refuse. Where the policy opens only images, a
+// rollback that is not pinned yet narrows itself to those. It returns the one that passed.
+func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal storedRevision, mayNarrow bool) (Rollback, error) {
+	err := r.dryRun(ctx, c, w, goal)
+	if !isLocked(err) || !c.options.ImageRollbackOnly {
+		return r, err
+	}
+	narrow := r
+	narrow.ImageOnly = true
+	narrow.To = podspec.Digest(narrow.restored(w, goal))
+	if err := narrow.dryRun(ctx, c, w, goal); err != nil {
+		return r, blameWebhook(err)
+	}
+	if narrow.To == r.From || !mayNarrow {
+		return r, &Refusal{
+			Reason: Denied, Code: CodeTemplatesLocked, Err: err,
+			Cause: fmt.Sprintf("Revision %d differs in %s.", goal.number, differences(w.template, goal.template)),
+			Next:  "Deckhand’s own policy lets it change only an image’s tag or digest, and sizes.",
+		}
+	}
+	return narrow, nil
+}
+
+// dryRun returns admission's refusal, if any. A missing RBAC rule is left for the write to meet, after the person's own rights are judged.
+func (r Rollback) dryRun(ctx context.Context, c *Cluster, w *workload, goal storedRevision) error {
+	unconditional := *w
+	unconditional.apiObject = w.DeepCopyObject().(apiObject)
+	unconditional.SetResourceVersion("")
+	_, err := c.patchWorkload(ctx, &unconditional, replaceTemplate(r.restored(w, goal)), metav1.DryRunAll)
+	err = explain(err, w.target)
+	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Reason == Forbidden {
+		return nil
+	}
+	return err
+}
+
+// replaceTemplate is the spec of a strategic merge patch that leaves nothing of the present template.
+func replaceTemplate(template *corev1.PodTemplateSpec) any {
+	type replacement struct {
+		Directive string `json:"$patch"`
+		*corev1.PodTemplateSpec
+	}
+	return struct {
+		Template replacement `json:"template"`
+	}{replacement{"replace", template}}
+}
+
+// noteWhatStays says, on the plan of an image-only rollback, which parts of the revision do not come back.
+func noteWhatStays(plan *Plan, restored *corev1.PodTemplateSpec, goal storedRevision) {
+	if podspec.SameButForRestart(restored, goal.template) {
+		return
+	}
+	plan.Proceed = "Roll back the image only"
+	plan.Warnings = append(plan.Warnings, fmt.Sprintf(
+		"Only the image goes back. Revision %d also differs in what stays as it is now: %s.", goal.number, differences(restored, goal.template)))
+}
+
+// differences names the fields in which two templates differ.
+func differences(from, to *corev1.PodTemplateSpec) string {
+	var fields []string
+	for _, edit := range podspec.Edits(from, to) {
+		fields = append(fields, edit.Field)
+	}
+	return phrase.Shorten(strings.Join(fields, ", "), 2*phrase.MaxQuote)
+}
