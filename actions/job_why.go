@@ -124,11 +124,12 @@ func (c *Cluster) whyCronJob(ctx context.Context, target Target) (Diagnosis, err
 	target, now := c.targetOf(KindCronJob, cronJob), time.Now()
 	d := Diagnosis{Healthy: true, Cause: "It has not run yet."}
 	success := lastSuccess(cronJob, own)
-	switch last := cronJob.Status.LastScheduleTime; {
+	switch {
 	case len(own) > 0:
 		d, err = c.diagnoseJob(ctx, own[0])
-	case last != nil && success.Before(last.Time):
-		d = Diagnosis{Cause: "No success is on record for its run of " + clockTime(last.Time) + ", and Kubernetes has not kept the Job."}
+	case jobs.LastRunUnconfirmed(cronJob):
+		last := clockTime(cronJob.Status.LastScheduleTime.Time)
+		d = Diagnosis{Cause: "No success is on record for its run of " + last + ", and Kubernetes has not kept the Job."}
 		d.Offers = []Offer{Run{}.offer("Run again", target)}
 	case !success.IsZero():
 		d.Cause = "Its last run succeeded."

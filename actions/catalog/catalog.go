@@ -28,16 +28,18 @@ type Entry struct {
 	Target actions.Target
 	// Ready of Replicas pods are ready. For a DaemonSet, Replicas counts the nodes that should run it.
 	Replicas, Ready int32
-	// Healthy is set when every wanted pod is ready or, for an autoscaler, when it is not limited.
+	// Healthy is set when every wanted pod is ready or, for an autoscaler, when it is not limited. A Job is healthy unless it has
+	// failed, a CronJob unless its newest Job has, and a node unless one of its conditions is bad.
 	Healthy bool
-	Paused  bool
+	// Paused is also set for a Job or a CronJob that is suspended, and for a node that is cordoned.
+	Paused bool
 	// Autoscaled is set for a workload that an autoscaler points at.
 	Autoscaled bool
 }
 
 // Options add kinds to a catalog.
 type Options struct {
-	// Integrations add Rollouts and ScaledObjects, and ScalableKinds add themselves. Both need Dynamic. See [actions.Options].
+	// Integrations add their kinds, and ScalableKinds add themselves. Custom resources need Dynamic. See [actions.Options].
 	Integrations  []actions.Integration
 	ScalableKinds []schema.GroupResource
 	Dynamic       dynamic.Interface
@@ -90,6 +92,7 @@ func NewWithOptions(cluster string, client kubernetes.Interface, namespaces []st
 	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
 		c.watchNamespace(client, limiter.Share(listwatch.MaxLists-2), namespace)
 	}
+	c.watchNodes(client, limiter)
 	return c
 }
 

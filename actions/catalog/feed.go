@@ -41,6 +41,7 @@ func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch
 	autoscalers := listwatch.From(limiter, autoscaling.HorizontalPodAutoscalers(namespace), all)
 	addFeed(c, namespace, actions.KindAutoscaler, autoscalers, c.autoscalerRecord)
 	c.watchCustom(limiter, namespace)
+	c.watchJobs(client, limiter, namespace)
 	if c.options.PodOwners {
 		c.watchOwned(client, limiter, namespace)
 	}

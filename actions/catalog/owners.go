@@ -124,6 +124,8 @@ func (c *Catalog) current(r *record) *record {
 		return nil
 	case r.inferred || r.kind.Custom():
 		return c.withPods(r)
+	case r.kind == actions.KindCronJob:
+		return c.withLastRun(r)
 	case r.kind == actions.KindScaledObject && r.autoscaler != nil:
 		return c.withLoad(r)
 	}

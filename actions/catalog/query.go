@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
@@ -18,9 +20,11 @@ type Query struct {
 	// Visible says which namespaces the asker may see; nil sees all. It is called at most once for
 	// each namespace, and must not call the catalog.
 	Visible func(namespace string) bool
+	// VisibleNode says which nodes the asker may see; nil sees none. It must not call the catalog.
+	VisibleNode func(name string) bool
 	// Namespace, if set, is the only one to look in.
 	Namespace string
-	// Kinds are the kinds to look at. If empty, they are the workloads, without autoscalers.
+	// Kinds are the kinds to look at. If empty, they are the workloads, and those Jobs, CronJobs and nodes that are not healthy.
 	Kinds []actions.Kind
 	// Custom adds every custom kind to Kinds. It is implied if they are empty.
 	Custom bool
@@ -35,7 +39,7 @@ func (c *Catalog) Find(q Query) []Entry {
 	m := newMatcher(q)
 	var hits []hit
 	for _, r := range c.byName[m.text] {
-		if r = c.current(r); r != nil && m.hasKind(r.kind) && m.hasNamespace(r.namespace) {
+		if r = c.current(r); r != nil && m.hasKind(r.kind) && m.sees(r) {
 			hits = append(hits, hit{record: r})
 		}
 	}
@@ -128,12 +132,12 @@ func (c *Catalog) best(m *matcher, limit int, rank func(*record) (int, bool)) []
 			if !m.hasKind(r.kind) {
 				continue
 			}
-			if r = c.current(r); r == nil || r.unlisted {
+			if r = c.current(r); r == nil || r.unlisted || m.passesOver(r) {
 				continue
 			}
 			n, ok := rank(r)
 			candidate := hit{r, n}
-			if !ok || (cutoff.record != nil && compareHits(candidate, cutoff) > 0) || !m.hasNamespace(r.namespace) {
+			if !ok || (cutoff.record != nil && compareHits(candidate, cutoff) > 0) || !m.sees(r) {
 				continue
 			}
 			if hits = append(hits, candidate); len(hits)/2 >= limit {
@@ -161,13 +165,16 @@ type matcher struct {
 	// namespacePart and namePart are the text on either side of its slash.
 	namespacePart, namePart string
 	visible                 map[string]bool
+	// anyKind is set if the query named none.
+	anyKind bool
 }
 
 func newMatcher(q Query) *matcher {
-	if len(q.Kinds) == 0 {
-		q.Kinds, q.Custom = actions.Kinds(actions.OwnsPods), true
+	anyKind := len(q.Kinds) == 0
+	if anyKind {
+		q.Kinds, q.Custom = slices.Concat(actions.Kinds(actions.OwnsPods), occasionalKinds), true
 	}
-	m := &matcher{query: q, text: strings.ToLower(strings.TrimSpace(q.Text)), visible: map[string]bool{}}
+	m := &matcher{query: q, text: strings.ToLower(strings.TrimSpace(q.Text)), visible: map[string]bool{}, anyKind: anyKind}
 	m.namePart = m.text
 	if namespace, name, ok := strings.Cut(m.text, "/"); ok {
 		m.namespacePart, m.namePart = namespace, name
@@ -177,6 +184,21 @@ func newMatcher(q Query) *matcher {
 
 func (m *matcher) hasKind(kind actions.Kind) bool {
 	return slices.Contains(m.query.Kinds, kind) || m.query.Custom && kind.Custom()
+}
+
+// occasionalKinds are listed beside the workloads only while they are not healthy.
+var occasionalKinds = slices.Concat(actions.Kinds(actions.RunsToEnd), actions.Kinds(actions.HostsPods))
+
+// passesOver reports whether the record is found only by its exact name. A CronJob stands for its Jobs wherever it is listed itself.
+func (m *matcher) passesOver(r *record) bool {
+	return m.anyKind && r.healthy && slices.Contains(occasionalKinds, r.kind) || r.isScheduledRun() && m.hasKind(r.controller.kind)
+}
+
+func (m *matcher) sees(r *record) bool {
+	if r.namespace == metav1.NamespaceNone {
+		return m.query.Namespace == "" && m.query.VisibleNode != nil && m.query.VisibleNode(r.name)
+	}
+	return m.hasNamespace(r.namespace)
 }
 
 func (m *matcher) hasNamespace(namespace string) bool {

@@ -24,6 +24,8 @@ type record struct {
 	uid             types.UID
 	replicas, ready int32
 	healthy, paused bool
+	// created orders a CronJob's Jobs. It is in seconds since 1970.
+	created int64
 	// An inferred record is known only from what its object owns. It is unlisted if all of that has entries of its own.
 	inferred, unlisted bool
 	autoscaler         *autoscalerRecord

@@ -45,6 +45,13 @@ func CatchesUp(cronJob *batchv1.CronJob, now time.Time) bool {
 	return !due.IsZero() && !due.After(now)
 }
 
+// LastRunUnconfirmed reports whether the last scheduled run has ended with no success on record.
+func LastRunUnconfirmed(cronJob *batchv1.CronJob) bool {
+	status := cronJob.Status
+	return status.LastScheduleTime != nil && len(status.Active) == 0 &&
+		(status.LastSuccessfulTime == nil || status.LastSuccessfulTime.Before(status.LastScheduleTime))
+}
+
 func lastScheduled(cronJob *batchv1.CronJob) time.Time {
 	if last := cronJob.Status.LastScheduleTime; last != nil {
 		return last.Time

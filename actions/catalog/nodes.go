@@ -1,0 +1,24 @@
+package catalog
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
+)
+
+func (c *Catalog) watchNodes(client kubernetes.Interface, limiter *listwatch.Limiter) {
+	if slices.Contains(c.options.Integrations, actions.IntegrationNodes) {
+		source := listwatch.From(limiter, client.CoreV1().Nodes(), metav1.ListOptions{})
+		addFeed(c, metav1.NamespaceNone, actions.KindNode, source, nodeRecord).optional = true
+	}
+}
+
+func nodeRecord(node *corev1.Node) record {
+	return record{healthy: len(nodes.Faults(node)) == 0, paused: node.Spec.Unschedulable}
+}
