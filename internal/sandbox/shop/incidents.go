@@ -60,6 +60,20 @@ func Incidents() []Incident {
 			cause:   wedgeSearchPod,
 			visible: searchPodStuck,
 		},
+		{
+			Name:    "failed-job",
+			Title:   "Last night's invoices were not sent",
+			Command: "/kube why nightly",
+			cause:   failInvoices,
+			visible: invoicesFailed,
+		},
+		{
+			Name:    "errors",
+			Title:   "Customers see errors, and every pod of web looks well",
+			Command: "/kube logs web",
+			cause:   logErrors,
+			visible: errorsLogged,
+		},
 	}
 }
 

@@ -206,3 +206,28 @@ spec:
           resources:
             requests: {cpu: 50m, memory: 64Mi}
             limits: {memory: 128Mi}
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata:
+  name: nightly
+  labels: {app: nightly}
+spec:
+  schedule: 0 2 * * *
+  concurrencyPolicy: Forbid
+  jobTemplate:
+    spec:
+      backoffLimit: 0
+      template:
+        metadata:
+          labels: {app: nightly}
+          annotations:
+            sandbox.deckhand.dev/run-for: 3s
+            sandbox.deckhand.dev/log: INFO sent 1204 invoices
+        spec:
+          restartPolicy: Never
+          containers:
+            - name: nightly
+              image: shop.example/invoices:1.4.0
+              resources:
+                requests: {cpu: 100m, memory: 128Mi}
