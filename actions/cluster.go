@@ -11,6 +11,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 const fieldManager = owners.ChangeManager
@@ -41,11 +42,18 @@ type Cluster struct {
 	client    kubernetes.Interface
 	options   Options
 	discovery *kinds.Discovery
+	// limiter bounds the lists in flight.
+	limiter *listwatch.Limiter
+	watches *watchPools
 }
 
 // New returns a Cluster whose targets carry the given name. It does no I/O.
 func New(name string, client kubernetes.Interface, options Options) *Cluster {
-	return &Cluster{name: name, client: client, options: options, discovery: kinds.NewDiscovery(client)}
+	limiter := listwatch.LimiterOf(client)
+	return &Cluster{
+		name: name, client: client, options: options, discovery: kinds.NewDiscovery(client),
+		limiter: limiter, watches: &watchPools{limiter: limiter.Share(listwatch.MaxLists - 1)},
+	}
 }
 
 // Plan reads the live target and says what the change would do. It writes nothing. The plan's

@@ -9,11 +9,13 @@ import (
 	"strconv"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 const revisionAnnotation = "deployment.kubernetes.io/revision"
@@ -95,13 +97,14 @@ func (c *Cluster) deploymentRevisionsOf(ctx context.Context, w *workload) ([]sto
 }
 
 func (c *Cluster) controllerRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
-	list, err := c.client.AppsV1().ControllerRevisions(w.target.Namespace).List(ctx, metav1.ListOptions{LabelSelector: w.selector})
+	client := c.client.AppsV1().ControllerRevisions(w.target.Namespace)
+	source := listwatch.From(c.limiter, client, metav1.ListOptions{LabelSelector: w.selector})
+	items, err := listwatch.List(ctx, source, withoutManagedFields[*appsv1.ControllerRevision])
 	if err != nil {
 		return nil, err
 	}
 	var revisions []storedRevision
-	for i := range list.Items {
-		item := &list.Items[i]
+	for _, item := range items {
 		if !metav1.IsControlledBy(item, w) {
 			continue
 		}

@@ -19,8 +19,6 @@ import (
 const (
 	// logLines is how many lines are shown unless someone asks for more.
 	logLines = 40
-
-	defaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
 )
 
 // Log is the end of one container's log.
@@ -99,7 +97,7 @@ func (c *Cluster) podsOfTarget(ctx context.Context, target Target) ([]*corev1.Po
 }
 
 func defaultContainer(pod *corev1.Pod) string {
-	return cmp.Or(podspec.Container(pod, pod.Annotations[defaultContainerAnnotation]).Name, pod.Spec.Containers[0].Name)
+	return cmp.Or(podspec.Container(pod, pod.Annotations[podspec.DefaultContainerAnnotation]).Name, pod.Spec.Containers[0].Name)
 }
 
 func tellingContainer(pod *corev1.Pod, previous bool) string {

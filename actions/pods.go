@@ -16,6 +16,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podtrim"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -127,10 +128,9 @@ func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string
 	return slices.Concat(found...), nil
 }
 
-// listPods reads a selection of pods, a page at a time.
+// listPods lists in pages. The pods are trimmed by package podtrim, and must not be changed.
 func (c *Cluster) listPods(ctx context.Context, namespace string, selection metav1.ListOptions) ([]*corev1.Pod, error) {
-	source := listwatch.From(listwatch.LimiterOf(c.client), c.client.CoreV1().Pods(namespace), selection)
-	return listwatch.List(ctx, source, func(pod *corev1.Pod) *corev1.Pod { return pod })
+	return listwatch.List(ctx, listwatch.From(c.limiter, c.client.CoreV1().Pods(namespace), selection), podtrim.New())
 }
 
 // livePod reads the pod, and refuses a namesake of a target that has a UID.

@@ -60,6 +60,9 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 			f.unwritten[line.Name] = line
 		}
 	}
+	if last.State == Done && f.target.Kind != KindPod {
+		return // Every pod was written, so a takeover need not list them twice.
+	}
 	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
 	defer cancel()
 	set, err := c.resizablePods(ctx, f.target)

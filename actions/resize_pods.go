@@ -104,7 +104,7 @@ func resizableContainers(pod *corev1.Pod) []Container {
 // is left to the server.
 func (r Resize) pickContainer(set podSet) (string, error) {
 	containers := resizableContainers(set.pods[0])
-	name := cmp.Or(strings.ToLower(r.Container), set.pods[0].Annotations[defaultContainerAnnotation])
+	name := cmp.Or(strings.ToLower(r.Container), set.pods[0].Annotations[podspec.DefaultContainerAnnotation])
 	if name != "" && slices.ContainsFunc(set.pods, func(pod *corev1.Pod) bool { return podspec.Container(pod, name).Name != "" }) {
 		return name, nil
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true}
 	scalers := scaleWitness{cluster: c, watch: watch}
+	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true, targetOnlyOnceDone: true}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:

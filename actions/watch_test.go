@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"net/http"
 	"runtime/pprof"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -69,4 +71,54 @@ func TestFollowingDoesNotPollAndLeavesNothingRunning(t *testing.T) {
 			return strings.Contains(stack, r.Name) && (strings.Contains(stack, "deckhand/actions.") || strings.Contains(stack, "StreamWatcher"))
 		})
 	})
+}
+
+// countPodWatches counts the Cluster's watches of pods that are open.
+func (r *rig) countPodWatches() *atomic.Int32 {
+	open := new(atomic.Int32)
+	r.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		query := request.URL.Query()
+		switch {
+		case !strings.HasSuffix(request.URL.Path, "/pods"):
+		case query.Has("watch"):
+			open.Add(1)
+			context.AfterFunc(request.Context(), func() { open.Add(-1) })
+		case !query.Has("limit"):
+			r.t.Errorf("%s is not paged", request.URL)
+		}
+		return next.RoundTrip(request)
+	})
+	return open
+}
+
+func TestFollowersOfOneWorkloadShareOneWatchOfItsPods(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.NeedsSimulator()
+	web := r.run(actions.KindDeployment, "web")
+	r.setImage(web, "shop/app:2-unready")
+	watch, open := r.write(web, actions.Observe{}), r.countPodWatches()
+	for range 10 {
+		r.follow(watch).reaches(actions.Working, "0/1")
+	}
+	kubetest.Eventually(t, "one watch of the pods", func() bool { return open.Load() == 1 })
+}
+
+func TestAScaleThatIsDoneHoldsNoPods(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	web := r.run(actions.KindDeployment, "web")
+	watch, open := lingering(r.write(web, actions.Scale{To: 2})), r.countPodWatches()
+	first := r.follow(watch)
+	watch.Last = first.reaches(actions.Done, "2/2 ready")
+	kubetest.Eventually(t, "the watch of the pods to end", func() bool { return open.Load() == 0 })
+
+	r.takeRequests()
+	successor := r.follow(watch)
+	r.patch(web, `{"spec":{"replicas":1}}`)
+	first.endsIn(actions.PutBack, "put back to 1 by “kubectl-patch”")
+	successor.endsIn(actions.PutBack, "put back to 1 by “kubectl-patch”")
+	if requests := r.takeRequests(); slices.Contains(requests, "GET pods") {
+		t.Errorf("a takeover asked for %q", requests)
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 // apiObject is any typed Kubernetes object.
@@ -114,22 +115,14 @@ func (c *Cluster) replicaSetsOf(ctx context.Context, w *workload) ([]*appsv1.Rep
 	if w.target.Kind != KindDeployment {
 		return nil, nil
 	}
-	list, err := c.client.AppsV1().ReplicaSets(w.target.Namespace).List(ctx, metav1.ListOptions{LabelSelector: w.selector})
-	if err != nil {
-		return nil, err
-	}
-	var sets []*appsv1.ReplicaSet
-	for i := range list.Items {
-		if metav1.IsControlledBy(&list.Items[i], w) {
-			sets = append(sets, &list.Items[i])
-		}
-	}
-	return sets, nil
+	source := listwatch.From(c.limiter, c.client.AppsV1().ReplicaSets(w.target.Namespace), metav1.ListOptions{LabelSelector: w.selector})
+	sets, err := listwatch.List(ctx, source, withoutManagedFields[*appsv1.ReplicaSet])
+	return slices.DeleteFunc(sets, func(set *appsv1.ReplicaSet) bool { return !metav1.IsControlledBy(set, w) }), err
 }
 
-// podsOf lists the workload's own pods by name, terminating ones included.
+// podsOf lists the workload's own pods by name, terminating ones included. They are trimmed.
 func (c *Cluster) podsOf(ctx context.Context, w *workload) ([]*corev1.Pod, error) {
-	list, err := c.client.CoreV1().Pods(w.target.Namespace).List(ctx, metav1.ListOptions{LabelSelector: w.selector})
+	pods, err := c.listPods(ctx, w.target.Namespace, metav1.ListOptions{LabelSelector: w.selector})
 	if err != nil {
 		return nil, err
 	}
@@ -137,13 +130,7 @@ func (c *Cluster) podsOf(ctx context.Context, w *workload) ([]*corev1.Pod, error
 	if err != nil {
 		return nil, err
 	}
-	var pods []*corev1.Pod
-	for i := range list.Items {
-		if w.controls(&list.Items[i], sets) {
-			pods = append(pods, &list.Items[i])
-		}
-	}
-	return pods, nil
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !w.controls(pod, sets) }), nil
 }
 
 // ownerOf returns the workload that controls the pod, or nil if none does.

@@ -157,7 +157,7 @@ func TestResyncIgnoresAListThatBeganBeforeIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &server{versions: map[string]string{"a": "1"}, latency: time.Second}
 		r := startReader(t, s, false)
-		r.Resync() // shares its list with the next
+		r.Resync()                                   // shares its list with the next
 		for _, version := range []string{"2", "3"} { // first during a list, then during a watch
 			s.after(0, func() { s.versions["a"] = version })
 			<-r.Resync()

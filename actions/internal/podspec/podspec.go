@@ -15,6 +15,9 @@ import (
 // RestartAnnotation holds the restart stamp of a template. It is kubectl's, so that the two share one history.
 const RestartAnnotation = "kubectl.kubernetes.io/restartedAt"
 
+// DefaultContainerAnnotation names the container that is meant when none is named.
+const DefaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+
 // Container returns the named container, or an empty one.
 func Container(pod *corev1.Pod, name string) corev1.Container {
 	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
