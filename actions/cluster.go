@@ -6,6 +6,7 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
@@ -45,6 +46,8 @@ type Cluster struct {
 	// limiter bounds the lists in flight.
 	limiter *listwatch.Limiter
 	watches *watchPools
+	// plannedScales has a resource version for each scaleKey.
+	plannedScales *cache.LRUExpireCache
 }
 
 // New returns a Cluster whose targets carry the given name. It does no I/O.
@@ -53,6 +56,7 @@ func New(name string, client kubernetes.Interface, options Options) *Cluster {
 	return &Cluster{
 		name: name, client: client, options: options, discovery: kinds.NewDiscovery(client),
 		limiter: limiter, watches: &watchPools{limiter: limiter.Share(listwatch.MaxLists - 1)},
+		plannedScales: cache.NewLRUExpireCache(maxPlannedScales),
 	}
 }
 
@@ -66,6 +70,7 @@ func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
 		return Plan{}, &Refusal{Reason: Invalid, Cause: "The change has no action.", Next: "Say what to do."}
 	}
 	change.Target.Cluster = c.name
+	ctx = withFirstRead(ctx)
 	plan, err := change.Action.plan(ctx, c, change.Target)
 	if err == nil {
 		err = c.askOwners(ctx, &plan)

@@ -91,7 +91,7 @@ func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
 	if len(fields) == 0 {
 		return nil
 	}
-	object, err := c.getObject(ctx, plan.Change.Target)
+	object, err := c.plannedObject(ctx, plan.Change.Target)
 	if err != nil {
 		return err
 	}

@@ -32,12 +32,19 @@ func (c *Cluster) quotasIn(ctx context.Context, namespace string) []corev1.Resou
 	return list.Items
 }
 
+// startListingQuotas runs [Cluster.quotasIn] beside the caller's own reads. The channel gets one value, which may be left unread.
+func (c *Cluster) startListingQuotas(ctx context.Context, namespace string) <-chan []corev1.ResourceQuota {
+	listed := make(chan []corev1.ResourceQuota, 1)
+	go func() { listed <- c.quotasIn(ctx, namespace) }()
+	return listed
+}
+
 // warnOfScaleQuota says so if a quota has no room for that many pods. The server would accept the count, and then refuse the pods.
-func (c *Cluster) warnOfScaleQuota(ctx context.Context, plan *Plan, w *workload, to int32) {
+func (c *Cluster) warnOfScaleQuota(ctx context.Context, plan *Plan, w *workload, to int32, listed <-chan []corev1.ResourceQuota) {
 	if to <= w.replicas || w.template == nil {
 		return
 	}
-	quotas := c.quotasIn(ctx, w.target.Namespace)
+	quotas := <-listed
 	if len(quotas) == 0 {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -55,7 +56,16 @@ func (rt rigTransport) RoundTrip(request *http.Request) (*http.Response, error) 
 	if intercept != nil {
 		return intercept(request, rt.next)
 	}
-	return rt.next.RoundTrip(request)
+	response, err := rt.next.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusConflict && strings.HasSuffix(path, "/scale") {
+		// A scale is first sent at the version that its plan saw, and that is how it learns of a newer one.
+		rt.rig.mu.Lock()
+		defer rt.rig.mu.Unlock()
+		if i := slices.Index(rt.rig.requests, method+" "+path); i >= 0 {
+			rt.rig.requests = slices.Delete(rt.rig.requests, i, i+1)
+		}
+	}
+	return response, err
 }
 
 func newRig(t *testing.T) *rig {

@@ -33,10 +33,12 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	if err := s.validate(target); err != nil {
 		return Plan{}, err
 	}
+	quotas := c.startListingQuotas(ctx, target.Namespace)
 	w, err := c.getWorkload(ctx, target)
 	if err != nil {
 		return Plan{}, err
 	}
+	c.notePlannedScale(w)
 	from := w.replicas
 	plan := Plan{
 		Change: Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
@@ -57,7 +59,7 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
 	plan.Warnings = scaleDownWarnings(w, s.To)
 	plan.Confirm = len(plan.Warnings) > 0
-	c.warnOfScaleQuota(ctx, &plan, w, s.To)
+	c.warnOfScaleQuota(ctx, &plan, w, s.To, quotas)
 	if from <= MaxReplicas {
 		plan.Inverse = &Change{Target: w.target, Action: Scale{From: &s.To, To: from}}
 	}
@@ -160,7 +162,7 @@ func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Act
 func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
 	target := plan.Change.Target
 	return Receipt{}, retryOnConflict(ctx, func() error {
-		scale, err := c.getScale(ctx, target)
+		scale, err := c.scaleToWrite(ctx, target, s.From)
 		if err != nil {
 			return err
 		}

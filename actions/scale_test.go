@@ -52,13 +52,13 @@ func TestScaleUpAndBack(t *testing.T) {
 	}
 }
 
-func TestScaleMakesThreeRequests(t *testing.T) {
+func TestScaleMakesTwoRequests(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	web := r.run(actions.KindDeployment, "web", "replicas: 0")
 	r.connect("", actions.Options{Autoscalers: func(string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool) { return nil, true }})
 	try := []string{"GET deployments/web/scale", "PUT deployments/web/scale"}
-	want := append([]string{"GET deployments/web", "GET deployments/web"}, try...)
+	want := []string{"GET deployments/web", "PUT deployments/web/scale"}
 	r.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
 		if err == nil && response.StatusCode == http.StatusConflict {

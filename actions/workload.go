@@ -90,6 +90,7 @@ func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, er
 	if target.UID != "" && target.UID != w.target.UID {
 		return nil, namesake(target)
 	}
+	noteRead(ctx, w)
 	return w, nil
 }
 

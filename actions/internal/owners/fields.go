@@ -30,8 +30,20 @@ const (
 	Certain
 )
 
+// decoded is an object whose field managers are decoded once. Unstructured does that at each call, and a plan makes a dozen.
+type decoded struct {
+	*unstructured.Unstructured
+	managers []metav1.ManagedFieldsEntry
+}
+
+func decode(object *unstructured.Unstructured) decoded {
+	return decoded{object, object.GetManagedFields()}
+}
+
+func (d decoded) GetManagedFields() []metav1.ManagedFieldsEntry { return d.managers }
+
 // claimOf judges a tool by its field managers. Marked says whether the object bears its label or annotation.
-func claimOf(object *unstructured.Unstructured, fields []Field, tool Tool, marked bool) Claim {
+func claimOf(object decoded, fields []Field, tool Tool, marked bool) Claim {
 	isTool := func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == tool }
 	wrote := slices.ContainsFunc(object.GetManagedFields(), isTool)
 	claim := None

@@ -11,7 +11,7 @@ import (
 )
 
 // flux finds the Kustomization or the HelmRelease that applies the object.
-func flux(object *unstructured.Unstructured, fields []Field, lookup Lookup) Owner {
+func flux(object decoded, fields []Field, lookup Lookup) Owner {
 	for _, tool := range []Tool{HelmRelease, Kustomization} {
 		group, labels := tool.Resource().Group, object.GetLabels()
 		ref := types.NamespacedName{Namespace: labels[group+"/namespace"], Name: labels[group+"/name"]}
@@ -20,9 +20,9 @@ func flux(object *unstructured.Unstructured, fields []Field, lookup Lookup) Owne
 			continue
 		}
 		if ref.Name != "" && ref.Namespace != "" {
-			owner.readFlux(lookup(tool, ref), object, fields)
+			owner.readFlux(lookup(tool, ref), object.Unstructured, fields)
 		}
-		switch position, policy := tool.Switch().Position(object), object.GetAnnotations()[group+"/ssa"]; {
+		switch position, policy := tool.Switch().Position(object.Unstructured), object.GetAnnotations()[group+"/ssa"]; {
 		case position == OffByDeckhand:
 			owner.Stance = Held
 		case position == OffByOthers:

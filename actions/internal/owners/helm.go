@@ -4,13 +4,12 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 )
 
 // helm finds the release of plain Helm that installed the object. Helm 4 applies on the server and without force, so an upgrade fails
 // on any field that another manager holds with another value.
-func helm(object *unstructured.Unstructured, fields []Field, _ Lookup) Owner {
+func helm(object decoded, fields []Field, _ Lookup) Owner {
 	release := object.GetAnnotations()["meta.helm.sh/release-name"]
 	if release == "" || object.GetLabels()[HelmRelease.Resource().Group+"/name"] != "" {
 		return Owner{}

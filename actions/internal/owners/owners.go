@@ -91,8 +91,9 @@ func Of(object *unstructured.Unstructured, fields []Field, lookup Lookup) []Owne
 		return []Owner{{Tool: KEDA, Claim: Certain}}
 	}
 	var found []Owner
-	for _, find := range []func(*unstructured.Unstructured, []Field, Lookup) Owner{flux, argoCD, helm} {
-		found = append(found, find(object, fields, lookup))
+	subject := decode(object)
+	for _, find := range []func(decoded, []Field, Lookup) Owner{flux, argoCD, helm} {
+		found = append(found, find(subject, fields, lookup))
 	}
 	if ref := metav1.GetControllerOf(object); ref != nil {
 		found = append(found, Owner{Tool: Operator, Kind: ref.Kind, Ref: types.NamespacedName{Name: ref.Name}, Claim: Possible})
