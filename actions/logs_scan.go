@@ -21,7 +21,7 @@ import (
 // The bounds on one request for logs. The logs share the bytes equally, and are read at the same time.
 const (
 	maxLogBytes = 64 << 20
-	logPatience = 10 * time.Second
+	logTimeout  = 10 * time.Second
 )
 
 // logSource is one run of one container.
@@ -42,18 +42,18 @@ type logScan struct {
 
 // scanLogs reads at most so many of the last lines of each source.
 func (c *Cluster) scanLogs(ctx context.Context, sources []logSource, filter logtail.Filter, lines int) []logScan {
-	patient, cancel := context.WithTimeout(ctx, logPatience)
+	limited, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
 	scans := make([]logScan, len(sources))
 	var reads sync.WaitGroup
 	for i, source := range sources {
 		reads.Go(func() {
-			scan := c.scanLog(patient, source, filter, lines, maxLogBytes/int64(len(sources)))
+			scan := c.scanLog(limited, source, filter, lines, maxLogBytes/int64(len(sources)))
 			switch {
 			case scan.err == nil || ctx.Err() != nil:
-			case patient.Err() != nil && scan.Scanned > 0:
+			case limited.Err() != nil && scan.Scanned > 0:
 				scan.late, scan.err = true, nil
-			case patient.Err() != nil:
+			case limited.Err() != nil:
 				scan.err = source.unanswered(scan.err)
 			default:
 				scan.err = c.explainLog(source, scan.err)
@@ -92,7 +92,7 @@ func (c *Cluster) scanLog(ctx context.Context, source logSource, filter logtail.
 func (s logSource) unanswered(err error) *Refusal {
 	return &Refusal{
 		Reason: Busy,
-		Cause:  fmt.Sprintf("No log came from node “%s” within %s.", s.pod.Spec.NodeName, logPatience),
+		Cause:  fmt.Sprintf("No log came from node “%s” within %s.", s.pod.Spec.NodeName, logTimeout),
 		Next:   "Try again, or ask for the log of a pod on another node.",
 		Err:    err,
 	}
@@ -137,7 +137,7 @@ func boundsMet(scans []logScan) []string {
 		notes = append(notes, fmt.Sprintf("Older lines of %s were not read, to stay within %d MiB.", phrase.ListSome(pods), maxLogBytes>>20))
 	}
 	if pods := podsScanned(scans, func(scan logScan) bool { return scan.late }); len(pods) > 0 {
-		notes = append(notes, fmt.Sprintf("The newest lines of %s were not read: time ran out after %s.", phrase.ListSome(pods), logPatience))
+		notes = append(notes, fmt.Sprintf("The newest lines of %s were not read: time ran out after %s.", phrase.ListSome(pods), logTimeout))
 	}
 	return notes
 }

@@ -22,7 +22,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const patience = time.Minute
+const timeout = time.Minute
 
 // A rig is a stand-in with a stopped clock, and a bare client for it that will
 // break any rule it is told to. The test fails unless exactly the rules in
@@ -40,9 +40,9 @@ type rig struct {
 
 func newRig(t *testing.T, opts slack.Options) *rig {
 	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), timeout)
 	r := &rig{t: t, ctx: ctx, frames: make(chan frame, 1000)}
-	opts.AckTimeout = cmp.Or(opts.AckTimeout, patience)
+	opts.AckTimeout = cmp.Or(opts.AckTimeout, timeout)
 	opts.Now = func() time.Time { return time.Unix(1790000000, r.elapsed.Load()) }
 	r.Server = must(slack.Start(opts))
 	r.alice = r.As(slack.Alice, slack.Ops)

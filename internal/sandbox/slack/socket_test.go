@@ -57,7 +57,7 @@ func TestSocketURLWorksOnceAndIsPinged(t *testing.T) {
 	r.breaks(slack.RuleConnection)
 
 	socket.SetPingHandler(func(string) error { return errors.New("pinged") })
-	r.ok(socket.SetReadDeadline(time.Now().Add(patience)))
+	r.ok(socket.SetReadDeadline(time.Now().Add(timeout)))
 	var hello doc
 	r.ok(socket.ReadJSON(&hello))
 	r.fails(socket.ReadJSON(&hello), "pinged")

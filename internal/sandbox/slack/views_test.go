@@ -19,7 +19,7 @@ func TestTriggerRules(t *testing.T) {
 	}
 	fresh := func() string { return r.command("").at("payload.trigger_id") }
 	first, late := fresh(), fresh()
-	r.advance(patience)
+	r.advance(timeout)
 	r.wantError(use("views.open", first), "")
 	r.wantError(use("views.open", first), "exchanged_trigger_id")
 	r.advance(time.Millisecond)
@@ -29,7 +29,7 @@ func TestTriggerRules(t *testing.T) {
 	r.breaks(slack.RuleTrigger, slack.RuleTrigger, slack.RuleTrigger, slack.RuleViewStack)
 
 	r.SetHook(func(slack.Call) slack.Fault {
-		r.advance(2 * patience)
+		r.advance(2 * timeout)
 		return slack.Fault{}
 	})
 	r.wantError(use("views.open", fresh()), "expired_trigger_id") // Slack's delay is no violation.
