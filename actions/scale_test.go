@@ -206,7 +206,7 @@ func TestALostAnswerIsNotRepeated(t *testing.T) {
 	var landedWrites atomic.Int64
 	r.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
-		if err != nil || request.Method == http.MethodGet || response.StatusCode == http.StatusConflict {
+		if err != nil || request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || response.StatusCode == http.StatusConflict {
 			return response, err
 		}
 		landedWrites.Add(1)
