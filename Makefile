@@ -5,7 +5,7 @@ FUZZTIME ?= 30s
 
 LDFLAGS = -s -w -X main.version=$(VERSION)
 # The packages with a TestGenerated… test, which writes a file or compares it.
-GENERATORS = ./bot ./bot/internal/command ./cmd/deckhand
+GENERATORS = ./bot ./bot/internal/doctor ./bot/internal/command ./cmd/deckhand
 # An image built without a tag gets the one that the chart pulls by default.
 CHART_TAG = $(shell sed -n 's/^appVersion: *//p' deploy/chart/Chart.yaml)
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(CHART_TAG))

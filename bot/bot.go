@@ -1,117 +1,131 @@
-// Package bot is Deckhand's Slack front end. Whatever a person does becomes one typed request, and
-// every write takes one road:
+// Package bot is Deckhand's Slack front end. Whatever a person does becomes one typed request, and every write takes one road:
 //
-//	request → admit → resolve → plan → authorize → record → [confirm, approve] → apply → follow
+//	request → admit → resolve → plan → authorize → record → [confirm, approve] → apply → follow → put back
 //
-// A call carries a request as far as its record. From there a job, on the replica that owns the
-// record, applies it, follows it, keeps its card true and puts it back when its time is up.
+// This package only wires the parts together. docs/architecture.md says what each does.
 package bot
 
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
+	"io"
 	"log/slog"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
-	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/actions/catalog"
-	"github.com/deckhand-bot/deckhand/bot/internal/audit"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/cards"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
-	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
+	"github.com/deckhand-bot/deckhand/bot/internal/doctor"
+	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+	"github.com/deckhand-bot/deckhand/bot/internal/router"
 )
 
-// bot is one replica.
-type bot struct {
-	config  Config
-	replica string
-	log     *slog.Logger
-	metrics *metrics
+const alarmTimeout = 20 * time.Second
 
-	chat     *chat.Client
-	cluster  *actions.Cluster
-	catalog  *catalog.Catalog
-	journal  *journal.Journal
-	crew     *journal.Crew
-	trail    *audit.Trail
-	policies *policies
-	reviewer *reviewer
-	jobs     *jobs
+// replica is one process of the bot.
+type replica struct {
+	name     string
+	log      *slog.Logger
+	metrics  *metrics
+	slack    *chat.Client
+	policies *access.Policies
+	fleet    *fleet.Fleet
+	router   *router.Router
+	// auditChannel is nil if there is none.
+	auditChannel *cards.AuditChannel
 }
 
-// Run serves Slack until ctx ends, and then finishes or hands over what is in flight. It starts
-// whether or not the cluster answers, and fails only on a fault that waiting will not cure.
+// Run serves Slack until ctx ends, and then finishes or hands over what is in flight. It starts whether or not a cluster answers, and
+// fails only on a fault that waiting will not cure.
 func Run(ctx context.Context, config Config) error {
-	b, err := newBot(config)
+	config = config.withDefaults()
+	r, err := newReplica(config)
 	if err != nil {
 		return err
 	}
-	// Each layer outlives the one above it: Slack's requests end first, then the jobs, and the
-	// lease goes last, so that no other replica takes over a job that is still running.
-	base, stopBase := context.WithCancel(context.WithoutCancel(ctx))
-	defer stopBase()
-	group, base := errgroup.WithContext(base)
-	group.Go(func() error { return b.serveHealth(base) })
-	group.Go(func() error { return b.policies.watch(base, b.alarm) })
-	group.Go(func() error { return b.journal.Run(base, b.jobs.observe) })
-	group.Go(func() error { return b.crew.Run(base, b.jobs.muster) })
-	group.Go(func() error { b.catalog.Run(base); return nil })
+	// Slack's requests end first, then the clusters' jobs, and the health endpoints last.
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	group, lasting := errgroup.WithContext(lasting)
+	group.Go(func() error { return serveHealth(lasting, config.Listen, r) })
 	group.Go(func() error {
-		defer stopBase()
-		working, stopJobs := context.WithCancel(base)
-		var jobs sync.WaitGroup
-		jobs.Go(func() { b.jobs.run(working) })
-		defer jobs.Wait()
-		defer stopJobs()
+		return r.policies.Watch(lasting, func(what, detail string) { r.alarm(lasting, what, detail) })
+	})
+	group.Go(func() error {
+		defer stop()
+		working, stopWorking := context.WithCancel(lasting)
+		var clusters sync.WaitGroup
+		clusters.Go(func() { r.fleet.Run(working) })
+		defer clusters.Wait()
+		defer stopWorking()
 
 		serving, stopServing := context.WithCancel(ctx)
 		defer stopServing()
-		defer context.AfterFunc(base, stopServing)()
-		return b.chat.Run(serving, b.answer)
+		defer context.AfterFunc(lasting, stopServing)()
+		return r.slack.Run(serving, r.router.Answer)
 	})
-	b.log.Info("started", "replica", b.replica, "cluster", config.ClusterName)
+	config.Log.Info("started", "replica", r.name, "cluster", config.ClusterName)
 	return group.Wait()
 }
 
-func newBot(config Config) (*bot, error) {
-	b := &bot{config: config, log: config.Log, replica: "deckhand-" + strings.ToLower(rand.Text()[:10])}
-	if b.log == nil {
-		b.log = slog.Default()
-	}
-	b.metrics = newMetrics(b.overdueReverts)
-
-	kube := rest.CopyConfig(config.Kubernetes)
-	// client-go's default of five calls a second would queue a busy incident behind itself. The
-	// API server's own fairness is the limit.
-	kube.QPS, kube.UserAgent, kube.WarningHandler = -1, "deckhand", rest.NoWarnings{}
-	kube.Wrap(b.metrics.countKubernetesCalls)
-	client, err := kubernetes.NewForConfig(kube)
+func newReplica(config Config) (*replica, error) {
+	rules, err := config.policy()
 	if err != nil {
-		return nil, fmt.Errorf("set up the Kubernetes client: %w", err)
-	}
-	if b.policies, err = newPolicies(config, b.log, b.metrics.policyValid); err != nil {
 		return nil, err
 	}
-	b.catalog = catalog.New(config.ClusterName, client, config.Namespaces)
-	options := actions.Options{Autoscalers: b.catalog.Autoscalers}
-	if config.PrometheusURL != "" {
-		options.Throttling = throttling.New(config.PrometheusURL)
+	log := config.Log
+	r := &replica{name: "deckhand-" + strings.ToLower(rand.Text()[:10]), log: log, metrics: newMetrics()}
+	slack := config.slack()
+	slack.Replicas, slack.Metrics = func() int { return r.fleet.Replicas() }, r.metrics.registry
+	r.slack = chat.New(slack)
+	if config.AuditChannel != "" {
+		r.auditChannel = cards.NewAuditChannel(r.slack, config.AuditChannel, log)
 	}
-	b.cluster = actions.New(config.ClusterName, client, options)
-	b.journal = journal.New(client, config.StateNamespace)
-	b.crew = journal.NewCrew(client, config.StateNamespace, b.replica, b.log)
-	b.trail = audit.New(b.log, client, b.replica)
-	b.reviewer = newReviewer(client)
-	b.jobs = newJobs(b)
-	b.chat = chat.New(chat.Config{
-		AppToken: config.AppToken, BotToken: config.BotToken, APIURL: config.SlackURL,
-		RateMultiplier: config.SlackRateMultiplier, Replicas: b.crew.Size, Log: b.log, Metrics: b.metrics.registry,
+	r.policies = access.NewPolicies(rules, config.PolicyFile, log, r.metrics.policyValid)
+	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
+	r.fleet, err = fleet.New(config.clusters(), fleet.Shared{
+		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.FollowTimeout,
+		People: people, Slack: r.slack, AuditChannel: r.auditChannel,
+		Clock: clock.RealClock{}, Log: log, OnPanic: r.slack.ReportPanic,
+		Transport: r.metrics.countKubernetesCalls, Endings: r.metrics.actions, LostRecords: r.metrics.lostRecords,
 	})
-	return b, nil
+	if err != nil {
+		return nil, err
+	}
+	r.metrics.watch(r.fleet)
+	r.router = &router.Router{
+		Slack: r.slack, People: people, Fleet: r.fleet, CommandPrefix: config.CommandPrefix,
+		ConfirmTimeout: config.ConfirmTimeout, ApprovalTimeout: config.ApprovalTimeout, Clock: clock.RealClock{}, Log: log,
+	}
+	return r, nil
+}
+
+// alarm tells the audit channel of a fault in the bot's own set-up.
+func (r *replica) alarm(ctx context.Context, what, detail string) {
+	if r.auditChannel == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, alarmTimeout)
+	defer cancel()
+	if err := r.auditChannel.Send(ctx, r.fleet.Scene(nil).Alarm(what, detail)); err != nil {
+		r.log.Warn("cannot post to the audit channel", "error", err)
+	}
+}
+
+// Actions lists, in alphabetical order, the names that a policy or [Config.DisabledActions] may use.
+func Actions() []string { return rights.Names() }
+
+// Doctor checks an installation and writes a tick or a fix for each part of it. It fails if any part needs a fix. It changes nothing,
+// and never opens Slack's socket, which would take a share of the running bot's commands.
+func Doctor(ctx context.Context, cfg Config, out io.Writer) error {
+	return doctor.Run(ctx, doctor.Config{
+		Slack: cfg.slack(), Scopes: botScopes(), AuditChannel: cfg.AuditChannel,
+		Policy: cfg.policy, PolicyFile: cfg.PolicyFile, Clusters: cfg.clusters(),
+	}, out)
 }

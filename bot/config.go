@@ -1,10 +1,17 @@
 package bot
 
 import (
+	"cmp"
 	"log/slog"
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 )
 
 // Config is everything the bot needs to run. docs/configuration.md explains each setting.
@@ -22,6 +29,8 @@ type Config struct {
 	Namespaces     []string
 	StateNamespace string
 	PrometheusURL  string
+	// Integrations are the add-ons and kinds that are switched on.
+	Integrations []actions.Integration
 
 	// PolicyFile, if set, takes the place of Channels and Operators.
 	PolicyFile          string
@@ -30,9 +39,41 @@ type Config struct {
 	DisabledActions     []string
 	AuditChannel        string
 
+	// Left at zero, these are 5, 30 and 15 minutes.
 	ConfirmTimeout, ApprovalTimeout, FollowTimeout time.Duration
 
-	// Listen is the address of /healthz, /readyz and /metrics.
+	// Listen is the address of /healthz, /readyz and /metrics. Empty means 127.0.0.1:8080.
 	Listen string
 	Log    *slog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.ConfirmTimeout = cmp.Or(c.ConfirmTimeout, 5*time.Minute)
+	c.ApprovalTimeout = cmp.Or(c.ApprovalTimeout, 30*time.Minute)
+	c.FollowTimeout = cmp.Or(c.FollowTimeout, 15*time.Minute)
+	c.Listen = cmp.Or(c.Listen, "127.0.0.1:8080")
+	c.ClusterName = cmp.Or(c.ClusterName, "kubernetes")
+	c.StateNamespace = cmp.Or(c.StateNamespace, "default")
+	c.Log = cmp.Or(c.Log, slog.Default())
+	return c
+}
+
+func (c Config) slack() chat.Config {
+	return chat.Config{AppToken: c.AppToken, BotToken: c.BotToken, APIURL: c.SlackURL, RateMultiplier: c.SlackRateMultiplier, Log: c.Log}
+}
+
+func (c Config) policy() (*policy.Policy, error) {
+	if c.PolicyFile != "" {
+		return access.ReadPolicy(c.PolicyFile)
+	}
+	return policy.Simple(c.Channels, c.Operators), nil
+}
+
+// clusters lists the bot's clusters, home first.
+func (c Config) clusters() []fleet.Spec {
+	return []fleet.Spec{{
+		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
+		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, PrometheusURL: c.PrometheusURL,
+		Options: actions.Options{Integrations: c.Integrations},
+	}}
 }

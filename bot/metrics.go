@@ -7,6 +7,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
 )
 
 // metrics are the bot's own. The chat package adds Slack's to the same registry.
@@ -15,15 +17,13 @@ type metrics struct {
 	actions         *prometheus.CounterVec
 	kubernetesCalls *prometheus.CounterVec
 	policyValid     prometheus.Gauge
+	lostRecords     prometheus.Counter
 }
 
-func newMetrics(overdueReverts func() float64) *metrics {
+func newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	with := promauto.With(registry)
-	with.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "deckhand_reverts_overdue", Help: "Timed changes still in force well after their deadline.",
-	}, overdueReverts)
 	return &metrics{
 		registry: registry,
 		actions: with.NewCounterVec(prometheus.CounterOpts{
@@ -35,6 +35,28 @@ func newMetrics(overdueReverts func() float64) *metrics {
 		policyValid: with.NewGauge(prometheus.GaugeOpts{
 			Name: "deckhand_policy_valid", Help: "0 while the policy file is broken and the last good one is in force.",
 		}),
+		lostRecords: with.NewCounter(prometheus.CounterOpts{
+			Name: "deckhand_records_lost_total", Help: "Times that an open record was found deleted, or any record damaged.",
+		}),
+	}
+}
+
+// watch adds the gauges that are read from the clusters.
+func (m *metrics) watch(clusters *fleet.Fleet) {
+	with := promauto.With(m.registry)
+	with.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "deckhand_reverts_overdue", Help: "Timed changes still in force well after their deadline.",
+	}, func() float64 { return float64(clusters.OverdueReverts()) })
+	for _, cluster := range clusters.All() {
+		with.NewGaugeFunc(prometheus.GaugeOpts{
+			Name: "deckhand_cluster_reachable", Help: "1 while the cluster accepts this replica's lease.",
+			ConstLabels: prometheus.Labels{"cluster": cluster.Name},
+		}, func() float64 {
+			if cluster.Reachable() {
+				return 1
+			}
+			return 0
+		})
 	}
 }
 

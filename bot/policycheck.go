@@ -11,7 +11,7 @@ import (
 
 // CheckPolicy reads a policy file as the bot would. Its error gives one fault on each line.
 func CheckPolicy(file string) error {
-	_, err := loadPolicy(Config{PolicyFile: file})
+	_, err := Config{PolicyFile: file}.policy()
 	return err
 }
 
@@ -29,7 +29,7 @@ type PolicyQuestion struct {
 // Ask puts the question to a policy file, and answers in a sentence. A change that needs a reason
 // or approval is allowed, and the answer says so. Neither Slack nor Kubernetes is called.
 func (q PolicyQuestion) Ask(file string) (answer string, allowed bool, err error) {
-	rules, err := loadPolicy(Config{PolicyFile: file})
+	rules, err := Config{PolicyFile: file}.policy()
 	if err != nil {
 		return "", false, err
 	}

@@ -1,41 +1,39 @@
-// Package audit leaves the trail of a change outside the journal: a log line for each step, and a
-// Kubernetes Event for each write.
+// Package audit leaves the trail of a change outside the journal: a log line for each stage, a count of each ending, and a Kubernetes
+// Event for each write.
 package audit
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
-	"strings"
+	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	eventsv1 "k8s.io/api/events/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
-// Step is what a line is about.
-type Step string
+// Stage is the part of a change's life that a line is about.
+type Stage string
 
-// The steps that give a line.
+// The stages that give a line.
 const (
-	Request  Step = "request"
-	Refusal  Step = "refusal"
-	Approval Step = "approval"
-	Result   Step = "result"
-	Revert   Step = "revert"
+	Request  Stage = "request"
+	Refusal  Stage = "refusal"
+	Approval Stage = "approval"
+	Result   Stage = "result"
+	Revert   Stage = "revert"
 )
 
-// Line is one entry in the trail. Its shape is documented in docs/security.md.
+// Line is one entry in the audit log. Its shape is documented in docs/security.md.
 type Line struct {
-	Step    Step
+	Stage   Stage
 	Outcome string
-	// By is who took this step.
-	By      journal.Person
+	// By is who acted at this stage.
+	By      change.Person
 	Channel string
 	Record  string
 	Action  string
@@ -45,75 +43,78 @@ type Line struct {
 	Detail  string
 }
 
-// About starts a line about a record, by its asker.
-func About(step Step, outcome string, record journal.Record) Line {
+// About starts a line about a record as a whole, by its asker.
+func About(stage Stage, outcome string, record change.Record) Line {
+	return about(stage, outcome, record, record.Plan())
+}
+
+func about(stage Stage, outcome string, record change.Record, plan actions.Plan) Line {
 	return Line{
-		Step: step, Outcome: outcome, By: record.Asker, Channel: record.Card.Channel, Record: record.ID,
-		Action: string(record.Plan.Right), Target: record.Target(), Edits: record.Plan.Edits, Reason: record.Reason,
+		Stage: stage, Outcome: outcome, By: record.Asker, Channel: record.Card.Channel, Record: record.ID,
+		Action: string(plan.Right), Target: plan.Change.Target, Edits: plan.Edits, Reason: record.Reason,
 	}
 }
 
-// Trail writes the audit trail of one replica.
-type Trail struct {
-	log     slog.Handler
-	client  kubernetes.Interface
-	replica string
+// Writer writes one replica's audit trail for one cluster.
+type Writer struct {
+	Log     *slog.Logger
+	Client  kubernetes.Interface
+	Replica string
+	// Endings counts by action and outcome.
+	Endings *prometheus.CounterVec
 }
 
-// New returns a trail. It does no I/O.
-func New(log *slog.Logger, client kubernetes.Interface, replica string) *Trail {
-	return &Trail{log: log.Handler(), client: client, replica: replica}
-}
-
-// Log writes a line, whatever the log level: an audit trail is not chatter to be turned down.
-func (t *Trail) Log(ctx context.Context, line Line) {
-	entry := slog.NewRecord(metav1.Now().Time, slog.LevelInfo, "audit", 0)
+// Write logs a line, whatever the log level: an audit trail is not chatter to be turned down.
+func (w *Writer) Write(ctx context.Context, line Line) {
+	entry := slog.NewRecord(time.Now(), slog.LevelInfo, "audit", 0)
 	entry.AddAttrs(
-		slog.Int("version", 1), slog.String("step", string(line.Step)), slog.String("outcome", line.Outcome),
+		slog.Int("version", 1), slog.String("step", string(line.Stage)), slog.String("outcome", line.Outcome),
 		slog.String("user", line.By.ID), slog.String("userName", line.By.Name), slog.String("channel", line.Channel),
 		slog.String("record", line.Record), slog.String("action", line.Action), slog.Any("target", line.Target),
 		slog.Any("edits", append([]actions.Edit{}, line.Edits...)), slog.String("reason", line.Reason), slog.String("detail", line.Detail),
 	)
-	_ = t.log.Handle(ctx, entry) // a log that cannot be written has nowhere to say so
+	_ = w.Log.Handler().Handle(ctx, entry) // a log that cannot be written has nowhere to say so
 }
 
-var apiVersions = map[actions.Kind]string{
-	actions.KindDeployment: "apps/v1", actions.KindStatefulSet: "apps/v1", actions.KindDaemonSet: "apps/v1",
-	actions.KindPod: "v1", actions.KindAutoscaler: "autoscaling/v2",
+// WriteEnding is Write for a line that says how a requested change ended, and counts it.
+func (w *Writer) WriteEnding(ctx context.Context, line Line) {
+	w.Write(ctx, line)
+	w.Endings.WithLabelValues(line.Action, line.Outcome).Inc()
 }
 
-// Event puts a write on its object, under the name of the person. A repeat changes nothing.
-func (t *Trail) Event(ctx context.Context, record journal.Record, what string, isRevert bool) error {
-	// The API server refuses a longer note; it does not cut it.
-	const maxNote = 1024
-	target, reason := record.Target(), "Changed"
-	who := "Asked by " + describe(record.Asker)
+// Wrote leaves the trail of step i's latest write.
+func (w *Writer) Wrote(ctx context.Context, record change.Record, i int) {
+	plan, isRevert := record.Steps[i].Latest()
+	line := about(Result, string(change.Applied), record, record.Steps[i].Plan)
 	if isRevert {
-		reason, who = "Reverted", "Timed revert for "+describe(record.Asker)
-		if by := record.Timer.By; by.ID != "" {
-			who += ", brought forward by " + describe(by)
+		line.Stage, line.Outcome, line.Edits = Revert, string(change.Reverted), plan.Edits
+	}
+	if rights.OnlyReads(plan.Right) || plan.Settled != "" {
+		return
+	}
+	w.WriteEnding(ctx, line)
+	if rights.Writes(plan.Right) {
+		if err := w.createEvent(ctx, record, i); err != nil {
+			w.Log.Warn("cannot leave an event", "record", record.ID, "error", err)
 		}
 	}
-	if by := record.Approval.By; by.ID != "" {
-		who += ", approved by " + describe(by)
-	} else if record.Approval.WentAlone {
-		who += ", without approval in an emergency,"
-	}
-	note := who + " in Slack: " + what
-	if record.Reason != "" {
-		note += ". Reason: " + record.Reason
-	}
-	_, err := t.client.EventsV1().Events(target.Namespace).Create(ctx, &eventsv1.Event{
-		ObjectMeta: metav1.ObjectMeta{Name: "deckhand." + record.ID + "." + strings.ToLower(reason)},
-		EventTime:  metav1.NowMicro(), Type: corev1.EventTypeNormal, Reason: reason, Action: string(record.Plan.Right),
-		ReportingController: "deckhand.dev/bot", ReportingInstance: t.replica,
-		Regarding: corev1.ObjectReference{APIVersion: apiVersions[target.Kind], Kind: string(target.Kind), Namespace: target.Namespace, Name: target.Name, UID: target.UID},
-		Note:      strings.ToValidUTF8(note[:min(len(note), maxNote)], ""),
-	}, metav1.CreateOptions{})
-	if err != nil && !apierrors.IsAlreadyExists(err) {
-		return fmt.Errorf("create the event of record %s: %w", record.ID, err)
-	}
-	return nil
 }
 
-func describe(person journal.Person) string { return person.Name + " (" + person.ID + ")" }
+// Abandoned notes that step i ended with no write.
+func (w *Writer) Abandoned(ctx context.Context, record change.Record, i int) {
+	step := record.Steps[i]
+	line := about(Result, string(step.State), record, step.Plan)
+	line.Detail = step.Failure.Cause
+	w.WriteEnding(ctx, line)
+}
+
+// NotReverted notes that step i's timer came due, and the bot wrote nothing.
+func (w *Writer) NotReverted(ctx context.Context, record change.Record, i int) {
+	step := record.Steps[i]
+	line := about(Revert, string(step.Timer.State), record, step.Plan)
+	line.Detail = step.Timer.Cause
+	if step.Timer.State == change.Lapsed {
+		line.Detail = cmp.Or(line.Detail, step.Progress.Summary)
+	}
+	w.Write(ctx, line)
+}

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 func TestALineHasTheDocumentedShape(t *testing.T) {
@@ -24,8 +24,8 @@ func TestALineHasTheDocumentedShape(t *testing.T) {
 
 	var logged bytes.Buffer
 	quiet := slog.New(slog.NewJSONHandler(&logged, &slog.HandlerOptions{Level: slog.LevelError}))
-	New(quiet, nil, "replica").Log(t.Context(), Line{
-		Step: Result, Outcome: "applied", By: journal.Person{ID: "U01ALICE", Name: "alice"}, Channel: "C012AB3CD",
+	(&Writer{Log: quiet}).Write(t.Context(), Line{
+		Stage: Result, Outcome: "applied", By: change.Person{ID: "U01ALICE", Name: "alice"}, Channel: "C012AB3CD",
 		Record: "5f1c09e2a47b3d86c0aa", Action: "scale", Edits: []actions.Edit{{From: "3", To: "5"}}, Reason: "sale starts",
 		Target: actions.Target{Cluster: "prod", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "0b7e…"},
 	})
@@ -38,10 +38,9 @@ func TestALineHasTheDocumentedShape(t *testing.T) {
 		}
 		texts := map[string]string{}
 		for key, value := range raw {
-			if texts[key] = string(value); key == "time" {
-				texts[key] = "any"
-			}
+			texts[key] = string(value)
 		}
+		texts["time"] = "any"
 		return texts
 	}
 	if diff := cmp.Diff(fields(documented), fields(logged.Bytes())); diff != "" {

@@ -19,6 +19,8 @@ type Spec struct {
 	Examples []string
 	// Kinds are what its name may mean. A bare name is tried as a pod's only if nothing else matches.
 	Kinds []actions.Kind
+	// Picks narrows the kinds that its picker offers. The others are taken by name only to say why they will not do.
+	Picks actions.Capability
 	// Action is what the command does before parse has added to it, or nil if it only reads.
 	Action actions.Action
 	// Form shows the action's modal first, unless parse finds that the text says it all.
@@ -52,6 +54,7 @@ func Grammar() []Spec {
 			Verb: "scale", Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
 			Summary:  "Set the replica count of a Deployment or StatefulSet.",
 			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h"},
+			Picks:    actions.Scalable,
 			Kinds:    can(actions.OwnsPods), // so that a DaemonSet is told why it does not scale
 			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale,
 		}, {

@@ -46,6 +46,7 @@ const (
 	Extend    Verb = "extend"
 	Keep      Verb = "keep"
 	RevertNow Verb = "revert-now"
+	Stop      Verb = "stop"
 	Undo      Verb = "undo"
 	TakeOffer Verb = "offer"
 )
@@ -123,6 +124,44 @@ type Click struct {
 
 // About returns a request that reads the target.
 func About(verb Verb, target actions.Target) Read { return Read{Verb: verb, Target: target} }
+
+// IsListing reports whether a request reads without naming one object.
+func IsListing(request Request) bool {
+	read, isRead := request.(Read)
+	spec, _ := Lookup(read.Verb)
+	return isRead && len(spec.Kinds) == 0
+}
+
+// InCluster returns the request with its target in the named cluster.
+func InCluster(request Request, cluster string) Request {
+	stored := Store(request)
+	stored.Change.Target.Cluster = cluster
+	return stored.Request()
+}
+
+// TermsOf returns a request's terms. A read has none.
+func TermsOf(request Request) Terms {
+	switch request := request.(type) {
+	case Write:
+		return request.Terms
+	case Click:
+		return request.Terms
+	}
+	return Terms{}
+}
+
+// WithTerms returns the request with other terms.
+func WithTerms(request Request, terms Terms) Request {
+	switch request := request.(type) {
+	case Write:
+		request.Terms = terms
+		return request
+	case Click:
+		request.Terms = terms
+		return request
+	}
+	return request
+}
 
 // Subject implements [Request].
 func (r Read) Subject() (Verb, actions.Target) { return r.Verb, r.Target }

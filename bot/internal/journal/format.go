@@ -1,55 +1,62 @@
 package journal
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 const (
-	formatVersion = 1
-	namePrefix    = "deckhand-"
-	dataKey       = "record.json"
+	namePrefix = "deckhand-"
+	dataKey    = "record.json"
 
 	// The labels let kubectl select records. The bot itself selects by labelRecord alone.
 	labelRecord    = "deckhand.dev/record"
 	labelState     = "deckhand.dev/state"
 	labelNamespace = "deckhand.dev/namespace"
+	labelInForce   = "deckhand.dev/in-force"
 )
 
-func encode(record Record) (*corev1.ConfigMap, error) {
-	record.Version = formatVersion
-	data, err := json.Marshal(record)
+func encode(record change.Record) (*corev1.ConfigMap, error) {
+	data, version, err := change.Encode(record)
 	if err != nil {
 		return nil, fmt.Errorf("encode record %s: %w", record.ID, err)
 	}
+	labels := map[string]string{
+		labelRecord:    "v" + strconv.Itoa(version),
+		labelState:     string(record.State()),
+		labelNamespace: record.Target().Namespace,
+	}
+	if record.InForce() {
+		labels[labelInForce] = "true"
+	}
 	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{
-			Name:            namePrefix + record.ID,
-			ResourceVersion: record.resourceVersion,
-			Labels: map[string]string{
-				labelRecord:    "v" + strconv.Itoa(formatVersion),
-				labelState:     string(record.State),
-				labelNamespace: record.Target().Namespace,
-			},
-		},
-		Data: map[string]string{dataKey: string(data)},
+		ObjectMeta: metav1.ObjectMeta{Name: namePrefix + record.ID, ResourceVersion: record.Revision, Labels: labels},
+		Data:       map[string]string{dataKey: string(data)},
 	}, nil
 }
 
-// decode refuses a newer version, or an action that this release does not know. Such a record is
-// never owned, changed or pruned here.
-func decode(object *corev1.ConfigMap) (Record, error) {
-	var record Record
-	if err := json.Unmarshal([]byte(object.Data[dataKey]), &record); err != nil {
-		return Record{}, fmt.Errorf("%w: %s: %w", ErrUnreadable, object.Name, err)
+// decode returns the record as one of this journal's cluster. Its error is [change.ErrDamaged], or ErrNotOurs. The result has its
+// Revision either way.
+func (j *Journal) decode(object *corev1.ConfigMap) (change.Record, error) {
+	record, err := change.Decode([]byte(object.Data[dataKey]))
+	record.Revision = object.ResourceVersion
+	isOther := func(cluster string) bool { return slices.Contains(j.config.OtherClusters, cluster) }
+	switch {
+	case errors.Is(err, change.ErrNewer):
+		return record, fmt.Errorf("%w: %s: %w", ErrNotOurs, object.Name, err)
+	case err != nil:
+		return record, fmt.Errorf("%s: %w", object.Name, err)
+	case namePrefix+record.ID != object.Name:
+		return record, fmt.Errorf("%s: %w: it has the ID %q", object.Name, change.ErrDamaged, record.ID)
+	case slices.ContainsFunc(record.Clusters(), isOther):
+		return record, fmt.Errorf("%w: %s names another cluster", ErrNotOurs, object.Name)
 	}
-	if record.Version != formatVersion || namePrefix+record.ID != object.Name {
-		return Record{}, fmt.Errorf("%w: %s has version %d and ID %q", ErrUnreadable, object.Name, record.Version, record.ID)
-	}
-	record.resourceVersion = object.ResourceVersion
-	return record, nil
+	return record.In(j.config.Cluster), nil
 }

@@ -1,110 +1,154 @@
+// Package journal stores the records of one cluster in that cluster, one ConfigMap apiece, and keeps a copy of them in memory.
+//
+// An open record holds promises, so one that is deleted or damaged is not forgotten: the next update writes it again from memory.
 package journal
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/cache"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 // The journal's own errors.
 var (
-	ErrExists     = errors.New("the record exists")
-	ErrNotFound   = errors.New("no such record")
-	ErrUnreadable = errors.New("the record is damaged or from a newer release")
+	ErrExists   = errors.New("the record exists")
+	ErrNotFound = errors.New("no such record")
+	// ErrNotOurs marks a record from a newer release or about another cluster. It is never owned, changed or pruned here.
+	ErrNotOurs = fmt.Errorf("%w that this replica may touch", ErrNotFound)
 )
 
-// Journal stores records in one namespace.
-type Journal struct {
-	configMaps corev1client.ConfigMapInterface
-	informer   cache.SharedIndexInformer
+// Config says where a journal is.
+type Config struct {
+	Client    kubernetes.Interface
+	Namespace string
+	// Cluster is the present name of the cluster that holds it. OtherClusters are the rest of the bot's.
+	Cluster       string
+	OtherClusters []string
+	Now           func() time.Time
+}
 
-	written, listed highWater
+// Journal is safe for concurrent use.
+type Journal struct {
+	config     Config
+	configMaps corev1client.ConfigMapInterface
+	*memory
 }
 
 // New returns a journal. It does no I/O, and its listings are empty until [Journal.Run] has filled them.
-func New(client kubernetes.Interface, namespace string) *Journal {
-	return &Journal{configMaps: client.CoreV1().ConfigMaps(namespace), informer: newInformer(client, namespace)}
+func New(config Config) *Journal {
+	return &Journal{config: config, configMaps: config.Client.CoreV1().ConfigMaps(config.Namespace), memory: newMemory()}
 }
 
 // Create stores a new record. Of all who try the same ID, one succeeds and the rest get ErrExists.
-func (j *Journal) Create(ctx context.Context, record Record) (Record, error) {
-	object, err := encode(record)
-	if err != nil {
-		return Record{}, err
-	}
-	created, err := j.configMaps.Create(ctx, object, metav1.CreateOptions{})
+func (j *Journal) Create(ctx context.Context, record change.Record) (change.Record, error) {
+	created, err := j.store(ctx, record)
 	if apierrors.IsAlreadyExists(err) {
-		return Record{}, ErrExists
+		return change.Record{}, ErrExists
 	}
-	if err != nil {
-		// Only the reply may be lost. Left alone, the record would later claim the asker's next try.
-		if stored, missing := j.Get(ctx, record.ID); missing == nil {
-			if stored.Owner != record.Owner || !stored.Created.Equal(record.Created) {
-				return Record{}, ErrExists
-			}
-			return stored, nil
-		}
-		return Record{}, fmt.Errorf("create record %s: %w", record.ID, err)
+	if err == nil {
+		return created, nil
 	}
-	record.Version, record.resourceVersion = formatVersion, created.ResourceVersion
-	j.written.raise(record)
-	return record, nil
+	// Only the reply may be lost. Left alone, the record would later claim the asker's next try.
+	stored, readErr := j.read(ctx, record.ID)
+	switch {
+	case readErr != nil:
+		return change.Record{}, fmt.Errorf("create record %s: %w", record.ID, err)
+	case stored.Owner != record.Owner || !stored.Created.Equal(record.Created):
+		return change.Record{}, ErrExists
+	}
+	return stored, nil
 }
 
-// Get reads a record from the API server.
-func (j *Journal) Get(ctx context.Context, id string) (Record, error) {
-	object, err := j.configMaps.Get(ctx, namePrefix+id, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		return Record{}, ErrNotFound
+// Get reads a record from the API server. For an open one that was deleted or damaged, it returns the copy in memory.
+func (j *Journal) Get(ctx context.Context, id string) (change.Record, error) {
+	record, err := j.read(ctx, id)
+	if !isLost(err) {
+		return record, err
 	}
-	if err != nil {
-		return Record{}, fmt.Errorf("read record %s: %w", id, err)
+	if remembered, ok := j.openCopy(id); ok {
+		return remembered, nil
 	}
-	return decode(object)
+	return change.Record{}, fmt.Errorf("%w: %w", ErrNotFound, err)
 }
 
-// Update changes a record by compare-and-swap. It starts from the given copy; if that is stale,
-// change runs again on the stored one. An error from change stops the update, and is returned
-// with the record that change saw.
-func (j *Journal) Update(ctx context.Context, record Record, change func(*Record) error) (Record, error) {
+// Update moves a record by compare-and-swap. It starts from the given copy; if that is stale, the transition runs again on the stored
+// one. An error from the transition stops the update, and is returned with the record that it saw.
+func (j *Journal) Update(ctx context.Context, record change.Record, transition change.Transition) (change.Record, error) {
 	for {
-		next := record
-		if err := change(&next); err != nil {
+		next := record.Clone()
+		if err := transition(&next); err != nil {
 			return record, err
 		}
-		object, err := encode(next)
-		if err != nil {
-			return record, err
+		updated, err := j.store(ctx, next)
+		if err == nil {
+			return updated, nil
 		}
-		updated, err := j.configMaps.Update(ctx, object, metav1.UpdateOptions{})
-		switch {
-		case err == nil:
-			next.resourceVersion = updated.ResourceVersion
-			j.written.raise(next)
-			return next, nil
-		case !apierrors.IsConflict(err) && !apierrors.IsNotFound(err):
+		overtaken := apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) && next.Revision != ""
+		if !overtaken {
 			return record, fmt.Errorf("update record %s: %w", record.ID, err)
 		}
-		stored, err := j.Get(ctx, record.ID)
-		if err != nil {
+		stored, err := j.read(ctx, record.ID)
+		switch {
+		case err == nil:
+			record = stored
+		case !isLost(err):
 			return record, err
+		case record.Closed:
+			return record, ErrNotFound
+		default:
+			record = j.replacement(record, stored.Revision)
 		}
-		record = stored
 	}
 }
 
-// NewerThan reports whether r was stored after other.
-func (r Record) NewerThan(other Record) bool {
-	if other.resourceVersion == "" {
-		return r.resourceVersion != ""
+// replacement returns the newest copy of a lost record, ready to be stored over the damaged revision or, with none, anew.
+func (j *Journal) replacement(record change.Record, damaged string) change.Record {
+	if remembered, ok := j.openCopy(record.ID); ok && Newer(remembered, record) {
+		record = remembered
 	}
-	order, err := resourceversion.CompareResourceVersion(r.resourceVersion, other.resourceVersion)
-	return err == nil && order > 0
+	record = record.Clone()
+	record.Restore(j.config.Now(), damaged == "")
+	record.Revision = damaged
+	return record
+}
+
+func isLost(err error) bool { return apierrors.IsNotFound(err) || errors.Is(err, change.ErrDamaged) }
+
+func (j *Journal) read(ctx context.Context, id string) (change.Record, error) {
+	object, err := j.configMaps.Get(ctx, namePrefix+id, metav1.GetOptions{})
+	if err != nil {
+		return change.Record{}, fmt.Errorf("read record %s: %w", id, err)
+	}
+	record, err := j.decode(object)
+	if err == nil {
+		j.put(record)
+	}
+	return record, err
+}
+
+// store creates a record that has no revision, and otherwise replaces that revision.
+func (j *Journal) store(ctx context.Context, record change.Record) (change.Record, error) {
+	object, err := encode(record)
+	if err != nil {
+		return record, err
+	}
+	if record.Revision == "" {
+		object, err = j.configMaps.Create(ctx, object, metav1.CreateOptions{})
+	} else {
+		object, err = j.configMaps.Update(ctx, object, metav1.UpdateOptions{})
+	}
+	if err != nil {
+		return record, err
+	}
+	record.Revision = object.ResourceVersion
+	j.put(record)
+	return record, nil
 }

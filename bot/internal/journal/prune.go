@@ -7,6 +7,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 const (
@@ -20,9 +22,9 @@ const (
 )
 
 // Prune deletes the closed records that are past their age, or past the count and old enough.
-func (j *Journal) Prune(ctx context.Context, now time.Time) error {
-	for _, record := range prunable(j.All(), now) {
-		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.resourceVersion}}
+func (j *Journal) Prune(ctx context.Context) error {
+	for _, record := range j.Matching(prunable(j.config.Now())) {
+		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.Revision}}
 		err := j.configMaps.Delete(ctx, namePrefix+record.ID, unchanged)
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
 			return fmt.Errorf("prune record %s: %w", record.ID, err)
@@ -31,12 +33,12 @@ func (j *Journal) Prune(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func prunable(newestFirst []Record, now time.Time) []Record {
-	var old []Record
-	for rank, record := range newestFirst {
-		if age := now.Sub(record.Created); record.Closed && (age > maxAge || rank >= maxCount && age > minAge) {
-			old = append(old, record)
-		}
+// prunable returns a filter that must be shown every record, newest first.
+func prunable(now time.Time) func(change.Record) bool {
+	seen := 0
+	return func(record change.Record) bool {
+		seen++
+		age := now.Sub(record.Created)
+		return record.Closed && (age > maxAge || seen > maxCount && age > minAge)
 	}
-	return old
 }

@@ -7,18 +7,19 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 )
 
 // Card draws a change as it stands. Equal records give equal cards, buttons included.
-func (s Scene) Card(record journal.Record) chat.Message {
+func (s Scene) Card(record change.Record) Message {
 	s.Nonce, s.Now = record.ID, record.Created
-	s.Place = Place{Channel: record.Card.Channel, Thread: record.Card.Thread, Started: true}
-	sheet, plan, state := s.sheet(), record.Plan, recordStatus(record)
-	if record.Card.Predecessor != "" && !record.State.Abandoned() {
-		plan.Edits = record.EditsSinceOrigin()
+	s.Place = ticket.Place{Channel: record.Card.Channel, Thread: record.Card.Thread, Started: true}
+	sheet, whole, state := s.sheet(), overview(record), recordStatus(record)
+	plan := whole.Plan
+	if record.Card.Predecessor != "" && !whole.State.Abandoned() {
+		plan.Edits = whole.EditsSinceOrigin()
 	}
 	sheet.line(markup(state.mark) + " " + escape(state.word) + " · " + headline(plan))
 	sheet.edits(plan)
@@ -26,77 +27,73 @@ func (s Scene) Card(record journal.Record) chat.Message {
 		sheet.say("Reason: " + record.Reason)
 	}
 	switch {
-	case record.State.Waiting():
-		sheet.question(record)
-	case record.State.Abandoned():
-		sheet.abandoned(record)
+	case whole.State.Waiting():
+		sheet.question(record, whole)
+	case whole.State.Abandoned():
+		sheet.abandoned(record, whole)
 	case record.IsFreeze():
 		sheet.freeze(record)
-	case record.State == journal.Applied:
-		// A success that nobody saw end is no longer true once the revert has found another value.
-		if record.Timer.State != journal.Left || record.Progress.State != actions.Done {
-			sheet.progress(record.Progress)
-		}
-		// With no confirmation, this is the one chance to hear that the service will be down.
-		if record.Expires.IsZero() && record.Progress.State == actions.Working && record.Timer.Revert == nil {
-			sheet.warnings(plan.Warnings)
-		}
-		sheet.timer(record)
-		sheet.nextSteps(record)
+	case whole.State == change.Applied:
+		sheet.applied(record, whole)
 	default:
-		sheet.progress(record.Progress)
-		if scale, ok := plan.Change.Action.(actions.Scale); ok {
-			sheet.aside(scalingTo(scale.To))
+		sheet.progress(whole.Progress, rowNoun(record))
+		if to := presentationOf(plan.Change.Action).count; to != nil {
+			sheet.aside(scalingTo(*to))
 		}
 	}
 	sheet.footer(record.Target(), mention(record.Asker.ID), approvalNote(record.Approval))
-	return sheet.message(fmt.Sprintf("%s: %s (%s, %s)", state.word, Title(plan), record.Target().Namespace, s.Cluster))
+	return sheet.message(fmt.Sprintf("%s: %s (%s)", state.word, Title(plan), join(", ", record.Target().Namespace, s.Cluster)))
 }
 
-func recordStatus(record journal.Record) status {
-	switch record.State {
-	case journal.Confirming:
+func recordStatus(record change.Record) status {
+	whole := overview(record)
+	switch whole.State {
+	case change.Confirming:
 		return status{markAsk, "Please confirm"}
-	case journal.Approving:
+	case change.Approving:
 		return status{markAsk, "Needs approval"}
-	case journal.Cleared, journal.Applying:
+	case change.Cleared, change.Applying:
 		return progressStatus(actions.Working)
-	case journal.Failed:
+	case change.Failed:
 		return status{markBad, "Not done"}
-	case journal.Cancelled:
+	case change.Cancelled:
 		return status{markOver, "Cancelled"}
-	case journal.Denied:
+	case change.Denied:
 		return status{markBad, "Denied"}
-	case journal.Expired:
+	case change.Expired:
 		return status{markOver, "Expired"}
 	}
-	switch timer := record.Timer.State; {
-	case record.IsFreeze() && timer.Pending():
+	switch timer, progress := whole.Timer.State, whole.Progress.State; {
+	case record.IsFreeze() && timer.InForce():
 		return status{markFrozen, "In force"}
-	case record.IsFreeze():
+	case record.IsFreeze() && !whole.Timer.Outlasted:
 		return status{markOver, "Lifted"}
-	case timer == journal.Failing:
+	case timer == change.Failing:
 		return status{markAlarm, "Cannot put back"}
-	case timer == journal.Reverted && record.Timer.Revert == nil:
+	case timer == change.Lapsed:
 		return status{markOver, "Ended"}
-	case timer == journal.Reverting, timer == journal.Reverted && record.Progress.State == actions.Working:
+	case timer == change.Reverting, timer == change.Reverted && progress == actions.Working:
 		return status{markWorking, "Putting back"}
-	case timer == journal.Reverted && record.Progress.State == actions.Done:
+	case timer == change.Reverted && progress == actions.Done:
 		return status{markBack, "Put back"}
-	case timer == journal.Left:
+	case timer == change.Left:
 		return status{markWarning, "Not put back"}
-	case timer == journal.Merged:
+	case timer == change.Merged:
 		return progressStatus(actions.Replaced)
+	case timer == change.Superseded:
+		return status{markOver, "Superseded"}
+	case record.EndedBy.ID != "" && progress != actions.Working:
+		return status{markOver, "Stopped"}
 	}
-	return progressStatus(record.Progress.State)
+	return progressStatus(whole.Progress.State)
 }
 
 // approvers mentions those who could approve, which the asker never can.
-func approvers(record journal.Record) markup {
+func approvers(record change.Record) markup {
 	return mentions(slices.DeleteFunc(slices.Clone(record.Approval.Approvers), func(id string) bool { return id == record.Asker.ID }))
 }
 
-func approvalNote(approval journal.Approval) markup {
+func approvalNote(approval change.Approval) markup {
 	switch {
 	case approval.WentAlone:
 		return markAlarm + " went ahead without approval"
@@ -106,102 +103,87 @@ func approvalNote(approval journal.Approval) markup {
 	return ""
 }
 
-func onRecord(label string, verb command.Verb, record journal.Record) button {
-	return button{label: label, request: command.Stored{Verb: verb, Record: record.ID}}
-}
-
-func (b button) styled(style slack.Style) button {
-	b.style = style
-	return b
-}
-
 // question asks for a confirmation or an approval.
-func (s *sheet) question(record journal.Record) {
-	s.consequences(record.Plan)
-	if record.Timer.For > 0 {
-		s.say(markTimer + " It goes back " + returnsTo(record) + "after " + exactSpan(record.Timer.For) + ".")
+func (s *sheet) question(record change.Record, whole change.Step) {
+	s.plannedSteps(record)
+	s.consequences(whole.Plan)
+	s.supersedes(whole, "ends")
+	if whole.Timer.For > 0 {
+		s.say(markTimer + " It goes back " + returnsTo(whole) + "after " + exactSpan(whole.Timer.For) + ".")
 	}
 	switch {
-	case record.State == journal.Approving:
+	case whole.State == change.Approving:
 		s.line(approvers(record) + ": " + mention(record.Asker.ID) + " needs a second person for this.")
 		alone := button{}
 		if record.Approval.MayGoAlone {
-			alone = onRecord("Go ahead alone", command.GoAlone, record)
-			alone.request.AskReason, alone.request.Reason = true, record.Reason
+			request := click(command.GoAlone, record)
+			request.AskReason, request.Reason = true, record.Reason
+			alone = button{label: "Go ahead alone", request: request}
 		}
 		s.buttons(
 			onRecord("Approve", command.Approve, record).styled(slack.StylePrimary),
 			onRecord("Deny", command.Deny, record).styled(slack.StyleDanger),
 			onRecord("Withdraw", command.Cancel, record), alone)
-	case record.Plan.Contested:
-		s.buttons(append(s.recordOffers(record, record.Plan.Instead),
-			onRecord(record.Plan.Verb+" anyway", command.Confirm, record), onRecord("Cancel", command.Cancel, record))...)
+	case whole.Plan.Contested:
+		s.buttons(append(s.recordOffers(record, whole.Plan.Instead),
+			onRecord(whole.Plan.Verb+" anyway", command.Confirm, record), onRecord("Cancel", command.Cancel, record))...)
 	default:
 		s.buttons(onRecord("Confirm", command.Confirm, record).styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))
 }
 
-func (s *sheet) abandoned(record journal.Record) {
-	switch record.State {
-	case journal.Failed:
-		s.say(record.Failure.Cause, record.Failure.Next)
-		s.buttons(showButton(record.Target()))
-	case journal.Expired:
+func (s *sheet) abandoned(record change.Record, whole change.Step) {
+	switch whole.State {
+	case change.Failed:
+		s.say(whole.Failure.Cause, whole.Failure.Next)
+	case change.Expired:
 		s.say("Nobody answered in time, so nothing was changed. Ask again if it is still needed.")
 	default:
 		s.line(mention(record.EndedBy.ID) + " stopped this. Nothing was changed.")
 	}
+	s.holds(record)
+	var row []button
+	if whole.State == change.Failed {
+		row = append(row, showButton(record.Target()))
+	}
+	s.buttons(append(row, s.undoButton(record))...)
 }
 
-func (s *sheet) freeze(record journal.Record) {
-	switch timer := record.Timer; {
-	case timer.State.Pending() && timer.Deadline.IsZero():
+func (s *sheet) applied(record change.Record, whole change.Step) {
+	// A success that nobody saw end is no longer true once another value has been found or written.
+	overwritten := whole.Timer.State == change.Left || whole.Timer.State == change.Superseded
+	if !overwritten || whole.Progress.State != actions.Done || record.Outline != nil {
+		s.progress(whole.Progress, rowNoun(record))
+	}
+	// With no confirmation, this is the one chance to hear that the service will be down.
+	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
+		s.warnings(whole.Plan.Warnings)
+	}
+	s.holds(record)
+	s.supersedes(whole, "ended")
+	s.timer(whole)
+	s.nextSteps(record, whole)
+}
+
+func (s *sheet) freeze(record change.Record) {
+	timer := record.Timer()
+	switch {
+	case timer.State == change.Standing:
 		s.line("I change nothing in this namespace until someone lifts the freeze. Promised reverts still run.")
-	case timer.State.Pending():
+	case timer.State.InForce():
 		s.line("I change nothing in this namespace until " + when(timer.Deadline) + ". Promised reverts still run.")
 	case timer.By.ID != "":
 		s.line(mention(timer.By.ID) + " lifted it " + when(timer.Ended) + ".")
-		return
+	case !record.Restored.IsZero() && (timer.Deadline.IsZero() || timer.Ended.Before(timer.Deadline)):
+		s.line("Its record was deleted " + when(timer.Ended) + ", which lifts a freeze.")
 	default:
 		s.line("It ran out " + when(timer.Ended) + ".")
-		return
 	}
-	lift := reads("Unfreeze", command.Unfreeze, record.Target())
-	lift.request.Record = record.ID
-	s.buttons(lift)
-}
-
-func (s *sheet) progress(progress actions.Progress) {
-	const mostPods = 12
-	if progress.State == actions.Replaced || progress.State == actions.PutBack {
-		progress.Total = 0 // there is nothing left to count towards
+	if timer.Outlasted {
+		s.say("Another freeze still held the namespace then. “active” lists those in force.")
 	}
-	s.say(join("  ", bar(progress.Ready, progress.Total), progress.Summary), progress.Cause)
-	if len(progress.Pods) == 1 && progress.Pods[0].Detail == progress.Summary {
-		progress.Pods = nil
+	if timer.State.InForce() {
+		s.buttons(button{label: "Unfreeze", request: command.Click{Verb: command.Unfreeze, Record: record.ID, Target: record.Target()}})
 	}
-	// In a long list, the pods that are fine are the first to give way.
-	var rows []string
-	spare := mostPods
-	for _, pod := range progress.Pods {
-		if pod.State != actions.Done {
-			spare--
-		}
-	}
-	for _, pod := range progress.Pods {
-		if pod.State == actions.Done {
-			if spare--; spare < 0 {
-				continue
-			}
-		}
-		if len(rows) < mostPods {
-			rows = append(rows, progressStatus(pod.State).mark+" "+pod.Name+": "+pod.Detail)
-		}
-	}
-	if more := len(progress.Pods) - len(rows); more > 0 {
-		rows = append(rows, "and "+count(more, "more pod"))
-	}
-	s.say(rows...)
-	s.aside(progress.Notes...)
 }

@@ -1,83 +1,98 @@
 package view
 
 import (
+	"slices"
+
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 )
 
 // nextSteps draws the buttons of a change that was made.
-func (s *sheet) nextSteps(record journal.Record) {
+func (s *sheet) nextSteps(record change.Record, whole change.Step) {
 	var row []button
-	state, timer := record.Progress.State, record.Timer.State
-	if state == actions.Stalled || state == actions.Unwatched {
-		row = append(row, reads("Why?", command.Why, patient(record.Plan.Change)).styled(slack.StylePrimary))
+	state, timer, shown := whole.Progress.State, whole.Timer.State, presentationOf(whole.Plan.Change.Action)
+	if patient, ok := patientOf(record); ok {
+		row = append(row, reads("Why?", command.Why, patient).styled(slack.StylePrimary))
 	}
-	if timer == "" || timer == journal.Armed || timer == journal.Kept {
-		row = append(row, s.recordOffers(record, record.Progress.Offers)...)
+	if timer == change.Untimed || timer == change.Armed || timer == change.Overtaken || timer == change.Kept {
+		row = append(row, s.recordOffers(record, whole.Progress.Offers)...)
 	}
-	if concernsRollout(record.Plan.Change.Action) && state != actions.Deleted {
+	if shown.rollsPods && state != actions.Deleted {
 		row = append(row, reads("History", command.Revisions, record.Target()))
 	}
-	inForce := state != actions.Replaced && state != actions.PutBack && state != actions.Deleted
-	_, isPause := record.Plan.Change.Action.(actions.Pause)
+	unfinished := slices.ContainsFunc(record.Steps, func(step change.Step) bool {
+		return step.State == change.Cleared || step.State == change.Applying
+	})
 	switch {
-	case record.Overtaken():
-	case timer == journal.Armed:
-		extend := onRecord("Extend", command.Extend, record)
-		extend.request.Deadline = record.Timer.Deadline
-		row = append(row, extend, onRecord("Keep", command.Keep, record), onRecord("Revert now", command.RevertNow, record))
-	case timer == journal.Failing:
+	case unfinished && record.EndedBy.ID == "":
+		row = append(row, onRecord("Stop", command.Stop, record))
+	case unfinished:
+	case timer == change.Armed:
+		extend := click(command.Extend, record)
+		extend.Deadline = whole.Timer.Deadline
+		row = append(row, button{label: "Extend", request: extend}, onRecord("Keep", command.Keep, record),
+			onRecord(ifSeveral(record, "Revert all", "Revert now"), command.RevertNow, record))
+	case timer == change.Failing:
 		row = append(row, onRecord("Keep", command.Keep, record))
-	case isPause:
-		// Its way back is among the offers, under its own name.
-	case inForce && (timer == "" || timer == journal.Kept) && record.Plan.Inverse != nil && s.allowed(*record.Plan.Inverse):
-		if scale, ok := record.Plan.Change.Action.(actions.Scale); ok {
-			s.buttons(steppers(record.Target(), scale.To, nil)...)
+	case !shown.offersUndo:
+		undo := s.undoButton(record)
+		if shown.count != nil && undo.label != "" && whole.Stands() {
+			s.buttons(steppers(record.Target(), *shown.count, nil)...)
 		}
-		row = append(row, onRecord("Undo", command.Undo, record))
+		row = append(row, undo)
 	}
 	s.buttons(row...)
-	for _, offer := range record.Progress.Offers {
-		if _, permanent := offer.Change.Action.(actions.MakePermanent); permanent && timer == "" && !s.allowed(offer.Change) {
-			s.aside("Make permanent is switched off. It needs the chart value allowTemplateChanges.")
+	for _, offer := range whole.Progress.Offers {
+		if timer == change.Untimed && !s.allowed(offer.Change) {
+			s.aside(presentationOf(offer.Change.Action).whenOff)
 		}
 	}
 }
 
-// patient is what to diagnose when a change stalls. A pod that was removed is no longer there to ask.
-func patient(change actions.Change) actions.Target {
-	var next *actions.Succession
-	switch action := change.Action.(type) {
-	case actions.Evict:
-		next = action.Next
-	case actions.DeletePod:
-		next = action.Next
+func ifSeveral(record change.Record, several, one string) string {
+	if record.Outline != nil && len(slices.DeleteFunc(record.Plans(), func(plan actions.Plan) bool { return plan.Inverse == nil })) > 1 {
+		return several
 	}
-	if next == nil {
-		return change.Target
-	}
-	return next.Owner
+	return one
 }
 
-func concernsRollout(action actions.Action) bool {
-	switch action.(type) {
-	case actions.Observe, actions.Restart, actions.Pause, actions.Rollback, actions.MakePermanent:
-		return true
+// undoButton is empty unless something of the change stands, and all of that may be put back.
+func (s *sheet) undoButton(record change.Record) button {
+	inverses := record.Inverses()
+	stands := slices.ContainsFunc(record.Steps, change.Step.Stands)
+	if !stands || len(inverses) == 0 || slices.ContainsFunc(inverses, func(inverse actions.Change) bool { return !s.allowed(inverse) }) {
+		return button{}
 	}
-	return false
+	return onRecord(ifSeveral(record, "Revert all", "Undo"), command.Undo, record)
 }
 
-// recordOffers names each offer by its label: the change itself can be too large for a button.
-func (s *sheet) recordOffers(record journal.Record, offers []actions.Offer) []button {
+// patientOf returns what to diagnose, if a step has stalled.
+func patientOf(record change.Record) (actions.Target, bool) {
+	for _, step := range record.Steps {
+		if state := step.Progress.State; state != actions.Stalled && state != actions.Unwatched {
+			continue
+		}
+		if next := presentationOf(step.Plan.Change.Action).succession; next != nil {
+			owner := next.Owner
+			owner.Cluster = step.Target().Cluster
+			return owner, true
+		}
+		return step.Target(), true
+	}
+	return actions.Target{}, false
+}
+
+// recordOffers names each offer by its key: the change itself can be too large for a button.
+func (s *sheet) recordOffers(record change.Record, offers []actions.Offer) []button {
 	var row []button
 	for _, offer := range offers {
 		if s.allowed(offer.Change) {
-			each := onRecord(offer.Label, command.TakeOffer, record)
-			each.request.Offer, each.request.Form = offer.Label, offeredAsForm(offer.Change.Action)
-			row = append(row, each)
+			take := click(command.TakeOffer, record)
+			take.Offer, take.Label, take.Form = change.OfferKey(offer), offer.Label, presentationOf(offer.Change.Action).offeredAsForm
+			row = append(row, button{label: offer.Label, request: take})
 		}
 	}
 	return row

@@ -5,17 +5,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
 // returnsTo names the old value where there is just one, as in "to 3 ". Of several it names all,
 // if they are not those that the card shows.
-func returnsTo(record journal.Record) string {
-	edits := record.EditsSinceOrigin()
+func returnsTo(step change.Step) string {
+	edits := step.EditsSinceOrigin()
 	if len(edits) == 1 {
 		return "to " + edits[0].From + " "
 	}
-	if slices.Equal(edits, record.Plan.Edits) {
+	if slices.Equal(edits, step.Plan.Edits) {
 		return ""
 	}
 	var values []string
@@ -25,46 +26,95 @@ func returnsTo(record journal.Record) string {
 	return "to " + strings.Join(values, " and ") + " "
 }
 
-func (s *sheet) timer(record journal.Record) {
-	timer, back := record.Timer, escape(returnsTo(record))
+func (s *sheet) timer(step change.Step) {
+	timer, back := step.Timer, escape(returnsTo(step))
 	// A number must not run into the date after it.
 	backAt := func(t time.Time) markup { return join(", ", markup(strings.TrimSpace(string(back))), when(t)) }
 	switch timer.State {
-	case journal.Armed:
-		if record.Overtaken() {
-			s.line(markTimer + " This change is no longer in force, so I will not put it back.")
-			return
-		}
+	case change.Overtaken:
+		s.line(markTimer + " This change is no longer in force, so I will not put it back.")
+	case change.Hurried:
+		s.line(markTimer + " " + mention(timer.By.ID) + " asked for it to go back now.")
+	case change.Superseded:
+		s.line(markTimer + " It was superseded by a later change of " + mention(timer.By.ID) + ", so I will not put it back.")
+	case change.Armed:
 		s.line(markTimer + " Goes back " + backAt(timer.Deadline) + ".")
 		s.aside("Extend adds " + exactSpan(timer.For) + ".")
-	case journal.Failing:
+	case change.Failing:
 		s.line(markAlarm + " It was due back " + backAt(timer.Deadline) + ". I keep trying until it works, or someone keeps the change.")
 		s.say(timer.Cause)
-	case journal.Reverted:
-		if timer.Revert == nil {
-			s.line(markTimer + " Its time ended " + when(timer.Ended) + ".")
-			return
-		}
+	case change.Lapsed:
+		s.line(markTimer + " Its time ended " + when(timer.Ended) + ".")
+	case change.Reverted:
 		s.line(join(" ", markTimer+" Put back "+backAt(timer.Ended)+".", earlyOrLate(timer)))
-		if timer.Cause != "" && !slices.Contains(record.Progress.Notes, timer.Cause) {
+		if timer.Cause != "" && !slices.Contains(step.Progress.Notes, timer.Cause) {
 			s.warnings([]string{timer.Cause})
 		}
-	case journal.Kept:
+	case change.Kept:
 		s.line(markTimer + " " + mention(timer.By.ID) + " kept this change. It will not go back.")
-		if len(record.Origin) > 0 && back != "" {
-			s.aside("Undo goes back " + strings.TrimSpace(returnsTo(record)) + ", as before the earlier timed change.")
+		if len(step.Origin) > 0 && back != "" {
+			s.aside("Undo goes back " + strings.TrimSpace(returnsTo(step)) + ", as before the earlier timed change.")
 		}
-	case journal.Left:
+	case change.Left:
 		s.say(markTimer+" When its time was up, I left it as I found it.", timer.Cause)
-	case journal.Merged:
+	case change.Merged:
 		s.line(markTimer + " A later timed change took over, and will go back " + back + "instead.")
+	}
+}
+
+// supersedes says which earlier timers the step's write ends, or ended.
+func (s *sheet) supersedes(step change.Step, verb markup) {
+	const mostLines = 3
+	for _, earlier := range step.Supersedes[:min(len(step.Supersedes), mostLines)] {
+		line := markTimer + " This " + verb + " the timer that " + mention(earlier.Asker.ID) + " set for " + when(earlier.Deadline)
+		if earlier.Rest != nil {
+			line += ", for these values alone. The others still go back"
+		}
+		s.line(line + ".")
+	}
+}
+
+// timers names the timed changes in force on a target.
+func (s *sheet) timers(owed []change.Owed) {
+	const mostLines = 5
+	for _, each := range owed[:min(len(owed), mostLines)] {
+		s.line(timerLine(each))
+	}
+}
+
+func timerLine(owed change.Owed) markup {
+	step := owed.Step()
+	line := markTimer + " " + escape(Title(step.Plan)) + " by " + mention(owed.Record.Asker.ID)
+	switch step.Timer.State {
+	case change.Standing:
+		return line + " stands until someone ends it."
+	case change.Armed:
+		return line + " goes back " + join(", ", escape(strings.TrimSpace(returnsTo(step))), when(step.Timer.Deadline)) + "."
+	}
+	return line + " is due to go back."
+}
+
+// timersToProlong names the timed changes that will undo what a person found as they wanted it. Each gets the button that makes it last
+// as long as they asked for.
+func (s *sheet) timersToProlong(owed []change.Owed, wanted time.Duration) {
+	for _, each := range owed {
+		s.line(timerLine(each))
+		switch timer := each.Step().Timer; {
+		case timer.State != change.Armed:
+		case wanted == 0:
+			s.buttons(onRecord("Keep", command.Keep, each.Record))
+		case s.Now.Add(wanted).After(timer.Deadline):
+			extend := click(command.Extend, each.Record)
+			extend.Deadline, extend.For = timer.Deadline, wanted
+			s.buttons(button{label: "Extend to " + exactSpan(wanted) + " from now", request: extend})
+		}
 	}
 }
 
 // lateAfter is how long after its deadline a revert counts as late.
 const lateAfter = 10 * time.Second
 
-func earlyOrLate(timer journal.Timer) markup {
+func earlyOrLate(timer change.Timer) markup {
 	if timer.By.ID != "" {
 		return mention(timer.By.ID) + " asked for it early."
 	}

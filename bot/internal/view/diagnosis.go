@@ -7,12 +7,11 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
 // Why draws a diagnosis, with the button that helps first.
-func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Message {
+func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) Message {
 	sheet := s.sheet()
 	sheet.say(string(health(diagnosis.Healthy)) + " " + diagnosis.Cause)
 	sheet.aside(diagnosis.Evidence...)
@@ -20,7 +19,7 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) chat.Mess
 	if len(row) > 0 {
 		row[0].style = slack.StylePrimary
 		// Its button is left out, and the remedy must not go with it.
-		if !s.allowed(row[0].request.Change) {
+		if !s.allowed(diagnosis.Offers[0].Change) {
 			sheet.aside(unavailableRemedy(row[0].label))
 		}
 	}
@@ -43,7 +42,7 @@ func unavailableRemedy(label string) string {
 }
 
 // Events draws the latest events. SharedBy is who asked to show them to the channel, if anyone.
-func (s Scene) Events(request command.Stored, events []actions.Event, sharedBy string) chat.Message {
+func (s Scene) Events(request command.Read, events []actions.Event, sharedBy string) Message {
 	var rows []string
 	for _, event := range events {
 		mark := ""
@@ -56,18 +55,18 @@ func (s Scene) Events(request command.Stored, events []actions.Event, sharedBy s
 }
 
 // Logs draws the end of a log.
-func (s Scene) Logs(request command.Stored, log actions.Log, sharedBy string) chat.Message {
+func (s Scene) Logs(request command.Read, log actions.Log, sharedBy string) Message {
 	title := "Last lines of " + log.Container
 	if log.Previous {
 		title += ", before its last restart"
 	}
 	// What is shared must be this container's log, not that of whichever pod is picked next.
-	request.Change.Target, request.Container, request.Previous = log.Pod, log.Container, log.Previous
+	request.Target, request.Container, request.Previous = log.Pod, log.Container, log.Previous
 	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy)
 }
 
-func (s Scene) excerpt(title string, request command.Stored, text, ifEmpty, sharedBy string) chat.Message {
-	sheet, target := s.sheet(), request.Change.Target
+func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, sharedBy string) Message {
+	sheet, target := s.sheet(), request.Target
 	sheet.line(bold(title) + " · " + code(target.Name))
 	empty := strings.TrimSpace(text) == ""
 	if empty {

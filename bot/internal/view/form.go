@@ -6,13 +6,15 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 )
 
 // FormData is what a form shows.
 type FormData struct {
-	Request command.Stored
+	Request command.Write
 	// Plan is of the change that [Probe] returned. It pins what the person is about to see.
 	Plan actions.Plan
 	// Containers are the target's, for a resize.
@@ -21,65 +23,60 @@ type FormData struct {
 	Autoscaler  actions.Autoscaler
 	NeedsReason bool
 	// Problem is what was wrong with the last submission.
-	Problem *Problem
+	Problem *problem.Problem
+	// Timers are the timed changes in force on the target.
+	Timers []change.Owed
+}
+
+// draft is the request that a form starts from, or that its answers have made.
+type draft struct {
+	command.Write
+	// reviewed is the digest of the manifest whose difference the form shows.
+	reviewed string
 }
 
 // form is an action's modal.
 type form interface {
 	// probe returns the action whose plan tells the form what to show.
 	probe(actions.Action) actions.Action
-	// draw fills the sheet, and the ticket with what a submission will start from.
-	draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error)
-	// read checks the syntax of the answers, and moves them into the ticket's request.
-	read(a *answers, ticket *Ticket)
-}
-
-func formFor(action actions.Action) form {
-	switch action.(type) {
-	case actions.Scale:
-		return scaleForm{}
-	case actions.Bounds:
-		return boundsForm{}
-	case actions.EditAutoscaler:
-		return manifestForm{}
-	case actions.Resize:
-		return resizeForm{}
-	case actions.DeletePod:
-		return deletePodForm{}
-	case actions.Delete:
-		return deleteForm{}
-	}
-	return reviewForm{}
+	// draw fills the sheet, and the draft with what a submission will start from.
+	draw(s *sheet, data FormData, draft *draft) (title, submit string, err error)
+	// read checks the syntax of the answers, and moves them into the draft.
+	read(a *answers, draft *draft)
 }
 
 // Probe returns the change to plan before its form is drawn.
-func Probe(change actions.Change) actions.Change {
-	change.Action = formFor(change.Action).probe(change.Action)
-	return change
+func Probe(asked actions.Change) actions.Change {
+	asked.Action = presentationOf(asked.Action).form.probe(asked.Action)
+	return asked
 }
 
 // Form is a drawn form.
 type Form struct {
 	Modal slack.ModalViewRequest
 	// Message stands in for the modal where there is no trigger to open one with.
-	Message chat.Message
+	Message Message
 }
 
 // Form draws the form of the request's action.
 func (s Scene) Form(data FormData) (Form, error) {
 	sheet := s.sheet()
-	ticket := Ticket{Request: command.Stored{Change: data.Plan.Change, For: data.Request.For, Reason: data.Request.Reason}}
-	title, submit, err := formFor(data.Request.Change.Action).draw(sheet, data, &ticket)
+	sheet.terms = command.Terms{For: data.Request.For, Reason: data.Request.Reason}
+	start := draft{Write: command.Write{Change: data.Plan.Change, Terms: sheet.terms}}
+	title, submit, err := presentationOf(data.Request.Change.Action).form.draw(sheet, data, &start)
 	if err != nil {
 		return Form{}, err
 	}
 	if data.NeedsReason {
 		sheet.reasonInput(data.Request.Reason, false)
 	}
+	sheet.timers(data.Timers)
 	sheet.footer(data.Plan.Change.Target)
-	modal, fits := sheet.modal(title, submit, ticket)
+	held := s.ticket(start.Write)
+	held.Reviewed = start.reviewed
+	modal, fits := sheet.modal(title, submit, held)
 	if !fits {
-		return Form{}, &Problem{Cause: "This is too large for a Slack form.", Next: "Type the change as a command, or use kubectl."}
+		return Form{}, problem.New("This is too large for a Slack form.", "Type the change as a command, or use kubectl.")
 	}
 
 	standIn := s.sheet()
@@ -89,35 +86,38 @@ func (s Scene) Form(data FormData) (Form, error) {
 		standIn.footer(data.Plan.Change.Target)
 	} else {
 		standIn.blocks = slices.Clone(sheet.blocks)
-		standIn.buttons(button{label: submit, request: ticket.Request, style: slack.StylePrimary})
+		standIn.buttons(button{label: submit, request: start.Write, style: slack.StylePrimary})
 	}
 	return Form{Modal: modal, Message: standIn.message(title)}, nil
 }
 
-// Submitted reads a submitted modal. It does no I/O, so its faults can go in the ack. A request
-// that comes back with Form set wants its form drawn again.
-func Submitted(ticket Ticket, event chat.Event) (command.Stored, []chat.FieldError) {
-	a, request := &answers{event: event}, &ticket.Request
-	if !request.AskReason {
-		formFor(request.Change.Action).read(a, &ticket)
+// Submitted reads a submitted modal. It does no I/O, so its faults can go in the ack. A write that comes back with Form set wants its
+// form drawn again.
+func Submitted(held ticket.Ticket, fields []Field) (command.Request, []FieldError) {
+	a, request := &answers{fields: fields}, held.Request
+	if write, ok := request.(command.Write); ok && !write.AskReason {
+		filled := draft{Write: write, reviewed: held.Reviewed}
+		presentationOf(write.Change.Action).form.read(a, &filled)
+		request = filled.Write
 	}
+	terms := command.TermsOf(request)
 	if a.has(fieldFor) {
-		request.For = 0
+		terms.For = 0
 		if text := a.text(fieldFor); text != "" {
 			var err error
-			request.For, err = command.Duration(text)
+			terms.For, err = command.Duration(text)
 			a.check(fieldFor, err)
 		}
 	}
 	if text := a.text(fieldReason); text != "" {
 		var err error
-		request.Reason, err = command.Reason(text)
+		terms.Reason, err = command.Reason(text)
 		a.check(fieldReason, err)
 	} else if a.has(fieldReason) {
 		a.fault(fieldReason, "Say why, in a few words.")
 	}
-	request.AskReason = false
-	return *request, a.faults
+	terms.AskReason = false
+	return command.WithTerms(request, terms), a.faults
 }
 
 // reviewForm shows a plan and asks for a yes. It serves every action that has no form of its own.
@@ -125,10 +125,10 @@ type reviewForm struct{}
 
 func (reviewForm) probe(action actions.Action) actions.Action { return action }
 
-func (reviewForm) draw(s *sheet, data FormData, _ *Ticket) (title, submit string, err error) {
+func (reviewForm) draw(s *sheet, data FormData, _ *draft) (title, submit string, err error) {
 	plan := data.Plan
 	if plan.Settled != "" {
-		return "", "", Settled(plan)
+		return "", "", NothingToWrite(plan)
 	}
 	s.line(headline(plan))
 	s.edits(plan)
@@ -136,9 +136,9 @@ func (reviewForm) draw(s *sheet, data FormData, _ *Ticket) (title, submit string
 	return plan.Verb + " " + kindName(plan.Change.Target.Kind) + "?", plan.Verb, nil
 }
 
-func (reviewForm) read(*answers, *Ticket) {}
+func (reviewForm) read(*answers, *draft) {}
 
-// Settled says that a plan has nothing to write.
-func Settled(plan actions.Plan) *Problem {
-	return &Problem{Cause: fullName(plan.Change.Target) + ": " + plan.Settled + ". Nothing was changed.", Harmless: true}
+// NothingToWrite says that a plan finds things as they were asked to be.
+func NothingToWrite(plan actions.Plan) *problem.Problem {
+	return problem.News(fullName(plan.Change.Target)+": "+plan.Settled+". Nothing was changed.", "")
 }

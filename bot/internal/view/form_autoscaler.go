@@ -10,6 +10,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
 
 const (
@@ -23,13 +24,13 @@ type boundsForm struct{}
 
 func (boundsForm) probe(actions.Action) actions.Action { return actions.Bounds{} }
 
-func (boundsForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+func (boundsForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
 	target := data.Plan.Change.Target
 	bounds, _ := data.Plan.Change.Action.(actions.Bounds)
 	offered, _ := data.Request.Change.Action.(actions.Bounds)
 	seen := bounds.Seen
 	bounds.Min, bounds.Max = new(ptr.Deref(offered.Min, seen.Min)), new(ptr.Deref(offered.Max, seen.Max))
-	ticket.Request.Change.Action = bounds
+	draft.Change.Action = bounds
 	cpu := ""
 	if seen.CPU > 0 {
 		cpu = fmt.Sprint(seen.CPU)
@@ -39,13 +40,16 @@ func (boundsForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit s
 	s.load(data.Autoscaler)
 	s.input(input{id: fieldMin, label: "Minimum replicas", value: fmt.Sprint(*bounds.Min), number: true})
 	s.input(input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
-	s.input(input{id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true, hint: "Left empty, the target stays as it is."})
+	s.input(input{
+		id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true,
+		hint: "Left empty, the target stays as it is.",
+	})
 	s.durationInput(data.Request)
 	return "Autoscaler bounds", "Save", nil
 }
 
-func (boundsForm) read(a *answers, ticket *Ticket) {
-	bounds, _ := ticket.Request.Change.Action.(actions.Bounds)
+func (boundsForm) read(a *answers, draft *draft) {
+	bounds, _ := draft.Change.Action.(actions.Bounds)
 	seen := ptr.Deref(bounds.Seen, actions.SeenAutoscaler{})
 	bound := func(id string, shown *int32, stored int32) (int32, bool) {
 		value, whole := ptr.Deref(shown, stored), true
@@ -70,7 +74,7 @@ func (boundsForm) read(a *answers, ticket *Ticket) {
 		a.check(fieldCPU, err)
 		bounds.CPU = changed(percent, seen.CPU)
 	}
-	ticket.Request.Change.Action = bounds
+	draft.Change.Action = bounds
 }
 
 func changed(value, stored int32) *int32 {
@@ -86,7 +90,7 @@ type manifestForm struct{}
 
 func (manifestForm) probe(action actions.Action) actions.Action { return action }
 
-func (manifestForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
 	typed, _ := data.Request.Change.Action.(actions.EditAutoscaler)
 	pinned, _ := data.Plan.Change.Action.(actions.EditAutoscaler)
 	text := typed.YAML
@@ -94,13 +98,13 @@ func (manifestForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit
 		text = pinned.YAML
 	}
 	if length(text) > maxInput {
-		return "", "", &Problem{
+		return "", "", &problem.Problem{
 			Cause: fmt.Sprintf("This spec has %d characters, and a Slack field holds %d.", length(text), maxInput),
 			Next:  "Use Edit bounds, or kubectl edit.",
 		}
 	}
 	pinned.YAML = ""
-	ticket.Request.Change.Action = pinned
+	draft.Change.Action = pinned
 
 	submit = "Review"
 	switch {
@@ -108,12 +112,12 @@ func (manifestForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit
 		s.say(markBad+" "+data.Problem.Cause, data.Problem.Next)
 	case data.Plan.Settled == "":
 		if length(data.Plan.Diff) > maxText {
-			return "", "", &Problem{Cause: "The difference is too long to show whole, so I will not save it.", Next: "Make the change in smaller steps."}
+			return "", "", problem.New("The difference is too long to show whole, so I will not save it.", "Make the change in smaller steps.")
 		}
 		s.line("The server accepts this change to " + code(data.Plan.Change.Target.Name) + ". Nothing is saved yet.")
 		s.verbatim(data.Plan.Diff)
 		s.consequences(data.Plan)
-		submit, ticket.Reviewed = "Save", digest(text)
+		submit, draft.reviewed = "Save", digest(text)
 	case typed.YAML != "":
 		s.line("That is the spec that " + code(data.Plan.Change.Target.Name) + " already has.")
 	default:
@@ -123,14 +127,15 @@ func (manifestForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit
 	return "Edit manifest", submit, nil
 }
 
-func (manifestForm) read(a *answers, ticket *Ticket) {
-	edit, _ := ticket.Request.Change.Action.(actions.EditAutoscaler)
+func (manifestForm) read(a *answers, draft *draft) {
+	edit, _ := draft.Change.Action.(actions.EditAutoscaler)
 	// Leading spaces mean something in YAML.
-	if edit.YAML = a.event.Field(fieldManifest); strings.TrimSpace(edit.YAML) == "" {
+	edit.YAML = a.raw(fieldManifest)
+	if strings.TrimSpace(edit.YAML) == "" {
 		a.fault(fieldManifest, "Slack sent no text. Make an edit in the field, then try again.")
 	}
-	ticket.Request.Change.Action = edit
-	ticket.Request.Form = digest(edit.YAML) != ticket.Reviewed
+	draft.Change.Action = edit
+	draft.Form = digest(edit.YAML) != draft.reviewed
 }
 
 func digest(text string) string {

@@ -7,20 +7,19 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
 const (
 	fieldNow  = "now"
 	fieldName = "name"
-
-	rightDeleteNow actions.Right = "delete-now"
 )
 
 type deletePodForm struct{ reviewForm }
 
-func (f deletePodForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
-	title, submit, err = f.reviewForm.draw(s, data, ticket)
-	if s.Can(rightDeleteNow, data.Plan.Change.Target.Namespace) {
+func (f deletePodForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
+	title, submit, err = f.reviewForm.draw(s, data, draft)
+	if s.Can(rights.DeleteNow, data.Plan.Change.Target) {
 		option := slack.NewOptionBlockObject(fieldNow, plain("Delete without waiting", maxLabel),
 			plain("The record goes at once, whatever the container is still doing.", maxLabel))
 		block := slack.NewInputBlock(fieldNow, plain("Grace period", maxLabel), nil, slack.NewCheckboxGroupsBlockElement("value", option))
@@ -30,23 +29,23 @@ func (f deletePodForm) draw(s *sheet, data FormData, ticket *Ticket) (title, sub
 	return title, submit, err
 }
 
-func (deletePodForm) read(a *answers, ticket *Ticket) {
-	deletion, _ := ticket.Request.Change.Action.(actions.DeletePod)
+func (deletePodForm) read(a *answers, draft *draft) {
+	deletion, _ := draft.Change.Action.(actions.DeletePod)
 	deletion.Now = a.text(fieldNow) == fieldNow
-	ticket.Request.Change.Action = deletion
+	draft.Change.Action = deletion
 }
 
 type deleteForm struct{ reviewForm }
 
-func (f deleteForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
-	title, submit, err = f.reviewForm.draw(s, data, ticket)
+func (f deleteForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
+	title, submit, err = f.reviewForm.draw(s, data, draft)
 	s.input(input{id: fieldName, label: "Name", focus: true, hint: fmt.Sprintf("Type “%s” to delete it.", data.Plan.Change.Target.Name)})
 	return title, submit, err
 }
 
-func (deleteForm) read(a *answers, ticket *Ticket) {
+func (deleteForm) read(a *answers, draft *draft) {
 	// Phones capitalise the first letter.
-	if name := ticket.Request.Change.Target.Name; !strings.EqualFold(a.text(fieldName), name) {
+	if name := draft.Change.Target.Name; !strings.EqualFold(a.text(fieldName), name) {
 		a.fault(fieldName, fmt.Sprintf("That is not “%s”. Type the name to delete it.", name))
 	}
 }

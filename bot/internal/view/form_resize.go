@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
 
 type resizeForm struct{}
@@ -44,26 +45,25 @@ func sizeFields(resize *actions.Resize) []sizeField {
 
 func (resizeForm) probe(actions.Action) actions.Action { return actions.Resize{} }
 
-func (resizeForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit string, err error) {
+func (resizeForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
 	target := data.Plan.Change.Target
 	asked, _ := data.Request.Change.Action.(actions.Resize)
 	chosen := slices.IndexFunc(data.Containers, func(each actions.Container) bool {
 		return each.Name == asked.Container || asked.Container == "" && !each.Sidecar
 	})
 	if chosen < 0 {
-		return "", "", &Problem{Cause: target.Name + " has no container “" + asked.Container + "” that can be resized.", Next: "Leave out container= to choose from those it has."}
+		return "", "", problem.New(target.Name+" has no container “"+asked.Container+"” that can be resized.",
+			"Leave out container= to choose from those it has.")
 	}
 	container := data.Containers[chosen]
 	resize := actions.Resize{Container: container.Name, Pods: asked.Pods, Seen: &container.Resources}
-	ticket.Request.Change.Action = resize
+	draft.Change.Action = resize
 
 	s.line("Resize container " + code(container.Name) + " of " + code(target.Name) + " in place. You will see the plan first.")
 	var others []button
 	for _, other := range data.Containers[:min(len(data.Containers), 20)] {
 		if other.Name != container.Name {
-			each := opens("Container "+other.Name, target, actions.Resize{Container: other.Name, Pods: asked.Pods})
-			each.request.For, each.request.Reason = data.Request.For, data.Request.Reason
-			others = append(others, each)
+			others = append(others, opens("Container "+other.Name, target, actions.Resize{Container: other.Name, Pods: asked.Pods}))
 		}
 	}
 	s.buttons(others...)
@@ -78,8 +78,8 @@ func (resizeForm) draw(s *sheet, data FormData, ticket *Ticket) (title, submit s
 	return "Resize " + kindName(target.Kind), "Resize", nil
 }
 
-func (resizeForm) read(a *answers, ticket *Ticket) {
-	resize, _ := ticket.Request.Change.Action.(actions.Resize)
+func (resizeForm) read(a *answers, draft *draft) {
+	resize, _ := draft.Change.Action.(actions.Resize)
 	fields := sizeFields(&resize)
 	for _, field := range fields {
 		text := a.text(field.id)
@@ -97,5 +97,5 @@ func (resizeForm) read(a *answers, ticket *Ticket) {
 	if len(a.faults) == 0 && resize.CPU == (actions.Size{}) && resize.Memory == (actions.Size{}) {
 		a.fault(fields[0].id, "These are the sizes it has. Change at least one.")
 	}
-	ticket.Request.Change.Action = resize
+	draft.Change.Action = resize
 }

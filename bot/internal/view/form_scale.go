@@ -13,7 +13,7 @@ type scaleForm struct{}
 
 func (scaleForm) probe(actions.Action) actions.Action { return actions.Scale{} }
 
-func (scaleForm) draw(s *sheet, data FormData, _ *Ticket) (title, submit string, err error) {
+func (scaleForm) draw(s *sheet, data FormData, _ *draft) (title, submit string, err error) {
 	target := data.Plan.Change.Target
 	scale, _ := data.Plan.Change.Action.(actions.Scale)
 	s.line(code(target.Name) + " has " + escape(count(*scale.From, "replica")) + ".")
@@ -22,8 +22,8 @@ func (scaleForm) draw(s *sheet, data FormData, _ *Ticket) (title, submit string,
 	return "Scale " + kindName(target.Kind), "Scale", nil
 }
 
-func (scaleForm) read(a *answers, ticket *Ticket) {
-	scale, _ := ticket.Request.Change.Action.(actions.Scale)
+func (scaleForm) read(a *answers, draft *draft) {
+	scale, _ := draft.Change.Action.(actions.Scale)
 	text := a.text(fieldReplicas)
 	to, err := command.Replicas(text)
 	switch {
@@ -31,6 +31,6 @@ func (scaleForm) read(a *answers, ticket *Ticket) {
 		a.fault(fieldReplicas, fmt.Sprintf("It is already at %d. Enter another number.", *scale.From))
 	case a.check(fieldReplicas, err):
 		scale.To = to
-		ticket.Request.Change.Action = scale
+		draft.Change.Action = scale
 	}
 }

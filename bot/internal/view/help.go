@@ -6,12 +6,11 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions/catalog"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
 // Help explains the commands that start with the topic, or lists them all.
-func (s Scene) Help(topic string) chat.Message {
+func (s Scene) Help(topic string) Message {
 	sheet := s.sheet()
 	for _, spec := range command.Grammar() {
 		if topic == "" || !strings.HasPrefix(string(spec.Verb)+" ", topic+" ") {
@@ -38,7 +37,7 @@ func (s Scene) Help(topic string) chat.Message {
 	}
 	sheet.line("*Change and follow*\n" + join("\n", changes...))
 	sheet.line("*Look around*\n" + join("\n", others...))
-	sheet.note("Leave the name out to pick it from a list", "In a thread, mention me instead of typing a slash", "cluster "+escape(s.Cluster))
+	sheet.note("Leave the name out to pick it from a list", "In a thread, mention me instead of typing a slash", s.where())
 	return sheet.message("Deckhand’s commands")
 }
 
@@ -46,7 +45,7 @@ func (s Scene) Help(topic string) chat.Message {
 const pickerPrefix = "pick:"
 
 // Picker offers a type-ahead menu for a command that came without a name.
-func (s Scene) Picker(spec command.Spec) chat.Message {
+func (s Scene) Picker(spec command.Spec) Message {
 	sheet := s.sheet()
 	sheet.line(bold(string(spec.Verb)) + ": which one?")
 	menu := slack.NewOptionsSelectBlockElement(slack.OptTypeExternal, plain("Search workloads", maxLabel), "pick")
@@ -65,10 +64,10 @@ func PickerSpec(blockID string) (command.Spec, bool) {
 }
 
 // PickerOptions returns a picker's options. Their values are UIDs, as a name can be too long.
-func PickerOptions(entries []catalog.Entry) []*slack.OptionBlockObject {
+func (s Scene) PickerOptions(entries []catalog.Entry) []*slack.OptionBlockObject {
 	options := make([]*slack.OptionBlockObject, len(entries))
 	for i, entry := range entries {
-		options[i] = slack.NewOptionBlockObject(string(entry.Target.UID), plain(choiceLabel(entry.Target), maxLabel), nil)
+		options[i] = slack.NewOptionBlockObject(string(entry.Target.UID), plain(s.choiceLabel(entry.Target), maxLabel), nil)
 	}
 	return options
 }

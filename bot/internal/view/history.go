@@ -2,88 +2,103 @@ package view
 
 import (
 	"fmt"
-	"strings"
 
-	"k8s.io/apimachinery/pkg/api/resource"
-
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
-	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 )
 
-// Linker returns the address of a record's card, or "".
-type Linker func(journal.Record) string
+// Records is a listing of the journal, newest first.
+type Records struct {
+	Request command.Read
+	Records []change.Record
+	// Unavailable are the clusters whose records may be missing or stale.
+	Unavailable []string
+	// Link returns the address of a record's card, or "".
+	Link func(change.Record) string
+}
 
-// History draws who changed what, newest first.
-func (s Scene) History(request command.Stored, records []journal.Record, linker Linker) chat.Message {
-	if len(records) == 0 {
-		return s.Say("I have no change on record for that. Changes made without me are not listed.")
-	}
-	return s.records(count(len(records), "change")+" on record", request, records, linker)
+// History draws who changed what.
+func (s Scene) History(list Records) Message {
+	return s.records(list, count(len(list.Records), "change")+" on record",
+		"I have no change on record for that. Changes made without me are not listed.")
 }
 
 // Active draws the temporary changes, the freezes and what waits for approval.
-func (s Scene) Active(request command.Stored, records []journal.Record, linker Linker) chat.Message {
-	if len(records) == 0 {
-		return s.Say("No temporary change or freeze is in force, and nothing waits for approval.")
-	}
-	return s.records(fmt.Sprintf("%d in force or waiting", len(records)), request, records, linker)
+func (s Scene) Active(list Records) Message {
+	return s.records(list, fmt.Sprintf("%d in force or waiting", len(list.Records)),
+		"No temporary change or freeze is in force, and nothing waits for approval.")
 }
 
-func (s Scene) records(summary string, request command.Stored, records []journal.Record, linker Linker) chat.Message {
+func (s Scene) records(list Records, summary, ifEmpty string) Message {
 	sheet := s.sheet()
-	sheet.line(bold(summary))
-	shown, pager, position := page(records, 8, request)
-	for _, record := range shown {
-		state, until := recordStatus(record), markup("")
-		if record.Timer.State.Pending() && !record.Timer.Deadline.IsZero() {
-			until = "until " + when(record.Timer.Deadline)
-		}
-		sheet.say(state.mark + " " + state.word + " · " + Title(record.Plan))
-		sheet.note(escape(record.Target().Namespace), mention(record.Asker.ID), approvalNote(record.Approval), when(record.Created), until, link(linker(record), "card"))
+	if len(list.Records) == 0 {
+		sheet.say(ifEmpty)
+		sheet.unavailable(list.Unavailable)
+		return sheet.message(ifEmpty)
 	}
+	sheet.line(bold(summary))
+	shown, pager, position := page(list.Records, 8, list.Request)
+	for _, record := range shown {
+		sheet.recordRow(record, list.Link(record))
+	}
+	sheet.unavailable(list.Unavailable)
 	sheet.buttons(pager...)
-	sheet.note(position, "cluster "+escape(s.Cluster))
+	sheet.note(position, s.where())
 	return sheet.message(summary)
 }
 
-// Whoami draws what a person may do in this channel. Limits are the bot's own, which no grant lifts.
-func (s Scene) Whoami(user string, grants []policy.Grant, limits []string) chat.Message {
-	sheet := s.sheet()
-	sheet.line(mention(user) + ", in this channel you may:")
-	every := func(values []string, all string) string {
-		if len(values) == 1 && values[0] == policy.All {
-			return all
-		}
-		return strings.Join(values, ", ")
+func (s *sheet) recordRow(record change.Record, cardURL string) {
+	state, timer := recordStatus(record), record.Timer()
+	s.say(state.mark + " " + state.word + " · " + Title(record.Plan()))
+	parts := []markup{
+		escape(record.Target().Namespace + s.inCluster(record.Target())), mention(record.Asker.ID), approvalNote(record.Approval),
+		when(record.Created), durationNote(timer),
 	}
-	for _, grant := range grants {
-		sheet.say("• " + every(grant.Actions, "do everything") + " in " + every(grant.Namespaces, "every namespace that I manage"))
-		terms := []markup{bound("at least", grant.MinReplicas), bound("at most", grant.MaxReplicas), ceiling("CPU", grant.MaxCPU), ceiling("memory", grant.MaxMemory)}
-		if grant.RequireReason {
-			terms = append(terms, "with a reason")
-		}
-		if len(grant.Approvers) > 0 {
-			terms = append(terms, "with the approval of "+mentions(grant.Approvers))
-		}
-		sheet.note(terms...)
+	if timer.State.InForce() && !timer.Deadline.IsZero() {
+		parts = append(parts, "until "+when(timer.Deadline))
 	}
-	sheet.aside(limits...)
-	sheet.note("cluster " + escape(s.Cluster))
-	return sheet.message("What you may do here")
+	s.note(append(append(parts, decisionNotes(record)...), link(cardURL, "card"))...)
+	// Its card may be out of reach, and nothing else ends it.
+	if timer.State == change.Failing {
+		s.buttons(onRecord("Keep", command.Keep, record))
+	}
 }
 
-func bound(side string, replicas *int32) markup {
-	if replicas == nil {
+func durationNote(timer change.Timer) markup {
+	if timer.For == 0 {
 		return ""
 	}
-	return escape(side + " " + count(*replicas, "replica"))
+	return escape("for " + exactSpan(timer.For))
 }
 
-func ceiling(name string, amount *resource.Quantity) markup {
-	if amount == nil {
-		return ""
+// decisionNotes name whoever else had a say in the change.
+func decisionNotes(record change.Record) []markup {
+	var notes []markup
+	note := func(what markup, who change.Person) {
+		if who.ID != "" {
+			notes = append(notes, what+" by "+mention(who.ID))
+		}
 	}
-	return escape(name + " up to " + amount.String())
+	var extender change.Person
+	for _, entry := range record.Trail {
+		if entry.Kind == change.EntryExtended {
+			extender = entry.By
+		}
+	}
+	note("extended", extender)
+	switch timer := record.Timer(); {
+	case record.State() == change.Denied:
+		note("denied", record.EndedBy)
+	case record.EndedBy.ID != "":
+		note("stopped", record.EndedBy)
+	case record.IsFreeze():
+		note("lifted", timer.By)
+	case timer.State == change.Kept:
+		note("kept", timer.By)
+	case timer.State == change.Superseded:
+		note("superseded", timer.By)
+	default:
+		note("put back early", timer.By)
+	}
+	return notes
 }

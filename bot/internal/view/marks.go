@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -72,15 +73,7 @@ func readiness(ready, replicas int32, paused bool) string {
 }
 
 // kindName is a kind as it stands in a sentence.
-func kindName(kind actions.Kind) string {
-	switch kind {
-	case actions.KindPod:
-		return "pod"
-	case actions.KindAutoscaler:
-		return "autoscaler"
-	}
-	return string(kind)
-}
+func kindName(kind actions.Kind) string { return cmp.Or(kind.Noun(), string(kind)) }
 
 func fullName(target actions.Target) string {
 	return join(" ", kindName(target.Kind), join("/", target.Namespace, target.Name))

@@ -1,12 +1,14 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
 
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 )
 
 const (
@@ -15,12 +17,11 @@ const (
 )
 
 // modal finishes the sheet as a modal. It reports false if the ticket is too large for Slack.
-func (s *sheet) modal(title, submit string, ticket Ticket) (slack.ModalViewRequest, bool) {
-	ticket.Nonce, ticket.Issued, ticket.Place = s.Nonce, s.Now.Unix(), s.Place
-	metadata, fits := ticket.encode(maxMetadata)
+func (s *sheet) modal(title, submit string, held ticket.Ticket) (slack.ModalViewRequest, bool) {
+	metadata, fits := encode(held, maxMetadata)
 	modal := slack.ModalViewRequest{
 		Type: slack.VTModal, CallbackID: "deckhand", PrivateMetadata: metadata,
-		Title: plain(title, maxTitle), Close: plain("Close", maxTitle), Blocks: slack.Blocks{BlockSet: s.blocks},
+		Title: plain(title, maxTitle), Close: plain("Close", maxTitle), Blocks: slack.Blocks{BlockSet: s.placed()},
 	}
 	if submit != "" {
 		modal.Submit, modal.Close = plain(submit, maxTitle), plain("Cancel", maxTitle)
@@ -29,8 +30,9 @@ func (s *sheet) modal(title, submit string, ticket Ticket) (slack.ModalViewReque
 }
 
 // InModal shows a message in the modal that was opened for a form.
-func (s Scene) InModal(message chat.Message) slack.ModalViewRequest {
-	modal, _ := (&sheet{Scene: s, blocks: message.Blocks}).modal("Deckhand", "", Ticket{})
+func (s Scene) InModal(message Message) slack.ModalViewRequest {
+	s.Several = false // the message says where it is
+	modal, _ := (&sheet{Scene: s, blocks: message.Blocks}).modal("Deckhand", "", s.ticket(nil))
 	return modal
 }
 
@@ -40,14 +42,14 @@ func (s Scene) Loading() slack.ModalViewRequest {
 }
 
 // ReasonForm asks why, and then goes on with the request.
-func (s Scene) ReasonForm(request command.Stored) slack.ModalViewRequest {
+func (s Scene) ReasonForm(request command.Request) slack.ModalViewRequest {
 	sheet, title, submit := s.sheet(), "Give a reason", "Go on"
-	if request.Verb == command.GoAlone {
+	if verb, _ := request.Subject(); verb == command.GoAlone {
 		title, submit = "Go ahead alone?", "Go ahead"
 		sheet.say(markAlarm + " This is for emergencies. The change is made now, and the approvers are told.")
 	}
-	sheet.reasonInput(request.Reason, true)
-	modal, _ := sheet.modal(title, submit, Ticket{Request: request}) // it came from a button, which is smaller
+	sheet.reasonInput(command.TermsOf(request).Reason, true)
+	modal, _ := sheet.modal(title, submit, s.ticket(request)) // it came from a button, which is smaller
 	return modal
 }
 
@@ -85,38 +87,48 @@ func (s *sheet) reasonInput(value string, focus bool) {
 	s.input(input{id: fieldReason, label: "Reason", value: value, focus: focus, hint: "It goes on the card and into the audit trail."})
 }
 
-func (s *sheet) durationInput(request command.Stored) {
+func (s *sheet) durationInput(request command.Write) {
 	s.input(input{id: fieldFor, label: "Put back after", value: exactSpan(request.For), placeholder: "2h", optional: true})
 }
 
+// Field is what one input of a submitted modal holds.
+type Field struct{ Block, Value string }
+
+// FieldError is plain text to show under one input.
+type FieldError struct{ Block, Text string }
+
 // answers is a submitted form, and the faults found in it.
 type answers struct {
-	event  chat.Event
-	faults []chat.FieldError
+	fields []Field
+	faults []FieldError
 }
 
 // text returns what a field holds. Slack can leave out a field that was filled in by an update and
 // not touched, so callers treat "" as unchanged.
-func (a *answers) text(id string) string { return strings.TrimSpace(a.event.Field(id)) }
+func (a *answers) text(id string) string { return strings.TrimSpace(a.raw(id)) }
 
-func (a *answers) has(id string) bool {
-	for _, field := range a.event.Fields {
+func (a *answers) raw(id string) string {
+	for _, field := range a.fields {
 		if field.Block == id {
-			return true
+			return field.Value
 		}
 	}
-	return false
+	return ""
+}
+
+func (a *answers) has(id string) bool {
+	return slices.ContainsFunc(a.fields, func(field Field) bool { return field.Block == id })
 }
 
 func (a *answers) fault(id string, sentences ...string) {
-	a.faults = append(a.faults, chat.FieldError{Block: id, Text: shorten(join(" ", sentences...), maxSentence)})
+	a.faults = append(a.faults, FieldError{Block: id, Text: shorten(join(" ", sentences...), maxSentence)})
 }
 
 // check records err as the field's fault, and reports whether there was none.
 func (a *answers) check(id string, err error) bool {
 	if err != nil {
-		problem := Explain(err)
-		a.fault(id, problem.Cause, problem.Next)
+		worded := problem.From(err)
+		a.fault(id, worded.Cause, worded.Next)
 	}
 	return err == nil
 }

@@ -7,8 +7,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 // slowAfter is how long a person keeps looking at a card.
@@ -18,115 +17,147 @@ const slowAfter = time.Minute
 type Notice struct {
 	// Key is the same for as long as the news is.
 	Key     string
-	Message chat.Message
+	Message Message
+	// Alarm marks news that somebody must hear, even if the thread cannot take it.
+	Alarm bool
 }
 
-// Keys of notices that a card can make unnecessary by saying the same when it is first posted.
+// noticeApprovers is the key of a notice that a card makes unnecessary by saying the same when it is first posted.
 const noticeApprovers = "approvers"
 
+// notices gathers what one record has to tell.
+type notices struct {
+	scene  Scene
+	record change.Record
+	// whole is the record's overview.
+	whole change.Step
+	due   []Notice
+}
+
 // Notices returns what the record has to tell and has not told yet.
-func (s Scene) Notices(record journal.Record) []Notice {
-	var due []Notice
-	asker, timer := mention(record.Asker.ID), record.Timer
-	tell := func(key string, whom markup, state status, news markup, detail ...string) {
-		if slices.Contains(record.Card.Told, key) {
-			return
-		}
-		sheet := s.sheet()
-		sheet.line(markup(state.mark) + " " + whom + " " + headline(record.Plan) + ": " + news)
-		sheet.say(detail...)
-		due = append(due, Notice{key, sheet.message(state.word + ": " + Title(record.Plan))})
+func (s Scene) Notices(record change.Record) []Notice {
+	n := notices{scene: s, record: record, whole: overview(record)}
+	n.consent()
+	n.custody()
+	if n.whole.State == change.Applied && !record.IsFreeze() {
+		n.progress()
+		n.timer()
 	}
-	state := recordStatus(record)
-	switch {
-	case record.State == journal.Approving:
-		tell(noticeApprovers, approvers(record), state, asker+" needs your approval.")
-	case record.State == journal.Denied:
-		tell("denied", asker, state, mention(record.EndedBy.ID)+" denied it.")
-	case record.State == journal.Expired && len(record.Approval.Approvers) > 0:
-		tell("expired", asker, state, "nobody approved it in time.")
-	case record.State == journal.Failed:
-		tell("failed", asker, state, "not done.", record.Failure.Cause)
+	n.failingReverts()
+	return n.due
+}
+
+func (n *notices) tell(key string, whom markup, state status, news markup, detail ...string) {
+	if slices.Contains(n.record.Card.Told, key) {
+		return
+	}
+	sheet, plan := n.scene.sheet(), n.whole.Plan
+	sheet.line(markup(state.mark) + " " + whom + " " + headline(plan) + ": " + news)
+	sheet.say(detail...)
+	n.due = append(n.due, Notice{Key: key, Message: sheet.message(state.word + ": " + Title(plan)), Alarm: state.mark == markAlarm})
+}
+
+func (n *notices) tellAsker(key string, state status, news markup, detail ...string) {
+	n.tell(key, mention(n.record.Asker.ID), state, news, detail...)
+}
+
+func (n *notices) consent() {
+	record, asker, state := n.record, mention(n.record.Asker.ID), recordStatus(n.record)
+	switch n.whole.State {
+	case change.Approving:
+		n.tell(noticeApprovers, approvers(record), state, asker+" needs your approval.")
+	case change.Denied:
+		n.tellAsker("denied", state, mention(record.EndedBy.ID)+" denied it.")
+	case change.Expired:
+		if len(record.Approval.Approvers) > 0 {
+			n.tellAsker("expired", state, "nobody approved it in time.")
+		}
+	case change.Failed:
+		n.tellAsker("failed", state, "not done.", n.whole.Failure.Cause)
 	}
 	if record.Approval.WentAlone {
-		tell("alone", approvers(record), status{markAlarm, "Emergency"}, asker+" went ahead without approval.", "Reason: "+record.Reason)
+		n.tell("alone", approvers(record), status{markAlarm, "Emergency"}, asker+" went ahead without approval.", "Reason: "+record.Reason)
 	}
-	if record.State != journal.Applied || record.IsFreeze() {
-		return due
+}
+
+// custody tells of mishaps with the record itself.
+func (n *notices) custody() {
+	switch key := fmt.Sprint("restored-", n.record.Restored.Unix()); {
+	case n.record.Restored.IsZero():
+	case n.record.IsFreeze() && !n.record.InForce():
+		n.tellAsker(key, status{markAlarm, "Record lost"}, "someone deleted or damaged its record, and it is no longer in force.")
+	case n.record.InForce() || n.whole.State.Waiting():
+		n.tellAsker(key, status{markAlarm, "Record lost"}, "someone deleted or damaged its record. I wrote it again, and the card still holds.")
 	}
-	if verdict := progressStatus(record.Progress.State); worthTelling(record) {
-		tell(verdictKey(record, record.Progress.State), asker, verdict, escape(verdict.word)+".", record.Progress.Summary, record.Progress.Cause)
+	if slices.ContainsFunc(n.record.Steps, func(step change.Step) bool { return step.LandedLate }) {
+		n.tellAsker("landed-late", status{markAlarm, "Made after all"}, "it was made after all. The write arrived after I had given it up.")
 	}
-	for _, offer := range record.Progress.Offers {
-		if offer.Widens && timer.State == journal.Armed {
-			tell("widen-"+string(offer.Change.Target.UID), asker, status{markWarning, "Not everywhere"}, "it no longer covers every pod. The card has “"+escape(offer.Label)+"”.", record.Progress.Notes...)
+}
+
+func (n *notices) progress() {
+	progress := n.whole.Progress
+	if verdict := progressStatus(progress.State); n.worthTelling() {
+		n.tellAsker(n.verdictKey(progress.State), verdict, escape(verdict.word)+".", progress.Summary, progress.Cause)
+	}
+	for _, offer := range progress.Offers {
+		if offer.Widens && n.whole.Timer.State == change.Armed {
+			n.tellAsker("widen-"+string(offer.Change.Target.UID), status{markWarning, "Not everywhere"},
+				"it no longer covers every pod. The card has “"+escape(offer.Label)+"”.", progress.Notes...)
 		}
 	}
-	switch {
-	case timer.State == journal.Armed && timer.Reminded:
-		tell(fmt.Sprint("reminder-", timer.Deadline.Unix()), asker, status{markTimer, "Ending soon"}, "it goes back "+when(timer.Deadline)+". The card has Extend and Keep.")
-	case timer.State == journal.Failing:
-		// After attempts 1, 4, 16, 64…: loud, without burying the thread.
-		tell(fmt.Sprint("failing-", (bits.Len(uint(timer.Attempts))+1)/2), asker, state, "I cannot put it back, and keep trying.", timer.Cause)
-	case timer.State == journal.Left:
-		tell("left", asker, state, "its time is up, and I left it as I found it.", timer.Cause)
-	case timer.State != journal.Reverted || timer.Revert == nil:
-	case timer.Attempts > 0:
-		tell("recovered", asker, status{markBack, "Put back"}, "this time I could put it back.")
-	case timer.By.ID == "" && timer.Ended.Sub(timer.Deadline) > lateAfter:
-		tell("late", asker, status{markBack, "Put back late"}, "put back. "+earlyOrLate(timer))
-	}
-	return due
 }
 
-// ToldByCard returns the keys of the notices that posting the card itself makes unnecessary.
-func ToldByCard(record journal.Record) []string {
-	if record.State == journal.Approving {
-		return []string{noticeApprovers}
-	}
-	return nil
+func (n *notices) verdictKey(state actions.State) string {
+	return fmt.Sprint(state, "-", n.whole.Receipt.At.Unix())
 }
 
-func verdictKey(record journal.Record, state actions.State) string {
-	return fmt.Sprint(state, "-", record.Receipt.At.Unix())
-}
-
-func worthTelling(record journal.Record) bool {
-	told := func(state actions.State) bool { return slices.Contains(record.Card.Told, verdictKey(record, state)) }
-	switch record.Progress.State {
+func (n *notices) worthTelling() bool {
+	told := func(state actions.State) bool { return slices.Contains(n.record.Card.Told, n.verdictKey(state)) }
+	slow := n.whole.VerdictAt.Sub(n.whole.Receipt.At) > slowAfter
+	switch n.whole.Progress.State {
 	case actions.Stalled, actions.Failed, actions.PutBack, actions.Deleted, actions.Unwatched:
 		return true
 	case actions.Paused, actions.Replaced:
 		// Someone meant it, so it is news only to an asker who has been waiting.
-		return record.Settled.Sub(record.Receipt.At) > slowAfter && !told(actions.Done)
+		return slow && !told(actions.Done)
 	case actions.Done:
-		return told(actions.Stalled) || record.Settled.Sub(record.Receipt.At) > slowAfter
+		return told(actions.Stalled) || slow
 	}
 	return false
 }
 
-// AuditLine is one line for the audit channel.
-func (s Scene) AuditLine(record journal.Record, plan actions.Plan, isRevert bool) chat.Message {
-	sheet, who := s.sheet(), mention(record.Asker.ID)
-	if isRevert {
-		who = "timed revert for " + who
-		if by := record.Timer.By.ID; by != "" {
-			who += ", brought forward by " + mention(by)
-		}
+func (n *notices) timer() {
+	switch timer, state := n.whole.Timer, recordStatus(n.record); {
+	case timer.State == change.Armed && timer.Reminded:
+		n.tellAsker(fmt.Sprint("reminder-", timer.Deadline.Unix()), status{markTimer, "Ending soon"},
+			"it goes back "+when(timer.Deadline)+". The card has Extend and Keep.")
+	case timer.State == change.Left:
+		n.tellAsker("left", state, "its time is up, and I left it as I found it.", timer.Cause)
+	case timer.State == change.Superseded && timer.By.ID != n.record.Asker.ID:
+		n.tellAsker("superseded", state, "a later change has superseded it, so I will not put it back.")
+	case timer.State == change.Lapsed && timer.Attempts > 0:
+		n.tellAsker("recovered", state, "I have stopped trying.", n.whole.Progress.Summary)
+	case timer.State != change.Reverted:
+	case timer.Attempts > 0:
+		n.tellAsker("recovered", status{markBack, "Put back"}, "this time I could put it back.")
+	case timer.By.ID == "" && timer.Ended.Sub(timer.Deadline) > lateAfter:
+		n.tellAsker("late", status{markBack, "Put back late"}, "put back. "+earlyOrLate(timer))
 	}
-	sheet.say(Title(plan))
-	if record.Reason != "" {
-		sheet.aside("Reason: " + record.Reason)
-	}
-	sheet.footer(plan.Change.Target, who, approvalNote(record.Approval), "<#"+escape(record.Card.Channel)+">")
-	return sheet.message(Title(plan))
 }
 
-// Alarm is a fault in the bot's own set-up, for the audit channel.
-func (s Scene) Alarm(what, detail string) chat.Message {
-	sheet := s.sheet()
-	sheet.line(markAlarm + " " + bold(what))
-	sheet.say(detail)
-	sheet.note("cluster " + escape(s.Cluster))
-	return sheet.message(what)
+// failingReverts speaks up after attempts 1, 4, 16, 64 and so on: loud, without burying the thread.
+func (n *notices) failingReverts() {
+	if i := slices.IndexFunc(n.record.Steps, func(step change.Step) bool { return step.Timer.State == change.Failing }); i >= 0 {
+		timer := n.record.Steps[i].Timer
+		n.tellAsker(fmt.Sprint("failing-", (bits.Len(uint(timer.Attempts))+1)/2), status{markAlarm, "Cannot put back"},
+			"I cannot put it back, and keep trying.", timer.Cause)
+	}
+}
+
+// ToldByCard returns the keys of the notices that posting the card itself makes unnecessary.
+func ToldByCard(record change.Record) []string {
+	if record.State() == change.Approving {
+		return []string{noticeApprovers}
+	}
+	return nil
 }

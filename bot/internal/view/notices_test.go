@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 func TestOnlyABadOrSlowEndingMentionsTheAsker(t *testing.T) {
@@ -16,11 +16,11 @@ func TestOnlyABadOrSlowEndingMentionsTheAsker(t *testing.T) {
 		actions.Stalled: true, actions.Deleted: true, actions.Unwatched: true,
 	} {
 		for _, took := range []time.Duration{time.Second, 5 * time.Minute} {
-			notices := scene.Notices(journal.Record{
-				Asker: journal.Person{ID: "U0ASKER"}, State: journal.Applied,
+			notices := scene.Notices(change.Record{Header: change.Header{Asker: change.Person{ID: "U0ASKER"}}, Steps: []change.Step{{
+				State:   change.Applied,
 				Plan:    actions.Plan{Verb: "Follow", Change: actions.Change{Target: web, Action: actions.Observe{}}},
-				Receipt: actions.Receipt{At: noon}, Settled: noon.Add(took), Progress: actions.Progress{State: state},
-			})
+				Receipt: actions.Receipt{At: noon}, VerdictAt: noon.Add(took), Progress: actions.Progress{State: state},
+			}}})
 			if want := bad || took > time.Minute; (len(notices) == 1) != want {
 				t.Errorf("%s after %s has %d notices", state, took, len(notices))
 			}

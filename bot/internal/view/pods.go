@@ -7,13 +7,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
 // Pods draws a page of a workload's pods.
-func (s Scene) Pods(request command.Stored, pods []actions.Pod) chat.Message {
-	sheet, target := s.sheet(), request.Change.Target
+func (s Scene) Pods(request command.Read, pods []actions.Pod) Message {
+	sheet, target := s.sheet(), request.Target
 	sheet.line(code(target.Name) + " has " + escape(count(len(pods), "pod")))
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
@@ -31,7 +30,7 @@ func podLine(pod actions.Pod) markup {
 }
 
 // Pod draws one pod and what can be done to it.
-func (s Scene) Pod(pod actions.Pod) chat.Message {
+func (s Scene) Pod(pod actions.Pod) Message {
 	sheet, target := s.sheet(), pod.Target
 	sheet.line(podLine(pod))
 	sheet.say(pod.Trouble)

@@ -1,8 +1,7 @@
 package view
 
 import (
-	"encoding/json"
-	"regexp"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,27 +10,40 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 )
+
+// Message is something to show. Text is its notification.
+type Message struct {
+	Text   string
+	Blocks []slack.Block
+}
 
 // Scene is what every view needs to know beside its data.
 type Scene struct {
+	// Cluster is the one that the view is about. It is empty for a listing that spans several, which Spans then names.
 	Cluster string
+	Spans   []string
+	// Home is the bot's own cluster, and Several is set if it has others.
+	Home    string
+	Several bool
 	// Prefix stands between the slash and a command's name.
 	Prefix string
-	Place  Place
+	Place  ticket.Place
 	// Nonce and Now go into every button.
 	Nonce string
 	Now   time.Time
 	// Can says whether a button that takes this right is worth showing.
-	Can func(right actions.Right, namespace string) bool
+	Can func(right actions.Right, target actions.Target) bool
 }
 
 // sheet gathers the blocks of one message or modal.
 type sheet struct {
 	Scene
 	blocks []slack.Block
+	// terms go into each button that asks for a change, so that no way there loses the duration or the reason.
+	terms command.Terms
 }
 
 func (s Scene) sheet() *sheet { return &sheet{Scene: s} }
@@ -89,13 +101,43 @@ func (s *sheet) verbatim(text string) {
 
 // footer says where the target is, and whatever else belongs in the last line.
 func (s *sheet) footer(target actions.Target, more ...markup) {
-	s.note(append([]markup{escape(fullName(target)), "cluster " + escape(s.Cluster)}, more...)...)
+	s.note(append([]markup{escape(fullName(target)), s.where()}, more...)...)
+}
+
+// where names the cluster, or the clusters of a listing.
+func (s Scene) where() markup {
+	switch {
+	case s.Cluster != "":
+		return "cluster " + escape(s.Cluster)
+	case len(s.Spans) > 0:
+		return "clusters " + escape(strings.Join(s.Spans, ", "))
+	}
+	return ""
+}
+
+// placed returns the blocks with the cluster in their first line, if there are several that it could be.
+func (s *sheet) placed() []slack.Block {
+	if !s.Several || s.Cluster == "" || len(s.blocks) == 0 {
+		return s.blocks
+	}
+	first, ok := s.blocks[0].(*slack.SectionBlock)
+	if !ok {
+		return slices.Insert(slices.Clone(s.blocks), 0, slack.Block(slack.NewContextBlock("cluster", mrkdwn("in "+bold(s.Cluster)))))
+	}
+	first, place := new(*first), " · in "+s.Cluster
+	line, rest, _ := strings.Cut(first.Text.Text, "\n")
+	if first.Text.Type == slack.MarkdownType {
+		first.Text = mrkdwn(join("\n", markup(line)+" in "+bold(s.Cluster), markup(rest)))
+	} else {
+		first.Text = plain(join("\n", line+place, rest), maxText)
+	}
+	return append([]slack.Block{first}, s.blocks[1:]...)
 }
 
 // button is a request with a label.
 type button struct {
 	label   string
-	request command.Stored
+	request command.Request
 	style   slack.Style
 	// spoken replaces the label for a screen reader.
 	spoken string
@@ -111,12 +153,22 @@ func (s *sheet) buttons(row ...button) {
 func (s *sheet) elements(row []button) []slack.BlockElement {
 	var elements []slack.BlockElement
 	for i, each := range row {
-		ticket := Ticket{Nonce: s.Nonce, Issued: s.Now.Unix(), Request: each.request}
-		if s.Place.Thread != "" {
-			ticket.Place = s.Place
+		if each.label == "" {
+			continue
 		}
-		value, fits := ticket.encode(maxValue)
-		if each.label == "" || !fits || !s.allowed(each.request.Change) {
+		if write, ok := each.request.(command.Write); ok {
+			if !s.allowed(write.Change) {
+				continue
+			}
+			write.For, write.Reason = cmp.Or(write.For, s.terms.For), cmp.Or(write.Reason, s.terms.Reason)
+			each.request = write
+		}
+		held := s.ticket(each.request)
+		if s.Place.Thread == "" {
+			held.Place = ticket.Place{}
+		}
+		value, fits := encode(held, maxValue)
+		if !fits {
 			continue
 		}
 		element := slack.NewButtonBlockElement(s.id()+"."+strconv.Itoa(i), value, plain(each.label, maxLabel))
@@ -126,55 +178,31 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 	return elements
 }
 
+// ticket holds a request for later, in the cluster of its target or else of the view. A listing that names none spans them all.
+func (s Scene) ticket(request command.Request) ticket.Ticket {
+	held := ticket.Ticket{Nonce: s.Nonce, Issued: s.Now, Request: request, Place: s.Place, Cluster: s.Cluster}
+	if request != nil {
+		if _, target := request.Subject(); target.Cluster != "" || command.IsListing(request) {
+			held.Cluster = target.Cluster
+		}
+	}
+	if held.Cluster == s.Home {
+		held.Cluster = ""
+	}
+	return held
+}
+
+// encode reports false if the ticket does not fit the limit.
+func encode(held ticket.Ticket, limit int) (string, bool) {
+	value, err := held.Encode()
+	return value, err == nil && length(value) <= limit
+}
+
 func (s Scene) allowed(change actions.Change) bool {
-	return change.Action == nil || s.Can(change.Right(), change.Target.Namespace)
+	return change.Action == nil || s.Can(change.Right(), change.Target)
 }
 
 // message finishes the sheet. The summary is what a notification shows.
-func (s *sheet) message(summary string) chat.Message {
-	return chat.Message{Text: string(escape(summary)), Blocks: fit(s.blocks)}
-}
-
-var content = regexp.MustCompile(`"(?:text|value)":("(?:[^"\\]|\\.)*")`)
-
-// contentSize counts a block's texts, and its buttons' values in case Slack does too.
-func contentSize(block slack.Block) (size int) {
-	data, _ := json.Marshal(block) // slack-go's blocks always encode
-	for _, match := range content.FindAllSubmatch(data, -1) {
-		var text string
-		_ = json.Unmarshal(match[1], &text) // it was just encoded
-		size += length(text)
-	}
-	return size
-}
-
-// fit drops the largest blocks from a message that Slack would refuse whole. The first line stays,
-// and text goes before buttons do.
-func fit(blocks []slack.Block) []slack.Block {
-	sizes, total := make([]int, len(blocks)), 0
-	for i, block := range blocks {
-		sizes[i] = contentSize(block)
-		total += sizes[i]
-	}
-	if total <= maxMessage && len(blocks) <= maxBlocks {
-		return blocks
-	}
-	const cutNotice = 200
-	for len(blocks) > 1 && (total > maxMessage-cutNotice || len(blocks) >= maxBlocks) {
-		largest := 1
-		weight := func(i int) int {
-			if blocks[i].BlockType() == slack.MBTAction {
-				return sizes[i] / 4
-			}
-			return sizes[i]
-		}
-		for i := 2; i < len(blocks); i++ {
-			if weight(i) >= weight(largest) {
-				largest = i
-			}
-		}
-		total -= sizes[largest]
-		blocks, sizes = slices.Delete(blocks, largest, largest+1), slices.Delete(sizes, largest, largest+1)
-	}
-	return append(blocks, slack.NewContextBlock("cut", plain("Some of this did not fit in one Slack message.", maxText)))
+func (s *sheet) message(summary string) Message {
+	return Message{Text: string(escape(summary)), Blocks: fit(s.placed())}
 }

@@ -9,20 +9,21 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
 
 var (
 	noon  = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
 	web   = actions.Target{Cluster: "demo", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "6f1c1d0e-3a55-4c7b-9d57-0c8f6f0f2a11"}
-	scene = Scene{Cluster: "demo", Nonce: "ABCDEFGHIJKL", Now: noon, Can: func(actions.Right, string) bool { return true }}
+	scene = Scene{Cluster: "demo", Nonce: "ABCDEFGHIJKL", Now: noon, Can: func(actions.Right, actions.Target) bool { return true }}
 )
 
 // seen puts a message through the stand-in's reading of Slack's rules.
-func seen(t *testing.T, message chat.Message) (string, blockkit.Mentions) {
+func seen(t *testing.T, message Message) (string, blockkit.Mentions) {
 	t.Helper()
 	raw, err := json.Marshal(message.Blocks)
 	if err != nil {
@@ -35,29 +36,31 @@ func seen(t *testing.T, message chat.Message) (string, blockkit.Mentions) {
 	return blockkit.Render(blocks, blockkit.Form{}), blockkit.MentionsIn(blockkit.ParseMrkdwn(message.Text, true, nil), blocks)
 }
 
-func scaled(state journal.State) journal.Record {
-	return journal.Record{
-		ID: "0123456789abcdef0123", Created: noon, Asker: journal.Person{ID: "U1"}, State: state, Expires: noon.Add(time.Hour),
+func scaled(state change.State) change.Record {
+	header := change.Header{ID: "0123456789abcdef0123", Created: noon, Asker: change.Person{ID: "U1"}, Expires: noon.Add(time.Hour)}
+	return change.Record{Header: header, Steps: []change.Step{{
+		State: state,
 		Plan: actions.Plan{
 			Verb: "Scale", Right: "scale", Edits: []actions.Edit{{From: "3", To: "5"}},
 			Change:  actions.Change{Target: web, Action: actions.Scale{From: new(int32(3)), To: 5}},
 			Inverse: &actions.Change{Target: web, Action: actions.Scale{From: new(int32(5)), To: 3}},
 		},
 		Progress: actions.Progress{State: actions.Done, Summary: "5/5 ready", Ready: 5, Total: 5},
-	}
+	}}}
 }
 
 // everyView draws each view with the text in every place that people or the cluster can fill.
-func everyView(text string) map[string]chat.Message {
+func everyView(text string) map[string]Message {
 	many, edits := []string{text, text, text, text, text, text}, []actions.Edit{{Field: text, From: text, To: text}, {From: text, To: text}}
 	target := actions.Target{Namespace: text, Kind: actions.KindDeployment, Name: text}
-	request, scene := command.StoredAbout(command.Logs, web), scene
+	request, scene := command.About(command.Logs, web), scene
 	scene.Cluster, request.Filter = text, text
 	pod := actions.Pod{Target: target, State: text, Trouble: text, Node: text, Containers: []actions.Container{{Name: text}}, Owner: &target}
-	views := map[string]chat.Message{
-		"problem":     scene.Problem(&Problem{Cause: text, Next: text, Offers: []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}}),
-		"list":        scene.List(request, []catalog.Entry{{Target: target}}, many, Step{}),
-		"workload":    scene.Workload(actions.Workload{Target: target, Images: many}, Step{}),
+	offers := []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}
+	views := map[string]Message{
+		"problem":     scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
+		"list":        scene.List(request, []catalog.Entry{{Target: target}}, many, Stepping{}),
+		"workload":    scene.Workload(actions.Workload{Target: target, Images: many}, nil, Stepping{}),
 		"revisions":   scene.Revisions(request, []actions.Revision{{Edits: edits}}),
 		"autoscalers": scene.Autoscalers(request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}}, nil),
 		"pods":        scene.Pods(request, []actions.Pod{pod}),
@@ -67,18 +70,23 @@ func everyView(text string) map[string]chat.Message {
 		"logs":        scene.Logs(request, actions.Log{Pod: target, Container: text, Text: strings.Join(many, "\n")}, ""),
 		"alarm":       scene.Alarm(text, text),
 	}
-	for _, state := range []journal.State{journal.Confirming, journal.Applying, journal.Applied, journal.Failed} {
+	for _, state := range []change.State{change.Confirming, change.Applying, change.Applied, change.Failed} {
 		record := scaled(state)
-		record.Reason, record.Failure = text, journal.Failure{Cause: text, Next: text}
-		record.Plan.Change.Target, record.Plan.Diff, record.Plan.Effects, record.Plan.Warnings = target, text, many, many
-		record.Progress = actions.Progress{State: actions.Stalled, Summary: text, Cause: text, Notes: many, Pods: []actions.PodProgress{{Name: text, Detail: text}}}
-		record.Timer = journal.Timer{For: time.Hour, State: journal.Failing, Cause: text}
+		step := &record.Steps[0]
+		record.Reason, step.Failure = text, change.Failure{Cause: text, Next: text}
+		step.Plan.Change.Target, step.Plan.Diff, step.Plan.Effects, step.Plan.Warnings = target, text, many, many
+		step.Progress = actions.Progress{
+			State: actions.Stalled, Summary: text, Cause: text, Notes: many, Pods: []actions.PodProgress{{Name: text, Detail: text}},
+		}
+		step.Timer = change.Timer{For: time.Hour, State: change.Failing, Cause: text}
 		for count := 1; count <= 2; count++ {
-			record.Plan.Edits = edits[2-count:]
+			step.Plan.Edits = edits[2-count:]
 			views[fmt.Sprint("card ", state, count)] = scene.Card(record)
 		}
-		views[fmt.Sprint("history ", state)] = scene.History(request, []journal.Record{record}, func(journal.Record) string { return "" })
-		views[fmt.Sprint("audit ", state)] = scene.AuditLine(record, record.Plan, false)
+		views[fmt.Sprint("history ", state)] = scene.History(Records{
+			Request: request, Records: []change.Record{record}, Link: func(change.Record) string { return "" },
+		})
+		views[fmt.Sprint("audit ", state)] = scene.AuditLine(record, change.Entry{Kind: change.EntryWritten})
 		for _, notice := range scene.Notices(record) {
 			views[fmt.Sprint("notice ", state, notice.Key)] = notice.Message
 		}
@@ -111,37 +119,38 @@ func TestEscapeLeavesNoMarkOfSlacks(t *testing.T) {
 
 func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 	t.Parallel()
-	timed := func(state journal.TimerState) func(*journal.Record) {
-		return func(r *journal.Record) {
-			r.Timer = journal.Timer{For: time.Hour, State: state, Deadline: noon, Ended: noon}
+	timed := func(state change.TimerState) func(*change.Step) {
+		return func(r *change.Step) {
+			r.Timer = change.Timer{For: time.Hour, State: state, Deadline: noon, Ended: noon}
 		}
 	}
 	for _, test := range []struct {
 		first, offered, absent string
-		state                  journal.State
-		change                 func(*journal.Record)
+		state                  change.State
+		change                 func(*change.Step)
 	}{
-		{"Please confirm", "[Confirm] [Cancel]", "Undo", journal.Confirming, nil},
-		{"Please confirm", "[Scale anyway]", "[Confirm]", journal.Confirming, func(r *journal.Record) { r.Plan.Contested = true }},
-		{"Needs approval", "[Approve] [Deny] [Withdraw]", "alone", journal.Approving, nil},
-		{"In progress", "Scaling to 5…", "[+]", journal.Applying, nil},
-		{"Done", "[Undo]", "Why?", journal.Applied, nil},
-		{"Stalled", "[Why?]", "Extend", journal.Applied, func(r *journal.Record) { r.Progress.State = actions.Stalled }},
-		{"Overridden", "5/5", "Undo", journal.Applied, func(r *journal.Record) { r.Progress.State = actions.PutBack }},
-		{"Done", "[Extend] [Keep] [Revert now]", "Undo", journal.Applied, timed(journal.Armed)},
-		{"Cannot put back", "[Keep]", "Extend", journal.Applied, timed(journal.Failing)},
-		{"Put back", "to 3", "[", journal.Applied, func(r *journal.Record) { timed(journal.Reverted)(r); r.Timer.Revert = &actions.Plan{} }},
-		{"Not put back", "left it as I found it", "5/5", journal.Applied, timed(journal.Left)},
-		{"Ended", "Its time ended", "[", journal.Applied, timed(journal.Reverted)},
-		{"Expired", "nothing was changed", "[", journal.Expired, nil},
+		{"Please confirm", "[Confirm] [Cancel]", "Undo", change.Confirming, nil},
+		{"Please confirm", "[Scale anyway]", "[Confirm]", change.Confirming, func(r *change.Step) { r.Plan.Contested = true }},
+		{"Needs approval", "[Approve] [Deny] [Withdraw]", "alone", change.Approving, nil},
+		{"In progress", "Scaling to 5…", "[+]", change.Applying, nil},
+		{"Done", "[Undo]", "Why?", change.Applied, nil},
+		{"Stalled", "[Why?]", "Extend", change.Applied, func(r *change.Step) { r.Progress.State = actions.Stalled }},
+		{"Overridden", "5/5", "Undo", change.Applied, func(r *change.Step) { r.Progress.State = actions.PutBack }},
+		{"Done", "[Extend] [Keep] [Revert now]", "Undo", change.Applied, timed(change.Armed)},
+		{"Cannot put back", "[Keep]", "Extend", change.Applied, timed(change.Failing)},
+		{"Put back", "to 3", "[", change.Applied, func(r *change.Step) { timed(change.Reverted)(r); r.Timer.Revert = &actions.Plan{} }},
+		{"Not put back", "left it as I found it", "5/5", change.Applied, timed(change.Left)},
+		{"Ended", "Its time ended", "[", change.Applied, timed(change.Lapsed)},
+		{"Expired", "nothing was changed", "[", change.Expired, nil},
 	} {
 		record := scaled(test.state)
 		if test.change != nil {
-			test.change(&record)
+			test.change(&record.Steps[0])
 		}
 		text, _ := seen(t, scene.Card(record))
 		first, _, _ := strings.Cut(text, "\n")
-		if !strings.Contains(first, test.first) || !strings.Contains(first, "3 → 5") || !strings.Contains(text, test.offered) || strings.Contains(text, test.absent) {
+		leads := strings.Contains(first, test.first) && strings.Contains(first, "3 → 5")
+		if !leads || !strings.Contains(text, test.offered) || strings.Contains(text, test.absent) {
 			t.Errorf("want %q first, %q and no %q:\n%s", test.first, test.offered, test.absent, text)
 		}
 	}
@@ -150,7 +159,7 @@ func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 	t.Parallel()
 	inThread := scene
-	inThread.Place = Place{Channel: "C07PLATFORM", Thread: "1790000100.000200", Started: true}
+	inThread.Place = ticket.Place{Channel: "C07PLATFORM", Thread: "1790000100.000200", Started: true}
 	for _, size := range []int{3, 30, 60, 100, 253} {
 		var entries []catalog.Entry
 		for range 20 {
@@ -158,7 +167,7 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 			target.Name, target.Namespace = strings.Repeat("w", size), strings.Repeat("n", min(size, 63))
 			entries = append(entries, catalog.Entry{Target: target, Replicas: 3})
 		}
-		text, _ := seen(t, inThread.List(command.Stored{Verb: command.List, Page: 1}, entries, nil, Step{}))
+		text, _ := seen(t, inThread.List(command.Read{Verb: command.List, Page: 1}, entries, nil, Stepping{}))
 		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows || !strings.Contains(text, "[Previous] [Next]") {
 			t.Errorf("with names of %d characters:\n%s", size, text)
 		}

@@ -7,12 +7,12 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
 // page returns the rows of the request's page, and buttons to its neighbours.
-func page[Row any](rows []Row, size int, request command.Stored) (shown []Row, pager []button, position markup) {
+func page[Row any](rows []Row, size int, request command.Read) (shown []Row, pager []button, position markup) {
 	last := max(len(rows)-1, 0) / size
 	current := min(max(request.Page, 0), last)
 	turn := func(label string, to int) {
@@ -30,7 +30,7 @@ func page[Row any](rows []Row, size int, request command.Stored) (shown []Row, p
 }
 
 // List draws a page of workloads. Unavailable are the namespaces that could not be listed.
-func (s Scene) List(request command.Stored, entries []catalog.Entry, unavailable []string, step Step) chat.Message {
+func (s Scene) List(request command.Read, entries []catalog.Entry, unavailable []string, step Stepping) Message {
 	// A row's four buttons each carry its name, and a page must fit one message.
 	size := 5
 	if slices.ContainsFunc(entries, func(each catalog.Entry) bool { return len(each.Target.Name)+len(each.Target.Namespace) > 60 }) {
@@ -54,8 +54,8 @@ func (s Scene) List(request command.Stored, entries []catalog.Entry, unavailable
 	shown, pager, position := page(entries, size, request)
 	for _, entry := range shown {
 		target, replicas := entry.Target, step.count(entry.Target, entry.Replicas)
-		text := health(entry.Healthy && entry.Ready >= replicas) + " " + code(target.Name) + " " + escape(readiness(entry.Ready, replicas, entry.Paused)) +
-			"\n" + escape(kindName(target.Kind)+" in "+target.Namespace)
+		text := health(entry.Healthy && entry.Ready >= replicas) + " " + code(target.Name) + " " +
+			escape(readiness(entry.Ready, replicas, entry.Paused)) + "\n" + escape(kindName(target.Kind)+" in "+target.Namespace+s.inCluster(target))
 		if scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}}) {
 			sheet.line(text)
 			sheet.stepperRow(target, replicas, request, step)
@@ -65,7 +65,7 @@ func (s Scene) List(request command.Stored, entries []catalog.Entry, unavailable
 	}
 	sheet.unavailable(unavailable)
 	sheet.buttons(pager...)
-	sheet.note(position, "cluster "+escape(s.Cluster))
+	sheet.note(position, s.where())
 	return sheet.message(summary)
 }
 
@@ -75,13 +75,22 @@ func (s *sheet) unavailable(namespaces []string) {
 	}
 }
 
-// Unavailable says which namespaces the bot knows nothing of.
-func Unavailable(namespaces []string) string {
-	return "I cannot list " + strings.ReplaceAll(strings.Join(namespaces, ", "), "*", "the cluster") + ": the API server is away, or my Role is missing there."
+// inCluster ends a row's text with its cluster, where the rows are not all of one.
+func (s Scene) inCluster(target actions.Target) string {
+	if s.Cluster != "" {
+		return ""
+	}
+	return ", " + target.Cluster
 }
 
-// Workload draws one workload and what can be done to it.
-func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
+// Unavailable says which namespaces or clusters the bot knows nothing of.
+func Unavailable(namespaces []string) string {
+	places := strings.ReplaceAll(strings.Join(namespaces, ", "), "*", "the cluster")
+	return "I cannot list " + places + ": the API server is away, or my Role is missing there."
+}
+
+// Workload draws one workload, the timed changes in force on it, and what can be done to it.
+func (s Scene) Workload(workload actions.Workload, timers []change.Owed, step Stepping) Message {
 	sheet, target := s.sheet(), workload.Target
 	replicas := step.count(target, workload.Replicas)
 	state, healthy := readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
@@ -94,7 +103,8 @@ func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
 	}
 	sheet.line(health(healthy && !rolling) + " " + code(target.Name) + " " + escape(state))
 	sheet.aside(workload.Images...)
-	sheet.stepperRow(target, replicas, command.StoredAbout(command.Show, target), step)
+	sheet.timers(timers)
+	sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
 
 	var row []button
 	if !healthy || rolling {
@@ -111,7 +121,8 @@ func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
 	if workload.Autoscaler != nil {
 		row = append(row, opens("Edit bounds", *workload.Autoscaler, actions.Bounds{}))
 	}
-	sheet.buttons(append(row, opens("Resize", target, actions.Resize{}), reads("Pods", command.Pods, target), reads("History", command.Revisions, target))...)
+	row = append(row, opens("Resize", target, actions.Resize{}), reads("Pods", command.Pods, target))
+	sheet.buttons(append(row, reads("History", command.Revisions, target))...)
 	if workload.Paused {
 		sheet.aside("It is paused, so it cannot be restarted.")
 	}
@@ -120,8 +131,8 @@ func (s Scene) Workload(workload actions.Workload, step Step) chat.Message {
 }
 
 // Revisions draws a workload's rollout history, newest first.
-func (s Scene) Revisions(request command.Stored, revisions []actions.Revision) chat.Message {
-	sheet, target := s.sheet(), request.Change.Target
+func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Message {
+	sheet, target := s.sheet(), request.Target
 	sheet.line(code(target.Name) + " has " + escape(count(len(revisions), "revision")))
 	shown, pager, position := page(revisions, 5, request)
 	for _, revision := range shown {
@@ -147,7 +158,7 @@ func (s Scene) Revisions(request command.Stored, revisions []actions.Revision) c
 }
 
 // Preview draws how a rollout would go.
-func (s Scene) Preview(target actions.Target, plan actions.Plan) chat.Message {
+func (s Scene) Preview(target actions.Target, plan actions.Plan) Message {
 	sheet := s.sheet()
 	sheet.line("How " + code(target.Name) + " would roll. Nothing was changed.")
 	sheet.consequences(plan)
@@ -156,18 +167,19 @@ func (s Scene) Preview(target actions.Target, plan actions.Plan) chat.Message {
 }
 
 // Autoscalers draws a page of autoscalers.
-func (s Scene) Autoscalers(request command.Stored, autoscalers []actions.Autoscaler, unavailable []string) chat.Message {
+func (s Scene) Autoscalers(request command.Read, autoscalers []actions.Autoscaler, unavailable []string) Message {
 	sheet, summary := s.sheet(), count(len(autoscalers), "autoscaler")
 	sheet.line(bold(summary))
 	shown, pager, position := page(autoscalers, 5, request)
 	for _, each := range shown {
 		edit := opens("Edit bounds", each.Target, actions.Bounds{})
-		sheet.line(health(each.Limited == "")+" "+code(each.Target.Name)+escape(fmt.Sprintf(" at %d, between %d and %d", each.Replicas, each.Min, each.Max)), edit)
-		sheet.load(each, "Scales "+fullName(each.Workload))
+		counts := fmt.Sprintf(" at %d, between %d and %d", each.Replicas, each.Min, each.Max)
+		sheet.line(health(each.Limited == "")+" "+code(each.Target.Name)+escape(counts), edit)
+		sheet.load(each, "Scales "+fullName(each.Workload)+s.inCluster(each.Target))
 	}
 	sheet.unavailable(unavailable)
 	sheet.buttons(pager...)
-	sheet.note(position, "cluster "+escape(s.Cluster))
+	sheet.note(position, s.where())
 	return sheet.message(summary)
 }
 

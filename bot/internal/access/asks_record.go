@@ -1,0 +1,140 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// ErrNeedsApproval is the answer to [Proceed] for a change that nobody has approved yet. The decision is valid with it.
+var ErrNeedsApproval = problem.New("The policy now wants a second person for this, so nothing was changed.", "Ask again.")
+
+// Proceed asks whether the steps that a record has left may be written, under the policy as it is now. It judges the record's asker and
+// approver, whoever the caller is.
+type Proceed struct{ Record change.Record }
+
+func (p Proceed) judge(ctx context.Context, g *Gate, _ Caller) (Decision, error) {
+	record := p.Record
+	asker, err := admitAsker(ctx, g, record)
+	if err != nil {
+		return Decision{}, err
+	}
+	unwritten := plansOf(record, func(step change.Step) bool { return step.State.Waiting() || step.State == change.Cleared })
+	decision, err := Write{Plans: unwritten, Reason: record.Reason}.judge(ctx, g, asker)
+	switch approval := record.Approval; {
+	case err != nil || !decision.NeedsApproval():
+		return decision, err
+	case approval.WentAlone && (!decision.Approval().MayGoAlone || !policy.IsReason(record.Reason)):
+		return decision, &problem.Problem{
+			Cause: "Only people named for emergencies may go ahead alone, and only with a reason.", Next: "Wait for an approver.",
+			Helpers: decision.Approval().Approvers,
+		}
+	case approval.WentAlone:
+		return decision, nil
+	case approval.By.ID == "":
+		return decision, ErrNeedsApproval
+	}
+	approver, err := g.config.People.Identify(ctx, record.Approval.By.ID, record.Card.Channel)
+	if err != nil {
+		return decision, err
+	}
+	return decision, decision.mayApprove(record.Asker.ID, approver.Asker)
+}
+
+// AnswerOwn asks to confirm or withdraw one's own request. That takes no grant: what follows from a yes is judged by [Proceed].
+type AnswerOwn struct{ Record change.Record }
+
+func (a AnswerOwn) judge(_ context.Context, _ *Gate, who Caller) (Decision, error) {
+	if a.Record.Asker.ID != who.User {
+		return Decision{}, problem.New("Only the person who asked can answer this.", "Leave it to them, or ask for the change yourself.")
+	}
+	return Decision{}, nil
+}
+
+// Answer asks to approve or deny another's request. Approvers need no grant of their own.
+type Answer struct{ Record change.Record }
+
+// judge goes by the policy as it is now. Where that names nobody, as when the asker has lost their grant, those whom the card named
+// can still answer it.
+func (a Answer) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+	decision, err := Proceed(a).judge(ctx, g, who)
+	if !errors.Is(err, ErrNeedsApproval) {
+		decision = Decision{approvals: []policy.Decision{{Approvers: a.Record.Approval.Approvers}}}
+	}
+	return Decision{}, decision.mayApprove(a.Record.Asker.ID, who.Asker)
+}
+
+// Prolong asks to extend or keep a timed change. That is more than was first allowed, so where the change took an approver, so does
+// this. It writes nothing, so neither a freeze nor a switch stands in its way: Keep is the one way to end a revert that cannot be made.
+type Prolong struct{ Record change.Record }
+
+func (p Prolong) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+	decision, err := p.terms(ctx, who)
+	if err == nil && decision.NeedsApproval() {
+		err = &problem.Problem{Cause: "That takes a second person.", Next: "Ask an approver to tap it.", Helpers: decision.Approval().Approvers}
+	}
+	if err == nil {
+		return Decision{}, nil
+	}
+	if asker, askerErr := admitAsker(ctx, g, p.Record); askerErr == nil {
+		if theirs, askerErr := p.terms(ctx, asker); askerErr == nil && theirs.mayApprove(p.Record.Asker.ID, who.Asker) == nil {
+			return Decision{}, nil
+		}
+	}
+	return Decision{}, err
+}
+
+// terms returns those on which someone could make the change. In a namespace that the bot has lost, the policy alone says.
+func (p Prolong) terms(ctx context.Context, who Caller) (Decision, error) {
+	switch {
+	case who.denied != nil:
+		return Decision{}, who.denied
+	case !who.SeesRecord(p.Record):
+		return Decision{}, ErrHidden
+	}
+	plans := plansOf(p.Record, func(step change.Step) bool { return !step.State.Abandoned() })
+	decision, err := checkValues(who, plans, p.Record.Reason)
+	if err != nil {
+		return Decision{}, err
+	}
+	reachable := slices.DeleteFunc(plans, func(plan actions.Plan) bool { return !who.Sees(plan.Change.Target.Namespace) })
+	return decision, checkKubernetes(ctx, who, reachable)
+}
+
+// Halt asks to put a change back now, or to stop its remaining steps. Both were promised or are the safe side, so neither limits nor a
+// freeze stand in the way.
+type Halt struct{ Record change.Record }
+
+func (h Halt) judge(ctx context.Context, _ *Gate, who Caller) (Decision, error) {
+	plans := h.Record.Plans()
+	for _, plan := range plans {
+		if err := checkRight(who, plan.Right, plan.Change.Target); err != nil {
+			return Decision{}, err
+		}
+	}
+	return Decision{}, checkKubernetes(ctx, who, plans)
+}
+
+// admitAsker admits a record's asker under the policy as it is now.
+func admitAsker(ctx context.Context, g *Gate, record change.Record) (Caller, error) {
+	person, err := g.config.People.Identify(ctx, record.Asker.ID, record.Card.Channel)
+	if err != nil {
+		return Caller{}, err
+	}
+	return g.Admit(ctx, person)
+}
+
+func plansOf(record change.Record, keep func(change.Step) bool) []actions.Plan {
+	var plans []actions.Plan
+	for _, step := range record.Steps {
+		if keep(step) {
+			plans = append(plans, step.Plan)
+		}
+	}
+	return plans
+}

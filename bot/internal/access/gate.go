@@ -1,0 +1,149 @@
+// Package access is the one gate of a cluster. It knows the policy, the installation's switches, the freezes, and what Kubernetes lets
+// a person do.
+//
+// [Gate.Admit] settles what someone may see, before any name is looked up. [Gate.Authorize] then judges each [Ask], however it came in.
+package access
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/utils/clock"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+)
+
+// Config holds what a gate judges by.
+type Config struct {
+	Cluster string
+	IsHome  bool
+	// Namespaces are the bot's own. Nil means all, which AllNamespaces then lists.
+	Namespaces    []string
+	AllNamespaces func() []string
+	ReadOnly      bool
+	Disabled      []string
+
+	People  People
+	Client  kubernetes.Interface
+	Journal Journal
+	Audit   func(context.Context, audit.Line)
+	Clock   clock.PassiveClock
+}
+
+// Journal is where freezes are found.
+type Journal interface {
+	Ready() bool
+	Open() []change.Record
+}
+
+// Gate is safe for concurrent use.
+type Gate struct {
+	config   Config
+	reviewer *reviewer
+}
+
+// New returns a gate. It does no I/O.
+func New(config Config) *Gate { return &Gate{config: config, reviewer: newReviewer(config.Client)} }
+
+// Ask is something that a person wants to do.
+type Ask interface {
+	judge(ctx context.Context, gate *Gate, who Caller) (Decision, error)
+}
+
+// Authorize returns the terms on which the caller may do what they ask, or an error that says why not.
+func (g *Gate) Authorize(ctx context.Context, who Caller, ask Ask) (Decision, error) {
+	return ask.judge(ctx, g, who)
+}
+
+// Knows returns nil if some grant applies to the person in this cluster. It does no I/O.
+func (g *Gate) Knows(person Person) error {
+	_, err := g.scope(person)
+	return err
+}
+
+func (g *Gate) scope(person Person) (policy.Scope, error) { return person.policy.Admit(person.Asker) }
+
+// Admit settles what someone may see. With an error it still returns a caller, who sees nothing and may only answer others' requests.
+func (g *Gate) Admit(ctx context.Context, person Person) (Caller, error) {
+	who, err := g.admit(ctx, person)
+	if err != nil {
+		return Caller{Person: person, gate: g, denied: err}, err
+	}
+	return who, nil
+}
+
+func (g *Gate) admit(ctx context.Context, person Person) (Caller, error) {
+	scope, err := g.scope(person)
+	if err != nil {
+		return Caller{}, err
+	}
+	who := Caller{Person: person, gate: g, scope: scope}
+	identity, checked, err := person.policy.KubernetesIdentity(person.User, person.email)
+	if err != nil || !checked {
+		return who, err
+	}
+	verdicts, err := g.reviewer.sight(ctx, identity, who.Namespaces())
+	who.identity, who.verdicts = &identity, verdicts
+	return who, err
+}
+
+// MayBegin is [Proceed] for the engine.
+func (g *Gate) MayBegin(ctx context.Context, record change.Record) error {
+	_, err := g.Authorize(ctx, Caller{}, Proceed{record})
+	return err
+}
+
+// MayWrite says whether one more request of a write may be sent. A promised revert goes through a freeze.
+func (g *Gate) MayWrite(plan actions.Plan, isRevert bool) error {
+	switch {
+	case !isRevert:
+		return g.checkThawed(plan.Right, plan.Change.Target.Namespace)
+	case g.config.ReadOnly:
+		return g.SwitchedOff(plan.Right)
+	}
+	return nil
+}
+
+// SwitchedOff says why this installation lets nobody use a right, if that is so.
+func (g *Gate) SwitchedOff(right actions.Right) error {
+	switch {
+	case g.config.ReadOnly && rights.Writes(right) && g.config.IsHome:
+		return problem.New("I am in read-only mode, so I change nothing.", "Whoever runs me can unset DECKHAND_READ_ONLY.")
+	case g.config.ReadOnly && rights.Writes(right):
+		return problem.New("I am in read-only mode in "+g.config.Cluster+", so I change nothing there.", "Whoever runs me can unset its readOnly.")
+	case slices.Contains(g.config.Disabled, string(right)):
+		return problem.New(fmt.Sprintf("“%s” is switched off in this installation.", right), rights.HowToSwitchOn(right))
+	}
+	return nil
+}
+
+// Freezes lists the freezes in force in a namespace, newest first.
+func (g *Gate) Freezes(namespace string) []change.Record {
+	return change.FreezesIn(g.config.Journal.Open(), namespace, g.config.Clock.Now())
+}
+
+// checkThawed refuses a write to a frozen namespace, or to one that may be frozen for all the bot knows.
+func (g *Gate) checkThawed(right actions.Right, namespace string) error {
+	if !rights.Writes(right) {
+		return nil
+	}
+	if !g.config.Journal.Ready() {
+		return problem.NoJournal(nil)
+	}
+	freezes := g.Freezes(namespace)
+	if len(freezes) == 0 {
+		return nil
+	}
+	cause := namespace + " is frozen, so nothing was changed."
+	if reason := freezes[0].Reason; reason != "" {
+		cause += " Reason: " + reason
+	}
+	return &problem.Problem{Cause: cause, Next: fmt.Sprintf("“unfreeze %s” lifts it.", namespace), Helpers: []string{freezes[0].Asker.ID}}
+}

@@ -1,0 +1,59 @@
+package access
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// Directory is what Slack knows of people.
+type Directory interface {
+	Person(ctx context.Context, id string) (chat.Person, error)
+	GroupMembers(ctx context.Context, group string) ([]string, error)
+}
+
+// People finds out who someone is. Every cluster shares it.
+type People struct {
+	Directory Directory
+	Policies  *Policies
+	Log       *slog.Logger
+}
+
+// Person is someone in a channel, under the policy as it was when they acted.
+type Person struct {
+	policy.Asker
+	name, email string
+	policy      *policy.Policy
+}
+
+// Signature names the person in a record.
+func (p Person) Signature() change.Person { return change.Person{ID: p.User, Name: p.name} }
+
+// Identify asks Slack who someone is. When Slack cannot say, the answer is no.
+func (p People) Identify(ctx context.Context, user, channel string) (Person, error) {
+	found, err := p.Directory.Person(ctx, user)
+	if err != nil {
+		p.Log.Warn("cannot identify a user", "user", user, "error", err)
+		return Person{}, problem.New("Slack could not tell me who is asking, so the answer is no.", "Try again in a moment.")
+	}
+	person := Person{
+		Asker: policy.Asker{User: user, Member: found.Member, Channel: channel},
+		name:  found.Name, email: found.Email, policy: p.Policies.Current(),
+	}
+	for _, group := range person.policy.Groups() {
+		// Grants only add, so a group that cannot be read costs its members and nobody else.
+		members, err := p.Directory.GroupMembers(ctx, group)
+		if err != nil {
+			p.Log.Warn("cannot read a user group; it grants nothing", "group", group, "permanent", chat.IsPermanent(err), "error", err)
+		}
+		if slices.Contains(members, user) {
+			person.Groups = append(person.Groups, group)
+		}
+	}
+	return person, nil
+}

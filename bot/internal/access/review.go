@@ -1,0 +1,134 @@
+package access
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/cache"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// verdict is Kubernetes' word on one permission.
+type verdict int
+
+const (
+	// unasked means that the bot did not ask, or may not.
+	unasked verdict = iota
+	allowed
+	denied
+)
+
+// reviewer asks Kubernetes what a person may do there. The bot still acts as itself.
+type reviewer struct {
+	client kubernetes.Interface
+	// listings remembers for a minute who may list what, as type-ahead cannot wait. Nothing else is cached.
+	listings *cache.LRUExpireCache
+}
+
+type listingKey struct {
+	user, groups, namespace string
+	kind                    actions.Kind
+}
+
+func newReviewer(client kubernetes.Interface) *reviewer {
+	return &reviewer{client: client, listings: cache.NewLRUExpireCache(10_000)}
+}
+
+// require refuses unless the person has every permission in the target's namespace, and may list its kind there. With no identity,
+// the policy asks for no review.
+func (r *reviewer) require(ctx context.Context, who *policy.Identity, target actions.Target, needs ...actions.Permission) error {
+	if who == nil {
+		return nil
+	}
+	for _, need := range needs {
+		if verdict, err := r.review(ctx, *who, target.Namespace, need); err != nil || verdict != allowed {
+			return refusal(*who, target.Namespace, need, err)
+		}
+	}
+	if target.Kind.Resource().Empty() {
+		return nil
+	}
+	if verdict, err := r.mayList(ctx, *who, target.Namespace, target.Kind); err != nil || verdict != allowed {
+		return refusal(*who, target.Namespace, toList(target.Kind), err)
+	}
+	return nil
+}
+
+// refusal returns the fault if there was one, and otherwise says what Kubernetes denies.
+func refusal(who policy.Identity, namespace string, need actions.Permission, fault error) error {
+	if fault != nil {
+		return fault
+	}
+	return problem.New(
+		fmt.Sprintf("Kubernetes does not let %s %s %s in %s.", who.Name, need.Verb, path.Join(need.Resource, need.Subresource), namespace),
+		"Ask a cluster administrator for that right.")
+}
+
+// sight returns whether the person may list Deployments in each namespace, which is what it takes to see it.
+func (r *reviewer) sight(ctx context.Context, who policy.Identity, namespaces []string) (map[string]verdict, error) {
+	var mu sync.Mutex
+	verdicts := map[string]verdict{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(16)
+	for _, namespace := range namespaces {
+		group.Go(func() error {
+			verdict, err := r.mayList(ctx, who, namespace, actions.KindDeployment)
+			mu.Lock()
+			defer mu.Unlock()
+			verdicts[namespace] = verdict
+			return err
+		})
+	}
+	return verdicts, group.Wait()
+}
+
+func toList(kind actions.Kind) actions.Permission {
+	return actions.Permission{Verb: "list", Group: kind.Resource().Group, Resource: kind.Resource().Resource}
+}
+
+func (r *reviewer) mayList(ctx context.Context, who policy.Identity, namespace string, kind actions.Kind) (verdict, error) {
+	key := listingKey{who.Name, strings.Join(who.Groups, "\n"), namespace, kind}
+	cached, _ := r.listings.Get(key)
+	if known, ok := cached.(verdict); ok {
+		return known, nil
+	}
+	verdict, err := r.review(ctx, who, namespace, toList(kind))
+	if err == nil {
+		r.listings.Add(key, verdict, time.Minute)
+	}
+	return verdict, err
+}
+
+func (r *reviewer) review(ctx context.Context, who policy.Identity, namespace string, need actions.Permission) (verdict, error) {
+	review, err := r.client.AuthorizationV1().LocalSubjectAccessReviews(namespace).Create(ctx, &authorizationv1.LocalSubjectAccessReview{
+		ObjectMeta: metav1.ObjectMeta{Namespace: namespace},
+		Spec: authorizationv1.SubjectAccessReviewSpec{
+			User: who.Name, Groups: who.Groups,
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Namespace: namespace, Verb: need.Verb, Group: need.Group, Resource: need.Resource, Subresource: need.Subresource, Name: need.Name,
+			},
+		},
+	}, metav1.CreateOptions{})
+	switch {
+	case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
+		// A namespace in which the bot may not ask is closed, and holds up no other.
+		return unasked, nil
+	case err != nil:
+		return unasked, fmt.Errorf("review access in %s: %w", namespace, err)
+	case review.Status.Allowed:
+		return allowed, nil
+	}
+	return denied, nil
+}

@@ -1,0 +1,191 @@
+package change
+
+import (
+	"slices"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+const (
+	// A yes that was given in time stays good for as long as a takeover can last, and no longer.
+	consentGrace = time.Minute
+
+	// A change that lasts longChange or more gets a reminder, reminderLead before its end.
+	longChange           = 30 * time.Minute
+	reminderLead         = 10 * time.Minute
+	holdReminderInterval = 12 * time.Hour
+
+	// linger is how long a change stays under watch in case something undoes it. An autoscaler holds back a scale-down for five minutes.
+	linger = 6 * time.Minute
+	// standingLinger is, in effect, for as long as the hold stands.
+	standingLinger = 10 * 365 * 24 * time.Hour
+)
+
+// TaskKind is something that a record's owner does.
+type TaskKind string
+
+// The kinds of task. Each ends in a transition, but for Wait and Finish.
+const (
+	// Wait until the record changes, or until the task's time.
+	Wait   TaskKind = "wait"
+	Expire TaskKind = "expire"
+	// Begin asks the gate again, and takes the step's turn.
+	Begin TaskKind = "begin"
+	// Write makes the step's write if it is the owner's to make, and otherwise reads back.
+	Write TaskKind = "write"
+	// Stop cancels the steps that are left.
+	Stop     TaskKind = "stop"
+	HandOver TaskKind = "hand over"
+	Announce TaskKind = "announce"
+	Remind   TaskKind = "remind"
+	Revert   TaskKind = "revert"
+	// Finish means that nothing is left but to deliver the last card.
+	Finish TaskKind = "finish"
+)
+
+// Task is what to do next, and to which step.
+type Task struct {
+	Kind TaskKind
+	Step int
+	// At is when a Wait ends by itself. Zero is never.
+	At time.Time
+}
+
+// Next returns the most urgent task that is due. It depends on states and times alone, never on what a card shows.
+func (r Record) Next(now time.Time) Task {
+	wait := Task{Kind: Wait}
+	for _, task := range r.agenda(now) {
+		if !task.At.After(now) {
+			return Task{Kind: task.Kind, Step: task.Step}
+		}
+		if wait.At.IsZero() || task.At.Before(wait.At) {
+			wait.At = task.At
+		}
+	}
+	if r.Over() {
+		return Task{Kind: Finish}
+	}
+	return wait
+}
+
+// Over reports whether the change has no task and no watch left, now or later.
+func (r Record) Over() bool {
+	return !slices.ContainsFunc(r.Steps, func(step Step) bool {
+		owed := step.owesHandOver() || !step.Announced.Equal(step.Receipt.At) || step.Timer.State.Running()
+		return !step.State.Abandoned() && (step.State != Applied || owed)
+	}) && len(r.Watches()) == 0
+}
+
+// agenda lists every task that the record calls for, the most urgent first, each with the time from which it is due.
+func (r Record) agenda(now time.Time) []Task {
+	if r.State().Waiting() {
+		return []Task{{Kind: Expire, At: r.Expires}}
+	}
+	var tasks []Task
+	for i, step := range r.Steps {
+		if step.State == Applying {
+			return []Task{{Kind: Write, Step: i}}
+		}
+		if step.owesHandOver() {
+			tasks = append(tasks, Task{Kind: HandOver, Step: i})
+		}
+		if step.State == Applied && !step.Announced.Equal(step.Receipt.At) {
+			tasks = append(tasks, Task{Kind: Announce, Step: i})
+		}
+	}
+	if i := slices.IndexFunc(r.Steps, func(step Step) bool { return step.State == Cleared }); i >= 0 {
+		tasks = append(tasks, r.turnOf(i, now)...)
+	}
+	tasks = append(tasks, r.reverts()...)
+	for i := range r.Steps {
+		if at := r.reminderAt(i); !at.IsZero() {
+			tasks = append(tasks, Task{Kind: Remind, Step: i, At: at})
+		}
+	}
+	return tasks
+}
+
+// turnOf returns what to do about step i, the first that has not begun.
+func (r Record) turnOf(i int, now time.Time) []Task {
+	step := r.Steps[i]
+	if i == 0 && step.RetryAt.IsZero() && now.After(r.Expires.Add(consentGrace)) {
+		return []Task{{Kind: Expire}}
+	}
+	if deadline := r.deadline(time.Time{}); step.Timer.State == Unarmed && !deadline.IsZero() && !now.Before(deadline) {
+		return []Task{{Kind: Stop}}
+	}
+	if before := r.Steps[max(i-1, 0)]; step.AfterDone && before.State == Applied && before.Progress.State != actions.Done {
+		if before.Progress.State == actions.Working && !before.Followed {
+			return nil
+		}
+		return []Task{{Kind: Stop}}
+	}
+	return []Task{{Kind: Begin, Step: i, At: step.RetryAt}}
+}
+
+// reverts lists the steps' ways back in reverse order. A hold is not released while a step that it covers is in force.
+func (r Record) reverts() []Task {
+	var tasks []Task
+	covered := false
+	for i, step := range slices.Backward(r.Steps) {
+		switch timer := step.Timer; {
+		case !timer.State.Running() || timer.State == Standing || step.Hold && covered:
+		case timer.State == Failing:
+			pause := min(time.Duration(timer.Attempts)*5*time.Second, time.Minute)
+			tasks = append(tasks, Task{Kind: Revert, Step: i, At: timer.Ended.Add(pause)})
+		case timer.State == Hurried || timer.State == Reverting:
+			tasks = append(tasks, Task{Kind: Revert, Step: i})
+		default:
+			tasks = append(tasks, Task{Kind: Revert, Step: i, At: timer.Deadline})
+		}
+		covered = covered || !step.Hold && step.Timer.State.InForce()
+	}
+	return tasks
+}
+
+// reminderAt returns when step i is next due a reminder, or zero.
+func (r Record) reminderAt(i int) time.Time {
+	switch step := r.Steps[i]; {
+	case r.IsFreeze():
+	case step.Timer.State == Standing:
+		return step.Receipt.At.Add(time.Duration(step.Timer.Reminders+1) * holdReminderInterval)
+	case step.Timer.State == Armed && step.Timer.For >= longChange && !step.Timer.Reminded:
+		return step.Timer.Deadline.Add(-reminderLead)
+	}
+	return time.Time{}
+}
+
+// Watch is a write that should be followed. A different Watch for the same step calls for a new follower.
+type Watch struct {
+	Step int
+	// Written is the time of the write's receipt. Linger is until when it stays under watch once it is done.
+	Written, Linger time.Time
+}
+
+// Equal reports whether one follower serves both.
+func (w Watch) Equal(other Watch) bool {
+	return w.Step == other.Step && w.Written.Equal(other.Written) && w.Linger.Equal(other.Linger)
+}
+
+// Watches lists the writes that should be under watch now.
+func (r Record) Watches() []Watch {
+	var watches []Watch
+	for i, step := range r.Steps {
+		timer := step.Timer
+		if step.State != Applied || step.Followed || timer.State == Reverting || r.Card.Successor != "" {
+			continue
+		}
+		watch := Watch{Step: i, Written: step.Receipt.At, Linger: step.Receipt.At.Add(linger)}
+		switch {
+		case timer.State == Reverted:
+			watch.Linger = time.Time{}
+		case timer.State == Standing:
+			watch.Linger = step.Receipt.At.Add(standingLinger)
+		case timer.State.Running() && timer.Deadline.After(watch.Linger):
+			watch.Linger = timer.Deadline
+		}
+		watches = append(watches, watch)
+	}
+	return watches
+}

@@ -1,0 +1,170 @@
+package change
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+// eachTimer calls move on every step whose timer is in one of the states, and returns ErrTimerOver if there is none.
+func (r *Record) eachTimer(move func(*Step), states ...TimerState) error {
+	err := ErrTimerOver
+	for i := range r.Steps {
+		if slices.Contains(states, r.Steps[i].Timer.State) {
+			move(&r.Steps[i])
+			err = nil
+		}
+	}
+	return err
+}
+
+// Extend moves the deadline from seen to until. With another deadline than the one that the person saw, it returns ErrExtended.
+func (r *Record) Extend(now time.Time, by Person, seen, until time.Time) error {
+	switch timer := r.Timer(); {
+	case timer.State != Armed || r.IsFreeze():
+		return ErrTimerOver
+	case !timer.Deadline.Equal(seen) || !until.After(seen):
+		return ErrExtended
+	}
+	r.note(Entry{Kind: EntryExtended, By: by, At: now, Until: until})
+	return r.eachTimer(func(step *Step) { step.Timer.Deadline, step.Timer.Reminded = until, false }, Armed)
+}
+
+// Keep makes a timed change one for good. Its hold then stands, since releasing that would undo it.
+func (r *Record) Keep(now time.Time, by Person) error {
+	if r.IsFreeze() {
+		return ErrTimerOver
+	}
+	err := r.eachTimer(func(step *Step) {
+		timer := &step.Timer
+		if step.Hold && timer.State == Armed {
+			timer.State, timer.Deadline = Standing, time.Time{}
+			return
+		}
+		timer.State, timer.By, timer.Cause = Kept, by, ""
+	}, Armed, Failing)
+	if err != nil {
+		return err
+	}
+	for i := range r.Steps {
+		if r.Steps[i].Timer.State == Unarmed {
+			r.Steps[i].Timer = Timer{}
+		}
+	}
+	r.note(Entry{Kind: EntryKept, By: by, At: now})
+	return nil
+}
+
+// Hurry asks for the revert now.
+func (r *Record) Hurry(now time.Time, by Person) error {
+	if r.IsFreeze() {
+		return ErrTimerOver
+	}
+	return r.eachTimer(func(step *Step) {
+		step.Timer.State, step.Timer.Deadline, step.Timer.By, step.Timer.Reminded = Hurried, now, by, false
+	}, Armed)
+}
+
+// Remind owes the asker a reminder of step i.
+func (r *Record) Remind(i int, now time.Time) error {
+	if at := r.reminderAt(i); at.IsZero() || now.Before(at) {
+		return ErrMovedOn
+	}
+	if timer := &r.Steps[i].Timer; timer.State == Standing {
+		timer.Reminders = int(now.Sub(r.Steps[i].Receipt.At) / holdReminderInterval)
+	} else {
+		timer.Reminded = true
+	}
+	return nil
+}
+
+// dueTimer returns step i's timer if its deadline has come. Someone may have kept or extended it since the revert was planned.
+func (r *Record) dueTimer(i int, now time.Time) (*Timer, error) {
+	timer := &r.Steps[i].Timer
+	if !timer.State.Running() || timer.State == Standing || timer.State == Armed && now.Before(timer.Deadline) {
+		return nil, ErrMovedOn
+	}
+	return timer, nil
+}
+
+// BeginRevert notes that the plan of the inverse is about to be written. It is not legal for a change that was overtaken, or whose
+// inverse has lost a field to a later write since it was planned.
+func (r *Record) BeginRevert(i int, now time.Time, plan actions.Plan, inverse *actions.Change) error {
+	timer, err := r.dueTimer(i, now)
+	if err != nil || timer.State == Overtaken || !sameChange(inverse, r.Steps[i].Plan.Inverse) {
+		return ErrMovedOn
+	}
+	timer.State, timer.Revert, timer.InDoubt = Reverting, &plan, false
+	return nil
+}
+
+// sameChange compares the stored forms, since one quantity has several in memory.
+func sameChange(a, b *actions.Change) bool {
+	first, _ := json.Marshal(a) // both have been stored
+	second, _ := json.Marshal(b)
+	return bytes.Equal(first, second)
+}
+
+// MayHaveReverted reports whether an attempt at the revert was cut short, so that nobody knows whether it landed.
+func (t Timer) MayHaveReverted() bool { return t.Revert != nil && (t.State == Reverting || t.InDoubt) }
+
+// LandRevert notes that the revert is in the cluster, and turns the step to following that write.
+func (r *Record) LandRevert(i int, receipt actions.Receipt, progress actions.Progress) error {
+	step := &r.Steps[i]
+	if !step.Timer.State.Running() || !step.Timer.MayHaveReverted() {
+		return ErrMovedOn
+	}
+	step.Timer.State, step.Timer.Ended, step.Timer.Cause, step.Timer.InDoubt = Reverted, receipt.At, step.Timer.Revert.Skipped, false
+	step.Receipt, step.Progress, step.Followed, step.VerdictAt = receipt, progress, false, time.Time{}
+	return nil
+}
+
+// FailRevert notes that so many attempts have not put step i back. InDoubt says that one of them still may have.
+func (r *Record) FailRevert(i int, now time.Time, attempts int, cause string, inDoubt bool) error {
+	timer, err := r.dueTimer(i, now)
+	if err != nil || timer.State == Overtaken {
+		return ErrMovedOn
+	}
+	timer.State, timer.Ended, timer.Cause, timer.InDoubt, timer.Attempts = Failing, now, cause, inDoubt, attempts
+	if !inDoubt {
+		timer.Revert = nil
+	}
+	return nil
+}
+
+// Leave ends a timer whose change is no longer there to be put back.
+func (r *Record) Leave(i int, now time.Time, cause string) error {
+	return r.endTimer(i, now, Left, cause)
+}
+
+// Lapse ends a timer that has nothing to write. Finding says what was found, if anything was looked at.
+func (r *Record) Lapse(i int, now time.Time, finding string) error {
+	if err := r.endTimer(i, now, Lapsed, ""); err != nil {
+		return err
+	}
+	if finding != "" {
+		r.Steps[i].Progress = actions.Progress{State: actions.Done, Summary: finding}
+	}
+	return nil
+}
+
+// ShareHold ends a hold's timer and leaves the hold in place, for another change that needs it.
+func (r *Record) ShareHold(i int, now time.Time) error {
+	if !r.Steps[i].Hold {
+		return ErrMovedOn
+	}
+	return r.endTimer(i, now, Merged, "")
+}
+
+func (r *Record) endTimer(i int, now time.Time, ending TimerState, cause string) error {
+	timer, err := r.dueTimer(i, now)
+	if err != nil {
+		return err
+	}
+	timer.State, timer.Ended, timer.Cause, timer.Revert, timer.InDoubt = ending, now, cause, nil, false
+	r.Steps[i].Followed = true
+	return nil
+}

@@ -1,0 +1,87 @@
+package engine
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// followers keep the progress of a record's writes current. Only the driver's goroutine calls them.
+type followers struct {
+	config  *Config
+	job     *Job
+	spawn   func(func())
+	running []follower
+}
+
+type follower struct {
+	watch change.Watch
+	// stop returns once the follower has.
+	stop func()
+}
+
+func newFollowers(config *Config, job *Job, spawn func(func())) *followers {
+	return &followers{config: config, job: job, spawn: spawn}
+}
+
+// reconcile stops the followers that the record no longer calls for, and starts those that it lacks.
+func (f *followers) reconcile(ctx context.Context, record change.Record) {
+	wanted := record.Watches()
+	f.running = slices.DeleteFunc(f.running, func(each follower) bool {
+		if i := slices.IndexFunc(wanted, each.watch.Equal); i >= 0 {
+			wanted = slices.Delete(wanted, i, i+1)
+			return false
+		}
+		each.stop()
+		return true
+	})
+	for _, watch := range wanted {
+		following, cancel := context.WithCancel(ctx)
+		done := make(chan struct{})
+		f.running = append(f.running, follower{watch, func() { cancel(); <-done }})
+		f.spawn(func() {
+			defer close(done)
+			f.follow(following, record.Steps[watch.Step], watch)
+		})
+	}
+}
+
+func (f *followers) follow(ctx context.Context, step change.Step, watch change.Watch) {
+	plan, _ := step.Latest()
+	stored, last := step.Progress, step.Progress
+	err := f.config.Cluster.Follow(ctx, actions.Watch{
+		Plan: plan, Receipt: step.Receipt, Last: step.Progress, Deadline: step.Receipt.At.Add(f.config.FollowTimeout), Linger: watch.Linger,
+	}, func(progress actions.Progress) {
+		last = progress
+		if mustStore(stored, progress) {
+			if f.job.Save(ctx, func(r *change.Record) error { return r.Report(watch, f.config.Clock.Now(), progress) }) != nil {
+				return
+			}
+			stored = progress
+		}
+		f.job.show(watch.Step, progress)
+	})
+	if ctx.Err() != nil {
+		return
+	}
+	if err != nil {
+		f.config.Log.Warn("cannot follow a change", "record", f.job.id, "error", err)
+	}
+	if last.State == actions.Working {
+		last = actions.Progress{State: actions.Unwatched, Summary: "The change was made, but I cannot follow it."}
+		if problem.IsDeliberate(err) {
+			last.Cause = problem.From(err).Cause
+		}
+	}
+	// This fails only if the watch is no longer wanted.
+	_ = f.job.Save(ctx, func(r *change.Record) error { return r.EndWatch(watch, f.config.Clock.Now(), last) })
+}
+
+// mustStore reports whether progress holds a verdict or an offer that the record lacks. People are shown neither before it is stored.
+func mustStore(stored, progress actions.Progress) bool {
+	return progress.State != stored.State || progress.Overwritten != stored.Overwritten || !reflect.DeepEqual(progress.Offers, stored.Offers)
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// revert makes one attempt to put step i back. The inverse expects the values that the step set, so it never overwrites a later
+// change, and is safe to try again.
+func revert(ctx context.Context, d *driver, record change.Record, i int) error {
+	ctx, cancel := WithGrace(ctx)
+	defer cancel()
+	step, now := record.Steps[i], d.Clock.Now()
+	if record.IsFreeze() {
+		others := change.FreezesIn(d.Journal.Open(), step.Target().Namespace, now)
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.RunOut(now, len(others) > 0) })
+	}
+	sharesHold := func(other change.Owed) bool { return step.SharesHold(other.Step(), now) }
+	if slices.ContainsFunc(change.OwedIn(d.Journal.Open(), record.ID), sharesHold) {
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.ShareHold(i, now) })
+	}
+
+	planning, stop := context.WithTimeout(ctx, requestTimeout)
+	defer stop()
+	term, err := d.Lease.Term(planning)
+	var plan actions.Plan
+	if err == nil {
+		plan, err = d.Cluster.Plan(planning, *step.Plan.Inverse)
+	}
+	switch {
+	case err != nil:
+		return notReverted(ctx, d, i, err, step.Timer.MayHaveReverted())
+	case plan.Settled != "" && step.Timer.MayHaveReverted():
+		return landRevert(ctx, d, i, outcome{receipt: actions.Receipt{At: now}, progress: actions.Progress{State: actions.Working}})
+	case plan.Settled != "":
+		finding := "It was " + plan.Settled + ", so there was nothing to write."
+		if step.Timer.Attempts > 0 {
+			finding = "Someone else has put it back. " + finding
+		}
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Lapse(i, d.Clock.Now(), finding) })
+	case step.Timer.State == change.Overtaken:
+		// The value is the one that was set, but someone else has set it again.
+		const cause = "It was changed in between, so its present value is someone else’s."
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Leave(i, d.Clock.Now(), cause) })
+	}
+	if err := d.Gate.MayWrite(plan, true); err != nil {
+		return notReverted(ctx, d, i, err, false)
+	}
+	err = d.job.Save(ctx, func(r *change.Record) error { return r.BeginRevert(i, d.Clock.Now(), plan, step.Plan.Inverse) })
+	if err != nil {
+		return err
+	}
+	d.followers.reconcile(ctx, d.job.current())
+	made, err := apply(ctx, d, plan, turn{step: i, term: term.Number}, true)
+	if err != nil {
+		return notReverted(ctx, d, i, err, errors.Is(err, errNotLanded))
+	}
+	return landRevert(ctx, d, i, made)
+}
+
+func landRevert(ctx context.Context, d *driver, i int, made outcome) error {
+	return d.job.Save(ctx, func(r *change.Record) error { return r.LandRevert(i, made.receipt, made.progress) })
+}
+
+// notReverted leaves a value that is somebody else's, and otherwise has the revert tried again. InDoubt says that an attempt may have
+// landed unseen.
+func notReverted(ctx context.Context, d *driver, i int, err error, inDoubt bool) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	step, now, cause := d.job.current().Steps[i], d.Clock.Now(), problem.From(err).Cause
+	refusal, isRefusal := errors.AsType[*actions.Refusal](err)
+	if isRefusal && (refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone) || step.Timer.State == change.Overtaken {
+		if inDoubt {
+			cause += " I lost touch during an earlier attempt to put it back, which may have landed first."
+		}
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Leave(i, now, cause) })
+	}
+	d.Log.Error("cannot put a change back", "record", d.job.id, "target", step.Target().String(), "error", err)
+	// If the cluster is away, so is the journal. People hear of it from memory.
+	failed := func(r *change.Record) error { return r.FailRevert(i, now, step.Timer.Attempts+1, cause, inDoubt) }
+	d.job.update(func() { d.job.unsaved = failed })
+	defer d.job.update(func() { d.job.unsaved = nil })
+	return endUnwritten(ctx, d, i, failed)
+}
+
+// endUnwritten stores and audits an attempt that made no write.
+func endUnwritten(ctx context.Context, d *driver, i int, transition change.Transition) error {
+	err := d.job.Save(ctx, transition)
+	if err == nil {
+		d.Auditor.NotReverted(ctx, d.job.current(), i)
+	}
+	return err
+}

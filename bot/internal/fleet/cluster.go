@@ -1,0 +1,166 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
+	"github.com/deckhand-bot/deckhand/bot/internal/cards"
+	"github.com/deckhand-bot/deckhand/bot/internal/engine"
+	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/replicas"
+	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
+)
+
+// Spec describes one cluster.
+type Spec struct {
+	Name       string
+	Kubernetes *rest.Config
+	// Namespaces are those that the bot may see and touch. Nil means all.
+	Namespaces     []string
+	StateNamespace string
+	ReadOnly       bool
+	Disabled       []string
+	PrometheusURL  string
+	// Options are those that do not depend on the cluster's clients.
+	Options actions.Options
+}
+
+// Shared is what the clusters of one replica have in common.
+type Shared struct {
+	Replica       string
+	CommandPrefix string
+	FollowTimeout time.Duration
+
+	People       access.People
+	Slack        cards.Slack
+	AuditChannel *cards.AuditChannel
+
+	Clock   clock.Clock
+	Log     *slog.Logger
+	OnPanic func(cause any, attributes ...any)
+	// Transport wraps each cluster's own. Endings counts changes by action and outcome, and LostRecords those deleted or damaged.
+	Transport   func(http.RoundTripper) http.RoundTripper
+	Endings     *prometheus.CounterVec
+	LostRecords prometheus.Counter
+}
+
+// Cluster is everything that the bot has for one cluster. A request picks one, and all that follows happens there.
+type Cluster struct {
+	Spec
+	Actions *actions.Cluster
+	Catalog *catalog.Catalog
+	Journal *journal.Journal
+	Engine  *engine.Engine
+	Gate    *access.Gate
+	Audit   *audit.Writer
+	Lease   *replicas.Lease
+	Peers   *replicas.Peers
+
+	client kubernetes.Interface
+}
+
+// newCluster wires one cluster of the fleet, and does no I/O.
+func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
+	client, custom, err := connect(spec.Kubernetes, shared)
+	if err != nil {
+		return nil, fmt.Errorf("set up the client of cluster %s: %w", spec.Name, err)
+	}
+	c, log := &Cluster{Spec: spec, client: client}, shared.Log
+	if fleet.Several() {
+		log = log.With("cluster", spec.Name)
+	}
+	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces)
+	options := spec.Options
+	options.Autoscalers, options.Dynamic = c.Catalog.Autoscalers, custom
+	if spec.PrometheusURL != "" {
+		options.Throttling = throttling.New(spec.PrometheusURL)
+	}
+	c.Actions = actions.New(spec.Name, client, options)
+	c.Journal = journal.New(journal.Config{
+		Client: client, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name,
+		OtherClusters: slices.DeleteFunc(slices.Clone(fleet.names), func(name string) bool { return name == spec.Name }),
+	})
+	c.Audit = &audit.Writer{Log: shared.Log, Client: client, Replica: shared.Replica, Endings: shared.Endings}
+	c.Lease = replicas.NewLease(client.CoordinationV1().Leases(spec.StateNamespace), shared.Replica, shared.Clock, log)
+	c.Peers = replicas.NewPeers(c.Lease)
+	c.Gate = access.New(access.Config{
+		Cluster: spec.Name, IsHome: spec.Name == fleet.names[0], Namespaces: spec.Namespaces, AllNamespaces: c.allNamespaces,
+		ReadOnly: spec.ReadOnly, Disabled: spec.Disabled,
+		People: shared.People, Client: client, Journal: c.Journal, Audit: c.Audit.Write, Clock: shared.Clock,
+	})
+	painter := &cards.Painter{Slack: shared.Slack, Audit: shared.AuditChannel, Log: log, Scene: func() view.Scene { return fleet.Scene(c) }}
+	c.Engine = engine.New(engine.Config{
+		Replica: shared.Replica, FollowTimeout: shared.FollowTimeout,
+		Journal: c.Journal, Cluster: c.Actions, Lease: c.Lease, Peers: c.Peers, Gate: c.Gate, Auditor: c.Audit, Report: painter.Report,
+		Clock: shared.Clock, Log: log, OnPanic: shared.OnPanic, OnLost: shared.LostRecords.Inc,
+	})
+	return c, nil
+}
+
+func connect(config *rest.Config, shared Shared) (kubernetes.Interface, dynamic.Interface, error) {
+	config = rest.CopyConfig(config)
+	// client-go's default of five calls a second would queue a busy incident behind itself. The API server's own fairness is the limit.
+	config.QPS, config.UserAgent, config.WarningHandler = -1, "deckhand", rest.NoWarnings{}
+	config.Wrap(shared.Transport)
+	config.Wrap(engine.Fence)
+	transport, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, nil, err
+	}
+	client, err := kubernetes.NewForConfigAndClient(config, transport)
+	if err != nil {
+		return nil, nil, err
+	}
+	custom, err := dynamic.NewForConfigAndClient(config, transport)
+	return listwatch.WithLimiter(client), custom, err
+}
+
+// run keeps the cluster's caches and lease, and carries out its records, until ctx ends. The lease goes last, so that no other replica
+// takes over a job that is still running.
+func (c *Cluster) run(ctx context.Context) {
+	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var group sync.WaitGroup
+	group.Go(func() { c.Lease.Run(lasting) })
+	// Leases are few, and a takeover must not wait behind the lists that fill the caches.
+	group.Go(func() { c.Peers.Run(lasting, listwatch.NewLimiter(), c.Engine.Resync) })
+	group.Go(func() { c.Journal.Run(lasting, c.Engine) })
+	group.Go(func() { c.Catalog.Run(lasting) })
+	c.Engine.Run(ctx)
+	stop()
+	group.Wait()
+}
+
+// Reachable reports whether the cluster accepted this replica's latest renewal of its lease.
+func (c *Cluster) Reachable() bool {
+	held, _ := c.Lease.Held()
+	return held
+}
+
+// Filled reports whether the cluster's caches have been filled.
+func (c *Cluster) Filled() bool { return c.Catalog.Ready() && c.Journal.Ready() }
+
+func (c *Cluster) allNamespaces() []string {
+	var all []string
+	c.Catalog.List(catalog.Query{Visible: func(namespace string) bool {
+		all = append(all, namespace)
+		return false
+	}})
+	return all
+}

@@ -1,0 +1,94 @@
+// Package fleet holds the bot's clusters, each with its own client, catalog, journal, leases, gate and engine. They share nothing that
+// one of them could block, so a sick cluster costs only itself.
+package fleet
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+)
+
+// overdueAfter is how long after its deadline a timed change that is still in force counts as overdue.
+const overdueAfter = time.Minute
+
+// Fleet is fixed once it is made.
+type Fleet struct {
+	shared   Shared
+	names    []string
+	clusters []*Cluster
+}
+
+// New wires the clusters, of which the first is the bot's home. It does no I/O.
+func New(specs []Spec, shared Shared) (*Fleet, error) {
+	f := &Fleet{shared: shared}
+	for _, spec := range specs {
+		f.names = append(f.names, spec.Name)
+	}
+	for _, spec := range specs {
+		cluster, err := newCluster(f, spec, shared)
+		if err != nil {
+			return nil, err
+		}
+		f.clusters = append(f.clusters, cluster)
+	}
+	return f, nil
+}
+
+// Run runs every cluster until ctx ends, and returns once each has handed over its records.
+func (f *Fleet) Run(ctx context.Context) {
+	var group sync.WaitGroup
+	for _, cluster := range f.clusters {
+		group.Go(func() { cluster.run(ctx) })
+	}
+	group.Wait()
+}
+
+// Home returns the cluster that the bot's own settings describe.
+func (f *Fleet) Home() *Cluster { return f.clusters[0] }
+
+// All returns every cluster, home first. Callers must not change the slice.
+func (f *Fleet) All() []*Cluster { return f.clusters }
+
+// Several reports whether there is more than the home cluster.
+func (f *Fleet) Several() bool { return len(f.names) > 1 }
+
+// Scene draws for everyone, with every button that is switched on: each tap is judged when it comes. With no cluster, it names none.
+func (f *Fleet) Scene(cluster *Cluster) view.Scene {
+	scene := view.Scene{Home: f.names[0], Several: f.Several(), Prefix: f.shared.CommandPrefix, Now: f.shared.Clock.Now()}
+	if cluster == nil && !f.Several() {
+		cluster = f.Home()
+	}
+	scene.Can = func(right actions.Right, _ actions.Target) bool {
+		return cluster != nil && cluster.Gate.SwitchedOff(right) == nil
+	}
+	if cluster != nil {
+		scene.Cluster = cluster.Name
+	}
+	return scene
+}
+
+// Replicas counts the bot's live processes, by the cluster that sees the most.
+func (f *Fleet) Replicas() int {
+	most := 1
+	for _, cluster := range f.clusters {
+		most = max(most, cluster.Peers.Count())
+	}
+	return most
+}
+
+// OverdueReverts counts the timed changes that are still in force well after their deadline.
+func (f *Fleet) OverdueReverts() int {
+	count := 0
+	for _, cluster := range f.clusters {
+		for _, record := range cluster.Journal.Open() {
+			timer := record.Timer()
+			if !record.IsFreeze() && timer.State.InForce() && !timer.Deadline.IsZero() && f.shared.Clock.Since(timer.Deadline) > overdueAfter {
+				count++
+			}
+		}
+	}
+	return count
+}

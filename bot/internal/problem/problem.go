@@ -1,0 +1,116 @@
+// Package problem says why a request went no further, as a person should hear it: a cause and a next step, in plain text. It is the
+// one place that translates errors for people.
+package problem
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/hint"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+)
+
+// Problem is an error that is worded for the person who asked.
+type Problem struct {
+	Cause, Next string
+	// Fault is what broke, for the log. It is nil for a deliberate no.
+	Fault error
+	// Harmless marks news that is no refusal, such as a count that already holds.
+	Harmless bool
+
+	// Helpers are the users and groups who could do it instead.
+	Helpers []string
+	// Offers are the nearest changes that would work. Their buttons carry Terms on.
+	Offers []actions.Offer
+	Terms  command.Terms
+	// Changed is an object that is no longer as the person saw it.
+	Changed actions.Target
+	// Choices are requests that the person may have meant.
+	Choices []command.Request
+	// Timers are the timed changes that will undo what the person found as they wanted it.
+	Timers []change.Owed
+	// Buttons are other ways to go on.
+	Buttons []Button
+}
+
+// Button is a request with a label.
+type Button struct {
+	Label   string
+	Request command.Request
+}
+
+func (p *Problem) Error() string { return p.Cause }
+
+// Unwrap returns the fault.
+func (p *Problem) Unwrap() error { return p.Fault }
+
+// New returns a deliberate no.
+func New(cause, next string) *Problem { return &Problem{Cause: cause, Next: next} }
+
+// News returns something that the person should know, and that is no refusal.
+func News(cause, next string) *Problem { return &Problem{Cause: cause, Next: next, Harmless: true} }
+
+// Slack words a failed call to Slack.
+func Slack(err error) *Problem {
+	return &Problem{Cause: "Slack did not answer my question, so nothing was changed.", Next: "Try again in a moment.", Fault: err}
+}
+
+// NoJournal words a failure to write to the journal or, with a nil error, a journal that has not been listed yet.
+func NoJournal(err error) *Problem {
+	if apierrors.IsForbidden(err) {
+		return &Problem{
+			Cause: "The cluster refuses new entries in my journal, and I change nothing without a record. It says: " + serverMessage(err),
+			Next:  "Whoever runs me has to correct that. “deckhand doctor” says how.", Fault: err,
+		}
+	}
+	return &Problem{
+		Cause: "I cannot reach my journal in the cluster, and I change nothing without a record.",
+		Next:  "Try again in a moment. If it lasts, “deckhand doctor” says why.", Fault: err,
+	}
+}
+
+func serverMessage(err error) string {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return status.Error()
+	}
+	return err.Error()
+}
+
+// From words any error. The result is the caller's to change.
+func From(err error) *Problem {
+	if worded, ok := errors.AsType[*Problem](err); ok {
+		return new(*worded)
+	}
+	if bad, ok := errors.AsType[*command.Error](err); ok {
+		return New(bad.Cause, bad.Next)
+	}
+	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {
+		return &Problem{Cause: refusal.Cause, Next: hint.Next(refusal), Offers: refusal.Offers}
+	}
+	if denial, ok := errors.AsType[*policy.Refusal](err); ok {
+		return &Problem{Cause: denial.Cause, Next: denial.Next, Helpers: denial.Helpers}
+	}
+	fault := &Problem{Next: "Try again in a moment. My log has the detail.", Fault: err}
+	_, isNetwork := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded), apierrors.IsTimeout(err), apierrors.IsServerTimeout(err):
+		fault.Cause = "The cluster’s API server is too slow to answer, so nothing was changed."
+	case apierrors.IsUnauthorized(err):
+		fault.Cause, fault.Next = "The cluster does not accept my credentials, so nothing was changed.", "Whoever runs me has to renew them."
+	case isNetwork, errors.Is(err, io.ErrUnexpectedEOF), apierrors.IsServiceUnavailable(err), apierrors.IsUnexpectedServerError(err):
+		fault.Cause = "I cannot reach the cluster’s API server, so nothing was changed."
+	default:
+		fault.Cause = "That failed with an error that I do not know, and nothing was changed."
+	}
+	return fault
+}
+
+// IsDeliberate reports whether the error is a no that somebody meant, rather than a fault.
+func IsDeliberate(err error) bool { return err != nil && From(err).Fault == nil }

@@ -1,0 +1,118 @@
+package router
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// clicker serves one button of a card. It may run on any replica: it moves the record, and the record's owner does the rest.
+type clicker struct {
+	handle func(context.Context, *call, command.Click, change.Record) error
+	// needsNoGrant is set where the record or the policy's approvers say who may tap it.
+	needsNoGrant bool
+	// anywhere lets it be tapped outside the card's channel, by someone who may see the record.
+	anywhere bool
+}
+
+var clickers = map[command.Verb]clicker{
+	command.Confirm:   {handle: confirm},
+	command.Cancel:    {handle: cancel, needsNoGrant: true},
+	command.Approve:   {handle: approve, needsNoGrant: true},
+	command.Deny:      {handle: deny, needsNoGrant: true},
+	command.GoAlone:   {handle: goAlone},
+	command.Extend:    {handle: extend, needsNoGrant: true, anywhere: true},
+	command.Keep:      {handle: keep, needsNoGrant: true, anywhere: true},
+	command.RevertNow: {handle: revertNow},
+	command.Stop:      {handle: stop},
+	command.Undo:      {handle: undo},
+	command.TakeOffer: {handle: takeOffer},
+}
+
+var (
+	validID     = regexp.MustCompile(`^[0-9a-f]{20}$`)
+	errNoRecord = problem.New("I have no record of this card, so nothing was changed.", "Type the command again.")
+)
+
+// serveUngranted serves a click that someone with no grant of their own may make, such as an approver.
+func serveUngranted(ctx context.Context, c *call, click command.Click) error {
+	cluster := ticketCluster(c)
+	if cluster == nil {
+		return errNoRecord
+	}
+	who, _ := cluster.Gate.Admit(ctx, c.person) // the caller keeps the refusal, for the asks that need a grant
+	c.site = &site{cluster, who}
+	if err := click.Validate(); err != nil {
+		return err
+	}
+	return serveClick(ctx, c, click)
+}
+
+func serveClick(ctx context.Context, c *call, click command.Click) error {
+	if click.Verb == command.Unfreeze {
+		return unfreeze(ctx, c, click.Target.Namespace, click.Record)
+	}
+	handler, known := clickers[click.Verb]
+	switch {
+	case !known:
+		return errUnknownVerb
+	case !validID.MatchString(click.Record):
+		return errNoRecord
+	}
+	record, err := c.site.Journal.Get(ctx, click.Record)
+	switch {
+	case errors.Is(err, journal.ErrNotFound):
+		return errNoRecord
+	case err != nil:
+		return err
+	case record.IsFreeze():
+		return errNoRecord
+	case record.Card.Channel != c.out.place.Channel && (!handler.anywhere || !c.site.who.SeesRecord(record)):
+		return errNoRecord
+	}
+	return handler.handle(ctx, c, click, record)
+}
+
+// amend moves a record on the caller's word, and logs who did.
+func amend(ctx context.Context, c *call, record change.Record, stage audit.Stage, outcome string, transition change.Transition) error {
+	record, err := c.site.Engine.Amend(ctx, record, transition)
+	if errors.Is(err, change.ErrMovedOn) {
+		return movedOn(err)
+	}
+	if err != nil {
+		return &problem.Problem{
+			Cause: "The cluster did not answer, so I cannot tell whether that was recorded.",
+			Next:  "If the card does not change in a moment, tap again.", Fault: err,
+		}
+	}
+	line := audit.About(stage, outcome, record)
+	line.By, line.Reason = c.person.Signature(), cmp.Or(command.TermsOf(c.line.Request).Reason, line.Reason)
+	if record.State().Abandoned() {
+		c.site.Audit.WriteEnding(ctx, line)
+	} else {
+		c.site.Audit.Write(ctx, line)
+	}
+	return nil
+}
+
+// movedOn words the error of a transition that came too late. It returns nil for nil.
+func movedOn(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, change.ErrExpired):
+		return problem.New("This has expired, so nothing was changed.", "Ask again if it is still needed.")
+	case errors.Is(err, change.ErrTimerOver):
+		return problem.News("This change is no longer waiting to be put back.", "The card says how it stands.")
+	case errors.Is(err, change.ErrExtended):
+		return problem.News("It has already been extended.", "The card shows the new time.")
+	}
+	return problem.News("This has already been answered.", "The card says how it went.")
+}

@@ -1,0 +1,116 @@
+package router
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+)
+
+var errNothingToUndo = problem.New("There is nothing here to undo.", "The card says how it went.")
+
+// extend adds the change's first duration again or, if the button has a duration of its own, makes it last that long from now.
+func extend(ctx context.Context, c *call, click command.Click, record change.Record) error {
+	return prolong(ctx, c, record, "extended", func(r *change.Record) error {
+		now := c.router.Clock.Now()
+		remaining := cmp.Or(click.For, click.Deadline.Add(r.Timer().For).Sub(now))
+		return r.Extend(now, c.person.Signature(), click.Deadline, now.Add(min(remaining, command.MaxDuration)))
+	})
+}
+
+func keep(ctx context.Context, c *call, _ command.Click, record change.Record) error {
+	return prolong(ctx, c, record, string(change.Kept), func(r *change.Record) error {
+		return r.Keep(c.router.Clock.Now(), c.person.Signature())
+	})
+}
+
+func prolong(ctx context.Context, c *call, record change.Record, outcome string, transition change.Transition) error {
+	if _, err := c.authorize(ctx, access.Prolong{Record: record}); err != nil {
+		return err
+	}
+	if err := amend(ctx, c, record, audit.Revert, outcome, transition); err != nil {
+		return err
+	}
+	// The card may be far from the view that held the button.
+	if c.out.canRedraw() {
+		c.out.redraw(ctx, c.scene().Say("“"+view.Title(record.Plan())+"” is "+outcome+". Its card says so."))
+	}
+	return nil
+}
+
+func revertNow(ctx context.Context, c *call, _ command.Click, record change.Record) error {
+	if _, err := c.authorize(ctx, access.Halt{Record: record}); err != nil {
+		return err
+	}
+	return amend(ctx, c, record, audit.Revert, "requested", func(r *change.Record) error {
+		return r.Hurry(c.router.Clock.Now(), c.person.Signature())
+	})
+}
+
+func stop(ctx context.Context, c *call, _ command.Click, record change.Record) error {
+	if _, err := c.authorize(ctx, access.Halt{Record: record}); err != nil {
+		return err
+	}
+	return amend(ctx, c, record, audit.Approval, "stopped", func(r *change.Record) error { return r.Stop(c.person.Signature()) })
+}
+
+// undo asks for the record's inverses, as the caller's own request.
+func undo(ctx context.Context, c *call, click command.Click, record change.Record) error {
+	inverses := record.Inverses()
+	if len(inverses) == 0 {
+		return errNothingToUndo
+	}
+	write := command.Write{Change: inverses[0], Terms: click.Terms}
+	if len(inverses) == 1 {
+		return serveWrite(ctx, c, write)
+	}
+	c.change = write.Change
+	_, err := submit(ctx, c, write, func(ctx context.Context, c *call, _ command.Write) (proposal, error) {
+		return planUndo(ctx, c, record, inverses)
+	})
+	return err
+}
+
+// planUndo plans the way back of several steps. Those that are back already are left out.
+func planUndo(ctx context.Context, c *call, record change.Record, inverses []actions.Change) (proposal, error) {
+	var planned proposal
+	for _, inverse := range inverses {
+		step, err := planStep(ctx, c, inverse, 0)
+		if err != nil {
+			return planned, err
+		}
+		planned.steps = append(planned.steps, step)
+	}
+	planned.steps = slices.DeleteFunc(planned.steps, func(step change.Step) bool { return step.Plan.Settled != "" })
+	if len(planned.steps) == 0 {
+		return planned, errNothingToUndo
+	}
+	planned.outline = &actions.Plan{Verb: "Revert", Right: record.Plan().Right, Change: actions.Change{Target: record.Target()}}
+	return planned, nil
+}
+
+// takeOffer asks for one of the record's offers, as the caller's own request.
+func takeOffer(ctx context.Context, c *call, click command.Click, record change.Record) error {
+	offer, step, found := record.Offer(click.Offer, click.Label)
+	if !found {
+		return problem.New("That no longer applies, so nothing was changed.", "The card says how things stand.")
+	}
+	// Withdrawing a change that was stacked on another leads to that one's values, which were temporary too.
+	withdraws := len(step.Origin) > 0 && offer.Change.Right() == step.Plan.Right
+	switch {
+	case record.State().Waiting():
+		click.For, click.Reason = step.Timer.For, cmp.Or(click.Reason, record.Reason) // it is another way to the same end
+	case step.Timer.State.Running() && (offer.Widens || withdraws):
+		click.For = max(step.Timer.Deadline.Sub(c.router.Clock.Now()).Round(time.Second), time.Second)
+	}
+	c.line.Request = click
+	return serveWrite(ctx, c, command.Write{Change: offer.Change, Terms: click.Terms, Form: click.Form})
+}

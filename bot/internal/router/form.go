@@ -1,0 +1,57 @@
+package router
+
+import (
+	"context"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+)
+
+// showForm fills the loading modal, or answers with buttons where there is none.
+func showForm(ctx context.Context, c *call, write command.Write) error {
+	if _, err := c.authorize(ctx, access.Intend{Change: write.Change}); err != nil {
+		return err
+	}
+	data, err := readForm(ctx, c, write)
+	if err != nil {
+		return err
+	}
+	form, err := c.scene().Form(data)
+	switch {
+	case err != nil:
+		return err
+	case c.out.modal == "":
+		c.out.reply(ctx, form.Message)
+	default:
+		c.out.fillModal(ctx, form.Modal)
+	}
+	return nil
+}
+
+func readForm(ctx context.Context, c *call, write command.Write) (view.FormData, error) {
+	cluster := c.site.Actions
+	data := view.FormData{Request: write, NeedsReason: c.site.who.NeedsReason(write.Change.Right(), write.Change.Target)}
+	plan, err := cluster.Plan(ctx, view.Probe(write.Change))
+	switch {
+	case err == nil:
+		data.Plan = plan
+	case c.event.Kind == chat.Submit:
+		// What was typed is too much work to lose, so the form comes back with the fault on top.
+		data.Plan, data.Problem = actions.Plan{Change: write.Change}, problem.From(err)
+	default:
+		return data, err
+	}
+	target := data.Plan.Change.Target
+	data.Timers, err = timersOn(c.site, target), nil
+	switch view.DetailsOf(write.Change.Action) {
+	case view.ContainerSizes:
+		data.Containers, err = cluster.Sizes(ctx, target)
+	case view.AutoscalerLoad:
+		data.Autoscaler, err = cluster.Autoscaler(ctx, target)
+	}
+	return data, err
+}

@@ -1,0 +1,102 @@
+package router
+
+import (
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+)
+
+func listingQuery(at *site, r reading) catalog.Query {
+	query := catalog.Query{Visible: at.who.Sees, Namespace: r.Target.Namespace, Text: r.Filter}
+	if r.Target.Kind != "" {
+		query.Kinds = []actions.Kind{r.Target.Kind}
+	}
+	return query
+}
+
+// troubledFirst moves the rows that are not well to the front, and otherwise keeps their order.
+func troubledFirst[Row any](rows []Row, well func(Row) bool) []Row {
+	return slices.Concat(
+		slices.DeleteFunc(slices.Clone(rows), well),
+		slices.DeleteFunc(rows, func(row Row) bool { return !well(row) }))
+}
+
+func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error) {
+	var entries []catalog.Entry
+	for _, at := range c.sites.admitted {
+		entries = append(entries, at.Catalog.List(listingQuery(at, r))...)
+	}
+	entries = troubledFirst(visible(ctx, c.sites, entries, entryTarget), func(entry catalog.Entry) bool { return entry.Healthy })
+	return c.scene().List(r.Read, entries, unlistable(c.sites), r.stepping), nil
+}
+
+func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, error) {
+	var all []actions.Autoscaler
+	for _, at := range c.sites.admitted {
+		all = append(all, at.Catalog.ListAutoscalers(listingQuery(at, r))...)
+	}
+	all = visible(ctx, c.sites, all, func(each actions.Autoscaler) actions.Target { return each.Target })
+	all = troubledFirst(all, func(each actions.Autoscaler) bool { return each.Limited == "" })
+	return c.scene().Autoscalers(r.Read, all, unlistable(c.sites)), nil
+}
+
+func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
+	isChange := func(record change.Record) bool { return !rights.OnlyReads(record.Plan().Right) }
+	list, err := records(c, r, isChange)
+	if about := r.Target; err == nil && len(list.Records) == 0 && about.Namespace == "" && about.Kind == "" && about.Name != "" {
+		// No object goes by that name, so it may be a namespace.
+		r.Target.Namespace, r.Target.Name = about.Name, ""
+		list, err = records(c, r, isChange)
+		list.Request.Target = about
+	}
+	return c.scene().History(list), err
+}
+
+func listActive(_ context.Context, c *call, r reading) (view.Message, error) {
+	list, err := records(c, r, func(record change.Record) bool { return record.InForce() || record.State() == change.Approving })
+	return c.scene().Active(list), err
+}
+
+// records lists what the caller may see of the journals, as far as it is about the read's target.
+func records(c *call, r reading, keep func(change.Record) bool) (view.Records, error) {
+	list := view.Records{Request: r.Read, Unavailable: slices.Clone(c.sites.silent), Link: func(record change.Record) string {
+		return c.router.Slack.Permalink(record.Card.Channel, record.Card.Message, record.Card.Thread)
+	}}
+	for _, at := range c.sites.admitted {
+		switch {
+		case at.Journal.Ready():
+			list.Records = append(list.Records, at.Journal.Matching(func(record change.Record) bool {
+				return keep(record) && concerns(record, r.Target) && at.who.SeesRecord(record)
+			})...)
+		case c.sites.only() != nil:
+			return list, problem.NoJournal(nil)
+		default:
+			list.Unavailable = append(list.Unavailable, at.Name)
+		}
+	}
+	slices.SortStableFunc(list.Records, func(a, b change.Record) int { return b.Created.Compare(a.Created) })
+	return list, nil
+}
+
+// podSuffix is what controllers add to a workload's name: an ordinal, or random letters after an optional hash. Those never hold a
+// vowel, which tells web's pods from web-api's.
+var podSuffix = regexp.MustCompile(`^(\d+|([b-df-hj-np-tv-xz0-9]{5,10}-)?[b-df-hj-np-tv-xz2-9]{5})$`)
+
+// concerns reports whether a record changed what was named. A workload's name also finds its pods.
+func concerns(record change.Record, about actions.Target) bool {
+	is := func(target actions.Target) bool {
+		suffix, hasPrefix := strings.CutPrefix(target.Name, about.Name+"-")
+		named := about.Name == "" || target.Name == about.Name && (about.Kind == "" || about.Kind == target.Kind) ||
+			target.Kind == actions.KindPod && hasPrefix && podSuffix.MatchString(suffix)
+		return named && (about.Namespace == "" || about.Namespace == target.Namespace)
+	}
+	return is(record.Target()) || slices.ContainsFunc(record.Steps, func(step change.Step) bool { return is(step.Target()) })
+}

@@ -1,0 +1,159 @@
+package router
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+)
+
+// reading is a read that the gate has allowed.
+type reading struct {
+	command.Read
+	// sharedBy is who asked to show the answer to the channel, if anyone.
+	sharedBy string
+	// stepping is a stepper's write that the answer should show.
+	stepping view.Stepping
+}
+
+// reader answers one verb that changes nothing.
+type reader struct {
+	draw func(context.Context, *call, reading) (view.Message, error)
+	// shareable lets the person show the answer to the channel.
+	shareable bool
+}
+
+var readers = map[command.Verb]reader{
+	command.Help:        {draw: showHelp},
+	command.Whoami:      {draw: showWhoami},
+	command.List:        {draw: listWorkloads},
+	command.Autoscalers: {draw: listAutoscalers},
+	command.History:     {draw: listHistory},
+	command.Active:      {draw: listActive},
+	command.Show:        {draw: showWorkload},
+	command.Pods:        {draw: showPods},
+	command.Pod:         {draw: showPod},
+	command.Why:         {draw: showWhy},
+	command.Events:      {draw: showEvents, shareable: true},
+	command.Logs:        {draw: showLogs, shareable: true},
+	command.Preview:     {draw: showPreview},
+	command.Revisions:   {draw: showRevisions},
+}
+
+var errUnknownVerb = problem.New("I do not know what this button asks for.", "Type the command again.")
+
+// serveRead answers a request that changes nothing.
+func serveRead(ctx context.Context, c *call, read command.Read) error {
+	asked := reading{Read: read}
+	if read.Share && readers[read.Verb].shareable {
+		asked.sharedBy = c.person.User
+	}
+	message, err := answer(ctx, c, asked)
+	switch {
+	case err != nil:
+		return err
+	case asked.sharedBy != "":
+		if _, err := c.router.Slack.Post(ctx, c.out.place.Channel, c.out.place.Thread, chat.Message(message)); err != nil {
+			return problem.Slack(err)
+		}
+		c.out.redraw(ctx, c.scene().Say("Shared with the channel."))
+	case read.Redraw:
+		c.out.redraw(ctx, message)
+	default:
+		c.out.reply(ctx, message)
+	}
+	return nil
+}
+
+// answer authorizes a read and draws it. A listing keeps the clusters that allow it, and is refused if none does.
+func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
+	handler, known := readers[asked.Verb]
+	if !known {
+		return view.Message{}, errUnknownVerb
+	}
+	candidates := c.sites.admitted
+	if c.site != nil {
+		candidates = []*site{c.site}
+	}
+	allowed := *c
+	var refusal error
+	allowed.sites.admitted = slices.DeleteFunc(slices.Clone(candidates), func(at *site) bool {
+		_, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: asked.Verb, Target: asked.Target, Shared: asked.sharedBy != ""})
+		refusal = cmp.Or(refusal, err)
+		return err != nil
+	})
+	if len(allowed.sites.admitted) == 0 && refusal != nil {
+		return view.Message{}, refusal
+	}
+	return handler.draw(ctx, &allowed, asked)
+}
+
+func showHelp(_ context.Context, c *call, r reading) (view.Message, error) {
+	return c.scene().Help(r.Filter), nil
+}
+
+func showWhoami(_ context.Context, c *call, _ reading) (view.Message, error) {
+	var all []view.Standing
+	for _, at := range c.sites.admitted {
+		all = append(all, view.Standing{Cluster: at.Name, Grants: at.who.Grants(), Limits: at.who.Limits()})
+	}
+	return c.scene().Whoami(c.person.User, all, c.sites.silent), nil
+}
+
+func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error) {
+	workload, err := c.site.Actions.Workload(ctx, r.Target)
+	timers := timersOn(c.site, workload.Target)
+	if workload.Autoscaler != nil {
+		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
+	}
+	return c.scene().Workload(workload, timers, r.stepping), err
+}
+
+// timersOn lists the timed changes and the holds that are in force on one object.
+func timersOn(at *site, target actions.Target) []change.Owed {
+	return slices.DeleteFunc(change.OwedIn(at.Journal.Open(), ""), func(owed change.Owed) bool {
+		return owed.Step().Target().UID != target.UID
+	})
+}
+
+func showPods(ctx context.Context, c *call, r reading) (view.Message, error) {
+	pods, err := c.site.Actions.Pods(ctx, r.Target)
+	return c.scene().Pods(r.Read, pods), err
+}
+
+func showPod(ctx context.Context, c *call, r reading) (view.Message, error) {
+	pod, err := c.site.Actions.Pod(ctx, r.Target)
+	return c.scene().Pod(pod), err
+}
+
+func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
+	diagnosis, err := c.site.Actions.Why(ctx, r.Target)
+	return c.scene().Why(r.Target, diagnosis), err
+}
+
+func showEvents(ctx context.Context, c *call, r reading) (view.Message, error) {
+	events, err := c.site.Actions.Events(ctx, r.Target)
+	return c.scene().Events(r.Read, events, r.sharedBy), err
+}
+
+func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
+	log, err := c.site.Actions.Logs(ctx, r.Target, r.Container, r.Previous)
+	return c.scene().Logs(r.Read, log, r.sharedBy), err
+}
+
+func showPreview(ctx context.Context, c *call, r reading) (view.Message, error) {
+	plan, err := c.site.Actions.Preview(ctx, r.Target, r.Surge, r.Unavailable)
+	return c.scene().Preview(r.Target, plan), err
+}
+
+func showRevisions(ctx context.Context, c *call, r reading) (view.Message, error) {
+	revisions, err := c.site.Actions.History(ctx, r.Target)
+	return c.scene().Revisions(r.Read, revisions), err
+}

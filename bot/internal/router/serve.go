@@ -1,0 +1,131 @@
+package router
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+const (
+	// callTimeout bounds a request up to its record.
+	callTimeout = 30 * time.Second
+	// slowAfter is how long a person waits before they are told that they are waiting.
+	slowAfter = 4 * time.Second
+)
+
+// run does all that follows the ack.
+func run(ctx context.Context, c *call) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	// A trigger lives for three seconds, so it is spent before anything slow.
+	switch request := c.line.Request; {
+	case c.unreadable != nil:
+	case command.TermsOf(request).AskReason:
+		askReason(ctx, c)
+		return
+	case wantsForm(request) && isNamed(c) && c.out.modal == "":
+		c.out.openModal(ctx, c.scene().Loading())
+	}
+	if c.out.modal == "" {
+		slow := c.scene().Say("The cluster is slow to answer. I am still on it.")
+		defer time.AfterFunc(slowAfter, func() { c.out.reply(ctx, slow) }).Stop()
+	}
+	if err := serve(ctx, c); err != nil {
+		c.refuse(ctx, err)
+	}
+}
+
+func askReason(ctx context.Context, c *call) {
+	scene := c.scene()
+	if c.ticket != nil {
+		scene.Cluster = cmp.Or(c.ticket.Cluster, scene.Home)
+	}
+	if form := scene.ReasonForm(c.line.Request); c.out.modal == "" {
+		c.out.openModal(ctx, form)
+	} else {
+		c.out.fillModal(ctx, form)
+	}
+}
+
+// isNamed reports whether the request says what it is about.
+func isNamed(c *call) bool {
+	_, target := c.line.Request.Subject()
+	_, isClick := c.line.Request.(command.Click)
+	return target.Name != "" || isClick || c.picked != ""
+}
+
+// serve settles who is asking and where, and then hands the request to its handler.
+func serve(ctx context.Context, c *call) (err error) {
+	if c.person, err = c.router.People.Identify(ctx, c.event.User, c.out.place.Channel); err != nil {
+		return err
+	}
+	if click, ok := c.line.Request.(command.Click); ok && c.unreadable == nil && clickers[click.Verb].needsNoGrant && c.person.Member {
+		return serveUngranted(ctx, c, click)
+	}
+	known, err := knownClusters(c)
+	if err != nil {
+		return err
+	}
+	if c.unreadable != nil {
+		return c.unreadable
+	}
+	candidates, err := place(c, known)
+	if err != nil {
+		return err
+	}
+	if c.sites, err = enter(ctx, c.person, candidates); err != nil {
+		return err
+	}
+	if err := checkChannel(ctx, c); err != nil {
+		return err
+	}
+	if err := c.line.Request.Validate(); err != nil {
+		return err
+	}
+	if click, ok := c.line.Request.(command.Click); ok {
+		c.site = c.sites.admitted[0]
+		return serveClick(ctx, c, click)
+	}
+	return dispatch(ctx, c)
+}
+
+// dispatch settles which object a read or a write is about, and serves it.
+func dispatch(ctx context.Context, c *call) error {
+	verb, _ := c.line.Request.Subject()
+	spec, _ := command.Lookup(verb)
+	write, _ := c.line.Request.(command.Write)
+	if len(spec.Kinds) > 0 || write.Change.Action != nil {
+		if !isNamed(c) {
+			return offerPicker(ctx, c, spec)
+		}
+		site, target, err := resolve(ctx, c, spec)
+		if err != nil {
+			return err
+		}
+		c.site, c.line.Request, c.change.Target = site, c.line.Request.At(target), target
+	}
+	if write, ok := c.line.Request.(command.Write); ok {
+		return serveWrite(ctx, c, write)
+	}
+	read, _ := c.line.Request.(command.Read)
+	return serveRead(ctx, c, read)
+}
+
+func checkChannel(ctx context.Context, c *call) error {
+	member, err := c.router.Slack.InChannel(ctx, c.out.place.Channel)
+	if err != nil {
+		return problem.Slack(err)
+	}
+	if verb, _ := c.line.Request.Subject(); member || verb == command.Help {
+		return nil
+	}
+	name, err := c.router.Slack.Name(ctx)
+	if err != nil {
+		return problem.Slack(err)
+	}
+	return problem.New("I am not in this conversation, so I could not post what happens. Nothing was changed.",
+		"In a channel, invite me with /invite @"+name+" and try again. I do not work in direct messages.")
+}

@@ -1,0 +1,152 @@
+package router
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+)
+
+// spanTimeout is how long a request that spans clusters waits for any one of them.
+const spanTimeout = 2 * time.Second
+
+// site is a cluster, with the caller as its gate sees them.
+type site struct {
+	*fleet.Cluster
+	who access.Caller
+}
+
+// sites are the clusters that a request may be about.
+type sites struct {
+	admitted []*site
+	// silent names those that the caller may see, and that did not answer.
+	silent []string
+}
+
+func (s sites) named(name string) *site {
+	if i := slices.IndexFunc(s.admitted, func(each *site) bool { return each.Name == name }); i >= 0 {
+		return s.admitted[i]
+	}
+	return nil
+}
+
+// only returns the one cluster that the request can be about, or nil if there are several.
+func (s sites) only() *site {
+	if len(s.admitted) == 1 && len(s.silent) == 0 {
+		return s.admitted[0]
+	}
+	return nil
+}
+
+func (s sites) names() []string {
+	var names []string
+	for _, each := range s.admitted {
+		names = append(names, each.Name)
+	}
+	return names
+}
+
+// knownClusters lists those in which some grant applies to the caller. With none, it returns the home cluster's refusal.
+func knownClusters(c *call) ([]*fleet.Cluster, error) {
+	known := slices.DeleteFunc(slices.Clone(c.router.Fleet.All()), func(each *fleet.Cluster) bool { return each.Gate.Knows(c.person) != nil })
+	if len(known) == 0 {
+		return nil, c.router.Fleet.Home().Gate.Knows(c.person)
+	}
+	return known, nil
+}
+
+// place narrows the known clusters to those that the request names, and leaves it with their present names.
+func place(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
+	if c.ticket != nil && c.picked == "" {
+		return placeTicket(c, known)
+	}
+	var visible []string
+	if c.router.Fleet.Several() {
+		for _, each := range known {
+			visible = append(visible, each.Name)
+		}
+	} else if strings.EqualFold(c.line.Context, known[0].Name) {
+		c.line.Context = "" // With one cluster, "in" always names a namespace.
+	}
+	request, names, err := c.line.Place(visible)
+	if err != nil {
+		return nil, err
+	}
+	c.line.Request = request
+	if len(names) == 0 {
+		return known, nil
+	}
+	named := slices.DeleteFunc(slices.Clone(known), func(each *fleet.Cluster) bool { return !slices.Contains(names, each.Name) })
+	if read, ok := request.(command.Read); ok && len(named) == 1 {
+		read.Target.Cluster = named[0].Name // so that the next page is of the same cluster
+		c.line.Request = read
+	}
+	return named, nil
+}
+
+// placeTicket finds the cluster of a button. A cluster that is gone and one that the person may not use get the same answer.
+func placeTicket(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
+	request := c.line.Request
+	if _, target := request.Subject(); c.ticket.Cluster == "" && target.Cluster == "" && command.IsListing(request) {
+		return known, nil
+	}
+	cluster := ticketCluster(c)
+	if !slices.Contains(known, cluster) {
+		return nil, errNoCluster
+	}
+	c.line.Request = command.InCluster(request, cluster.Name)
+	return []*fleet.Cluster{cluster}, nil
+}
+
+var errNoCluster = problem.New("That is not in a cluster that you may use here.", "Ask me “whoami” to see what you may do.")
+
+// ticketCluster returns nil if the button is of a cluster that the bot no longer has.
+func ticketCluster(c *call) *fleet.Cluster {
+	for i, each := range c.router.Fleet.All() {
+		if c.ticket.Cluster == each.Name || c.ticket.Cluster == "" && i == 0 {
+			return each
+		}
+	}
+	return nil
+}
+
+// enter admits the person to each cluster. A lone cluster's fault is the request's; of several, one that does not answer is left out.
+func enter(ctx context.Context, person access.Person, clusters []*fleet.Cluster) (sites, error) {
+	if len(clusters) == 1 {
+		who, err := clusters[0].Gate.Admit(ctx, person)
+		return sites{admitted: []*site{{clusters[0], who}}}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, spanTimeout)
+	defer cancel()
+	entered, errs := make([]*site, len(clusters)), make([]error, len(clusters))
+	var group sync.WaitGroup
+	for i, cluster := range clusters {
+		if cluster.Reachable() {
+			group.Go(func() {
+				var who access.Caller
+				if who, errs[i] = cluster.Gate.Admit(ctx, person); errs[i] == nil {
+					entered[i] = &site{cluster, who}
+				}
+			})
+		}
+	}
+	group.Wait()
+	var result sites
+	for i, cluster := range clusters {
+		switch {
+		case entered[i] != nil:
+			result.admitted = append(result.admitted, entered[i])
+		case problem.IsDeliberate(errs[i]):
+			return result, errs[i]
+		default:
+			result.silent = append(result.silent, cluster.Name)
+		}
+	}
+	return result, nil
+}

@@ -1,0 +1,94 @@
+// Package ticket is the format of what a button's value or a modal's metadata holds. It is a stored format, since Slack keeps messages
+// for years: within a version, fields are only added.
+package ticket
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/released"
+)
+
+const (
+	// Version 2 has the keys of version 1. It marks a ticket that a binary which knows version 1 alone would get wrong.
+	latestVersion = 2
+	// maxBytes is the most that Slack's longest field, of 3,000 characters, can hold.
+	maxBytes = 3 * 3000
+)
+
+// Ticket is a request that waits for a tap. It says what is wanted, and grants nothing.
+type Ticket struct {
+	// Nonce was drawn when the button or form was rendered, and Issued is when.
+	Nonce   string
+	Issued  time.Time
+	Request command.Request
+	// Cluster is empty for the home cluster, so that its buttons outlive a change of its name.
+	Cluster string
+	// Place is set in modals, whose payloads name no channel, and in threads.
+	Place Place
+	// Reviewed is the digest of the manifest whose difference the modal shows.
+	Reviewed string
+}
+
+// Place is where a conversation goes on.
+type Place struct {
+	Channel string `json:"channel"`
+	// Thread takes cards. Slack shows a private reply there only if the thread is Started.
+	Thread  string `json:"thread,omitempty"`
+	Started bool   `json:"started,omitempty"`
+}
+
+type stored struct {
+	Version  int            `json:"v"`
+	Nonce    string         `json:"n,omitempty"`
+	Issued   int64          `json:"t,omitempty"`
+	Request  command.Stored `json:"r"`
+	Cluster  string         `json:"c,omitempty"`
+	Place    Place          `json:"p,omitzero"`
+	Reviewed string         `json:"reviewed,omitempty"`
+}
+
+// Read reads a button's value or a modal's metadata.
+func Read(value string) (Ticket, error) {
+	if len(value) > maxBytes {
+		return Ticket{}, errors.New("the ticket is too long")
+	}
+	if holdsExponent(value) {
+		return Ticket{}, errors.New("the ticket holds a quantity with an exponent")
+	}
+	var s stored
+	if err := json.Unmarshal([]byte(value), &s); err != nil {
+		return Ticket{}, fmt.Errorf("read the ticket: %w", err)
+	}
+	if s.Version < 1 || s.Version > latestVersion {
+		return Ticket{}, fmt.Errorf("the ticket has version %d", s.Version)
+	}
+	return Ticket{
+		Nonce: s.Nonce, Issued: time.Unix(s.Issued, 0), Request: s.Request.Request(), Cluster: s.Cluster, Place: s.Place, Reviewed: s.Reviewed,
+	}, nil
+}
+
+// Encode returns the ticket in the lowest version that can hold it.
+func (t Ticket) Encode() (string, error) {
+	s := stored{Version: 1, Nonce: t.Nonce, Request: command.Store(t.Request), Cluster: t.Cluster, Place: t.Place, Reviewed: t.Reviewed}
+	if !t.Issued.IsZero() {
+		s.Issued = t.Issued.Unix()
+	}
+	if t.Cluster != "" || !fitsVersion1(s.Request) {
+		s.Version = latestVersion
+	}
+	data, err := json.Marshal(s)
+	return string(data), err
+}
+
+func fitsVersion1(request command.Stored) bool {
+	data, err := json.Marshal(request)
+	// An Extend with a duration of its own would be taken to add the change's first one.
+	extendsBy := request.Verb == command.Extend && request.For != 0
+	return err == nil && released.OnlyKeys(data, released.RequestKeys) && released.Knows(request.Change) && !extendsBy &&
+		slices.Contains(released.Verbs, string(request.Verb)) && (request.From == nil || fitsVersion1(*request.From))
+}

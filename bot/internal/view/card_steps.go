@@ -1,0 +1,123 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+)
+
+// overview returns the one step that a card is drawn from: the record's main step, or else a summary of its steps with a row for each.
+func overview(record change.Record) change.Step {
+	whole, first := record.Main(), record.Steps[0]
+	if first.State != change.Applied {
+		whole.State, whole.Failure = first.State, first.Failure
+	}
+	if record.Outline == nil {
+		return whole
+	}
+	whole.Plan, whole.Origin, whole.Supersedes, whole.Timer = *record.Outline, nil, nil, record.Timer()
+	whole.Progress, whole.VerdictAt = actions.Progress{State: actions.Done}, first.Receipt.At
+	whole.State = first.State
+	for _, step := range record.Steps {
+		if step.Hold {
+			continue
+		}
+		row := stepRow(step)
+		whole.Progress.Pods = append(whole.Progress.Pods, row)
+		whole.Progress.State = worse(whole.Progress.State, row.State)
+		whole.Progress.Total++
+		if row.State == actions.Done {
+			whole.Progress.Ready++
+		}
+		whole.Supersedes = append(whole.Supersedes, step.Supersedes...)
+		if step.VerdictAt.After(whole.VerdictAt) {
+			whole.VerdictAt = step.VerdictAt
+		}
+		if step.Timer.State == change.Left && !whole.Timer.State.InForce() {
+			whole.Timer = step.Timer
+		}
+	}
+	whole.Progress.Summary = fmt.Sprintf("%d of %d done", whole.Progress.Ready, whole.Progress.Total)
+	return whole
+}
+
+// worse returns the state that speaks for two steps. Work still to be done hides a failure only if nothing is stuck.
+func worse(a, b actions.State) actions.State {
+	rank := func(state actions.State) int {
+		return slices.Index([]actions.State{
+			actions.Done, actions.Deleted, actions.Replaced, actions.Paused, actions.Unwatched, actions.PutBack, actions.Failed,
+			actions.Working, actions.Stalled,
+		}, state)
+	}
+	if rank(b) > rank(a) {
+		return b
+	}
+	return a
+}
+
+func stepRow(step change.Step) actions.PodProgress {
+	plan, isRevert := step.Latest()
+	row := actions.PodProgress{Name: Title(plan), State: step.Progress.State, Detail: join(" ", step.Progress.Summary, step.Progress.Cause)}
+	switch timer := step.Timer; {
+	case step.State == change.Cleared && step.Failure.Cause != "":
+		row.State, row.Detail = actions.Stalled, "waiting. "+step.Failure.Cause
+	case step.State == change.Cleared:
+		row.State, row.Detail = actions.Working, "waits its turn"
+	case step.State == change.Applying:
+		row.State, row.Detail = actions.Working, cmp.Or(row.Detail, "under way")
+		if step.Failure.Cause != "" {
+			row.State, row.Detail = actions.Stalled, "waiting. "+step.Failure.Cause
+		}
+	case step.State == change.Failed:
+		row.State, row.Detail = actions.Failed, "not done. "+step.Failure.Cause
+	case step.State.Abandoned():
+		row.State, row.Detail = actions.Replaced, join(". ", "not done", step.Failure.Cause)
+	case timer.State == change.Failing:
+		row.State, row.Detail = actions.Failed, "not put back yet. "+timer.Cause
+	case timer.State == change.Left:
+		row.State, row.Detail = actions.PutBack, "left as found. "+timer.Cause
+	case timer.State == change.Superseded || timer.State == change.Merged:
+		row.State, row.Detail = actions.Replaced, "a later change took its place"
+	case isRevert:
+		row.Detail = join(", ", "put back", row.Detail)
+	case row.Detail == "":
+		row.Detail = "written"
+	}
+	return row
+}
+
+func rowNoun(record change.Record) string {
+	if record.Outline != nil {
+		return "step"
+	}
+	return "pod"
+}
+
+// plannedSteps lists what a change of several steps would do, in order.
+func (s *sheet) plannedSteps(record change.Record) {
+	const mostRows = 25
+	if len(record.Steps) == 1 && record.Outline == nil {
+		return
+	}
+	var rows []string
+	for _, step := range record.Steps[:min(len(record.Steps), mostRows)] {
+		rows = append(rows, "• "+Title(step.Plan))
+	}
+	if more := len(record.Steps) - len(rows); more > 0 {
+		rows = append(rows, "and "+count(more, "more step"))
+	}
+	s.say(rows...)
+}
+
+// holds says how the steps stand that keep an owner from undoing the change.
+func (s *sheet) holds(record change.Record) {
+	for i, step := range record.Steps {
+		if step.Hold && step.State == change.Applied && i != record.MainIndex() {
+			row := stepRow(step)
+			s.say(progressStatus(row.State).mark + " " + row.Name + ": " + row.Detail)
+		}
+	}
+}
