@@ -31,6 +31,9 @@ type Config struct {
 	PrometheusURL  string
 	// Integrations are the add-ons and kinds that are switched on.
 	Integrations []actions.Integration
+	// ArgoCDNamespace and ImageRollbackOnly are as in [actions.Options].
+	ArgoCDNamespace   string
+	ImageRollbackOnly bool
 
 	// PolicyFile, if set, takes the place of Channels and Operators.
 	PolicyFile          string
@@ -74,6 +77,6 @@ func (c Config) clusters() []fleet.Spec {
 	return []fleet.Spec{{
 		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
 		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, PrometheusURL: c.PrometheusURL,
-		Options: actions.Options{Integrations: c.Integrations},
+		Options: actions.Options{Integrations: c.Integrations, ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly},
 	}}
 }

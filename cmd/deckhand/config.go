@@ -31,6 +31,10 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		Namespaces:     s.Namespaces.orNilForAll(),
 		StateNamespace: cmp.Or(string(s.StateNamespace), home.namespace),
 
+		Integrations:      s.Integrations,
+		ArgoCDNamespace:   string(s.ArgoCDNamespace),
+		ImageRollbackOnly: bool(s.ImageRollbackOnly),
+
 		PrometheusURL: string(s.PrometheusURL),
 
 		PolicyFile:      s.Policy,

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
 )
 
@@ -102,6 +103,13 @@ func TestEverySetting(t *testing.T) {
 	}
 }
 
+func TestIntegrationSettings(t *testing.T) {
+	want := defaults()
+	want.Integrations = []actions.Integration{actions.IntegrationFlux, actions.IntegrationArgoCD}
+	want.ArgoCDNamespace, want.ImageRollbackOnly = "gitops", true
+	expectConfig(t, want, "DECKHAND_INTEGRATIONS=flux, argocd,flux", "DECKHAND_ARGOCD_NAMESPACE=gitops", "DECKHAND_IMAGE_ROLLBACK_ONLY=true")
+}
+
 func TestTokenFiles(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split("xoxb-SECRET\r\n", ""), "\x00") + "\x00"
 	for _, text := range []string{"xoxb-SECRET", "xoxb-SECRET\n", "\ufeffxoxb-SECRET\r\n", utf16} {
@@ -163,6 +171,7 @@ func TestFaults(t *testing.T) {
 		{"line 3", []string{"DECKHAND_CHANNELS=", "DECKHAND_POLICY=" + writeFile(t, "version: 1\ngrants: []\nmore: 1\n")}},
 		{`"sacle" is not an action`, []string{"DECKHAND_DISABLED_ACTIONS=evict,sacle"}},
 		{`"view" is not an action that can be switched off`, []string{"DECKHAND_DISABLED_ACTIONS=view"}},
+		{`"argo" is not an integration`, []string{"DECKHAND_INTEGRATIONS=flux,argo"}},
 		{"lower-case", []string{"DECKHAND_COMMAND_PREFIX=/Prod"}},
 		{"32 characters", []string{"DECKHAND_COMMAND_PREFIX=" + strings.Repeat("p", 25)}},
 		{"neither true nor false", []string{"DECKHAND_READ_ONLY=yes"}},

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
 )
 
@@ -15,6 +16,7 @@ type (
 	personIDs       []string
 	namespaces      []string
 	disabledActions []string
+	integrations    []actions.Integration
 )
 
 func (ids *channelIDs) Decode(text string) error {
@@ -53,6 +55,17 @@ func (d *disabledActions) Decode(text string) error {
 			return nil
 		}
 		return badValue{quote(action) + " is not an action that can be switched off", "Choose from " + strings.Join(known, ", ") + "."}
+	})
+}
+
+func (i *integrations) Decode(text string) error {
+	return checkEach(splitList(text), func(name string) error {
+		var integration actions.Integration
+		if integration.UnmarshalText([]byte(name)) != nil {
+			return badValue{quote(name) + " is not an integration", "Choose from flux, argocd, keda, rollouts, helm, jobs, nodes, quotas."}
+		}
+		*i = append(*i, integration)
+		return nil
 	})
 }
 

@@ -25,7 +25,8 @@ type traits struct {
 	switchOn string
 }
 
-const rewritesTemplate = "It rewrites the pod template. Whoever runs me can allow that with the chart values allowTemplateChanges=true and "
+const rewritesTemplate = "It rewrites the pod template. Whoever runs me can allow that with the chart values allowImageRollback=true " +
+	"(or, for any template, allowTemplateChanges=true) and "
 
 var table = map[actions.Right]traits{
 	View:             {reads: true},

@@ -48,7 +48,7 @@ func presentationOf(action actions.Action) presentation {
 		blank := action.CPU == actions.Size{} && action.Memory == actions.Size{} && len(action.Each) == 0
 		return presentation{form: resizeForm{}, details: ContainerSizes, offeredAsForm: blank}
 	case actions.MakePermanent:
-		const whenOff = "Make permanent is switched off. It needs the chart value allowTemplateChanges."
+		const whenOff = "Make permanent is switched off. It needs the chart value allowImageRollback or allowTemplateChanges."
 		return presentation{form: reviewForm{}, rollsPods: true, whenOff: whenOff}
 	case actions.Evict:
 		return presentation{form: reviewForm{}, offeredAsForm: true, succession: action.Next}
