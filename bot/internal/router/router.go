@@ -55,6 +55,9 @@ func (r *Router) Answer(ctx context.Context, event chat.Event) chat.Answer {
 	default:
 		return chat.Answer{}
 	}
+	if c.unreadable == nil && !r.Fleet.Several() {
+		c.unreadable = placeAtHome(c)
+	}
 	return answer
 }
 

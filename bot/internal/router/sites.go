@@ -61,18 +61,26 @@ func knownClusters(c *call) ([]*fleet.Cluster, error) {
 	return known, nil
 }
 
+// placeAtHome reads a line for a bot with one cluster, where "in" always names a namespace.
+func placeAtHome(c *call) error {
+	if strings.EqualFold(c.line.Context, c.router.Fleet.Home().Name) {
+		c.line.Context = ""
+	}
+	request, _, err := c.line.Place(nil)
+	if err == nil {
+		c.line = command.Line{Request: request}
+	}
+	return err
+}
+
 // place narrows the known clusters to those that the request names, and leaves it with their present names.
 func place(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
 	if c.ticket != nil && c.picked == "" {
 		return placeTicket(c, known)
 	}
 	var visible []string
-	if c.router.Fleet.Several() {
-		for _, each := range known {
-			visible = append(visible, each.Name)
-		}
-	} else if strings.EqualFold(c.line.Context, known[0].Name) {
-		c.line.Context = "" // With one cluster, "in" always names a namespace.
+	for _, each := range known {
+		visible = append(visible, each.Name)
 	}
 	request, names, err := c.line.Place(visible)
 	if err != nil {

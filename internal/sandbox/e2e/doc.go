@@ -148,6 +148,7 @@
 //	[!] node-pressure NAME CONDITION   raise MemoryPressure, DiskPressure or PIDPressure; ! lifts it
 //	rival MANAGER OBJECT FILE keep applying this, by force
 //	deadline RE DURATION      the armed record whose JSON matches is due this long from now
+//	lose-record RE deleted|damaged   what becomes of the armed record whose JSON matches
 //	retype LABEL RE TEXT      replace the matches in a field of the open modal
 //	silent-server VAR         the URL of a server that never answers
 //

@@ -2,13 +2,10 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -16,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/yaml"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
@@ -95,32 +91,6 @@ func (s *script) CmdRival(c *call) {
 		wait.UntilWithContext(ctx, func(ctx context.Context) { _ = apply(ctx) }, time.Second)
 	})
 	c.ts.Defer(func() { stop(); loop.Wait() })
-}
-
-// CmdDeadline stands in for the passing of time: it edits the armed record that matches, in its ConfigMap.
-func (s *script) CmdDeadline(c *call) {
-	args := c.parse(2, 2)
-	which, armed := c.regexp(args[0]), regexp.MustCompile(`("state":"armed","deadline":)"[^"]+"`)
-	left, err := time.ParseDuration(args[1])
-	c.check(err)
-	s.step(c)
-	records := s.kube.Client.CoreV1().ConfigMaps(s.state)
-	c.check(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		const key = "record.json"
-		list, err := records.List(c.ctx, metav1.ListOptions{})
-		if err != nil {
-			return err
-		}
-		for _, record := range list.Items {
-			if text := record.Data[key]; armed.MatchString(text) && which.MatchString(text) {
-				deadline, _ := json.Marshal(time.Now().Add(left)) // the present year has four digits
-				record.Data[key] = armed.ReplaceAllString(text, "${1}"+string(deadline))
-				_, err := records.Update(c.ctx, &record, metav1.UpdateOptions{})
-				return err
-			}
-		}
-		return errors.New("no armed record matches")
-	}))
 }
 
 // CmdRetype edits what a field holds, as a person does with a long text.

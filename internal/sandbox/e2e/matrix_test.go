@@ -42,10 +42,7 @@ func deeds() []deed {
 	const scaled, patched = "update deployments/scale", "patch deployments"
 	return []deed{
 		{name: "view", fixture: idleDeployment, typed: "rollout status NAME", line: "view applying"},
-		{
-			name: "logs", fixture: statefulSet, typed: "logs NAME", shownBy: "pod NAME-0", taps: []string{"Logs"},
-			askReason: true, line: "logs read",
-		},
+		{name: "logs", fixture: statefulSet, typed: "logs NAME", shownBy: "pod NAME-0", taps: []string{"Logs"}, line: "logs read"},
 		{
 			name: "scale", fixture: idleDeployment, typed: "scale NAME 1", shownBy: "show NAME", taps: []string{"Scale up"},
 			form: "scale NAME", fields: map[string]string{"Replicas": "1"}, line: "scale applied", write: scaled,
@@ -256,7 +253,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}
 		send(c.name+" cut short", value[:len(value)/2], "cannot read this button")
-		send(c.name+" from a later version", alter(value, `"v":1`, `"v":2`), "cannot read this button")
+		send(c.name+" from a later version", alter(value, `"v":1`, `"v":99`), "cannot read this button")
 	}
 
 	step := w.cells[slices.IndexFunc(w.cells, func(c *cell) bool { return c.String() == "scale by button" })]

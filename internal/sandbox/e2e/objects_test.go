@@ -43,7 +43,7 @@ func (s *script) lookUp(namespace, reference string) (object, error) {
 		return object{}, err
 	}
 	// A group that does not answer costs only its own kinds.
-	_, lists, err := s.kube.Client.Discovery().ServerGroupsAndResources()
+	lists, err := s.kube.Client.Discovery().ServerPreferredResources()
 	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
 		return object{}, err
 	}
