@@ -37,13 +37,14 @@ func Build(ctx context.Context, progress io.Writer) error {
 	return nil
 }
 
-// compile leaves out optimisation and debug data, which take much of a build's time and which no test needs. The three modules
-// require the same versions where they can, so that Go compiles what they share once.
+// compile leaves out optimisation and debug data, which take much of a build's time and which no test needs, and has the
+// compiler collect garbage less often. The three modules require the same versions where they can, so that Go compiles what they
+// share once.
 func compile(ctx context.Context, source, pkg, program string) error {
 	unfinished := fmt.Sprintf("%s.%d", program, os.Getpid())
 	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false",
 		"-gcflags=all=-N -l -dwarf=false", "-ldflags=-s -w", "-o", unfinished, pkg)
-	cmd.Dir, cmd.Env = source, append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0")
+	cmd.Dir, cmd.Env = source, append(os.Environ(), "GOWORK=off", "CGO_ENABLED=0", "GOGC=400")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build in %s: %w\n%s", source, err, output)
 	}
