@@ -56,7 +56,8 @@ fuzz: ## Run each fuzz target for FUZZTIME
 		done; \
 	done
 
-test-matrix: ## Run the resize tests on Kubernetes 1.32, 1.33, 1.34 and 1.37
+test-matrix: ## Run the chart's tests on Kubernetes 1.30, and the resize tests on 1.32, 1.33, 1.34 and 1.37
+	DECKHAND_KUBE_VERSION=1.30 go test ./deploy -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.32 go test ./actions -run '^TestResizeUnsupported' -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.33 go test ./actions -run '^TestResize' -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.34 go test ./actions -run '^TestResize' -count 1 -timeout 30m

@@ -23,7 +23,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
-// requiredValues are those of the install line in docs/install.md.
+// requiredValues are the least that the chart takes.
 const requiredValues = "namespaces={shop},channels={C012AB3CD},slack.existingSecret=slack"
 
 // botBinary builds the bot on its first call. TestMain sets it.

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -109,7 +110,11 @@ spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, n
 // TestInstall runs the install line of the docs, word for word.
 func TestInstall(t *testing.T) {
 	t.Parallel()
-	r := install(t, "deckhand", "shop", "--set", requiredValues)
+	page, err := os.ReadFile("../docs/install.md")
+	must(t, err)
+	_, line, _ := strings.Cut(string(page), "helm install deckhand deploy/chart -n deckhand --wait")
+	line, _, _ = strings.Cut(line, "```")
+	r := install(t, "deckhand", "shop", strings.Fields(strings.NewReplacer(`\`, "", "'", "").Replace(line))...)
 
 	t.Run("restricted_pod", func(t *testing.T) {
 		must(t, cluster.WaitReady(t.Context(), r.Client, r.home, "deployment", "deckhand"))

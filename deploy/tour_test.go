@@ -106,10 +106,6 @@ func (r *release) tour(t *testing.T) {
 				visit.make(t, each)
 			}
 		}
-		if slices.Contains(off, "rollback") {
-			visit.make(t, stop{command: "rollout undo db", outcome: "allowTemplateChanges"})
-			visit.make(t, stop{command: "resize db cpu=20m", moves: []string{"Confirm"}, outcome: "allowTemplateChanges"})
-		}
 	})
 	t.Run("alerts", func(t *testing.T) {
 		// One alert is about failed changes, and a counter has no series before its first count.

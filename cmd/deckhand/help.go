@@ -14,6 +14,7 @@ Usage:
   deckhand doctor             Check an installation, and say how to fix it.
   deckhand slack-manifest     Print the manifest of the Slack app.
   deckhand policy check FILE  Check a policy file, or ask it a question.
+  deckhand kubeconfig         Print the Secret by which a hub reaches a cluster that has joined.
   deckhand version            Print the version.
 
 Add --help to a command to list its flags.

@@ -64,6 +64,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return printManifest(rest, out)
 	case "policy":
 		return checkPolicy(rest, out)
+	case "kubeconfig":
+		return printKubeconfig(ctx, rest, out, os.Stderr)
 	case "doctor":
 		return doctor(ctx, rest, out)
 	default:

@@ -8,6 +8,33 @@ channels: []
 # IDs of the users and user groups who may use it in any channel that it was invited to.
 operators: []
 
+# The other clusters that this bot serves, by name; see docs/clusters.md. Give clusterName too.
+clusters: {}
+#  prod-eu:
+#    namespaces: [shop]
+#    # And operators; or neither, with a policy.
+#    channels: [C012AB3CD]
+#    # The namespace that the cluster joined in. The default is this file's stateNamespace, or else deckhand.
+#    stateNamespace: deckhand
+#    # The Secret that "deckhand kubeconfig" printed. The default is cluster-NAME.
+#    existingSecret: cluster-prod-eu
+#    # In place of the Secret's token, a token of this pod's, for this audience, renewed each hour.
+#    tokenAudience: ""
+#    # The default is this file's readOnly.
+#    readOnly: true
+#    # Off there, besides the actions that this file switches off.
+#    disabledActions: [delete]
+#    # Also: context, prometheusURL.
+
+# For a cluster that a bot elsewhere serves. Installs only the account, the roles and the admission
+# policy, for namespaces and the switches below.
+join:
+  enabled: false
+  # Who the hub is here, if not this chart's service account: its username, or a group that only it
+  # is in, where the username varies. The roles and the admission policy both follow this.
+  user: ""
+  group: ""
+
 slack:
   # A Secret in the release's namespace, with the keys app-token (xapp-…) and bot-token (xoxb-…).
   existingSecret: ""

@@ -31,12 +31,22 @@ labels:
 
 {{/* The subject of every binding. The admission policies hold the same one, by deckhand.isTheBot. */}}
 {{- define "deckhand.subject" -}}
+{{- if or .Values.join.user .Values.join.group -}}
+apiGroup: rbac.authorization.k8s.io
+kind: {{ empty .Values.join.user | ternary "Group" "User" }}
+name: {{ .Values.join.user | default .Values.join.group | quote }}
+{{- else -}}
 kind: ServiceAccount
 name: {{ include "deckhand.name" . }}
 namespace: {{ .Release.Namespace | quote }}
+{{- end -}}
 {{- end }}
 
 {{/* CEL for "the subject of the bindings makes this request". */}}
 {{- define "deckhand.isTheBot" -}}
-request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:{{ include "deckhand.name" . }}"
+{{- if .Values.join.group -}}
+{{ toJson .Values.join.group }} in request.userInfo.groups
+{{- else -}}
+request.userInfo.username == {{ .Values.join.user | default (printf "system:serviceaccount:%s:%s" .Release.Namespace (include "deckhand.name" .)) | toJson }}
+{{- end -}}
 {{- end }}

@@ -76,6 +76,12 @@
 - apiGroups: [argoproj.io]
   resources: [applications]
   verbs: [get, list, watch{{ if and .Values.actions.hold (not .Values.readOnly) }}, patch{{ end }}]
+{{- if .Values.kubernetesCheck }}
+# Ask whether a person may hold an Application.
+- apiGroups: [authorization.k8s.io]
+  resources: [localsubjectaccessreviews]
+  verbs: [create]
+{{- end }}
 {{- end }}
 
 {{- define "deckhand.nodeRules" -}}

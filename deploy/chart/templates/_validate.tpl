@@ -13,6 +13,26 @@
 {{- range keys .Values.actions -}}
   {{- if not (has . $known) }}{{ fail (printf "actions has '%s', which is no action. Use: %s" . (join ", " $known)) }}{{ end -}}
 {{- end -}}
+{{- if and .Values.runnableCronJobs (not .Values.integrations.jobs) -}}
+  {{- fail "runnableCronJobs is set, but jobs are off: --set integrations.jobs=true" -}}
+{{- end -}}
+{{- include (empty .Values.join.enabled | ternary "deckhand.validateHub" "deckhand.validateJoin") . -}}
+{{- end }}
+
+{{/* A joining cluster runs no bot, so it can be given the hub's values, and ignores those for the pod. */}}
+{{- define "deckhand.validateJoin" -}}
+{{- if and .Values.join.user .Values.join.group -}}
+  {{- fail "join.user and join.group are both set. Keep one" -}}
+{{- end -}}
+{{- if hasPrefix "system:" .Values.join.group -}}
+  {{- fail "join.group is one of Kubernetes' own. All of its members would get the bot's rights and limits. Name a group that holds only the hub" -}}
+{{- end -}}
+{{- end }}
+
+{{- define "deckhand.validateHub" -}}
+{{- if or .Values.join.user .Values.join.group -}}
+  {{- fail "join.user and join.group are for a joining cluster: --set join.enabled=true" -}}
+{{- end -}}
 {{- if not .Values.slack.existingSecret -}}
   {{- fail "slack.existingSecret is empty. Name a Secret with the keys app-token and bot-token: --set slack.existingSecret=slack" -}}
 {{- end -}}
@@ -31,7 +51,24 @@
 {{- if and .Values.nodeOperators (include "deckhand.policySecret" .) -}}
   {{- fail "policy is set together with nodeOperators. Give a grant in the policy the key nodes, and unset nodeOperators" -}}
 {{- end -}}
-{{- if and .Values.runnableCronJobs (not .Values.integrations.jobs) -}}
-  {{- fail "runnableCronJobs is set, but jobs are off: --set integrations.jobs=true" -}}
+{{- if and .Values.clusters (not .Values.clusterName) -}}
+  {{- fail "clusters is set, so this cluster needs a name too: --set clusterName=staging" -}}
+{{- end -}}
+{{- range $name, $cluster := .Values.clusters -}}
+  {{- $people := or $cluster.channels $cluster.operators -}}
+  {{- range $cluster.disabledActions -}}
+    {{- if not (has . (include "deckhand.actionNames" $ | splitList " ")) -}}
+      {{- fail (printf "clusters.%s.disabledActions has '%s', which is no action. Use a name from the value actions" $name .) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if eq $name $.Values.clusterName -}}
+    {{- fail (printf "clusters has %s, which is this cluster's clusterName. List only the others" $name) -}}
+  {{- else if not $cluster.namespaces -}}
+    {{- fail (printf "clusters.%s.namespaces is empty. Name those that it joined with: --set 'clusters.%s.namespaces={shop}'" $name $name) -}}
+  {{- else if and $people (include "deckhand.policySecret" $) -}}
+    {{- fail (printf "policy is set together with channels or operators of clusters.%s. Give a grant the key clusters, and unset them" $name) -}}
+  {{- else if not (or $people (include "deckhand.policySecret" $)) -}}
+    {{- fail (printf "Nobody could use %s. Set its channels or operators: --set 'clusters.%s.channels={C012AB3CD}'" $name $name) -}}
+  {{- end -}}
 {{- end -}}
 {{- end }}

@@ -6,7 +6,7 @@ value that a template cannot do without has a fallback here.
 */}}
 {{- define "deckhand.prepare" -}}
 {{- $values := .Values -}}
-{{- range list "slack" "policy" "integrations" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
+{{- range list "join" "clusters" "slack" "policy" "integrations" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
   "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
   {{- $_ := set $values . (get $values . | default dict) -}}
 {{- end -}}
@@ -17,9 +17,16 @@ value that a template cannot do without has a fallback here.
 {{- include "deckhand.fallBack" (list $values.image "repository" "deckhand") -}}
 {{- include "deckhand.fallBack" (list $values.image "pullPolicy" "IfNotPresent") -}}
 
+{{- include "deckhand.asSwitches" (list $values "kubernetesCheck" "podMetrics" "allowImageRollback" "allowTemplateChanges" "readOnly") -}}
+{{- range list $values.actions $values.integrations }}{{ include "deckhand.asSwitches" (prepend (keys .) .) }}{{ end -}}
+{{- range list "join" "admissionPolicy" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
+  {{- include "deckhand.asSwitches" (list (get $values .) "enabled") -}}
+{{- end -}}
+
 {{- include "deckhand.asText" (list $values "clusterName" "commandPrefix" "stateNamespace" "argocdNamespace" "priorityClassName") -}}
 {{- include "deckhand.asText" (list $values.slack "existingSecret") -}}
 {{- include "deckhand.asText" (list $values.policy "existingSecret" "key") -}}
+{{- include "deckhand.asText" (list $values.join "user" "group") -}}
 {{- include "deckhand.asText" (list $values.image "tag") -}}
 {{- range list $values.podAnnotations $values.podLabels $values.nodeSelector $values.serviceMonitor.labels $values.prometheusRule.labels -}}
   {{- if . }}{{ include "deckhand.asText" (prepend (keys .) .) }}{{ end -}}
@@ -30,6 +37,16 @@ value that a template cannot do without has a fallback here.
 
 {{- include "deckhand.asList" (list $values "namespaces" "channels" "operators" "nodeOperators" "fluxNamespaces" "scalableKinds" "runnableCronJobs") -}}
 {{- include "deckhand.asList" (list $values.admissionPolicy "ignoredAnnotationPrefixes") -}}
+{{- range $name, $cluster := $values.clusters -}}
+  {{- if kindIs "invalid" $cluster -}}
+    {{- $_ := unset $values.clusters $name -}}
+  {{- else -}}
+    {{- include "deckhand.fallBack" (list $cluster "stateNamespace" ($values.stateNamespace | default "deckhand")) -}}
+    {{- include "deckhand.asSwitches" (list $cluster "readOnly") -}}
+    {{- include "deckhand.asText" (list $cluster "existingSecret" "context" "stateNamespace") -}}
+    {{- include "deckhand.asList" (list $cluster "namespaces" "channels" "operators" "disabledActions") -}}
+  {{- end -}}
+{{- end -}}
 {{- $pullSecrets := list -}}
 {{- range $values.imagePullSecrets -}}
   {{- $pullSecrets = append $pullSecrets (kindIs "map" . | ternary . (dict "name" .)) -}}
@@ -59,6 +76,12 @@ Takes the name of a value and the value, and prints it as it was typed. YAML has
 {{- else if not (kindIs "invalid" $value) -}}
   {{- $value -}}
 {{- end -}}
+{{- end }}
+
+{{/* Takes a map and keys, and makes booleans of the values that are in quotes. To a template, "false" is true. */}}
+{{- define "deckhand.asSwitches" -}}
+{{- $map := first . -}}
+{{- range rest . }}{{ if kindIs "string" (index $map .) }}{{ $_ := set $map . (eq (index $map .) "true") }}{{ end }}{{ end -}}
 {{- end }}
 
 {{/* Takes a map and keys, and makes text of their values. */}}

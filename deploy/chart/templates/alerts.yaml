@@ -1,5 +1,5 @@
 {{- include "deckhand.prepare" . -}}
-{{- if .Values.prometheusRule.enabled -}}
+{{- if and .Values.prometheusRule.enabled (not .Values.join.enabled) -}}
 {{- $bot := printf "namespace=%q, pod=~%q" .Release.Namespace (printf "%s-[a-z0-9]+-[a-z0-9]+" (include "deckhand.name" .)) -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
@@ -28,6 +28,16 @@ spec:
           annotations:
             summary: A temporary change is still in force after its deadline.
             description: /kube active lists it, and its card says why the revert fails.
+        {{- if .Values.clusters }}
+        - alert: DeckhandClusterUnreachable
+          expr: max by (cluster) (deckhand_cluster_reachable{ {{- $bot -}} }) == 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: No Deckhand replica can reach the cluster {{ "{{ $labels.cluster }}" }}.
+            description: Nothing there can be changed or put back. Its token may have expired; deckhand doctor gives the cause.
+        {{- end }}
         - alert: DeckhandPolicyInvalid
           expr: min(deckhand_policy_valid{ {{- $bot -}} }) == 0
           for: 5m

@@ -1,5 +1,5 @@
 {{- include "deckhand.prepare" . -}}
-{{- if .Values.podDisruptionBudget.enabled -}}
+{{- if and .Values.podDisruptionBudget.enabled (not .Values.join.enabled) -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

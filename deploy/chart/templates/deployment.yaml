@@ -1,4 +1,5 @@
 {{- include "deckhand.prepare" . -}}
+{{- if not .Values.join.enabled -}}
 {{- $policySecret := include "deckhand.policySecret" . -}}
 {{- $settings := dict
   "SLACK_APP_TOKEN_FILE" "/etc/deckhand/slack/app-token"
@@ -18,6 +19,7 @@
   "DECKHAND_READ_ONLY" .Values.readOnly
   "DECKHAND_STATE_NAMESPACE" (include "deckhand.stateNamespace" .)
   "DECKHAND_CLUSTER_NAME" .Values.clusterName
+  "DECKHAND_CLUSTERS" (empty .Values.clusters | ternary "" "/etc/deckhand/fleet/clusters.yaml")
   "DECKHAND_COMMAND_PREFIX" .Values.commandPrefix
   "DECKHAND_AUDIT_CHANNEL" .Values.auditChannel
   "DECKHAND_PROMETHEUS_URL" .Values.prometheusURL
@@ -46,7 +48,12 @@ spec:
     metadata:
       labels:
         {{- merge (include "deckhand.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+      {{- $annotations := deepCopy .Values.podAnnotations }}
+      {{- if .Values.clusters }}
+      {{- /* The list of clusters is read at start, so a new one takes new pods. */}}
+      {{- $_ := set $annotations "checksum/clusters" (include "deckhand.clustersFile" . | sha256sum) }}
+      {{- end }}
+      {{- with $annotations }}
       annotations:
         {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -125,6 +132,16 @@ spec:
               mountPath: /etc/deckhand/policy
               readOnly: true
             {{- end }}
+            {{- if .Values.clusters }}
+            - name: fleet
+              mountPath: /etc/deckhand/fleet
+              readOnly: true
+            {{- end }}
+            {{- range $name, $_ := .Values.clusters }}
+            - name: cluster-{{ $name }}
+              mountPath: /etc/deckhand/clusters/{{ $name }}
+              readOnly: true
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -142,6 +159,10 @@ spec:
             items:
               - {key: {{ quote .Values.policy.key }}, path: policy.yaml}
         {{- end }}
+        {{- if .Values.clusters }}
+        {{- include "deckhand.clusterVolumes" . | nindent 8 }}
+        {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
+{{- end }}

@@ -1,5 +1,5 @@
 {{- include "deckhand.prepare" . -}}
-{{- with .Values.policy.inline -}}
+{{- with and (not .Values.join.enabled) .Values.policy.inline -}}
 # Not a ConfigMap: the bot writes those for its journal, and RBAC cannot leave one out.
 apiVersion: v1
 kind: Secret

@@ -1,9 +1,11 @@
 {{- include "deckhand.prepare" . -}}
 {{- $name := include "deckhand.uniqueName" . -}}
+{{- if not (or .Values.join.user .Values.join.group) -}}
 apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "deckhand.metadata" . | nindent 2 }}
+{{- end }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.journal" $name) "namespace" (include "deckhand.stateNamespace" .) "rules" "deckhand.journalRules") }}
 {{- range toStrings .Values.namespaces }}
 {{- include "deckhand.grant" (dict "root" $ "name" $name "namespace" (eq . "*" | ternary "" .) "rules" "deckhand.rules") }}

@@ -1,5 +1,5 @@
 {{- include "deckhand.prepare" . -}}
-{{- if .Values.serviceMonitor.enabled -}}
+{{- if and .Values.serviceMonitor.enabled (not .Values.join.enabled) -}}
 apiVersion: v1
 kind: Service
 metadata:

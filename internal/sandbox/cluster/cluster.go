@@ -9,7 +9,7 @@
 //   - a one-time build from the Go module in the folder kubebuild.
 //
 // They are kept in the user's cache folder. DECKHAND_KUBE_VERSION selects
-// Kubernetes 1.32, 1.33, 1.34 or 1.37.
+// Kubernetes 1.30, 1.32, 1.33, 1.34 or 1.37.
 package cluster
 
 import (

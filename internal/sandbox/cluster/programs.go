@@ -28,6 +28,8 @@ func releasesFor(minor string) ([]release, error) {
 	switch minor {
 	case "":
 		return []release{packaged, built}, nil
+	case "1.30":
+		return []release{{"1.30.3", installFromConda}}, nil
 	case "1.32":
 		return []release{{"1.32.3", installFromConda}}, nil
 	case "1.33":
@@ -37,7 +39,7 @@ func releasesFor(minor string) ([]release, error) {
 	case "1.37":
 		return []release{built}, nil
 	}
-	return nil, fmt.Errorf("the sandbox has no Kubernetes %q: set DECKHAND_KUBE_VERSION to 1.32, 1.33, 1.34 or 1.37, "+
+	return nil, fmt.Errorf("the sandbox has no Kubernetes %q: set DECKHAND_KUBE_VERSION to 1.30, 1.32, 1.33, 1.34 or 1.37, "+
 		"or DECKHAND_KUBE_BIN to a folder that holds another version", minor)
 }
 

@@ -15,7 +15,7 @@ import (
 
 func TestBadSettingsNameTheNextStep(t *testing.T) {
 	for _, tt := range []struct{ name, bin, version, want string }{
-		{"unknown version", "", "1.20", "set DECKHAND_KUBE_VERSION to 1.32, 1.33, 1.34 or 1.37"},
+		{"unknown version", "", "1.20", "set DECKHAND_KUBE_VERSION to 1.30, 1.32, 1.33, 1.34 or 1.37"},
 		{"empty folder", t.TempDir(), "", "lacks etcd, kube-apiserver, kube-controller-manager, kube-scheduler"},
 		{"no micromamba", "", "1.33", "micromamba is not on the path"},
 	} {
