@@ -151,7 +151,7 @@ func (h Hold) planHold(plan *Plan, owner owners.Owner, bearer *unstructured.Unst
 		h.Was = control.Label(bearer)
 	case position == owners.OffByDeckhand:
 		plan.Edits = nil
-		plan.Effects = append(plan.Effects, "Deckhand holds it already. The hold now lasts until the last change that needs it is over.")
+		plan.Effects = append(plan.Effects, "Another change has the same hold. It is released with the last that needs it.")
 	case owner.Tool == owners.Application:
 		plan.Edits, plan.Effects, plan.Settled = nil, nil, ownerObject(owner)+" does not self-heal"
 		return
@@ -162,7 +162,8 @@ func (h Hold) planHold(plan *Plan, owner owners.Owner, bearer *unstructured.Unst
 	if owner.Parent != "" {
 		plan.Warnings = []string{fmt.Sprintf("%s declares %s, and may switch self-heal on again.", owner.Parent, ownerObject(owner))}
 	}
-	plan.Confirm = owner.Tool == owners.Application
+	plan.Confirm = owner.Tool == owners.Application && len(plan.Edits) > 0
+	plan.Owners = []Owner{{Name: ownerName(owner), Held: true}}
 	plan.Change.Action = h
 	plan.Inverse = &Change{Target: target, Action: Hold{Release: true, Owner: h.Owner, Was: h.Was}}
 }

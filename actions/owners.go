@@ -35,6 +35,10 @@ type Owner struct {
 	Interval time.Duration `json:"interval,omitempty"`
 	// Conflicts is set if its next deploy would fail on fields that Deckhand holds. [Cluster.Apply] then gives those up.
 	Conflicts bool `json:"conflicts,omitempty"`
+	// Note is the sentence about it among the plan's warnings or effects.
+	Note string `json:"note,omitempty"`
+	// HoldTakes is the integration that is off, and with which it could be held off.
+	HoldTakes Integration `json:"holdTakes,omitempty"`
 }
 
 // fieldWriter is an action that knows which fields of its target it writes. Any other is taken to write all of the spec.
@@ -100,21 +104,26 @@ func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
 	contestedBefore := plan.Contested
 	for _, owner := range c.ownersOf(ctx, object, fields) {
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
+		told := Owner{Name: ownerName(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}
 		switch {
 		case deletes && (undoes || held || owner.Stance == owners.HeldByOthers):
 			// A hold on an object goes with it.
 			plan.Warnings, plan.Contested = append(plan.Warnings, ownerName(owner)+" appears to manage it, and may create it again."), true
 			continue
 		case undoes:
-			plan.Warnings, plan.Contested = append(plan.Warnings, ownerWarning(owner, plan.Change.Target)), true
+			told.Note = ownerWarning(owner, plan.Change.Target)
+			plan.Warnings, plan.Contested = append(plan.Warnings, told.Note), true
 		default:
-			plan.Effects = append(plan.Effects, ownerNote(owner, plan.Change.Target))
+			told.Note = ownerNote(owner, plan.Change.Target)
+			plan.Effects = append(plan.Effects, told.Note)
 		}
 		if undoes || held {
 			rivals = append(rivals, owner)
 		}
-		conflicts := owner.Conflicts && !deletes
-		plan.Owners = append(plan.Owners, Owner{Name: ownerName(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: conflicts})
+		if undoes && !contestedBefore && !owner.Tool.Resource().Empty() && !c.Uses(integrationOf(owner.Tool)) {
+			told.HoldTakes = integrationOf(owner.Tool)
+		}
+		plan.Owners = append(plan.Owners, told)
 	}
 	// A hold is offered only where it alone makes the change stick.
 	if len(rivals) == 1 && !contestedBefore && c.canHold(rivals[0]) {

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -52,6 +53,7 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	if !pinned {
 		r.Revision, r.From, r.To = goal.number, present, podspec.Digest(r.restored(w, goal))
 	}
+	r.From = cmp.Or(r.From, present)
 	plan := Plan{Change: Change{Target: w.target, Action: r}, Verb: "Roll back", Right: rightRollback, Needs: w.patchPermission()}
 	if present == r.To {
 		plan.Settled = fmt.Sprintf("already at revision %d", r.Revision)

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -53,8 +54,9 @@ func (r *reviewer) require(ctx context.Context, who *policy.Identity, target act
 		return nil
 	}
 	for _, need := range needs {
-		if verdict, err := r.review(ctx, *who, target.Namespace, need); err != nil || verdict != allowed {
-			return refusal(*who, target.Namespace, need, err)
+		namespace := cmp.Or(need.Namespace, target.Namespace)
+		if verdict, err := r.review(ctx, *who, namespace, need); err != nil || verdict != allowed {
+			return refusal(*who, namespace, need, err)
 		}
 	}
 	if target.Kind.Resource().Empty() {

@@ -31,6 +31,12 @@ func scale(name string, from, to int32) actions.Plan {
 	}
 }
 
+func hold(name string) actions.Plan {
+	plan := scale(name, 0, 0)
+	plan.Right, plan.Change.Action, plan.Inverse.Action = rights.Hold, actions.Hold{}, actions.Hold{Release: true}
+	return plan
+}
+
 // events are the transitions, each at the time when it would come: a person's at noon, and a timer's at its deadline.
 var events = map[string]Transition{
 	"confirm": func(r *Record) error { return r.Confirm(noon) },
@@ -59,6 +65,7 @@ var events = map[string]Transition{
 	"refuse":    func(r *Record) error { return r.FailRevert(0, due, 1, "refused", false) },
 	"leave":     func(r *Record) error { return r.Leave(0, due, "changed") },
 	"lapse":     func(r *Record) error { return r.Lapse(0, due, "") },
+	"hold":      func(r *Record) error { return r.HoldFirst(noon, []Step{NewStep(hold("web"), time.Hour)}, "") },
 	"lift":      func(r *Record) error { return r.Lift(noon, bob, false) },
 }
 
@@ -99,6 +106,8 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 	untimed := New(header, NewStep(scale("web", 3, 5), 0))
 	freeze := NewFreeze(header, NewStep(actions.Plan{Right: rights.Freeze}, 0))
 	_ = freeze.Announce(0)
+	contested := timed.Clone()
+	contested.HoldOffer.Plans = []actions.Plan{hold("web")}
 	const armed, ending = "confirm begin land ", "leave>left lapse>lapsed "
 	const yields = "merge>merged supersede>superseded "
 	for _, row := range []struct {
@@ -132,6 +141,9 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 		{"lapsed", timed, armed + "lapse", Finish, Finish, ""},
 		{"merged", timed, armed + "merge", Finish, Finish, ""},
 		{"superseded", timed, armed + "supersede", Finish, Finish, ""},
+		{"confirming", contested, "", Wait, Expire, "hold>confirming confirm>cleared ask>approving cancel>cancelled expire>expired"},
+		{"confirming", contested, "hold", Wait, Expire, "confirm>cleared ask>approving cancel>cancelled expire>expired"},
+		{"standing", New(header, NewStep(hold("web"), 0)), "land", Wait, Remind, yields + "overwrite>left"},
 		{"standing", freeze, "", Wait, Wait, yields + "lift>lapsed"},
 	} {
 		t.Run(row.state, func(t *testing.T) {

@@ -53,6 +53,10 @@ func (r *Record) eachTarget(visit func(*actions.Target)) {
 		r.Outline = new(*r.Outline)
 		plan(r.Outline)
 	}
+	r.HoldOffer.Plans = slices.Clone(r.HoldOffer.Plans)
+	for i := range r.HoldOffer.Plans {
+		plan(&r.HoldOffer.Plans[i])
+	}
 	for i := range r.Steps {
 		step := &r.Steps[i]
 		plan(&step.Plan)

@@ -90,10 +90,10 @@ func TestUnreadableRecordsAreToldApart(t *testing.T) {
 	t.Parallel()
 	const plan = `"plan":{"change":{"action":"scale","values":{"to":1}}}`
 	for data, want := range map[string]error{
-		``:                               ErrDamaged,
-		`{}`:                             ErrDamaged,
-		`{"version":2}`:                  ErrDamaged,
-		`{"version":1,"state":7}`:        ErrDamaged,
+		``:                                ErrDamaged,
+		`{}`:                              ErrDamaged,
+		`{"version":2}`:                   ErrDamaged,
+		`{"version":1,"state":7}`:         ErrDamaged,
 		`{"version":1,"state":"applied"}`: ErrDamaged,
 		`{"version":1,"state":"what",` + plan + `}`:                               ErrDamaged,
 		`{"version":1,"state":"applied","timer":{"state":"armed"},` + plan + `}`:  ErrDamaged,

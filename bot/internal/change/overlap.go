@@ -62,6 +62,7 @@ func (s *Step) Continue(earlier Step) (rest *actions.Change, shared bool) {
 
 // Overlay settles, before the step is recorded, which of the owed steps it merges with and which it ends.
 func (s *Step) Overlay(owed []Owed) {
+	s.joinHold(owed)
 	for _, each := range owed {
 		if s.Timer.State != Unarmed || s.Hold {
 			break

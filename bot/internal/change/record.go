@@ -34,7 +34,8 @@ type Header struct {
 	Reason string `json:"reason,omitempty"`
 	Card   Card   `json:"card"`
 	// Outline heads a change of several targets, as in "Drain node-2". Without it, the main step's plan does.
-	Outline *actions.Plan `json:"outline,omitempty"`
+	Outline   *actions.Plan `json:"outline,omitempty"`
+	HoldOffer HoldOffer     `json:"holdOffer,omitzero"`
 
 	// Expires ends the wait for a confirmation or an approval.
 	Expires  time.Time `json:"expires,omitzero"`
@@ -184,11 +185,12 @@ func (r Record) Offer(key, label string) (actions.Offer, Step, bool) {
 	return actions.Offer{}, Step{}, false
 }
 
-// Inverses returns what would undo the steps that are written and for good, the last step first.
+// Inverses returns what would undo the steps that are written and for good, the last step first. A hold is not among them:
+// other changes may rest on it, so it ends only by a release.
 func (r Record) Inverses() []actions.Change {
 	var inverses []actions.Change
 	for _, step := range slices.Backward(r.Steps) {
-		if step.State == Applied && step.Plan.Inverse != nil && (len(r.Steps) == 1 || step.Stands()) {
+		if step.State == Applied && !step.Hold && step.Plan.Inverse != nil && (len(r.Steps) == 1 || step.Stands()) {
 			inverses = append(inverses, *step.Plan.Inverse)
 		}
 	}
@@ -203,11 +205,16 @@ func (r Record) Summary() Record {
 	}
 	for i := range r.Steps {
 		step := &r.Steps[i]
-		step.Plan, step.Progress, step.Timer.Revert = brief(step.Plan), actions.Progress{State: step.Progress.State}, nil
+		short := brief(step.Plan)
+		short.Hold = step.Plan.Hold
+		if step.Idleness() != NotIdle {
+			short.Change = step.Plan.Change
+		}
+		step.Plan, step.Progress, step.Timer.Revert = short, actions.Progress{State: step.Progress.State}, nil
 	}
 	if r.Outline != nil {
 		r.Outline = new(brief(*r.Outline))
 	}
-	r.Delivery, r.Card.Told = "", nil
+	r.Delivery, r.Card.Told, r.HoldOffer = "", nil, HoldOffer{}
 	return r
 }

@@ -90,7 +90,7 @@ type Earlier struct {
 
 // NewStep returns a step that waits for its turn. With a duration, it is put back after that long.
 func NewStep(plan actions.Plan, duration time.Duration) Step {
-	step := Step{Plan: plan, State: Cleared}
+	step := Step{Plan: plan, State: Cleared, Hold: setsHold(plan)}
 	if duration > 0 {
 		step.Timer = Timer{For: duration, State: Unarmed}
 	}
@@ -118,7 +118,7 @@ func (s Step) Stands() bool {
 // SamePhase reports whether progress that was seen of one copy of a step still speaks for the other.
 func (s Step) SamePhase(other Step) bool {
 	return s.State == other.State && s.Receipt.At.Equal(other.Receipt.At) && s.Followed == other.Followed &&
-		(s.Timer.State == Reverting) == (other.Timer.State == Reverting)
+		s.Progress.State == other.Progress.State && (s.Timer.State == Reverting) == (other.Timer.State == Reverting)
 }
 
 // EditsSinceOrigin returns the edits as they look from before the changes that this one continues.

@@ -39,16 +39,14 @@ func (r *Record) Keep(now time.Time, by Person) error {
 		return ErrTimerOver
 	}
 	err := r.eachTimer(func(step *Step) {
-		timer := &step.Timer
-		if step.Hold && timer.State == Armed {
-			timer.State, timer.Deadline = Standing, time.Time{}
-			return
+		if !step.Hold {
+			step.Timer.State, step.Timer.By, step.Timer.Cause = Kept, by, ""
 		}
-		timer.State, timer.By, timer.Cause = Kept, by, ""
 	}, Armed, Failing)
 	if err != nil {
 		return err
 	}
+	r.keepHolds()
 	for i := range r.Steps {
 		if r.Steps[i].Timer.State == Unarmed {
 			r.Steps[i].Timer = Timer{}

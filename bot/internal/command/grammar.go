@@ -115,6 +115,16 @@ func Grammar() []Spec {
 			Examples: []string{"payments", "payments revision=2"},
 			Kinds:    can(actions.HasRevisions), Action: actions.Rollback{}, parseWrite: parseRollback,
 		}, {
+			Verb: Hold, Usage: "[NAME] [for TIME]",
+			Summary:  "Keep Flux or Argo CD from undoing changes to a workload or an autoscaler.",
+			Examples: []string{"web", "web for 2h", "hpa/checkout"},
+			Kinds:    can(actions.Restartable, actions.HasBounds, actions.Scheduled), Action: actions.Hold{}, Timed: true,
+		}, {
+			Verb: Release, Usage: "[NAME]",
+			Summary:  "End a hold, after saying what will come back.",
+			Examples: []string{"web"},
+			Kinds:    can(actions.Restartable, actions.HasBounds, actions.Scheduled), Action: actions.Hold{Release: true}, bare: Active,
+		}, {
 			Verb: List, Aliases: []string{"ls"}, Usage: "[FILTER]",
 			Summary:   "List workloads, unhealthy first.",
 			Examples:  []string{"", "pay", "-n shop"},
@@ -150,7 +160,7 @@ func Grammar() []Spec {
 			Examples: []string{"payments", "payments previous"},
 			Kinds:    can(actions.RunsContainers), beforeName: takeLogsContainer, parseRead: parseLogs,
 		}, {
-			Verb: Active, Summary: "List temporary changes, freezes and what waits for approval.",
+			Verb: Active, Summary: "List temporary changes, holds, freezes, what was left paused or at zero, and what waits for approval.",
 			Examples: []string{""},
 		}, {
 			Verb: History, Usage: "[NAME]",

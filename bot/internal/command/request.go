@@ -34,6 +34,8 @@ const (
 	Whoami      Verb = "whoami"
 	Freeze      Verb = "freeze"
 	Unfreeze    Verb = "unfreeze"
+	Hold        Verb = "hold"
+	Release     Verb = "release"
 )
 
 // The verbs of the buttons on a change's card. They name a journal record, and cannot be typed.
@@ -49,6 +51,10 @@ const (
 	Stop      Verb = "stop"
 	Undo      Verb = "undo"
 	TakeOffer Verb = "offer"
+
+	// HoldAndApply confirms a change with its holds first. HoldAndRepeat asks for that after an owner undid the change.
+	HoldAndApply  Verb = "hold-and-apply"
+	HoldAndRepeat Verb = "hold-and-repeat"
 )
 
 // Request is what a command, a mention, a button or a form asks for: a [Read], a [Write] or a [Click].

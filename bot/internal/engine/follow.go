@@ -57,6 +57,9 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 		Plan: plan, Receipt: step.Receipt, Last: step.Progress, Deadline: step.Receipt.At.Add(f.config.FollowTimeout), Linger: watch.Linger,
 	}, func(progress actions.Progress) {
 		last = progress
+		if step.Hold && progress.Overwritten && f.endAsReleased(ctx, watch.Step) {
+			return
+		}
 		if mustStore(stored, progress) {
 			if f.job.Save(ctx, func(r *change.Record) error { return r.Report(watch, f.config.Clock.Now(), progress) }) != nil {
 				return
@@ -81,7 +84,19 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 	_ = f.job.Save(ctx, func(r *change.Record) error { return r.EndWatch(watch, f.config.Clock.Now(), last) })
 }
 
+// endAsReleased reports whether the hold that is step i is gone because a person released it through the bot, and if so notes who. The
+// hold's watch can see that write before the release's own record has had its turn to say so.
+func (f *followers) endAsReleased(ctx context.Context, i int) bool {
+	by, released := change.Releaser(f.config.Journal.Open(), f.job.id, i)
+	if released {
+		// If this fails, the release has told the record already, or still will.
+		_ = f.job.Save(ctx, func(r *change.Record) error { return r.Supersede(change.Earlier{Step: i}, f.config.Clock.Now(), by) })
+	}
+	return released
+}
+
 // mustStore reports whether progress holds a verdict or an offer that the record lacks. People are shown neither before it is stored.
 func mustStore(stored, progress actions.Progress) bool {
-	return progress.State != stored.State || progress.Overwritten != stored.Overwritten || !reflect.DeepEqual(progress.Offers, stored.Offers)
+	return progress.State != stored.State || progress.Overwritten != stored.Overwritten || progress.Revision != stored.Revision ||
+		!reflect.DeepEqual(progress.Offers, stored.Offers)
 }

@@ -12,6 +12,7 @@ const (
 	View                    = actions.RightView
 	Logs      actions.Right = "logs"
 	Freeze    actions.Right = "freeze"
+	Hold      actions.Right = "hold"
 	DeleteNow actions.Right = "delete-now"
 )
 

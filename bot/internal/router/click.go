@@ -34,6 +34,10 @@ var clickers = map[command.Verb]clicker{
 	command.Stop:      {handle: stop},
 	command.Undo:      {handle: undo},
 	command.TakeOffer: {handle: takeOffer},
+
+	command.HoldAndApply:  {handle: holdAndApply},
+	command.HoldAndRepeat: {handle: holdAndRepeat},
+	command.Release:       {handle: releaseHold, anywhere: true},
 }
 
 var (

@@ -61,7 +61,10 @@ func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
 }
 
 func listActive(_ context.Context, c *call, r reading) (view.Message, error) {
-	list, err := records(c, r, func(record change.Record) bool { return record.InForce() || record.State() == change.Approving })
+	idle := leftIdle(c.sites)
+	list, err := records(c, r, func(record change.Record) bool {
+		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID]
+	})
 	return c.scene().Active(list), err
 }
 

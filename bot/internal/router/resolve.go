@@ -138,6 +138,9 @@ func (r resolver) listed(at *site) []actions.Target {
 			return matches
 		}
 	}
+	if verb := r.spec.Verb; verb == command.Hold || verb == command.Release {
+		return meantByHold(at, verb, targets(at.Catalog.Find(query)))
+	}
 	return targets(at.Catalog.Find(query))
 }
 

@@ -22,6 +22,8 @@ const mentionLife = 2 * time.Minute
 var writers = map[command.Verb]func(context.Context, *call, command.Write) error{
 	command.Freeze:   freeze,
 	command.Unfreeze: unfreezeAll,
+	command.Hold:     holdByHand,
+	command.Release:  releaseByName,
 }
 
 // serveWrite shows a change's form, or makes the change.
@@ -78,6 +80,7 @@ func prepare(ctx context.Context, c *call, write command.Write, plan planner) (c
 	}
 	header := newHeader(c, write.Terms)
 	header.Outline = planned.outline
+	planned.steps, header.HoldOffer = offerHolds(ctx, c, planned.steps)
 	record := change.New(header, planned.steps...)
 	decision, err := c.authorize(ctx, access.Write{Plans: record.Plans(), Reason: write.Reason})
 	asksFirst := func(plan actions.Plan) bool { return plan.Confirm || plan.Contested }

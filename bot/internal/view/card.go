@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -63,6 +64,9 @@ func recordStatus(record change.Record) status {
 	case change.Expired:
 		return status{markOver, "Expired"}
 	}
+	if state, speaks := holdStatus(record, whole); speaks {
+		return state
+	}
 	switch timer, progress := whole.Timer.State, whole.Progress.State; {
 	case record.IsFreeze() && timer.InForce():
 		return status{markFrozen, "In force"}
@@ -107,6 +111,7 @@ func approvalNote(approval change.Approval) markup {
 func (s *sheet) question(record change.Record, whole change.Step) {
 	s.plannedSteps(record)
 	s.consequences(whole.Plan)
+	s.plannedHolds(record, whole)
 	s.supersedes(whole, "ends")
 	if whole.Timer.For > 0 {
 		s.say(markTimer + " It goes back " + returnsTo(whole) + "after " + exactSpan(whole.Timer.For) + ".")
@@ -125,10 +130,11 @@ func (s *sheet) question(record change.Record, whole change.Step) {
 			onRecord("Deny", command.Deny, record).styled(slack.StyleDanger),
 			onRecord("Withdraw", command.Cancel, record), alone)
 	case whole.Plan.Contested:
-		s.buttons(append(s.recordOffers(record, whole.Plan.Instead),
-			onRecord(whole.Plan.Verb+" anyway", command.Confirm, record), onRecord("Cancel", command.Cancel, record))...)
+		row := slices.Concat(s.recordOffers(record, whole.Plan.Instead), s.contestedButtons(record, whole.Plan))
+		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	default:
-		s.buttons(onRecord("Confirm", command.Confirm, record).styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))
+		yes := onRecord(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
+		s.buttons(yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))
 }
@@ -140,7 +146,11 @@ func (s *sheet) abandoned(record change.Record, whole change.Step) {
 	case change.Expired:
 		s.say("Nobody answered in time, so nothing was changed. Ask again if it is still needed.")
 	default:
-		s.line(mention(record.EndedBy.ID) + " stopped this. Nothing was changed.")
+		if record.EndedBy.ID == "" {
+			s.say("Its time was up before I could make it.")
+		} else {
+			s.line(mention(record.EndedBy.ID) + " stopped this. Nothing was changed.")
+		}
 	}
 	s.holds(record)
 	var row []button
@@ -153,16 +163,19 @@ func (s *sheet) abandoned(record change.Record, whole change.Step) {
 func (s *sheet) applied(record change.Record, whole change.Step) {
 	// A success that nobody saw end is no longer true once another value has been found or written.
 	overwritten := whole.Timer.State == change.Left || whole.Timer.State == change.Superseded
-	if !overwritten || whole.Progress.State != actions.Done || record.Outline != nil {
+	if (!overwritten || whole.Progress.State != actions.Done || record.Outline != nil) && !holdOutdates(record, whole) {
 		s.progress(whole.Progress, rowNoun(record))
 	}
 	// With no confirmation, this is the one chance to hear that the service will be down.
 	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
 		s.warnings(whole.Plan.Warnings)
 	}
+	s.ownerNotes(record, whole)
 	s.holds(record)
 	s.supersedes(whole, "ended")
-	s.timer(whole)
+	if !record.IsHold() {
+		s.timer(whole)
+	}
 	s.nextSteps(record, whole)
 }
 

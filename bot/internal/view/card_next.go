@@ -12,7 +12,7 @@ import (
 
 // nextSteps draws the buttons of a change that was made.
 func (s *sheet) nextSteps(record change.Record, whole change.Step) {
-	var row []button
+	row := []button{s.repeatButton(record)}
 	state, timer, shown := whole.Progress.State, whole.Timer.State, presentationOf(whole.Plan.Change.Action)
 	if patient, ok := patientOf(record); ok {
 		row = append(row, reads("Why?", command.Why, patient).styled(slack.StylePrimary))
@@ -33,8 +33,10 @@ func (s *sheet) nextSteps(record change.Record, whole change.Step) {
 	case timer == change.Armed:
 		extend := click(command.Extend, record)
 		extend.Deadline = whole.Timer.Deadline
-		row = append(row, button{label: "Extend", request: extend}, onRecord("Keep", command.Keep, record),
-			onRecord(ifSeveral(record, "Revert all", "Revert now"), command.RevertNow, record))
+		row = append(row, button{label: "Extend", request: extend}, onRecord("Keep", command.Keep, record))
+		if !record.IsHold() { // its Release says first what will come back
+			row = append(row, onRecord(ifSeveral(record, "Revert all", "Revert now"), command.RevertNow, record))
+		}
 	case timer == change.Failing:
 		row = append(row, onRecord("Keep", command.Keep, record))
 	case !shown.offersUndo:

@@ -111,13 +111,3 @@ func (s *sheet) plannedSteps(record change.Record) {
 	}
 	s.say(rows...)
 }
-
-// holds says how the steps stand that keep an owner from undoing the change.
-func (s *sheet) holds(record change.Record) {
-	for i, step := range record.Steps {
-		if step.Hold && step.State == change.Applied && i != record.MainIndex() {
-			row := stepRow(step)
-			s.say(progressStatus(row.State).mark + " " + row.Name + ": " + row.Detail)
-		}
-	}
-}

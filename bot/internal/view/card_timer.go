@@ -65,6 +65,10 @@ func (s *sheet) timer(step change.Step) {
 // supersedes says which earlier timers the step's write ends, or ended.
 func (s *sheet) supersedes(step change.Step, verb markup) {
 	const mostLines = 3
+	if step.Releases() {
+		s.releasedHolds(step, verb)
+		return
+	}
 	for _, earlier := range step.Supersedes[:min(len(step.Supersedes), mostLines)] {
 		line := markTimer + " This " + verb + " the timer that " + mention(earlier.Asker.ID) + " set for " + when(earlier.Deadline)
 		if earlier.Rest != nil {
@@ -84,6 +88,9 @@ func (s *sheet) timers(owed []change.Owed) {
 
 func timerLine(owed change.Owed) markup {
 	step := owed.Step()
+	if step.Hold {
+		return holdLine(step) + " " + mention(owed.Record.Asker.ID) + " asked for that."
+	}
 	line := markTimer + " " + escape(Title(step.Plan)) + " by " + mention(owed.Record.Asker.ID)
 	switch step.Timer.State {
 	case change.Standing:

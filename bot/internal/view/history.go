@@ -23,10 +23,10 @@ func (s Scene) History(list Records) Message {
 		"I have no change on record for that. Changes made without me are not listed.")
 }
 
-// Active draws the temporary changes, the freezes and what waits for approval.
+// Active draws the temporary changes, the holds, the freezes, what was left idle and what waits for approval.
 func (s Scene) Active(list Records) Message {
 	return s.records(list, fmt.Sprintf("%d in force or waiting", len(list.Records)),
-		"No temporary change or freeze is in force, and nothing waits for approval.")
+		"No temporary change, hold or freeze is in force, I left nothing paused or at zero, and nothing waits for approval.")
 }
 
 func (s Scene) records(list Records, summary, ifEmpty string) Message {
@@ -40,6 +40,9 @@ func (s Scene) records(list Records, summary, ifEmpty string) Message {
 	shown, pager, position := page(list.Records, 8, list.Request)
 	for _, record := range shown {
 		sheet.recordRow(record, list.Link(record))
+		if list.Request.Verb == command.Active {
+			sheet.stillSo(record)
+		}
 	}
 	sheet.unavailable(list.Unavailable)
 	sheet.buttons(pager...)
@@ -95,6 +98,8 @@ func decisionNotes(record change.Record) []markup {
 		note("lifted", timer.By)
 	case timer.State == change.Kept:
 		note("kept", timer.By)
+	case timer.State == change.Superseded && record.IsHold():
+		note("released", timer.By)
 	case timer.State == change.Superseded:
 		note("superseded", timer.By)
 	default:

@@ -39,10 +39,11 @@ func (s Scene) Notices(record change.Record) []Notice {
 	n := notices{scene: s, record: record, whole: overview(record)}
 	n.consent()
 	n.custody()
-	if n.whole.State == change.Applied && !record.IsFreeze() {
+	if n.whole.State == change.Applied && !record.IsFreeze() && !n.toldByHolds() {
 		n.progress()
 		n.timer()
 	}
+	n.holds()
 	n.failingReverts()
 	return n.due
 }
@@ -97,7 +98,11 @@ func (n *notices) custody() {
 func (n *notices) progress() {
 	progress := n.whole.Progress
 	if verdict := progressStatus(progress.State); n.worthTelling() {
-		n.tellAsker(n.verdictKey(progress.State), verdict, escape(verdict.word)+".", progress.Summary, progress.Cause)
+		detail := []string{progress.Summary, progress.Cause}
+		if n.scene.repeatButton(n.record).label != "" {
+			detail = append(detail, "To make it stick, the card has “"+labelHoldAndApply+"”.")
+		}
+		n.tellAsker(n.verdictKey(progress.State), verdict, escape(verdict.word)+".", detail...)
 	}
 	for _, offer := range progress.Offers {
 		if offer.Widens && n.whole.Timer.State == change.Armed {

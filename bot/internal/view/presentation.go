@@ -27,6 +27,8 @@ type presentation struct {
 	rollsPods bool
 	// offersUndo is set if its way back is among its offers, under a name of its own.
 	offersUndo bool
+	// namesItsVerb labels the way past a warning with the plan's verb, in place of "Apply".
+	namesItsVerb bool
 	// count is the number of replicas that it sets, if it has steppers.
 	count *int32
 	// succession says whose pod it removes. That is what to diagnose, since the pod is no longer there to ask.
@@ -39,7 +41,7 @@ type presentation struct {
 func presentationOf(action actions.Action) presentation {
 	switch action := action.(type) {
 	case actions.Scale:
-		return presentation{form: scaleForm{}, count: &action.To}
+		return presentation{form: scaleForm{}, count: &action.To, namesItsVerb: true}
 	case actions.Bounds:
 		return presentation{form: boundsForm{}, details: AutoscalerLoad, offeredAsForm: true}
 	case actions.EditAutoscaler:
@@ -55,7 +57,7 @@ func presentationOf(action actions.Action) presentation {
 	case actions.DeletePod:
 		return presentation{form: deletePodForm{}, offeredAsForm: true, succession: action.Next}
 	case actions.Delete:
-		return presentation{form: deleteForm{}}
+		return presentation{form: deleteForm{}, namesItsVerb: true}
 	case actions.Restart:
 		return presentation{form: reviewForm{}, offeredAsForm: true, rollsPods: true}
 	case actions.Pause:

@@ -1,0 +1,148 @@
+package change
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+// A hold keeps an owner, such as Flux, from undoing a change. It is a step that comes before those that it covers. A timed one is
+// released after their reverts, unless another record shares it. An untimed one stands until a person releases it.
+
+// HoldOffer is what "Hold and apply" would do first. It is empty where no hold would help.
+type HoldOffer struct {
+	Plans []actions.Plan `json:"plans,omitempty"`
+	// Lacks says why the asker cannot have the hold.
+	Lacks string `json:"lacks,omitempty"`
+}
+
+func setsHold(plan actions.Plan) bool {
+	hold, ok := plan.Change.Action.(actions.Hold)
+	return ok && !hold.Release
+}
+
+// Releases reports whether the step is a release that a person asked for.
+func (s Step) Releases() bool {
+	hold, ok := s.Plan.Change.Action.(actions.Hold)
+	return ok && hold.Release
+}
+
+// SameHold reports whether two changes turn the same switch, either way. Two workloads of one Application have the same.
+func SameHold(a, b actions.Change) bool {
+	_, same := actions.Supersede(a, actions.Plan{Change: b})
+	return same
+}
+
+// HoldsLike keeps the holds that are on the same switch as the given one.
+func HoldsLike(owed []Owed, hold actions.Change) []Owed {
+	return slices.DeleteFunc(slices.Clone(owed), func(each Owed) bool { return !each.Step().Hold || !SameHold(each.Inverse(), hold) })
+}
+
+// FirstStanding returns the first of the owed steps that never ends by itself.
+func FirstStanding(owed []Owed) (Owed, bool) {
+	if i := slices.IndexFunc(owed, func(each Owed) bool { return each.Step().Timer.State == Standing }); i >= 0 {
+		return owed[i], true
+	}
+	return Owed{}, false
+}
+
+// joinHold makes a hold that finds itself in place restore what the first one found, since either may be the last to end.
+func (s *Step) joinHold(owed []Owed) {
+	if !s.Hold || s.Plan.Inverse == nil || len(s.Plan.Edits) > 0 {
+		return
+	}
+	if earlier := HoldsLike(owed, s.Plan.Change); len(earlier) > 0 {
+		stacked, _, _ := actions.Stack(earlier[0].Inverse(), *s.Plan.Inverse)
+		s.Plan.Inverse = &stacked
+	}
+}
+
+// Held returns the steps with the holds before them, and their plans as they stand under those.
+func Held(holds, steps []Step) []Step {
+	all := slices.Concat(holds, steps)
+	for i := len(holds); i < len(all); i++ {
+		all[i].Plan, all[i].State, all[i].Receipt = all[i].Plan.UnderHold(), Cleared, actions.Receipt{}
+	}
+	return all
+}
+
+// HoldFirst puts the holds before the steps of a change that waits for its asker's yes. It still waits. Reason is the asker's, if
+// the holds took one.
+func (r *Record) HoldFirst(now time.Time, holds []Step, reason string) error {
+	if err := r.Awaits(now, Confirming); err != nil {
+		return err
+	}
+	if len(r.HoldOffer.Plans) == 0 || slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Hold }) {
+		return ErrAnswered
+	}
+	receipt := r.Steps[0].Receipt
+	r.Steps, r.Reason = Held(holds, r.Steps), cmp.Or(r.Reason, reason)
+	r.Steps[0].State, r.Steps[0].Receipt = Confirming, receipt
+	return nil
+}
+
+// keepHolds makes the holds of a change that was kept stand, however near their release was.
+func (r *Record) keepHolds() {
+	for i, step := range r.Steps {
+		if state := step.Timer.State; step.Hold && (state == Armed || state == Hurried || state == Failing) {
+			r.Steps[i].Timer = Timer{For: step.Timer.For, State: Standing}
+		}
+	}
+}
+
+// IsHold reports whether the record is a hold that was asked for by itself.
+func (r Record) IsHold() bool { return r.Main().Hold }
+
+// MayHold reports whether the record has a hold in force, or one whose write may have landed.
+func (r Record) MayHold() bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Hold && (step.State == Applying || step.Timer.State.InForce()) })
+}
+
+// HoldInForce returns the record's first hold that is yet to be released.
+func (r Record) HoldInForce() (Step, bool) {
+	if i := slices.IndexFunc(r.Steps, func(step Step) bool { return step.Hold && step.Timer.State.InForce() }); i >= 0 {
+		return r.Steps[i], true
+	}
+	return Step{}, false
+}
+
+// Released reports whether a person has released one of the record's holds, and so meant the owner to have its way.
+func (r Record) Released() bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Hold && step.Timer.State == Superseded })
+}
+
+// MayHoldAndRepeat reports whether an owner undid a change that is still wanted, and that a hold would make stick.
+func (r Record) MayHoldAndRepeat() bool {
+	step := r.Main()
+	wanted := step.Timer.State == Untimed || step.Timer.State == Kept || step.Timer.State == Overtaken
+	return len(r.HoldOffer.Plans) > 0 && r.Outline == nil && step.Progress.State == actions.PutBack && wanted && !r.Released()
+}
+
+// Releaser returns whose release, begun or written, ends the hold that is step i of the record with the given ID.
+func Releaser(open []Record, id string, i int) (Person, bool) {
+	endsIt := func(earlier Earlier) bool { return earlier.ID == id && earlier.Step == i }
+	for _, record := range open {
+		for _, step := range record.Steps {
+			if (step.State == Applying || step.State == Applied) && slices.ContainsFunc(step.Supersedes, endsIt) {
+				return record.Asker, true
+			}
+		}
+	}
+	return Person{}, false
+}
+
+// CoveredBy lists the changes that a release would leave to their owner: of each kind of change to an object, the latest, if it lasts.
+// The records are newest first, and since is when the hold began.
+func CoveredBy(records []Record, release actions.Change, since time.Time) []Step {
+	var covered []Step
+	for _, latest := range latestWrites(records) {
+		step := latest.Step()
+		recent := !latest.Record.Closed || step.Receipt.At.After(since)
+		if recent && step.Plan.Hold != nil && SameHold(*step.Plan.Hold, release) && (step.Stands() || step.Timer.State.InForce()) {
+			covered = append(covered, step)
+		}
+	}
+	return covered
+}

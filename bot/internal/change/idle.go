@@ -1,0 +1,59 @@
+package change
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions"
+)
+
+// Idleness is a way in which a workload does no work until somebody remembers it.
+type Idleness int
+
+// The ways to leave a workload idle.
+const (
+	NotIdle Idleness = iota
+	LeftPaused
+	LeftAtZero
+)
+
+// Idleness says how the step's write leaves its target.
+func (s Step) Idleness() Idleness {
+	switch action := s.Plan.Change.Action.(type) {
+	case actions.Pause:
+		if action.Paused {
+			return LeftPaused
+		}
+	case actions.Scale:
+		if action.To == 0 {
+			return LeftAtZero
+		}
+	}
+	return NotIdle
+}
+
+// LeftIdle lists the steps that paused a workload or scaled it to zero for good, and that were the bot's last word on that. The
+// records are newest first.
+func LeftIdle(records []Record) []Owed {
+	return slices.DeleteFunc(latestWrites(records), func(each Owed) bool { return each.Step().Idleness() == NotIdle || !each.Step().Stands() })
+}
+
+// latestWrites returns, for each object and right, the newest step that was written and that the bot has not put back.
+func latestWrites(records []Record) []Owed {
+	type subject struct {
+		object types.UID
+		right  actions.Right
+	}
+	var latest []Owed
+	seen := map[subject]bool{}
+	for _, record := range records {
+		for i, step := range record.Steps {
+			about, state := subject{step.Target().UID, step.Plan.Right}, step.Timer.State
+			if step.State == Applied && state != Reverted && state != Merged && !seen[about] {
+				seen[about], latest = true, append(latest, Owed{record, i})
+			}
+		}
+	}
+	return latest
+}
