@@ -15,6 +15,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/node"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/shop"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
@@ -81,11 +82,18 @@ func (d demo) run(ctx context.Context) error {
 	if err := installWorkloads(ctx, kube); err != nil {
 		return err
 	}
+	git, err := startGitOps(ctx, kube)
+	if err != nil {
+		return err
+	}
+	defer git.Stop()
 	settings, err := installBot(ctx, kube.Config, standIn, dir)
 	if err != nil {
 		return err
 	}
-	page.Mount(standIn, pageOptions(kube.Config))
+	options := pageOptions(kube.Config)
+	options.Scenarios = append(options.Scenarios, git.scenarios()...)
+	page.Mount(standIn, options)
 
 	welcome := func() {
 		d.say("\nOpen %s and type /scale web 5", standIn.URL())
@@ -119,13 +127,14 @@ func installWorkloads(ctx context.Context, kube *cluster.Cluster) error {
 }
 
 func installBot(ctx context.Context, admin *rest.Config, standIn *slack.Server, dir string) (sandbox.Settings, error) {
-	site, err := sandbox.Install(ctx, admin, standIn, dir, stateNamespace, shopNamespace, prodNamespace)
+	site, err := sandbox.InstallWith(ctx, install.Integrations, admin, standIn, dir, stateNamespace, shopNamespace, prodNamespace)
 	if err != nil {
 		return nil, err
 	}
 	settings, policyPath := site.Settings(), filepath.Join(dir, "policy.yaml")
 	settings.UsePolicy(policyPath)
 	settings["DECKHAND_AUDIT_CHANNEL"] = slack.Audit
+	settings["DECKHAND_INTEGRATIONS"], settings["DECKHAND_ARGOCD_NAMESPACE"] = "argocd", shopNamespace
 	return settings, os.WriteFile(policyPath, policy, 0o600)
 }
 

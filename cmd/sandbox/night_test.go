@@ -118,6 +118,18 @@ func TestANightOnCall(t *testing.T) {
 	p.Tap("Delete")
 	p.see("Done · Delete search-")
 
+	// The bad deploy under self-heal.
+	p.Tap("Git ships a broken reviews, and Argo CD self-heals it")
+	p.Tap("/rollout undo reviews")
+	p.see("Please confirm · Roll back reviews", "Argo CD sets this from Git")
+	p.Tap("Hold and apply")
+	p.see("Done · Roll back reviews", "I hold Argo CD off")
+	p.Tap("The fix for reviews is merged")
+	p.Tap("/kube release reviews")
+	p.see("Please confirm · Release reviews")
+	p.Tap("Confirm")
+	p.see("Done · Release reviews")
+
 	// The month-end resize.
 	p.Type("/resize report-worker")
 	p.see("CPU request")
