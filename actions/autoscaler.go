@@ -20,7 +20,7 @@ type Autoscaler struct {
 	Min, Max, Replicas int32
 	// CPU is the target utilisation in percent, if it has one.
 	CPU *int32
-	// Load has each metric against its target, as in "CPU 140% of 60%".
+	// Load has each metric against its target, as in "CPU at 140% (target 60%)".
 	Load []string
 	// Limited says why it cannot follow the load, as in "at its maximum of 6". It is empty if it can.
 	Limited string

@@ -117,6 +117,7 @@ func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 	if now.CPU == 0 && next.CPU != 0 {
 		plan.Effects = append(plan.Effects, "The CPU target joins the other metrics, and whichever asks for the most replicas wins.")
 	}
+	c.guardBounds(ctx, &plan, live, spec)
 	plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
 	return plan, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -22,6 +23,8 @@ type Options struct {
 	// Autoscalers returns a namespace's autoscalers from a cache. Where it is nil or reports
 	// false, they are listed live.
 	Autoscalers func(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool)
+	// OwnPod is the pod that the program runs in, if that is in this cluster. Its workload is never scaled to zero or deleted.
+	OwnPod types.NamespacedName
 	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods
 	// was throttled during the window that ends at the given time. It may be nil.
 	Throttling func(ctx context.Context, namespace string, pods []string, container string,

@@ -69,6 +69,9 @@ func (c *Cluster) getDeletable(ctx context.Context, target Target) (metav1.Objec
 }
 
 func (c *Cluster) planWorkloadDeletion(ctx context.Context, w *workload, plan *Plan) error {
+	if err := c.refuseOwnEnd(ctx, w); err != nil {
+		return err
+	}
 	sets, err := c.replicaSetsOf(ctx, w)
 	if err != nil {
 		return err
@@ -130,7 +133,7 @@ func (d Delete) judge(s snapshot) Progress {
 	for _, pod := range left {
 		progress.State = Working
 		if pod.DeletionTimestamp != nil {
-			progress = podProgress("", pod, s.now)
+			progress = podProgress("", pod, s)
 		}
 		progress.Summary = fmt.Sprintf("deleted; pods still stopping: %d", len(left))
 		if progress.State == Stalled {

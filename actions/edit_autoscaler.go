@@ -72,6 +72,7 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 	plan.Edits = editsOf(now.EditsTo(next))
 	plan.Diff = udiff.Unified("now", "after", string(before), string(after))
 	plan.Effects = forcedScaling(live, next)
+	c.guardBounds(ctx, &plan, live, spec)
 	for _, bound := range []hpa.Field{hpa.Min, hpa.Max} {
 		if bound.Of(next) != bound.Of(now) {
 			plan.Outcome.Replicas = append(plan.Outcome.Replicas, bound.Of(next))

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 const (
@@ -37,11 +38,11 @@ func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 		var described []Event
 		for _, event := range events {
 			described = append(described, Event{
-				At:      lastSeen(event),
+				At:      podhealth.LastSeen(event),
 				Warning: event.Type == corev1.EventTypeWarning,
 				Object:  event.InvolvedObject.Kind + " " + event.InvolvedObject.Name,
 				Reason:  event.Reason,
-				Message: phrase.Shorten(event.Message, phrase.MaxQuote),
+				Message: phrase.Shorten(podhealth.EventOf(event).Message, phrase.MaxQuote),
 			})
 		}
 		return described, err
@@ -111,7 +112,7 @@ func (c *Cluster) lastEvents(
 				events = append(events, &event)
 			}
 		}
-		slices.SortStableFunc(events, func(a, b *corev1.Event) int { return lastSeen(a).Compare(lastSeen(b)) })
+		slices.SortStableFunc(events, func(a, b *corev1.Event) int { return podhealth.LastSeen(a).Compare(podhealth.LastSeen(b)) })
 		events = events[max(0, len(events)-maxEvents):]
 		if page.Continue == "" {
 			return events, nil
@@ -120,15 +121,14 @@ func (c *Cluster) lastEvents(
 	}
 }
 
-// lastSeen copes with both event APIs, which fill different fields.
-func lastSeen(event *corev1.Event) time.Time {
-	switch {
-	case event.Series != nil:
-		return event.Series.LastObservedTime.Time
-	case !event.LastTimestamp.IsZero():
-		return event.LastTimestamp.Time
-	case !event.EventTime.IsZero():
-		return event.EventTime.Time
+// podEvents returns a pod's last events, oldest first. They only explain, so it returns none if they cannot be read.
+func (c *Cluster) podEvents(ctx context.Context, pod *corev1.Pod) []podhealth.Event {
+	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
+	defer cancel()
+	events, _ := c.ownEvents(ctx, pod)
+	var read []podhealth.Event
+	for _, event := range events {
+		read = append(read, podhealth.EventOf(event))
 	}
-	return event.CreationTimestamp.Time
+	return read
 }

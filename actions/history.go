@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -18,7 +19,12 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
-const revisionAnnotation = "deployment.kubernetes.io/revision"
+const (
+	revisionAnnotation = "deployment.kubernetes.io/revision"
+	// formerNumbersAnnotation lists the numbers that a restored ReplicaSet had before, oldest first.
+	formerNumbersAnnotation = "deployment.kubernetes.io/revision-history"
+	changeCauseAnnotation   = "kubernetes.io/change-cause"
+)
 
 // Revision is one template that a workload has had.
 type Revision struct {
@@ -65,11 +71,17 @@ type storedRevision struct {
 	created  time.Time
 	template *corev1.PodTemplateSpec
 	digest   string
+	// firstNumber is the number that it had when it was new, where that is known.
+	firstNumber int64
+	changeCause string
 }
 
 func newStoredRevision(object metav1.Object, number int64, template *corev1.PodTemplateSpec) storedRevision {
+	first, _, _ := strings.Cut(object.GetAnnotations()[formerNumbersAnnotation], ",")
+	firstNumber, _ := strconv.ParseInt(first, 10, 64) // Most revisions were never restored.
 	return storedRevision{
 		name: object.GetName(), number: number, created: object.GetCreationTimestamp().Time, template: template, digest: podspec.Digest(template),
+		firstNumber: cmp.Or(firstNumber, number), changeCause: object.GetAnnotations()[changeCauseAnnotation],
 	}
 }
 

@@ -1,6 +1,12 @@
 package actions
 
-import "context"
+import (
+	"context"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+)
 
 func init() { register[Observe]() }
 
@@ -26,6 +32,16 @@ func (o Observe) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 
 func (Observe) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
 	return c.readBack(ctx, plan.Change.Target, func(*workload) bool { return true })
+}
+
+// fateJudge keeps a rollout that is done under watch for as long as it is the present one. With no write, there is nothing to undo.
+func (Observe) fateJudge(_ context.Context, _ *Cluster, watch Watch) fateJudge {
+	return func(w *workload) (fate, []metav1.ManagedFieldsEntry) {
+		if podspec.Digest(w.template) == watch.Receipt.Template {
+			return stands, nil
+		}
+		return movedOn, nil
+	}
 }
 
 func (Observe) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {

@@ -1,6 +1,8 @@
 package actions
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -63,6 +65,8 @@ type Offer struct {
 	Change Change `json:"change"`
 	// Widens marks more of the change that is being followed, which should last as long as that does.
 	Widens bool `json:"widens,omitempty"`
+	// For is how long the change is meant to last, as its label says. Zero is for good. Only a [Diagnosis] sets it.
+	For time.Duration `json:"-"`
 }
 
 // Permission is one Kubernetes right in the target's namespace.

@@ -107,7 +107,7 @@ func (c *Cluster) followRemoval(ctx context.Context, watch Watch, next *Successi
 			if s.pod == nil {
 				return Progress{State: Done, Summary: "the pod is gone"}, true
 			}
-			return podProgress("the pod is terminating", s.pod, s.now), false
+			return podProgress("the pod is terminating", s.pod, s), false
 		})
 	}
 	what := watched{target: next.Owner, ownPods: true, failedCreates: true}
@@ -135,7 +135,7 @@ func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress
 	}
 	switch {
 	case replacement != nil && !podhealth.Serving(replacement):
-		return podProgress("replacement "+replacement.Name+" is not ready", replacement, s.now)
+		return podProgress("replacement "+replacement.Name+" is not ready", replacement, s)
 	case replacement != nil && (!n.Owner.Kind.has(kinds.UsesReplicaSets) || active >= wantedPods(s)):
 		progress := Progress{State: Done, Summary: "replacement " + replacement.Name + " is ready"}
 		if old != nil && len(old.Finalizers) > 0 {
@@ -143,7 +143,7 @@ func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress
 		}
 		return progress
 	case old != nil:
-		return podProgress("the pod is terminating", old, s.now)
+		return podProgress("the pod is terminating", old, s)
 	case active >= wantedPods(s):
 		return Progress{State: Done, Summary: "the pod is gone, and no replacement is needed"}
 	}
@@ -176,8 +176,8 @@ func wantedPods(s snapshot) int32 {
 }
 
 // podProgress is Working, or Stalled if the pod is stuck.
-func podProgress(summary string, pod *corev1.Pod, now time.Time) Progress {
-	if found := podhealth.Examine(pod, now); found.Stuck {
+func podProgress(summary string, pod *corev1.Pod, now snapshot) Progress {
+	if found := now.examine(pod); found.Stuck {
 		return Progress{State: Stalled, Summary: summary, Cause: found.Cause}
 	}
 	return Progress{State: Working, Summary: summary}

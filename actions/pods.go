@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -20,7 +21,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
-// parallelLookups bounds the requests that one search for a pod has in flight.
+// parallelLookups bounds the requests that one read of pods has in flight.
 const parallelLookups = 16
 
 // Pod is how one pod stands.
@@ -62,6 +63,7 @@ func (c *Cluster) Pod(ctx context.Context, target Target) (Pod, error) {
 		}
 		owner, err := c.ownerOf(ctx, pod)
 		described := []Pod{c.describePod(pod, owner)}
+		c.explainTroubles(ctx, described, []*corev1.Pod{pod})
 		c.measure(ctx, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
 		return described[0], err
 	})
@@ -79,12 +81,29 @@ func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 		}
 		pods, err := c.podsOf(ctx, w)
 		var described []Pod
-		for _, pod := range podhealth.WorstFirst(pods, time.Now()) {
+		pods = podhealth.WorstFirst(pods, time.Now())
+		for _, pod := range pods {
 			described = append(described, c.describePod(pod, w))
 		}
+		c.explainTroubles(ctx, described, pods)
 		c.measure(ctx, described, metav1.ListOptions{LabelSelector: w.selector})
+		unwell := slices.DeleteFunc(slices.Clone(described), func(pod Pod) bool { return pod.Healthy })
+		described = append(unwell, slices.DeleteFunc(described, func(pod Pod) bool { return !pod.Healthy })...)
 		return described, err
 	})
+}
+
+// explainTroubles improves, from their events, on the troubles of the first few pods that need it. Described[i] describes pods[i].
+func (c *Cluster) explainTroubles(ctx context.Context, described []Pod, pods []*corev1.Pod) {
+	now, left := time.Now(), parallelLookups
+	var lookups sync.WaitGroup
+	for i, pod := range pods {
+		if found := podhealth.Examine(pod, now); found.NeedsEvents && left > 0 {
+			left--
+			lookups.Go(func() { described[i].Trouble = podhealth.Explain(pod, found, c.podEvents(ctx, pod), now).Cause })
+		}
+	}
+	lookups.Wait()
 }
 
 // FindPods returns the pods of exactly that name in the given namespaces, or in all if that is nil.
@@ -161,7 +180,8 @@ func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
 		Node:     pod.Spec.NodeName,
 		Created:  pod.CreationTimestamp.Time,
 	}
-	described.Trouble = podhealth.Examine(pod, time.Now()).Cause
+	described.blame(podhealth.Examine(pod, time.Now()))
+	described.blame(podhealth.ExamineResize(pod))
 	if owner != nil {
 		described.Owner = ptr.To(owner.target)
 		described.Spared, described.Outage = sparedBy(owner, pod), owner.strategy().name == strategyRecreate
@@ -175,6 +195,13 @@ func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
 		described.Containers = append(described.Containers, Container{Name: container.Name, Sidecar: sidecar, Resources: resources})
 	}
 	return described
+}
+
+// blame marks the pod as unwell if there is a trouble. The first one stands.
+func (p *Pod) blame(found podhealth.Trouble) {
+	if found.Kind != podhealth.None && p.Trouble == "" {
+		p.Healthy, p.Trouble = false, found.Cause
+	}
 }
 
 func sparedBy(owner *workload, pod *corev1.Pod) string {

@@ -99,7 +99,8 @@ type Watch struct {
 	// Deadline is when to give up on a change that is still Working or Stalled.
 	Deadline time.Time
 	// Linger is until when a change that is Done stays under watch, by the actions that something
-	// else could undo.
+	// else could undo. Within minutes of the write, pods that keep crashing turn it to Stalled.
+	// With any Linger, a rollout that is Paused and a resize that is Infeasible stay under watch until that ends, for up to a day.
 	Linger time.Time
 	// Last is the latest report of an earlier follower, if there was one.
 	Last Progress

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -89,7 +90,7 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 	}
 	if len(pinned.Each) == 0 {
 		r.Container = pinned.Container
-		plan.Change.Action, plan.Settled = r, r.describeSettled()
+		plan.Change.Action, plan.Settled = r, r.describeSettled(set)
 		return plan, nil
 	}
 	if set.owner != nil && set.target.Kind == KindPod {
@@ -117,11 +118,26 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 	return plan, nil
 }
 
-func (r Resize) describeSettled() string {
-	if wanted := r.wanted(); len(wanted) > 0 {
-		return "already at " + sizes.Describe(wanted)
+// describeSettled words a resize that has nothing to write. The spec may ask for a size that a node has not given.
+func (r Resize) describeSettled(set podSet) string {
+	wanted := r.wanted()
+	for _, pod := range set.pods[:min(len(set.pods), cmp.Or(r.Pods, len(set.pods)))] {
+		asked := wanted
+		if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return part.UID == pod.UID }); i >= 0 {
+			asked = r.Each[i].To
+		}
+		if gap := sizes.DescribeGap(asked, sizes.Applied(pod, r.Container)); gap != "" && podspec.Container(pod, r.Container).Name != "" {
+			state := ""
+			if pending := podhealth.CurrentCondition(pod, corev1.PodResizePending); pending != nil {
+				state = ": " + pending.Reason
+			}
+			return fmt.Sprintf("already asked for, but pod “%s” does not have that size%s%s", pod.Name, gap, state)
+		}
 	}
-	if r.Back {
+	switch {
+	case len(wanted) > 0:
+		return "already at " + sizes.Describe(wanted)
+	case r.Back:
 		return "already back, or replaced"
 	}
 	return "already at that size"

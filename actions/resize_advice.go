@@ -14,7 +14,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
-	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -127,21 +126,19 @@ func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) [
 	if lowered[0].Restarts {
 		fate = "the restarted container may run out of memory"
 	}
-	request := c.client.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", set.target.Namespace, "pods")
+	selection := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", set.target.Name).String()}
 	if set.owner != nil {
-		request.Param("labelSelector", set.owner.selector)
-	} else {
-		request.Param("fieldSelector", fields.OneTermEqualSelector("metadata.name", set.target.Name).String())
+		selection = metav1.ListOptions{LabelSelector: set.owner.selector}
 	}
-	readings, _ := readOptional[metricsv1beta1.PodMetricsList](ctx, request)
+	readings := c.useOf(ctx, set.target.Namespace, selection)
 
 	var over []string
 	var most int64
 	unknown := false
 	for _, part := range lowered {
-		if use, ok := memoryInUse(readings, part.Name, r.Container); !ok {
+		if reading, ok := readings[containerKey{part.Name, r.Container}]; !ok {
 			unknown = true
-		} else if use >= limit.In(part.To).Value() {
+		} else if use := reading.Memory().Value(); use >= limit.In(part.To).Value() {
 			over, most = append(over, part.Name), max(most, use)
 		}
 	}
@@ -153,17 +150,6 @@ func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) [
 		return []string{"Present memory use is not known. If it is above the new limit, " + fate + "."}
 	}
 	return nil
-}
-
-func memoryInUse(readings metricsv1beta1.PodMetricsList, pod, container string) (int64, bool) {
-	for _, reading := range readings.Items {
-		for _, measured := range reading.Containers {
-			if reading.Name == pod && measured.Name == container {
-				return measured.Usage.Memory().Value(), true
-			}
-		}
-	}
-	return 0, false
 }
 
 // verticalAutoscaler is the part of a VerticalPodAutoscaler that says what it may change.

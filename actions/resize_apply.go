@@ -20,6 +20,9 @@ import (
 // It outlasts the longest pause in a crash loop, which is often what a resize is to cure.
 const restartTimeout = 6 * time.Minute
 
+// reportInterval spaces the reports of a resize that writes to many pods. To a caller, silence looks like a write that hangs.
+const reportInterval = time.Second
+
 func (p PodResize) target(namespace string) Target {
 	return Target{Namespace: namespace, Kind: KindPod, Name: p.Name, UID: p.UID}
 }
@@ -86,6 +89,8 @@ type resizeRun struct {
 	// lines has an entry for each of resize.Each.
 	lines   []PodProgress
 	written bool
+	// told is when the run began, or last reported.
+	told time.Time
 	// refusal is the first that a pod met.
 	refusal *Refusal
 }
@@ -103,7 +108,7 @@ func (r Resize) apply(ctx context.Context, c *Cluster, plan Plan, report func(Pr
 	if err != nil {
 		return Receipt{}, err
 	}
-	run := &resizeRun{cluster: c, namespace: set.target.Namespace, resize: todo, report: report}
+	run := &resizeRun{cluster: c, namespace: set.target.Namespace, resize: todo, report: report, told: time.Now()}
 	for _, part := range todo.Each {
 		run.lines = append(run.lines, PodProgress{Name: part.Name, State: Working, Detail: "waiting its turn"})
 	}
@@ -121,6 +126,9 @@ func (run *resizeRun) writeAll(ctx context.Context) error {
 		case err == nil:
 			run.written = true
 			run.lines[i].Detail = "requested"
+			if time.Since(run.told) >= reportInterval {
+				run.tell()
+			}
 		case refusal == nil:
 			return err
 		case refusedByTransport(err):
@@ -171,6 +179,7 @@ func (run *resizeRun) tell() {
 	progress := summariseResize(slices.Clone(run.lines))
 	progress.State = Working
 	run.report(progress)
+	run.told = time.Now()
 }
 
 // awaitRestart keeps the pod's line current until it is ready at its new size, or will not be.

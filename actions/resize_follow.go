@@ -24,6 +24,8 @@ type resizeFollower struct {
 	owner *workload
 	// unwritten holds, by name, the lines of the pods that are known never to have been written.
 	unwritten map[string]PodProgress
+	// infeasible is set while a pod's spec asks for a size that its node will never give.
+	infeasible bool
 }
 
 func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
@@ -38,11 +40,12 @@ func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func
 	gauge := c.gaugeThrottling(ctx, r, watch)
 	defer gauge.stop()
 	watch.Linger = gauge.extend(watch)
-	what := watched{target: f.target, ownPods: f.target.Kind != KindPod, lingers: true}
+	what := watched{target: f.target, ownPods: f.target.Kind != KindPod, lingers: true, awaitsEndOf: Failed}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		progress := f.judge(now)
 		if progress.State != Done {
-			return progress, false
+			// Only the node's refusal has an end to wait for: it lasts until someone puts the spec back.
+			return progress, progress.State == Failed && !f.infeasible
 		}
 		note, final := gauge.read()
 		if note != "" {
@@ -98,6 +101,7 @@ func (f *resizeFollower) judge(now snapshot) Progress {
 		lines[i] = outcome.PodProgress
 		blocked[outcome.blocker] = append(blocked[outcome.blocker], part)
 	}
+	f.infeasible = len(blocked[blockedInfeasible]) > 0
 	progress := summariseResize(lines)
 	if progress.State == Deleted && !f.resize.Back && f.target.Kind != KindPod && f.inTemplate(set.owner) {
 		return Progress{State: Replaced, Summary: "made permanent: the template has this size now", Pods: lines, Overwritten: true}

@@ -3,7 +3,9 @@ package actions_test
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -42,6 +44,25 @@ func TestResizeRestartsOneAtATime(t *testing.T) {
 	// A second restart must not pass for a crash loop.
 	rig.complete(*plan.Inverse)
 	rig.expectCPU("100m/200m", "100m/200m", "100m/200m")
+}
+
+// To its caller, a write that is silent for long looks like one that hangs.
+func TestResizeReportsWhileTheServerIsSlow(t *testing.T) {
+	t.Parallel()
+	rig := newResizeRig(t)
+	plan := rig.plan(resizeCPU(rig.statefulSet(3, resizee{}), "150m"))
+	var written atomic.Int32
+	rig.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		if request.Method == http.MethodPatch && written.Add(1) == 1 {
+			time.Sleep(time.Second)
+		}
+		return next.RoundTrip(request)
+	})
+	midway := false
+	_, err := rig.cluster.Apply(t.Context(), plan, func(actions.Progress) { midway = midway || written.Load() < 3 })
+	if err != nil || !midway {
+		t.Errorf("apply: %v; reported before the last write: %t", err, midway)
+	}
 }
 
 func TestResizeCuresACrashLoop(t *testing.T) {
@@ -123,9 +144,11 @@ func TestResizeInfeasible(t *testing.T) {
 	if rig.Minor >= 36 {
 		rig.refuses(resizeCPU(db, "2"), actions.Invalid, "Infeasible", "never fit")
 	} else {
-		failed := rig.follow(rig.apply(rig.plan(resizeCPU(db, "2")))).reaches(actions.Failed, "")
+		following := rig.follow(lingering(rig.apply(rig.plan(resizeCPU(db, "2")))))
+		failed := following.reaches(actions.Failed, "")
 		rig.expectSaid([]string{failed.Pods[0].Detail}, "Infeasible", "CPU request 2 desired, 100m applied")
 		rig.complete(rig.offered(failed.Offers, "Put the spec back"))
+		following.endsIn(actions.Replaced, "")
 	}
 	rig.expectCPU("100m/200m")
 }

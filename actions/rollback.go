@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strconv"
 
-	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
+	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
 func init() { register[Rollback]() }
@@ -25,6 +25,9 @@ type Rollback struct {
 	Revision int64 `json:"revision,omitempty"`
 	// From and To are filled by planning, with digests of the two templates. A revision's number
 	// changes whenever it is restored, so it alone pins nothing.
+	//
+	// From without To makes it the remedy for that template. It is then refused once the template or its trouble is gone, and
+	// Revision zero means the one that last served.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
 	// ImageOnly restores only the tag or digest of each image, within its repository. Planning sets it where no more is allowed:
@@ -35,6 +38,10 @@ type Rollback struct {
 func (Rollback) name() string    { return "rollback" }
 func (Rollback) rights() []Right { return []Right{rightRollback} }
 
+func (r Rollback) offer(target Target) Offer {
+	return Offer{Label: "Roll back", Change: Change{Target: target, Action: r}}
+}
+
 func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
 	w, err := c.getWorkload(ctx, target)
 	if err != nil {
@@ -43,6 +50,11 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	revisions, err := c.revisionsOf(ctx, w)
 	if err != nil {
 		return Plan{}, err
+	}
+	if r.From != "" && r.To == "" {
+		if r.Revision, err = r.aimRemedy(ctx, c, w, revisions); err != nil {
+			return Plan{}, err
+		}
 	}
 	goal, err := r.choose(w, revisions)
 	if err != nil {
@@ -79,10 +91,45 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	restored := *w
 	restored.template = template
 	c.previewInto(&plan, &restored)
-	if err := c.warnOfBlockedRollback(ctx, &plan, w, goal); err != nil {
+	if err := c.warnOfPods(ctx, &plan, w, goal, revisions); err != nil {
 		return Plan{}, err
 	}
 	return plan, nil
+}
+
+// aimRemedy returns the number of the revision to return to, or refuses if there is nothing left to cure.
+func (r Rollback) aimRemedy(ctx context.Context, c *Cluster, w *workload, revisions []storedRevision) (int64, error) {
+	if podspec.Digest(w.template) != r.From {
+		return 0, &Refusal{
+			Reason: Conflict,
+			Cause:  fmt.Sprintf("%s no longer has the template that this button was to roll back: someone has rolled back or deployed since.", w.target),
+			Next:   "Nothing was written. Look at how it is now.",
+		}
+	}
+	s, err := c.surveyOf(ctx, w)
+	if err != nil {
+		return 0, err
+	}
+	well := countWhere(s.pods, func(pod *corev1.Pod) bool { return podhealth.Well(pod, s.now) })
+	if w.replicas > 0 && well >= w.replicas && rollout.Assess(w.apiObject).Phase == rollout.Complete {
+		return 0, &Refusal{
+			Reason: Conflict,
+			Cause:  fmt.Sprintf("%s is no longer in trouble: its rollout is complete, and its pods are ready.", w.target),
+			Next:   "Nothing was written. To roll back all the same, choose a revision from its history.",
+		}
+	}
+	if r.Revision != 0 {
+		return r.Revision, nil
+	}
+	goal, _, ok := lastServed(s, revisions)
+	if !ok {
+		return 0, &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("%s has no earlier revision that is likely to do better.", w.target),
+			Next:   "To roll back all the same, choose a revision from its history.",
+		}
+	}
+	return goal.number, nil
 }
 
 func (r Rollback) choose(w *workload, revisions []storedRevision) (storedRevision, error) {
@@ -133,16 +180,20 @@ func (r Rollback) holds(w *workload) error {
 	return nil
 }
 
-func (c *Cluster) warnOfBlockedRollback(ctx context.Context, plan *Plan, w *workload, goal storedRevision) error {
-	if !waitsForEveryPod(w) {
+// warnOfPods says what the pods of an unfinished rollout show: that another revision is the one that serves, or that one is in the way.
+func (c *Cluster) warnOfPods(ctx context.Context, plan *Plan, w *workload, goal storedRevision, revisions []storedRevision) error {
+	if !waitsForEveryPod(w) && rollout.Assess(w.apiObject).Phase == rollout.Complete {
 		return nil
 	}
-	pods, err := c.podsOf(ctx, w)
+	s, err := c.surveyOf(ctx, w)
 	if err != nil {
 		return err
 	}
-	for _, pod := range pods {
-		if podhealth.Live(pod) && !podhealth.Holds(pod, corev1.PodReady) && pod.Labels[appsv1.StatefulSetRevisionLabel] != goal.name {
+	if served, why, ok := lastServed(s, revisions); ok && served.predates(goal) && !podspec.SameButForRestart(served.template, goal.template) {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf("Revision %d may never have worked. %s", goal.number, why))
+	}
+	for _, pod := range s.pods {
+		if waitsForEveryPod(w) && podhealth.Live(pod) && !podhealth.Holds(pod, corev1.PodReady) && !goal.made(pod) {
 			plan.Warnings = append(plan.Warnings, blockedByPod(pod))
 			break
 		}
@@ -163,7 +214,7 @@ func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progr
 		if err != nil {
 			return nil, err
 		}
-		return replaceTemplate(r.restored(w, goal)), nil
+		return r.patch(w, goal), nil
 	})
 }
 

@@ -21,6 +21,19 @@ func (r Rollback) restored(w *workload, goal storedRevision) *corev1.PodTemplate
 	return goal.template
 }
 
+// patch also restores the revision's change-cause. The controller would otherwise label it with that of the release which it replaces.
+func (r Rollback) patch(w *workload, goal storedRevision) annotatedSpec {
+	patch := annotatedSpec{spec: replaceTemplate(r.restored(w, goal))}
+	switch {
+	case goal.changeCause == w.GetAnnotations()[changeCauseAnnotation]:
+	case goal.changeCause == "":
+		patch.annotations = map[string]*string{changeCauseAnnotation: nil}
+	default:
+		patch.annotations = map[string]*string{changeCauseAnnotation: &goal.changeCause}
+	}
+	return patch
+}
+
 // rehearse tries the rollback as a dry run, so that nobody confirms what admission would refuse. Where the policy opens only images, a
 // rollback that is not pinned yet narrows itself to those. It returns the one that passed.
 func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal storedRevision, mayNarrow bool) (Rollback, error) {
@@ -49,7 +62,7 @@ func (r Rollback) dryRun(ctx context.Context, c *Cluster, w *workload, goal stor
 	unconditional := *w
 	unconditional.apiObject = w.DeepCopyObject().(apiObject)
 	unconditional.SetResourceVersion("")
-	_, err := c.patchWorkload(ctx, &unconditional, replaceTemplate(r.restored(w, goal)), metav1.DryRunAll)
+	_, err := c.patchWorkload(ctx, &unconditional, r.patch(w, goal), metav1.DryRunAll)
 	err = explain(err, w.target)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Reason == Forbidden {
 		return nil

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
@@ -26,14 +28,14 @@ const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays
 // undone stays under watch once it is done.
 func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress), inForce func(*workload) bool) error {
 	target := watch.Plan.Change.Target
-	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.canRollBack(ctx, target)}
-	what := watched{target: target, ownPods: true, failedCreates: true}
+	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.rollbackCheck(ctx)}
+	what := watched{target: target, ownPods: true, failedCreates: true, awaitsEndOf: Paused}
 	var fate fateJudge
 	if action, ok := watch.Plan.Change.Action.(undoable); ok {
 		fate, what.lingers = action.fateJudge(ctx, c, watch), true
 	}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
-		if progress, stop := fate.judge(now, watch); progress.State != "" {
+		if progress, stop := fate.judge(now, watch); stop || progress.State != "" && !judge.relapsed(now) {
 			return progress, stop
 		}
 		if judge.receipt.Template == "" && now.workload != nil {
@@ -45,23 +47,38 @@ func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Pr
 	})
 }
 
-// canRollBack gives the benefit of the doubt: the rollback's own plan has the last word.
-func (c *Cluster) canRollBack(ctx context.Context, target Target) bool {
-	ctx, cancel := context.WithTimeout(ctx, firstLookTimeout)
-	defer cancel()
-	w, err := c.getWorkload(ctx, target)
-	if err != nil {
-		return true
+// rollbackCheck returns a test of whether there is a revision to return to. It reads the revisions again only when the rollout's
+// state has changed, and gives the benefit of the doubt: the rollback's own plan has the last word.
+func (c *Cluster) rollbackCheck(ctx context.Context) func(snapshot, State) bool {
+	var checkedIn State
+	var possible bool
+	return func(now snapshot, state State) bool {
+		if state != checkedIn {
+			ctx, cancel := context.WithTimeout(ctx, firstLookTimeout)
+			defer cancel()
+			revisions, err := c.revisionsOf(ctx, now.workload)
+			_, _, found := lastServed(now, revisions)
+			checkedIn, possible = state, found || err != nil
+		}
+		return possible
 	}
-	revisions, err := c.revisionsOf(ctx, w)
-	return err != nil || slices.ContainsFunc(revisions, func(stored storedRevision) bool { return Rollback{}.means(stored, w) })
 }
 
 // rolloutJudge judges one rollout.
 type rolloutJudge struct {
 	target      Target
 	receipt     Receipt
-	canRollBack bool
+	canRollBack func(snapshot, State) bool
+}
+
+// relapsed reports whether the pods of a rollout that was done have turned out to keep crashing. What else befalls them, and what does
+// so much later, is not this change's doing.
+func (j rolloutJudge) relapsed(now snapshot) bool {
+	w := now.workload
+	if w == nil || w.paused || w.observed < w.GetGeneration() || !j.receipt.onProbation(now) {
+		return false
+	}
+	return podspec.Digest(w.template) == j.receipt.Template && crashLoop(now, sortOutPods(now).isNew) != ""
 }
 
 func (j rolloutJudge) progress(now snapshot) Progress {
@@ -88,26 +105,27 @@ func (j rolloutJudge) progress(now snapshot) Progress {
 	case w.paused:
 		progress.State, progress.Offers = Paused, []Offer{Pause{Paused: false}.offer(j.target)}
 		return progress
-	case status.Phase == rollout.Complete:
+	case status.Phase == rollout.Complete && crashLoop(now, pods.isNew) == "":
 		progress.State, progress.Ready = Done, status.Due
 		progress.Summary = fmt.Sprintf("%d/%d ready", w.replicas, w.replicas)
 		return progress
 	case status.Phase != rollout.Unobserved:
-		progress.Cause = j.stallCause(now, status, pods)
+		progress.Cause, progress.Offers = j.stallCause(now, status, pods)
 		if progress.Cause != "" {
 			progress.State = Stalled
 		}
 	}
-	if j.target.Kind.Can(Pausable) {
+	if j.target.Kind.Can(Pausable) && (progress.State == Working || w.updated < max(w.existing, w.replicas)) {
 		progress.Offers = append(progress.Offers, Pause{Paused: true}.offer(j.target))
 	}
-	if j.canRollBack {
-		progress.Offers = append(progress.Offers, Offer{Label: "Roll back", Change: Change{Target: j.target, Action: Rollback{}}})
+	if j.canRollBack(now, progress.State) {
+		progress.Offers = append(progress.Offers, Rollback{From: j.receipt.Template}.offer(j.target))
 	}
 	return progress
 }
 
-func (j rolloutJudge) stallCause(now snapshot, status rollout.Status, pods rolloutPods) string {
+// stallCause also returns the offer that clears the way, if there is one.
+func (j rolloutJudge) stallCause(now snapshot, status rollout.Status, pods rolloutPods) (string, []Offer) {
 	w := now.workload
 	// An old pod's trouble is what the rollout is there to cure, unless the pod is in the way.
 	waitsForExit := !w.target.Kind.has(kinds.UsesReplicaSets) || w.strategy().name == strategyRecreate
@@ -117,18 +135,28 @@ func (j rolloutJudge) stallCause(now snapshot, status rollout.Status, pods rollo
 		}
 		return pods.isNew(pod)
 	}
-	if cause := stallCause(now, j.receipt, matters); cause != "" {
-		return cause
+	if cause := cmp.Or(stallCause(now, j.receipt, matters), crashLoop(now, pods.isNew)); cause != "" {
+		return cause, nil
 	}
 	if status.Phase == rollout.Manual {
-		return waitsForDeletion
+		return waitsForDeletion, nil
 	}
 	for _, pod := range now.pods {
-		if podhealth.Examine(pod, now.now).Stuck && podhealth.Live(pod) && waitsForEveryPod(w) {
-			return blockedByPod(pod)
+		if waitsForEveryPod(w) && podhealth.Live(pod) && now.examine(pod).Stuck {
+			return blockedByPod(pod), deletionOffer(w, pod)
 		}
 	}
-	return missedDeadline(w, pods.newSet)
+	return missedDeadline(w, pods.newSet), nil
+}
+
+// deletionOffer offers to delete an outdated pod that holds up a rollout, unless it would come back as it is.
+func deletionOffer(w *workload, pod *corev1.Pod) []Offer {
+	const longestName = 40
+	if sparedBy(w, pod) != "" {
+		return nil
+	}
+	deletion := Change{Target: w.sibling(KindPod, pod), Action: DeletePod{}}
+	return []Offer{{Label: "Delete " + phrase.Shorten(pod.Name, longestName), Change: deletion}}
 }
 
 // waitsForEveryPod reports whether one unready pod, even an outdated one, holds up the rollout.

@@ -60,6 +60,22 @@ func TestRolloutEndings(t *testing.T) {
 	}
 }
 
+func TestAPauseIsWatchedPastTheDeadline(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	web := r.slowRollout()
+	watch := r.write(web, actions.Observe{})
+	r.patch(web, `{"spec":{"paused":true}}`)
+	watch.Receipt.At = time.Now().Add(-2 * time.Hour)
+	watch.Deadline = watch.Receipt.At.Add(time.Hour)
+	trail := r.follow(lingering(watch))
+	trail.reaches(actions.Paused, "")
+	r.patch(web, `{"spec":{"paused":false}}`)
+	trail.reaches(actions.Working, "0/2")
+	r.remove(web)
+	trail.endsIn(actions.Deleted, "")
+}
+
 func TestFollowingEndsAtTheDeadline(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -51,13 +51,21 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	}
 	if from == s.To {
 		plan.Settled = fmt.Sprintf("already at %d", from)
+		if w.ready < from {
+			plan.Settled = fmt.Sprintf("already set to %d, but only %d/%[1]d pods are ready", from, w.ready)
+		}
 		return plan, nil
 	}
 	if err := s.holds(w.target, from); err != nil {
 		return Plan{}, err
 	}
+	if s.To == 0 {
+		if err := c.refuseOwnEnd(ctx, w); err != nil {
+			return Plan{}, err
+		}
+	}
 	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
-	plan.Warnings = scaleDownWarnings(w, s.To)
+	plan.Warnings = countWarnings(w, s.To)
 	plan.Confirm = len(plan.Warnings) > 0
 	c.warnOfScaleQuota(ctx, &plan, w, s.To, quotas)
 	if from <= MaxReplicas {
@@ -99,21 +107,6 @@ func (s Scale) holds(target Target, found int32) error {
 		Cause:  fmt.Sprintf("Someone scaled %s in the meantime: expected %d, found %d.", target, *s.From, found),
 		Next:   "Nothing was written. Choose again from the present count.",
 	}
-}
-
-// scaleDownWarnings names each consequence that a person should confirm.
-func scaleDownWarnings(w *workload, to int32) []string {
-	var warnings []string
-	switch {
-	case to == 0:
-		warnings = append(warnings, fmt.Sprintf("Every pod stops, and “%s” serves nothing until someone scales it up.", w.target.Name))
-	case 2*to < w.replicas:
-		warnings = append(warnings, fmt.Sprintf("%d of %d pods stop, which leaves less than half of the capacity.", w.replicas-to, w.replicas))
-	}
-	if claims := claimsLost(w, w.replicas, to); claims != "" {
-		warnings = append(warnings, "Scaling down deletes the volume claims "+claims+". Scaling up again does not bring their data back.")
-	}
-	return warnings
 }
 
 // claimsLost names the volume claims that scaling between these counts deletes, if any.

@@ -1,9 +1,11 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,6 +17,9 @@ import (
 func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	scalers := scaleWitness{cluster: c, watch: watch}
 	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true, targetOnlyOnceDone: true}
+	added := func(pod *corev1.Pod) bool {
+		return !pod.CreationTimestamp.Time.Before(watch.Receipt.At.Truncate(time.Second))
+	}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:
@@ -27,8 +32,8 @@ func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 			progress := s.judgeOverride(now, holders)
 			progress.Overwritten = true
 			return progress, true
-		case now.last.State == Done:
-			return now.last, false // What befalls the pods later is not this change's doing.
+		case now.last.State == Done && (!watch.Receipt.onProbation(now) || crashLoop(now, added) == ""):
+			return now.last, false // What else befalls the pods is not this change's doing.
 		}
 		return s.judgePods(now, watch.Receipt), false
 	})
@@ -54,17 +59,18 @@ func (s Scale) judgePods(now snapshot, receipt Receipt) Progress {
 	if surplus > 0 {
 		progress.Summary += fmt.Sprintf(", %d to stop", surplus)
 	}
+	every := func(*corev1.Pod) bool { return true }
 	switch {
 	case w.observed < w.GetGeneration():
 	case ready == s.To && surplus <= 0:
-		progress.State = Done
+		progress.State, progress.Cause = Done, crashLoop(now, every)
 	case surplus > 0 && !receipt.hadTimeToAct(now):
 		// A pod in trouble is the first to go, and is about to.
 	default:
-		progress.Cause = stallCause(now, receipt, func(*corev1.Pod) bool { return true })
-		if progress.Cause != "" {
-			progress.State = Stalled
-		}
+		progress.Cause = cmp.Or(stallCause(now, receipt, every), crashLoop(now, every))
+	}
+	if progress.Cause != "" {
+		progress.State = Stalled
 	}
 	return progress
 }

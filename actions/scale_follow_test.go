@@ -39,6 +39,9 @@ func TestScaleStallsOnQuotaAndRecovers(t *testing.T) {
 			r.limitPods(2)
 			trail := r.follow(r.write(web, actions.Scale{To: 3}))
 			trail.reaches(actions.Stalled, "2/3 ready Pods cannot be created: exceeded quota: small")
+			if settled := r.plan(web, actions.Scale{To: 3}).Settled; settled != "already set to 3, but only 2/3 pods are ready" {
+				t.Errorf("Settled = %q", settled)
+			}
 			r.limitPods(9)
 			r.patch(web, `{"spec":{"minReadySeconds":1}}`) // Spares the test the controller's back-off.
 			trail.endsIn(actions.Done, "3/3 ready")
@@ -64,6 +67,22 @@ func TestScaleStallsOnPodTrouble(t *testing.T) {
 			trail.endsIn(actions.Deleted, "the Deployment was deleted")
 		})
 	}
+}
+
+func TestScaleThatWasDoneTurnsAndRecovers(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.NeedsSimulator()
+	db := r.run(actions.KindStatefulSet, "db", "replicas: 0")
+	trail := r.follow(lingering(r.write(db, actions.Scale{To: 1})))
+	trail.reaches(actions.Done, "1/1 ready")
+	(&resizeRig{r}).patchPod("db-0", `{"metadata":{"annotations":{"sandbox.deckhand.dev/exit-code":"5"}}}`)
+	trail.reaches(actions.Stalled, "exit code 5")
+	r.must(r.Client.CoreV1().Pods(r.Name).Delete(t.Context(), "db-0", metav1.DeleteOptions{}))
+	kubetest.Eventually(t, "Done again", func() bool {
+		reports, _ := trail.snapshot()
+		return reports[len(reports)-1].State == actions.Done
+	})
 }
 
 func TestScaleIsPutBackByAnApplyLoop(t *testing.T) {

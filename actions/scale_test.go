@@ -110,6 +110,7 @@ func TestScaleChangesOnlyWhatWasSeen(t *testing.T) {
 	r.patch(web, `{"spec":{"replicas":8}}`)
 	r.refuseApply(plan, actions.Conflict, "expected 3, found 8")
 	r.refusePlan(web, plan.Change.Action, actions.Conflict, "expected 3, found 8")
+	r.WaitReady("deployment", "web")
 	if settled := r.plan(web, actions.Scale{From: new(int32(3)), To: 8}).Settled; settled != "already at 8" {
 		t.Errorf("Settled = %q", settled)
 	}

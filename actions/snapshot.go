@@ -30,8 +30,11 @@ type watched struct {
 	failedCreates bool
 	// lingers keeps a change that is Done under watch until [Watch.Linger].
 	lingers bool
-	// targetOnlyOnceDone lets go of all but the target once the change is Done. A timer may keep it under watch for days.
+	// targetOnlyOnceDone lets go of all but the target once the change is Done, unless it loses a ready pod while on probation.
+	// A timer may keep it under watch for days.
 	targetOnlyOnceDone bool
+	// awaitsEndOf is a verdict that a person is likely to end. A watch that lingers at all goes on through it.
+	awaitsEndOf State
 }
 
 // snapshot is what a follower knows at one moment. Its objects are shared, and must not be changed.
@@ -49,6 +52,8 @@ type snapshot struct {
 	failedCreates []*corev1.Event
 	// last is the latest report, or [Watch.Last].
 	last Progress
+	// explainer is nil outside a follower.
+	explainer *explainer
 }
 
 // watchPools are the caches that a cluster's followers share: however many follow a workload, its pods are watched once.
@@ -182,7 +187,7 @@ func (s *subscriptions) forbidden() error {
 	return err
 }
 
-// keepOnlyTarget lets go of the rest for good.
+// keepOnlyTarget lets go of the rest.
 func (s *subscriptions) keepOnlyTarget() {
 	for _, subscription := range s.pods {
 		subscription.Close()

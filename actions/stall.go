@@ -18,26 +18,59 @@ const reactionTime = 5 * time.Second
 
 func (r Receipt) hadTimeToAct(now snapshot) bool { return now.now.Sub(r.At) > reactionTime }
 
+// probation is how long after a write a crash loop is still its doing, though the change was Done. Without a readiness probe, a pod
+// is ready from its start to its first crash.
+const probation = 10 * time.Minute
+
+func (r Receipt) onProbation(now snapshot) bool { return now.now.Sub(r.At) < probation }
+
+// crashLoop says why one of the pods that matter keeps crashing, even if it is ready just now, or nothing.
+func crashLoop(now snapshot, matters func(*corev1.Pod) bool) string {
+	cause := ""
+	for _, pod := range now.pods {
+		if !podhealth.Live(pod) || !matters(pod) {
+			continue
+		}
+		switch found := podhealth.Examine(pod, now.now); {
+		case found.Kind != podhealth.Crash && found.Kind != podhealth.OutOfMemory:
+		case found.Stuck:
+			return now.examine(pod).Cause
+		case now.last.State == Stalled:
+			cause = now.last.Cause // A pod that has just started again has yet to show that it is cured.
+		}
+	}
+	return cause
+}
+
 func workloadDeleted(target Target) Progress {
 	return Progress{State: Deleted, Summary: "the " + string(target.Kind) + " was deleted", Overwritten: true}
+}
+
+// creationFailure says why the controller cannot create the workload's pods, or nothing.
+func creationFailure(now snapshot, receipt Receipt) string {
+	message := refusedCreation(now, receipt)
+	if message == "" {
+		return ""
+	}
+	// What comes before names a pod that never existed, and differs with every try.
+	if _, reason, found := strings.Cut(message, " is forbidden: "); found {
+		message = reason
+	}
+	return "Pods cannot be created: " + strings.TrimSuffix(phrase.Shorten(message, phrase.MaxQuote), ".") + "."
 }
 
 // stallCause says why the snapshot's workload will not get its pods by itself, or nothing. Only the
 // pods that matter are looked at.
 func stallCause(now snapshot, receipt Receipt, matters func(*corev1.Pod) bool) string {
-	if message := refusedCreation(now, receipt); message != "" {
-		// What comes before names a pod that never existed, and differs with every try.
-		if _, reason, found := strings.Cut(message, " is forbidden: "); found {
-			message = reason
-		}
-		return "Pods cannot be created: " + strings.TrimSuffix(phrase.Shorten(message, phrase.MaxQuote), ".") + "."
+	if cause := creationFailure(now, receipt); cause != "" {
+		return cause
 	}
 	for _, pod := range now.pods {
 		// A pod that has ended is replaced, though its record may stay for days.
 		if !matters(pod) || !podhealth.Live(pod) && pod.DeletionTimestamp == nil {
 			continue
 		}
-		if found := podhealth.Examine(pod, now.now); found.Stuck {
+		if found := now.examine(pod); found.Stuck {
 			return found.Cause
 		}
 	}

@@ -48,7 +48,7 @@ func (j fateJudge) judge(now snapshot, watch Watch) (progress Progress, stop boo
 	case verdict == undone && !byDeckhand(by, watch.Plan):
 		return Progress{State: PutBack, Summary: "put back as it was", Overwritten: true}, true
 	case now.last.State == Done:
-		return now.last, verdict != stands // What befalls the pods later is not this change's doing.
+		return now.last, verdict != stands
 	}
 	return Progress{}, false
 }

@@ -5,6 +5,10 @@ import (
 	"errors"
 	"reflect"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
 
 const (
@@ -12,14 +16,16 @@ const (
 	rejudgeInterval = time.Second
 	// firstLookTimeout is how long a follower that starts after its deadline gets for one look.
 	firstLookTimeout = 10 * time.Second
+	// longestWait is how long after its write a change stays under watch while it waits for a person, as a paused rollout does.
+	longestWait = 24 * time.Hour
 )
 
 // watchUntil calls judge on every change in what is watched, and reports each result that differs from
 // the last. A result with no State is not reported.
 //
 // Working and Stalled keep it watching until [Watch.Deadline], if there is one; Working then
-// becomes Unwatched. Done keeps it watching if what is watched lingers. Any other state ends it, and so
-// does a judge that returns stop, with any state but Working.
+// becomes Unwatched. Done keeps it watching if what is watched lingers. Any other state ends it, unless its
+// end is awaited, and so does a judge that returns stop, with any state but Working.
 func (c *Cluster) watchUntil(
 	ctx context.Context, watch Watch, what watched, report func(Progress), judge func(snapshot) (progress Progress, stop bool),
 ) error {
@@ -37,29 +43,37 @@ type follower struct {
 	watched watched
 	report  func(Progress)
 	last    Progress
+	// resumed is when a wait for a person last ended, if the change has a deadline.
+	resumed time.Time
 }
 
 // run fails only if ctx ends, or RBAC forbids a list.
 func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Progress, bool)) error {
 	what := f.watched
-	if f.needsOnlyTarget() {
+	if f.needsOnlyTarget(snapshot{}) {
 		what = watched{target: what.target}
 	}
 	subscribed := c.subscribe(what)
-	defer subscribed.close()
+	defer func() { subscribed.close() }()
+	events := &explainer{read: func(pod *corev1.Pod) []podhealth.Event { return c.podEvents(ctx, pod) }}
 	ticker := time.NewTicker(rejudgeInterval)
 	defer ticker.Stop()
 	lookBy := time.Now().Add(firstLookTimeout)
 	for ctx.Err() == nil {
 		if now, current := subscribed.look(); current {
-			lookBy, now.last = time.Time{}, f.last
+			lookBy, now.last, now.explainer = time.Time{}, f.last, events
 			progress, stop := judge(now)
 			f.tell(progress)
 			if stop || progress.State != "" && !f.goesOn() {
 				return ctx.Err()
 			}
-			if f.needsOnlyTarget() {
+			if f.needsOnlyTarget(now) {
 				subscribed.keepOnlyTarget()
+			} else if f.watched.ownPods && !subscribed.watched.ownPods {
+				narrow := subscribed
+				subscribed = c.subscribe(f.watched)
+				narrow.close()
+				continue
 			}
 		} else if err := subscribed.forbidden(); err != nil {
 			return err
@@ -77,26 +91,42 @@ func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Pr
 	return ctx.Err()
 }
 
-func (f *follower) needsOnlyTarget() bool {
-	return f.watched.targetOnlyOnceDone && f.last.State == Done
+func (f *follower) needsOnlyTarget(now snapshot) bool {
+	suspect := now.workload != nil && now.workload.ready < now.workload.replicas && f.watch.Receipt.onProbation(now)
+	return f.watched.targetOnlyOnceDone && f.last.State == Done && !suspect
 }
 
 func (f *follower) tell(progress Progress) {
-	if progress.State != "" && !reflect.DeepEqual(progress, f.last) {
-		f.last = progress
-		f.report(progress)
+	if progress.State == "" || reflect.DeepEqual(progress, f.last) {
+		return
 	}
+	if f.awaitsPerson() && progress.State != f.last.State && !f.watch.Deadline.IsZero() {
+		// The wait does not count against the change, which gets its whole time again.
+		f.resumed = time.Now()
+	}
+	f.last = progress
+	f.report(progress)
+}
+
+func (f *follower) awaitsPerson() bool {
+	return f.last.State != "" && f.last.State == f.watched.awaitsEndOf && !f.watch.Linger.IsZero()
 }
 
 func (f *follower) goesOn() bool {
 	state := f.last.State
-	return state == Working || state == Stalled || state == Done && f.watched.lingers && time.Now().Before(f.watch.Linger)
+	lingers := state == Done && f.watched.lingers && time.Now().Before(f.watch.Linger)
+	return state == Working || state == Stalled || lingers || f.awaitsPerson()
 }
 
 // end is when to stop, as things stand. Zero is never.
 func (f *follower) end() time.Time {
-	if f.last.State == Done && !f.watch.Linger.IsZero() {
+	switch {
+	case f.last.State == Done && !f.watch.Linger.IsZero():
 		return f.watch.Linger
+	case f.awaitsPerson():
+		return f.watch.Receipt.At.Add(longestWait)
+	case !f.resumed.IsZero():
+		return f.resumed.Add(f.watch.Deadline.Sub(f.watch.Receipt.At))
 	}
 	return f.watch.Deadline
 }

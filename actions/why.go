@@ -1,14 +1,15 @@
 package actions
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/utils/ptr"
 
@@ -19,15 +20,14 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
-// maxWarnings bounds the events that a diagnosis quotes.
-const maxWarnings = 2
-
 // Diagnosis says why a workload or a pod is unwell.
 type Diagnosis struct {
 	Healthy bool
-	// Cause is a sentence or two. For a healthy target it says that nothing is wrong.
+	// Cause is a sentence or two. For a healthy target it says that nothing is wrong, and Evidence says what was checked.
 	Cause    string
 	Evidence []string
+	// Since is the earliest sign of the trouble that the cluster still has, or zero.
+	Since time.Time
 	// Pod is the one to look at, if there is one. Crashed is set if its previous log would help, and
 	// NeverRan if it has no log at all.
 	Pod               *Target
@@ -63,58 +63,30 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 
 // survey reads a workload with its ReplicaSets and pods, worst first.
 func (c *Cluster) survey(ctx context.Context, target Target) (snapshot, error) {
-	s := snapshot{now: time.Now()}
-	var err error
-	s.workload, err = c.getWorkload(ctx, target)
+	w, err := c.getWorkload(ctx, target)
 	if err != nil {
-		return s, err
+		return snapshot{}, err
 	}
-	s.replicaSets, err = c.replicaSetsOf(ctx, s.workload)
-	if err != nil {
-		return s, err
-	}
-	pods, err := c.podsOf(ctx, s.workload)
-	s.pods = podhealth.WorstFirst(pods, s.now)
-	return s, err
+	return c.surveyOf(ctx, w)
 }
 
-func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) {
-	pod, err := c.livePod(ctx, target)
+func (c *Cluster) surveyOf(ctx context.Context, w *workload) (snapshot, error) {
+	// The pods come first, so that each one's ReplicaSet is in the later list.
+	pods, err := c.listPods(ctx, w.target.Namespace, metav1.ListOptions{LabelSelector: w.selector})
 	if err != nil {
-		return Diagnosis{}, err
+		return snapshot{}, err
 	}
-	owner, err := c.ownerOf(ctx, pod)
-	if err != nil {
-		return Diagnosis{}, err
-	}
-	if c.describePod(pod, nil).Healthy {
-		d := Diagnosis{Healthy: true, Cause: "Nothing is wrong with this pod now.", Pod: ptr.To(c.podTarget(pod))}
-		d.noteRestarts(pod)
-		d.weighResizes(pod)
-		return d, nil
-	}
-	s := snapshot{now: time.Now()}
-	if owner != nil {
-		if s, err = c.survey(ctx, owner.target); err != nil {
-			return Diagnosis{}, err
-		}
-	}
-	return c.diagnosePod(ctx, pod, s), nil
+	s := snapshot{now: time.Now(), workload: w}
+	s.replicaSets, err = c.replicaSetsOf(ctx, w)
+	s.pods = podhealth.WorstFirst(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !w.controls(pod, s.replicaSets) }), s.now)
+	return s, err
 }
 
 func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 	w := s.workload
 	// The record of a failed pod says nothing of a workload that has since replaced it.
 	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodFailed && w.ready >= w.replicas })
-	var ready, active int32
-	for _, pod := range s.pods {
-		if podhealth.Serving(pod) {
-			ready++
-		}
-		if podhealth.Live(pod) {
-			active++
-		}
-	}
+	ready, active := countWhere(s.pods, podhealth.Serving), countWhere(s.pods, podhealth.Live)
 	refused := ""
 	if active < wantedPods(s) {
 		refused = c.whyNoPods(ctx, s)
@@ -138,12 +110,8 @@ func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 	case w.replicas == 0:
 		d = Diagnosis{Healthy: true, Cause: "It is meant to have no pods."}
 	default:
-		d = Diagnosis{Healthy: true, Cause: "Nothing is wrong: " + count + "."}
-		if d.noteRestarts(s.pods[0]); d.Crashed {
-			d.Pod = ptr.To(c.podTarget(s.pods[0]))
-		}
+		d = c.diagnoseServing(ctx, "Nothing is wrong: "+count+".", w.target, s.pods, metav1.ListOptions{LabelSelector: w.selector})
 	}
-	d.weighResizes(s.pods...)
 	c.weighAutoscalers(ctx, w, &d)
 	if !d.Healthy {
 		if ready >= w.replicas && active > ready {
@@ -155,6 +123,15 @@ func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 		d.Evidence = append(d.Evidence, "Its rollout is paused.")
 	}
 	return d
+}
+
+func countWhere(pods []*corev1.Pod, counts func(*corev1.Pod) bool) (n int32) {
+	for _, pod := range pods {
+		if counts(pod) {
+			n++
+		}
+	}
+	return n
 }
 
 // diagnoseManual explains a rollout that waits for people, and offers the next pod to go.
@@ -177,19 +154,7 @@ func (c *Cluster) whyNoPods(ctx context.Context, s snapshot) string {
 		// Events only explain. Without them, the diagnosis says less.
 		s.failedCreates, _ = c.lastEvents(ctx, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
 	}
-	return stallCause(s, Receipt{}, func(*corev1.Pod) bool { return false })
-}
-
-// weighResizes makes a resize that is stuck the cause, if nothing else is wrong.
-func (d *Diagnosis) weighResizes(pods ...*corev1.Pod) {
-	for _, pod := range pods {
-		condition := cmp.Or(podhealth.CurrentCondition(pod, corev1.PodResizePending), podhealth.CurrentCondition(pod, corev1.PodResizeInProgress))
-		if d.Healthy && condition != nil && condition.Reason != "" {
-			d.Healthy = false
-			d.Cause = phrase.WithDetail(fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason),
-				condition.Message)
-		}
-	}
+	return creationFailure(s, Receipt{})
 }
 
 // weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.
@@ -197,81 +162,20 @@ func (c *Cluster) weighAutoscalers(ctx context.Context, w *workload, d *Diagnosi
 	found, _ := c.autoscalersOver(ctx, w) // They only explain, as events do.
 	for _, known := range found {
 		// A cache has no metrics.
-		live, target, err := c.getAutoscaler(ctx, Target{Namespace: known.Namespace, Kind: KindAutoscaler, Name: known.Name})
-		if err != nil {
+		live, target, err := c.getAutoscaler(ctx, w.sibling(KindAutoscaler, known))
+		if err != nil || hpa.Limited(live) == "" {
 			continue
 		}
-		autoscaler := DescribeAutoscaler(c.name, live)
-		if autoscaler.Limited == "" {
-			continue
-		}
-		finding := fmt.Sprintf("Autoscaler “%s” is %s.", live.Name, strings.TrimSuffix(autoscaler.Limited, "."))
+		finding := fmt.Sprintf("Autoscaler “%s” is %s.", live.Name, strings.TrimSuffix(hpa.Limited(live), "."))
 		if hpa.AtMaximum(live) && d.Healthy {
-			d.Healthy, d.Cause = false, finding+" The load calls for more replicas."
+			since := hpa.Condition(live, autoscalingv2.ScalingLimited).LastTransitionTime.Time
+			*d = Diagnosis{Cause: finding + " The load calls for more replicas.", Since: since}
 		} else {
 			d.Evidence = append(d.Evidence, finding)
 		}
 		if hpa.AtMaximum(live) {
-			d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(autoscaler.Load, ", ")))
-			d.Offers = append(d.Offers, editBoundsOffer(target))
+			d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(hpa.Load(live), ", ")))
+			d.Offers = append(append(d.Offers, raiseMaximum(target, live)...), editBoundsOffer(target))
 		}
 	}
-}
-
-// diagnosePod explains a pod that is not ready. The snapshot is its workload's, if it has one.
-func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s snapshot) Diagnosis {
-	found := podhealth.Examine(pod, s.now)
-	d := Diagnosis{Cause: found.Cause, Pod: ptr.To(c.podTarget(pod))}
-	d.NeverRan = !slices.ContainsFunc(podhealth.Statuses(pod), func(status corev1.ContainerStatus) bool {
-		return status.State.Running != nil || podhealth.LastExit(status) != nil
-	})
-	switch {
-	case found.Kind != podhealth.None:
-	case pod.DeletionTimestamp != nil:
-		d.Cause = "The pod is terminating, and is still within its time."
-	case pod.Status.Phase == corev1.PodRunning:
-		d.Cause = "The pod is running, but has not passed its readiness probe yet. It may still be starting."
-	default:
-		d.Cause = "The pod is still starting."
-	}
-	where := ""
-	if pod.Spec.NodeName != "" {
-		where = " on node " + pod.Spec.NodeName
-	}
-	d.Evidence = []string{fmt.Sprintf("Pod %s%s: %s.", pod.Name, where, podhealth.State(pod))}
-	d.noteRestarts(pod)
-	alike := 0
-	for _, other := range s.pods {
-		if found.Kind != podhealth.None && podhealth.Examine(other, s.now).Cause == found.Cause {
-			alike++
-		}
-	}
-	if alike > 1 {
-		d.Evidence = append(d.Evidence, fmt.Sprintf("%d pods have the same trouble.", alike))
-	}
-	d.Evidence = append(d.Evidence, c.warningsAbout(ctx, pod)...)
-	c.offerRemedies(ctx, pod, found, s, &d)
-	return d
-}
-
-func (d *Diagnosis) noteRestarts(pod *corev1.Pod) {
-	for _, status := range podhealth.Statuses(pod) {
-		if exit := status.LastTerminationState.Terminated; exit != nil && !d.Crashed {
-			d.Crashed = true
-			d.Evidence = append(d.Evidence, fmt.Sprintf("Container “%s” last ended with exit code %d (%s). Restarts: %d.",
-				status.Name, exit.ExitCode, cmp.Or(exit.Reason, "no reason given"), status.RestartCount))
-		}
-	}
-}
-
-// warningsAbout quotes the pod's latest warnings, one for each reason.
-func (c *Cluster) warningsAbout(ctx context.Context, pod *corev1.Pod) []string {
-	events, _ := c.ownEvents(ctx, pod) // They only explain.
-	var reasons, quoted []string
-	for _, event := range slices.Backward(events) {
-		if event.Type == corev1.EventTypeWarning && !slices.Contains(reasons, event.Reason) && len(quoted) < maxWarnings {
-			reasons, quoted = append(reasons, event.Reason), append(quoted, phrase.WithDetail("Event "+event.Reason, event.Message))
-		}
-	}
-	return quoted
 }

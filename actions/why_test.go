@@ -55,7 +55,7 @@ func TestWhyNamesEachCause(t *testing.T) {
 		drillWorkload(actions.KindDeployment, "unready", 1, "app:unready"),
 		drillWorkload(actions.KindDeployment, "idle", 0, "app:1"),
 		strings.Replace(drillWorkload(actions.KindDeployment, "huge", 1, "app:1"), "cpu: 10m", "cpu: 900", 1))
-	d.diagnosed(d.target(actions.KindDeployment, "memory"), "ran out of memory at its limit of 16Mi", "Resize")
+	d.diagnosed(d.target(actions.KindDeployment, "memory"), "ran out of memory at its limit of 16Mi", "Raise limit for 2 h", "Resize")
 	d.diagnosed(d.target(actions.KindDeployment, "image"), "cannot pull its image “app:missing”")
 	d.diagnosed(d.target(actions.KindDeployment, "unready"), "readiness probe")
 	d.diagnosed(d.target(actions.KindDeployment, "idle"), "meant to have no pods")
@@ -109,9 +109,9 @@ func TestWhyInfersALostNode(t *testing.T) {
 func TestWhySeesAnAutoscalersCeiling(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 6, "web:1"), drillAutoscaler(cpuMetric))
-	d.must(node.SetCPUDemand(t.Context(), d.Client, d.Name, "deployment", "web", "84m"))
-	diagnosis := d.diagnosed(d.target(actions.KindDeployment, "web"), "“auto” is at its maximum of 6", "Edit bounds")
-	d.expectSaid(diagnosis.Evidence, "6/6 pods are ready", "% of 60%")
+	d.must(node.SetCPUDemand(t.Context(), d.Client, d.Name, "deployment", "web", "200m"))
+	diagnosis := d.diagnosed(d.target(actions.KindDeployment, "web"), "“auto” is at its maximum of 6", "Raise max to 12 for 2 h", "Edit bounds")
+	d.expectSaid(diagnosis.Evidence, "6/6 pods are ready", "% (target 60%)")
 	plan := d.plan(diagnosis.Offers[0].Change.Target, diagnosis.Offers[0].Change.Action)
 	if diagnosis.Healthy || plan.Change.Target.Name != "auto" {
 		t.Errorf("the offer plans %+v", plan)

@@ -52,16 +52,27 @@ func sendOnce(request *rest.Request) *rest.Request {
 	return request.MaxRetries(0).UseProtobufAsDefault()
 }
 
+// annotatedSpec is a spec for [Cluster.patchWorkload] that also sets annotations of the workload itself. Nil removes one.
+type annotatedSpec struct {
+	spec        any
+	annotations map[string]*string
+}
+
 // patchWorkload merges spec, which must marshal to JSON, into the workload's own with a strategic
 // merge patch, on condition that w is still the stored version. It returns the result.
 func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryRun ...string) (*workload, error) {
-	type precondition struct {
-		ResourceVersion string `json:"resourceVersion,omitempty"`
+	var body struct {
+		Metadata struct {
+			ResourceVersion string             `json:"resourceVersion,omitempty"`
+			Annotations     map[string]*string `json:"annotations,omitempty"`
+		} `json:"metadata"`
+		Spec any `json:"spec"`
 	}
-	patch, err := json.Marshal(struct {
-		Metadata precondition `json:"metadata"`
-		Spec     any          `json:"spec"`
-	}{precondition{w.GetResourceVersion()}, spec})
+	body.Metadata.ResourceVersion, body.Spec = w.GetResourceVersion(), spec
+	if annotated, ok := spec.(annotatedSpec); ok {
+		body.Metadata.Annotations, body.Spec = annotated.annotations, annotated.spec
+	}
+	patch, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}

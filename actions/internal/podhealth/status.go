@@ -8,10 +8,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// serving reports whether the pod is ready and staying.
+// Serving reports whether the pod is ready and staying.
 func Serving(pod *corev1.Pod) bool {
 	return pod.DeletionTimestamp == nil && Holds(pod, corev1.PodReady)
 }
+
+// Well reports whether the pod serves, and is not merely between two crashes.
+func Well(pod *corev1.Pod, now time.Time) bool { return Serving(pod) && Examine(pod, now).Kind == None }
 
 // Live reports whether the pod has neither ended nor been told to.
 func Live(pod *corev1.Pod) bool {
@@ -75,6 +78,14 @@ func LastExit(status corev1.ContainerStatus) *corev1.ContainerStateTerminated {
 	return status.LastTerminationState.Terminated
 }
 
+// HasRun reports whether the container, or with no name any container, has ever run its command, and so has a log.
+func HasRun(pod *corev1.Pod, container string) bool {
+	return slices.ContainsFunc(Statuses(pod), func(status corev1.ContainerStatus) bool {
+		exit := LastExit(status)
+		return (container == "" || container == status.Name) && (status.State.Running != nil || exit != nil && !neverStarted(exit))
+	})
+}
+
 // Condition returns the pod's condition of that type, or an empty one.
 func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
 	for _, condition := range pod.Status.Conditions {
@@ -110,6 +121,7 @@ func WorstFirst(pods []*corev1.Pod, now time.Time) []*corev1.Pod {
 			found.Kind != None && found.Kind != Failed,
 			!Serving(pod) && pod.DeletionTimestamp == nil && found.Kind != Failed,
 			!Serving(pod),
+			ExamineResize(pod).Kind != None,
 			Restarts(pod) > 0,
 			true,
 		}, true)

@@ -1,20 +1,23 @@
-// Package podhealth says why a pod is unwell, from the pod alone. It does no I/O.
+// Package podhealth says why a pod is unwell. It does no I/O.
+//
+// [Examine] goes by the pod alone. Some causes are named only in events: where a trouble [Trouble.NeedsEvents], pass those to [Explain].
 package podhealth
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
-	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 const (
-	// minReadinessTimeout is the least time that a running container gets to become ready.
-	minReadinessTimeout = 30 * time.Second
+	// newNodeTimeout is how long a pod waits for room before it counts as stuck. A cluster autoscaler takes minutes to add a node.
+	newNodeTimeout = 5 * time.Minute
 	// TerminationTimeout is how long a pod may outlast its grace period.
 	TerminationTimeout = 30 * time.Second
 )
@@ -34,43 +37,70 @@ const (
 	NodeLost
 	Failed
 	Terminating
+	// NoRoom is a pod that is unschedulable only because the nodes are full.
+	NoRoom
+	// Volume is a volume that cannot be mounted, and Creating any other reason why the containers have not been created.
+	Volume
+	Creating
+	// StuckResize and CPUBound are troubles of a pod that serves. [Examine] never gives them.
+	StuckResize
+	CPUBound
 )
 
-// Trouble is what keeps one pod from serving.
+// InPod reports whether the fault lies in what the pod runs or asks for, so that another template could cure it.
+func (k Kind) InPod() bool {
+	return slices.Contains([]Kind{Crash, OutOfMemory, ImagePull, BadConfig, NotReady, Volume}, k)
+}
+
+// Trouble is what is wrong with one pod.
 type Trouble struct {
 	Kind Kind
-	// Cause is a sentence. It holds no pod name, counter or age, so it stays the same for as long as the trouble does.
+	// Cause is a sentence. It holds no counter or age, so it stays the same for as long as the trouble does.
 	Cause string
 	// Container names the container at fault, if one is.
 	Container string
 	// Stuck means that the trouble will not pass by itself.
 	Stuck bool
+	// Since is the earliest sign of it that is left, or zero. It may have begun before.
+	Since time.Time
+	// NeedsEvents means that the pod's events may name a better cause. It can be set where Kind is None.
+	NeedsEvents bool
+
+	// probe is the kind of probe for which the container is killed, if it is.
+	probe string
 }
 
 // Examine says what is wrong with a pod. It returns the zero Trouble for one that is well, or merely starting or stopping.
+// A pod can be Ready and in trouble: without a readiness probe, a container is ready between its crashes.
 func Examine(pod *corev1.Pod, now time.Time) Trouble {
 	if pod.DeletionTimestamp != nil {
 		return examineTerminating(pod, now)
 	}
-	if pod.Status.Phase == corev1.PodSucceeded || Holds(pod, corev1.PodReady) {
+	if pod.Status.Phase == corev1.PodSucceeded {
 		return Trouble{}
 	}
 	if scheduled := Condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
-		return examineUnscheduled(scheduled)
+		return examineUnscheduled(scheduled, now)
 	}
 	if pod.Status.Phase == corev1.PodFailed && pod.Status.Reason != "" {
 		return Trouble{Kind: Failed, Stuck: true, Cause: phrase.WithDetail("The pod has failed ("+pod.Status.Reason+")", pod.Status.Message)}
 	}
 	if nodeLost(pod) {
-		return Trouble{Kind: NodeLost, Stuck: true, Cause: fmt.Sprintf("Node “%s” is not ready.", pod.Spec.NodeName)}
+		return Trouble{Kind: NodeLost, Stuck: true, Since: unreadySince(pod), Cause: fmt.Sprintf("Node “%s” is not ready.", pod.Spec.NodeName)}
 	}
-	statuses := Statuses(pod)
-	for _, status := range statuses {
-		if found := examineContainer(pod, status, now); found.Kind != None {
-			return found
+	var worst Trouble
+	for _, status := range Statuses(pod) {
+		if found := examineContainer(pod, status, now); worst.Kind == None || found.Stuck && !worst.Stuck {
+			worst = found
 		}
 	}
-	return examineReadiness(pod, statuses, now)
+	switch {
+	case worst.Kind != None, Holds(pod, corev1.PodReady):
+		return worst
+	case pod.Status.Phase == corev1.PodRunning:
+		return examineReadiness(pod, now)
+	}
+	return examineCreation(pod, now)
 }
 
 func examineTerminating(pod *corev1.Pod, now time.Time) Trouble {
@@ -82,123 +112,64 @@ func examineTerminating(pod *corev1.Pod, now time.Time) Trouble {
 	if len(pod.Finalizers) > 0 {
 		cause = phrase.WithDetail("The pod is stuck terminating, held by finalizers", strings.Join(pod.Finalizers, ", "))
 	}
-	return Trouble{Kind: Terminating, Stuck: true, Cause: cause}
-}
-
-func examineUnscheduled(scheduled corev1.PodCondition) Trouble {
-	switch scheduled.Reason {
-	case corev1.PodReasonUnschedulable:
-		// What follows the nodes' reasons is the scheduler's own bookkeeping.
-		reasons, _, _ := strings.Cut(scheduled.Message, " preemption:")
-		reasons, _, _ = strings.Cut(reasons, " no new claims to deallocate")
-		// A new pod is often looked at before its claims are bound.
-		stuck := !strings.Contains(reasons, "unbound immediate PersistentVolumeClaims")
-		return Trouble{Kind: Unschedulable, Stuck: stuck, Cause: phrase.WithDetail("The pod is unschedulable", reasons)}
-	case corev1.PodReasonSchedulingGated:
-		return Trouble{Kind: Unschedulable, Cause: "The pod is held back by a scheduling gate."}
-	}
-	return Trouble{}
+	return Trouble{Kind: Terminating, Stuck: true, Since: pod.DeletionTimestamp.Time, Cause: cause}
 }
 
 // nodeLost infers a silent node from the pod alone. The node controller takes Ready away and
-// touches nothing else, whereas a kubelet keeps Ready in step with ContainersReady.
+// touches nothing else, whereas a kubelet keeps Ready in step with ContainersReady, unless it names a readiness gate.
 func nodeLost(pod *corev1.Pod) bool {
 	ready := Condition(pod, corev1.PodReady)
 	if pod.Status.Reason == "NodeLost" || ready.Reason == "NodeNotReady" {
 		return true
 	}
-	return ready.Status == corev1.ConditionFalse && Holds(pod, corev1.ContainersReady) && closedGate(pod) == ""
+	gated := ready.Reason == "ReadinessGatesNotReady" || closedGate(pod) != ""
+	return ready.Status == corev1.ConditionFalse && Holds(pod, corev1.ContainersReady) && !gated
 }
 
-func closedGate(pod *corev1.Pod) corev1.PodConditionType {
-	for _, gate := range pod.Spec.ReadinessGates {
-		if !Holds(pod, gate.ConditionType) {
-			return gate.ConditionType
-		}
+func examineUnscheduled(scheduled corev1.PodCondition, now time.Time) Trouble {
+	found := Trouble{Kind: Unschedulable, Since: scheduled.LastTransitionTime.Time}
+	if scheduled.Reason == corev1.PodReasonSchedulingGated {
+		found.Cause = "The pod is held back by a scheduling gate."
+		return found
 	}
-	return ""
-}
-
-func examineContainer(pod *corev1.Pod, status corev1.ContainerStatus, now time.Time) Trouble {
-	if status.Ready {
+	if scheduled.Reason != corev1.PodReasonUnschedulable {
 		return Trouble{}
 	}
-	found := func(kind Kind, stuck bool, cause string) Trouble {
-		return Trouble{Kind: kind, Stuck: stuck, Container: status.Name, Cause: "Container “" + status.Name + "” " + cause}
-	}
-	spec := podspec.Container(pod, status.Name)
-	backingOff := false
-	if waiting := status.State.Waiting; waiting != nil {
-		switch waiting.Reason {
-		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
-			return found(ImagePull, true, "cannot pull its image “"+phrase.Shorten(spec.Image, phrase.MaxQuote)+"”.")
-		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
-			return found(BadConfig, true, phrase.WithDetail("cannot be started", waiting.Message))
-		case "CrashLoopBackOff":
-			backingOff = true
-		}
-	}
-	exit := LastExit(status)
-	if exit == nil {
-		if backingOff {
-			return found(Crash, true, "is in a crash loop.")
-		}
-		return Trouble{}
-	}
-	// Between its crashes a container runs. One that has run for long has left them behind.
-	if running := status.State.Running; running != nil && now.Sub(running.StartedAt.Time) > readinessTimeout(spec) {
-		return Trouble{}
-	}
-	if !backingOff && exit.ExitCode == 0 {
-		return Trouble{}
-	}
-	ended := pod.Status.Phase == corev1.PodFailed
-	stuck := backingOff || ended || status.RestartCount > 1
+	// The scheduler gives its reasons only as text. What follows those of the nodes is its own bookkeeping.
+	reasons, _, _ := strings.Cut(scheduled.Message, " preemption:")
+	reasons, _, _ = strings.Cut(reasons, " no new claims to deallocate")
+	says := func(words string) bool { return strings.Contains(reasons, words) }
+	found.Cause, found.Stuck = phrase.WithDetail("The pod is unschedulable", reasons), true
 	switch {
-	case exit.Reason == "OOMKilled":
-		if limit, ok := spec.Resources.Limits[corev1.ResourceMemory]; ok {
-			return found(OutOfMemory, stuck, "ran out of memory at its limit of "+limit.String()+".")
+	case says("unbound immediate PersistentVolumeClaims"):
+		found.Stuck = false // A new pod is often looked at before its claims are bound.
+	case says("Insufficient "), says("Too many pods"), says("no nodes available"):
+		found.Kind = NoRoom
+		if now.Sub(found.Since) < newNodeTimeout {
+			found.Cause, found.Stuck = phrase.WithDetail("The pod is unschedulable for now, and may be waiting for a new node", reasons), false
 		}
-		return found(OutOfMemory, stuck, "ran out of memory.")
-	case stuck && !ended:
-		return found(Crash, true, fmt.Sprintf("is in a crash loop, with exit code %d.", exit.ExitCode))
-	default:
-		return found(Crash, stuck, fmt.Sprintf("ended with exit code %d.", exit.ExitCode))
 	}
+	return found
 }
 
-func examineReadiness(pod *corev1.Pod, statuses []corev1.ContainerStatus, now time.Time) Trouble {
-	ready := Condition(pod, corev1.PodReady)
-	if pod.Status.Phase != corev1.PodRunning {
+// ExamineResize returns the trouble of a pod whose node will not, or cannot yet, apply a resize.
+func ExamineResize(pod *corev1.Pod) Trouble {
+	condition := cmp.Or(CurrentCondition(pod, corev1.PodResizePending), CurrentCondition(pod, corev1.PodResizeInProgress))
+	if condition == nil || condition.Reason == "" || !Live(pod) {
 		return Trouble{}
 	}
-	for _, status := range statuses {
-		running := status.State.Running
-		if status.Ready || running == nil || (status.Started != nil && !*status.Started) {
-			continue
-		}
-		if now.Sub(running.StartedAt.Time) > readinessTimeout(podspec.Container(pod, status.Name)) {
-			return Trouble{
-				Kind: NotReady, Stuck: true, Container: status.Name,
-				Cause: "Container “" + status.Name + "” is running, but failing its readiness probe.",
-			}
-		}
-	}
-	if gate := closedGate(pod); gate != "" && Holds(pod, corev1.ContainersReady) {
-		stuck := now.Sub(ready.LastTransitionTime.Time) > 2*minReadinessTimeout
-		return Trouble{Kind: NotReady, Stuck: stuck, Cause: fmt.Sprintf("The pod is waiting for its readiness gate “%s”.", gate)}
-	}
-	return Trouble{}
+	cause := fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason)
+	return Trouble{Kind: StuckResize, Stuck: true, Since: condition.LastTransitionTime.Time, Cause: phrase.WithDetail(cause, condition.Message)}
 }
 
-// readinessTimeout is how long a container may run before it is expected to be ready.
-func readinessTimeout(container corev1.Container) time.Duration {
-	var seconds, delay int64
-	for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
-		if probe != nil {
-			delay += int64(probe.InitialDelaySeconds)
-			seconds += int64(probe.PeriodSeconds) * int64(probe.FailureThreshold)
-		}
+// ExamineCPU returns the trouble of a container that uses all the CPU that its limit allows. Either list may lack CPU.
+func ExamineCPU(container string, limits, use corev1.ResourceList) Trouble {
+	// Use is an average, which stays a little below the limit however much is throttled.
+	const pinnedPercent = 95
+	limit := limits.Cpu()
+	if limit.IsZero() || 100*use.Cpu().MilliValue() < pinnedPercent*limit.MilliValue() {
+		return Trouble{}
 	}
-	return time.Duration(delay)*time.Second + max(minReadinessTimeout, time.Duration(seconds)*time.Second)
+	cause := fmt.Sprintf("Container “%s” is pinned at its CPU limit of %s, which slows it down.", container, limit)
+	return Trouble{Kind: CPUBound, Container: container, Cause: cause}
 }

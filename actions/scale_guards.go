@@ -1,0 +1,88 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+)
+
+// A count leaps when it grows both to over leapFactor times itself, and by over leapStep. That is more often a slip than meant.
+const (
+	leapFactor = 3
+	leapStep   = 10
+)
+
+// countWarnings names each consequence of taking the workload to that count which a person should confirm.
+func countWarnings(w *workload, to int32) []string {
+	warnings := slices.Concat(capacityWarning(w.target.Name, w.replicas, to), leapWarning("The count", w.replicas, to))
+	return append(warnings, claimsWarning(w, to)...)
+}
+
+func capacityWarning(workload string, from, to int32) []string {
+	switch {
+	case to == 0:
+		return []string{fmt.Sprintf("Every pod stops, and “%s” serves nothing until someone scales it up.", workload)}
+	case 2*int64(to) < int64(from):
+		return []string{fmt.Sprintf("%d of %d pods stop, which leaves less than half of the capacity.", from-to, from)}
+	}
+	return nil
+}
+
+func leapWarning(subject string, from, to int32) []string {
+	if int64(to) > leapFactor*int64(from) && to-from > leapStep {
+		return []string{fmt.Sprintf("%s leaps from %d to %d. Check that it is no slip.", subject, from, to)}
+	}
+	return nil
+}
+
+func claimsWarning(w *workload, to int32) []string {
+	if claims := claimsLost(w, w.replicas, to); claims != "" {
+		return []string{"Scaling down deletes the volume claims " + claims + ". Scaling up again does not bring their data back."}
+	}
+	return nil
+}
+
+// guardBounds has a person confirm new bounds that leap, or that force what a scale would ask about. It does the same for a CPU target
+// that may do nothing, because another target on CPU stays.
+func (c *Cluster) guardBounds(
+	ctx context.Context, plan *Plan, live *autoscalingv2.HorizontalPodAutoscaler, spec autoscalingv2.HorizontalPodAutoscalerSpec,
+) {
+	now, next := hpa.Summarize(live.Spec), hpa.Summarize(spec)
+	warnings := slices.Concat(leapWarning("The minimum", now.Min, next.Min), leapWarning("The maximum", now.Max, next.Max))
+	if next.Max < now.Max {
+		// The autoscaler's own count lags, and is all there is to go by where its workload cannot be read.
+		target, running := DescribeAutoscaler(c.name, live).Workload, live.Status.CurrentReplicas
+		if w, err := c.getWorkload(ctx, target); err == nil {
+			running, warnings = w.replicas, append(warnings, claimsWarning(w, next.Max)...)
+		}
+		warnings = append(capacityWarning(target.Name, running, next.Max), warnings...)
+	}
+	if others := hpa.OtherCPUTargets(spec.Metrics); len(others) > 0 && next.CPU != now.CPU && next.CPU != 0 {
+		warnings = append(warnings, fmt.Sprintf("It has another target on CPU, which stays: %s. Whichever asks for the most replicas wins, "+
+			"so that one may still rule. To change it, edit the manifest.", phrase.ListSome(others)))
+	}
+	plan.Warnings, plan.Confirm = append(plan.Warnings, warnings...), plan.Confirm || len(warnings) > 0
+}
+
+// refuseOwnEnd refuses to leave the workload without pods if Deckhand runs in one of them, since nobody could then undo that through it.
+func (c *Cluster) refuseOwnEnd(ctx context.Context, w *workload) error {
+	self := c.options.OwnPod
+	if self.Name == "" || self.Namespace != w.target.Namespace {
+		return nil
+	}
+	pods, err := c.podsOf(ctx, w)
+	if err != nil || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == self.Name }) {
+		return err
+	}
+	return &Refusal{
+		Reason: Invalid,
+		Cause:  w.target.String() + " is Deckhand itself. With no pod left, nobody could bring it back from here, and no timer would run.",
+		Next:   "To stop it, use kubectl or Helm.",
+	}
+}

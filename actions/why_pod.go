@@ -1,0 +1,149 @@
+package actions
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+)
+
+func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) {
+	pod, err := c.livePod(ctx, target)
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	s, target := snapshot{now: time.Now()}, c.podTarget(pod)
+	completed := pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil
+	if completed || podhealth.Serving(pod) && podhealth.Examine(pod, s.now).Kind == podhealth.None {
+		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()}
+		d := c.diagnoseServing(ctx, "Nothing is wrong with this pod now.", target, []*corev1.Pod{pod}, named)
+		d.Pod = &target
+		return d, nil
+	}
+	owner, err := c.ownerOf(ctx, pod)
+	if err == nil && owner != nil {
+		s, err = c.surveyOf(ctx, owner)
+	}
+	if err != nil {
+		return Diagnosis{}, err
+	}
+	return c.diagnosePod(ctx, pod, s), nil
+}
+
+// diagnoseServing looks for the troubles of pods that are ready, worst first, which the selection matches. If there are none, the cause
+// is allClear.
+func (c *Cluster) diagnoseServing(
+	ctx context.Context, allClear string, target Target, pods []*corev1.Pod, selection metav1.ListOptions,
+) Diagnosis {
+	for _, pod := range pods {
+		if found := podhealth.ExamineResize(pod); found.Kind != podhealth.None {
+			return Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(c.podTarget(pod))}
+		}
+	}
+	limited := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
+		return slices.ContainsFunc(resizableContainers(pod), func(each Container) bool { return !each.Resources.Limits.Cpu().IsZero() })
+	})
+	var use map[containerKey]corev1.ResourceList
+	if limited {
+		use = c.useOf(ctx, target.Namespace, selection)
+	}
+	pinned := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return examineCPU(pod, use).Kind == podhealth.None })
+	if len(pinned) > 0 {
+		found := examineCPU(pinned[0], use)
+		d := Diagnosis{Cause: found.Cause, Pod: new(c.podTarget(pinned[0])), Offers: sizeRemedies(target, pods, found)}
+		d.Evidence = describeReach(pinned[0], len(pinned))
+		return d
+	}
+
+	d := Diagnosis{Healthy: true, Cause: allClear, Evidence: []string{"Checked: readiness, recent crashes and resizes."}}
+	if len(use) > 0 {
+		d.Evidence = []string{"Checked: readiness, recent crashes, resizes and CPU use against its limit."}
+	} else if limited {
+		d.Evidence = append(d.Evidence, "Not checked: CPU use against its limit, as no metrics API gave it.")
+	}
+	if d.noteLastExit(pods[0], ""); d.Crashed {
+		d.Pod = new(c.podTarget(pods[0]))
+	}
+	return d
+}
+
+func examineCPU(pod *corev1.Pod, use map[containerKey]corev1.ResourceList) podhealth.Trouble {
+	for _, status := range podhealth.Statuses(pod) {
+		limits := ptr.Deref(status.Resources, podspec.Container(pod, status.Name).Resources).Limits
+		if found := podhealth.ExamineCPU(status.Name, limits, use[containerKey{pod.Name, status.Name}]); found.Kind != podhealth.None {
+			return found
+		}
+	}
+	return podhealth.Trouble{}
+}
+
+// diagnosePod explains a pod that is not ready, or keeps crashing. The snapshot is its workload's, if it has one.
+func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s snapshot) Diagnosis {
+	seen, events := podhealth.Examine(pod, s.now), c.podEvents(ctx, pod)
+	found := podhealth.Explain(pod, seen, events, s.now)
+	d := Diagnosis{Cause: found.Cause, Pod: new(c.podTarget(pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
+	switch {
+	case found.Kind != podhealth.None:
+		d.Since = found.Since
+	case pod.DeletionTimestamp != nil:
+		d.Cause = "The pod is terminating, and is still within its time."
+	case pod.Status.Phase == corev1.PodRunning:
+		d.Cause = "The pod is running, but has not passed its readiness probe yet. It may still be starting."
+	default:
+		d.Cause = "The pod is still starting."
+	}
+	alike := 0
+	for _, other := range s.pods {
+		if theirs := podhealth.Examine(other, s.now); seen.Kind != podhealth.None && theirs.Cause == seen.Cause {
+			alike++
+			if !theirs.Since.IsZero() && theirs.Since.Before(d.Since) {
+				d.Since = theirs.Since
+			}
+		}
+	}
+	d.Evidence = describeReach(pod, alike)
+	if podhealth.Serving(pod) {
+		d.Evidence = append(d.Evidence, "It is ready between its restarts, so it counts as ready now.")
+	}
+	if found.Container != "" && !d.NeverRan {
+		d.noteLastExit(pod, found.Container)
+	}
+	d.Evidence = append(d.Evidence, podhealth.Evidence(found, events)...)
+	c.offerRemedies(ctx, pod, found, s, &d)
+	return d
+}
+
+// describeReach says where the pod is, and how many pods have its trouble.
+func describeReach(pod *corev1.Pod, alike int) []string {
+	where := ""
+	if pod.Spec.NodeName != "" {
+		where = " on node " + pod.Spec.NodeName
+	}
+	reach := []string{fmt.Sprintf("Pod %s%s: %s.", pod.Name, where, podhealth.State(pod))}
+	if alike > 1 {
+		reach = append(reach, fmt.Sprintf("%d pods have the same trouble.", alike))
+	}
+	return reach
+}
+
+// noteLastExit says how the container last ended, if it was restarted. With no name it takes the first such one that is meant to last.
+func (d *Diagnosis) noteLastExit(pod *corev1.Pod, container string) {
+	for _, status := range podhealth.Statuses(pod) {
+		meant := status.Name == container || container == "" && !podspec.RunsOnce(pod, status.Name)
+		if exit := podhealth.LastExit(status); meant && status.LastTerminationState.Terminated != nil {
+			d.Crashed = true
+			d.Evidence = append(d.Evidence, fmt.Sprintf("Container “%s” last ended with exit code %d (%s). Restarts: %d.",
+				status.Name, exit.ExitCode, cmp.Or(exit.Reason, "no reason given"), status.RestartCount))
+			return
+		}
+	}
+}
