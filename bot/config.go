@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -29,6 +30,8 @@ type Config struct {
 	Namespaces     []string
 	StateNamespace string
 	PrometheusURL  string
+	// OwnPod is the pod that the bot runs in, if it runs in that cluster. The bot refuses to leave its own workload without pods.
+	OwnPod types.NamespacedName
 	// Integrations are the add-ons and kinds that are switched on.
 	Integrations []actions.Integration
 	// ArgoCDNamespace and ImageRollbackOnly are as in [actions.Options].
@@ -77,6 +80,8 @@ func (c Config) clusters() []fleet.Spec {
 	return []fleet.Spec{{
 		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
 		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, PrometheusURL: c.PrometheusURL,
-		Options: actions.Options{Integrations: c.Integrations, ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly},
+		Options: actions.Options{
+			Integrations: c.Integrations, ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly, OwnPod: c.OwnPod,
+		},
 	}}
 }

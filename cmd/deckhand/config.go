@@ -30,6 +30,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		ClusterName:    cmp.Or(s.ClusterName, home.name, "kubernetes"),
 		Namespaces:     s.Namespaces.orNilForAll(),
 		StateNamespace: cmp.Or(string(s.StateNamespace), home.namespace),
+		OwnPod:         home.ownPod,
 
 		Integrations:      s.Integrations,
 		ArgoCDNamespace:   string(s.ArgoCDNamespace),

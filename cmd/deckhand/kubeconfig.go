@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
@@ -18,6 +19,8 @@ const podNamespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespac
 type cluster struct {
 	config          *rest.Config
 	name, namespace string
+	// ownPod is empty unless the way in is the pod's service account.
+	ownPod types.NamespacedName
 }
 
 // findCluster takes the first of: the files in kubeconfig, the pod's service account, the usual
@@ -37,7 +40,12 @@ func findCluster(kubeconfig string) (cluster, error) {
 	if err != nil {
 		return cluster{}, fmt.Errorf("read the pod's namespace: %w", err)
 	}
-	return cluster{config: config, namespace: strings.TrimSpace(string(namespace))}, nil
+	name, err := os.Hostname()
+	if err != nil {
+		return cluster{}, fmt.Errorf("read the pod's name: %w", err)
+	}
+	pod := types.NamespacedName{Namespace: strings.TrimSpace(string(namespace)), Name: name}
+	return cluster{config: config, namespace: pod.Namespace, ownPod: pod}, nil
 }
 
 func clusterFromFiles(paths []string) (cluster, error) {

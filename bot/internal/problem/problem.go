@@ -7,8 +7,11 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/http"
+	"net/url"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	utilnet "k8s.io/apimachinery/pkg/util/net"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -64,23 +67,33 @@ func Slack(err error) *Problem {
 
 // NoJournal words a failure to write to the journal or, with a nil error, a journal that has not been listed yet.
 func NoJournal(err error) *Problem {
-	if apierrors.IsForbidden(err) {
-		return &Problem{
-			Cause: "The cluster refuses new entries in my journal, and I change nothing without a record. It says: " + serverMessage(err),
-			Next:  "Whoever runs me has to correct that. “deckhand doctor” says how.", Fault: err,
-		}
+	const consequence = ", and I change nothing without a record."
+	fault := &Problem{Next: "Try again in a moment. If it lasts, “deckhand doctor” says why.", Fault: err}
+	switch answer, answered := errors.AsType[*apierrors.StatusError](err); {
+	case err == nil, isSlow(err), isUnreachable(err), apierrors.IsTooManyRequests(err):
+		fault.Cause = "I cannot reach my journal in the cluster" + consequence
+	case answered && answer.Status().Code < http.StatusInternalServerError:
+		// Waiting does not cure a full quota, a missing namespace or a webhook's denial.
+		fault.Cause = "The cluster refuses new entries in my journal" + consequence + " It says: " + answer.Error()
+		fault.Next = "Whoever runs me has to correct that. “deckhand doctor” says how."
+	default:
+		fault.Cause = "My journal failed with an error that I do not know" + consequence
 	}
-	return &Problem{
-		Cause: "I cannot reach my journal in the cluster, and I change nothing without a record.",
-		Next:  "Try again in a moment. If it lasts, “deckhand doctor” says why.", Fault: err,
-	}
+	return fault
 }
 
-func serverMessage(err error) string {
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.Error()
+func isSlow(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err)
+}
+
+func isUnreachable(err error) bool {
+	// Every error of an HTTP client is a net.Error by its wrapping alone, a credential helper's failure among them.
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		err = request.Err
 	}
-	return err.Error()
+	_, isNetwork := errors.AsType[net.Error](err)
+	cutOff := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || utilnet.IsProbableEOF(err) || utilnet.IsHTTP2ConnectionLost(err)
+	return isNetwork || cutOff || apierrors.IsServiceUnavailable(err) || apierrors.IsUnexpectedServerError(err)
 }
 
 // From words any error. The result is the caller's to change.
@@ -98,13 +111,12 @@ func From(err error) *Problem {
 		return &Problem{Cause: denial.Cause, Next: denial.Next, Helpers: denial.Helpers}
 	}
 	fault := &Problem{Next: "Try again in a moment. My log has the detail.", Fault: err}
-	_, isNetwork := errors.AsType[net.Error](err)
 	switch {
-	case errors.Is(err, context.DeadlineExceeded), apierrors.IsTimeout(err), apierrors.IsServerTimeout(err):
+	case isSlow(err):
 		fault.Cause = "The cluster’s API server is too slow to answer, so nothing was changed."
 	case apierrors.IsUnauthorized(err):
 		fault.Cause, fault.Next = "The cluster does not accept my credentials, so nothing was changed.", "Whoever runs me has to renew them."
-	case isNetwork, errors.Is(err, io.ErrUnexpectedEOF), apierrors.IsServiceUnavailable(err), apierrors.IsUnexpectedServerError(err):
+	case isUnreachable(err):
 		fault.Cause = "I cannot reach the cluster’s API server, so nothing was changed."
 	default:
 		fault.Cause = "That failed with an error that I do not know, and nothing was changed."

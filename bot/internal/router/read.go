@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
@@ -113,7 +114,22 @@ func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error)
 	if workload.Autoscaler != nil {
 		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
 	}
-	return c.scene().Workload(workload, timers, r.stepping), err
+	return c.scene().Workload(workload, hiddenTrouble(ctx, c, workload), timers, r.stepping), err
+}
+
+// hiddenTrouble says what is wrong with a workload whose counts look right, such as a pod that is ready between its crashes.
+func hiddenTrouble(ctx context.Context, c *call, workload actions.Workload) string {
+	const patience = 3 * time.Second
+	if workload.Replicas == 0 || min(workload.Ready, workload.Updated) < workload.Replicas || workload.Old > 0 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	diagnosis, err := c.site.Actions.Why(ctx, workload.Target)
+	if err != nil || diagnosis.Healthy {
+		return "" // The counts stand without it.
+	}
+	return diagnosis.Cause
 }
 
 // timersOn lists the timed changes and the holds that are in force on one object.

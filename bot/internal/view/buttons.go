@@ -51,6 +51,9 @@ func offerButtons(offers []actions.Offer) []button {
 	var row []button
 	for _, offer := range offers {
 		write := command.Write{Change: offer.Change, Form: presentationOf(offer.Change.Action).offeredAsForm}
+		if offer.For > 0 {
+			write.For, write.Form = offer.For, false // Its label has said all that a form would ask.
+		}
 		row = append(row, button{label: offer.Label, request: write})
 	}
 	return row

@@ -14,6 +14,9 @@ import (
 func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) Message {
 	sheet := s.sheet()
 	sheet.say(string(health(diagnosis.Healthy)) + " " + diagnosis.Cause)
+	if !diagnosis.Since.IsZero() {
+		sheet.note("First sign: " + when(diagnosis.Since))
+	}
 	sheet.aside(diagnosis.Evidence...)
 	row := offerButtons(diagnosis.Offers)
 	if len(row) > 0 {

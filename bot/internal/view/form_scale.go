@@ -28,7 +28,7 @@ func (scaleForm) read(a *answers, draft *draft) {
 	to, err := command.Replicas(text)
 	switch {
 	case scale.From != nil && (text == "" || err == nil && to == *scale.From):
-		a.fault(fieldReplicas, fmt.Sprintf("It is already at %d. Enter another number.", *scale.From))
+		a.fault(fieldReplicas, fmt.Sprintf("It is already set to %d. Enter another number.", *scale.From))
 	case a.check(fieldReplicas, err):
 		scale.To = to
 		draft.Change.Action = scale

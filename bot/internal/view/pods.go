@@ -19,6 +19,7 @@ func (s Scene) Pods(request command.Read, pods []actions.Pod) Message {
 		show := reads("Show", command.Pod, pod.Target)
 		show.spoken = shorten("Show "+pod.Target.Name, maxLabel)
 		sheet.line(podLine(pod), show)
+		sheet.aside(pod.Trouble)
 	}
 	sheet.buttons(pager...)
 	sheet.footer(target, position)

@@ -60,7 +60,7 @@ func everyView(text string) map[string]Message {
 	views := map[string]Message{
 		"problem":     scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
 		"list":        scene.List(request, []catalog.Entry{{Target: target}}, many, Stepping{}),
-		"workload":    scene.Workload(actions.Workload{Target: target, Images: many}, nil, Stepping{}),
+		"workload":    scene.Workload(actions.Workload{Target: target, Images: many}, "", nil, Stepping{}),
 		"revisions":   scene.Revisions(request, []actions.Revision{{Edits: edits}}),
 		"autoscalers": scene.Autoscalers(request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}}, nil),
 		"pods":        scene.Pods(request, []actions.Pod{pod}),

@@ -89,19 +89,22 @@ func Unavailable(namespaces []string) string {
 	return "I cannot list " + places + ": the API server is away, or my Role is missing there."
 }
 
-// Workload draws one workload, the timed changes in force on it, and what can be done to it.
-func (s Scene) Workload(workload actions.Workload, timers []change.Owed, step Stepping) Message {
+// Workload draws one workload, the timed changes in force on it, and what can be done to it. Trouble is what its counts do not show.
+func (s Scene) Workload(workload actions.Workload, trouble string, timers []change.Owed, step Stepping) Message {
 	sheet, target := s.sheet(), workload.Target
 	replicas := step.count(target, workload.Replicas)
 	state, healthy := readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
 	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !step.Done
 	switch {
+	case trouble != "":
+		state, healthy = "is not well, though "+state, false
 	case rolling && workload.Updated < workload.Replicas:
 		state += fmt.Sprintf(", %d up to date", workload.Updated)
 	case rolling:
 		state += ", " + count(workload.Old, "old pod") + " still to be replaced"
 	}
 	sheet.line(health(healthy && !rolling) + " " + code(target.Name) + " " + escape(state))
+	sheet.say(trouble)
 	sheet.aside(workload.Images...)
 	sheet.timers(timers)
 	sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
