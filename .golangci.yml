@@ -57,6 +57,8 @@ linters:
             - {pkg: github.com/deckhand-bot/deckhand/internal/generated, desc: for tests only}
             - {pkg: github.com/deckhand-bot/deckhand/internal/jsonkeys, desc: for tests only}
             - {pkg: golang.org/x/exp, desc: for tests only}
+            - {pkg: github.com/deckhand-bot/deckhand/internal/image, desc: for make dist and the sandbox only}
+            - {pkg: github.com/google/go-containerregistry, desc: for make dist and the sandbox only}
             - {pkg: github.com/chromedp, desc: for tests and the sandbox only}
             - {pkg: github.com/google/go-cmp, desc: for tests only}
             - {pkg: github.com/rogpeppe/go-internal, desc: for tests only}

@@ -1,14 +1,19 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 CONTAINER_TOOL ?= docker
 PLATFORM ?= linux/amd64
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME ?= 30s
 
+CHART = deploy/chart
 LDFLAGS = -s -w -X main.version=$(VERSION)
 # The packages with a TestGenerated… test, which writes a file or compares it.
 GENERATORS = ./bot ./bot/internal/doctor ./bot/internal/command ./cmd/deckhand
 # An image built without a tag gets the one that the chart pulls by default.
-CHART_TAG = $(shell sed -n 's/^appVersion: *//p' deploy/chart/Chart.yaml)
+CHART_TAG = $(shell sed -n 's/^appVersion: *//p' $(CHART)/Chart.yaml)
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(CHART_TAG))
+# Imported on a node, the archive's image has the name that the chart uses by default.
+IMAGE_ARCHIVE = dist/deckhand_$(VERSION)_image.tar
+ARCHIVED_IMAGE = docker.io/library/deckhand:$(CHART_TAG)
 
 .PHONY: help build demo controllers test lint generate check fuzz test-matrix bench chaos picture image dist
 
@@ -78,12 +83,14 @@ image: ## Build the image for PLATFORM and push it to IMAGE
 	$(CONTAINER_TOOL) build --platform $(PLATFORM) --build-arg VERSION=$(VERSION) --tag $(TAGGED_IMAGE) .
 	$(CONTAINER_TOOL) push $(TAGGED_IMAGE)
 
-dist: ## Build archives for Linux and macOS, the chart and checksums in dist/ (needs helm)
+dist: ## Build archives for PLATFORMS, their image, the chart and checksums in dist/ (needs helm)
 	rm -rf dist
-	helm package deploy/chart --destination dist
-	@set -e; for os in linux darwin; do for arch in amd64 arm64; do \
-		name=deckhand_$(VERSION)_$${os}_$$arch; echo "dist/$$name.tar.gz"; \
+	helm package $(CHART) --destination dist
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=deckhand_$(VERSION)_$${os}_$$arch; echo "dist/$$name.tar.gz"; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '$(LDFLAGS)' -o dist/$$name/deckhand ./cmd/deckhand; \
-		cp LICENSE dist/$$name; tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
-	done; done
-	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) *.tar.gz *.tgz >checksums.txt
+		cp LICENSE dist/$$name; tar -C dist -czf dist/$$name.tar.gz $$name; \
+	done
+	$(if $(filter linux/%,$(PLATFORMS)),go run ./internal/image/pack -name $(ARCHIVED_IMAGE) -o $(IMAGE_ARCHIVE) dist/*_linux_*/deckhand)
+	rm -r $(foreach platform,$(PLATFORMS),dist/deckhand_$(VERSION)_$(subst /,_,$(platform)))
+	cd dist && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) deckhand* >checksums.txt
