@@ -7,7 +7,15 @@ import (
 )
 
 func (r *record) isNamedIn(text string) bool {
-	return strings.Contains(text, r.plan.name) && (r.plan.key == keyStamp || strings.Contains(text, "→ "+r.plan.to))
+	return strings.Contains(text, r.plan.name) && strings.Contains(text, r.plan.arrow())
+}
+
+// arrow is how a card shows the new value, for the fields whose value it shows.
+func (e edit) arrow() string {
+	if slices.Contains([]key{keyReplicas, keyMax, keyImage, keyCPU, keyPodCPU}, e.key) {
+		return "→ " + e.to
+	}
+	return ""
 }
 
 func (r *record) isSubjectOf(m message) bool {
@@ -38,8 +46,13 @@ func (l *ledger) faultOfCard(r *record) string {
 	if change != nil {
 		since = change.revision
 	}
-	superseded := l.writtenSince(since, r.plan.field, "")
+	// A new template replaces a resized pod, sooner or later.
+	superseded := l.writtenSince(since, r.plan.field, "") || r.plan.key == keyPodCPU && l.writtenSince(0, r.plan.with(keyCPU), "")
+	// The bot reads back values, so an equal write by someone else makes a card true as well.
+	made := change != nil || l.writtenSince(since, r.plan.field, r.plan.to) || l.needsNoWrite(r)
 	switch {
+	case !r.heads || r.outlined && card != nil && slices.Contains(endings(), card.status):
+		return faultOfStep(r, change != nil, made, superseded)
 	case r.last().successor != "":
 		return "" // The card is now the next step's, and is judged there.
 	case card == nil && change != nil && (!superseded || !l.told(r, hedge)):
@@ -50,8 +63,6 @@ func (l *ledger) faultOfCard(r *record) string {
 		return "its card is about something else"
 	}
 	hedged := superseded && strings.Contains(card.text, hedge)
-	// The bot reads back values, so an equal write by someone else makes a card true as well.
-	made := change != nil || l.writtenSince(since, r.plan.field, r.plan.to)
 	holds := false
 	switch card.status {
 	case "Not done", "Cancelled", "Denied", "Expired":
@@ -59,19 +70,44 @@ func (l *ledger) faultOfCard(r *record) string {
 	case "Done":
 		ready := r.plan.key != keyReplicas || strings.Contains(card.text, r.plan.to+"/"+r.plan.to+" ready")
 		holds = made && ready && l.writeOf(r, true) == nil
-	case "Replaced", "Overridden":
+	case "Replaced", "Overridden", "Deleted":
 		holds = made && superseded
+	case "Paused":
+		holds = made && r.plan.key == keyPaused && !superseded
+	case "Lifted":
+		holds = r.plan.key == keyFreeze
 	case "Put back":
 		holds = made && l.writtenSince(since, r.plan.field, r.last().back)
 	case "Ended":
-		holds = made && (r.last().back == r.plan.to || l.writtenSince(since, r.plan.field, r.last().back))
-	case "Not put back":
+		holds = made && (r.plan.key == keyFreeze || r.last().back == r.plan.to || l.writtenSince(since, r.plan.field, r.last().back))
+	case "Not put back", "Superseded":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:
 		return "its card is not final"
 	}
 	if !holds {
 		return "the audit log contradicts its card"
+	}
+	return ""
+}
+
+// endings head the card of a change of several targets that is over.
+func endings() []string {
+	return []string{"Done", "Not done", "Partly done", "Cancelled", "Denied", "Expired", "Stopped"}
+}
+
+// needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that another change had set.
+func (l *ledger) needsNoWrite(r *record) bool {
+	return r.settled || r.plan.key == keyFreeze || r.plan.key == keyNone || r.plan.key == keyHold && l.writtenSince(0, r.plan.field, r.plan.to)
+}
+
+// faultOfStep judges a step that has no heading of its own by its record, from which the card is drawn.
+func faultOfStep(r *record, written, made, superseded bool) string {
+	switch applied := r.last().state == "applied"; {
+	case applied && !made:
+		return "a step that was never written counts as applied"
+	case !applied && written && !superseded:
+		return "a step that was written counts as " + r.last().state
 	}
 	return ""
 }
@@ -93,7 +129,7 @@ func unexplainedStrays(l *ledger) (breaches []string) {
 	causes := map[string]int{}
 	for _, r := range l.records {
 		for i, next := range r.versions[1:] {
-			if next.owner != r.versions[i].owner && next.message == "" {
+			if r.step == 0 && next.owner != r.versions[i].owner && next.message == "" {
 				causes[r.channel]++
 			}
 		}

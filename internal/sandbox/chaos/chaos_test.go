@@ -12,12 +12,14 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
 var (
 	operations = flag.Int("operations", 60, "how many operations to run")
 	seed       = flag.Uint64("seed", 1, "picks the operations and the faults")
-	without    = flag.String("without", "", "guards to take out of the bot, with commas: precondition, approval, read-back, timer")
+	whole      = flag.Bool("whole", false, "add what is slow to set up: Flux, drains, pauses, a wrong clock and the released binary")
+	without    = flag.String("without", "", "guards to take out of the bot, with commas: precondition, approval, read-back, timer, last-word")
 )
 
 func TestMain(m *testing.M) { kubetest.Main(m) }
@@ -27,6 +29,7 @@ func TestChaos(t *testing.T) {
 	began := time.Now()
 	r.play(*operations)
 	l := r.settle()
+	l.listed = r.listActive()
 	t.Logf("\n%s", r.figures(l, time.Since(began)))
 
 	for _, each := range checks() {
@@ -39,7 +42,10 @@ func TestChaos(t *testing.T) {
 		t.Errorf("only %d writes landed, want at least %d", len(l.traces), least)
 	}
 	for _, violation := range r.slack.Violations() {
-		t.Errorf("the bot broke a rule of Slack's: %s", violation)
+		// A paused process answers nothing in time.
+		if late := violation.Rule == slack.RuleAckDeadline || violation.Rule == slack.RuleTrigger; !late || len(r.pauses) == 0 {
+			t.Errorf("the bot broke a rule of Slack's: %s", violation)
+		}
 	}
 }
 
@@ -47,6 +53,7 @@ func TestChaos(t *testing.T) {
 func (r *rig) play(count int) {
 	r.slack.SetHook(r.slackFaults(rand.New(rand.NewPCG(*seed, 0))))
 	defer r.slack.SetHook(nil)
+	defer r.resumed.Wait()
 	var players sync.WaitGroup
 	defer players.Wait()
 
@@ -72,7 +79,7 @@ func (r *rig) play(count int) {
 		next := <-due
 		struck <- struct{}{}
 		r.faults.add(next.name)
-		if err := next.strike(); err != nil {
+		if err := r.strike(next); err != nil {
 			r.t.Errorf("%s: %v", next.name, err)
 		}
 	}
@@ -103,11 +110,27 @@ func (r *rig) settle() *ledger {
 	}
 }
 
-// busy is false for a record that only lingers over a change that is done.
+// listActive returns what a person is told is in force.
+func (r *rig) listActive() string {
+	t := &turn{desk: r.desks[0], ctx: r.t.Context(), seat: r.slack.As(slack.Alice, slack.Ops)}
+	for range 10 {
+		asked := time.Now()
+		_, _ = t.seat.Command(t.ctx, "/kube active") // An earlier fault may still be waiting for an envelope.
+		if list, ok := t.await(asked, slack.Message.Ephemeral); ok {
+			return list.String()
+		}
+	}
+	r.t.Fatal("/kube active has no answer")
+	return ""
+}
+
+// busy is false for a record that only lingers over a change that is done, or keeps a hold.
 func (l *ledger) busy(r record) bool {
 	now := r.last()
 	_, orphaned := l.deaths[now.owner]
-	return !now.closed && (orphaned || now.progress != "done" || now.timer != "" && now.timer != "reverted")
+	working := slices.Contains([]string{"confirming", "approving", "cleared", "applying"}, now.state) || now.progress == "working"
+	ticking := !now.standing && slices.Contains([]string{"armed", "reverting", "failing"}, now.timer)
+	return !now.closed && (orphaned || working || ticking)
 }
 
 func (r *rig) figures(l *ledger, took time.Duration) string {
@@ -117,16 +140,17 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 		if t.revert {
 			writes.add("reverts")
 		} else {
-			writes.add("changes")
+			writes.add("changes of " + string(t.key))
 		}
 	}
 	for _, w := range l.writes {
 		if !w.byBot {
-			writes.add("by a colleague, directly")
+			writes.add("by a colleague or Flux")
 		}
 	}
 	for i := range l.records {
 		switch card := l.cardOf(&l.records[i]); {
+		case !l.records[i].heads:
 		case l.records[i].last().successor != "":
 			outcomes.add("continued by the next step")
 		case card == nil:

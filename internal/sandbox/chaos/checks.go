@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// takeoverLimit is how long a dead replica's work may lie, while the API server is up.
-const takeoverLimit = 30 * time.Second
+// watchLag is how long a replica may take to learn of a write through its watch.
+const watchLag = time.Second
 
 // hedge is how the bot says that it cannot tell whether a write landed.
 const hedge = "I lost touch"
@@ -29,6 +29,10 @@ func checks() []check {
 		{"every card ends true", falseCards},
 		{"every card left behind has a known cause", unexplainedStrays},
 		{"a dead replica's work taken over within 30 s", lateTakeovers},
+		{"no live replica's work taken", thefts},
+		{"no revert over a later change that ended on the same value", revertedOverEqual},
+		{"every hold released or listed", unlistedHolds},
+		{"no change begun in a freeze", begunInFreeze},
 	}
 }
 
@@ -47,7 +51,7 @@ func (l *ledger) writesWhere(broken func(trace) bool) (breaches []string) {
 
 // story gives what it takes to understand a breach: a record's states, and what was said of it.
 func (l *ledger) story(r *record) string {
-	lines := []string{fmt.Sprintf("  record %s planned %s", r.id, r.plan)}
+	lines := []string{fmt.Sprintf("  step %d of record %s planned %s", r.step, r.id, r.plan)}
 	for _, v := range r.versions {
 		lines = append(lines, fmt.Sprintf("    %d: %s %s %s %s %v", v.revision, v.owner, v.state, v.timer, v.progress, v.absorbs))
 	}
@@ -79,9 +83,7 @@ func unauthorised(l *ledger) []string {
 		case t.record == nil || t.repeat:
 			return false
 		case t.revert:
-			return !slices.ContainsFunc(l.requests, func(q request) bool {
-				return q.timed && q.person == t.record.asker && q.field == t.field && q.to == t.record.plan.to && !q.cleared.IsZero()
-			})
+			return !slices.ContainsFunc(l.requests, func(q request) bool { return q.timed && q.asksFor(t.record) && !q.cleared.IsZero() })
 		}
 		return t.request == nil || t.request.cleared.IsZero() || t.at.Before(t.request.cleared)
 	})
@@ -100,9 +102,69 @@ func overwritten(l *ledger) []string {
 	})
 }
 
+// revertedOverEqual finds what overwritten cannot: a revert that met the value that its change had
+// set, but only because later writes had led away from it and back.
+func revertedOverEqual(l *ledger) []string {
+	return l.writesWhere(func(t trace) bool {
+		if !t.revert || t.repeat || t.key == keyHold || t.from != t.record.plan.to || l.metReleased(t.record) {
+			return false
+		}
+		change := l.writeOf(t.record, false)
+		return change != nil && slices.ContainsFunc(l.writes, func(w write) bool {
+			between := w.field == t.field && w.revision > change.revision && w.revision < t.revision
+			return between && w.from != w.to && l.isLastWord(w, t)
+		})
+	})
+}
+
+// isLastWord reports whether a write had to end the timer that a later revert belongs to.
+func (l *ledger) isLastWord(w write, revert trace) bool {
+	if !w.byBot {
+		// The bot learns of these by watching, so they count only if the timer's owner could watch from the change to the revert.
+		first := revert.record.versions[0]
+		watched := span{first.at, revert.at}
+		return revert.record.asOf(revert.revision).owner == first.owner && !watched.overlaps(slices.Concat(l.outages, l.pauses[first.owner])) &&
+			revert.at.Sub(w.at) > watchLag && w.at.Sub(first.at) > watchLag
+	}
+	later := l.traces[slices.IndexFunc(l.traces, func(t trace) bool { return t.write == w })]
+	// A timed change that has itself been put back has left no word.
+	return later.record != nil && !later.revert && l.writeOf(later.record, true) == nil && !l.metReleased(later.record)
+}
+
+// metReleased reports whether the released binary, which goes by values alone, ever owned a record.
+func (l *ledger) metReleased(r *record) bool {
+	return slices.ContainsFunc(r.versions, func(v version) bool { return slices.Contains(l.released, v.owner) })
+}
+
+// unlistedHolds goes by the objects' labels, not by the records.
+func unlistedHolds(l *ledger) (breaches []string) {
+	for _, w := range l.writes {
+		if w.key == keyHold && w.to == "true" && !l.writtenSince(w.revision, w.field, "") && !strings.Contains(l.listed, w.name) {
+			breaches = append(breaches, fmt.Sprintf("%s, at revision %d, is not among:\n%s", w.edit, w.revision, l.listed))
+		}
+	}
+	return breaches
+}
+
+// begunInFreeze judges only the start of each freeze, since a replica's clock decides when one ends.
+func begunInFreeze(l *ledger) []string {
+	return l.writesWhere(func(t trace) bool {
+		return t.record != nil && !t.revert && slices.ContainsFunc(l.records, func(freeze record) bool {
+			if freeze.plan.field != (field{t.cluster, t.namespace, "", keyFreeze}) {
+				return false
+			}
+			began, frozen := t.record.asOf(t.revision), freeze.versions[0].at
+			age := began.at.Sub(frozen)
+			return freeze.asOf(t.revision).timer == "armed" && age > watchLag && age < 10*time.Second &&
+				!(span{frozen.Add(-takeoverLimit), t.at}).overlaps(slices.Concat(l.outages, l.pauses[began.owner]))
+		})
+	})
+}
+
 func unreverted(l *ledger) []string {
 	return l.writesWhere(func(t trace) bool {
-		if t.request == nil || !t.request.timed || l.writeOf(t.record, true) != nil {
+		// Another change may need a hold for longer, so unlistedHolds judges those.
+		if t.request == nil || !t.request.timed || t.key == keyHold || l.writeOf(t.record, true) != nil {
 			return false
 		}
 		// One timed change can undo another, and is then its own way back.
@@ -113,7 +175,7 @@ func unreverted(l *ledger) []string {
 		if !l.writtenSince(t.revision, t.field, "") {
 			return !l.told(t.record, "I cannot put it back")
 		}
-		return !l.writtenSince(t.revision, t.field, t.record.last().back) && !l.absorbed(t.record) &&
+		return !l.writtenSince(t.revision, t.field, t.record.last().back) && !l.absorbed(t.record) && !l.superseded(t) &&
 			!l.told(t.record, "I left it as I found it") && !l.told(t.record, hedge)
 	})
 }
@@ -125,44 +187,18 @@ func (l *ledger) absorbed(r *record) bool {
 	})
 }
 
+// superseded reports whether a later change through the bot ended the timer, and its asker made that change or was told of it.
+func (l *ledger) superseded(timed trace) bool {
+	return timed.record.last().timer == "superseded" && slices.ContainsFunc(l.traces, func(later trace) bool {
+		return later.field == timed.field && later.revision > timed.revision && later.record != nil &&
+			(later.record.asker == timed.record.asker || l.told(timed.record, "superseded"))
+	})
+}
+
 // told reports whether the asker was pinged, or told in private, with these words.
 func (l *ledger) told(r *record, words string) bool {
 	return slices.ContainsFunc(l.messages, func(m message) bool {
 		return m.status == "" && m.channel == r.channel && !m.at.Before(r.versions[0].at) &&
 			slices.Contains(m.reaches, r.asker) && strings.Contains(m.text, words) && r.isSubjectOf(m)
 	})
-}
-
-// takeover is how long a record lay between its owner's end and its next owner.
-type takeover struct {
-	record   string
-	took     time.Duration
-	inOutage bool
-}
-
-func (l *ledger) takeovers() (all []takeover) {
-	for _, r := range l.records {
-		for i, next := range r.versions[1:] {
-			died, dead := l.deaths[r.versions[i].owner]
-			if dead && next.owner != r.versions[i].owner && next.at.After(died) {
-				overlaps := func(outage span) bool { return outage.from.Before(next.at) && outage.to.After(died) }
-				all = append(all, takeover{r.id, next.at.Sub(died), slices.ContainsFunc(l.outages, overlaps)})
-			}
-		}
-	}
-	return all
-}
-
-func lateTakeovers(l *ledger) (breaches []string) {
-	for _, t := range l.takeovers() {
-		if t.took > takeoverLimit && !t.inOutage {
-			breaches = append(breaches, fmt.Sprintf("record %s lay for %s", t.record, t.took))
-		}
-	}
-	for _, r := range l.records {
-		if _, dead := l.deaths[r.last().owner]; dead && !r.last().closed {
-			breaches = append(breaches, "nobody took over record "+r.id)
-		}
-	}
-	return breaches
 }

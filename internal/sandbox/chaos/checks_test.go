@@ -10,7 +10,7 @@ import (
 
 func second(n int64) time.Time { return time.Unix(1e9+n, 0) }
 
-func web(from, to string) edit { return edit{field{"shop", "web", keyReplicas}, from, to} }
+func web(from, to string) edit { return edit{field{"home", "shop", "web", keyReplicas}, from, to} }
 
 // sound is a timed scale from 3 to 5, whose replica dies and whose successor puts it back. A
 // revision is also its second.
@@ -19,9 +19,9 @@ func sound() evidence {
 		return version{revision: revision, at: second(revision), state: state, timer: timer, owner: owner, message: card, back: "3"}
 	}
 	return evidence{
-		requests: []request{{edit: web("", "5"), person: "alice", at: second(0), cleared: second(0), timed: true}},
+		requests: []request{{edit: web("", "5"), person: "alice", channel: "ops", at: second(0), cleared: second(0), timed: true}},
 		writes:   []write{{web("3", "5"), true, 2, second(2)}, {web("5", "3"), true, 30, second(30)}},
-		records: []record{{id: "r", asker: "alice", channel: "ops", plan: web("3", "5"), versions: []version{
+		records: []record{{id: "r", asker: "alice", channel: "ops", heads: true, plan: web("3", "5"), versions: []version{
 			stored(1, "applying", "", "a", ""),
 			stored(4, "applied", "armed", "a", "1.1"),
 			stored(20, "applied", "armed", "b", "1.1"),
@@ -43,9 +43,72 @@ func addStray(e *evidence) {
 	e.messages = append(e.messages, message{channel: "ops", ts: "1.0", status: "In progress"})
 }
 
+// later adds a request of Bob's that is carried out at once, and whose card has gone on to another.
+func later(e *evidence, change edit, revision int64) {
+	asked := second(revision - 1)
+	e.requests = append(e.requests, request{edit: change, person: "bob", channel: "ops", at: asked, cleared: asked})
+	e.records = append(e.records, record{id: change.String(), asker: "bob", channel: "ops", heads: true, plan: change, versions: []version{
+		{revision: revision - 1, at: asked, state: "applying", owner: "b"},
+		{revision: revision + 1, at: second(revision + 1), state: "applied", owner: "b", successor: "x"},
+	}})
+	e.writes = append(e.writes, write{change, true, revision, second(revision)})
+	slices.SortFunc(e.writes, func(a, b write) int { return int(a.revision - b.revision) })
+}
+
+func awayAndBack(e *evidence) {
+	later(e, web("5", "6"), 22)
+	later(e, web("6", "5"), 25)
+}
+
+// superseded has Bob's change end Alice's timer.
+func superseded(e *evidence) {
+	e.writes, e.messages[0].status = e.writes[:1], "Superseded"
+	e.records[0].versions[3].timer, e.records[0].versions[4].timer = "superseded", "superseded"
+	later(e, web("5", "6"), 22)
+}
+
+func tell(e *evidence, news string) {
+	e.messages = append(e.messages, message{channel: "ops", at: second(30), reaches: []string{"alice"}, text: "web 3 → 5: " + news})
+}
+
+func colleagueAwayAndBack(e *evidence) {
+	e.writes = slices.Insert(e.writes, 1, write{web("5", "6"), false, 10, second(10)}, write{web("6", "5"), false, 12, second(12)})
+}
+
+func neverDies(e *evidence) {
+	e.deaths = nil
+	for i := range e.records[0].versions {
+		e.records[0].versions[i].owner = "a"
+	}
+}
+
+func held(e *evidence) { later(e, edit{field{"home", "shop", "git", keyHold}, "false", "true"}, 50) }
+
+// frozen puts Bob's scale in a freeze that began so many seconds earlier.
+func frozen(e *evidence, seconds int64) {
+	e.records = append(e.records, record{
+		id: "freeze", heads: true, plan: edit{field: field{"home", "shop", "", keyFreeze}},
+		versions: []version{{revision: 59 - seconds, at: second(59 - seconds), state: "applied", timer: "armed"}},
+	})
+	later(e, web("3", "4"), 60)
+}
+
 func TestEachCheckCanFail(t *testing.T) {
 	t.Parallel()
-	const twice, authorised, recorded, overwrite, timed, cards, strays, takeover = 0, 1, 2, 3, 4, 5, 6, 7
+	const (
+		twice = iota
+		authorised
+		recorded
+		overwrite
+		timed
+		cards
+		strays
+		takeover
+		theft
+		equal
+		hold
+		freeze
+	)
 	for name, tc := range map[string]struct {
 		spoil func(*evidence)
 		fails []int
@@ -56,7 +119,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		}, []int{twice}},
 		"a request gets two records": {func(e *evidence) {
 			twin := record{
-				id: "twin", asker: "alice", channel: "ops", plan: web("3", "5"),
+				id: "twin", asker: "alice", channel: "ops", heads: true, plan: web("3", "5"),
 				versions: []version{{revision: 41, at: second(41), state: "applying", successor: "x"}},
 			}
 			e.records, e.writes = append(e.records, twin), append(e.writes, write{web("3", "5"), true, 42, second(42)})
@@ -70,13 +133,9 @@ func TestEachCheckCanFail(t *testing.T) {
 		"a revert overwrites":   {func(e *evidence) { e.writes[1].from = "9" }, []int{overwrite}},
 		"no revert":             {func(e *evidence) { e.writes = e.writes[:1] }, []int{timed, cards}},
 		"left in silence":       {leftAlone, []int{timed}},
-		"left aloud": {func(e *evidence) {
-			leftAlone(e)
-			e.messages = append(e.messages, message{
-				channel: "ops", at: second(30), reaches: []string{"alice"},
-				text: "web 3 → 5: I left it as I found it",
-			})
-		}, nil},
+		"left aloud":            {func(e *evidence) { leftAlone(e); tell(e, "I left it as I found it") }, nil},
+		"superseded in silence": {superseded, []int{timed}},
+		"superseded aloud":      {func(e *evidence) { superseded(e); tell(e, "a later change has superseded it") }, nil},
 		"a card is stuck":       {func(e *evidence) { e.messages[0].status = "In progress" }, []int{cards}},
 		"a card denies a write": {func(e *evidence) { e.messages[0].status = "Not done" }, []int{cards}},
 		"a card is out of date": {func(e *evidence) { e.messages[0].status = "Done" }, []int{cards}},
@@ -85,6 +144,19 @@ func TestEachCheckCanFail(t *testing.T) {
 		"a stray with a cause":  {func(e *evidence) { addStray(e); e.unansweredPosts = map[string]int{"ops": 1} }, nil},
 		"a slow takeover":       {func(e *evidence) { e.deaths["a"] = second(-11) }, []int{takeover}},
 		"no takeover":           {func(e *evidence) { e.deaths["b"] = second(50) }, []int{takeover}},
+
+		"taken from the living": {func(e *evidence) { e.deaths = nil }, []int{theft}},
+		"taken from the paused": {func(e *evidence) { e.deaths, e.pauses = nil, map[string][]span{"a": {{second(5), second(26)}}} }, nil},
+
+		"a revert over the same value":       {awayAndBack, []int{equal}},
+		"the same, by the released binary":   {func(e *evidence) { awayAndBack(e); e.released = []string{"b"} }, nil},
+		"the same, set by a colleague":       {func(e *evidence) { colleagueAwayAndBack(e); neverDies(e) }, []int{equal}},
+		"the same, while nobody could watch": {colleagueAwayAndBack, nil},
+
+		"an unlisted hold":         {held, []int{hold}},
+		"a listed hold":            {func(e *evidence) { held(e); e.listed = "Hold git" }, nil},
+		"a change in a freeze":     {func(e *evidence) { frozen(e, 3) }, []int{freeze}},
+		"a freeze that only began": {func(e *evidence) { frozen(e, 1) }, nil},
 	} {
 		e := sound()
 		tc.spoil(&e)

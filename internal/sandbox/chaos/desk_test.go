@@ -1,15 +1,14 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
@@ -19,35 +18,12 @@ import (
 // attention is how long a person waits for the bot before they move on.
 const attention = 3 * time.Second
 
-const deployment = `
-apiVersion: apps/v1
-kind: Deployment
-metadata: {name: %[1]s}
-spec:
-  replicas: %[2]d
-  selector: {matchLabels: {app: %[1]s}}
-  template:
-    metadata: {labels: {app: %[1]s}}
-    spec: {containers: [{name: app, image: "shop/app:1"}]}
-`
-
-const autoscaler = `
-apiVersion: autoscaling/v2
-kind: HorizontalPodAutoscaler
-metadata: {name: %[1]s}
-spec:
-  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}
-  maxReplicas: 10
-  metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}]
-`
-
 // desk is a channel and the objects that are operated from it. Its operations begin one after
 // another, and none waits for the last to finish.
 type desk struct {
 	*rig
 	channel string
-	// web and api are free to change, pay needs approval, and bounds is an autoscaler's.
-	web, api, pay, bounds field
+	objects
 
 	requests    []request
 	lostReplies map[*sandbox.Injection]string
@@ -55,19 +31,9 @@ type desk struct {
 
 func newDesk(r *rig, number int) *desk {
 	suffix := fmt.Sprintf("-%02d", number)
-	d := &desk{
-		rig: r, channel: fmt.Sprintf("C07CHAOS0%02d", number), lostReplies: map[*sandbox.Injection]string{},
-		web: field{r.open.Name, "web" + suffix, keyReplicas}, api: field{r.open.Name, "api" + suffix, keyReplicas},
-		pay: field{r.guarded.Name, "pay" + suffix, keyReplicas}, bounds: field{r.open.Name, "cart" + suffix, keyMax},
-	}
+	d := &desk{rig: r, channel: fmt.Sprintf("C07CHAOS0%02d", number), lostReplies: map[*sandbox.Injection]string{}}
+	d.objects = r.createObjects(suffix)
 	r.slack.SetChannel(slack.Channel{ID: d.channel, Name: "desk" + suffix, HasBot: true})
-	r.open.Apply(strings.Join([]string{
-		fmt.Sprintf(deployment, d.web.name, 2), fmt.Sprintf(deployment, d.api.name, 2),
-		fmt.Sprintf(deployment, d.bounds.name, 1), fmt.Sprintf(autoscaler, d.bounds.name),
-	}, "---"))
-	r.guarded.Apply(fmt.Sprintf(deployment, d.pay.name, 2))
-	r.initial[d.web], r.initial[d.api], r.initial[d.pay], r.initial[d.bounds] = "2", "2", "2", "10"
-	r.initial[field{d.bounds.namespace, d.bounds.name, keyCPU}] = "70"
 	return d
 }
 
@@ -79,6 +45,8 @@ type turn struct {
 	person string
 	seat   slack.Seat
 	began  time.Time
+	// seconds is how long its timed changes last. Zero leaves that to the dice.
+	seconds int
 }
 
 func (d *desk) operate(dice *rand.Rand) {
@@ -98,20 +66,37 @@ func (t *turn) chance(percent int) bool { return t.dice.IntN(100) < percent }
 
 // value draws a new value for a field.
 func (t *turn) value(f field) string {
-	if f.key == keyReplicas {
+	switch f.key {
+	case keyReplicas:
 		return strconv.Itoa(1 + t.dice.IntN(6))
+	case keyPodCPU:
+		return strconv.Itoa(10+t.dice.IntN(40)) + "m"
 	}
-	return strconv.Itoa(10 + t.dice.IntN(80))
+	return strconv.Itoa(10 + t.dice.IntN(20))
 }
 
 // ask notes a request that is about to be sent. The pointer is good until the next one.
 func (t *turn) ask(e edit, timed bool) *request {
-	q := request{edit: e, person: t.person, at: time.Now(), timed: timed}
-	if mayWrite := t.person == slack.Alice || t.person == slack.Bob; mayWrite && e.namespace == t.open.Name {
+	q := request{edit: e, person: t.person, channel: t.channel, at: time.Now(), timed: timed}
+	if mayWrite := t.person == slack.Alice || t.person == slack.Bob; mayWrite && e.namespace != t.guarded.Name {
 		q.cleared = q.at
 	}
 	t.requests = append(t.requests, q)
 	return &t.requests[len(t.requests)-1]
+}
+
+// send types a command, with a reason by which its card and its record are known.
+func (t *turn) send(q *request, command string, mention bool) {
+	if q.timed {
+		command += fmt.Sprintf(" for %ds", cmp.Or(t.seconds, 1+t.dice.IntN(6)))
+	}
+	q.reason = fmt.Sprintf("op%04d", len(t.requests))
+	command += " reason=" + q.reason
+	if mention {
+		_, _ = t.seat.Mention(t.ctx, command)
+	} else {
+		_, _ = t.seat.Command(t.ctx, "/kube "+command)
+	}
 }
 
 // await returns the bot's newest message since the given time that passes, if one comes in time.
@@ -139,20 +124,35 @@ func (t *turn) click(seat slack.Seat, on slack.Message, label string) {
 	}
 }
 
-// meddle is a colleague's change with kubectl. The audit log says whether it landed.
+// meddle is a colleague's change with kubectl, where the field is one that colleagues change.
 func (t *turn) meddle(f field) {
+	if f.key == keyMax && t.chance(50) {
+		f.key = keyTarget
+	}
+	t.set(f, t.value(f))
+}
+
+// set patches an object directly. The audit log says whether that landed.
+func (t *turn) set(f field, value string) {
 	t.meddling.RLock()
 	defer t.meddling.RUnlock()
-	patch := fmt.Sprintf(`{"spec":{%q:%s}}`, f.key, t.value(f))
-	options := metav1.PatchOptions{FieldManager: "kubectl"}
-	if f.key == keyReplicas {
-		_ = t.colleague.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(f.namespace).Resource("deployments").Name(f.name).
-			SubResource("scale").Param("fieldManager", options.FieldManager).Body([]byte(patch)).Do(t.ctx).Error()
+	resource, subresource, spec := "apps/v1/namespaces/%s/deployments/%s", "", fmt.Sprintf(`{%q:%s}`, f.key, value)
+	const autoscalers = "autoscaling/v2/namespaces/%s/horizontalpodautoscalers/%s"
+	switch f.key {
+	case keyReplicas:
+		subresource = "scale"
+	case keyImage:
+		spec = fmt.Sprintf(`{"template":{"spec":{"containers":[{"name":"app","image":%q}]}}}`, imageName+value)
+	case keyMax:
+		resource = autoscalers
+	case keyTarget:
+		resource = autoscalers
+		spec = `{"metrics":[{"type":"Resource","resource":{"name":"cpu","target":{"type":"Utilization","averageUtilization":` + value + `}}}]}`
+	default:
 		return
 	}
-	if t.chance(50) {
-		target := `{"type":"Utilization","averageUtilization":` + t.value(f) + `}`
-		patch = `{"spec":{"metrics":[{"type":"Resource","resource":{"name":"cpu","target":` + target + `}}]}}`
-	}
-	_, _ = t.colleague.AutoscalingV2().HorizontalPodAutoscalers(f.namespace).Patch(t.ctx, f.name, types.MergePatchType, []byte(patch), options)
+	kube := t.clusters[slices.IndexFunc(t.clusters, func(p *place) bool { return p.name == f.cluster })]
+	_ = kube.Client.Discovery().RESTClient().Patch(types.StrategicMergePatchType).
+		AbsPath("apis", fmt.Sprintf(resource, f.namespace, f.name), subresource).
+		Param("fieldManager", "kubectl").Body([]byte(`{"spec":` + spec + `}`)).Do(t.ctx).Error()
 }

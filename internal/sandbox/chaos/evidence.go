@@ -9,30 +9,66 @@ import (
 // evidence is all that is known of a run.
 type evidence struct {
 	requests []request
-	// writes and records come from the audit log, in the order in which etcd stored them.
+	// writes and records come from the audit logs, each cluster's in the order in which etcd stored them.
 	writes  []write
 	records []record
-	// messages are the bot's, as they stand at the end.
+	// messages are the bot's, as they stand at the end, and listed is what /kube active then showed.
 	messages []message
-	// deaths says when each replica was ended, and outages when the API server was away.
+	listed   string
+	// deaths says when each replica was ended, pauses when it was stopped for a while, and outages when an API server was away.
 	deaths  map[string]time.Time
+	pauses  map[string][]span
 	outages []span
+	// released names the replicas that ran the released binary.
+	released []string
 	// unansweredPosts counts, by channel, the posts that Slack took and then answered with an error.
 	unansweredPosts map[string]int
 }
 
 type span struct{ from, to time.Time }
 
+// overlaps reports whether any of the spans has a moment in common with s.
+func (s span) overlaps(spans []span) bool {
+	return slices.ContainsFunc(spans, func(other span) bool { return other.from.Before(s.to) && other.to.After(s.from) })
+}
+
 // field is one value of one object.
-type field struct{ namespace, name, key string }
+type field struct {
+	cluster, namespace, name string
+	key                      key
+}
+
+// with returns another field of the same object.
+func (f field) with(k key) field { return field{f.cluster, f.namespace, f.name, k} }
+
+// key says which value of an object a field is.
+type key string
 
 // The keys of the fields that a run changes.
 const (
-	keyReplicas = "replicas"
-	keyStamp    = "restartedAt"
-	keyMax      = "maxReplicas"
-	keyCPU      = "averageUtilization"
+	keyReplicas key = "replicas"
+	keyStamp    key = "restartedAt"
+	keyPaused   key = "paused"
+	keyImage    key = "image"
+	keyMax      key = "maxReplicas"
+	keyTarget   key = "averageUtilization"
+	keySuspend  key = "suspend"
+	keyCordon   key = "unschedulable"
+	// keyPodCPU is the request of a StatefulSet's one pod, and keyCPU that of its template.
+	keyPodCPU key = "CPU request of the pod"
+	keyCPU    key = "CPU request"
+	// keyHold is "true" while an object has the label that holds Flux off.
+	keyHold key = "hold"
+	// keyUID goes from an object's UID to gone.
+	keyUID key = "UID"
+	// keyJob goes from nothing to the name of a CronJob's new Job.
+	keyJob key = "Job"
+	// keyFreeze belongs to a namespace, and keyNone to a step that only watches. Neither has a write.
+	keyFreeze key = "freeze"
+	keyNone   key = ""
 )
+
+const gone = "gone"
 
 // edit takes a field from one value to another.
 type edit struct {
@@ -41,16 +77,20 @@ type edit struct {
 }
 
 func (e edit) String() string {
-	return fmt.Sprintf("%s of %s/%s from %q to %q", e.key, e.namespace, e.name, e.from, e.to)
+	return fmt.Sprintf("%s of %s/%s in %s from %q to %q", e.key, e.namespace, e.name, e.cluster, e.from, e.to)
 }
 
 // request is what a person asked for. Its from is empty unless they were shown one, and its to is
-// empty for a restart.
+// empty where the bot picks it, as for a restart.
 type request struct {
 	edit
-	person string
+	person, channel string
+	// reason is unique, for a request that was typed whole. Other requests have none.
+	reason string
 	at     time.Time
 	timed  bool
+	// brings is the key of the further steps that it takes: a hold, or the evictions of a drain.
+	brings key
 	// cleared is when the last yes that it needed was sent. It is zero if it must never be applied.
 	cleared time.Time
 }
@@ -63,11 +103,16 @@ type write struct {
 	at       time.Time
 }
 
-// record is a journal record, with every version that was stored.
+// record is one step of a journal record, with every version that was stored. The steps of a record share its id.
 type record struct {
-	id, asker, channel, thread string
-	plan                       edit
-	versions                   []version
+	id, asker, channel, thread, reason string
+	step                               int
+	// heads marks the step that the card speaks of, and outlined a record whose card speaks of all its steps.
+	heads, outlined bool
+	// settled marks a step that found nothing to write.
+	settled  bool
+	plan     edit
+	versions []version
 }
 
 func (r *record) last() version { return r.versions[len(r.versions)-1] }
@@ -88,6 +133,8 @@ type version struct {
 	state, timer, progress string
 	owner                  string
 	closed                 bool
+	// standing marks a timer with no deadline, which is a hold's.
+	standing bool
 	// back is the value that a revert would restore, and absorbs the timers that it takes over.
 	back    string
 	absorbs []string

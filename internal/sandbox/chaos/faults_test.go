@@ -5,47 +5,115 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"regexp"
-	"sync"
+	"slices"
+	"syscall"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
 var (
-	objectWrite  = regexp.MustCompile(`^(PUT|PATCH) /apis/(apps|autoscaling)/`)
+	objectWrite  = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) (/apis/(apps|autoscaling|batch)/[^?]*|[^?]*/(pods|nodes)/[^?]*)(\?[^d]|$)`)
 	journalWrite = regexp.MustCompile(`^(POST|PUT) .*/configmaps`)
 	anyWrite     = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) `)
+
+	// These are the moments at which a replica can be caught.
+	afterRecord = sandbox.Fault{Match: regexp.MustCompile(`^POST .*/configmaps`), HoldReply: true}
+	beforeWrite = sandbox.Fault{Match: objectWrite, Hold: true}
+	afterWrite  = sandbox.Fault{Match: objectWrite, HoldReply: true}
 )
 
-// disaster is a fault that takes a while. They come one at a time.
+// pauseLength is longer than a lease.
+const pauseLength = 21 * time.Second
+
+// disaster is a fault that takes a while. They strike one at a time, though a pause outlasts its strike.
 type disaster struct {
 	name   string
-	strike func() error
+	strike func(victim *replica) error
+	// victim is an index among the replicas that are not paused.
+	victim int
 }
 
 // disasters says which strikes at which operation.
 func (r *rig) disasters(operations int) map[int]disaster {
-	const restartEvery = 250
-	dice := rand.New(rand.NewPCG(*seed, 1<<32))
-	schedule := map[int]disaster{}
+	const restartEvery, pauseEvery = 250, 200
+	dice, schedule := rand.New(rand.NewPCG(*seed, 1<<32)), map[int]disaster{}
+	add := func(n int, name string, strike func(*replica) error) {
+		schedule[n] = disaster{name, strike, dice.IntN(6)}
+	}
 	for n, turn := 10, 0; n < operations-10; n, turn = n+10+dice.IntN(30), turn+1 {
-		victim := r.replicas[dice.IntN(len(r.replicas))]
-		kinds := []disaster{
-			{
-				"replica killed after a write, before its reply",
-				func() error { return r.killAt(victim, sandbox.Fault{Match: objectWrite, HoldReply: true}) },
-			},
-			{"replica killed between record and write", func() error { return r.killAt(victim, sandbox.Fault{Match: objectWrite, Hold: true}) }},
-			{"replica killed at any moment", func() error { r.kill(victim); return r.start(victim) }},
-			{"replica stopped by SIGTERM", func() error { return r.stop(victim) }},
+		switch turn % 4 {
+		case 0:
+			add(n, "replica killed after a write, before its reply", func(v *replica) error { return r.killAt(v, afterWrite) })
+		case 1:
+			add(n, "replica killed between record and write", func(v *replica) error { return r.killAt(v, beforeWrite) })
+		case 2:
+			add(n, "replica killed at any moment", func(v *replica) error { r.kill(v); return r.start(v) })
+		case 3:
+			add(n, "replica stopped by SIGTERM", r.stop)
 		}
-		schedule[n] = kinds[turn%len(kinds)]
 	}
-	for n := min(operations*2/3, restartEvery/2); n < operations; n += restartEvery {
-		schedule[n] = disaster{"API server killed and restarted", r.restartAPIServer}
+	for n, turn := min(operations*2/3, restartEvery/2), 0; n < operations; n, turn = n+restartEvery, turn+1 {
+		add(n, "API server killed and restarted", func(*replica) error { return r.restartAPIServer(r.clusters[turn%len(r.clusters)]) })
 	}
+	if !*whole {
+		return schedule
+	}
+	for n, turn := 41, 0; n < operations; n, turn = n+pauseEvery, turn+1 {
+		// The released binary is known to write late after a pause, so it is spared.
+		victim := r.replicas[turn%2]
+		switch turn % 3 {
+		case 0:
+			add(n, "replica paused between record and write", func(*replica) error { return r.pauseAt(victim, afterRecord) })
+		case 1:
+			add(n, "replica paused with its write on the way", func(*replica) error { return r.pauseAt(victim, beforeWrite) })
+		case 2:
+			add(n, "replica paused after a write, before its reply", func(*replica) error { return r.pauseAt(victim, afterWrite) })
+		}
+	}
+	add(operations/2, "released replica upgraded", func(*replica) error {
+		old := r.replicas[2]
+		old.program, old.upgrade = *old.upgrade, nil
+		return r.stop(old)
+	})
 	return schedule
+}
+
+func (r *rig) strike(d disaster) error {
+	awake := slices.DeleteFunc(slices.Clone(r.replicas), func(each *replica) bool { return each.paused.Load() })
+	return d.strike(awake[d.victim%len(awake)])
+}
+
+// trap returns once one of a replica's requests is caught, or none has come for a while.
+func trap(victim *replica, fault sandbox.Fault) *sandbox.Injection {
+	injection := victim.proxy.Inject(fault)
+	for giveUp := time.Now().Add(5 * time.Second); injection.Hits() == 0 && time.Now().Before(giveUp); {
+		time.Sleep(20 * time.Millisecond)
+	}
+	return injection
+}
+
+// pauseAt stops a replica's process, as a starved or migrated machine would, and lets it go on later.
+func (r *rig) pauseAt(victim *replica, fault sandbox.Fault) error {
+	if !victim.paused.CompareAndSwap(false, true) {
+		return nil
+	}
+	caught := trap(victim, fault)
+	if err := syscall.Kill(victim.PID(), syscall.SIGSTOP); err != nil {
+		return err
+	}
+	name, now := nameOf(victim.Bot), time.Now()
+	r.pauses[name] = append(r.pauses[name], span{now, now.Add(pauseLength)})
+	r.resumed.Go(func() {
+		time.Sleep(pauseLength)
+		caught.Lift()
+		victim.proxy.BetweenWrites(func() {})
+		if err := syscall.Kill(victim.PID(), syscall.SIGCONT); err != nil {
+			r.t.Error(err)
+		}
+		victim.paused.Store(false)
+	})
+	return nil
 }
 
 func (r *rig) kill(victim *replica) {
@@ -53,14 +121,10 @@ func (r *rig) kill(victim *replica) {
 	r.deaths[nameOf(victim.Bot)] = time.Now()
 }
 
-// killAt kills a replica once one of its writes is caught in the trap, or none has come for a while.
 func (r *rig) killAt(victim *replica, fault sandbox.Fault) error {
-	trap := victim.proxy.Inject(fault)
-	for giveUp := time.Now().Add(5 * time.Second); trap.Hits() == 0 && time.Now().Before(giveUp); {
-		time.Sleep(20 * time.Millisecond)
-	}
+	caught := trap(victim, fault)
 	victim.proxy.BetweenWrites(func() { r.kill(victim) })
-	trap.Lift()
+	caught.Lift()
 	return r.start(victim)
 }
 
@@ -76,7 +140,7 @@ func (r *rig) stop(victim *replica) error {
 
 // restartAPIServer lets writes that have reached the server finish first. Killed between storing
 // one and logging it, the server would leave a gap in the evidence.
-func (r *rig) restartAPIServer() error {
+func (r *rig) restartAPIServer(kube *place) error {
 	ctx, cancel := context.WithTimeout(r.t.Context(), waitTimeout)
 	defer cancel()
 	r.meddling.Lock()
@@ -87,52 +151,7 @@ func (r *rig) restartAPIServer() error {
 		defer each.proxy.Inject(sandbox.Fault{Match: anyWrite, Refuse: http.StatusServiceUnavailable}).Lift()
 		each.proxy.BetweenWrites(func() {})
 	}
-	err := r.open.Cluster.RestartAPIServer(ctx)
+	err := kube.RestartAPIServer(ctx)
 	r.outages = append(r.outages, span{began, time.Now()})
 	return err
-}
-
-// mishap sets up a small fault for whatever comes next, now and then.
-func (d *desk) mishap(dice *rand.Rand) {
-	r := d.rig
-	proxy := r.replicas[dice.IntN(len(r.replicas))].proxy
-	loseReply := func(name string, match *regexp.Regexp) {
-		d.lostReplies[proxy.Inject(sandbox.Fault{Match: match, Times: 1, LoseReply: true})] = name
-	}
-	switch roll := dice.IntN(100); {
-	case roll < 4:
-		r.faults.add("envelope dropped")
-		r.slack.DropNext(1)
-	case roll < 16:
-		r.faults.add("envelope duplicated")
-		r.slack.DuplicateNext(1)
-	case roll < 24:
-		loseReply("API reply lost after a write to an object", objectWrite)
-	case roll < 32:
-		loseReply("API reply lost after a write to the journal", journalWrite)
-	}
-}
-
-// slackFaults fails one call in twenty, whatever its method.
-func (r *rig) slackFaults(dice *rand.Rand) func(slack.Call) slack.Fault {
-	var rolling sync.Mutex
-	return func(call slack.Call) slack.Fault {
-		rolling.Lock()
-		defer rolling.Unlock()
-		switch roll := dice.IntN(100); {
-		case roll < 2:
-			r.faults.add("Slack answered 429")
-			return slack.Fault{Status: http.StatusTooManyRequests}
-		case roll < 4:
-			r.faults.add("Slack answered 500")
-			return slack.Fault{Status: http.StatusInternalServerError}
-		case roll < 5:
-			r.faults.add("Slack answered 500 after taking the call")
-			if call.Method == "chat.postMessage" {
-				r.unansweredPosts.add(call.Channel)
-			}
-			return slack.Fault{Status: http.StatusInternalServerError, AfterEffect: true}
-		}
-		return slack.Fault{}
-	}
 }

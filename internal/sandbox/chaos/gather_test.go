@@ -11,22 +11,28 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
-// stored is an entry of the audit log that landed, with etcd's revision of it.
+// stored is an entry of an audit log that landed.
 type stored struct {
 	sandbox.Write
-	byBot    bool
+	cluster string
+	byBot   bool
+	// revision is twice etcd's. A removal has none, and gets the odd number after the last one that was logged before it.
 	revision int64
 }
 
+func (s stored) removes() bool { return s.Verb == "delete" || s.Subresource == "eviction" }
+
 func (r *rig) gather() evidence {
-	e := evidence{deaths: r.deaths, outages: r.outages, unansweredPosts: r.unansweredPosts.snapshot()}
+	e := evidence{deaths: r.deaths, pauses: r.pauses, outages: r.outages, released: r.released, unansweredPosts: r.unansweredPosts.snapshot()}
 	for _, d := range r.desks {
 		e.requests = append(e.requests, d.requests...)
 		for _, m := range r.slack.Messages(d.channel) {
@@ -38,20 +44,15 @@ func (r *rig) gather() evidence {
 			}
 		}
 	}
-	log := slices.Concat(r.landed(r.botLog), r.landed(r.colleagueLog))
-	slices.SortStableFunc(log, func(a, b stored) int { return cmp.Compare(a.revision, b.revision) })
 	values := maps.Clone(r.initial)
-	for _, entry := range log {
-		if entry.Resource == "configmaps" {
-			e.records = r.addVersion(e.records, entry)
-			continue
-		}
-		main, now := r.valuesIn(entry)
-		for key, value := range now {
-			// A write counts even if it changed nothing, and so does whatever else it changed.
-			if f := (field{entry.Namespace, entry.Name, key}); value != values[f] || key == main && entry.byBot {
-				e.writes = append(e.writes, write{edit{f, values[f], value}, entry.byBot, entry.revision, entry.At})
-				values[f] = value
+	for _, place := range r.clusters {
+		for _, entry := range r.landed(place) {
+			if entry.Resource == "configmaps" {
+				e.records = r.addVersion(e.records, entry)
+				continue
+			}
+			for _, each := range r.editsIn(entry, values) {
+				e.writes = append(e.writes, write{each, entry.byBot, entry.revision, entry.At})
 			}
 		}
 	}
@@ -72,91 +73,106 @@ func decode[T any](r *rig, data []byte) (value T) {
 	return value
 }
 
-func (r *rig) landed(log *sandbox.AuditReader) (all []stored) {
-	writes, err := log.Writes()
-	r.must(err)
-	for _, w := range writes {
-		if w.Landed() && w.Resource != "leases" && w.Resource != "events" {
-			revision, err := strconv.ParseInt(decode[metav1.PartialObjectMetadata](r, w.Reply).ResourceVersion, 10, 64)
-			r.must(err)
-			all = append(all, stored{w, log == r.botLog, revision})
+// landed returns what the bot and everyone else wrote to a cluster, in the order in which it was stored.
+func (r *rig) landed(place *place) (all []stored) {
+	for _, log := range []*sandbox.AuditReader{place.botLog, place.othersLog} {
+		writes, err := log.Writes()
+		r.must(err)
+		for _, w := range writes {
+			if w.Landed() && w.Resource != "leases" && w.Resource != "events" {
+				all = append(all, stored{Write: w, cluster: place.name, byBot: log == place.botLog})
+			}
 		}
 	}
+	slices.SortStableFunc(all, func(a, b stored) int { return a.At.Compare(b.At) })
+	var newest int64
+	for i, entry := range all {
+		if all[i].revision = newest + 1; !entry.removes() {
+			revision, err := strconv.ParseInt(decode[metav1.PartialObjectMetadata](r, entry.Reply).ResourceVersion, 10, 64)
+			r.must(err)
+			all[i].revision, newest = 2*revision, max(newest, 2*revision)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b stored) int { return cmp.Compare(a.revision, b.revision) })
 	return all
 }
 
-// valuesIn returns an object's fields after a write, and the one that such a write is for.
-func (r *rig) valuesIn(entry stored) (main string, values map[string]string) {
+// editsIn returns what a write changed, and brings the values up to date. One of the bot's counts even if it changed nothing.
+func (r *rig) editsIn(entry stored, values map[field]string) (edits []edit) {
+	object := field{cluster: entry.cluster, namespace: entry.Namespace, name: entry.Name}
+	switch {
+	case entry.removes():
+		return []edit{{object.with(keyUID), r.pinnedUID(entry), gone}}
+	case entry.Resource == "jobs":
+		job := decode[batchv1.Job](r, entry.Reply)
+		object.name = job.OwnerReferences[0].Name
+		return []edit{{object.with(keyJob), "", job.Name}}
+	case entry.Subresource == "resize":
+		pod := decode[corev1.Pod](r, entry.Reply)
+		object.name = pod.OwnerReferences[0].Name
+		// Each new pod starts from its template's size, which its status still shows at the first resize.
+		own, first := field{name: string(pod.UID), key: keyPodCPU}, values[object.with(keyCPU)]
+		if statuses := pod.Status.ContainerStatuses; len(statuses) > 0 && statuses[0].Resources != nil {
+			first = cpuOf(*statuses[0].Resources)
+		}
+		resize := edit{object.with(keyPodCPU), cmp.Or(values[own], first), cpuOf(pod.Spec.Containers[0].Resources)}
+		values[own] = resize.to
+		return []edit{resize}
+	}
+	now := r.valuesIn(entry)
+	keys := slices.Sorted(maps.Keys(now))
+	for _, k := range keys {
+		if f := object.with(k); now[k] != values[f] {
+			edits, values[f] = append(edits, edit{f, values[f], now[k]}), now[k]
+		}
+	}
+	if len(edits) == 0 && entry.byBot {
+		// Which field was meant is not known. One that a record has planned makes the better report.
+		k := keys[max(0, slices.IndexFunc(keys, func(k key) bool { return k == keyMax || k == keyReplicas }))]
+		return []edit{{object.with(k), now[k], now[k]}}
+	}
+	return edits
+}
+
+// pinnedUID returns the precondition of a removal, or nothing if it would have taken any object of that name.
+func (r *rig) pinnedUID(entry stored) string {
+	options := decode[metav1.DeleteOptions](r, entry.Body)
+	if eviction := decode[policyv1.Eviction](r, entry.Body); eviction.DeleteOptions != nil {
+		options = *eviction.DeleteOptions
+	}
+	if options.Preconditions == nil || options.Preconditions.UID == nil {
+		return ""
+	}
+	return string(*options.Preconditions.UID)
+}
+
+// valuesIn returns an object's fields after a write.
+func (r *rig) valuesIn(entry stored) map[key]string {
 	switch {
 	case entry.Subresource == "scale":
-		return keyReplicas, map[string]string{keyReplicas: text(decode[autoscalingv1.Scale](r, entry.Reply).Spec.Replicas)}
+		return map[key]string{keyReplicas: text(decode[autoscalingv1.Scale](r, entry.Reply).Spec.Replicas)}
 	case entry.Resource == "deployments":
-		spec := decode[appsv1.Deployment](r, entry.Reply).Spec
-		stamp := spec.Template.Annotations["kubectl.kubernetes.io/restartedAt"]
-		return keyStamp, map[string]string{keyReplicas: text(*spec.Replicas), keyStamp: stamp}
+		object := decode[appsv1.Deployment](r, entry.Reply)
+		template := object.Spec.Template
+		return map[key]string{
+			keyReplicas: text(*object.Spec.Replicas), keyPaused: strconv.FormatBool(object.Spec.Paused),
+			keyStamp: template.Annotations["kubectl.kubernetes.io/restartedAt"], keyImage: template.Spec.Containers[0].Image,
+			keyHold: strconv.FormatBool(object.Labels["kustomize.toolkit.fluxcd.io/reconcile"] == "disabled"),
+		}
+	case entry.Resource == "statefulsets":
+		return map[key]string{keyCPU: cpuOf(decode[appsv1.StatefulSet](r, entry.Reply).Spec.Template.Spec.Containers[0].Resources)}
 	case entry.Resource == "horizontalpodautoscalers":
 		spec := decode[autoscalingv2.HorizontalPodAutoscaler](r, entry.Reply).Spec
-		return keyMax, map[string]string{keyMax: text(spec.MaxReplicas), keyCPU: text(*spec.Metrics[0].Resource.Target.AverageUtilization)}
+		return map[key]string{keyMax: text(spec.MaxReplicas), keyTarget: text(*spec.Metrics[0].Resource.Target.AverageUtilization)}
+	case entry.Resource == "cronjobs":
+		return map[key]string{keySuspend: strconv.FormatBool(*decode[batchv1.CronJob](r, entry.Reply).Spec.Suspend)}
+	case entry.Resource == "nodes":
+		return map[key]string{keyCordon: strconv.FormatBool(decode[corev1.Node](r, entry.Reply).Spec.Unschedulable)}
 	}
 	r.t.Fatalf("nobody asked for %s", entry.Write)
-	return "", nil
+	return nil
 }
 
 func text(n int32) string { return strconv.Itoa(int(n)) }
 
-// storedRecord is the part of the journal's format that the checks need.
-type storedRecord struct {
-	ID, State, Owner string
-	Closed           bool
-	Asker            struct{ ID string }
-	Card             struct{ Channel, Thread, Message, Successor string }
-	Plan             struct{ Change, Inverse storedChange }
-	Progress         struct{ State string }
-	Timer            struct {
-		State   string
-		Absorbs []struct{ ID string }
-	}
-}
-
-type storedChange struct {
-	Target struct{ Namespace, Name string }
-	Action string
-	Values json.RawMessage
-}
-
-func (r *rig) addVersion(records []record, entry stored) []record {
-	s := decode[storedRecord](r, []byte(decode[corev1.ConfigMap](r, entry.Reply).Data["record.json"]))
-	i := slices.IndexFunc(records, func(each record) bool { return each.id == s.ID })
-	if i < 0 {
-		first := record{id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, thread: s.Card.Thread, plan: r.editOf(s.Plan.Change)}
-		i, records = len(records), append(records, first)
-	}
-	v := version{
-		revision: entry.revision, at: entry.At, state: s.State, timer: s.Timer.State, progress: s.Progress.State, owner: s.Owner,
-		closed: s.Closed, back: r.editOf(s.Plan.Inverse).to, message: s.Card.Message, successor: s.Card.Successor,
-	}
-	for _, absorbed := range s.Timer.Absorbs {
-		v.absorbs = append(v.absorbs, absorbed.ID)
-	}
-	records[i].versions = append(records[i].versions, v)
-	return records
-}
-
-func (r *rig) editOf(change storedChange) edit {
-	on := func(key string) field { return field{change.Target.Namespace, change.Target.Name, key} }
-	switch change.Action {
-	case "scale":
-		v := decode[struct{ From, To int32 }](r, change.Values)
-		return edit{on(keyReplicas), text(v.From), text(v.To)}
-	case "restart":
-		v := decode[struct{ Seen, Stamp string }](r, change.Values)
-		return edit{on(keyStamp), v.Seen, v.Stamp}
-	case "bounds":
-		v := decode[struct {
-			Max  int32
-			Seen struct{ Max int32 }
-		}](r, change.Values)
-		return edit{on(keyMax), text(v.Seen.Max), text(v.Max)}
-	}
-	return edit{}
-}
+func cpuOf(resources corev1.ResourceRequirements) string { return resources.Requests.Cpu().String() }

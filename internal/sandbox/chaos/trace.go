@@ -6,9 +6,9 @@ import (
 	"time"
 )
 
-// requestLife is the longest from a person's request to its record: the bot's own limit, and
-// Slack's retries.
-const requestLife = 45 * time.Second
+// requestLife is the longest from a person's request to its record: the bot's own limit,
+// Slack's retries, and a pause of the replica.
+const requestLife = 70 * time.Second
 
 // trace is a write of the bot's, followed back to its record and its request. Either may be missing.
 type trace struct {
@@ -53,6 +53,7 @@ func (l *ledger) findRecord(w write) trace {
 		expects, succeeded := r.plan.from, r.last().state == "applied"
 		switch {
 		case then.state == "applying" && r.plan.to == w.to:
+		case then.state == "failed" && succeeded && r.plan.to == w.to: // It landed after it was given up, and the bot owned up to it.
 		case then.timer == "reverting" && then.back == w.to:
 			t.revert, expects, succeeded = true, r.plan.to, r.last().timer == "reverted"
 		default:
@@ -77,17 +78,24 @@ func (l *ledger) findRecord(w write) trace {
 func (l *ledger) findRequest(r *record) (found *request, repeat bool) {
 	for i := range slices.Backward(l.requests) {
 		q := &l.requests[i]
-		age := r.versions[0].at.Sub(q.at)
-		asked := edit{q.field, cmp.Or(q.from, r.plan.from), cmp.Or(q.to, r.plan.to)}
-		if q.person != r.asker || asked != r.plan || age < 0 || age > requestLife {
+		if !q.asksFor(r) {
 			continue
 		}
-		if !slices.ContainsFunc(l.traces, func(t trace) bool { return t.request == q }) {
+		if !slices.ContainsFunc(l.traces, func(t trace) bool { return t.request == q && t.record.id != r.id }) {
 			return q, false
 		}
 		found, repeat = q, true
 	}
 	return found, repeat
+}
+
+func (q *request) asksFor(r *record) bool {
+	age := r.versions[0].at.Sub(q.at)
+	if q.person != r.asker || q.channel != r.channel || q.reason != r.reason || age < 0 || age > requestLife {
+		return false
+	}
+	asked := edit{q.field, cmp.Or(q.from, r.plan.from), cmp.Or(q.to, r.plan.to)}
+	return asked == r.plan || q.brings == r.plan.key && q.cluster == r.plan.cluster
 }
 
 // writeOf returns a record's change or its revert, if that was stored.

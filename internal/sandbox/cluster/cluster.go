@@ -32,7 +32,8 @@ type Options struct {
 	Version string
 	// Progress receives a line for each slow step. It may be nil.
 	Progress io.Writer
-	// AuditLog records the writes of service accounts at [Cluster.AuditLogPath].
+	// AuditLog records at [Cluster.AuditLogPath] the writes of service accounts, and the patches of
+	// Deployments and autoscalers by the user admin, who is also every add-on's controller.
 	AuditLog bool
 	// NoControllers leaves out the controller manager and the scheduler, so
 	// that objects stay as they were written.

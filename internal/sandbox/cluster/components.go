@@ -34,6 +34,12 @@ rules:
   - level: RequestResponse
     userGroups: [system:serviceaccounts]
     verbs: [create, update, patch, delete, deletecollection]
+  - level: RequestResponse
+    users: [admin]
+    verbs: [patch]
+    resources:
+      - {group: apps, resources: [deployments, deployments/scale]}
+      - {group: autoscaling, resources: [horizontalpodautoscalers]}
 `
 
 func (c *Cluster) startEtcd(ctx context.Context) (url string, err error) {

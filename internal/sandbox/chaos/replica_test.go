@@ -1,0 +1,109 @@
+package chaos
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
+)
+
+// skew is how far one replica's clock is ahead. It is longer than a lease.
+const skew = 16 * time.Second
+
+// replica is a place for one bot process at a time, with its own way to the home cluster's API server.
+type replica struct {
+	*sandbox.Bot
+	proxy *sandbox.Proxy
+	program
+	// upgrade is what a replica of the released binary will run later. Other replicas have none.
+	upgrade *program
+	paused  atomic.Bool
+}
+
+type program struct {
+	binary   string
+	settings sandbox.Settings
+}
+
+// startReplicas starts two. In a whole run, the second has a wrong clock, and a third runs the released binary.
+func (r *rig) startReplicas() {
+	disabled := guardsNamed(r.t, strings.FieldsFunc(*without, func(c rune) bool { return c == ',' })...)
+	binary := build(r.t, disabled...)
+	r.replicas = []*replica{r.newReplica(binary), r.newReplica(binary)}
+	if *whole {
+		r.replicas[1].binary = build(r.t, append(disabled, clockAhead(r.t, skew)...)...)
+		old := r.newReplica(binary)
+		old.upgrade = new(old.program)
+		old.program = program{released.Binary(r.t), r.settings(releasedPolicy, old.settings["KUBECONFIG"])}
+		r.replicas = append(r.replicas, old)
+	}
+	for _, each := range r.replicas {
+		r.must(r.start(each))
+	}
+}
+
+func (r *rig) newReplica(binary string) *replica {
+	kubeconfig := filepath.Join(r.t.TempDir(), "kubeconfig")
+	proxy, err := sandbox.StartProxy(r.clusters[0].site.Config, kubeconfig)
+	r.must(err)
+	r.t.Cleanup(proxy.Close)
+	settings := r.settings(policy, kubeconfig)
+	settings["DECKHAND_INTEGRATIONS"] = "flux,jobs,nodes"
+	return &replica{proxy: proxy, program: program{binary, settings}}
+}
+
+// settings are those that the released binary knows too.
+func (r *rig) settings(policy, kubeconfig string) sandbox.Settings {
+	settings := r.clusters[0].site.Settings()
+	settings.UsePolicy(r.writeFile(policy, r.open.Name, r.guarded.Name))
+	settings["KUBECONFIG"], settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = kubeconfig, strconv.Itoa(rateMultiplier)
+	wait := 15 * time.Second
+	if *whole {
+		wait += skew
+	}
+	settings["DECKHAND_CONFIRM_TIMEOUT"], settings["DECKHAND_APPROVAL_TIMEOUT"] = wait.String(), wait.String()
+	return settings
+}
+
+func (r *rig) start(each *replica) error {
+	ctx, cancel := context.WithTimeout(r.t.Context(), waitTimeout)
+	defer cancel()
+	bot, err := sandbox.StartBot(ctx, each.binary, each.settings)
+	if err != nil {
+		return err
+	}
+	each.Bot = bot
+	if each.upgrade != nil {
+		r.released = append(r.released, nameOf(bot))
+	}
+	r.t.Cleanup(func() {
+		select {
+		case <-bot.Exited():
+			if _, ended := r.deaths[nameOf(bot)]; !ended {
+				r.t.Errorf("%s ended by itself: %v", nameOf(bot), bot.Wait())
+			}
+		default:
+			bot.Kill()
+		}
+		for _, place := range r.clusters {
+			for _, leak := range place.site.Leaks(bot.Log()) {
+				r.t.Errorf("the log of %s holds %s", nameOf(bot), leak)
+			}
+		}
+		// With -artifacts, go test keeps these.
+		r.must(os.WriteFile(filepath.Join(r.t.ArtifactDir(), nameOf(bot)+".log"), []byte(bot.Log()), 0o600))
+	})
+	return nil
+}
+
+var replicaName = regexp.MustCompile(`"replica":"([^"]+)"`)
+
+// nameOf returns the name under which a process owns records.
+func nameOf(bot *sandbox.Bot) string { return replicaName.FindStringSubmatch(bot.Log())[1] }

@@ -1,0 +1,59 @@
+package chaos
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// takeoverLimit is how long a dead replica's work may lie, while the API server is up.
+const takeoverLimit = 30 * time.Second
+
+// takeover is how long a record lay between its owner's end and its next owner.
+type takeover struct {
+	record   string
+	took     time.Duration
+	inOutage bool
+}
+
+func (l *ledger) takeovers() (all []takeover) {
+	for _, r := range l.records {
+		for i, next := range r.versions[1:] {
+			died, dead := l.deaths[r.versions[i].owner]
+			if r.step == 0 && dead && next.owner != r.versions[i].owner && next.at.After(died) {
+				all = append(all, takeover{r.id, next.at.Sub(died), span{died, next.at}.overlaps(l.outages)})
+			}
+		}
+	}
+	return all
+}
+
+func lateTakeovers(l *ledger) (breaches []string) {
+	for _, t := range l.takeovers() {
+		if t.took > takeoverLimit && !t.inOutage {
+			breaches = append(breaches, fmt.Sprintf("record %s lay for %s", t.record, t.took))
+		}
+	}
+	for _, r := range l.records {
+		if _, dead := l.deaths[r.last().owner]; dead && !r.last().closed {
+			breaches = append(breaches, "nobody took over record "+r.id)
+		}
+	}
+	return breaches
+}
+
+// thefts finds records that were taken from a replica that could renew its lease.
+func thefts(l *ledger) (breaches []string) {
+	for _, r := range l.records {
+		for i, next := range r.versions[1:] {
+			owner, lately := r.versions[i].owner, span{next.at.Add(-takeoverLimit), next.at}
+			died, dead := l.deaths[owner]
+			// A replica that was paused takes a record back, if its write turns out to have landed.
+			excuses := slices.Concat(l.outages, l.pauses[owner], l.pauses[next.owner])
+			if r.step == 0 && next.owner != owner && (!dead || died.After(next.at)) && !lately.overlaps(excuses) {
+				breaches = append(breaches, fmt.Sprintf("%s took record %s from %s at %s", next.owner, r.id, owner, next.at))
+			}
+		}
+	}
+	return breaches
+}
