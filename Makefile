@@ -15,7 +15,7 @@ TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(CHART_TAG))
 IMAGE_ARCHIVE = dist/deckhand_$(VERSION)_image.tar
 ARCHIVED_IMAGE = docker.io/library/deckhand:$(CHART_TAG)
 
-.PHONY: help build demo controllers test lint generate check fuzz test-matrix bench chaos picture image dist
+.PHONY: help build demo controllers test lint generate check fuzz test-matrix test-node bench chaos picture image dist
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -68,6 +68,11 @@ test-matrix: ## Run the chart's tests on Kubernetes 1.30, and the resize tests o
 	DECKHAND_KUBE_VERSION=1.34 go test ./actions -run '^TestResize' -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.37 go run ./cmd/sandbox -fetch
 	DECKHAND_KUBE_VERSION=1.37 go test ./actions -run '^TestResize' -count 1 -timeout 30m
+
+test-node: ## Install the chart on a real kubelet in QEMU, and test it there; PART=why picks tests (needs Debian 12)
+	go test ./internal/sandbox/realnode -run TestHost -count 1 -args -archive $(CURDIR)/$(IMAGE_ARCHIVE)
+	$(MAKE) dist PLATFORMS=linux/amd64 VERSION=$(VERSION)
+	go test ./internal/sandbox/realnode -run 'TestChart/$(PART)' -count 1 -v -timeout 90m -args -archive $(CURDIR)/$(IMAGE_ARCHIVE)
 
 bench: ## Measure speed and size against bare client-go and kubectl
 	go run ./internal/sandbox/bench

@@ -38,6 +38,9 @@ type Options struct {
 	// NoControllers leaves out the controller manager and the scheduler, so
 	// that objects stay as they were written.
 	NoControllers bool
+	// RealNode suits a kubelet in an emulated machine. The API server dials a node by its
+	// name, since its address is not the host's, and a slow node is not taken for dead.
+	RealNode bool
 }
 
 // Cluster is a running control plane.
@@ -96,7 +99,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	if err := c.configureAPIServer(ctx, etcdURL); err != nil {
+	if err := c.configureAPIServer(ctx, etcdURL, opts); err != nil {
 		return err
 	}
 	if err := c.startAPIServer(ctx); err != nil {
@@ -105,7 +108,7 @@ func (c *Cluster) start(ctx context.Context, opts Options) error {
 	if opts.NoControllers {
 		return nil
 	}
-	return c.startControllers(ctx)
+	return c.startControllers(ctx, opts)
 }
 
 // RestartAPIServer kills the API server, which breaks every connection and
@@ -132,6 +135,12 @@ func (c *Cluster) Stop() {
 	}
 	c.workspace.remove()
 }
+
+// Path names a file in a folder that is removed with the cluster.
+func (c *Cluster) Path(name string) string { return c.workspace.path(name) }
+
+// Program names a file in the folder of the control plane's programs.
+func (c *Cluster) Program(name string) string { return filepath.Join(c.programs, name) }
 
 func (c *Cluster) run(program string, args ...string) (*process, error) {
 	c.mu.Lock()

@@ -11,6 +11,7 @@ import (
 	"os"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -26,6 +27,9 @@ const (
 
 	loopback = "127.0.0.1"
 )
+
+// ServiceIP is the address of the Service named kubernetes, at which pods look for the API server.
+const ServiceIP = "10.96.0.1"
 
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
@@ -43,7 +47,7 @@ rules:
 `
 
 func (c *Cluster) startEtcd(ctx context.Context) (url string, err error) {
-	clientPort, err := freePort(ctx)
+	clientPort, err := FreePort(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -62,12 +66,12 @@ func (c *Cluster) startEtcd(ctx context.Context) (url string, err error) {
 }
 
 // configureAPIServer settles the address, credentials and flags, which outlive a restart.
-func (c *Cluster) configureAPIServer(ctx context.Context, etcdURL string) error {
-	port, err := freePort(ctx)
+func (c *Cluster) configureAPIServer(ctx context.Context, etcdURL string, opts Options) error {
+	port, err := FreePort(ctx)
 	if err != nil {
 		return err
 	}
-	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(loopback, nil, []string{"localhost"})
+	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(loopback, []net.IP{net.ParseIP(ServiceIP)}, []string{"localhost"})
 	if err != nil {
 		return fmt.Errorf("make the serving certificate: %w", err)
 	}
@@ -89,6 +93,10 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcdURL string) error 
 		}
 	}
 
+	kubeletAddress := corev1.NodeInternalIP
+	if opts.RealNode {
+		kubeletAddress = corev1.NodeHostName
+	}
 	c.apiServerArgs = []string{
 		"--etcd-servers=" + etcdURL,
 		"--bind-address=" + loopback,
@@ -103,7 +111,7 @@ func (c *Cluster) configureAPIServer(ctx context.Context, etcdURL string) error 
 		"--service-account-key-file=" + path("signing.key"),
 		"--service-account-signing-key-file=" + path("signing.key"),
 		"--service-cluster-ip-range=10.96.0.0/16",
-		"--kubelet-preferred-address-types=InternalIP",
+		"--kubelet-preferred-address-types=" + string(kubeletAddress),
 		"--enable-priority-and-fairness=false",
 		"--profiling=false",
 	}
@@ -138,7 +146,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	})
 }
 
-func (c *Cluster) startControllers(ctx context.Context) error {
+func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	common := []string{
 		"--kubeconfig=" + c.Kubeconfig,
 		"--secure-port=0",
@@ -149,6 +157,9 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	schedulerProcess, err := c.run(scheduler, common...)
 	if err != nil {
 		return err
+	}
+	if opts.RealNode {
+		common = append(common, "--node-monitor-grace-period=20m")
 	}
 	managerProcess, err := c.run(controllerManager, append(common,
 		// These serve networks, disks and certificates, which the sandbox lacks.
@@ -173,10 +184,10 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 	})
 }
 
-// freePort looks below the range from which the system serves port 0 and
-// outgoing connections, so that none of those takes the port before the
-// program binds it, or while the API server restarts.
-func freePort(ctx context.Context) (string, error) {
+// FreePort returns a loopback port that nothing listens on. It looks below the range from which the system
+// serves port 0 and outgoing connections, so that none of those takes the port before the program binds
+// it, or while the API server restarts.
+func FreePort(ctx context.Context) (string, error) {
 	var listen net.ListenConfig
 	for range 100 {
 		port := strconv.Itoa(12000 + mathrand.IntN(18000))

@@ -22,6 +22,9 @@ func (c *Cluster) StartGuest(program string, args, env []string) (*Guest, error)
 // LogTail returns the last lines that the program wrote.
 func (g *Guest) LogTail() string { return g.process.logTail() }
 
+// Failure is nil while the program runs. Then it says how it ended, and quotes its output.
+func (g *Guest) Failure() error { return g.process.failure() }
+
 // Stop kills the program. It returns an error if the program had ended by itself.
 func (g *Guest) Stop() error {
 	err := g.process.failure()

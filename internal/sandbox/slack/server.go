@@ -52,6 +52,9 @@ const (
 type Options struct {
 	// Listen is a loopback address; by default, a free port.
 	Listen string
+	// Advertise is the host and port in the stand-in's URLs, for an app that
+	// reaches Listen through a forward. By default it is Listen.
+	Advertise string
 	// RateMultiplier raises every rate limit, for tests that are not about them.
 	RateMultiplier float64
 	// Scopes are the bot token's; by default, DefaultScopes.
@@ -161,7 +164,7 @@ func Start(opts Options) (*Server, error) {
 	}
 	s := &Server{
 		opts:         opts,
-		addr:         listener.Addr().String(),
+		addr:         cmp.Or(opts.Advertise, listener.Addr().String()),
 		mux:          http.NewServeMux(),
 		closed:       make(chan struct{}),
 		changed:      make(chan struct{}),
