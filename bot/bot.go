@@ -90,7 +90,7 @@ func newReplica(config Config) (*replica, error) {
 	r.policies = access.NewPolicies(rules, config.PolicyFile, log, r.metrics.policyValid)
 	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
 	r.fleet, err = fleet.New(config.clusters(), fleet.Shared{
-		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.FollowTimeout,
+		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.FollowTimeout, Links: config.links(),
 		People: people, Slack: r.slack, AuditChannel: r.auditChannel,
 		Clock: clock.RealClock{}, Log: log, OnPanic: r.slack.ReportPanic,
 		Transport: r.metrics.countKubernetesCalls, Endings: r.metrics.actions, LostRecords: r.metrics.lostRecords,

@@ -13,11 +13,15 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
 
 // Config is everything the bot needs to run. docs/configuration.md explains each setting.
 type Config struct {
 	AppToken, BotToken string
+	// ReadAppToken and ReadBotToken, if set, return the token as it is now, so that the bot follows a rotation.
+	ReadAppToken, ReadBotToken func() (string, error)
 	// SlackURL is the Web API's address. Empty means Slack's own.
 	SlackURL string
 	// SlackRateMultiplier scales the per-minute budgets. Zero means one.
@@ -45,6 +49,9 @@ type Config struct {
 	DisabledActions     []string
 	AuditChannel        string
 
+	// DashboardURL, LogsURL and RunbookURL are links for cards, in which {cluster}, {namespace}, {kind} and {name} are filled in.
+	DashboardURL, LogsURL, RunbookURL string
+
 	// Left at zero, these are 5, 30 and 15 minutes.
 	ConfirmTimeout, ApprovalTimeout, FollowTimeout time.Duration
 
@@ -65,7 +72,16 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) slack() chat.Config {
-	return chat.Config{AppToken: c.AppToken, BotToken: c.BotToken, APIURL: c.SlackURL, RateMultiplier: c.SlackRateMultiplier, Log: c.Log}
+	return chat.Config{
+		AppToken: c.AppToken, BotToken: c.BotToken, ReadAppToken: c.ReadAppToken, ReadBotToken: c.ReadBotToken,
+		APIURL: c.SlackURL, RateMultiplier: c.SlackRateMultiplier, Log: c.Log,
+	}
+}
+
+func (c Config) links() view.Links {
+	return view.Links{
+		Dashboard: linktemplate.Template(c.DashboardURL), Logs: linktemplate.Template(c.LogsURL), Runbook: linktemplate.Template(c.RunbookURL),
+	}
 }
 
 func (c Config) policy() (*policy.Policy, error) {

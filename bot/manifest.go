@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/router"
 )
 
 // Slack's limits on a manifest: https://docs.slack.dev/reference/app-manifest.
@@ -31,7 +32,8 @@ type appManifest struct {
 		BotUser struct {
 			Name string `json:"display_name"`
 		} `json:"bot_user"`
-		Commands []manifestCommand `json:"slash_commands"`
+		Commands  []manifestCommand  `json:"slash_commands"`
+		Shortcuts []manifestShortcut `json:"shortcuts"`
 	} `json:"features"`
 	OAuth struct {
 		Scopes struct {
@@ -57,6 +59,13 @@ type manifestCommand struct {
 	Escape      bool   `json:"should_escape"`
 }
 
+type manifestShortcut struct {
+	Type        string `json:"type"`
+	Name        string `json:"name"`
+	CallbackID  string `json:"callback_id"`
+	Description string `json:"description"`
+}
+
 // Manifest returns, as YAML, the manifest of a Slack app that has the bot's scopes and its slash
 // commands, each with the prefix. It fails on a name or a prefix that Slack would refuse.
 func Manifest(name, prefix string) (string, error) {
@@ -73,6 +82,9 @@ func Manifest(name, prefix string) (string, error) {
 	m.Display.Description = "Operate Kubernetes from Slack."
 	m.Features.BotUser.Name = handle
 	m.Features.Commands = manifestCommands(prefix)
+	m.Features.Shortcuts = []manifestShortcut{{
+		Type: "message", Name: "Investigate", CallbackID: router.Investigate, Description: "Diagnose what this alert is about, in its thread.",
+	}}
 	m.OAuth.Scopes.Bot = botScopes()
 	m.Settings.Events.Bot = []string{"app_mention"}
 	m.Settings.Interactivity.Enabled = true

@@ -5,6 +5,11 @@ display_information:
 features:
   bot_user:
     display_name: deckhand
+  shortcuts:
+  - callback_id: investigate
+    description: Diagnose what this alert is about, in its thread.
+    name: Investigate
+    type: message
   slash_commands:
   - command: /kube
     description: Look at Kubernetes workloads and change them.

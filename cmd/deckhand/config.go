@@ -22,6 +22,8 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 	cfg := bot.Config{
 		AppToken:            f.token("SLACK_APP_TOKEN", s.AppToken, s.AppTokenFile, appToken),
 		BotToken:            f.token("SLACK_BOT_TOKEN", s.BotToken, s.BotTokenFile, botToken),
+		ReadAppToken:        tokenSource("SLACK_APP_TOKEN", s.AppTokenFile, appToken),
+		ReadBotToken:        tokenSource("SLACK_BOT_TOKEN", s.BotTokenFile, botToken),
 		SlackURL:            string(s.SlackURL),
 		SlackRateMultiplier: float64(s.RateMultiplier),
 		CommandPrefix:       string(s.CommandPrefix),
@@ -44,6 +46,10 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		ReadOnly:        bool(s.ReadOnly),
 		DisabledActions: s.DisabledActions,
 		AuditChannel:    string(s.AuditChannel),
+
+		DashboardURL: string(s.DashboardURL),
+		LogsURL:      string(s.LogsURL),
+		RunbookURL:   string(s.RunbookURL),
 
 		ConfirmTimeout:  time.Duration(s.ConfirmTimeout),
 		ApprovalTimeout: time.Duration(s.ApprovalTimeout),

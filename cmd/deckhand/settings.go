@@ -41,6 +41,10 @@ type settings struct {
 
 	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling."`
 
+	DashboardURL linkTemplate `envconfig:"DECKHAND_DASHBOARD_URL" desc:"A link on each workload's cards. {cluster}, {namespace}, {kind} and {name} are filled in."`
+	LogsURL      linkTemplate `envconfig:"DECKHAND_LOGS_URL" desc:"The same, to a log search."`
+	RunbookURL   linkTemplate `envconfig:"DECKHAND_RUNBOOK_URL" desc:"The same, to a runbook."`
+
 	ConfirmTimeout  timeout `envconfig:"DECKHAND_CONFIRM_TIMEOUT" default:"5m" desc:"How long a change waits for Confirm."`
 	ApprovalTimeout timeout `envconfig:"DECKHAND_APPROVAL_TIMEOUT" default:"30m" desc:"How long a change waits for approval."`
 	FollowTimeout   timeout `envconfig:"DECKHAND_FOLLOW_TIMEOUT" default:"15m" desc:"How long a card follows a change that does not settle."`

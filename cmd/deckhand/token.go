@@ -64,6 +64,18 @@ func (f *faults) token(name, token, file string, want tokenKind) string {
 	return token
 }
 
+// tokenSource returns what reads a token's file again, so that the bot follows a rotation. Without a file it is nil.
+func tokenSource(name, file string, want tokenKind) func() (string, error) {
+	if file == "" {
+		return nil
+	}
+	return func() (string, error) {
+		var f faults
+		token := f.token(name, "", file, want)
+		return token, f.err()
+	}
+}
+
 // readToken reads a file however an editor or a shell saved it: with a final newline, a byte
 // order mark, or as UTF-16.
 func readToken(path string) (string, error) {

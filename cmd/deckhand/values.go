@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/deckhand-bot/deckhand/bot"
+	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
 
 // The types of single settings. Each is an [envconfig.Decoder], whose error is a [badValue].
@@ -20,6 +21,7 @@ type (
 	commandPrefix string
 	slackURL      string
 	prometheusURL string
+	linkTemplate  string
 	listenAddress string
 	boolean       bool
 	timeout       time.Duration
@@ -53,6 +55,14 @@ func (u *slackURL) Decode(text string) error {
 func (u *prometheusURL) Decode(text string) error {
 	*u = prometheusURL(text)
 	return checkURL(text, "http://prometheus.monitoring:9090")
+}
+
+func (t *linkTemplate) Decode(text string) error {
+	*t = linkTemplate(text)
+	if err := linktemplate.Template(text).Check(); err != nil {
+		return badValue{err.Error(), "Write it like https://wiki.example.com/{namespace}/{name}, or unset it."}
+	}
+	return nil
 }
 
 func (a *listenAddress) Decode(text string) error {

@@ -91,7 +91,7 @@ func (d demo) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := pageOptions(kube.Config)
+	options := pageOptions(kube.Config, standIn)
 	options.Scenarios = append(options.Scenarios, git.scenarios()...)
 	page.Mount(standIn, options)
 
@@ -138,9 +138,22 @@ func installBot(ctx context.Context, admin *rest.Config, standIn *slack.Server, 
 	return settings, os.WriteFile(policyPath, policy, 0o600)
 }
 
-func pageOptions(admin *rest.Config) page.Options {
+// startIncident causes the incident, and posts its alert, if it has one.
+func startIncident(ctx context.Context, incident shop.Incident, admin *rest.Config, standIn *slack.Server) error {
+	if err := incident.Start(ctx, admin, shopNamespace); err != nil {
+		return err
+	}
+	alert, err := incident.Alert(ctx, admin, shopNamespace)
+	if alert != nil {
+		_, err = standIn.PostAsApp(slack.Ops, alert)
+	}
+	return err
+}
+
+func pageOptions(admin *rest.Config, standIn *slack.Server) page.Options {
 	options := page.Options{Suggestions: []string{
 		"/scale web 5",
+		"/kube",
 		"/kube list",
 		"/restart web",
 		"/scale web 8 for 2m",
@@ -152,7 +165,7 @@ func pageOptions(admin *rest.Config) page.Options {
 	for _, incident := range shop.Incidents() {
 		options.Scenarios = append(options.Scenarios, page.Scenario{
 			Title: incident.Title, Next: incident.Command,
-			Run: func(ctx context.Context) error { return incident.Start(ctx, admin, shopNamespace) },
+			Run: func(ctx context.Context) error { return startIncident(ctx, incident, admin, standIn) },
 		})
 	}
 	return options

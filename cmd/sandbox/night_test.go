@@ -94,15 +94,23 @@ func TestANightOnCall(t *testing.T) {
 	p.Tap("Save")
 	p.see("Done · Set bounds checkout", "4 → 12")
 
-	// The bad deploy.
-	p.page(1)
-	p.see("exit code")
+	// The bad deploy, from its alert to the fix with nothing typed.
+	p.Tap(shop.Incidents()[1].Title)
+	p.see("KubePodCrashLooping")
+	p.Tap("/kube")
+	p.see("unhealthy")
+	p.Tap("Help")
+	p.see("Find what is wrong")
+	p.Tap("Investigate")
+	p.Tap("1 reply")
+	p.see("exit code", "shared by @alice")
 	p.Tap("Logs")
 	p.see("Share with the channel")
 	p.Tap("Roll back")
 	p.see("Please confirm · Roll back payments")
 	p.Tap("Confirm")
 	p.see("Done · Roll back payments")
+	p.Tap("Close thread")
 
 	// The stuck pod.
 	p.page(2)

@@ -152,6 +152,12 @@ commandPrefix: ""
 auditChannel: ""
 # A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling before and after.
 prometheusURL: ""
+# Links on each workload's cards. {cluster}, {namespace}, {kind} and {name} are filled in, as in
+# https://wiki.example.com/{namespace}/{name}.
+links:
+  dashboard: ""
+  logs: ""
+  runbook: ""
 # Where the journal lives. Empty means the release's namespace. The bot can write every ConfigMap
 # and Lease there, so keep that namespace for the bot alone.
 stateNamespace: ""

@@ -43,7 +43,7 @@ func (p Proceed) judge(ctx context.Context, g *Gate, _ Caller) (Decision, error)
 	if err != nil {
 		return decision, err
 	}
-	return decision, decision.mayApprove(record.Asker.ID, approver.Asker)
+	return decision, decision.mayApprove(asker.idFor(approver), approver.Asker)
 }
 
 // AnswerOwn asks to confirm or withdraw one's own request. That takes no grant: what follows from a yes is judged by [Proceed].
@@ -66,7 +66,11 @@ func (a Answer) judge(ctx context.Context, g *Gate, who Caller) (Decision, error
 	if !errors.Is(err, ErrNeedsApproval) {
 		decision = Decision{approvals: []policy.Decision{{Approvers: a.Record.Approval.Approvers}}}
 	}
-	return Decision{}, decision.mayApprove(a.Record.Asker.ID, who.Asker)
+	askerID := a.Record.Asker.ID
+	if asker, err := g.config.People.Identify(ctx, askerID, who.Channel); err == nil {
+		askerID = asker.idFor(who.Person)
+	}
+	return Decision{}, decision.mayApprove(askerID, who.Asker)
 }
 
 // Prolong asks to extend or keep a timed change. That is more than was first allowed, so where the change took an approver, so does
@@ -82,7 +86,7 @@ func (p Prolong) judge(ctx context.Context, g *Gate, who Caller) (Decision, erro
 		return Decision{}, nil
 	}
 	if asker, askerErr := admitAsker(ctx, g, p.Record); askerErr == nil {
-		if theirs, askerErr := p.terms(ctx, asker); askerErr == nil && theirs.mayApprove(p.Record.Asker.ID, who.Asker) == nil {
+		if theirs, askerErr := p.terms(ctx, asker); askerErr == nil && theirs.mayApprove(asker.idFor(who.Person), who.Asker) == nil {
 			return Decision{}, nil
 		}
 	}

@@ -28,7 +28,9 @@ type People struct {
 type Person struct {
 	policy.Asker
 	name, email string
-	policy      *policy.Policy
+	// globalID is the same for both IDs that one person can have on Enterprise Grid.
+	globalID string
+	policy   *policy.Policy
 }
 
 // Signature names the person in a record.
@@ -43,7 +45,7 @@ func (p People) Identify(ctx context.Context, user, channel string) (Person, err
 	}
 	person := Person{
 		Asker: policy.Asker{User: user, Member: found.Member, Channel: channel},
-		name:  found.Name, email: found.Email, policy: p.Policies.Current(),
+		name:  found.Name, email: found.Email, globalID: found.GlobalID, policy: p.Policies.Current(),
 	}
 	for _, group := range person.policy.Groups() {
 		// Grants only add, so a group that cannot be read costs its members and nobody else.
@@ -56,4 +58,12 @@ func (p People) Identify(ctx context.Context, user, channel string) (Person, err
 		}
 	}
 	return person, nil
+}
+
+// idFor returns the person's ID as other would bear it if the two were one, so that nobody is their own second person.
+func (p Person) idFor(other Person) string {
+	if p.globalID != "" && p.globalID == other.globalID {
+		return other.User
+	}
+	return p.User
 }

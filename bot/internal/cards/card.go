@@ -69,7 +69,7 @@ func (c *card) deliver(ctx context.Context) error {
 func (c *card) place(ctx context.Context) error {
 	record := c.record()
 	if record.State() == change.Failed {
-		c.tellAsker(ctx, record)
+		c.tellAsker(ctx, record, nil)
 		return nil
 	}
 	message, err := c.inherit(ctx, record)
@@ -85,7 +85,7 @@ func (c *card) place(ctx context.Context) error {
 		c.shown, told = c.Scene().Card(record), view.ToldByCard(record)
 		message, err = c.Slack.Post(ctx, record.Card.Channel, record.Card.Thread, chat.Message(c.shown))
 		if chat.IsPermanent(err) {
-			c.tellAsker(ctx, record)
+			c.tellAsker(ctx, record, err)
 		}
 		if err != nil {
 			return c.unlessPermanent(err)
@@ -121,11 +121,14 @@ func (c *card) inherit(ctx context.Context, record change.Record) (string, error
 }
 
 // tellAsker stands in for a card, when the change failed before it had one or Slack refuses it.
-func (c *card) tellAsker(ctx context.Context, record change.Record) {
+func (c *card) tellAsker(ctx context.Context, record change.Record, refusal error) {
 	c.absent = true
 	title := view.Title(record.Plan())
 	news := problem.New("I cannot post the card for “"+title+"” here. Its state is: "+string(record.State())+".",
 		"Invite me to the channel again. “history” shows how it ends.")
+	if chat.IsRestricted(refusal) {
+		news.Next = "This channel does not let me post; its manager can allow that. “history” shows how it ends."
+	}
 	if failure := record.Steps[0].Failure; record.State() == change.Failed {
 		news = problem.New(title+": "+failure.Cause, failure.Next)
 	}

@@ -64,6 +64,9 @@ func readRequest(slash string, w *words) (Request, error) {
 		return readGet(w)
 	case !w.kubectl && slash != Umbrella:
 		w.push(slash)
+	case !w.kubectl && len(w.plain)+len(w.options) == 0:
+		// It is not in the grammar, so that a workload may still be named "home".
+		return Read{Verb: Home}, nil
 	}
 	spec, named := pickSpec(w)
 	if w.isOn("help") || len(w.plain) == 1 && w.peek(0) == "help" {

@@ -195,7 +195,8 @@ func spellings() []spelling {
 			`/kube freeze shop for 2h "database migration"`,
 		}},
 		{change(Unfreeze, shop, nil), []string{"/kube unfreeze shop", "/kube unfreeze -n shop"}},
-		{Read{Verb: Help}, []string{"/kube", "/kube help", "/kube --help", "/kube -h", "@deckhand"}},
+		{Read{Verb: Home}, []string{"/kube", "@deckhand"}},
+		{Read{Verb: Help}, []string{"/kube help", "/kube --help", "/kube -h"}},
 		{Read{Verb: Help, Filter: "scale"}, []string{"/kube help scale", "/kube help /scale", "/scale help", "/scale —help", "/scale -h"}},
 		{Read{Verb: Help, Filter: "rollout undo"}, []string{"/kube help rollout undo", "/kube help rollback", "/rollout undo --help"}},
 	}
@@ -311,7 +312,7 @@ func FuzzParse(f *testing.F) {
 			return
 		}
 		verb, target := request.Subject()
-		if _, ok := Lookup(verb); !ok && verb != Autoscalers {
+		if _, ok := Lookup(verb); !ok && verb != Autoscalers && verb != Home {
 			t.Errorf("the verb %q cannot be typed", verb)
 		}
 		if target.Name != "" && len(validation.IsDNS1123Subdomain(target.Name)) > 0 ||

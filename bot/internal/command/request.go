@@ -17,6 +17,7 @@ type Verb string
 
 // The verbs that the bot treats specially. A command that plans a change needs no constant.
 const (
+	Home        Verb = "home"
 	Help        Verb = "help"
 	List        Verb = "list"
 	Show        Verb = "show"
@@ -51,6 +52,7 @@ const (
 	Stop      Verb = "stop"
 	Undo      Verb = "undo"
 	TakeOffer Verb = "offer"
+	Review    Verb = "review"
 
 	// HoldAndApply confirms a change with its holds first. HoldAndRepeat asks for that after an owner undid the change.
 	HoldAndApply  Verb = "hold-and-apply"
@@ -76,6 +78,8 @@ type Read struct {
 	// Filter and Page choose the rows of a listing.
 	Filter string
 	Page   int
+	// Rows names those that the page had, so that a redraw keeps them in their places.
+	Rows string
 	// Container and Previous choose a log.
 	Container string
 	Previous  bool
@@ -86,6 +90,8 @@ type Read struct {
 	Redraw bool
 	// Share asks for the answer in the channel.
 	Share bool
+	// Warned is set once the person has been told that another company reads the channel.
+	Warned bool
 }
 
 // Terms are what a person says of a change beside its values. Every button on the way to the change carries them on.

@@ -33,6 +33,8 @@ type Stored struct {
 	Unavailable *intstr.IntOrString `json:"unavailable,omitempty"`
 	Redraw      bool                `json:"redraw,omitempty"`
 	Share       bool                `json:"share,omitempty"`
+	Rows        string              `json:"rows,omitempty"`
+	Warned      bool                `json:"warned,omitempty"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -40,7 +42,7 @@ func Store(request Request) Stored {
 	switch r := request.(type) {
 	case Read:
 		return Stored{
-			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Filter: r.Filter, Page: r.Page,
+			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Filter: r.Filter, Page: r.Page, Rows: r.Rows, Warned: r.Warned,
 			Container: r.Container, Previous: r.Previous, Surge: r.Surge, Unavailable: r.Unavailable, Redraw: r.Redraw, Share: r.Share,
 		}
 	case Write:
@@ -79,7 +81,7 @@ func (s Stored) Request() Request {
 
 func (s Stored) read() Read {
 	return Read{
-		Verb: s.Verb, Target: s.Change.Target, Filter: s.Filter, Page: s.Page,
+		Verb: s.Verb, Target: s.Change.Target, Filter: s.Filter, Page: s.Page, Rows: s.Rows, Warned: s.Warned,
 		Container: s.Container, Previous: s.Previous, Surge: s.Surge, Unavailable: s.Unavailable, Redraw: s.Redraw, Share: s.Share,
 	}
 }

@@ -46,6 +46,7 @@ type Spec struct {
 type Shared struct {
 	Replica       string
 	CommandPrefix string
+	Links         view.Links
 	FollowTimeout time.Duration
 
 	People       access.People

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -41,6 +42,16 @@ func (m *memory) Open() []change.Record { return m.list(nil, m.open) }
 // Matching lists the records that pass the filter, newest first. The closed ones are summaries, which must never be stored.
 func (m *memory) Matching(keep func(change.Record) bool) []change.Record {
 	return m.list(keep, m.open, m.closed)
+}
+
+// Known returns a record as it was last seen, without asking the cluster.
+func (m *memory) Known(id string) (change.Record, bool) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	if record := cmp.Or(m.open[id], m.closed[id]); record != nil {
+		return *record, true
+	}
+	return change.Record{}, false
 }
 
 func (m *memory) list(keep func(change.Record) bool, sets ...map[string]*change.Record) []change.Record {

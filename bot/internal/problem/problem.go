@@ -35,6 +35,8 @@ type Problem struct {
 	Terms  command.Terms
 	// Changed is an object that is no longer as the person saw it.
 	Changed actions.Target
+	// Typed is what the person put in a form, which that change made void.
+	Typed actions.Change
 	// Choices are requests that the person may have meant.
 	Choices []command.Request
 	// Timers are the timed changes that will undo what the person found as they wanted it.

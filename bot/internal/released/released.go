@@ -11,9 +11,9 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
-// RequestKeys are the keys of a button's request that such a binary reads, and "key", which it can do without.
+// RequestKeys are the keys of a button's request that such a binary reads, and "key" and "rows", which it can do without.
 const RequestKeys = "verb change form askReason for reason step from record offer key deadline " +
-	"filter page container previous surge unavailable redraw share"
+	"filter page container previous surge unavailable redraw share rows"
 
 // These lists describe binaries that exist, so they never change.
 var (

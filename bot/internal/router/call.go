@@ -114,6 +114,9 @@ func (c *call) tell(ctx context.Context, err error) {
 			worded.Changed = target
 		}
 	}
+	if typed, ok := c.line.Request.(command.Write); ok && c.event.Kind == chat.Submit && isConflict(err) {
+		worded.Typed = typed.Change
+	}
 	worded.Terms = terms
 	c.out.reply(ctx, c.scene().Problem(worded))
 }

@@ -34,6 +34,7 @@ var clickers = map[command.Verb]clicker{
 	command.Stop:      {handle: stop},
 	command.Undo:      {handle: undo},
 	command.TakeOffer: {handle: takeOffer},
+	command.Review:    {handle: review},
 
 	command.HoldAndApply:  {handle: holdAndApply},
 	command.HoldAndRepeat: {handle: holdAndRepeat},
@@ -81,7 +82,12 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 	case record.Card.Channel != c.out.place.Channel && (!handler.anywhere || !c.site.who.SeesRecord(record)):
 		return errNoRecord
 	}
-	return handler.handle(ctx, c, click, record)
+	err = handler.handle(ctx, c, click, record)
+	// Nothing keeps the copy that [review] made true, so it goes once it has been used.
+	if err == nil && c.event.Ephemeral && c.ticket.Nonce == record.ID {
+		c.out.redraw(ctx, c.scene().Say("The card in the channel takes it from here."))
+	}
+	return err
 }
 
 // amend moves a record on the caller's word, and logs who did.

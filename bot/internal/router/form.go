@@ -2,6 +2,7 @@ package router
 
 import (
 	"context"
+	"errors"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
@@ -42,6 +43,7 @@ func readForm(ctx context.Context, c *call, write command.Write) (view.FormData,
 	case c.event.Kind == chat.Submit:
 		// What was typed is too much work to lose, so the form comes back with the fault on top.
 		data.Plan, data.Problem = actions.Plan{Change: write.Change}, problem.From(err)
+		data.Conflict = isConflict(err)
 	default:
 		return data, err
 	}
@@ -54,4 +56,9 @@ func readForm(ctx context.Context, c *call, write command.Write) (view.FormData,
 		data.Autoscaler, err = cluster.Autoscaler(ctx, target)
 	}
 	return data, err
+}
+
+func isConflict(err error) bool {
+	refusal, ok := errors.AsType[*actions.Refusal](err)
+	return ok && refusal.Reason == actions.Conflict
 }

@@ -23,7 +23,8 @@ func offerPicker(ctx context.Context, c *call, spec command.Spec) error {
 	if !slices.ContainsFunc(spec.Kinds, func(kind actions.Kind) bool { return kind.Can(actions.OwnsPods) }) {
 		return problem.New("The name is missing.", "Usage: "+spec.Synopsis())
 	}
-	c.out.reply(ctx, c.scene().Picker(spec))
+	read, _ := c.line.Request.(command.Read)
+	c.out.reply(ctx, c.scene().Picker(spec, read.Share))
 	return nil
 }
 

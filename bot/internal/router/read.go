@@ -9,7 +9,6 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
-	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -18,7 +17,7 @@ import (
 // reading is a read that the gate has allowed.
 type reading struct {
 	command.Read
-	// sharedBy is who asked to show the answer to the channel, if anyone.
+	// sharedBy is the name of whoever asked to show the answer to the channel, if anyone.
 	sharedBy string
 	// stepping is a stepper's write that the answer should show.
 	stepping view.Stepping
@@ -32,6 +31,7 @@ type reader struct {
 }
 
 var readers = map[command.Verb]reader{
+	command.Home:        {draw: showHome},
 	command.Help:        {draw: showHelp},
 	command.Whoami:      {draw: showWhoami},
 	command.List:        {draw: listWorkloads},
@@ -41,7 +41,7 @@ var readers = map[command.Verb]reader{
 	command.Show:        {draw: showWorkload},
 	command.Pods:        {draw: showPods},
 	command.Pod:         {draw: showPod},
-	command.Why:         {draw: showWhy},
+	command.Why:         {draw: showWhy, shareable: true},
 	command.Events:      {draw: showEvents, shareable: true},
 	command.Logs:        {draw: showLogs, shareable: true},
 	command.Preview:     {draw: showPreview},
@@ -52,19 +52,13 @@ var errUnknownVerb = problem.New("I do not know what this button asks for.", "Ty
 
 // serveRead answers a request that changes nothing.
 func serveRead(ctx context.Context, c *call, read command.Read) error {
-	asked := reading{Read: read}
 	if read.Share && readers[read.Verb].shareable {
-		asked.sharedBy = c.person.User
+		return share(ctx, c, read)
 	}
-	message, err := answer(ctx, c, asked)
+	message, err := answer(ctx, c, reading{Read: read})
 	switch {
 	case err != nil:
 		return err
-	case asked.sharedBy != "":
-		if _, err := c.router.Slack.Post(ctx, c.out.place.Channel, c.out.place.Thread, chat.Message(message)); err != nil {
-			return problem.Slack(err)
-		}
-		c.out.redraw(ctx, c.scene().Say("Shared with the channel."))
 	case read.Redraw:
 		c.out.redraw(ctx, message)
 	default:
@@ -147,11 +141,6 @@ func showPods(ctx context.Context, c *call, r reading) (view.Message, error) {
 func showPod(ctx context.Context, c *call, r reading) (view.Message, error) {
 	pod, err := c.site.Actions.Pod(ctx, r.Target)
 	return c.scene().Pod(pod), err
-}
-
-func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
-	diagnosis, err := c.site.Actions.Why(ctx, r.Target)
-	return c.scene().Why(r.Target, diagnosis), err
 }
 
 func showEvents(ctx context.Context, c *call, r reading) (view.Message, error) {

@@ -64,12 +64,16 @@ func (r resolver) isAway(target actions.Target) bool {
 	return r.named.Namespace == "" && usual != "" && target.Namespace != "" && target.Namespace != usual
 }
 
-func (r resolver) typed(ctx context.Context) (actions.Target, error) {
-	// A typed name is often the first thing that a new replica hears.
+// awaitCatalogs gives a new replica a moment to list everything, and names the places that are still unknown.
+func (r resolver) awaitCatalogs(ctx context.Context) []string {
 	_ = wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, fillTimeout, true, func(context.Context) (bool, error) {
 		return len(r.unfilled()) == 0, nil
 	})
-	unknown := slices.Concat(r.sites.silent, r.unfilled())
+	return slices.Concat(r.sites.silent, r.unfilled())
+}
+
+func (r resolver) typed(ctx context.Context) (actions.Target, error) {
+	unknown := r.awaitCatalogs(ctx)
 	matches, silent, err := r.matches(ctx)
 	if err != nil {
 		return r.named, err

@@ -48,6 +48,13 @@ func (r *Router) Answer(ctx context.Context, event chat.Event) chat.Answer {
 	case chat.Mention:
 		c.out.enterThread(event.Thread, event.Message)
 		c.line, c.unreadable = command.ParseMentionLine(r.CommandPrefix, event.Text)
+		c.line.Request = inPublic(c.line.Request)
+	case chat.Shortcut:
+		if event.ActionID != Investigate {
+			return chat.Answer{}
+		}
+		c.out.enterThread(event.Thread, event.Message)
+		c.line.Request = inPublic(command.Read{Verb: command.Why})
 	case chat.Click:
 		c.unreadable = readClick(c)
 	case chat.Submit:
@@ -70,10 +77,15 @@ func readClick(c *call) error {
 	}
 	spec, isPicker := view.PickerSpec(c.event.BlockID)
 	if !isPicker {
-		return readTicket(c, c.event.Value)
+		err := readTicket(c, c.event.Value)
+		c.line.Request = view.WithTyped(c.line.Request, fieldsOf(c.event))
+		return err
 	}
 	c.picked, c.line.Request = c.event.Value, spec.Request()
-	c.out.enterThread(c.event.Thread, "")
+	under := view.PickerThread(c.event.BlockID)
+	if c.out.enterThread(c.event.Thread, under); under != "" {
+		c.line.Request = inPublic(c.line.Request)
+	}
 	return nil
 }
 
@@ -81,11 +93,7 @@ func readSubmission(c *call, answer chat.Answer) chat.Answer {
 	if err := readTicket(c, c.event.Metadata); err != nil {
 		return chat.Answer{Update: new(c.scene().InModal(c.scene().Problem(problem.From(err))))}
 	}
-	var fields []view.Field
-	for _, field := range c.event.Fields {
-		fields = append(fields, view.Field{Block: field.Block, Value: field.Value})
-	}
-	request, faults := view.Submitted(*c.ticket, fields)
+	request, faults := view.Submitted(*c.ticket, fieldsOf(c.event))
 	if len(faults) > 0 {
 		answer = chat.Answer{}
 		for _, fault := range faults {
@@ -98,6 +106,13 @@ func readSubmission(c *call, answer chat.Answer) chat.Answer {
 		c.out.modal, answer.Update = c.event.View, new(c.scene().Loading())
 	}
 	return answer
+}
+
+func fieldsOf(event chat.Event) (fields []view.Field) {
+	for _, field := range event.Fields {
+		fields = append(fields, view.Field(field))
+	}
+	return fields
 }
 
 // readTicket takes the request from a button or a modal. The channel comes from a ticket only where Slack names none.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
@@ -62,6 +63,9 @@ func serve(ctx context.Context, c *call) (err error) {
 	if c.person, err = c.router.People.Identify(ctx, c.event.User, c.out.place.Channel); err != nil {
 		return err
 	}
+	if err := retireDuplicate(ctx, c); err != nil {
+		return err
+	}
 	if click, ok := c.line.Request.(command.Click); ok && c.unreadable == nil && clickers[click.Verb].needsNoGrant && c.person.Member {
 		return serveUngranted(ctx, c, click)
 	}
@@ -88,6 +92,9 @@ func serve(ctx context.Context, c *call) (err error) {
 	if click, ok := c.line.Request.(command.Click); ok {
 		c.site = c.sites.admitted[0]
 		return serveClick(ctx, c, click)
+	}
+	if c.event.Kind == chat.Shortcut {
+		return investigate(ctx, c)
 	}
 	return dispatch(ctx, c)
 }
@@ -119,7 +126,11 @@ func checkChannel(ctx context.Context, c *call) error {
 	if err != nil {
 		return problem.Slack(err)
 	}
-	if verb, _ := c.line.Request.Subject(); member || verb == command.Help {
+	switch verb, _ := c.line.Request.Subject(); {
+	case member || verb == command.Help:
+		return nil
+	case verb == command.Home:
+		c.line.Request = command.Read{Verb: command.Help}
 		return nil
 	}
 	name, err := c.router.Slack.Name(ctx)

@@ -4,7 +4,7 @@ import "github.com/deckhand-bot/deckhand/bot/internal/change"
 
 // AuditLine is one entry of a record's trail, for the audit channel.
 func (s Scene) AuditLine(record change.Record, entry change.Entry) Message {
-	step, asker, by := record.Steps[entry.Step], mention(record.Asker.ID), mention(entry.By.ID)
+	step, asker, by := record.Steps[entry.Step], byline(record.Asker), byline(entry.By)
 	plan, outcome, who := record.Plan(), "", markup("")
 	switch entry.Kind {
 	case change.EntryWritten:

@@ -42,8 +42,16 @@ func (s Scene) Card(record change.Record) Message {
 			sheet.aside(scalingTo(*to))
 		}
 	}
-	sheet.footer(record.Target(), mention(record.Asker.ID), approvalNote(record.Approval))
+	sheet.links(record.Target())
+	sheet.footer(record.Target(), byline(record.Asker), approvalNote(record.Approval))
 	return sheet.message(fmt.Sprintf("%s: %s (%s)", state.word, Title(plan), join(", ", record.Target().Namespace, s.Cluster)))
+}
+
+// Duplicate takes the place of a card that was posted twice. Address leads to the one that is kept true.
+func (s Scene) Duplicate(record change.Record, address string) Message {
+	sheet := s.sheet()
+	sheet.line(join(" ", markOver+" The card of "+headline(record.Plan())+" was posted twice.", link(address, "See how it stands")))
+	return sheet.message("Posted twice: " + Title(record.Plan()))
 }
 
 func recordStatus(record change.Record) status {
@@ -102,7 +110,7 @@ func approvalNote(approval change.Approval) markup {
 	case approval.WentAlone:
 		return markAlarm + " went ahead without approval"
 	case approval.By.ID != "":
-		return "approved by " + mention(approval.By.ID)
+		return "approved by " + byline(approval.By)
 	}
 	return ""
 }
@@ -118,7 +126,7 @@ func (s *sheet) question(record change.Record, whole change.Step) {
 	}
 	switch {
 	case whole.State == change.Approving:
-		s.line(approvers(record) + ": " + mention(record.Asker.ID) + " needs a second person for this.")
+		s.line(approvers(record) + ": " + byline(record.Asker) + " needs a second person for this.")
 		alone := button{}
 		if record.Approval.MayGoAlone {
 			request := click(command.GoAlone, record)
@@ -149,7 +157,7 @@ func (s *sheet) abandoned(record change.Record, whole change.Step) {
 		if record.EndedBy.ID == "" {
 			s.say("Its time was up before I could make it.")
 		} else {
-			s.line(mention(record.EndedBy.ID) + " stopped this. Nothing was changed.")
+			s.line(byline(record.EndedBy) + " stopped this. Nothing was changed.")
 		}
 	}
 	s.holds(record)
@@ -187,7 +195,7 @@ func (s *sheet) freeze(record change.Record) {
 	case timer.State.InForce():
 		s.line("I change nothing in this namespace until " + when(timer.Deadline) + ". Promised reverts still run.")
 	case timer.By.ID != "":
-		s.line(mention(timer.By.ID) + " lifted it " + when(timer.Ended) + ".")
+		s.line(byline(timer.By) + " lifted it " + when(timer.Ended) + ".")
 	case !record.Restored.IsZero() && (timer.Deadline.IsZero() || timer.Ended.Before(timer.Deadline)):
 		s.line("Its record was deleted " + when(timer.Ended) + ", which lifts a freeze.")
 	default:

@@ -169,7 +169,7 @@ func holdLine(hold change.Step) markup {
 	case change.Lapsed:
 		return markReleased + " The hold on " + owner + " was gone when its time ended, " + when(timer.Ended) + "."
 	case change.Superseded:
-		return markReleased + " " + mention(timer.By.ID) + " released the hold on " + owner + " " + when(timer.Ended) + "."
+		return markReleased + " " + byline(timer.By) + " released the hold on " + owner + " " + when(timer.Ended) + "."
 	case change.Merged:
 		return markTimer + " I left the hold on " + owner + " to another change that needed it."
 	case change.Left, change.Overtaken:

@@ -34,9 +34,9 @@ func (s *sheet) timer(step change.Step) {
 	case change.Overtaken:
 		s.line(markTimer + " This change is no longer in force, so I will not put it back.")
 	case change.Hurried:
-		s.line(markTimer + " " + mention(timer.By.ID) + " asked for it to go back now.")
+		s.line(markTimer + " " + byline(timer.By) + " asked for it to go back now.")
 	case change.Superseded:
-		s.line(markTimer + " It was superseded by a later change of " + mention(timer.By.ID) + ", so I will not put it back.")
+		s.line(markTimer + " It was superseded by a later change of " + byline(timer.By) + ", so I will not put it back.")
 	case change.Armed:
 		s.line(markTimer + " Goes back " + backAt(timer.Deadline) + ".")
 		s.aside("Extend adds " + exactSpan(timer.For) + ".")
@@ -51,7 +51,7 @@ func (s *sheet) timer(step change.Step) {
 			s.warnings([]string{timer.Cause})
 		}
 	case change.Kept:
-		s.line(markTimer + " " + mention(timer.By.ID) + " kept this change. It will not go back.")
+		s.line(markTimer + " " + byline(timer.By) + " kept this change. It will not go back.")
 		if len(step.Origin) > 0 && back != "" {
 			s.aside("Undo goes back " + strings.TrimSpace(returnsTo(step)) + ", as before the earlier timed change.")
 		}
@@ -70,7 +70,7 @@ func (s *sheet) supersedes(step change.Step, verb markup) {
 		return
 	}
 	for _, earlier := range step.Supersedes[:min(len(step.Supersedes), mostLines)] {
-		line := markTimer + " This " + verb + " the timer that " + mention(earlier.Asker.ID) + " set for " + when(earlier.Deadline)
+		line := markTimer + " This " + verb + " the timer that " + byline(earlier.Asker) + " set for " + when(earlier.Deadline)
 		if earlier.Rest != nil {
 			line += ", for these values alone. The others still go back"
 		}
@@ -89,9 +89,9 @@ func (s *sheet) timers(owed []change.Owed) {
 func timerLine(owed change.Owed) markup {
 	step := owed.Step()
 	if step.Hold {
-		return holdLine(step) + " " + mention(owed.Record.Asker.ID) + " asked for that."
+		return holdLine(step) + " " + byline(owed.Record.Asker) + " asked for that."
 	}
-	line := markTimer + " " + escape(Title(step.Plan)) + " by " + mention(owed.Record.Asker.ID)
+	line := markTimer + " " + escape(Title(step.Plan)) + " by " + byline(owed.Record.Asker)
 	switch step.Timer.State {
 	case change.Standing:
 		return line + " stands until someone ends it."
@@ -123,7 +123,7 @@ const lateAfter = 10 * time.Second
 
 func earlyOrLate(timer change.Timer) markup {
 	if timer.By.ID != "" {
-		return mention(timer.By.ID) + " asked for it early."
+		return byline(timer.By) + " asked for it early."
 	}
 	if late := timer.Ended.Sub(timer.Deadline); late > lateAfter {
 		return "That was " + escape(span(late)) + " late."

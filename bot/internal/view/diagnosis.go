@@ -10,14 +10,26 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
+// Audience is who reads a diagnosis: the channel, on the word of the person named SharedBy, or else one person.
+type Audience struct {
+	SharedBy string
+	// LastWords is the log of the pod that is unwell. Only one person is shown it.
+	LastWords string
+}
+
 // Why draws a diagnosis, with the button that helps first.
-func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) Message {
+func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience Audience) Message {
 	sheet := s.sheet()
 	sheet.say(string(health(diagnosis.Healthy)) + " " + diagnosis.Cause)
 	if !diagnosis.Since.IsZero() {
 		sheet.note("First sign: " + when(diagnosis.Since))
 	}
 	sheet.aside(diagnosis.Evidence...)
+	share := button{}
+	if audience.SharedBy == "" {
+		share = button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}}
+		sheet.lastWords(audience.LastWords)
+	}
 	row := offerButtons(diagnosis.Offers)
 	if len(row) > 0 {
 		row[0].style = slack.StylePrimary
@@ -34,9 +46,39 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis) Message {
 			row = append(row, reads("Show pod", command.Pod, *pod))
 		}
 	}
-	sheet.buttons(append(row, reads("Events", command.Events, target))...)
-	sheet.footer(target)
+	sheet.buttons(append(row, reads("Events", command.Events, target), share)...)
+	sheet.links(target)
+	sheet.footer(target, sharedNote(audience.SharedBy))
 	return sheet.message(diagnosis.Cause)
+}
+
+func (s *sheet) lastWords(log string) {
+	const mostLines, mostText = 5, 600
+	if lines := strings.Split(strings.TrimSpace(log), "\n"); lines[0] != "" {
+		s.verbatim(lastLines(strings.Join(lines[max(len(lines)-mostLines, 0):], "\n"), mostText))
+		s.aside("Its last log lines. Share leaves them out.")
+	}
+}
+
+func sharedNote(name string) markup {
+	if name == "" {
+		return ""
+	}
+	return "shared by @" + escape(name)
+}
+
+// ShareWarning asks before an answer is shown to another company.
+func (s Scene) ShareWarning(request command.Read) Message {
+	const warning = "People from another company can read this channel, so I have not shared it."
+	anyway, private := request, request
+	anyway.Warned, private.Share, private.Redraw = true, false, true
+	sheet := s.sheet()
+	sheet.warnings([]string{warning})
+	sheet.say("What the cluster and its programs say can hold secrets or your customers’ data.")
+	sheet.buttons(button{label: "Show only me", request: private, style: slack.StylePrimary},
+		button{label: "Share anyway", request: anyway, style: slack.StyleDanger})
+	sheet.footer(request.Target)
+	return sheet.message(warning)
 }
 
 // unavailableRemedy stands in for a button that is left out.
@@ -78,7 +120,7 @@ func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, shared
 	sheet.verbatim(lastLines(text, maxText))
 	by := markup("")
 	if sharedBy != "" {
-		by = "shared by " + mention(sharedBy)
+		by = sharedNote(sharedBy)
 	} else if !empty {
 		request.Share = true
 		sheet.buttons(button{label: "Share with the channel", request: request})

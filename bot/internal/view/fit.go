@@ -35,7 +35,7 @@ func Bundle(messages []Message) (bundle Message, count int) {
 func withoutID(block slack.Block) slack.Block {
 	switch block := block.(type) {
 	case *slack.SectionBlock:
-		return slack.NewSectionBlock(block.Text, nil, nil)
+		return section("", block.Text)
 	case *slack.ContextBlock:
 		return slack.NewContextBlock("", block.ContextElements.Elements...)
 	}

@@ -24,6 +24,8 @@ type FormData struct {
 	NeedsReason bool
 	// Problem is what was wrong with the last submission.
 	Problem *problem.Problem
+	// Conflict is set if that was someone else's change.
+	Conflict bool
 	// Timers are the timed changes in force on the target.
 	Timers []change.Owed
 }
@@ -67,6 +69,10 @@ func (s Scene) Form(data FormData) (Form, error) {
 	if err != nil {
 		return Form{}, err
 	}
+	asksDuration := slices.ContainsFunc(sheet.blocks, func(block slack.Block) bool { return block.ID() == fieldFor })
+	if data.Request.For != 0 && !asksDuration {
+		sheet.say(markTimer + " It goes back after " + exactSpan(data.Request.For) + ".")
+	}
 	if data.NeedsReason {
 		sheet.reasonInput(data.Request.Reason, false)
 	}
@@ -100,24 +106,14 @@ func Submitted(held ticket.Ticket, fields []Field) (command.Request, []FieldErro
 		presentationOf(write.Change.Action).form.read(a, &filled)
 		request = filled.Write
 	}
-	terms := command.TermsOf(request)
-	if a.has(fieldFor) {
-		terms.For = 0
-		if text := a.text(fieldFor); text != "" {
-			var err error
-			terms.For, err = command.Duration(text)
-			a.check(fieldFor, err)
-		}
-	}
-	if text := a.text(fieldReason); text != "" {
-		var err error
-		terms.Reason, err = command.Reason(text)
-		a.check(fieldReason, err)
-	} else if a.has(fieldReason) {
-		a.fault(fieldReason, "Say why, in a few words.")
-	}
+	terms := a.terms(command.TermsOf(request))
 	terms.AskReason = false
 	return command.WithTerms(request, terms), a.faults
+}
+
+// WithTyped adds to the request of a form's button the duration and the reason that were typed before it was tapped.
+func WithTyped(request command.Request, fields []Field) command.Request {
+	return command.WithTerms(request, (&answers{fields: fields}).terms(command.TermsOf(request)))
 }
 
 // reviewForm shows a plan and asks for a yes. It serves every action that has no form of its own.

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -18,6 +19,9 @@ const (
 	fieldMax      = "max"
 	fieldCPU      = "cpu"
 	fieldManifest = "manifest"
+
+	// maxHeldManifest is the longest text that the ticket holds too, in case Slack submits the untouched field as empty.
+	maxHeldManifest = maxMetadata / 2
 )
 
 type boundsForm struct{}
@@ -30,10 +34,11 @@ func (boundsForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 	offered, _ := data.Request.Change.Action.(actions.Bounds)
 	seen := bounds.Seen
 	bounds.Min, bounds.Max = new(ptr.Deref(offered.Min, seen.Min)), new(ptr.Deref(offered.Max, seen.Max))
+	bounds.CPU = offered.CPU
 	draft.Change.Action = bounds
 	cpu := ""
-	if seen.CPU > 0 {
-		cpu = fmt.Sprint(seen.CPU)
+	if percent := ptr.Deref(offered.CPU, seen.CPU); percent > 0 {
+		cpu = fmt.Sprint(percent)
 	}
 	s.line(code(target.Name)+escape(fmt.Sprintf(" keeps %s between %d and %d replicas.", seen.Scales, seen.Min, seen.Max)),
 		opens("Edit manifest", target, actions.EditAutoscaler{}))
@@ -42,7 +47,7 @@ func (boundsForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 	s.input(input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
 	s.input(input{
 		id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true,
-		hint: "Left empty, the target stays as it is.",
+		hint: "Emptying this field changes nothing.",
 	})
 	s.durationInput(data.Request)
 	return "Autoscaler bounds", "Save", nil
@@ -104,6 +109,12 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 		}
 	}
 	pinned.YAML = ""
+	if typed.YAML != "" && length(text) <= maxHeldManifest {
+		pinned.YAML = text
+	}
+	if data.Problem != nil && data.Conflict {
+		pinned.Seen = nil // the next review sets the text against the spec as it is then
+	}
 	draft.Change.Action = pinned
 
 	submit = "Review"
@@ -130,9 +141,9 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 func (manifestForm) read(a *answers, draft *draft) {
 	edit, _ := draft.Change.Action.(actions.EditAutoscaler)
 	// Leading spaces mean something in YAML.
-	edit.YAML = a.raw(fieldManifest)
+	edit.YAML = cmp.Or(a.raw(fieldManifest), edit.YAML)
 	if strings.TrimSpace(edit.YAML) == "" {
-		a.fault(fieldManifest, "Slack sent no text. Make an edit in the field, then try again.")
+		a.fault(fieldManifest, "Slack sent no text. Type a space at the end of the field, then try again.")
 	}
 	draft.Change.Action = edit
 	draft.Form = digest(edit.YAML) != draft.reviewed

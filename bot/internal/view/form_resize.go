@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,7 +57,7 @@ func (resizeForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 			"Leave out container= to choose from those it has.")
 	}
 	container := data.Containers[chosen]
-	resize := actions.Resize{Container: container.Name, Pods: asked.Pods, Seen: &container.Resources}
+	resize := actions.Resize{Container: container.Name, CPU: asked.CPU, Memory: asked.Memory, Pods: asked.Pods, Seen: &container.Resources}
 	draft.Change.Action = resize
 
 	s.line("Resize container " + code(container.Name) + " of " + code(target.Name) + " in place. You will see the plan first.")
@@ -69,11 +70,12 @@ func (resizeForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 	s.buttons(others...)
 	for _, field := range sizeFields(&resize) {
 		value := ""
-		if field.shown != nil {
-			value = field.shown.String()
+		if amount := cmp.Or(*field.wanted, field.shown); amount != nil {
+			value = amount.String()
 		}
 		s.input(input{id: field.id, label: field.label, value: value, placeholder: "—", optional: true})
 	}
+	s.aside("Emptying a field changes nothing: a running container cannot lose a request or a limit.")
 	s.durationInput(data.Request)
 	return "Resize " + kindName(target.Kind), "Resize", nil
 }
@@ -83,10 +85,11 @@ func (resizeForm) read(a *answers, draft *draft) {
 	fields := sizeFields(&resize)
 	for _, field := range fields {
 		text := a.text(field.id)
-		if text == "" && field.shown != nil && a.has(field.id) {
-			a.fault(field.id, "A running container cannot lose this value. Enter an amount.")
+		if text == "" {
+			continue
 		}
-		if text == "" || field.shown != nil && text == field.shown.String() {
+		*field.wanted = nil
+		if field.shown != nil && text == field.shown.String() {
 			continue
 		}
 		amount, err := actions.ParseQuantity(field.resource, text)

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -13,21 +14,25 @@ type scaleForm struct{}
 
 func (scaleForm) probe(actions.Action) actions.Action { return actions.Scale{} }
 
-func (scaleForm) draw(s *sheet, data FormData, _ *draft) (title, submit string, err error) {
+func (scaleForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
 	target := data.Plan.Change.Target
 	scale, _ := data.Plan.Change.Action.(actions.Scale)
 	s.line(code(target.Name) + " has " + escape(count(*scale.From, "replica")) + ".")
-	s.input(input{id: fieldReplicas, label: "Replicas", value: fmt.Sprint(*scale.From), number: true, focus: true})
+	scale.To = *scale.From
+	if typed, _ := data.Request.Change.Action.(actions.Scale); typed.From != nil {
+		scale.To = typed.To
+	}
+	draft.Change.Action = scale
+	s.input(input{id: fieldReplicas, label: "Replicas", value: fmt.Sprint(scale.To), number: true, focus: true})
 	s.durationInput(data.Request)
 	return "Scale " + kindName(target.Kind), "Scale", nil
 }
 
 func (scaleForm) read(a *answers, draft *draft) {
 	scale, _ := draft.Change.Action.(actions.Scale)
-	text := a.text(fieldReplicas)
-	to, err := command.Replicas(text)
+	to, err := command.Replicas(cmp.Or(a.text(fieldReplicas), fmt.Sprint(scale.To)))
 	switch {
-	case scale.From != nil && (text == "" || err == nil && to == *scale.From):
+	case scale.From != nil && err == nil && to == *scale.From:
 		a.fault(fieldReplicas, fmt.Sprintf("It is already set to %d. Enter another number.", *scale.From))
 	case a.check(fieldReplicas, err):
 		scale.To = to

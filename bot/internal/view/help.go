@@ -1,73 +1,106 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/slack-go/slack"
-
-	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
-// Help explains the commands that start with the topic, or lists them all.
+// task is a heading of the help. Its key is stored in buttons.
+type task struct {
+	key, label, heading string
+	// verbs are the first words of its commands. The first that the grammar has gives the example.
+	verbs []command.Verb
+}
+
+// tasks are in the order of a night on call. The last takes the commands that no other names.
+var tasks = []task{
+	{"diagnose", "Diagnose", "Find what is wrong", []command.Verb{"why", "list", "show", "pods", "pod", "top", "events", "logs"}},
+	{"capacity", "Capacity", "Add capacity", []command.Verb{"scale", "hpa", "resize"}},
+	{"repair", "Repair", "Restart or roll back", []command.Verb{
+		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release",
+	}},
+	{"upkeep", "Upkeep", "Look after Jobs and nodes", []command.Verb{"run", "suspend", "resume", "cordon", "uncordon", "drain"}},
+	{"track", "Track", "Keep track", []command.Verb{"active", "history", "clusters"}},
+}
+
+func firstWord(verb command.Verb) command.Verb {
+	word, _, _ := strings.Cut(string(verb), " ")
+	return command.Verb(word)
+}
+
+// commands returns those of the task, in its order.
+func (t task) commands() []command.Spec {
+	specs := slices.DeleteFunc(command.Grammar(), func(spec command.Spec) bool { return taskOf(spec).key != t.key })
+	place := func(spec command.Spec) int {
+		return slices.Index(append(slices.Clone(t.verbs), firstWord(spec.Verb)), firstWord(spec.Verb))
+	}
+	slices.SortStableFunc(specs, func(a, b command.Spec) int { return place(a) - place(b) })
+	return specs
+}
+
+func taskOf(spec command.Spec) task {
+	if i := slices.IndexFunc(tasks, func(t task) bool { return slices.Contains(t.verbs, firstWord(spec.Verb)) }); i >= 0 {
+		return tasks[i]
+	}
+	return tasks[len(tasks)-1]
+}
+
+// Help explains the commands that start with the topic, or those of the task that it names. Otherwise it gives the overview.
 func (s Scene) Help(topic string) Message {
 	sheet := s.sheet()
 	for _, spec := range command.Grammar() {
-		if topic == "" || !strings.HasPrefix(string(spec.Verb)+" ", topic+" ") {
-			continue
+		if topic != "" && strings.HasPrefix(string(spec.Verb)+" ", topic+" ") {
+			sheet.usage(spec)
 		}
-		sheet.line(code(spec.Line(s.Prefix, spec.Usage)) + "\n" + escape(spec.Summary))
-		var examples []markup
-		for _, example := range spec.Examples {
-			examples = append(examples, code(spec.Line(s.Prefix, example)))
-		}
-		sheet.note(examples...)
+	}
+	if i := slices.IndexFunc(tasks, func(t task) bool { return t.key == topic }); i >= 0 && len(sheet.blocks) == 0 {
+		sheet.task(tasks[i])
 	}
 	if len(sheet.blocks) > 0 {
 		return sheet.message("Help for " + topic)
 	}
-	var changes, others []markup
-	for _, spec := range command.Grammar() {
-		line := code(spec.Line(s.Prefix, spec.Examples[0])) + " " + escape(spec.Summary)
-		if spec.Action != nil {
-			changes = append(changes, line)
-		} else {
-			others = append(others, line)
-		}
-	}
-	sheet.line("*Change and follow*\n" + join("\n", changes...))
-	sheet.line("*Look around*\n" + join("\n", others...))
-	sheet.note("Leave the name out to pick it from a list", "In a thread, mention me instead of typing a slash", s.where())
+	sheet.tasks()
 	return sheet.message("Deckhand’s commands")
 }
 
-// pickerPrefix starts a picker's block ID. The verb follows: an option's value has no room for it.
-const pickerPrefix = "pick:"
-
-// Picker offers a type-ahead menu for a command that came without a name.
-func (s Scene) Picker(spec command.Spec) Message {
-	sheet := s.sheet()
-	sheet.line(bold(string(spec.Verb)) + ": which one?")
-	menu := slack.NewOptionsSelectBlockElement(slack.OptTypeExternal, plain("Search workloads", maxLabel), "pick")
-	menu.MinQueryLength = new(0)
-	sheet.blocks = append(sheet.blocks, slack.NewActionBlock(pickerPrefix+string(spec.Verb), menu))
-	return sheet.message("Pick a workload")
-}
-
-// PickerSpec returns the command whose picker is in the block, if it holds one.
-func PickerSpec(blockID string) (command.Spec, bool) {
-	verb, ok := strings.CutPrefix(blockID, pickerPrefix)
-	if !ok {
-		return command.Spec{}, false
+func (s *sheet) usage(spec command.Spec) {
+	s.line(code(spec.Line(s.Prefix, spec.Usage)) + "\n" + escape(spec.Summary))
+	var examples []markup
+	for _, example := range spec.Examples {
+		examples = append(examples, code(spec.Line(s.Prefix, example)))
 	}
-	return command.Lookup(command.Verb(verb))
+	s.note(examples...)
 }
 
-// PickerOptions returns a picker's options. Their values are UIDs, as a name can be too long.
-func (s Scene) PickerOptions(entries []catalog.Entry) []*slack.OptionBlockObject {
-	options := make([]*slack.OptionBlockObject, len(entries))
-	for i, entry := range entries {
-		options[i] = slack.NewOptionBlockObject(string(entry.Target.UID), plain(s.choiceLabel(entry.Target), maxLabel), nil)
+func (s *sheet) task(t task) {
+	lines := []markup{bold(t.heading)}
+	for _, spec := range t.commands() {
+		lines = append(lines, s.example(spec)+" "+escape(spec.Summary))
 	}
-	return options
+	s.line(join("\n", lines...))
+	s.buttons(button{label: "All commands", request: command.Read{Verb: command.Help, Redraw: true}})
 }
+
+// tasks names every command on one phone screen.
+func (s *sheet) tasks() {
+	var row []button
+	for _, each := range tasks {
+		specs := each.commands()
+		if len(specs) == 0 {
+			continue
+		}
+		var others []markup
+		for _, spec := range specs[1:] {
+			others = append(others, markup(firstWord(spec.Verb)))
+		}
+		s.line(bold(each.heading) + "\n" + join(" · ", s.example(specs[0]), join(", ", slices.Compact(others)...)))
+		row = append(row, button{label: each.label, request: command.Read{Verb: command.Help, Filter: each.key, Redraw: true}})
+	}
+	s.buttons(row...)
+	help, _ := command.Lookup(command.Help)
+	s.note(code(help.Line(s.Prefix, "scale"))+" explains one", "In a thread, mention me", "On an alert, use the shortcut Investigate", s.where())
+}
+
+func (s Scene) example(spec command.Spec) markup { return code(spec.Line(s.Prefix, spec.Examples[0])) }

@@ -54,7 +54,7 @@ func (s *sheet) recordRow(record change.Record, cardURL string) {
 	state, timer := recordStatus(record), record.Timer()
 	s.say(state.mark + " " + state.word + " · " + Title(record.Plan()))
 	parts := []markup{
-		escape(record.Target().Namespace + s.inCluster(record.Target())), mention(record.Asker.ID), approvalNote(record.Approval),
+		escape(record.Target().Namespace + s.inCluster(record.Target())), byline(record.Asker), approvalNote(record.Approval),
 		when(record.Created), durationNote(timer),
 	}
 	if timer.State.InForce() && !timer.Deadline.IsZero() {
@@ -79,7 +79,7 @@ func decisionNotes(record change.Record) []markup {
 	var notes []markup
 	note := func(what markup, who change.Person) {
 		if who.ID != "" {
-			notes = append(notes, what+" by "+mention(who.ID))
+			notes = append(notes, what+" by "+byline(who))
 		}
 	}
 	var extender change.Person

@@ -14,6 +14,8 @@ import (
 const (
 	fieldReason = "reason"
 	fieldFor    = "for"
+	// never takes a duration away. An empty field cannot, as Slack may send that for one that was not touched.
+	never = "never"
 )
 
 // modal finishes the sheet as a modal. It reports false if the ticket is too large for Slack.
@@ -88,7 +90,11 @@ func (s *sheet) reasonInput(value string, focus bool) {
 }
 
 func (s *sheet) durationInput(request command.Write) {
-	s.input(input{id: fieldFor, label: "Put back after", value: exactSpan(request.For), placeholder: "2h", optional: true})
+	field := input{id: fieldFor, label: "Put back after", value: exactSpan(request.For), placeholder: "2h", optional: true}
+	if request.For != 0 {
+		field.hint = "Left empty, it is still " + field.value + ". Type “" + never + "” to keep the change."
+	}
+	s.input(field)
 }
 
 // Field is what one input of a submitted modal holds.
@@ -103,7 +109,7 @@ type answers struct {
 	faults []FieldError
 }
 
-// text returns what a field holds. Slack can leave out a field that was filled in by an update and
+// text returns what a field holds. Slack can send nothing for a field that was filled in by an update and
 // not touched, so callers treat "" as unchanged.
 func (a *answers) text(id string) string { return strings.TrimSpace(a.raw(id)) }
 
@@ -118,6 +124,29 @@ func (a *answers) raw(id string) string {
 
 func (a *answers) has(id string) bool {
 	return slices.ContainsFunc(a.fields, func(field Field) bool { return field.Block == id })
+}
+
+// terms returns those that the form started with, and over them whatever was typed.
+func (a *answers) terms(terms command.Terms) command.Terms {
+	switch text := a.text(fieldFor); {
+	case strings.EqualFold(text, never):
+		terms.For = 0
+	case text != "":
+		duration, err := command.Duration(text)
+		if a.check(fieldFor, err) {
+			terms.For = duration
+		}
+	}
+	switch text := a.text(fieldReason); {
+	case text != "":
+		reason, err := command.Reason(text)
+		if a.check(fieldReason, err) {
+			terms.Reason = reason
+		}
+	case a.has(fieldReason) && terms.Reason == "":
+		a.fault(fieldReason, "Say why, in a few words.")
+	}
+	return terms
 }
 
 func (a *answers) fault(id string, sentences ...string) {

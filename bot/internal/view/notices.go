@@ -63,12 +63,12 @@ func (n *notices) tellAsker(key string, state status, news markup, detail ...str
 }
 
 func (n *notices) consent() {
-	record, asker, state := n.record, mention(n.record.Asker.ID), recordStatus(n.record)
+	record, asker, state := n.record, byline(n.record.Asker), recordStatus(n.record)
 	switch n.whole.State {
 	case change.Approving:
 		n.tell(noticeApprovers, approvers(record), state, asker+" needs your approval.")
 	case change.Denied:
-		n.tellAsker("denied", state, mention(record.EndedBy.ID)+" denied it.")
+		n.tellAsker("denied", state, byline(record.EndedBy)+" denied it.")
 	case change.Expired:
 		if len(record.Approval.Approvers) > 0 {
 			n.tellAsker("expired", state, "nobody approved it in time.")

@@ -73,12 +73,7 @@ func (s *sheet) warnings(warnings []string) {
 
 func (s *sheet) rollout(preview actions.RolloutPreview) {
 	s.say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", count(preview.MostPods, "pod"), preview.LeastAvailable))
-	if len(preview.Steps) == 0 {
-		s.aside("Terminating pods are not counted.")
-		return
-	}
-	s.verbatim(picture(preview))
-	s.aside("The steps are the estimate if new pods were ready at once (█ new, ░ old). Terminating pods are not counted.")
+	s.aside("Terminating pods are not counted.")
 }
 
 // picture draws each step beside the share of pods that are new after it. It fits a phone.

@@ -56,6 +56,9 @@ func (s Scene) Pod(pod actions.Pod) Message {
 	}
 	sheet.buttons(why, s.logsButton("Logs", target, false), opens("Evict", target, actions.Evict{}),
 		opens("Delete", target, actions.DeletePod{}), opens("Resize", target, actions.Resize{}))
+	if pod.Owner != nil {
+		sheet.links(*pod.Owner)
+	}
 	sheet.footer(target)
 	return sheet.message(target.Name + ": " + pod.State)
 }

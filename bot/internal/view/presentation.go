@@ -33,6 +33,9 @@ type presentation struct {
 	count *int32
 	// succession says whose pod it removes. That is what to diagnose, since the pod is no longer there to ask.
 	succession *actions.Succession
+	// typed is the action that opens its form with these values, and typedText the long text among them.
+	typed     actions.Action
+	typedText string
 	// whenOff stands in for an offer of it that is switched off.
 	whenOff string
 }
@@ -41,14 +44,14 @@ type presentation struct {
 func presentationOf(action actions.Action) presentation {
 	switch action := action.(type) {
 	case actions.Scale:
-		return presentation{form: scaleForm{}, count: &action.To, namesItsVerb: true}
+		return presentation{form: scaleForm{}, count: &action.To, namesItsVerb: true, typed: action}
 	case actions.Bounds:
-		return presentation{form: boundsForm{}, details: AutoscalerLoad, offeredAsForm: true}
+		return presentation{form: boundsForm{}, details: AutoscalerLoad, offeredAsForm: true, typed: action}
 	case actions.EditAutoscaler:
-		return presentation{form: manifestForm{}}
+		return presentation{form: manifestForm{}, typed: actions.EditAutoscaler{YAML: action.YAML}, typedText: action.YAML}
 	case actions.Resize:
 		blank := action.CPU == actions.Size{} && action.Memory == actions.Size{} && len(action.Each) == 0
-		return presentation{form: resizeForm{}, details: ContainerSizes, offeredAsForm: blank}
+		return presentation{form: resizeForm{}, details: ContainerSizes, offeredAsForm: blank, typed: action}
 	case actions.MakePermanent:
 		const whenOff = "Make permanent is switched off. It needs the chart value allowImageRollback or allowTemplateChanges."
 		return presentation{form: reviewForm{}, rollsPods: true, whenOff: whenOff}

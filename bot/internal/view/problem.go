@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/slack-go/slack"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -25,7 +27,7 @@ func (s Scene) Problem(p *problem.Problem) Message {
 		sheet.note("Who can help: " + mentions(p.Helpers))
 	}
 	sheet.timersToProlong(p.Timers, p.Terms.For)
-	row := offerButtons(p.Offers)
+	row := append(sheet.retype(p.Typed), offerButtons(p.Offers)...)
 	if show := showButton(p.Changed); !slices.ContainsFunc(row, func(offer button) bool { return offer.label == show.label }) {
 		row = append(row, show)
 	}
@@ -41,6 +43,20 @@ func (s Scene) Problem(p *problem.Problem) Message {
 		sheet.aside(fmt.Sprintf("There are %d more. Name the namespace, as in shop/web.", more))
 	}
 	return sheet.message(p.Cause)
+}
+
+// retype leads back to a form, filled as it was submitted. A text that is too long for a button is shown instead.
+func (s *sheet) retype(typed actions.Change) []button {
+	shown := presentationOf(typed.Action)
+	if shown.typed == nil {
+		return nil
+	}
+	again := []button{opens("Open the form again", typed.Target, shown.typed).styled(slack.StylePrimary)}
+	if len(s.elements(again)) == 0 {
+		s.say("This is what you typed:")
+		s.verbatim(shown.typedText)
+	}
+	return again
 }
 
 // choiceLabel puts what tells choices apart first, as phones cut long labels.

@@ -31,6 +31,7 @@ type Scene struct {
 	// Prefix stands between the slash and a command's name.
 	Prefix string
 	Place  ticket.Place
+	Links  Links
 	// Nonce and Now go into every button.
 	Nonce string
 	Now   time.Time
@@ -52,7 +53,7 @@ func (s *sheet) id() string { return "b" + strconv.Itoa(len(s.blocks)) }
 
 // line adds a line of markup, with at most one button beside it.
 func (s *sheet) line(text markup, beside ...button) {
-	block := slack.NewSectionBlock(mrkdwn(text), nil, nil, slack.SectionBlockOptionBlockID(s.id()))
+	block := section(s.id(), mrkdwn(text))
 	if elements := s.elements(beside); len(elements) > 0 {
 		block.Accessory = slack.NewAccessory(elements[0])
 	}
@@ -61,24 +62,22 @@ func (s *sheet) line(text markup, beside ...button) {
 
 // say adds sentences that may hold anyone's text, one to a line.
 func (s *sheet) say(sentences ...string) {
-	if text := lines(sentences); text != "" {
-		s.blocks = append(s.blocks, slack.NewSectionBlock(plain(text, maxText), nil, nil, slack.SectionBlockOptionBlockID(s.id())))
+	// The first line of a message stands alone, so that the cluster can be added to it.
+	for _, text := range paragraphs(sentences, len(s.blocks) == 0) {
+		s.blocks = append(s.blocks, section(s.id(), text))
 	}
 }
 
 // aside is say in small print.
 func (s *sheet) aside(sentences ...string) {
-	if text := lines(sentences); text != "" {
-		s.blocks = append(s.blocks, slack.NewContextBlock(s.id(), plain(text, maxText)))
+	for _, text := range paragraphs(sentences, false) {
+		s.blocks = append(s.blocks, slack.NewContextBlock(s.id(), text))
 	}
 }
 
-func lines(sentences []string) string {
-	short := make([]string, len(sentences))
-	for i, sentence := range sentences {
-		short[i] = shorten(strings.TrimSpace(sentence), maxSentence)
-	}
-	return join("\n", short...)
+// section is always expanded: Slack may otherwise fold a warning behind "Show more".
+func section(id string, text *slack.TextBlockObject) *slack.SectionBlock {
+	return slack.NewSectionBlock(text, nil, nil, slack.SectionBlockOptionBlockID(id), slack.SectionBlockOptionExpand(true))
 }
 
 // note adds markup in small print.
@@ -143,10 +142,27 @@ type button struct {
 	spoken string
 }
 
+// buttons adds rows of buttons. If a phone would cut two labels to the same text, each button stands beside its whole label.
 func (s *sheet) buttons(row ...button) {
-	if elements := s.elements(row); len(elements) > 0 {
+	if lookAlike(row) {
+		for _, each := range row {
+			if len(s.elements([]button{each})) > 0 {
+				s.line(escape(each.label), button{label: "Choose", spoken: shorten(each.label, maxLabel), request: each.request})
+			}
+		}
+		return
+	}
+	for elements := range slices.Chunk(s.elements(row), maxInRow) {
 		s.blocks = append(s.blocks, slack.NewActionBlock(s.id(), elements...))
 	}
+}
+
+func lookAlike(row []button) bool {
+	return slices.ContainsFunc(row, func(a button) bool {
+		return slices.ContainsFunc(row, func(b button) bool {
+			return a.label != b.label && shorten(a.label, shownLabel) == shorten(b.label, shownLabel)
+		})
+	})
 }
 
 // elements leaves out the buttons that are empty, switched off or too large.

@@ -7,11 +7,14 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf16"
 
 	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
 // Slack's limits, in UTF-16 units: https://docs.slack.dev/reference/block-kit
@@ -28,6 +31,9 @@ const (
 
 	// maxSentence is our own: what a person on a phone will read of a server's message.
 	maxSentence = 600
+	// shownLabel is about where a phone cuts a button's label, and maxInRow how many buttons it has room for.
+	shownLabel = 30
+	maxInRow   = 5
 )
 
 // markup is mrkdwn that is safe to send: our own words, and text that went through escape.
@@ -41,6 +47,14 @@ func escape(text string) markup { return markup(escaper.Replace(shorten(text, ma
 func code(text string) markup { return "`" + escape(text) + "`" }
 
 func bold(text string) markup { return "*" + escape(text) + "*" }
+
+// byline names a person and notifies nobody. Every mention in a posted message does, so those are for whoever has to act.
+func byline(person change.Person) markup {
+	if person.Name == "" {
+		return mention(person.ID)
+	}
+	return "@" + escape(person.Name)
+}
 
 // mention names a user or a user group.
 func mention(id string) markup {
@@ -67,7 +81,7 @@ func link(url string, label markup) markup {
 	if url == "" {
 		return ""
 	}
-	return "<" + escape(url) + "|" + label + ">"
+	return "<" + markup(escaper.Replace(url)) + "|" + label + ">"
 }
 
 // join leaves out the empty parts.
@@ -114,6 +128,30 @@ func lastLines(text string, limit int) string {
 		}
 	}
 	return strings.Join(lines[first:], "\n")
+}
+
+// formatting matches whatever mrkdwn could read as more than text.
+var formatting = regexp.MustCompile("[*_~`<>&]|:[\\w+'-]+:")
+
+// paragraphs returns texts that show the sentences one to a line. Slack promises to keep line breaks only in mrkdwn, which has no
+// escape for its styles. So lines share a text only if mrkdwn would leave them as they are.
+func paragraphs(sentences []string, firstAlone bool) []*slack.TextBlockObject {
+	var texts []*slack.TextBlockObject
+	shared := "" // the last text, if it can take another line
+	for _, sentence := range sentences {
+		line := shorten(strings.TrimSpace(sentence), maxSentence)
+		switch {
+		case line == "":
+		case formatting.MatchString(line) || firstAlone && len(texts) == 0:
+			texts, shared = append(texts, plain(line, maxText)), ""
+		case shared == "" || length(shared)+length(line) >= maxText:
+			texts, shared = append(texts, plain(line, maxText)), line
+		default:
+			shared += "\n" + line
+			texts[len(texts)-1] = mrkdwn(markup(shared))
+		}
+	}
+	return texts
 }
 
 func plain(text string, limit int) *slack.TextBlockObject {

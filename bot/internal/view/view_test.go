@@ -65,10 +65,14 @@ func everyView(text string) map[string]Message {
 		"autoscalers": scene.Autoscalers(request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}}, nil),
 		"pods":        scene.Pods(request, []actions.Pod{pod}),
 		"pod":         scene.Pod(pod),
-		"why":         scene.Why(target, actions.Diagnosis{Cause: text, Evidence: many}),
-		"events":      scene.Events(request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
-		"logs":        scene.Logs(request, actions.Log{Pod: target, Container: text, Text: strings.Join(many, "\n")}, ""),
-		"alarm":       scene.Alarm(text, text),
+		"why":         scene.Why(target, actions.Diagnosis{Cause: text, Evidence: many}, Audience{LastWords: text}),
+		"shared why":  scene.Why(target, actions.Diagnosis{Cause: text}, Audience{SharedBy: text}),
+		"home": scene.Overview(request, Overview{
+			Workloads: []catalog.Entry{{Target: target}}, Limited: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
+		}),
+		"events": scene.Events(request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
+		"logs":   scene.Logs(request, actions.Log{Pod: target, Container: text, Text: strings.Join(many, "\n")}, ""),
+		"alarm":  scene.Alarm(text, text),
 	}
 	for _, state := range []change.State{change.Confirming, change.Applying, change.Applied, change.Failed} {
 		record := scaled(state)

@@ -2,11 +2,9 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
@@ -27,46 +25,6 @@ func page[Row any](rows []Row, size int, request command.Read) (shown []Row, pag
 		position = markup(fmt.Sprintf("page %d of %d", current+1, last+1))
 	}
 	return rows[current*size : min(len(rows), (current+1)*size)], pager, position
-}
-
-// List draws a page of workloads. Unavailable are the namespaces that could not be listed.
-func (s Scene) List(request command.Read, entries []catalog.Entry, unavailable []string, step Stepping) Message {
-	// A row's four buttons each carry its name, and a page must fit one message.
-	size := 5
-	if slices.ContainsFunc(entries, func(each catalog.Entry) bool { return len(each.Target.Name)+len(each.Target.Namespace) > 60 }) {
-		size = 2
-	}
-	unhealthy := 0
-	for _, entry := range entries {
-		if !entry.Healthy {
-			unhealthy++
-		}
-	}
-	summary := count(len(entries), "workload")
-	if request.Filter != "" {
-		summary += " matching " + request.Filter
-	}
-	if unhealthy > 0 {
-		summary += fmt.Sprintf(", %d unhealthy", unhealthy)
-	}
-	sheet := s.sheet()
-	sheet.line(bold(summary))
-	shown, pager, position := page(entries, size, request)
-	for _, entry := range shown {
-		target, replicas := entry.Target, step.count(entry.Target, entry.Replicas)
-		text := health(entry.Healthy && entry.Ready >= replicas) + " " + code(target.Name) + " " +
-			escape(readiness(entry.Ready, replicas, entry.Paused)) + "\n" + escape(kindName(target.Kind)+" in "+target.Namespace+s.inCluster(target))
-		if scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}}) {
-			sheet.line(text)
-			sheet.stepperRow(target, replicas, request, step)
-		} else {
-			sheet.line(text, reads("Show", command.Show, target))
-		}
-	}
-	sheet.unavailable(unavailable)
-	sheet.buttons(pager...)
-	sheet.note(position, s.where())
-	return sheet.message(summary)
 }
 
 func (s *sheet) unavailable(namespaces []string) {
@@ -93,17 +51,19 @@ func Unavailable(namespaces []string) string {
 func (s Scene) Workload(workload actions.Workload, trouble string, timers []change.Owed, step Stepping) Message {
 	sheet, target := s.sheet(), workload.Target
 	replicas := step.count(target, workload.Replicas)
-	state, healthy := readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
+	mark, state, healthy := markWarning, readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
 	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !step.Done
 	switch {
 	case trouble != "":
 		state, healthy = "is not well, though "+state, false
 	case rolling && workload.Updated < workload.Replicas:
-		state += fmt.Sprintf(", %d up to date", workload.Updated)
+		state = fmt.Sprintf("has an unfinished rollout: %d of %d up to date, %s", workload.Updated, workload.Replicas, state)
 	case rolling:
-		state += ", " + count(workload.Old, "old pod") + " still to be replaced"
+		state = "has an unfinished rollout: " + count(workload.Old, "old pod") + " still to be replaced, " + state
+	case healthy:
+		mark = markGood
 	}
-	sheet.line(health(healthy && !rolling) + " " + code(target.Name) + " " + escape(state))
+	sheet.line(markup(mark) + " " + code(target.Name) + " " + escape(state))
 	sheet.say(trouble)
 	sheet.aside(workload.Images...)
 	sheet.timers(timers)
@@ -129,6 +89,7 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 	if workload.Paused {
 		sheet.aside("It is paused, so it cannot be restarted.")
 	}
+	sheet.links(target)
 	sheet.footer(target)
 	return sheet.message(target.Name + ": " + state)
 }
@@ -165,6 +126,10 @@ func (s Scene) Preview(target actions.Target, plan actions.Plan) Message {
 	sheet := s.sheet()
 	sheet.line("How " + code(target.Name) + " would roll. Nothing was changed.")
 	sheet.consequences(plan)
+	if plan.Rollout != nil && len(plan.Rollout.Steps) > 0 {
+		sheet.verbatim(picture(*plan.Rollout))
+		sheet.aside("The steps are the estimate if new pods were ready at once (█ new, ░ old).")
+	}
 	sheet.footer(target)
 	return sheet.message("Rollout preview of " + target.Name)
 }
@@ -193,7 +158,7 @@ func (s *sheet) load(autoscaler actions.Autoscaler, more ...string) {
 		lines = append(lines, "It is "+autoscaler.Limited)
 	}
 	if len(autoscaler.Load) > 0 {
-		lines = append(lines, "Load against target: "+strings.Join(autoscaler.Load, ", "))
+		lines = append(lines, "Load: "+strings.Join(autoscaler.Load, ", "))
 	}
 	s.aside(append(lines, more...)...)
 }

@@ -6,7 +6,7 @@ value that a template cannot do without has a fallback here.
 */}}
 {{- define "deckhand.prepare" -}}
 {{- $values := .Values -}}
-{{- range list "join" "clusters" "slack" "policy" "integrations" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
+{{- range list "join" "clusters" "slack" "policy" "integrations" "links" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
   "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
   {{- $_ := set $values . (get $values . | default dict) -}}
 {{- end -}}

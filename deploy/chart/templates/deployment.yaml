@@ -23,6 +23,9 @@
   "DECKHAND_COMMAND_PREFIX" .Values.commandPrefix
   "DECKHAND_AUDIT_CHANNEL" .Values.auditChannel
   "DECKHAND_PROMETHEUS_URL" .Values.prometheusURL
+  "DECKHAND_DASHBOARD_URL" .Values.links.dashboard
+  "DECKHAND_LOGS_URL" .Values.links.logs
+  "DECKHAND_RUNBOOK_URL" .Values.links.runbook
   "DECKHAND_CONFIRM_TIMEOUT" .Values.timeouts.confirm
   "DECKHAND_APPROVAL_TIMEOUT" .Values.timeouts.approval
   "DECKHAND_FOLLOW_TIMEOUT" .Values.timeouts.follow

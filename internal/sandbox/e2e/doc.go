@@ -57,6 +57,8 @@
 //	under-traffic refresh|upgrade   no command is lost while sockets or replicas are replaced
 //	terminate BOT             SIGTERM, and proxy clear once it has left Slack
 //	revoke-tokens             every bot must then exit with an error
+//	rotate-tokens APP BOT     replace both tokens, and write the new ones to these files
+//	lose-reply METHOD         the next such call to Slack takes effect, and reports an error
 //	flood N TEXT COMMAND...   repeat until the ack holds TEXT, which takes at least N
 //	idle                      nothing but watches, for three lease renewals
 //	in-time DURATION          no longer has passed since a person last acted
@@ -64,7 +66,11 @@
 // # People
 //
 //	as PERSON [CHANNEL]       at first, alice in ops
+//	as-global PERSON          go on under the second ID that Enterprise Grid gives a person
 //	invite                    add the bot to the channel
+//	read-only                 the channel takes no more posts from the bot
+//	alert NAME FILE           another app posts this JSON, as to a webhook; it is saved as NAME
+//	investigate NAME          use the shortcut on a saved message
 //	say [-raw] [-thread NAME] [-save NAME] TEXT...
 //	    A slash command, a mention (@deckhand …) or mere talk. -raw sends it as it is.
 //	redeliver NAME            Slack sends a saved mention again
@@ -79,6 +85,10 @@
 //	[!] submit [-raw] [-twice] [-enter LABEL] [-on NAME] [LABEL=VALUE...]
 //	    Fills and submits. With !, the form must stay open with an error.
 //	focused LABEL             the modal opens with the cursor in this field
+//	prefilled value|null|absent       how an untouched, pre-filled field is submitted; at first null
+//	every-path [-least N] TEXT RE...
+//	    Says TEXT, and follows every button and form that comes of it. Each way ends in a
+//	    refusal or in a waiting card that matches them all, and at least N do in a card.
 //	close                     the modal's Cancel
 //
 // # What they see

@@ -76,7 +76,7 @@ func setUp(env *testscript.Env) error {
 	}
 	kube := kubetest.New(t)
 	kube.NeedsSimulator()
-	standIn, err := slack.Start(slack.Options{RateMultiplier: rateMultiplier})
+	standIn, err := slack.Start(slack.Options{RateMultiplier: rateMultiplier, Prefilled: slack.PrefilledNull})
 	if err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type Incident struct {
 
 	cause   func(context.Context, site) error
 	visible func(context.Context, site) (bool, error)
+	// alert is nil if no alert fires for it.
+	alert func(context.Context, site) (alert, error)
 }
 
 // site is one installed shop.
@@ -52,6 +54,7 @@ func Incidents() []Incident {
 			Command: "/kube why payments",
 			cause:   deployBadRelease,
 			visible: paymentsCrashing,
+			alert:   paymentsAlert,
 		},
 		{
 			Name:    "stuck-pod",

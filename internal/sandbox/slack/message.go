@@ -51,6 +51,9 @@ func (c Content) String() string { return c.rendered }
 // Ephemeral reports whether only one person sees the message.
 func (m Message) Ephemeral() bool { return m.OnlyFor != "" }
 
+// FromApp reports whether the bot or another app wrote the message.
+func (m Message) FromApp() bool { return m.User == BotUser || m.posted != nil }
+
 func (s *Server) newContent(text string, linkNames bool, blocks []blockkit.Block) Content {
 	c := Content{Text: text, Body: blockkit.ParseMrkdwn(text, !linkNames, s.names), Blocks: blocks}
 	c.Mentions = blockkit.MentionsIn(c.Body, blocks)

@@ -194,3 +194,9 @@ func (s *Server) closeModal(at place, id string) {
 		s.modals[at] = s.modals[at][:i]
 	}
 }
+
+// SetPrefilled changes [Options.Prefilled] for the views that are updated from now on.
+func (s *Server) SetPrefilled(prefilled Prefilled) {
+	defer s.edit()()
+	s.opts.Prefilled = prefilled
+}

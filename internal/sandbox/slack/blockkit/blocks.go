@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 )
 
 // ParseBlocks checks the blocks of a message.
@@ -116,7 +117,23 @@ func (o object) readSection(b *Block) {
 	if e, ok := o.child("accessory"); ok {
 		b.Elements = []Element{e.asElement(Button, StaticSelect, ExternalSelect, Overflow, Checkboxes)}
 	}
-	read[bool](o, "expand")
+	if expand := read[bool](o, "expand"); !expand && len(b.Texts) > 0 {
+		b.Texts[0] = fold(b.Texts[0])
+	}
+}
+
+// fold hides all but the first lines of a section, as Slack may unless it is expanded.
+func fold(text Text) Text {
+	breaks := 5
+	for i, span := range text {
+		lines := strings.SplitAfter(span.Text, "\n")
+		if len(lines) > breaks {
+			span.Text = strings.Join(lines[:breaks], "")
+			return append(text[:i:i], span, Span{Text: "Show more"})
+		}
+		breaks -= len(lines) - 1
+	}
+	return text
 }
 
 func (o object) readActions(b *Block) {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 type parser struct {
@@ -131,7 +132,8 @@ func (o object) asText(most int, types ...string) Text {
 	o.Characters += Length(source)
 	if kind != Mrkdwn {
 		read[bool](o, "emoji")
-		return Text{{Text: source}}
+		// Slack documents line breaks for mrkdwn alone.
+		return Text{{Text: strings.ReplaceAll(source, "\n", " ")}}
 	}
 	verbatim := read[bool](o, "verbatim")
 	if !verbatim {

@@ -64,6 +64,8 @@ func (p *page) perform(ctx context.Context, a action) (result outcome, err error
 		_, err = seat.Submit(ctx)
 	case "close":
 		_, err = seat.CloseModal(ctx)
+	case "shortcut":
+		_, err = seat.Shortcut(ctx, p.slack.Latest(slack.Message{Channel: a.Channel, TS: a.TS}), slack.Investigate)
 	case "scenario":
 		return p.play(ctx, a.Text)
 	case "click", "suggest", "choose":

@@ -74,7 +74,7 @@ func (p *page) state(userID, channelID string) state {
 	for _, m := range messages[max(0, len(messages)-shownMessages):] {
 		st.Messages = append(st.Messages, message{
 			TS: m.TS, ThreadTS: m.ThreadTS, Version: m.Version, Author: p.slack.Name(m.User),
-			FromApp: m.User == slack.BotUser, Ephemeral: m.Ephemeral(), Body: m.Body, Blocks: m.Blocks,
+			FromApp: m.FromApp(), Ephemeral: m.Ephemeral(), Body: m.Body, Blocks: m.Blocks,
 		})
 	}
 	if modal, open := seat.Modal(); open {

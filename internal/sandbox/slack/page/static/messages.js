@@ -43,7 +43,8 @@ function threadLink(replies, onclick) {
  * @returns {HTMLElement}
  */
 function renderMessage({ ts, version, author, fromApp, ephemeral, blocks, body = [] }, user, act, link) {
-  const avatar = el("div", { className: fromApp ? "avatar app" : "avatar", ariaHidden: "true" }, !fromApp && author[0]);
+  const ours = author === "deckhand";
+  const avatar = el("div", { className: ours ? "avatar app" : "avatar", ariaHidden: "true" }, !ours && author[0]);
   avatar.dataset.name = author;
   const byline = el(
     "div",
@@ -53,11 +54,13 @@ function renderMessage({ ts, version, author, fromApp, ephemeral, blocks, body =
     el("time", {}, formatDate(new Date(Number(ts) * 1000), "{time}")),
   );
   const content = blocks ? renderBlocks(blocks, { user, act: (action) => act({ ...action, ts, version }) }) : renderText(body);
+  // Slack has the shortcut in the menu of every message. The page shows it where it is of use.
+  const shortcut = fromApp && !ours && el("button", { className: "quiet replies", onclick: () => act({ kind: "shortcut", ts }) }, "Investigate");
   return el(
     "article",
     { className: ephemeral ? "message ephemeral" : "message" },
     ephemeral && el("p", { className: "private" }, "Only visible to you"),
     avatar,
-    el("div", {}, byline, content, link),
+    el("div", {}, byline, content, shortcut, link),
   );
 }

@@ -88,7 +88,7 @@
 
 /**
  * @typedef {object} Action
- * @property {"say"|"fill"|"enter"|"submit"|"close"|"scenario"|"click"|"suggest"|"choose"} kind
+ * @property {"say"|"fill"|"enter"|"submit"|"close"|"scenario"|"shortcut"|"click"|"suggest"|"choose"} kind
  * @property {string} [thread]
  * @property {string} [ts]
  * @property {number} [version]

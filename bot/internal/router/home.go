@@ -1,0 +1,65 @@
+package router
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+)
+
+// mostJudged bounds the waiting changes that one home view puts to the gate.
+const mostJudged = 25
+
+func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
+	overview := view.Overview{Unavailable: unlistable(c.sites)}
+	for _, at := range c.sites.admitted {
+		overview.Workloads = append(overview.Workloads, at.Catalog.List(listingQuery(at, r))...)
+		overview.Limited = append(overview.Limited, at.Catalog.ListAutoscalers(listingQuery(at, r))...)
+	}
+	overview.Workloads = visible(ctx, c.sites, overview.Workloads, entryTarget)
+	overview.Limited = slices.DeleteFunc(overview.Limited, func(each actions.Autoscaler) bool {
+		return each.Limited == "" || each.Replicas == 0 // a workload at zero was put there
+	})
+	overview.Limited = visible(ctx, c.sites, overview.Limited, func(each actions.Autoscaler) actions.Target { return each.Target })
+
+	var err error
+	overview.InForce, err = records(c, r, change.Record.InForce)
+	if err != nil {
+		return view.Message{}, err
+	}
+	waiting, err := records(c, r, func(record change.Record) bool { return record.State().Waiting() })
+	overview.Waiting = slices.DeleteFunc(waiting.Records[:min(len(waiting.Records), mostJudged)], func(record change.Record) bool {
+		return !mayAnswer(ctx, c.sites.named(record.Target().Cluster), record)
+	})
+	overview.Unavailable = slices.Compact(slices.Sorted(slices.Values(append(overview.Unavailable, waiting.Unavailable...))))
+	return c.scene().Overview(r.Read, overview), err
+}
+
+// mayAnswer reports whether a waiting change waits for the caller.
+func mayAnswer(ctx context.Context, at *site, record change.Record) bool {
+	if at == nil {
+		return false
+	}
+	var ask access.Ask = access.AnswerOwn{Record: record}
+	if record.State() == change.Approving {
+		ask = access.Answer{Record: record}
+	}
+	_, err := at.Gate.Authorize(ctx, at.who, ask)
+	return err == nil
+}
+
+// review shows a private copy of a waiting card, which may have scrolled far away.
+func review(ctx context.Context, c *call, _ command.Click, record change.Record) error {
+	if !c.site.who.SeesRecord(record) {
+		return errNoRecord
+	}
+	if err := record.Awaits(c.router.Clock.Now(), change.Confirming, change.Approving); err != nil {
+		return movedOn(err)
+	}
+	c.out.reply(ctx, c.router.Fleet.Scene(c.site.Cluster).Card(record))
+	return nil
+}

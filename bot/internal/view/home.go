@@ -1,0 +1,91 @@
+package view
+
+import (
+	"fmt"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// homeRows is how many rows each part of the home view has. The listings have the rest.
+const homeRows = 3
+
+// Overview is how things stand for one person.
+type Overview struct {
+	Workloads []catalog.Entry
+	// Limited are the autoscalers that cannot follow their load.
+	Limited []actions.Autoscaler
+	// Waiting are the changes that this person can answer.
+	Waiting []change.Record
+	InForce Records
+	// Unavailable are the places that the bot knows nothing of.
+	Unavailable []string
+}
+
+// Overview draws what is broken, what waits for the person and what is in force.
+func (s Scene) Overview(request command.Read, overview Overview) Message {
+	sheet := s.sheet()
+	summary := sheet.broken(overview)
+	sheet.unavailable(overview.Unavailable)
+	for _, record := range sheet.part("Waiting for you", overview.Waiting) {
+		review, card := onRecord("Review", command.Review, record), link(overview.InForce.Link(record), "card")
+		if record.Card.Channel != s.Place.Channel {
+			review = button{} // it is answered where it was asked
+		}
+		sheet.line(markAsk+" "+escape(Title(record.Plan())), review)
+		sheet.note(escape(record.Target().Namespace+s.inCluster(record.Target())), byline(record.Asker), "<#"+escape(record.Card.Channel)+">", card)
+	}
+	for _, record := range sheet.part("In force", overview.InForce.Records) {
+		sheet.recordRow(record, overview.InForce.Link(record))
+	}
+	if len(overview.Waiting)+len(overview.InForce.Records) == 0 && len(overview.InForce.Unavailable) == 0 {
+		sheet.aside("No temporary change or freeze is in force, and nothing waits for you.")
+	}
+	refresh, place := request, request.Target
+	refresh.Redraw = true
+	sheet.buttons(reads("List", command.List, place), reads("Active", command.Active, place), reads("History", command.History, place),
+		button{label: "Refresh", request: refresh}, reads("Help", command.Help, actions.Target{}))
+	sheet.note(s.where(), "as of "+when(s.Now))
+	return sheet.message(summary)
+}
+
+// broken heads the view with what is unwell, and returns that heading.
+func (s *sheet) broken(overview Overview) (summary string) {
+	broken, limited := unwell(overview.Workloads), overview.Limited
+	switch {
+	case len(broken) > 0:
+		summary = fmt.Sprintf("%d of %s unhealthy", len(broken), count(len(overview.Workloads), "workload"))
+	case len(overview.Workloads) == 0:
+		summary = "I see no workloads"
+	default:
+		// The cache knows readiness alone, so it gives no all-clear.
+		summary = "All pods are ready in " + count(len(overview.Workloads), "workload")
+	}
+	if len(limited) > 0 {
+		summary += "; " + count(len(limited), "autoscaler") + " held back"
+	}
+	s.line(bold(summary))
+	for _, entry := range broken[:min(len(broken), homeRows)] {
+		s.line(s.entryText(entry), whyButton(entry.Target))
+	}
+	room := max(homeRows-len(broken), 1)
+	for _, each := range limited[:min(len(limited), room)] {
+		s.line(markWarning+" "+code(each.Workload.Name)+escape(" is "+each.Limited)+"\n"+
+			escape("Autoscaler in "+each.Target.Namespace+s.inCluster(each.Target)), whyButton(each.Workload))
+	}
+	return summary
+}
+
+// part heads a list of records, if it has any, and returns those to show.
+func (s *sheet) part(heading string, records []change.Record) []change.Record {
+	switch {
+	case len(records) > homeRows:
+		s.line(bold(heading) + escape(fmt.Sprintf(" (%d of %d)", homeRows, len(records))))
+		return records[:homeRows]
+	case len(records) > 0:
+		s.line(bold(heading))
+	}
+	return records
+}

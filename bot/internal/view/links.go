@@ -1,0 +1,27 @@
+package view
+
+import (
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/internal/linktemplate"
+)
+
+// Links lead from a workload to the pages that a team keeps of it. Any may be empty.
+type Links struct{ Dashboard, Logs, Runbook linktemplate.Template }
+
+// links adds the target's links, if it is a workload: a template's {name} means the same on every card.
+func (s *sheet) links(target actions.Target) {
+	if !target.Kind.Can(actions.OwnsPods) {
+		return
+	}
+	var row []markup
+	for _, each := range []markup{
+		link(s.Links.Dashboard.For(target), "Dashboard"), link(s.Links.Logs.For(target), "Log search"),
+		link(s.Links.Runbook.For(target), "Runbook"),
+	} {
+		// A link that was cut to fit would lead elsewhere.
+		if length(string(join(" · ", append(row, each)...))) <= maxText {
+			row = append(row, each)
+		}
+	}
+	s.note(row...)
+}

@@ -1,0 +1,153 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+const (
+	listRows = 5
+	// rowKeyLength is how much of its UID tells a row from the others.
+	rowKeyLength = 8
+)
+
+// List draws a page of workloads. Unavailable are the namespaces that could not be listed.
+func (s Scene) List(request command.Read, entries []catalog.Entry, unavailable []string, step Stepping) Message {
+	summary := count(len(entries), "workload")
+	if request.Filter != "" {
+		summary += " matching " + request.Filter
+	}
+	if unhealthy := len(unwell(entries)); unhealthy > 0 {
+		summary += fmt.Sprintf(", %d unhealthy", unhealthy)
+	}
+	kept := strings.Fields(request.Rows)
+	request.Rows = ""
+	pages, pager, position := page(s.listPages(request, entries), 1, request)
+	rows := pages[0]
+	if len(kept) > 0 {
+		rows = rowsOf(kept[:min(len(kept), listRows)], entries)
+	}
+	request.Rows = rowKeys(rows)
+
+	sheet := s.sheet()
+	sheet.line(bold(summary))
+	for _, entry := range rows {
+		sheet.listRow(entry, request, step)
+	}
+	sheet.unavailable(unavailable)
+	sheet.buttons(pager...)
+	sheet.note(position, s.where())
+	return sheet.message(summary)
+}
+
+func unwell(entries []catalog.Entry) []catalog.Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Healthy })
+}
+
+func (s *sheet) listRow(entry catalog.Entry, from command.Read, step Stepping) {
+	if entry.Target.Name == "" {
+		s.line(markOver + " The workload in this row\nis no longer listed.")
+		s.buttons(button{label: "List again", request: command.Read{Verb: from.Verb, Target: from.Target, Filter: from.Filter, Redraw: true}})
+		return
+	}
+	entry.Replicas = step.count(entry.Target, entry.Replicas)
+	entry.Healthy = entry.Healthy && entry.Ready >= entry.Replicas
+	target, beside := entry.Target, button{}
+	hasSteppers := scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}})
+	switch {
+	case !entry.Healthy:
+		beside = whyButton(target)
+	case !hasSteppers:
+		beside = reads("Show", command.Show, target)
+	}
+	s.line(s.entryText(entry), beside)
+	if hasSteppers {
+		s.stepperRow(target, entry.Replicas, from, step)
+	}
+}
+
+// entryText says how a workload stands, and below that where it is.
+func (s Scene) entryText(entry catalog.Entry) markup {
+	state := readiness(entry.Ready, entry.Replicas, entry.Paused)
+	if !entry.Healthy && entry.Ready >= entry.Replicas {
+		state = "has new pods that are not up; " + state
+	}
+	place := kindName(entry.Target.Kind) + " in " + entry.Target.Namespace + s.inCluster(entry.Target)
+	return health(entry.Healthy) + " " + code(entry.Target.Name) + " " + escape(state) + "\n" + escape(place)
+}
+
+// whyButton asks about whatever bears the target's name by then.
+func whyButton(target actions.Target) button {
+	target.UID = ""
+	return reads("Why?", command.Why, target)
+}
+
+// listPages fills each page with as many rows as fit one message, whatever their health becomes. There is at least one page.
+func (s Scene) listPages(request command.Read, entries []catalog.Entry) [][]catalog.Entry {
+	const (
+		// room is what the heading, the pager and a warning leave.
+		room = maxMessage - 1200
+		// repeats counts a row's text and its five buttons, each of which holds its names.
+		repeats = 6
+	)
+	nameless := s.namelessRowSize(request)
+	var pages [][]catalog.Entry
+	start, used := 0, 0
+	for i, entry := range entries {
+		size := nameless + repeats*len(entry.Target.Name+entry.Target.Namespace+entry.Target.Cluster+string(entry.Target.Kind))
+		if s.Several {
+			size += repeats * len(`"c":"",`+entry.Target.Cluster)
+		}
+		if i > start && (i-start == listRows || used+size > room) {
+			pages, start, used = append(pages, entries[start:i]), i, 0
+		}
+		used += size
+	}
+	return append(pages, entries[start:])
+}
+
+// namelessRowSize measures the largest row, less its names.
+func (s Scene) namelessRowSize(request command.Read) (size int) {
+	const uid = "00000000-0000-0000-0000-000000000000"
+	sample := catalog.Entry{Target: actions.Target{Cluster: s.Home, Namespace: "n", Kind: actions.KindDeployment, Name: "n", UID: uid}}
+	sample.Replicas = actions.MaxReplicas - 1
+	request.Page, request.Rows = 1000, rowKeys(slices.Repeat([]catalog.Entry{sample}, listRows))
+	s.Can = func(actions.Right, actions.Target) bool { return true }
+	sheet := s.sheet()
+	sheet.listRow(sample, request, Stepping{})
+	for _, block := range sheet.blocks {
+		size += contentSize(block)
+	}
+	return size - 5*len(s.Home+string(sample.Target.Kind))
+}
+
+func rowKey(entry catalog.Entry) string {
+	return string(entry.Target.UID[:min(len(entry.Target.UID), rowKeyLength)])
+}
+
+func rowKeys(rows []catalog.Entry) string {
+	keys := make([]string, len(rows))
+	for i, row := range rows {
+		keys[i] = rowKey(row)
+	}
+	return strings.Join(keys, " ")
+}
+
+// rowsOf finds the rows that a page had. One that is gone keeps its place, with no name, so that no other moves under the finger.
+func rowsOf(keys []string, entries []catalog.Entry) []catalog.Entry {
+	rows := make([]catalog.Entry, len(keys))
+	for i, key := range keys {
+		rows[i].Target.UID = types.UID(key)
+		if found := slices.IndexFunc(entries, func(entry catalog.Entry) bool { return rowKey(entry) == key }); found >= 0 {
+			rows[i] = entries[found]
+		}
+	}
+	return rows
+}

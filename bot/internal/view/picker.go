@@ -1,0 +1,66 @@
+package view
+
+import (
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// A picker's block ID holds what an option's value has no room for: pickerPrefix and the verb and, if the answer is for everyone,
+// pickerThread and the thread.
+const pickerPrefix, pickerThread = "pick:", "@"
+
+// Picker offers a type-ahead menu for a command that came without a name. Public puts its answer in the scene's thread.
+func (s Scene) Picker(spec command.Spec, public bool) Message {
+	sheet := s.sheet()
+	sheet.line(bold(string(spec.Verb)) + ": which one?")
+	sheet.picker(spec, public)
+	return sheet.message("Pick a workload")
+}
+
+// NothingNamed is the picker for a message in which no name was found. Unavailable are the places that were not searched.
+func (s Scene) NothingNamed(spec command.Spec, unavailable []string) Message {
+	sheet := s.sheet()
+	sheet.say(markAsk+" This message names no workload that you may see here.", "Pick one, and I diagnose it in the message’s thread.")
+	sheet.unavailable(unavailable)
+	sheet.picker(spec, true)
+	return sheet.message("Pick a workload")
+}
+
+func (s *sheet) picker(spec command.Spec, public bool) {
+	id := pickerPrefix + string(spec.Verb)
+	if public {
+		id += pickerThread + s.Place.Thread
+	}
+	menu := slack.NewOptionsSelectBlockElement(slack.OptTypeExternal, plain("Search workloads", maxLabel), "pick")
+	menu.MinQueryLength = new(0)
+	s.blocks = append(s.blocks, slack.NewActionBlock(id, menu))
+}
+
+// PickerSpec returns the command whose picker is in the block, if it holds one.
+func PickerSpec(blockID string) (command.Spec, bool) {
+	rest, ok := strings.CutPrefix(blockID, pickerPrefix)
+	if !ok {
+		return command.Spec{}, false
+	}
+	verb, _, _ := strings.Cut(rest, pickerThread)
+	return command.Lookup(command.Verb(verb))
+}
+
+// PickerThread returns the thread in which a picker's answer is for everyone to read, or "".
+func PickerThread(blockID string) string {
+	_, thread, _ := strings.Cut(blockID, pickerThread)
+	return thread
+}
+
+// PickerOptions returns a picker's options. Their values are UIDs, as a name can be too long.
+func (s Scene) PickerOptions(entries []catalog.Entry) []*slack.OptionBlockObject {
+	options := make([]*slack.OptionBlockObject, len(entries))
+	for i, entry := range entries {
+		options[i] = slack.NewOptionBlockObject(string(entry.Target.UID), plain(s.choiceLabel(entry.Target), maxLabel), nil)
+	}
+	return options
+}
