@@ -40,12 +40,21 @@ linters:
               desc: cmd reads settings and leaves Slack to bot
         pure:
           files:
+            - ${base-path}/bot/internal/change/**
             - ${base-path}/bot/internal/command/**
             - ${base-path}/bot/internal/policy/**
             - ${base-path}/bot/internal/view/**
           deny:
             - pkg: k8s.io/client-go
-              desc: command, policy and view take plain data and do no I/O
+              desc: these packages take plain data and do no I/O
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/chat, desc: these packages take plain data and do no I/O}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/journal, desc: these packages take plain data and do no I/O}
+        engine:
+          files: ["${base-path}/bot/internal/engine/**"]
+          deny:
+            - {pkg: github.com/slack-go/slack, desc: the engine knows no Slack}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/chat, desc: the engine knows no Slack}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/view, desc: the engine knows no Slack}
         shipped:
           files:
             - ${base-path}/actions/**

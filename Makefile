@@ -7,7 +7,7 @@ FUZZTIME ?= 30s
 CHART = deploy/chart
 LDFLAGS = -s -w -X main.version=$(VERSION)
 # The packages with a TestGenerated… test, which writes a file or compares it.
-GENERATORS = ./bot ./bot/internal/doctor ./bot/internal/command ./cmd/deckhand
+GENERATORS = ./bot/internal/doctor ./bot/internal/command ./cmd/deckhand
 # An image built without a tag gets the one that the chart pulls by default.
 CHART_TAG = $(shell sed -n 's/^appVersion: *//p' $(CHART)/Chart.yaml)
 TAGGED_IMAGE = $(IMAGE)$(if $(findstring :,$(notdir $(IMAGE))),,:$(CHART_TAG))
@@ -23,10 +23,10 @@ help: ## List the targets
 build: ## Build bin/deckhand
 	go build -ldflags '$(LDFLAGS)' -o bin/deckhand ./cmd/deckhand
 
-demo: ## Run the bot on a local control plane, with a stand-in for Slack
+demo: ## Run the bot on a local control plane, with a stand-in for Slack (FLAGS=-second-cluster for two)
 	@echo "Building the sandbox. The first time, this takes a few minutes."
 	go build -o bin/sandbox ./cmd/sandbox
-	@exec bin/sandbox
+	@exec bin/sandbox $(FLAGS)
 
 controllers: ## Build the controllers of Flux, KEDA and Argo Rollouts, for the tests that need them
 	go run ./cmd/sandbox -controllers

@@ -22,6 +22,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/doctor"
 	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/router"
 )
@@ -75,7 +76,11 @@ func Run(ctx context.Context, config Config) error {
 }
 
 func newReplica(config Config) (*replica, error) {
-	rules, err := config.policy()
+	others, err := config.otherClusters()
+	if err != nil {
+		return nil, err
+	}
+	rules, err := config.policy(others)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +94,7 @@ func newReplica(config Config) (*replica, error) {
 	}
 	r.policies = access.NewPolicies(rules, config.PolicyFile, log, r.metrics.policyValid)
 	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
-	r.fleet, err = fleet.New(config.clusters(), fleet.Shared{
+	r.fleet, err = fleet.New(config.clusters(others), fleet.Shared{
 		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.FollowTimeout, Links: config.links(),
 		People: people, Slack: r.slack, AuditChannel: r.auditChannel,
 		Clock: clock.RealClock{}, Log: log, OnPanic: r.slack.ReportPanic,
@@ -124,8 +129,12 @@ func Actions() []string { return rights.Names() }
 // Doctor checks an installation and writes a tick or a fix for each part of it. It fails if any part needs a fix. It changes nothing,
 // and never opens Slack's socket, which would take a share of the running bot's commands.
 func Doctor(ctx context.Context, cfg Config, out io.Writer) error {
+	others, err := cfg.otherClusters()
+	if err != nil {
+		return err
+	}
 	return doctor.Run(ctx, doctor.Config{
 		Slack: cfg.slack(), Scopes: botScopes(), AuditChannel: cfg.AuditChannel,
-		Policy: cfg.policy, PolicyFile: cfg.PolicyFile, Clusters: cfg.clusters(),
+		Policy: func() (*policy.Policy, error) { return cfg.policy(others) }, PolicyFile: cfg.PolicyFile, Clusters: cfg.clusters(others),
 	}, out)
 }

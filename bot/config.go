@@ -9,10 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
-	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
-	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
@@ -41,6 +38,9 @@ type Config struct {
 	// ArgoCDNamespace and ImageRollbackOnly are as in [actions.Options].
 	ArgoCDNamespace   string
 	ImageRollbackOnly bool
+
+	// ClustersFile, if set, lists more clusters. The fields above describe the home cluster.
+	ClustersFile string
 
 	// PolicyFile, if set, takes the place of Channels and Operators.
 	PolicyFile          string
@@ -82,22 +82,4 @@ func (c Config) links() view.Links {
 	return view.Links{
 		Dashboard: linktemplate.Template(c.DashboardURL), Logs: linktemplate.Template(c.LogsURL), Runbook: linktemplate.Template(c.RunbookURL),
 	}
-}
-
-func (c Config) policy() (*policy.Policy, error) {
-	if c.PolicyFile != "" {
-		return access.ReadPolicy(c.PolicyFile)
-	}
-	return policy.Simple(c.Channels, c.Operators), nil
-}
-
-// clusters lists the bot's clusters, home first.
-func (c Config) clusters() []fleet.Spec {
-	return []fleet.Spec{{
-		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
-		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, PrometheusURL: c.PrometheusURL,
-		Options: actions.Options{
-			Integrations: c.Integrations, ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly, OwnPod: c.OwnPod,
-		},
-	}}
 }

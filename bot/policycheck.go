@@ -1,17 +1,19 @@
 package bot
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 )
 
 // CheckPolicy reads a policy file as the bot would. Its error gives one fault on each line.
 func CheckPolicy(file string) error {
-	_, err := Config{PolicyFile: file}.policy()
+	_, err := access.ReadPolicy(file)
 	return err
 }
 
@@ -21,6 +23,8 @@ type PolicyQuestion struct {
 	// Groups are the user groups that the person is in.
 	Groups                     []string
 	Channel, Namespace, Action string
+	// Cluster is empty for the home cluster. HomeName is what the policy calls that, if anything.
+	Cluster, HomeName string
 	// Replicas, CPU and Memory are the values that the change would result in, if it sets any.
 	Replicas    []int32
 	CPU, Memory *resource.Quantity
@@ -29,13 +33,13 @@ type PolicyQuestion struct {
 // Ask puts the question to a policy file, and answers in a sentence. A change that needs a reason
 // or approval is allowed, and the answer says so. Neither Slack nor Kubernetes is called.
 func (q PolicyQuestion) Ask(file string) (answer string, allowed bool, err error) {
-	rules, err := Config{PolicyFile: file}.policy()
+	rules, err := access.ReadPolicy(file)
 	if err != nil {
 		return "", false, err
 	}
-	terms, err := q.terms(rules)
-	if refusal, refused := errors.AsType[*policy.Refusal](err); refused {
-		return "Refused. " + refusal.Cause, false, nil
+	terms, err := q.terms(rules.In(cmp.Or(q.Cluster, q.HomeName), q.Cluster == "" || q.Cluster == q.HomeName))
+	if denial, refused := errors.AsType[*policy.Denial](err); refused {
+		return "Refused. " + denial.Cause, false, nil
 	}
 	if err != nil {
 		return "", false, err
@@ -52,7 +56,7 @@ func (q PolicyQuestion) terms(rules *policy.Policy) ([]string, error) {
 	var terms []string
 	ask := policy.Ask{Right: q.Action, Namespace: q.Namespace, Replicas: q.Replicas, CPU: q.CPU, Memory: q.Memory}
 	decision, err := scope.Authorize(ask)
-	if refusal, refused := errors.AsType[*policy.Refusal](err); refused && refusal.NeedsReason {
+	if denial, refused := errors.AsType[*policy.Denial](err); refused && denial.NeedsReason {
 		terms = append(terms, "It needs a reason.")
 		ask.Reason = "given"
 		decision, err = scope.Authorize(ask)

@@ -30,6 +30,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 
 		Kubernetes:     home.config,
 		ClusterName:    cmp.Or(s.ClusterName, home.name, "kubernetes"),
+		ClustersFile:   s.Clusters,
 		Namespaces:     s.Namespaces.orNilForAll(),
 		StateNamespace: cmp.Or(string(s.StateNamespace), home.namespace),
 		OwnPod:         home.ownPod,

@@ -69,6 +69,8 @@ func questionFlags(q *bot.PolicyQuestion) *flag.FlagSet {
 		return nil
 	})
 	flags.StringVar(&q.Channel, "channel", "", "the `ID` of the channel where they ask")
+	flags.StringVar(&q.Cluster, "cluster", "", "the `name` of the cluster, if not the home cluster")
+	flags.StringVar(&q.HomeName, "home", "", "the `name` of the home cluster, if the policy uses it")
 	flags.StringVar(&q.Namespace, "namespace", "", "the `name` of the namespace")
 	flags.StringVar(&q.Action, "action", "", "the `name` of the action: "+strings.Join(bot.Actions(), ", "))
 	flags.Func("replicas", "the resulting `count`; repeat it for an autoscaler's minimum and maximum", func(text string) error {

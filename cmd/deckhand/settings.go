@@ -33,6 +33,7 @@ type settings struct {
 
 	StateNamespace namespace     `envconfig:"DECKHAND_STATE_NAMESPACE" desc:"Where the journal lives. Without it, the pod's own namespace, or the kubeconfig context's."`
 	ClusterName    string        `envconfig:"DECKHAND_CLUSTER_NAME" desc:"Shown on every card. Without it, the cluster's name in the kubeconfig context, or else \"kubernetes\"."`
+	Clusters       string        `envconfig:"DECKHAND_CLUSTERS" desc:"A file that lists more clusters. The other variables describe the home cluster."`
 	CommandPrefix  commandPrefix `envconfig:"DECKHAND_COMMAND_PREFIX" desc:"Put before each slash command: prod- gives /prod-scale. The Slack app's manifest must use the same."`
 
 	Integrations      integrations `envconfig:"DECKHAND_INTEGRATIONS" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas. Each takes more rights in Kubernetes."`

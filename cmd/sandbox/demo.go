@@ -35,7 +35,11 @@ var (
 	billing []byte
 )
 
+// slowPods let a person watch a card follow them.
+var slowPods = node.Options{ReadyDelay: 2 * time.Second, StopDelay: time.Second, ResizeDelay: time.Second}
+
 type demo struct {
+	second bool
 	listen string
 	noBot  bool
 	out    io.Writer
@@ -71,8 +75,7 @@ func (d demo) run(ctx context.Context) error {
 		return err
 	}
 	defer kube.Stop()
-	// Pods are slow enough for a person to watch a card follow them.
-	nodes, err := node.Start(ctx, kube.Config, node.Options{ReadyDelay: 2 * time.Second, StopDelay: time.Second, ResizeDelay: time.Second})
+	nodes, err := node.Start(ctx, kube.Config, slowPods)
 	if err != nil {
 		return err
 	}
@@ -90,6 +93,13 @@ func (d demo) run(ctx context.Context) error {
 	settings, err := installBot(ctx, kube.Config, standIn, dir)
 	if err != nil {
 		return err
+	}
+	if d.second {
+		stop, err := d.joinSecond(ctx, dir, settings)
+		defer stop()
+		if err != nil {
+			return err
+		}
 	}
 	options := pageOptions(kube.Config, standIn)
 	options.Scenarios = append(options.Scenarios, git.scenarios()...)

@@ -21,6 +21,7 @@ func run() int {
 	d := demo{out: os.Stdout}
 	flag.StringVar(&d.listen, "listen", "127.0.0.1:0", "the chat page's loopback `address`; port 0 picks a free one")
 	flag.BoolVar(&d.noBot, "no-bot", false, "start no bot, and print the environment for running your own")
+	flag.BoolVar(&d.second, "second-cluster", false, "start a second cluster, "+secondCluster+", behind the same bot")
 	fetch := flag.Bool("fetch", false, "only fetch or build the control plane's programs")
 	controllers := flag.Bool("controllers", false, "only build the add-ons' controllers, which some tests run")
 	flag.Parse()

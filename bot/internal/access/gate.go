@@ -68,7 +68,9 @@ func (g *Gate) Knows(person Person) error {
 	return err
 }
 
-func (g *Gate) scope(person Person) (policy.Scope, error) { return person.policy.Admit(person.Asker) }
+func (g *Gate) scope(person Person) (policy.Scope, error) {
+	return person.policy.In(g.config.Cluster, g.config.IsHome).Admit(person.Asker)
+}
 
 // Admit settles what someone may see. With an error it still returns a caller, who sees nothing and may only answer others' requests.
 func (g *Gate) Admit(ctx context.Context, person Person) (Caller, error) {

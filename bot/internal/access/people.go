@@ -36,6 +36,9 @@ type Person struct {
 // Signature names the person in a record.
 func (p Person) Signature() change.Person { return change.Person{ID: p.User, Name: p.name} }
 
+// DefaultCluster is the one that the policy gives the channel, or "".
+func (p Person) DefaultCluster() string { return p.policy.DefaultCluster(p.Channel) }
+
 // Identify asks Slack who someone is. When Slack cannot say, the answer is no.
 func (p People) Identify(ctx context.Context, user, channel string) (Person, error) {
 	found, err := p.Directory.Person(ctx, user)

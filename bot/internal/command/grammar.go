@@ -178,6 +178,9 @@ func Grammar() []Spec {
 			Examples:   []string{"shop"},
 			parseWrite: parseNamespace,
 		}, {
+			Verb: Clusters, Summary: "List the clusters that you may see, and how each is doing.",
+			Examples: []string{""},
+		}, {
 			Verb: Whoami, Summary: "Say what you may do here.",
 			Examples: []string{""},
 		}, {

@@ -33,6 +33,7 @@ const (
 	History     Verb = "history"
 	Active      Verb = "active"
 	Whoami      Verb = "whoami"
+	Clusters    Verb = "clusters"
 	Freeze      Verb = "freeze"
 	Unfreeze    Verb = "unfreeze"
 	Hold        Verb = "hold"

@@ -35,6 +35,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	} else {
 		r.pass("Policy", "valid")
 	}
+	checkClusterNames(r, config, rules)
 	checkSlack(ctx, r, config, rules)
 	for _, cluster := range config.Clusters {
 		if len(config.Clusters) > 1 {
@@ -46,6 +47,17 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		return fmt.Errorf("%d of %d checks failed", r.failed, r.failed+r.passed)
 	}
 	return r.writeErr
+}
+
+// checkClusterNames finds a typo that would leave a grant without effect.
+func checkClusterNames(r *report, config Config, rules *policy.Policy) {
+	var names []string
+	for _, cluster := range config.Clusters {
+		names = append(names, cluster.Name)
+	}
+	if unknown := rules.UnknownClusters(names); len(unknown) > 0 {
+		r.fail("Policy", "no cluster matches "+strings.Join(unknown, ", "), "Use one of "+strings.Join(names, ", ")+", or remove it.")
+	}
 }
 
 // report prints each result as soon as it is known.

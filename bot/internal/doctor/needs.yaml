@@ -17,6 +17,7 @@ actions:
   - create pods/eviction
   - list poddisruptionbudgets.policy
   freeze: []
+  hold: []
   logs:
   - get pods/log
   make-permanent:

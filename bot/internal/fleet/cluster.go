@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -152,6 +154,23 @@ func (c *Cluster) run(ctx context.Context) {
 func (c *Cluster) Reachable() bool {
 	held, _ := c.Lease.Held()
 	return held
+}
+
+// Outage returns why the latest renewal of the lease failed, if it did. It is nil at start-up, when nothing is known.
+func (c *Cluster) Outage() error {
+	_, err := c.Lease.Held()
+	return err
+}
+
+// Version asks the API server for its version.
+func (c *Cluster) Version(ctx context.Context) (string, error) {
+	data, err := c.client.Discovery().RESTClient().Get().AbsPath("/version").DoRaw(ctx)
+	if err != nil {
+		return "", err
+	}
+	var info version.Info
+	err = json.Unmarshal(data, &info)
+	return info.GitVersion, err
 }
 
 // Filled reports whether the cluster's caches have been filled.

@@ -28,7 +28,7 @@ type Decision struct {
 	Emergency bool
 }
 
-// Authorize returns a *Refusal unless one single grant allows all of ask. Where
+// Authorize returns a *Denial unless one single grant allows all of ask. Where
 // several do, the most permissive wins: one that needs no approval, or else any
 // approver of any of them will do.
 func (s Scope) Authorize(ask Ask) (Decision, error) {
@@ -49,22 +49,22 @@ func (s Scope) Authorize(ask Ask) (Decision, error) {
 	return decision, nil
 }
 
-// MayApprove returns a *Refusal unless approver may approve the change that the
+// MayApprove returns a *Denial unless approver may approve the change that the
 // user asker requested. Approvers need no grant of their own.
 func (d Decision) MayApprove(asker string, approver Asker) error {
 	switch {
 	case !approver.isMember():
 		return refuseNonMember()
 	case len(d.Approvers) == 0:
-		return &Refusal{Cause: "This change no longer needs approval.", Next: "The person who asked can run it again."}
+		return &Denial{Cause: "This change no longer needs approval.", Next: "The person who asked can run it again."}
 	case approver.User == asker:
-		return &Refusal{
+		return &Denial{
 			Cause:   "You cannot approve your own request.",
 			Next:    "Wait for an approver, or withdraw it.",
 			Helpers: slices.DeleteFunc(slices.Clone(d.Approvers), func(id string) bool { return id == asker }),
 		}
 	case !approver.among(d.Approvers):
-		return &Refusal{
+		return &Denial{
 			Cause:   "The policy does not name you as an approver of this change.",
 			Next:    "Ask one of its approvers.",
 			Helpers: slices.Clone(d.Approvers),

@@ -28,9 +28,9 @@ func admit(t *testing.T, p *Policy, asker Asker) Scope {
 	return scope
 }
 
-func expectRefusal(t *testing.T, err error, says string) *Refusal {
+func expectRefusal(t *testing.T, err error, says string) *Denial {
 	t.Helper()
-	refusal, ok := errors.AsType[*Refusal](err)
+	refusal, ok := errors.AsType[*Denial](err)
 	if !ok || !strings.Contains(err.Error(), says) || refusal.Next == "" {
 		t.Fatalf("got %v, want a refusal with a next step that says %q", err, says)
 	}

@@ -61,7 +61,7 @@ func above(what string, wanted, ceiling *resource.Quantity) string {
 
 func (g *Grant) clone() Grant {
 	c := *g
-	for _, list := range []*[]string{&c.People, &c.Channels, &c.Namespaces, &c.Nodes, &c.Actions, &c.Approvers, &c.Emergency} {
+	for _, list := range []*[]string{&c.People, &c.Channels, &c.Clusters, &c.Namespaces, &c.Nodes, &c.Actions, &c.Approvers, &c.Emergency} {
 		*list = slices.Clone(*list)
 	}
 	c.MinReplicas, c.MaxReplicas = cloneCount(c.MinReplicas), cloneCount(c.MaxReplicas)

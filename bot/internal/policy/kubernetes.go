@@ -14,7 +14,7 @@ type Identity struct {
 
 // KubernetesIdentity returns the name to put to an access review: the one that
 // the policy maps the user to, or else their email. checked is false when the
-// policy asks for no review. A person with no usable name gets a *Refusal.
+// policy asks for no review. A person with no usable name gets a *Denial.
 func (p *Policy) KubernetesIdentity(user, email string) (id Identity, checked bool, err error) {
 	if !p.checkKubernetes {
 		return Identity{}, false, nil
@@ -24,12 +24,12 @@ func (p *Policy) KubernetesIdentity(user, email string) (id Identity, checked bo
 	id = Identity{Name: cmp.Or(mapped.Name, strings.TrimSpace(email)), Groups: slices.Clone(mapped.Groups)}
 	switch {
 	case id.Name == "":
-		return Identity{}, true, &Refusal{
+		return Identity{}, true, &Denial{
 			Cause: "The policy has Kubernetes check each person, and Slack gave no email address for you.",
 			Next:  next,
 		}
 	case isSystemName(id.Name):
-		return Identity{}, true, &Refusal{
+		return Identity{}, true, &Denial{
 			Cause: `Your email address starts with "system:", which Kubernetes keeps for its own components.`,
 			Next:  next,
 		}

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/strictyaml"
 )
 
 // nodeRights change a node. A grant gives them only by name, and only on the nodes that it names, so that a policy written before
@@ -44,8 +46,8 @@ func (g *Grant) coversNode(right, node string) bool {
 }
 
 // refuseNode is the same for every node that the person may not see, so that guessing reveals nothing.
-func (s Scope) refuseNode() *Refusal {
-	r := &Refusal{
+func (s Scope) refuseNode() *Denial {
+	r := &Denial{
 		Cause:   "None of your grants in this channel covers that node.",
 		Next:    "Ask someone who has access, or ask whoever keeps the policy for a grant with the key nodes.",
 		Helpers: s.helpers(func(g *Grant) bool { return len(g.Nodes) > 0 && g.appliesIn(s.asker.Channel) }),
@@ -59,20 +61,20 @@ func (s Scope) refuseNode() *Refusal {
 
 func checkNodeGlob(value string) (problem, fix string) {
 	const advice = `use lower-case letters, digits, hyphens, dots, * and ?, as in "worker-*"`
-	return matching(nodeGlob, "is not a node's name or a glob", advice)(value)
+	return strictyaml.Matching(nodeGlob, "is not a node's name or a glob", advice)(value)
 }
 
 // nodeActions reports the actions that a grant lists in vain, for want of the place where they would apply.
-func (f *faults) nodeActions(g Grant, keys map[string]*yaml.Node) {
+func (f *reader) nodeActions(g Grant, keys map[string]*yaml.Node) {
 	for _, action := range g.Actions {
 		switch line := keys["actions"].Line; {
 		case isNodeRight(action) && keys["nodes"] == nil:
-			f.add(line, "actions: "+quote(action)+" is about nodes, and this grant names none", `add a key such as nodes: ["worker-*"]`)
+			f.Add(line, "actions: "+strictyaml.Quote(action)+" is about nodes, and this grant names none", `add a key such as nodes: ["worker-*"]`)
 		case isNodeRight(action), action == rightView, keys["nodes"] == nil, keys["namespaces"] != nil:
 		case action == All:
-			f.add(line, `actions: "*" never reaches nodes`, "name the actions: view, cordon or drain")
+			f.Add(line, `actions: "*" never reaches nodes`, "name the actions: view, cordon or drain")
 		default:
-			f.add(line, "actions: "+quote(action)+" is about namespaces, and this grant names none", "add the key namespaces, or remove the action")
+			f.Add(line, "actions: "+strictyaml.Quote(action)+" is about namespaces, and this grant names none", "add the key namespaces, or remove the action")
 		}
 	}
 }

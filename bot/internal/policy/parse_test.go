@@ -11,6 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	utf "golang.org/x/text/encoding/unicode"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/strictyaml"
 )
 
 func rights() []string {
@@ -133,7 +135,7 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 	}{
 		{"empty", "", 0, "the file is empty"},
 		{"only comments", "# soon\n---\n", 0, "the file is empty"},
-		{"too large", smallest + strings.Repeat("#", MaxFileBytes), 0, "larger than 256 KiB"},
+		{"too large", smallest + strings.Repeat("#", strictyaml.MaxFileBytes), 0, "larger than 256 KiB"},
 		{"UTF-16 with no mark", "v\x00e\x00", 0, "save it as UTF-8"},
 		{"Latin-1", smallest + "# caf\xe9\n", 7, "save the file as UTF-8"},
 		{"not a mapping", "xoxb-1-2", 1, "must hold keys and values"},
@@ -193,7 +195,7 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
 			p, err := Parse([]byte(tc.text), rights())
-			parsed, ok := errors.AsType[*ParseError](err)
+			parsed, ok := errors.AsType[*strictyaml.ParseError](err)
 			if !ok || p != nil {
 				t.Fatalf("Parse = %v, %v; want a ParseError alone", p, err)
 			}
@@ -222,7 +224,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := Parse(data, rights())
 		if err != nil {
-			parsed, ok := errors.AsType[*ParseError](err)
+			parsed, ok := errors.AsType[*strictyaml.ParseError](err)
 			if !ok || p != nil || len(parsed.Faults) == 0 || strings.Count(err.Error(), "\n") >= len(parsed.Faults) {
 				t.Fatalf("want no policy and one line for each fault, got %v and %q", p, err)
 			}

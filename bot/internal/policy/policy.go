@@ -33,6 +33,7 @@ const rightFreeze = "freeze"
 type Policy struct {
 	grants            []Grant
 	defaultNamespaces map[string]string // by channel
+	defaultClusters   map[string]string // by channel
 	checkKubernetes   bool
 	identities        map[string]Identity // by user
 	// fromSettings changes where refusals tell people to ask for access.
@@ -44,6 +45,7 @@ type Grant struct {
 	Line       int      // in the file; 0 in a Simple policy
 	People     []string // user ids, group ids or Members
 	Channels   []string // channel ids or AnyChannel
+	Clusters   []string // globs; with none, the home cluster alone
 	Namespaces []string // globs
 	Nodes      []string // globs
 	Actions    []string // rights or All; view is implied

@@ -9,7 +9,7 @@ type Scope struct {
 	grants []*Grant
 }
 
-// Admit returns the asker's scope, or a *Refusal if no grant applies to them in
+// Admit returns the asker's scope, or a *Denial if no grant applies to them in
 // their channel. Whoever is not a full member is refused, even if a grant names them.
 func (p *Policy) Admit(asker Asker) (Scope, error) {
 	if !asker.isMember() {

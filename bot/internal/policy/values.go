@@ -8,6 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/strictyaml"
 )
 
 var (
@@ -26,64 +28,38 @@ var (
 	memoryPattern = regexp.MustCompile(`^\d{1,6}(\.\d{1,3})?([KMGT]i|[kMGT])$`)
 )
 
-func matching(pattern *regexp.Regexp, problem, fix string) rule {
-	return func(value string) (string, string) {
-		if pattern.MatchString(value) {
-			return "", ""
-		}
-		return problem, fix
-	}
-}
-
-// orWord extends a rule to take one more word.
-func orWord(word string, check rule) rule {
-	return func(value string) (problem, fix string) {
-		if value == word {
-			return "", ""
-		}
-		if problem, fix = check(value); problem != "" {
-			fix += ", or the word " + word
-		}
-		return problem, fix
-	}
-}
-
-func checkVersion(value string) (problem, fix string) {
-	if value == "1" {
-		return "", ""
-	}
-	return "is not a version that this Deckhand reads", `write "version: 1", or upgrade Deckhand`
-}
-
 func checkUser(value string) (problem, fix string) {
-	return matching(userID, "is not a user ID", "use an ID such as U012AB3CD (Copy member ID, in the Slack profile)")(value)
+	return strictyaml.Matching(userID, "is not a user ID", "use an ID such as U012AB3CD (Copy member ID, in the Slack profile)")(value)
 }
 
-func checkPerson(value string) (problem, fix string) {
+// CheckPerson is the rule for the ID of a user or a user group.
+func CheckPerson(value string) (problem, fix string) {
 	if userID.MatchString(value) || groupID.MatchString(value) {
 		return "", ""
 	}
 	return "is not a user ID or a user group ID", "use an ID such as U012AB3CD or S012AB3CD (Copy member ID or Copy group ID, in Slack)"
 }
 
-func checkChannel(value string) (problem, fix string) {
-	return matching(channelID, "is not a channel ID", "use an ID such as C012AB3CD (at the foot of the channel's details in Slack)")(value)
+// CheckChannel is the rule for a channel's ID.
+func CheckChannel(value string) (problem, fix string) {
+	return strictyaml.Matching(channelID, "is not a channel ID", "use an ID such as C012AB3CD (at the foot of the channel's details in Slack)")(value)
 }
 
-func checkNamespace(value string) (problem, fix string) {
-	return matching(namespaceName, "is not a namespace's name", "use lower-case letters, digits and hyphens")(value)
+// CheckNamespace is the rule for a namespace's name.
+func CheckNamespace(value string) (problem, fix string) {
+	return strictyaml.Matching(namespaceName, "is not a namespace's name", "use lower-case letters, digits and hyphens")(value)
 }
 
 func checkGlob(value string) (problem, fix string) {
-	return matching(namespaceGlob, "is not a namespace or a glob", `use lower-case letters, digits, hyphens, * and ?, as in "team-*"`)(value)
+	return strictyaml.Matching(namespaceGlob, "is not a namespace or a glob", `use lower-case letters, digits, hyphens, * and ?, as in "team-*"`)(value)
 }
 
-func checkAction(rights []string) rule {
+func checkAction(rights []string) strictyaml.Rule {
 	return func(value string) (problem, fix string) {
 		if value == All || slices.Contains(rights, value) {
 			return "", ""
 		}
-		return "is not an action", didYouMean(value, rights)
+		return "is not an action", strictyaml.DidYouMean(value, rights)
 	}
 }
 
@@ -97,17 +73,8 @@ func checkKubernetesName(value string) (problem, fix string) {
 	return "", ""
 }
 
-func (f *faults) flag(n *yaml.Node, key string) bool {
-	return strings.EqualFold("true", f.word(n, key, func(value string) (problem, fix string) {
-		if strings.EqualFold(value, "true") || strings.EqualFold(value, "false") {
-			return "", ""
-		}
-		return "is neither true nor false", "write one of the two"
-	}))
-}
-
-func (f *faults) count(n *yaml.Node, key string) *int32 {
-	text := f.word(n, key, matching(countPattern, "is not a replica count", "write a whole number from 0 to 999999, with no leading zero"))
+func (f *reader) count(n *yaml.Node, key string) *int32 {
+	text := f.Word(n, key, strictyaml.Matching(countPattern, "is not a replica count", "write a whole number from 0 to 999999, with no leading zero"))
 	count, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
 		return nil // absent, or already reported
@@ -115,14 +82,14 @@ func (f *faults) count(n *yaml.Node, key string) *int32 {
 	return new(int32(count))
 }
 
-func (f *faults) ceiling(n *yaml.Node, key string, check rule) *resource.Quantity {
-	text := f.word(n, key, check)
+func (f *reader) ceiling(n *yaml.Node, key string, check strictyaml.Rule) *resource.Quantity {
+	text := f.Word(n, key, check)
 	if text == "" {
 		return nil
 	}
 	quantity, err := resource.ParseQuantity(text)
 	if err != nil || quantity.IsZero() {
-		f.add(n.Line, key+": "+quote(text)+" allows nothing", "raise it, or remove the key to set no ceiling")
+		f.Add(n.Line, key+": "+strictyaml.Quote(text)+" allows nothing", "raise it, or remove the key to set no ceiling")
 		return nil
 	}
 	return &quantity

@@ -37,8 +37,9 @@ type Problem struct {
 	Changed actions.Target
 	// Typed is what the person put in a form, which that change made void.
 	Typed actions.Change
-	// Choices are requests that the person may have meant.
-	Choices []command.Request
+	// Choices are requests that the person may have meant. Namesakes is set if each has exactly the name that was typed.
+	Choices   []command.Request
+	Namesakes bool
 	// Timers are the timed changes that will undo what the person found as they wanted it.
 	Timers []change.Owed
 	// Buttons are other ways to go on.
@@ -109,7 +110,7 @@ func From(err error) *Problem {
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {
 		return &Problem{Cause: refusal.Cause, Next: hint.Next(refusal), Offers: refusal.Offers}
 	}
-	if denial, ok := errors.AsType[*policy.Refusal](err); ok {
+	if denial, ok := errors.AsType[*policy.Denial](err); ok {
 		return &Problem{Cause: denial.Cause, Next: denial.Next, Helpers: denial.Helpers}
 	}
 	fault := &Problem{Next: "Try again in a moment. My log has the detail.", Fault: err}

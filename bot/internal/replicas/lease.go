@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/time/rate"
 	coordinationv1 "k8s.io/api/coordination/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -57,9 +58,11 @@ func NewLease(client coordinationclient.LeaseInterface, name string, clock clock
 
 // Run renews the lease until ctx ends, and then gives it up, so that others take over at once.
 func (l *Lease) Run(ctx context.Context) {
+	// A cluster can be away for days, and one line a minute says so well enough.
+	warn := rate.Sometimes{Interval: time.Minute}
 	for ticks := time.Tick(renewInterval); ctx.Err() == nil; {
 		if _, err := l.extend(ctx, leaseDuration); err != nil && ctx.Err() == nil {
-			l.log.Warn("cannot renew this replica's lease", "error", err)
+			warn.Do(func() { l.log.Warn("cannot renew this replica's lease", "error", err) })
 		}
 		select {
 		case <-ticks:
@@ -137,14 +140,17 @@ func (l *Lease) write(ctx context.Context, now time.Time) (created bool, err err
 	spec := coordinationv1.LeaseSpec{
 		HolderIdentity: &l.name, LeaseDurationSeconds: new(int32(leaseDuration / time.Second)), RenewTime: new(metav1.NewMicroTime(now)),
 	}
-	lease := l.stored
+	lease, remembered := l.stored, l.stored != nil
 	l.stored = nil
-	if lease == nil {
+	if !remembered {
 		lease, err = l.client.Get(ctx, l.name, metav1.GetOptions{})
 	}
 	if err == nil {
 		lease.Spec = spec
 		lease, err = l.client.Update(ctx, lease, metav1.UpdateOptions{})
+	}
+	if remembered && apierrors.IsConflict(err) {
+		return l.write(ctx, now) // that is also the answer for a lease that a peer has swept
 	}
 	if apierrors.IsNotFound(err) {
 		meta := metav1.ObjectMeta{Name: l.name, Labels: map[string]string{labelReplica: "true"}}

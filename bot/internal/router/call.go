@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
@@ -36,6 +37,10 @@ type call struct {
 	site  *site
 	// change is what the request has come to be about, which a click finds in its record.
 	change actions.Change
+
+	// In one of several clusters, preview takes the record in place of the journal, and agreed is the digest of the plan that was confirmed.
+	preview *change.Record
+	agreed  string
 }
 
 // scene draws for the caller, with buttons for what they may do.
@@ -63,6 +68,12 @@ func (c *call) say(ctx context.Context, text string) { c.out.reply(ctx, c.scene(
 
 // refuse tells the caller why their request went no further, and leaves a trail of it.
 func (c *call) refuse(ctx context.Context, err error) {
+	c.noteRefusal(ctx, err)
+	c.tell(ctx, err)
+}
+
+// noteRefusal logs a fault, audits a refusal, and returns either as the caller should hear it.
+func (c *call) noteRefusal(ctx context.Context, err error) *problem.Problem {
 	worded := problem.From(err)
 	if worded.Fault != nil {
 		c.router.Log.Error("request failed", "user", c.event.User, "channel", c.out.place.Channel, "error", worded.Fault)
@@ -70,7 +81,7 @@ func (c *call) refuse(ctx context.Context, err error) {
 	if !worded.Harmless {
 		c.auditRefusal(ctx, worded.Cause)
 	}
-	c.tell(ctx, err)
+	return worded
 }
 
 func (c *call) auditRefusal(ctx context.Context, cause string) {
@@ -95,7 +106,7 @@ func (c *call) auditRefusal(ctx context.Context, cause string) {
 func (c *call) tell(ctx context.Context, err error) {
 	worded, target := problem.From(err), c.change.Target
 	terms := command.TermsOf(c.line.Request)
-	if denial, ok := errors.AsType[*policy.Refusal](err); ok && denial.NeedsReason {
+	if denial, ok := errors.AsType[*policy.Denial](err); ok && denial.NeedsReason {
 		again := c.line.Request
 		if write, ok := again.(command.Write); ok {
 			write.From = nil

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
@@ -14,6 +16,9 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
+
+// attemptTimeout is how long Keep waits for an attempt at the revert to end.
+const attemptTimeout = 3 * time.Second
 
 var errNothingToUndo = problem.New("There is nothing here to undo.", "The card says how it went.")
 
@@ -27,6 +32,17 @@ func extend(ctx context.Context, c *call, click command.Click, record change.Rec
 }
 
 func keep(ctx context.Context, c *call, _ command.Click, record change.Record) error {
+	// An attempt at a failing revert is brief, and the tap should not be lost to it. If it outlasts this, the transition says so.
+	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, attemptTimeout, true, func(ctx context.Context) (bool, error) {
+		if record.Timer().State != change.Reverting {
+			return true, nil
+		}
+		stored, err := c.site.Journal.Get(ctx, record.ID)
+		if err == nil {
+			record = stored
+		}
+		return false, err
+	})
 	return prolong(ctx, c, record, string(change.Kept), func(r *change.Record) error {
 		return r.Keep(c.router.Clock.Now(), c.person.Signature())
 	})

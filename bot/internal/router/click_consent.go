@@ -74,7 +74,7 @@ func approve(ctx context.Context, c *call, _ command.Click, record change.Record
 	}
 	err := giveLastYes(ctx, c, record, "approved", func(r *change.Record) error { return r.Approve(c.router.Clock.Now(), c.person.Signature()) })
 	// The refusal may be of the asker's rights, and is worded for them.
-	if _, denied := errors.AsType[*policy.Refusal](err); denied || errors.Is(err, access.ErrHidden) {
+	if _, denied := errors.AsType[*policy.Denial](err); denied || errors.Is(err, access.ErrHidden) {
 		return &problem.Problem{
 			Cause: "The policy has changed since this was asked, so nothing was changed.",
 			Next:  "Either the asker may no longer do it, or you may no longer approve it.", Helpers: problem.From(err).Helpers,

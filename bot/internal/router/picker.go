@@ -37,14 +37,16 @@ func suggest(ctx context.Context, c *call) []*slack.OptionBlockObject {
 		return nil
 	}
 	var err error
-	if c.person, err = c.router.People.Identify(ctx, c.event.User, c.event.Channel); err != nil {
+	c.person, err = c.router.People.Identify(ctx, c.event.User, c.event.Channel)
+	if err != nil {
 		return nil
 	}
 	known, err := knownClusters(c)
 	if err != nil {
 		return nil
 	}
-	if c.sites, err = enter(ctx, c.person, known); err != nil {
+	c.sites, err = enter(ctx, c.person, known)
+	if err != nil {
 		return nil
 	}
 	// Each cluster's best come first, so that a large one does not crowd out the rest.

@@ -34,6 +34,8 @@ var readers = map[command.Verb]reader{
 	command.Home:        {draw: showHome},
 	command.Help:        {draw: showHelp},
 	command.Whoami:      {draw: showWhoami},
+	command.Clusters:    {draw: listClusters},
+	command.Cancel:      {draw: showCancelled},
 	command.List:        {draw: listWorkloads},
 	command.Autoscalers: {draw: listAutoscalers},
 	command.History:     {draw: listHistory},

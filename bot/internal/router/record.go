@@ -15,6 +15,10 @@ import (
 // start creates the record, under a name that a repeat would share, and hands it to the engine. It returns the record once its first
 // write has been tried, or it waits for a person.
 func start(ctx context.Context, c *call, record change.Record) (change.Record, error) {
+	if c.preview != nil {
+		*c.preview = record
+		return record, nil
+	}
 	for attempt := 0; ; attempt++ {
 		record.ID = recordID(c, attempt)
 		job, err := c.site.Engine.Start(ctx, record, c.tell)

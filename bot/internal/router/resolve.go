@@ -211,6 +211,7 @@ func (r resolver) noSuchPod(ctx context.Context) error {
 
 func (r resolver) choose(ctx context.Context, cause, question string, among []actions.Target) error {
 	answer := problem.New(cause, question)
+	answer.Namesakes = !slices.ContainsFunc(among, func(target actions.Target) bool { return target.Name != r.named.Name })
 	for _, target := range visible(ctx, r.sites, among, itself) {
 		answer.Choices = append(answer.Choices, r.request.At(target))
 	}

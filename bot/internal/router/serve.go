@@ -3,6 +3,7 @@ package router
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
@@ -27,7 +28,7 @@ func run(ctx context.Context, c *call) {
 	case command.TermsOf(request).AskReason:
 		askReason(ctx, c)
 		return
-	case wantsForm(request) && isNamed(c) && c.out.modal == "":
+	case wantsForm(request) && isNamed(c) && c.out.modal == "" && !spansClusters(c):
 		c.out.openModal(ctx, c.scene().Loading())
 	}
 	if c.out.modal == "" {
@@ -60,7 +61,8 @@ func isNamed(c *call) bool {
 
 // serve settles who is asking and where, and then hands the request to its handler.
 func serve(ctx context.Context, c *call) (err error) {
-	if c.person, err = c.router.People.Identify(ctx, c.event.User, c.out.place.Channel); err != nil {
+	c.person, err = c.router.People.Identify(ctx, c.event.User, c.out.place.Channel)
+	if err != nil {
 		return err
 	}
 	if err := retireDuplicate(ctx, c); err != nil {
@@ -80,7 +82,11 @@ func serve(ctx context.Context, c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.sites, err = enter(ctx, c.person, candidates); err != nil {
+	if err := checkOutage(c, candidates); err != nil {
+		return err
+	}
+	c.sites, err = enter(ctx, c.person, candidates)
+	if err != nil {
 		return err
 	}
 	if err := checkChannel(ctx, c); err != nil {
@@ -96,6 +102,9 @@ func serve(ctx context.Context, c *call) (err error) {
 	if c.event.Kind == chat.Shortcut {
 		return investigate(ctx, c)
 	}
+	if write, ok := c.line.Request.(command.Write); ok && spansClusters(c) {
+		return serveInEach(ctx, c, write)
+	}
 	return dispatch(ctx, c)
 }
 
@@ -109,6 +118,10 @@ func dispatch(ctx context.Context, c *call) error {
 			return offerPicker(ctx, c, spec)
 		}
 		site, target, err := resolve(ctx, c, spec)
+		if question, ok := errors.AsType[*problem.Problem](err); ok && question.Namesakes && verb == command.Why && c.sites.only() == nil {
+			c.out.reply(ctx, diagnoseEach(ctx, c, question))
+			return nil
+		}
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 )
 
 // spanTimeout is how long a request that spans clusters waits for any one of them.
@@ -87,6 +88,9 @@ func place(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
 		return nil, err
 	}
 	c.line.Request = request
+	if usual := c.person.DefaultCluster(); len(names) == 0 && slices.Contains(visible, usual) && needsOneCluster(c) {
+		names = []string{usual}
+	}
 	if len(names) == 0 {
 		return known, nil
 	}
@@ -98,11 +102,46 @@ func place(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
 	return named, nil
 }
 
+// needsOneCluster reports whether the request is about one object or namespace. Listings and pickers span the clusters instead.
+func needsOneCluster(c *call) bool {
+	verb, _ := c.line.Request.Subject()
+	spec, _ := command.Lookup(verb)
+	return c.picked == "" && !command.IsListing(c.line.Request) && (isNamed(c) || len(spec.Kinds) == 0)
+}
+
+// checkOutage spares a person the wait for a timeout, when the one cluster that they named of several is known to be away.
+func checkOutage(c *call, candidates []*fleet.Cluster) error {
+	if len(candidates) > 1 || !c.router.Fleet.Several() || command.IsListing(c.line.Request) {
+		return nil
+	}
+	outage := candidates[0].Outage()
+	if outage == nil {
+		return nil
+	}
+	silent := errSilent(candidates[0].Name)
+	silent.Fault = outage
+	return silent
+}
+
+func errSilent(cluster string) *problem.Problem {
+	return problem.New("The cluster "+cluster+" does not answer me, so nothing was changed there.",
+		"Try again in a moment. If it lasts, “deckhand doctor” says why.")
+}
+
 // placeTicket finds the cluster of a button. A cluster that is gone and one that the person may not use get the same answer.
 func placeTicket(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
 	request := c.line.Request
 	if _, target := request.Subject(); c.ticket.Cluster == "" && target.Cluster == "" && command.IsListing(request) {
 		return known, nil
+	}
+	if agreed := c.ticket.Agreed; len(agreed) > 0 {
+		named := slices.DeleteFunc(slices.Clone(known), func(each *fleet.Cluster) bool {
+			return !slices.ContainsFunc(agreed, func(one ticket.Agreement) bool { return one.Cluster == each.Name })
+		})
+		if len(named) != len(agreed) {
+			return nil, errNoCluster
+		}
+		return named, nil
 	}
 	cluster := ticketCluster(c)
 	if !slices.Contains(known, cluster) {

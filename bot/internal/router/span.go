@@ -25,7 +25,7 @@ func span[T any](ctx context.Context, s sites, gather func(context.Context, *sit
 	group.Wait()
 	for i, at := range s.admitted {
 		if errs[i] != nil {
-			silent = append(silent, at.Name)
+			found[i], silent = nil, append(silent, at.Name)
 		}
 	}
 	return slices.Concat(found...), silent, nil

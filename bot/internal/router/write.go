@@ -83,10 +83,14 @@ func prepare(ctx context.Context, c *call, write command.Write, plan planner) (c
 	planned.steps, header.HoldOffer = offerHolds(ctx, c, planned.steps)
 	record := change.New(header, planned.steps...)
 	decision, err := c.authorize(ctx, access.Write{Plans: record.Plans(), Reason: write.Reason})
-	asksFirst := func(plan actions.Plan) bool { return plan.Confirm || plan.Contested }
+	asksFirst := func(plan actions.Plan) bool {
+		return plan.Confirm && c.agreed == "" && c.preview == nil || plan.Contested
+	}
 	switch {
 	case err != nil:
 		return change.Record{}, err
+	case c.agreed != "" && c.agreed != view.Digest(record):
+		return change.Record{}, errPlanMoved
 	case slices.ContainsFunc(append(record.Plans(), record.Plan()), asksFirst):
 		return change.NewConfirming(header, header.Created.Add(c.router.ConfirmTimeout), planned.steps...), nil
 	case decision.NeedsApproval():

@@ -32,6 +32,14 @@ type Ticket struct {
 	Place Place
 	// Reviewed is the digest of the manifest whose difference the modal shows.
 	Reviewed string
+	// Agreed is set in the one confirmation of a write in several clusters.
+	Agreed []Agreement
+}
+
+// Agreement is the digest of the plan that was shown for one cluster.
+type Agreement struct {
+	Cluster string `json:"c"`
+	Plan    string `json:"plan"`
 }
 
 // Place is where a conversation goes on.
@@ -50,6 +58,7 @@ type stored struct {
 	Cluster  string         `json:"c,omitempty"`
 	Place    Place          `json:"p,omitzero"`
 	Reviewed string         `json:"reviewed,omitempty"`
+	Agreed   []Agreement    `json:"agreed,omitempty"`
 }
 
 // Read reads a button's value or a modal's metadata.
@@ -68,17 +77,20 @@ func Read(value string) (Ticket, error) {
 		return Ticket{}, fmt.Errorf("the ticket has version %d", s.Version)
 	}
 	return Ticket{
-		Nonce: s.Nonce, Issued: time.Unix(s.Issued, 0), Request: s.Request.Request(), Cluster: s.Cluster, Place: s.Place, Reviewed: s.Reviewed,
+		Nonce: s.Nonce, Issued: time.Unix(s.Issued, 0), Request: s.Request.Request(), Cluster: s.Cluster, Place: s.Place,
+		Reviewed: s.Reviewed, Agreed: s.Agreed,
 	}, nil
 }
 
 // Encode returns the ticket in the lowest version that can hold it.
 func (t Ticket) Encode() (string, error) {
-	s := stored{Version: 1, Nonce: t.Nonce, Request: command.Store(t.Request), Cluster: t.Cluster, Place: t.Place, Reviewed: t.Reviewed}
+	s := stored{
+		Version: 1, Nonce: t.Nonce, Request: command.Store(t.Request), Cluster: t.Cluster, Place: t.Place, Reviewed: t.Reviewed, Agreed: t.Agreed,
+	}
 	if !t.Issued.IsZero() {
 		s.Issued = t.Issued.Unix()
 	}
-	if t.Cluster != "" || !fitsVersion1(s.Request) {
+	if t.Cluster != "" || len(t.Agreed) > 0 || !fitsVersion1(s.Request) {
 		s.Version = latestVersion
 	}
 	data, err := json.Marshal(s)

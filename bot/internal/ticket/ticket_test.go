@@ -1,37 +1,60 @@
 package ticket
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/internal/jsonkeys"
 )
 
 var web = actions.Target{
 	Cluster: "demo", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "6f1c1d0e-3a55-4c7b-9d57-0c8f6f0f2a11",
 }
 
-// The fixture stands for buttons in old Slack messages. Add lines to it; never change one.
-func formatOne(t testing.TB) []string {
+// The fixtures stand for buttons in old Slack messages. Add lines to them; never change one.
+func fixtures(t testing.TB) (lines []string) {
 	t.Helper()
-	data, err := os.ReadFile("testdata/buttons-v1.jsonl")
-	if err != nil {
-		t.Fatal(err)
+	for _, file := range []string{"testdata/buttons-v1.jsonl", "testdata/buttons-v2.jsonl"} {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		lines = append(lines, strings.Split(strings.TrimSpace(string(data)), "\n")...)
 	}
-	return strings.Split(strings.TrimSpace(string(data)), "\n")
+	return lines
 }
 
-func TestButtonsOfFormatOneAreReadWhole(t *testing.T) {
+func TestEveryStoredKeyIsInAFixture(t *testing.T) {
 	t.Parallel()
-	for _, value := range formatOne(t) {
+	var samples []any
+	for _, line := range fixtures(t) {
+		var sample stored
+		if err := json.Unmarshal([]byte(line), &sample); err != nil {
+			t.Fatal(err)
+		}
+		samples = append(samples, sample)
+	}
+	for _, key := range jsonkeys.Unused(samples...) {
+		// Package actions has the fixtures of each action's values.
+		if !strings.HasPrefix(key, "actions.") {
+			t.Errorf("no line in testdata has %s: add one", key)
+		}
+	}
+}
+
+func TestStoredButtonsAreReadWhole(t *testing.T) {
+	t.Parallel()
+	for _, value := range fixtures(t) {
 		ticket, err := Read(value)
 		if again, _ := ticket.Encode(); err != nil || again != value {
 			t.Errorf("%s\nreads as\n%s\n%v", value, again, err)
 		}
 	}
-	step, _ := Read(formatOne(t)[0])
+	step, _ := Read(fixtures(t)[0])
 	write, _ := step.Request.(command.Write)
 	if scale, ok := write.Change.Action.(actions.Scale); !ok || *scale.From != 3 || scale.To != 4 || write.Change.Target != web {
 		t.Errorf("the step reads as %+v", step.Request)
@@ -62,7 +85,7 @@ func TestBadTicketsAreRefused(t *testing.T) {
 }
 
 func FuzzReadTicket(f *testing.F) {
-	for _, value := range formatOne(f) {
+	for _, value := range fixtures(f) {
 		f.Add(value)
 	}
 	f.Fuzz(func(t *testing.T, value string) {

@@ -115,8 +115,8 @@ func approvalNote(approval change.Approval) markup {
 	return ""
 }
 
-// question asks for a confirmation or an approval.
-func (s *sheet) question(record change.Record, whole change.Step) {
+// proposal says what a change would do.
+func (s *sheet) proposal(record change.Record, whole change.Step) {
 	s.plannedSteps(record)
 	s.consequences(whole.Plan)
 	s.plannedHolds(record, whole)
@@ -124,6 +124,11 @@ func (s *sheet) question(record change.Record, whole change.Step) {
 	if whole.Timer.For > 0 {
 		s.say(markTimer + " It goes back " + returnsTo(whole) + "after " + exactSpan(whole.Timer.For) + ".")
 	}
+}
+
+// question asks for a confirmation or an approval.
+func (s *sheet) question(record change.Record, whole change.Step) {
+	s.proposal(record, whole)
 	switch {
 	case whole.State == change.Approving:
 		s.line(approvers(record) + ": " + byline(record.Asker) + " needs a second person for this.")

@@ -17,6 +17,9 @@ const (
 // DetailsOf returns what the action's form shows beside its plan.
 func DetailsOf(action actions.Action) Details { return presentationOf(action).details }
 
+// OnlyReviews reports whether the action's form has nothing to fill in, so that a confirmation can stand in for it.
+func OnlyReviews(action actions.Action) bool { return presentationOf(action).form == reviewForm{} }
+
 // presentation is all that the front end knows of an action beyond its plan.
 type presentation struct {
 	form    form

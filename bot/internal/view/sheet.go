@@ -140,6 +140,8 @@ type button struct {
 	style   slack.Style
 	// spoken replaces the label for a screen reader.
 	spoken string
+	// agreed goes into the ticket.
+	agreed []ticket.Agreement
 }
 
 // buttons adds rows of buttons. If a phone would cut two labels to the same text, each button stands beside its whole label.
@@ -180,6 +182,7 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 			each.request = write
 		}
 		held := s.ticket(each.request)
+		held.Agreed = each.agreed
 		if s.Place.Thread == "" {
 			held.Place = ticket.Place{}
 		}

@@ -17,7 +17,8 @@
 //
 // and add -v to read the conversation. A script also fails if the bot breaks a
 // rule of Slack's, logs a token or a panic, or does not end cleanly on SIGTERM.
-// DECKHAND_TEST_TIMEOUT, by default 1m, bounds each wait.
+// DECKHAND_TEST_TIMEOUT, by default 1m, bounds each wait. With DECKHAND_TEST_CONTINUE
+// set, a script goes on after a line that fails.
 //
 // Flags come before arguments. RE is a regular expression, in which . also
 // matches a newline and ^ and $ match at lines. OBJECT is kind/name, as kubectl
@@ -141,6 +142,12 @@
 //	    For an app of apps, commit a file that holds an Application.
 //	[!] helm ARG...           the real Helm, in $NS and $WORK; check it with stdout and stderr
 //
+// # Several clusters
+//
+//	join NAME                 start a second control plane with the same namespaces and rights.
+//	    NAME/proxy.kubeconfig leads to it. The commands about the cluster and its proxy are now about that one.
+//	on NAME|home              choose which they are about; start the bot on home
+//
 // # Access
 //
 //	swap-policy FILE          replace the policy, and wait until every bot has read it
@@ -159,7 +166,9 @@
 //	rival MANAGER OBJECT FILE keep applying this, by force
 //	deadline RE DURATION      the armed record whose JSON matches is due this long from now
 //	lose-record RE deleted|damaged   what becomes of the armed record whose JSON matches
+//	forge-record RE RE=>TEXT  rewrite it
 //	retype LABEL RE TEXT      replace the matches in a field of the open modal
+//	posts-fail CHANNEL CODE|never   Slack answers every post and edit there with this error
 //	silent-server VAR         the URL of a server that never answers
 //
 // A line that starts with [k8s1.36] runs from that version of Kubernetes on, and one with

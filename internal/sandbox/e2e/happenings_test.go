@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/shop"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
 
@@ -110,4 +112,15 @@ func (s *script) CmdRetype(c *call) {
 		return nil
 	})
 	c.check(s.gesture(c).Fill(c.ctx, label, old.ReplaceAllString(text, args[2])))
+}
+
+func (s *script) CmdPostsFail(c *call) {
+	args := c.parse(2, 2)
+	s.step(c)
+	s.slack.SetHook(func(call slack.Call) slack.Fault {
+		if call.Channel != args[0] || args[1] == "never" || !strings.HasPrefix(call.Method, "chat.") {
+			return slack.Fault{}
+		}
+		return slack.Fault{Error: args[1]}
+	})
 }

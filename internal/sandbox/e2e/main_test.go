@@ -48,7 +48,10 @@ func TestScripts(t *testing.T) {
 			if folder == releasedFolder {
 				released.Binary(t) // A first build may take longer than one line of a script may.
 			}
-			testscript.Run(t, testscript.Params{Files: files, Setup: setUp, Condition: serverAtLeast, Cmds: commands()})
+			testscript.Run(t, testscript.Params{
+				Files: files, Setup: setUp, Condition: serverAtLeast, Cmds: commands(),
+				ContinueOnError: os.Getenv("DECKHAND_TEST_CONTINUE") != "",
+			})
 		})
 	}
 }

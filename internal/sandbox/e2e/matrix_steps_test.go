@@ -195,7 +195,7 @@ func (w *matrix) expectRefusal(t *testing.T, what, person, cause string, hidden 
 		answer = w.answers(person, began)
 		return logged && wanted.MatchString(answer)
 	})
-	for _, name := range hidden {
+	for _, name := range append([]string{hiddenCluster}, hidden...) {
 		if strings.Contains(answer, name) {
 			t.Errorf("%s reveals %s:\n%s", what, name, answer)
 		}

@@ -157,6 +157,8 @@ const (
 	owner     = slack.Bob
 	viewer    = "U08VIEWER"
 	neighbour = "U08NEIGHBOUR"
+	// hiddenCluster is the same API server under another name. No grant covers it, so no answer may hold its name.
+	hiddenCluster = "skunkworks"
 )
 
 // matrixPolicy names the guest and the outsider too, which must do them no good.
@@ -236,7 +238,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			continue
 		}
 		value := alter(buttonValue(c.message, c.label())+" ", `,"askReason":true| $`, "")
-		if strings.Contains(value, `"target"`) {
+		if !strings.Contains(value, `"record"`) {
 			name := `"name":"ledger"`
 			switch {
 			case c.fixture.isNamespace():
@@ -266,7 +268,9 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 		{`"step":true`, `"for":-1`, "out of range"},
 		{`"name":"scale-button"`, `"name":"../secrets/slack"`, "name"},
 		{`"namespace":"[^"]+"`, `"namespace":"*"`, "namespace"},
-		{`"cluster":"\w+"`, `"cluster":"production"`, "cluster"},
+		{`"v":1`, `"v":2,"c":"production"`, "not in a cluster that you may use"},
+		{`"v":1`, `"v":2,"c":"` + hiddenCluster + `"`, "not in a cluster that you may use"},
+		{`"v":1`, `"v":2,"agreed":[{"c":"` + hiddenCluster + `"}]`, "not in a cluster that you may use"},
 		{`"t":\d+`, `"t":1`, "expired"},
 		{`^.*$`, `null`, "cannot read this button"},
 		{`^.*$`, `{"v":1}`, "do not know what this button asks for"},

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
@@ -100,6 +101,7 @@ func newMatrix(t *testing.T) *matrix {
 	must(t, replaceFile(w.policyFile, matrixPolicy(owner, w.shop, w.vault)))
 	settings := site.Settings()
 	settings.UsePolicy(w.policyFile)
+	settings["DECKHAND_CLUSTERS"] = joinHidden(t, shop)
 	settings["DECKHAND_SLACK_RATE_MULTIPLIER"], settings["DECKHAND_CONFIRM_TIMEOUT"] = strconv.Itoa(10*rateMultiplier), "30m"
 	w.bot, err = sandbox.StartBot(t.Context(), binary, settings)
 	must(t, err)
@@ -117,6 +119,19 @@ func newMatrix(t *testing.T) *matrix {
 	w.say(t, owner, "scale board 1")
 	w.board = w.awaitButton(t, owner, "board", "Undo", 0)
 	return w
+}
+
+// joinHidden installs the bot in the shop a second time, and returns a file of clusters that lists that as hiddenCluster.
+func joinHidden(t *testing.T, shop *kubetest.Namespace) string {
+	t.Helper()
+	dir, state := t.TempDir(), kubetest.New(t)
+	site, err := sandbox.Install(t.Context(), shop.Config, nil, dir, state.Name, shop.Name)
+	must(t, err)
+	must(t, cluster.WriteKubeconfig(site.Config, filepath.Join(dir, "kubeconfig")))
+	file := filepath.Join(dir, "clusters.yaml")
+	must(t, replaceFile(file, fmt.Sprintf("{version: 1, clusters: [{name: %s, kubeconfig: kubeconfig, namespaces: %s, stateNamespace: %s}]}",
+		hiddenCluster, shop.Name, state.Name)))
+	return file
 }
 
 // stock creates the objects, and returns the namespaces that cells have to themselves.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"regexp"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -58,4 +59,15 @@ func (s *script) CmdLoseRecord(c *call) {
 		_, err := records.Update(c.ctx, record, metav1.UpdateOptions{})
 		return err
 	}, patterns...)
+}
+
+// CmdForgeRecord rewrites a record, as someone who may write ConfigMaps could.
+func (s *script) CmdForgeRecord(c *call) {
+	args := c.parse(2, 2)
+	pattern, replacement, _ := strings.Cut(args[1], "=>")
+	s.withRecord(c, func(records corev1client.ConfigMapInterface, record *corev1.ConfigMap) error {
+		record.Data[recordKey] = c.regexp(pattern).ReplaceAllString(record.Data[recordKey], replacement)
+		_, err := records.Update(c.ctx, record, metav1.UpdateOptions{})
+		return err
+	}, c.regexp(args[0]), c.regexp(pattern), armed)
 }

@@ -6,15 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	rbacv1 "k8s.io/api/rbac/v1"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
@@ -32,15 +33,14 @@ type scriptKey struct{}
 type script struct {
 	t           testing.TB
 	ts          *testscript.TestScript
-	dir         string
 	waitTimeout time.Duration
 
-	kube *kubetest.Namespace
+	// clusterWorld is of the cluster that commands are about. Clusters has them all by name, once there is a second.
+	*clusterWorld
+	clusters map[string]*clusterWorld
 	// state is the bot's own namespace, and namespaces are those that it serves.
 	state      string
 	namespaces []string
-	// revoked holds what the bot has lost of its Role, by namespace.
-	revoked map[string][]rbacv1.PolicyRule
 
 	slack           *slack.Server
 	person, channel string
@@ -52,12 +52,7 @@ type script struct {
 	// rights and chartSettings are what the bot is installed with.
 	rights        install.Rights
 	chartSettings sandbox.Settings
-	// site and audit are nil until the bot is installed, and proxy until it is used.
-	site     *sandbox.Site
-	audit    *sandbox.AuditReader
-	proxy    *sandbox.Proxy
-	fault    *sandbox.Injection
-	replicas []*replica
+	replicas      []*replica
 
 	// repositories holds what the running Flux and Argo CD deploy from.
 	repositories map[addons.Addon]repository
@@ -81,8 +76,8 @@ func setUp(env *testscript.Env) error {
 		return err
 	}
 	s := &script{
-		t: t, dir: env.WorkDir, waitTimeout: waitTimeout,
-		kube: kube, state: kube.Name + "-state", namespaces: []string{kube.Name}, revoked: map[string][]rbacv1.PolicyRule{},
+		t: t, waitTimeout: waitTimeout,
+		clusterWorld: newClusterWorld(kube, env.WorkDir), state: kube.Name + "-state", namespaces: []string{kube.Name},
 		rights: install.Actions,
 		slack:  standIn, person: slack.Alice, channel: slack.Ops,
 		saved: map[string]slack.Surface{}, said: map[string]slack.Said{}, repositories: map[addons.Addon]repository{},
@@ -157,9 +152,12 @@ func (s *script) seat() slack.Seat { return s.slack.As(s.person, s.channel) }
 func (s *script) finish() {
 	ctx, cancel := context.WithTimeout(context.Background(), s.waitTimeout)
 	defer cancel()
-	if s.proxy != nil {
-		s.proxy.Clear()
-		defer s.proxy.Close()
+	for _, each := range append(slices.Collect(maps.Values(s.clusters)), s.clusterWorld) {
+		if each.proxy != nil {
+			each.proxy.Clear()
+			defer each.proxy.Close()
+			each.proxy = nil
+		}
 	}
 	defer s.slack.Close()
 	for _, r := range s.replicas {

@@ -88,6 +88,17 @@ func Shared() (*Env, error) {
 	return shared.env, shared.err
 }
 
+// Another starts a control plane for one test alone, and stops it when the test ends.
+func Another(t testing.TB) *Env {
+	t.Helper()
+	env := &Env{}
+	t.Cleanup(env.stop)
+	if err := env.startSandbox(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	return env
+}
+
 func start(ctx context.Context) (*Env, error) {
 	env := &Env{Kubeconfig: os.Getenv("DECKHAND_TEST_KUBECONFIG")}
 	open := env.connect

@@ -28,12 +28,18 @@ func New(t testing.TB) *Namespace {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ns := &Namespace{Env: env, Name: "test-" + randomSuffix(), t: t}
-	if err := cluster.CreateNamespace(t.Context(), env.Client, ns.Name); err != nil {
+	return env.Namespace(t, "test-"+randomSuffix())
+}
+
+// Namespace is [New] in this cluster, with the given name.
+func (e *Env) Namespace(t testing.TB, name string) *Namespace {
+	t.Helper()
+	ns := &Namespace{Env: e, Name: name, t: t}
+	if err := cluster.CreateNamespace(t.Context(), e.Client, ns.Name); err != nil {
 		t.Fatal(err)
 	}
 	ns.cleanup(func(ctx context.Context) error {
-		return env.Client.CoreV1().Namespaces().Delete(ctx, ns.Name, metav1.DeleteOptions{})
+		return e.Client.CoreV1().Namespaces().Delete(ctx, ns.Name, metav1.DeleteOptions{})
 	})
 	return ns
 }

@@ -9,9 +9,9 @@ import (
 // maxHelpers keeps a refusal short.
 const maxHelpers = 5
 
-// Refusal says why something is not allowed. Its texts are whole sentences with
+// Denial says why something is not allowed. Its texts are whole sentences with
 // no markup, and name no namespace or channel that the person may not see.
-type Refusal struct {
+type Denial struct {
 	Cause string
 	Next  string
 	// Helpers are the ids of users and groups who could do it instead, or approve it.
@@ -20,17 +20,17 @@ type Refusal struct {
 	NeedsReason bool
 }
 
-func (r *Refusal) Error() string { return r.Cause + " " + r.Next }
+func (r *Denial) Error() string { return r.Cause + " " + r.Next }
 
-func refuseNonMember() *Refusal {
-	return &Refusal{
+func refuseNonMember() *Denial {
+	return &Denial{
 		Cause: "Only full members of this workspace can use Deckhand; guests and people from other organisations cannot.",
 		Next:  "Ask a member to do it for you.",
 	}
 }
 
-func (s Scope) refuseAdmission(allowedElsewhere bool) *Refusal {
-	r := &Refusal{Helpers: s.helpersHere()}
+func (s Scope) refuseAdmission(allowedElsewhere bool) *Denial {
+	r := &Denial{Helpers: s.helpersHere()}
 	switch {
 	case s.policy.fromSettings && allowedElsewhere:
 		r.Cause = "Deckhand is not set up for this channel, and you are not one of its operators."
@@ -49,13 +49,13 @@ func (s Scope) refuseAdmission(allowedElsewhere bool) *Refusal {
 }
 
 // refuse explains a refusal by the grant that came nearest to allowing ask.
-func (s Scope) refuse(ask Ask) *Refusal {
+func (s Scope) refuse(ask Ask) *Denial {
 	if ask.Node != "" && !s.SeesNode(ask.Node) {
 		return s.refuseNode()
 	}
 	if ask.Node == "" && !s.Sees(ask.Namespace) {
 		// The same answer for every such namespace, so that guessing reveals nothing.
-		return &Refusal{
+		return &Denial{
 			Cause:   "None of your grants in this channel covers that namespace.",
 			Next:    "Ask someone who has access, or ask whoever keeps the policy for a grant.",
 			Helpers: s.helpersHere(),
@@ -75,10 +75,10 @@ func (s Scope) refuse(ask Ask) *Refusal {
 	if ask.Node != "" {
 		what = ask.Right + " on " + ask.Node
 	}
-	r := &Refusal{Helpers: s.helpers(func(g *Grant) bool { return g.judge(ask, Asker{}) >= reasonMissing })}
+	r := &Denial{Helpers: s.helpers(func(g *Grant) bool { return g.judge(ask, Asker{}) >= reasonMissing })}
 	switch nearest {
 	case reasonMissing:
-		return &Refusal{
+		return &Denial{
 			Cause:       fmt.Sprintf("The policy requires a reason for %s.", what),
 			Next:        `Run the command again with reason="..." at the end.`,
 			NeedsReason: true,

@@ -1,4 +1,4 @@
-package policy
+package strictyaml
 
 import (
 	"bytes"
@@ -18,21 +18,21 @@ import (
 )
 
 const (
-	// MaxFileBytes is the largest file that Parse takes.
+	// MaxFileBytes is the largest file that is read.
 	MaxFileBytes = 256 << 10
 	// maxDepth and maxValues count with aliases expanded. A policy nests 5 deep.
 	maxDepth  = 16
 	maxValues = 100_000
 )
 
-// document reads the file's one YAML document, or returns nil if it cannot.
-func (f *faults) document(data []byte) *yaml.Node {
+// Document reads the file's one YAML document, or returns nil if it cannot.
+func (f *Reader) Document(data []byte) *yaml.Node {
 	if len(data) > MaxFileBytes {
-		f.add(0, fmt.Sprintf("the file is larger than %d KiB", MaxFileBytes>>10), "shorten it by naming user groups in place of people")
+		f.Add(0, fmt.Sprintf("the file is larger than %d KiB", MaxFileBytes>>10), "shorten it, as by naming user groups in place of people")
 		return nil
 	}
 	text := f.decodeText(data)
-	if len(*f) > 0 {
+	if len(f.faults) > 0 {
 		return nil
 	}
 	var root *yaml.Node
@@ -50,13 +50,13 @@ func (f *faults) document(data []byte) *yaml.Node {
 			continue
 		}
 		if root != nil {
-			f.add(doc.Line, "a second YAML document starts here", "remove the --- line and keep all grants in one list")
+			f.Add(doc.Line, "a second YAML document starts here", "remove the --- line and keep all "+f.Item+"s in one list")
 			break
 		}
 		root = doc.Content[0]
 	}
 	if root == nil {
-		f.add(0, "the file is empty", `start it with "version: 1" and a list of grants`)
+		f.Add(0, "the file is empty", `start it with "version: 1" and a list of `+f.Item+"s")
 		return nil
 	}
 	if budget := maxValues; !f.checkSize(root, 1, &budget) {
@@ -67,17 +67,17 @@ func (f *faults) document(data []byte) *yaml.Node {
 
 // decodeText undoes what editors do to a file, and reports what it cannot undo
 // without guessing.
-func (f *faults) decodeText(data []byte) string {
+func (f *Reader) decodeText(data []byte) string {
 	data, _, err := transform.Bytes(utf.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil || bytes.IndexByte(data, 0) >= 0 {
-		f.add(0, "the file is not UTF-8 text, nor UTF-16 with a byte order mark", "save it as UTF-8")
+		f.Add(0, "the file is not UTF-8 text, nor UTF-16 with a byte order mark", "save it as UTF-8")
 		return ""
 	}
 	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n")
 	for i, line := range lines {
 		code := withoutComment(line)
 		if problem, fix := lineFault(line, code); problem != "" {
-			f.add(i+1, problem, fix)
+			f.Add(i+1, problem, fix)
 		}
 		if strings.TrimSpace(code) == "" {
 			lines[i] = "" // YAML refuses a tab even where nothing follows it
@@ -133,19 +133,19 @@ var (
 
 // syntaxError reports the usual causes by name, since YAML's own messages
 // mislead about them and can point at another line.
-func (f *faults) syntaxError(err error, text string) {
-	before := len(*f)
+func (f *Reader) syntaxError(err error, text string) {
+	before := len(f.faults)
 	anchor := lostAnchor.FindStringSubmatch(err.Error())
 	for i, line := range strings.Split(text, "\n") {
 		code := withoutComment(line)
 		switch {
 		case bareStar.MatchString(code), anchor != nil && strings.Contains(code, "*"+anchor[1]):
-			f.add(i+1, "YAML reads a value that starts with * as an alias", `put it in quotes, as in "*"`)
+			f.Add(i+1, "YAML reads a value that starts with * as an alias", `put it in quotes, as in "*"`)
 		case strings.TrimSpace(code) != "" && bareHandle.MatchString(line):
-			f.add(i+1, "a name with @ or # stands where an ID belongs", "use the ID from the profile or the channel's details in Slack")
+			f.Add(i+1, "a name with @ or # stands where an ID belongs", "use the ID from the profile or the channel's details in Slack")
 		}
 	}
-	if len(*f) > before {
+	if len(f.faults) > before {
 		return
 	}
 	line, problem := 0, err.Error()
@@ -153,24 +153,24 @@ func (f *faults) syntaxError(err error, text string) {
 		line, _ = strconv.Atoi(parts[1]) // stays 0 if YAML names no line
 		problem = parts[2]
 	}
-	f.add(line, "this is not valid YAML: "+problem, "check the indentation, brackets and quotes here and on the next lines")
+	f.Add(line, "this is not valid YAML: "+problem, "check the indentation, brackets and quotes here and on the next lines")
 }
 
 // checkSize bounds the work that aliases can cause, cycles included.
-func (f *faults) checkSize(n *yaml.Node, depth int, budget *int) bool {
+func (f *Reader) checkSize(n *yaml.Node, depth int, budget *int) bool {
 	if *budget--; *budget < 0 {
-		f.add(n.Line, fmt.Sprintf("the file holds more than %d values once its aliases are expanded", maxValues), "use fewer aliases")
+		f.Add(n.Line, fmt.Sprintf("the file holds more than %d values once its aliases are expanded", maxValues), "use fewer aliases")
 		return false
 	}
 	if depth > maxDepth {
-		f.add(n.Line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
+		f.Add(n.Line, fmt.Sprintf("values are nested more than %d deep", maxDepth),
 			"remove the extra brackets, or the alias that refers to itself")
 		return false
 	}
 	if n.Style&yaml.TaggedStyle != 0 {
-		f.add(n.Line, "YAML tags such as "+quote(n.Tag)+" are not supported", "remove it; a grant lists what is allowed, and has no exceptions")
+		f.Add(n.Line, "YAML tags such as "+Quote(n.Tag)+" are not supported", "remove it; a "+f.Item+" lists what is allowed, and has no exceptions")
 	}
-	for _, child := range resolve(n).Content {
+	for _, child := range Resolve(n).Content {
 		if !f.checkSize(child, depth+1, budget) {
 			return false
 		}
