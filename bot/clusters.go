@@ -44,7 +44,7 @@ func (c Config) policy(others []clusterfile.Cluster) (*policy.Policy, error) {
 func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
 	home := fleet.Spec{
 		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
-		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, PrometheusURL: c.PrometheusURL,
+		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, Prometheus: c.prometheus(c.ClusterName, c.PrometheusURL),
 		Options: actions.Options{Integrations: c.Integrations, ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly},
 	}
 	specs := []fleet.Spec{home}
@@ -57,7 +57,8 @@ func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
 		specs = append(specs, fleet.Spec{
 			Name: other.Name, Kubernetes: fleet.FromKubeconfig(other.Name, kubeconfig, other.Context),
 			Namespaces: other.Namespaces, StateNamespace: other.StateNamespace,
-			ReadOnly: other.ReadOnly, Disabled: other.DisabledActions, PrometheusURL: other.PrometheusURL, Options: home.Options,
+			ReadOnly: other.ReadOnly, Disabled: other.DisabledActions, Prometheus: c.prometheus(other.Name, other.PrometheusURL),
+			Options: home.Options,
 		})
 	}
 	return specs

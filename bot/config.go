@@ -31,6 +31,8 @@ type Config struct {
 	Namespaces     []string
 	StateNamespace string
 	PrometheusURL  string
+	// These three are for the server at PrometheusURL alone. The label is a name, or name=value.
+	PrometheusTokenFile, PrometheusTenant, PrometheusClusterLabel string
 	// OwnPod is the pod that the bot runs in, if it runs in that cluster. The bot refuses to leave its own workload without pods.
 	OwnPod types.NamespacedName
 	// Integrations are the add-ons and kinds that are switched on.

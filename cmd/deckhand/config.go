@@ -39,7 +39,10 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		ArgoCDNamespace:   string(s.ArgoCDNamespace),
 		ImageRollbackOnly: bool(s.ImageRollbackOnly),
 
-		PrometheusURL: string(s.PrometheusURL),
+		PrometheusURL:          string(s.PrometheusURL),
+		PrometheusTokenFile:    s.PrometheusTokenFile,
+		PrometheusTenant:       string(s.PrometheusTenant),
+		PrometheusClusterLabel: string(s.PrometheusClusterLabel),
 
 		PolicyFile:      s.Policy,
 		Channels:        s.Channels,
@@ -63,6 +66,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		f.add("DECKHAND_NAMESPACES", "it is not set", "List the namespaces that the bot may see and touch, as in shop,blog, or use * for all.")
 	}
 	checkAccess(&f, s)
+	checkPrometheus(&f, s)
 	return cfg, f.err()
 }
 

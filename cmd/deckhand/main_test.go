@@ -87,7 +87,7 @@ func TestLogsJSONAndStopsOnASignal(t *testing.T) {
 			}
 			defer func() { t.Log(logs()) }()
 			kubetest.Eventually(t, "a connection and a line from client-go's klog", func() bool {
-				return len(workspace.Connections()) > 0 && strings.Contains(logs(), `"reflector"`)
+				return len(workspace.Connections()) > 0 && strings.Contains(logs(), "Feature gate default state")
 			})
 			if err := errors.Join(cmd.Process.Signal(signal), cmd.Wait()); err != nil || stderr.Len() > 0 {
 				t.Errorf("stopped with %v and %q", err, stderr.String())

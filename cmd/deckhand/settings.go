@@ -42,6 +42,10 @@ type settings struct {
 
 	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling."`
 
+	PrometheusTokenFile    string           `envconfig:"DECKHAND_PROMETHEUS_TOKEN_FILE" desc:"A file that holds a bearer token for that Prometheus. It is read for each query."`
+	PrometheusTenant       prometheusTenant `envconfig:"DECKHAND_PROMETHEUS_TENANT" desc:"Sent to that Prometheus as X-Scope-OrgID."`
+	PrometheusClusterLabel clusterLabel     `envconfig:"DECKHAND_PROMETHEUS_CLUSTER_LABEL" desc:"The label that holds a cluster's name in that Prometheus, such as cluster. Write cluster=eu-1 if the home cluster has another name there."`
+
 	DashboardURL linkTemplate `envconfig:"DECKHAND_DASHBOARD_URL" desc:"A link on each workload's cards. {cluster}, {namespace}, {kind} and {name} are filled in."`
 	LogsURL      linkTemplate `envconfig:"DECKHAND_LOGS_URL" desc:"The same, to a log search."`
 	RunbookURL   linkTemplate `envconfig:"DECKHAND_RUNBOOK_URL" desc:"The same, to a runbook."`

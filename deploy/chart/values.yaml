@@ -152,6 +152,11 @@ commandPrefix: ""
 auditChannel: ""
 # A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling before and after.
 prometheusURL: ""
+# If it needs them: a Secret whose key "token" is a bearer token, the tenant (X-Scope-OrgID), and the
+# label that holds a cluster's name, such as cluster. Write cluster=eu-1 if that is not clusterName.
+prometheusTokenSecret: ""
+prometheusTenant: ""
+prometheusClusterLabel: ""
 # Links on each workload's cards. {cluster}, {namespace}, {kind} and {name} are filled in, as in
 # https://wiki.example.com/{namespace}/{name}.
 links:

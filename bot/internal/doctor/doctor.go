@@ -42,6 +42,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 			r.print("\nCluster " + cluster.Name + "\n")
 		}
 		(&clusterCheck{report: r, cluster: cluster}).run(ctx, rules)
+		checkPrometheus(ctx, r, cluster.Prometheus)
 	}
 	if r.failed > 0 {
 		return fmt.Errorf("%d of %d checks failed", r.failed, r.failed+r.passed)

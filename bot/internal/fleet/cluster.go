@@ -39,7 +39,7 @@ type Spec struct {
 	StateNamespace string
 	ReadOnly       bool
 	Disabled       []string
-	PrometheusURL  string
+	Prometheus     throttling.Config
 	// Options are those that do not depend on the cluster's clients.
 	Options actions.Options
 }
@@ -92,9 +92,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces)
 	options := spec.Options
 	options.Autoscalers, options.Dynamic = c.Catalog.Autoscalers, custom
-	if spec.PrometheusURL != "" {
-		options.Throttling = throttling.New(spec.PrometheusURL)
-	}
+	options.Throttling = throttling.New(spec.Prometheus, log)
 	c.Actions = actions.New(spec.Name, client, options)
 	c.Journal = journal.New(journal.Config{
 		Client: client, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name,
@@ -141,8 +139,7 @@ func (c *Cluster) run(ctx context.Context) {
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var group sync.WaitGroup
 	group.Go(func() { c.Lease.Run(lasting) })
-	// Leases are few, and a takeover must not wait behind the lists that fill the caches.
-	group.Go(func() { c.Peers.Run(lasting, listwatch.NewLimiter(), c.Engine.Resync) })
+	group.Go(func() { c.Peers.Run(lasting, listwatch.LimiterOf(c.client), c.Engine.Resync) })
 	group.Go(func() { c.Journal.Run(lasting, c.Engine) })
 	group.Go(func() { c.Catalog.Run(lasting) })
 	c.Engine.Run(ctx)

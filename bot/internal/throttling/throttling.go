@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"regexp"
 	"strings"
@@ -24,48 +25,81 @@ var ErrNoData = errors.New("no throttling figures for that window")
 
 // Func returns the share, from 0 to 1, of CPU periods in which a container of these pods was
 // throttled during the window that ends at the given time. It fits actions.Options.Throttling.
-type Func = func(ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration) (float64, error)
+type Func = func(
+	ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration,
+) (float64, error)
 
-// New returns a Func that queries the Prometheus at url, or nil if url is empty. It does no I/O,
-// and a malformed url shows as an error from each call.
-func New(url string) Func {
-	if url == "" {
+// Config says how to ask Prometheus about one cluster. All but URL is optional.
+type Config struct {
+	URL string
+	// TokenFile holds a bearer token. It is read for each query, so the token may rotate.
+	TokenFile string
+	// Tenant is sent as X-Scope-OrgID, which Mimir, Cortex and their like expect.
+	Tenant string
+	// The cluster's series have the value Cluster in the label ClusterLabel.
+	ClusterLabel, Cluster string
+}
+
+// New returns a Func that queries Prometheus and logs each failure, or nil if there is no URL. It does no I/O,
+// and a malformed URL shows as an error from each call.
+func New(config Config, log *slog.Logger) Func {
+	if config.URL == "" {
 		return nil
 	}
-	client, err := api.NewClient(api.Config{Address: url})
-	if err != nil {
-		// The parser's error repeats the address, which may hold a password.
-		return func(context.Context, string, []string, string, time.Time, time.Duration) (float64, error) {
-			return 0, errors.New("the address of Prometheus is not a URL")
-		}
-	}
-	server := prometheus.NewAPI(client)
 	return func(ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration) (float64, error) {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		value, _, _, err := server.Query(ctx, query(namespace, pods, container, window), end, prometheus.WithTimeout(timeout))
-		if err != nil {
-			return 0, fmt.Errorf("query Prometheus: %w", err)
-		}
-		samples, ok := value.(model.Vector)
-		if !ok || len(samples) != 1 {
-			return 0, ErrNoData
-		}
-		share := float64(samples[0].Value)
-		if math.IsNaN(share) || math.IsInf(share, 0) {
-			return 0, ErrNoData
+		share, err := config.ask(ctx, config.shareQuery(namespace, pods, container, window), end)
+		if err != nil && !errors.Is(err, ErrNoData) && !errors.Is(ctx.Err(), context.Canceled) {
+			log.Warn("cannot read CPU throttling, so a resize goes without it", "namespace", namespace, "error", err)
 		}
 		// The two counters are extrapolated apart, so their ratio can pass 1 by a little.
-		return min(share, 1), nil
+		return min(share, 1), err
 	}
 }
 
-// query relies on PromQL's strings and regular expressions being Go's.
-func query(namespace string, pods []string, container string, window time.Duration) string {
+// Containers counts the cluster's containers whose throttling Prometheus knows. None is [ErrNoData].
+func (c Config) Containers(ctx context.Context) (int, error) {
+	count, err := c.ask(ctx, "count(container_cpu_cfs_periods_total"+c.selector(`container!=""`)+")", time.Time{})
+	return int(count), err
+}
+
+// ask returns the one value of a query. The zero time is Prometheus's own present.
+func (c Config) ask(ctx context.Context, query string, at time.Time) (float64, error) {
+	client, err := api.NewClient(api.Config{Address: c.URL, RoundTripper: credentials{c}})
+	if err != nil {
+		// The parser's error repeats the address, which may hold a password.
+		return 0, errors.New("the address of Prometheus is not a URL")
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	answer, _, _, err := prometheus.NewAPI(client).Query(ctx, query, at, prometheus.WithTimeout(timeout))
+	if err != nil {
+		return 0, fmt.Errorf("query Prometheus: %w", err)
+	}
+	samples, ok := answer.(model.Vector)
+	if !ok || len(samples) != 1 {
+		return 0, ErrNoData
+	}
+	value := float64(samples[0].Value)
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return 0, ErrNoData
+	}
+	return value, nil
+}
+
+// shareQuery relies on PromQL's strings and regular expressions being Go's.
+func (c Config) shareQuery(namespace string, pods []string, container string, window time.Duration) string {
 	patterns := make([]string, len(pods))
 	for i, pod := range pods {
 		patterns[i] = regexp.QuoteMeta(pod)
 	}
-	series := fmt.Sprintf("{namespace=%q,pod=~%q,container=%q}[%dms]", namespace, strings.Join(patterns, "|"), container, max(window.Milliseconds(), 1))
+	matchers := fmt.Sprintf("namespace=%q,pod=~%q,container=%q", namespace, strings.Join(patterns, "|"), container)
+	series := fmt.Sprintf("%s[%dms]", c.selector(matchers), max(window.Milliseconds(), 1))
 	return "sum(rate(container_cpu_cfs_throttled_periods_total" + series + ")) / sum(rate(container_cpu_cfs_periods_total" + series + "))"
+}
+
+func (c Config) selector(matchers string) string {
+	if c.ClusterLabel != "" {
+		matchers += fmt.Sprintf(",%s=%q", c.ClusterLabel, c.Cluster)
+	}
+	return "{" + matchers + "}"
 }

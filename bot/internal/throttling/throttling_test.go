@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"net"
 	"net/http"
@@ -26,6 +27,8 @@ import (
 
 func TestMain(m *testing.M) { kubetest.Main(m) }
 
+var quiet = slog.New(slog.DiscardHandler)
+
 // startPrometheus returns the address of a server that scrapes target.
 func startPrometheus(t *testing.T, program, target string) string {
 	t.Helper()
@@ -34,7 +37,10 @@ func startPrometheus(t *testing.T, program, target string) string {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	config := fmt.Sprintf("scrape_configs: [{job_name: cadvisor, scrape_interval: 500ms, metrics_path: %q, static_configs: [{targets: [%q]}]}]", scraped.Path, scraped.Host)
+	config := fmt.Sprintf(`
+scrape_configs:
+  - {job_name: cadvisor, scrape_interval: 500ms, metrics_path: %q, static_configs: [{targets: [%q], labels: {cluster: eu}}]}
+`, scraped.Path, scraped.Host)
 	if err := os.WriteFile(filepath.Join(dir, "prometheus.yml"), []byte(config), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +52,8 @@ func startPrometheus(t *testing.T, program, target string) string {
 	if err := free.Close(); err != nil {
 		t.Fatal(err)
 	}
-	server := exec.CommandContext(t.Context(), program, "--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address, "--log.level=warn")
+	server := exec.CommandContext(t.Context(), program,
+		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address, "--log.level=warn")
 	server.Dir, server.Stderr = dir, t.Output()
 	if err := server.Start(); err != nil {
 		t.Fatal(err)
@@ -60,7 +67,8 @@ func TestRealPrometheus(t *testing.T) {
 	program := kubetest.Require(t, "prometheus")
 	ns := kubetest.New(t)
 	ns.NeedsSimulator()
-	share := throttling.New(startPrometheus(t, program, ns.Nodes.CadvisorURL()))
+	config := throttling.Config{URL: startPrometheus(t, program, ns.Nodes.CadvisorURL()), ClusterLabel: "cluster", Cluster: "eu"}
+	share := throttling.New(config, quiet)
 	// The second name is what the first would match if its dot were not quoted.
 	for name, demand := range map[string]string{"web.1": "2", "web-1": "100m"} {
 		ns.Apply(fmt.Sprintf(`
@@ -83,6 +91,16 @@ spec: {containers: [{name: app, image: "web:1", resources: {limits: {cpu: 500m}}
 	}
 	await(0.375, "web.1", "web-1")
 	before := await(0.75, "web.1")
+
+	if count, err := config.Containers(t.Context()); count != 2 || err != nil {
+		t.Errorf("counted %d containers: %v", count, err)
+	}
+	config.Cluster = "us"
+	_, counting := config.Containers(t.Context())
+	_, sharing := throttling.New(config, quiet)(t.Context(), ns.Name, []string{"web.1"}, "app", before, window)
+	if !errors.Is(counting, throttling.ErrNoData) || !errors.Is(sharing, throttling.ErrNoData) {
+		t.Errorf("another cluster's namesake: %v, %v; want no data", counting, sharing)
+	}
 
 	for _, text := range []string{"absent", `app"} or vector(1) # `, ".*", `\`, "a\nb"} {
 		_, asPod := share(t.Context(), ns.Name, []string{text}, "app", before, window)
@@ -121,11 +139,11 @@ spec: {containers: [{name: app, image: "web:1", resources: {limits: {cpu: 500m}}
 
 func TestUnavailablePrometheus(t *testing.T) {
 	t.Parallel()
-	if throttling.New("") != nil {
+	if throttling.New(throttling.Config{}, quiet) != nil {
 		t.Error("no address gave a function")
 	}
 	ask := func(ctx context.Context, address string) error {
-		_, err := throttling.New(address)(ctx, "shop", []string{"web"}, "app", time.Now(), time.Minute)
+		_, err := throttling.New(throttling.Config{URL: address}, quiet)(ctx, "shop", []string{"web"}, "app", time.Now(), time.Minute)
 		return err
 	}
 

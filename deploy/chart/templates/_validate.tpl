@@ -51,6 +51,9 @@
 {{- if and .Values.nodeOperators (include "deckhand.policySecret" .) -}}
   {{- fail "policy is set together with nodeOperators. Give a grant in the policy the key nodes, and unset nodeOperators" -}}
 {{- end -}}
+{{- if and (or .Values.prometheusTokenSecret .Values.prometheusTenant .Values.prometheusClusterLabel) (not .Values.prometheusURL) -}}
+  {{- fail "prometheusURL is empty, but a token, a tenant or a cluster label is set for it. Set it, or unset those" -}}
+{{- end -}}
 {{- if and .Values.clusters (not .Values.clusterName) -}}
   {{- fail "clusters is set, so this cluster needs a name too: --set clusterName=staging" -}}
 {{- end -}}

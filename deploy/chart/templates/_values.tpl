@@ -24,6 +24,7 @@ value that a template cannot do without has a fallback here.
 {{- end -}}
 
 {{- include "deckhand.asText" (list $values "clusterName" "commandPrefix" "stateNamespace" "argocdNamespace" "priorityClassName") -}}
+{{- include "deckhand.asText" (list $values "prometheusTokenSecret" "prometheusTenant") -}}
 {{- include "deckhand.asText" (list $values.slack "existingSecret") -}}
 {{- include "deckhand.asText" (list $values.policy "existingSecret" "key") -}}
 {{- include "deckhand.asText" (list $values.join "user" "group") -}}

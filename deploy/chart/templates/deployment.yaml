@@ -23,6 +23,9 @@
   "DECKHAND_COMMAND_PREFIX" .Values.commandPrefix
   "DECKHAND_AUDIT_CHANNEL" .Values.auditChannel
   "DECKHAND_PROMETHEUS_URL" .Values.prometheusURL
+  "DECKHAND_PROMETHEUS_TOKEN_FILE" (empty .Values.prometheusTokenSecret | ternary "" "/etc/deckhand/prometheus/token")
+  "DECKHAND_PROMETHEUS_TENANT" .Values.prometheusTenant
+  "DECKHAND_PROMETHEUS_CLUSTER_LABEL" .Values.prometheusClusterLabel
   "DECKHAND_DASHBOARD_URL" .Values.links.dashboard
   "DECKHAND_LOGS_URL" .Values.links.logs
   "DECKHAND_RUNBOOK_URL" .Values.links.runbook
@@ -135,6 +138,11 @@ spec:
               mountPath: /etc/deckhand/policy
               readOnly: true
             {{- end }}
+            {{- if .Values.prometheusTokenSecret }}
+            - name: prometheus
+              mountPath: /etc/deckhand/prometheus
+              readOnly: true
+            {{- end }}
             {{- if .Values.clusters }}
             - name: fleet
               mountPath: /etc/deckhand/fleet
@@ -161,6 +169,15 @@ spec:
             secretName: {{ quote $policySecret }}
             items:
               - {key: {{ quote .Values.policy.key }}, path: policy.yaml}
+        {{- end }}
+        {{- with .Values.prometheusTokenSecret }}
+        - name: prometheus
+          secret:
+            secretName: {{ quote . }}
+            # Cards do without Prometheus, so a missing token must not keep the bot from starting.
+            optional: true
+            items:
+              - {key: token, path: token}
         {{- end }}
         {{- if .Values.clusters }}
         {{- include "deckhand.clusterVolumes" . | nindent 8 }}
