@@ -88,6 +88,7 @@ func newReplica(config Config) (*replica, error) {
 	r := &replica{name: "deckhand-" + strings.ToLower(rand.Text()[:10]), log: log, metrics: newMetrics()}
 	slack := config.slack()
 	slack.Replicas, slack.Metrics = func() int { return r.fleet.Replicas() }, r.metrics.registry
+	slack.OtherEditors = func() int { return r.fleet.OtherEditors() }
 	r.slack = chat.New(slack)
 	if config.AuditChannel != "" {
 		r.auditChannel = cards.NewAuditChannel(r.slack, config.AuditChannel, log)

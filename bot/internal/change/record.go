@@ -151,6 +151,19 @@ func (r Record) Plans() []actions.Plan {
 // Target returns what the change is about.
 func (r Record) Target() actions.Target { return r.Plan().Change.Target }
 
+// OnlyWatches reports whether the record follows a rollout that somebody else began, and writes nothing.
+func (r Record) OnlyWatches() bool {
+	return len(r.Steps) == 1 && r.Steps[0].Plan.Right == actions.RightView
+}
+
+// InMotion reports whether the record's card can be expected to change again soon, without anyone asking.
+func (r Record) InMotion() bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool {
+		following := step.State == Applied && !step.Followed && step.Progress.State == actions.Working
+		return following || step.State == Applying || step.Timer.State == Hurried || step.Timer.State == Reverting
+	})
+}
+
 // InForce reports whether a timed change, a hold or a freeze still holds, as far as was seen.
 func (r Record) InForce() bool {
 	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Timer.State.InForce() })

@@ -20,7 +20,7 @@ const (
 	requestTimeout = 30 * time.Second
 	// resyncInterval spaces the searches for records that nobody looks after.
 	resyncInterval = 2 * time.Second
-	pruneInterval  = time.Hour
+	pruneInterval  = time.Minute
 	// panicDelay keeps a record that panics every time from flooding the log.
 	panicDelay = 10 * time.Second
 )

@@ -79,6 +79,18 @@ func (f *Fleet) Replicas() int {
 	return most
 }
 
+// OtherEditors counts the other replicas that have a card in motion, in any cluster.
+func (f *Fleet) OtherEditors() int {
+	others := map[string]bool{}
+	for _, cluster := range f.clusters {
+		for _, owner := range cluster.Journal.Editors() {
+			others[owner] = true
+		}
+	}
+	delete(others, f.shared.Replica)
+	return len(others)
+}
+
 // OverdueReverts counts the timed changes that are still in force well after their deadline.
 func (f *Fleet) OverdueReverts() int {
 	count := 0

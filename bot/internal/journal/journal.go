@@ -47,8 +47,14 @@ func New(config Config) *Journal {
 	return &Journal{config: config, configMaps: config.Client.CoreV1().ConfigMaps(config.Namespace), memory: newMemory()}
 }
 
-// Create stores a new record. Of all who try the same ID, one succeeds and the rest get ErrExists.
+// Create stores a new record. Of all who try the same ID, one succeeds and the rest get ErrExists. A record that would
+// pass a limit is refused in words for its asker.
 func (j *Journal) Create(ctx context.Context, record change.Record) (change.Record, error) {
+	release, err := j.reserve(record)
+	if err != nil {
+		return change.Record{}, err
+	}
+	defer release()
 	created, err := j.store(ctx, record)
 	if apierrors.IsAlreadyExists(err) {
 		return change.Record{}, ErrExists

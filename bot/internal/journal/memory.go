@@ -18,10 +18,12 @@ type memory struct {
 
 	mu           sync.RWMutex
 	open, closed map[string]*change.Record
+	// reserved are being created.
+	reserved map[string]*change.Record
 }
 
 func newMemory() *memory {
-	return &memory{open: map[string]*change.Record{}, closed: map[string]*change.Record{}}
+	return &memory{open: map[string]*change.Record{}, closed: map[string]*change.Record{}, reserved: map[string]*change.Record{}}
 }
 
 // Newer reports whether record was stored after other.
@@ -71,6 +73,19 @@ func (m *memory) list(keep func(change.Record) bool, sets ...map[string]*change.
 		}
 	}
 	return kept
+}
+
+// Editors lists the owners of the records whose cards are in motion, each once.
+func (m *memory) Editors() []string {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	var owners []string
+	for _, record := range m.open {
+		if !slices.Contains(owners, record.Owner) && record.InMotion() {
+			owners = append(owners, record.Owner)
+		}
+	}
+	return owners
 }
 
 func (m *memory) openCopy(id string) (change.Record, bool) {

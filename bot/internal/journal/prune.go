@@ -19,6 +19,8 @@ const (
 	minAge   = ButtonLife + 24*time.Hour
 	maxAge   = 30 * 24 * time.Hour
 	maxCount = 2000
+	// maxWatches is how many records that wrote nothing are kept once closed. A second tap on their button does no harm.
+	maxWatches = 200
 )
 
 // Prune deletes the closed records that are past their age, or past the count and old enough.
@@ -35,8 +37,14 @@ func (j *Journal) Prune(ctx context.Context) error {
 
 // prunable returns a filter that must be shown every record, newest first.
 func prunable(now time.Time) func(change.Record) bool {
-	seen := 0
+	seen, watches := 0, 0
 	return func(record change.Record) bool {
+		if record.Closed && record.OnlyWatches() {
+			watches++
+			if watches > maxWatches {
+				return true
+			}
+		}
 		seen++
 		age := now.Sub(record.Created)
 		return record.Closed && (age > maxAge || seen > maxCount && age > minAge)

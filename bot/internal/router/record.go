@@ -30,6 +30,9 @@ func start(ctx context.Context, c *call, record change.Record) (change.Record, e
 				continue
 			}
 		}
+		if problem.IsDeliberate(err) {
+			return change.Record{}, err
+		}
 		if err != nil {
 			return change.Record{}, problem.NoJournal(err)
 		}
