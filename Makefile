@@ -74,8 +74,8 @@ test-node: ## Install the chart on a real kubelet in QEMU, and test it there; PA
 	$(MAKE) dist PLATFORMS=linux/amd64 VERSION=$(VERSION)
 	go test ./internal/sandbox/realnode -run 'TestChart/$(PART)' -count 1 -v -timeout 90m -args -archive $(CURDIR)/$(IMAGE_ARCHIVE)
 
-bench: ## Measure speed and size against bare client-go and kubectl
-	go run ./internal/sandbox/bench
+bench: ## Measure speed and size; ONLY=latency,why picks parts
+	go run ./internal/sandbox/bench -only '$(ONLY)'
 
 chaos: ## Run 1,000 operations while killing bots and breaking Slack and the API server
 	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 30m -args -operations 1000

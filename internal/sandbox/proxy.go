@@ -61,8 +61,10 @@ type Proxy struct {
 	mu         sync.Mutex
 	injections []*Injection
 	requests   []string
-	watches    context.Context
-	cut        context.CancelFunc
+	// lists are in flight now, and mostLists were at once.
+	lists, mostLists int
+	watches          context.Context
+	cut              context.CancelFunc
 }
 
 // StartProxy serves until [Proxy.Close], and saves [Proxy.Config] at kubeconfig.
@@ -148,6 +150,23 @@ func (p *Proxy) Requests() []string {
 	return slices.Clone(p.requests)
 }
 
+// ListRequest matches the line of a request for a collection.
+var ListRequest = regexp.MustCompile(`^GET /(api|apis/[^/]+)/[^/]+(/namespaces/[^/]+)?/[^/?]+(\?|$)`)
+
+// MostLists returns the highest number of lists that have been in flight at once.
+func (p *Proxy) MostLists() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.mostLists
+}
+
+func (p *Proxy) countLists(change int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lists += change
+	p.mostLists = max(p.mostLists, p.lists)
+}
+
 // Close breaks every connection and stops serving.
 func (p *Proxy) Close() {
 	_ = p.server.Config.Close()
@@ -159,7 +178,12 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Get("watch") == "true" {
 		method = "WATCH"
 	}
-	injection, watches := p.admit(method + " " + r.URL.RequestURI())
+	line := method + " " + r.URL.RequestURI()
+	injection, watches := p.admit(line)
+	if ListRequest.MatchString(line) {
+		p.countLists(1)
+		defer p.countLists(-1)
+	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
 	if method == "WATCH" {

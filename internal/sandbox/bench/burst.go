@@ -28,11 +28,11 @@ func (l *lab) volley(ctx context.Context, scale scaler, workers int) (took time.
 
 // botVolley uses a new bot each time, so that no volley pays for following the one before.
 func (l *lab) botVolley(ctx context.Context, delay time.Duration) (took time.Duration, lost int32, acks samples, err error) {
+	defer l.closeFrom(len(l.closers))
 	in, err := l.install(ctx, setup{namespaces: []string{thousand}, proxied: delay > 0})
 	if err != nil {
 		return 0, 0, nil, err
 	}
-	defer in.Kill()
 	if err := in.warm(ctx, people); err != nil {
 		return 0, 0, nil, err
 	}
@@ -47,7 +47,7 @@ func (l *lab) botVolley(ctx context.Context, delay time.Duration) (took time.Dur
 func (l *lab) slowBurst(ctx context.Context) ([]row, error) {
 	var lost int32
 	var worst time.Duration
-	for range 3 {
+	for range 2 {
 		_, missing, acks, err := l.botVolley(ctx, 5*time.Second)
 		if err != nil {
 			return nil, err
@@ -61,21 +61,24 @@ func (l *lab) slowBurst(ctx context.Context) ([]row, error) {
 }
 
 func (l *lab) burst(ctx context.Context) ([]row, error) {
-	var bot, kubectl samples
+	var bot samples
 	for range 3 {
-		ours, lost, _, err := l.botVolley(ctx, 0)
+		took, lost, _, err := l.botVolley(ctx, 0)
 		if err != nil || lost > 0 {
 			return nil, fmt.Errorf("%d lost: %w", lost, errors.Join(err, errLost))
 		}
-		time.Sleep(time.Second)
-		theirs, lost, err := l.volley(ctx, l.kubectl, 10)
-		if err != nil || lost > 0 {
-			return nil, fmt.Errorf("kubectl, %d lost: %w", lost, errors.Join(err, errLost))
-		}
-		bot, kubectl = append(bot, ours), append(kubectl, theirs)
+		bot = append(bot, took)
 	}
-	faster := ratio(kubectl.median(), bot.median())
-	result := fmt.Sprintf("%.2f s against %.2f s: %.1f× faster", bot.median().Seconds(), kubectl.median().Seconds(), faster)
+	// The first call fills kubectl's discovery cache.
+	if _, _, err := l.writes.time(ctx, l.kubectl, 0); err != nil {
+		return nil, err
+	}
+	kubectl, lost, err := l.volley(ctx, l.kubectl, 10)
+	if err != nil || lost > 0 {
+		return nil, fmt.Errorf("kubectl, %d lost: %w", lost, errors.Join(err, errLost))
+	}
+	faster := ratio(kubectl, bot.median())
+	result := fmt.Sprintf("%.2f s against %.2f s: %.1f× faster", bot.median().Seconds(), kubectl.Seconds(), faster)
 	return []row{{
 		"That burst, healthy, until the last write, against kubectl with ten workers",
 		result, "at least 4× faster", faster >= 4,

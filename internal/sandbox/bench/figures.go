@@ -37,3 +37,14 @@ func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
 const mebibyte = 1 << 20
 
 func mib(bytes float64) string { return fmt.Sprintf("%.1f MiB", bytes/mebibyte) }
+
+// within is the row of a time that may be at most so many times another.
+func within(measure string, took, base time.Duration, most float64) row {
+	times := ratio(took, base)
+	return row{measure, fmt.Sprintf("%s against %s: %.2f×", ms(took), ms(base), times), fmt.Sprintf("at most %g×", most), times <= most}
+}
+
+// under is the row of a peak of memory, in bytes, that must stay under so many MiB.
+func under(measure string, peak, mebibytes float64) row {
+	return row{measure, mib(peak), fmt.Sprintf("under %g MiB", mebibytes), peak < mebibytes*mebibyte}
+}

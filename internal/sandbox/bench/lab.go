@@ -10,10 +10,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
@@ -24,7 +27,13 @@ const (
 	nineThousand = "nine-thousand"
 
 	people = 200
+
+	// These end a wait for something that will not come.
+	partTimeout   = 15 * time.Minute
+	answerTimeout = 3 * time.Minute
 )
+
+var workloadCounts = map[string]int{hundred: 100, thousand: 1000, nineThousand: 9000}
 
 // lab is the control plane and the bot's binary, which every part shares.
 type lab struct {
@@ -34,6 +43,10 @@ type lab struct {
 	writes             *writes
 	sites              int
 	closers            []func()
+	// filled has the namespaces whose workloads exist. Each part makes only what it needs.
+	filled map[string]bool
+	// podBytes is the size of a pod as JSON, once there are any.
+	podBytes int
 }
 
 func openLab(ctx context.Context) (_ *lab, err error) {
@@ -41,7 +54,7 @@ func openLab(ctx context.Context) (_ *lab, err error) {
 	if err != nil {
 		return nil, errors.New("kubectl is the baseline, and is not on the path; conda-forge has it as kubernetes-client")
 	}
-	l := &lab{}
+	l := &lab{filled: map[string]bool{}}
 	defer func() {
 		if err != nil {
 			l.close()
@@ -75,18 +88,39 @@ func openLab(ctx context.Context) (_ *lab, err error) {
 	client, _, _ := strings.Cut(strings.TrimPrefix(string(kubectl), "Client Version: "), "\n")
 	l.about = fmt.Sprintf("%d cores, %s, API server %s, kubectl %s.", runtime.NumCPU(), runtime.Version(), server.GitVersion, client)
 
-	progress("Creating 10,100 workloads")
-	if err := errors.Join(l.fill(ctx, hundred, 100), l.fill(ctx, thousand, 1000), l.fill(ctx, nineThousand, 9000)); err != nil {
-		return nil, err
+	for _, addon := range []addons.Addon{addons.Flux, addons.ArgoCD, addons.KEDA, addons.Rollouts} {
+		if err := addons.InstallCRDs(ctx, l.kube.Config, addon); err != nil {
+			return nil, err
+		}
 	}
 	l.writes, err = watchWrites(ctx, l.admin)
 	return l, err
 }
 
-func (l *lab) close() {
-	for _, closer := range slices.Backward(l.closers) {
+// measure runs a part, and then ends whatever it started.
+func (l *lab) measure(ctx context.Context, p part) ([]row, error) {
+	ctx, cancel := context.WithTimeout(ctx, partTimeout)
+	defer cancel()
+	defer l.closeFrom(len(l.closers))
+	return p.measure(l, ctx)
+}
+
+func (l *lab) close() { l.closeFrom(0) }
+
+// closeFrom undoes all that was set up since there were so many closers.
+func (l *lab) closeFrom(count int) {
+	for _, closer := range slices.Backward(l.closers[count:]) {
 		closer()
 	}
+	l.closers = l.closers[:count]
+}
+
+// until polls for a condition.
+func until(ctx context.Context, what string, holds wait.ConditionWithContextFunc) error {
+	if err := wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, answerTimeout, true, holds); err != nil {
+		return fmt.Errorf("wait for %s: %w", what, err)
+	}
+	return nil
 }
 
 func unthrottled(config *rest.Config) (kubernetes.Interface, error) {

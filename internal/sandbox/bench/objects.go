@@ -35,8 +35,14 @@ func inParallel(ctx context.Context, count, workers int, do func(context.Context
 	return group.Wait()
 }
 
-// fill creates the workloads. Commands go to the first 200, and a tenth of the rest have autoscalers.
-func (l *lab) fill(ctx context.Context, namespace string, count int) error {
+// fill creates a namespace's workloads, once. Commands go to the first 200, and a tenth of the rest have autoscalers.
+func (l *lab) fill(ctx context.Context, namespace string) error {
+	if l.filled[namespace] {
+		return nil
+	}
+	count := workloadCounts[namespace]
+	progress(fmt.Sprintf("Creating %d workloads", count))
+	l.filled[namespace] = true
 	if err := cluster.CreateNamespace(ctx, l.kube.Client, namespace); err != nil {
 		return err
 	}
@@ -49,7 +55,8 @@ func (l *lab) fill(ctx context.Context, namespace string, count int) error {
 		if i < people {
 			object.Labels[targetLabel] = "true"
 		}
-		if _, err = l.admin.AppsV1().Deployments(namespace).Create(ctx, object, metav1.CreateOptions{}); err != nil || i < people || i%10 != 0 {
+		_, err = l.admin.AppsV1().Deployments(namespace).Create(ctx, object, metav1.CreateOptions{})
+		if err != nil || i < people || i%10 != 0 {
 			return err
 		}
 		_, err = l.admin.AutoscalingV2().HorizontalPodAutoscalers(namespace).Create(ctx, &autoscalingv2.HorizontalPodAutoscaler{

@@ -9,22 +9,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-func (l *lab) size(ctx context.Context) ([]row, error) {
-	var rows []row
-	for _, measure := range []func(context.Context) ([]row, error){l.largeMemory, l.smallMemory, l.binarySize} {
-		measured, err := measure(ctx)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, measured...)
-	}
-	return rows, nil
-}
+// settling is how long a bot gets for what follows the last thing that can be waited for, before its peak is read.
+const settling = 3 * time.Second
 
 // resident reads the process's present and peak resident memory, in bytes. It needs Linux.
 func (in *installation) resident() (now, peak float64, err error) {
@@ -38,13 +26,19 @@ func (in *installation) resident() (now, peak float64, err error) {
 	return now * 1024, peak * 1024, nil
 }
 
-// largeMemory takes the peak over start-up, type-ahead and twenty changes under watch.
-func (l *lab) largeMemory(ctx context.Context) ([]row, error) {
+// peak returns the most memory that the process has held, once it has settled.
+func (in *installation) peak() (float64, error) {
+	time.Sleep(settling)
+	_, peak, err := in.resident()
+	return peak, err
+}
+
+// manyWorkloads takes the peak over start-up, type-ahead and twenty changes under watch.
+func (l *lab) manyWorkloads(ctx context.Context) ([]row, error) {
 	in, err := l.install(ctx, setup{namespaces: []string{thousand, nineThousand}})
 	if err != nil {
 		return nil, err
 	}
-	defer in.Kill()
 	if _, err := in.typeNames(ctx, 200); err != nil {
 		return nil, err
 	}
@@ -53,18 +47,16 @@ func (l *lab) largeMemory(ctx context.Context) ([]row, error) {
 			return nil, err
 		}
 	}
-	time.Sleep(3 * time.Second)
-	_, peak, err := in.resident()
-	return []row{{"Resident memory with 10,000 workloads, peak", mib(peak), "under 100 MiB", peak < 100*mebibyte}}, err
+	peak, err := in.peak()
+	return []row{under("Memory with 10,000 workloads", peak, 100)}, err
 }
 
-func (l *lab) smallMemory(ctx context.Context) ([]row, error) {
-	const pods, quiet = 3000, 30 * time.Second
+// idle leaves a bot alone while the pods are created in its namespace.
+func (l *lab) idle(ctx context.Context) ([]row, error) {
 	in, err := l.install(ctx, setup{namespaces: []string{hundred}, proxied: true})
 	if err != nil {
 		return nil, err
 	}
-	defer in.Kill()
 	if err := in.warm(ctx, 10); err != nil {
 		return nil, err
 	}
@@ -72,36 +64,32 @@ func (l *lab) smallMemory(ctx context.Context) ([]row, error) {
 	if err := in.slack.WaitConnected(ctx, 2); err != nil {
 		return nil, err
 	}
-	requests, calls := len(in.proxy.Requests()), in.slackCalls()
-	time.Sleep(quiet)
+	time.Sleep(settling)
+	before, _, err := in.resident()
+	if err != nil {
+		return nil, err
+	}
+	requests, calls, began := len(in.proxy.Requests()), in.slackCalls(), time.Now()
+	if err := l.createPods(ctx); err != nil {
+		return nil, err
+	}
+	time.Sleep(30*time.Second - time.Since(began))
 	renewals, others := 0, in.slackCalls()-calls
 	for _, line := range in.proxy.Requests()[requests:] {
 		if strings.HasPrefix(line, "PUT ") && strings.Contains(line, "/leases/") {
 			renewals++
 		} else if !strings.HasPrefix(line, "WATCH ") {
+			progress("The idle bot sent " + line)
 			others++
 		}
 	}
-	before, _, err := in.resident()
-	if err != nil {
-		return nil, err
-	}
-	err = inParallel(ctx, pods, 8, func(ctx context.Context, i int) error {
-		pod := &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("pod-", i), Labels: map[string]string{"app": workloadName(hundred, i%100)}},
-			Spec:       podSpec(),
-		}
-		_, err := l.admin.CoreV1().Pods(hundred).Create(ctx, pod, metav1.CreateOptions{})
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
 	after, peak, err := in.resident()
+	heard := fmt.Sprintf("%d lease renewals in %.0f s, %d other calls", renewals, time.Since(began).Seconds(), others)
+	growth := fmt.Sprintf("Growth with 3,000 pods of %.1f KB that nobody follows", float64(l.podBytes)/1000)
 	return []row{
-		{"Resident memory with 100 workloads, peak", mib(peak), "under 50 MiB", peak < 50*mebibyte},
-		{"Growth with 3,000 pods that nobody follows", mib(after - before), "none (under 1 MiB)", after-before < mebibyte},
-		{"Idle for 30 s", fmt.Sprintf("%d lease renewals, %d other calls", renewals, others), "watches and renewals only", others == 0},
+		under("Memory with 100 workloads", peak, 50),
+		under(growth, max(0, after-before), 1),
+		{"Calls while idle", heard, "watches and renewals only", others == 0},
 	}, err
 }
 
