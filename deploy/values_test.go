@@ -115,6 +115,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"nodeOperators={U01ALICE}":                          "nodes are off",
 		"runnableCronJobs={nightly}":                        "jobs are off",
 		"image.digest=latest":                               "/image/digest",
+		"prometheusTenant=shop":                             "prometheusURL is empty",
+		"prometheusClusterLabel=a-b":                        "/prometheusClusterLabel",
 		"namespaces={shop,*}":                               "* beside other names",
 		"channels={#ops}":                                   "/channels/0",
 		"channels=null":                                     "Nobody could use the bot",
