@@ -2,6 +2,7 @@ package cards
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -19,11 +20,15 @@ import (
 // slowChannel takes one message a second, as Slack does, and keeps the text of each section.
 type slowChannel struct {
 	Slack
-	lines []string
+	downUntil time.Time
+	lines     []string
 }
 
 func (s *slowChannel) Post(_ context.Context, _, _ string, message chat.Message) (string, error) {
 	time.Sleep(time.Second)
+	if time.Now().Before(s.downUntil) {
+		return "", errors.New("service unavailable")
+	}
 	for _, block := range message.Blocks {
 		if section, ok := block.(*slack.SectionBlock); ok {
 			s.lines = append(s.lines, section.Text.Text)
@@ -32,25 +37,36 @@ func (s *slowChannel) Post(_ context.Context, _, _ string, message chat.Message)
 	return "", nil
 }
 
-func TestTwoHundredLinesAtOnceAllArriveWithinSeconds(t *testing.T) {
+func TestEveryLineArrivesOnceWithinSeconds(t *testing.T) {
 	t.Parallel()
-	synctest.Test(t, func(t *testing.T) {
-		channel, began := &slowChannel{}, time.Now()
-		audit := NewAuditChannel(channel, "C0AUDIT", slog.New(slog.DiscardHandler))
-		var want []string
-		var senders sync.WaitGroup
-		for i := range 200 {
-			text := fmt.Sprintf("revert %03d", i)
-			want = append(want, text)
-			senders.Go(func() {
-				if err := audit.Send(t.Context(), view.Scene{}.Say(text)); err != nil {
-					t.Error(err)
-				}
-			})
-		}
-		senders.Wait()
-		if got := slices.Sorted(slices.Values(channel.lines)); !slices.Equal(got, want) || time.Since(began) > 10*time.Second {
-			t.Errorf("after %s it has %d lines", time.Since(began), len(got))
-		}
-	})
+	for name, c := range map[string]struct {
+		lines        int
+		over, outage time.Duration
+	}{
+		"200 at once":            {lines: 200},
+		"60 in three seconds":    {lines: 60, over: 3 * time.Second},
+		"60 while Slack is down": {lines: 60, over: 3 * time.Second, outage: time.Minute},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			channel := &slowChannel{downUntil: time.Now().Add(c.outage)}
+			audit := NewAuditChannel(channel, "C0AUDIT", slog.New(slog.DiscardHandler))
+			var want []string
+			var senders sync.WaitGroup
+			for i := range c.lines {
+				text := fmt.Sprintf("change %03d", i)
+				want = append(want, text)
+				senders.Go(func() {
+					for audit.Send(t.Context(), view.Scene{}.Say(text)) != nil {
+						time.Sleep(time.Second) // The line is still owed, as in its record.
+					}
+				})
+				time.Sleep(c.over / time.Duration(c.lines))
+			}
+			senders.Wait()
+			took := time.Since(channel.downUntil)
+			if got := slices.Sorted(slices.Values(channel.lines)); !slices.Equal(got, want) || took > 10*time.Second {
+				t.Errorf("%s: after %s it has %d lines", name, took, len(got))
+			}
+		})
+	}
 }

@@ -75,13 +75,13 @@ func (m *memory) list(keep func(change.Record) bool, sets ...map[string]*change.
 	return kept
 }
 
-// Editors lists the owners of the records whose cards are in motion, each once.
+// Editors lists the owners of the records whose cards are in motion or owed a last edit, each once.
 func (m *memory) Editors() []string {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	var owners []string
 	for _, record := range m.open {
-		if !slices.Contains(owners, record.Owner) && record.InMotion() {
+		if !slices.Contains(owners, record.Owner) && (record.InMotion() || record.Over()) {
 			owners = append(owners, record.Owner)
 		}
 	}

@@ -18,13 +18,14 @@ func TestOnlyCardsInMotionShareTheEditBudget(t *testing.T) {
 		"reverting": {State: change.Applied, Progress: done, Timer: change.Timer{State: change.Reverting}},
 		"timed":     {State: change.Applied, Progress: done, Timer: change.Timer{State: change.Armed}},
 		"asking":    {State: change.Confirming},
-		"gave up":   {State: change.Applied, Progress: working, Followed: true},
+		"gave up":   {State: change.Applied, Progress: working, Followed: true, Timer: change.Timer{State: change.Armed}},
+		"ending":    {State: change.Cancelled},
 	} {
 		for _, id := range []string{owner + "1", owner + "2"} {
 			m.put(change.Record{Header: change.Header{ID: id, Owner: owner}, Steps: []change.Step{step}})
 		}
 	}
-	if got := slices.Sorted(slices.Values(m.Editors())); !slices.Equal(got, []string{"following", "reverting", "writing"}) {
+	if got := slices.Sorted(slices.Values(m.Editors())); !slices.Equal(got, []string{"ending", "following", "reverting", "writing"}) {
 		t.Errorf("the editors are %q", got)
 	}
 }

@@ -27,6 +27,7 @@ var parts = []part{
 	{"remote", (*lab).remote},
 	{"slow", (*lab).slowBurst},
 	{"burst", (*lab).burst},
+	{"audit", (*lab).audit},
 	{"typeahead", (*lab).typeAhead},
 	{"workloads", (*lab).manyWorkloads},
 	{"idle", (*lab).idle},
