@@ -39,7 +39,7 @@ func (d departure) blocked() bool { return len(d.budgets) == 1 && !hasRoom(d.bud
 
 // PlanDrain plans a change whose action is a [Drain] as ordinary steps, to be applied in order: a [Cordon], an [Evict] for each pod
 // that can go, and the Drain itself. An eviction that a budget refuses has [CodeBudget], and should be tried again. The outline says
-// what goes, what stays and why. It writes nothing.
+// how many go, what stays and why. It writes nothing.
 func (c *Cluster) PlanDrain(ctx context.Context, change Change, reach Reach) (outline Plan, steps []Plan, err error) {
 	cordon, err := c.Plan(ctx, Change{Target: change.Target, Action: Cordon{Cordoned: true}})
 	if err != nil {
@@ -124,11 +124,7 @@ func drainEffects(cordon Plan, departures []departure) []string {
 	if len(departures) == 0 {
 		return append(effects, "No pod is evicted.")
 	}
-	var names []string
-	for _, each := range departures {
-		names = append(names, qualifiedName(each.pod))
-	}
-	return append(effects, fmt.Sprintf("Evicts %s, within their disruption budgets: %s.", countPods(len(names)), phrase.ListSome(names)))
+	return append(effects, "Evicts "+countPods(len(departures))+", one at a time and within their disruption budgets.")
 }
 
 func qualifiedName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }

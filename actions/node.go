@@ -103,11 +103,7 @@ func (c *Cluster) getNode(ctx context.Context, target Target) (*corev1.Node, err
 
 // onNode selects the pods on a node that have not ended.
 func onNode(node string) metav1.ListOptions {
-	return metav1.ListOptions{FieldSelector: fields.AndSelectors(
-		fields.OneTermEqualSelector("spec.nodeName", node),
-		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodSucceeded)),
-		fields.OneTermNotEqualSelector("status.phase", string(corev1.PodFailed)),
-	).String()}
+	return metav1.ListOptions{FieldSelector: fields.AndSelectors(fields.OneTermEqualSelector("spec.nodeName", node), notEnded()).String()}
 }
 
 func isWholeCluster(searched []string) bool { return slices.Contains(searched, metav1.NamespaceAll) }

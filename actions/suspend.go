@@ -52,9 +52,7 @@ func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 		return plan, nil
 	case s.Suspended:
 		plan.Effects = []string{"No Job starts until it is resumed. One that is running goes on."}
-		if !next.IsZero() {
-			plan.Effects = append(plan.Effects, "If it is still suspended on "+clockTime(next)+", it misses a run. "+catchUpRule(cronJob))
-		}
+		plan.Effects = append(plan.Effects, missedRunNotes(cronJob, now)...)
 	case jobs.CatchesUp(cronJob, now):
 		when := "at once"
 		if cronJob.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(cronJob.Status.Active) > 0 {
@@ -67,6 +65,15 @@ func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 	}
 	plan.Inverse = &Change{Target: target, Action: Suspend{Suspended: !s.Suspended}}
 	return plan, nil
+}
+
+// missedRunNotes say which run a CronJob that is suspended at that time misses first, and what becomes of it.
+func missedRunNotes(cronJob *batchv1.CronJob, suspended time.Time) []string {
+	next := jobs.Next(cronJob, suspended)
+	if next.IsZero() {
+		return nil
+	}
+	return []string{"If it is still suspended on " + clockTime(next) + ", it misses a run. " + catchUpRule(cronJob)}
 }
 
 func catchUpRule(cronJob *batchv1.CronJob) string {
@@ -106,9 +113,11 @@ func (s Suspend) follow(ctx context.Context, c *Cluster, watch Watch, report fun
 		case isSuspended(cronJob) != s.Suspended:
 			return Progress{State: Replaced, Summary: undone + " since", Overwritten: true}, true
 		case s.Suspended:
-			return Progress{State: Done, Summary: "suspended", Offers: []Offer{opposite.offer(target)}}, false
+			notes := missedRunNotes(cronJob, watch.Receipt.At)
+			return Progress{State: Done, Summary: "suspended", Notes: notes, Offers: []Offer{opposite.offer(target)}}, false
 		}
-		return Progress{State: Done, Summary: "back on its schedule"}, false
+		// Nobody reads the plan of a timed revert, and it may have started a run.
+		return Progress{State: Done, Summary: "back on its schedule", Notes: watch.Plan.Warnings}, false
 	})
 }
 

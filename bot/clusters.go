@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
@@ -21,7 +22,9 @@ func (c Config) otherClusters() ([]clusterfile.Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the file of clusters: %w", err)
 	}
-	others, err := clusterfile.Parse(data, clusterfile.Home{Name: c.ClusterName, HasPolicy: c.PolicyFile != ""})
+	others, err := clusterfile.Parse(data, clusterfile.Home{
+		Name: c.ClusterName, HasPolicy: c.PolicyFile != "", HasNodes: slices.Contains(c.Integrations, actions.IntegrationNodes),
+	})
 	if err != nil {
 		return nil, fmt.Errorf("the file of clusters %s is not valid:\n%w", c.ClustersFile, err)
 	}
@@ -33,9 +36,9 @@ func (c Config) policy(others []clusterfile.Cluster) (*policy.Policy, error) {
 	if c.PolicyFile != "" {
 		return access.ReadPolicy(c.PolicyFile)
 	}
-	rules := policy.Simple(c.Channels, c.Operators)
+	rules := policy.Simple(c.Channels, c.Operators).WithNodeOperators(c.NodeOperators)
 	for _, other := range others {
-		rules = rules.WithCluster(other.Name, other.Channels, other.Operators)
+		rules = rules.WithCluster(other.Name, other.Channels, other.Operators, other.NodeOperators)
 	}
 	return rules, nil
 }

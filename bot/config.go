@@ -47,9 +47,11 @@ type Config struct {
 	// PolicyFile, if set, takes the place of Channels and Operators.
 	PolicyFile          string
 	Channels, Operators []string
-	ReadOnly            bool
-	DisabledActions     []string
-	AuditChannel        string
+	// NodeOperators may work on every node, where there is no PolicyFile.
+	NodeOperators   []string
+	ReadOnly        bool
+	DisabledActions []string
+	AuditChannel    string
 
 	// DashboardURL, LogsURL and RunbookURL are links for cards, in which {cluster}, {namespace}, {kind} and {name} are filled in.
 	DashboardURL, LogsURL, RunbookURL string

@@ -25,6 +25,8 @@ type PolicyQuestion struct {
 	Channel, Namespace, Action string
 	// Cluster is empty for the home cluster. HomeName is what the policy calls that, if anything.
 	Cluster, HomeName string
+	// Node takes the place of Namespace in a question about a node.
+	Node string
 	// Replicas, CPU and Memory are the values that the change would result in, if it sets any.
 	Replicas    []int32
 	CPU, Memory *resource.Quantity
@@ -54,7 +56,7 @@ func (q PolicyQuestion) terms(rules *policy.Policy) ([]string, error) {
 		return nil, err
 	}
 	var terms []string
-	ask := policy.Ask{Right: q.Action, Namespace: q.Namespace, Replicas: q.Replicas, CPU: q.CPU, Memory: q.Memory}
+	ask := policy.Ask{Right: q.Action, Namespace: q.Namespace, Node: q.Node, Replicas: q.Replicas, CPU: q.CPU, Memory: q.Memory}
 	decision, err := scope.Authorize(ask)
 	if denial, refused := errors.AsType[*policy.Denial](err); refused && denial.NeedsReason {
 		terms = append(terms, "It needs a reason.")

@@ -131,6 +131,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"timeouts.approval=soon":                            "/timeouts/approval",
 		"policy.existingSecret=policy":                      "policy is set together with channels",
 		"policy.existingSecret=p,policy.inline=text":        "both set",
+
+		"clusterName=us,clusters.eu.namespaces={shop},clusters.eu.nodeOperators={U01ALICE}": "nodes are off",
 	} {
 		t.Run(values, func(t *testing.T) {
 			t.Parallel()

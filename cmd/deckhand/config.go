@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"io"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
 )
 
@@ -47,6 +49,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		PolicyFile:      s.Policy,
 		Channels:        s.Channels,
 		Operators:       s.Operators,
+		NodeOperators:   s.NodeOperators,
 		ReadOnly:        bool(s.ReadOnly),
 		DisabledActions: s.DisabledActions,
 		AuditChannel:    string(s.AuditChannel),
@@ -67,6 +70,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 	}
 	checkAccess(&f, s)
 	checkPrometheus(&f, s)
+	checkNodeOperators(&f, s)
 	return cfg, f.err()
 }
 
@@ -84,5 +88,16 @@ func checkAccess(f *faults, s settings) {
 		if err := bot.CheckPolicy(s.Policy); err != nil {
 			f.add("DECKHAND_POLICY", "the file cannot be used", "Correct this: "+strings.ReplaceAll(err.Error(), "\n", "\n    "))
 		}
+	}
+}
+
+// checkNodeOperators refuses a list of people that would have no effect.
+func checkNodeOperators(f *faults, s settings) {
+	switch {
+	case len(s.NodeOperators) == 0:
+	case s.Policy != "":
+		f.add("DECKHAND_NODE_OPERATORS", "it is set together with DECKHAND_POLICY", "Give a grant in the policy the key nodes, and unset it.")
+	case !slices.Contains(s.Integrations, actions.IntegrationNodes):
+		f.add("DECKHAND_NODE_OPERATORS", "nodes are off", "Add nodes to DECKHAND_INTEGRATIONS, or unset it.")
 	}
 }

@@ -177,6 +177,7 @@ func TestFaults(t *testing.T) {
 		{"line 3", []string{"DECKHAND_CHANNELS=", "DECKHAND_POLICY=" + writeFile(t, "version: 1\ngrants: []\nmore: 1\n")}},
 		{`"sacle" is not an action`, []string{"DECKHAND_DISABLED_ACTIONS=evict,sacle"}},
 		{`"view" is not an action that can be switched off`, []string{"DECKHAND_DISABLED_ACTIONS=view"}},
+		{"nodes are off", []string{"DECKHAND_NODE_OPERATORS=U01ALICE"}},
 		{`"argo" is not an integration`, []string{"DECKHAND_INTEGRATIONS=flux,argo"}},
 		{"lower-case", []string{"DECKHAND_COMMAND_PREFIX=/Prod"}},
 		{"32 characters", []string{"DECKHAND_COMMAND_PREFIX=" + strings.Repeat("p", 25)}},

@@ -72,6 +72,7 @@ func questionFlags(q *bot.PolicyQuestion) *flag.FlagSet {
 	flags.StringVar(&q.Cluster, "cluster", "", "the `name` of the cluster, if not the home cluster")
 	flags.StringVar(&q.HomeName, "home", "", "the `name` of the home cluster, if the policy uses it")
 	flags.StringVar(&q.Namespace, "namespace", "", "the `name` of the namespace")
+	flags.StringVar(&q.Node, "node", "", "the `name` of a node, in place of a namespace")
 	flags.StringVar(&q.Action, "action", "", "the `name` of the action: "+strings.Join(bot.Actions(), ", "))
 	flags.Func("replicas", "the resulting `count`; repeat it for an autoscaler's minimum and maximum", func(text string) error {
 		count, err := strconv.ParseInt(text, 10, 32)
@@ -96,14 +97,18 @@ func quantityFlag(name corev1.ResourceName, into **resource.Quantity) func(strin
 
 // checkQuestion stops a mistyped question, which the policy would answer with a misleading "no".
 func checkQuestion(q bot.PolicyQuestion) error {
-	if slices.Contains([]string{q.User, q.Channel, q.Namespace, q.Action}, "") {
+	if slices.Contains([]string{q.User, q.Channel, q.Namespace + q.Node, q.Action}, "") {
 		return usageError("a question needs --user, --channel, --namespace and --action.")
 	}
 	var f faults
 	f.check("--user", checkPersonID(q.User))
 	f.check("--groups", checkEach(q.Groups, checkPersonID))
 	f.check("--channel", checkChannelID(q.Channel))
-	f.check("--namespace", checkNamespace(q.Namespace))
+	if q.Node == "" {
+		f.check("--namespace", checkNamespace(q.Namespace))
+	} else if q.Namespace != "" {
+		f.add("--node", "it is given together with --namespace", "A node is in no namespace, so leave one out.")
+	}
 	if !slices.Contains(bot.Actions(), q.Action) {
 		f.add("--action", quote(q.Action)+" is not an action", "Choose from "+strings.Join(bot.Actions(), ", ")+".")
 	}

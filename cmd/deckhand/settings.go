@@ -26,6 +26,7 @@ type settings struct {
 	Namespaces      namespaces      `envconfig:"DECKHAND_NAMESPACES" desc:"The namespaces that the bot may see and touch, or * for all. Required."`
 	Channels        channelIDs      `envconfig:"DECKHAND_CHANNELS" desc:"IDs of the channels in which full members of the workspace may use the bot."`
 	Operators       personIDs       `envconfig:"DECKHAND_OPERATORS" desc:"IDs of the users and user groups who may use it in any channel that it was invited to."`
+	NodeOperators   personIDs       `envconfig:"DECKHAND_NODE_OPERATORS" desc:"IDs of the users and user groups who may see, cordon and drain every node. With a policy, use its key nodes instead."`
 	Policy          string          `envconfig:"DECKHAND_POLICY" desc:"A policy file, in place of DECKHAND_CHANNELS and DECKHAND_OPERATORS. One of the three is required."`
 	ReadOnly        boolean         `envconfig:"DECKHAND_READ_ONLY" default:"false" desc:"true stops all writes."`
 	DisabledActions disabledActions `envconfig:"DECKHAND_DISABLED_ACTIONS" desc:"Actions that nobody may use, such as delete-workload,rollback."`

@@ -8,6 +8,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,6 +75,11 @@ func (p *phone) page(index int) {
 	p.Tap(incident.Command)
 }
 
+// pageNamed is page for the incident of that name.
+func (p *phone) pageNamed(name string) {
+	p.page(slices.IndexFunc(shop.Incidents(), func(incident shop.Incident) bool { return incident.Name == name }))
+}
+
 func TestANightOnCall(t *testing.T) {
 	t.Parallel()
 	p := &phone{Browser: browser.Open(t, startDemo(t), browser.Phone), t: t}
@@ -137,6 +143,34 @@ func TestANightOnCall(t *testing.T) {
 	p.see("Please confirm · Release reviews")
 	p.Tap("Confirm")
 	p.see("Done · Release reviews")
+
+	// The failed Job.
+	p.pageNamed("failed-job")
+	p.see("Run again")
+	p.Tap("Logs")
+	p.see("the mail relay timed out")
+	p.Tap("Run again")
+	p.see("Please confirm · Run nightly")
+	p.Tap("Confirm")
+	p.see("Done · Run nightly")
+
+	// The hunt for errors.
+	p.pageNamed("errors")
+	p.see("Last lines of web")
+	p.Tap("Errors, last 10 min")
+	p.see("10 matches in 5 pods")
+
+	// The bad node. The budget of search has no room until that has one more pod.
+	p.pageNamed("bad-node")
+	p.see("short of disk space")
+	p.Tap("Drain")
+	p.see("Please confirm · Drain node-2")
+	p.Tap("Confirm")
+	p.see("Stalled · Drain node-2", "Show search")
+	p.Tap("Show search")
+	p.see("search 3/3 ready")
+	p.Tap("Scale up")
+	p.see("Done · Drain node-2")
 
 	// The month-end resize.
 	p.Type("/resize report-worker")

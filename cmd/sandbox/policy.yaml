@@ -15,3 +15,9 @@ grants:
     requireReason: true
     approval:
       approvers: *team
+
+  # They may also cordon and drain every node.
+  - people: *team
+    channels: *channels
+    nodes: ["*"]
+    actions: [cordon, drain]

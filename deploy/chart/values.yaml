@@ -14,6 +14,8 @@ clusters: {}
 #    namespaces: [shop]
 #    # And operators; or neither, with a policy.
 #    channels: [C012AB3CD]
+#    # Who may work on its nodes. This file's own nodeOperators may not.
+#    nodeOperators: []
 #    # The namespace that the cluster joined in. The default is this file's stateNamespace, or else deckhand.
 #    stateNamespace: deckhand
 #    # The Secret that "deckhand kubeconfig" printed. The default is cluster-NAME.

@@ -73,16 +73,23 @@ var (
 		command.Logs:   {right: rights.Logs, permissions: []actions.Permission{getLogs}, audited: true},
 		command.Pod:    {permissions: []actions.Permission{listPods}},
 		command.Pods:   {permissions: []actions.Permission{listPods}},
+		command.Top:    {permissions: []actions.Permission{listPods}},
 		command.Why:    {permissions: []actions.Permission{listPods, listEvents}},
 		command.Events: {permissions: []actions.Permission{listPods, listEvents}},
 	}
 )
 
 func (r Read) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+	if r.Verb == command.Nodes {
+		return Decision{}, checkNodeListing(who)
+	}
 	if spec, _ := command.Lookup(r.Verb); r.Target.Namespace == "" && len(spec.Kinds) == 0 {
 		return Decision{}, who.denied
 	}
 	needs := reads[r.Verb]
+	if isNode(r.Target) {
+		needs = readNeeds{} // its card leaves out the pods that the caller may not list
+	}
 	if needs.right == "" {
 		needs.right = rights.View
 	}
@@ -166,16 +173,13 @@ func (l Lift) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) 
 
 // checkRight refuses unless the caller sees the target, the right is switched on, and some grant gives it.
 func checkRight(who Caller, right actions.Right, target actions.Target) error {
-	switch {
-	case who.denied != nil:
-		return who.denied
-	case !who.Sees(target.Namespace):
-		return ErrHidden
+	if err := checkSight(who, target); err != nil {
+		return err
 	}
 	if err := who.gate.SwitchedOff(right); err != nil || who.Can(right, target) {
 		return err
 	}
-	_, err := who.scope.Authorize(policy.Ask{Right: string(right), Namespace: target.Namespace})
+	_, err := who.scope.Authorize(askFor(right, target))
 	return err
 }
 
@@ -183,10 +187,9 @@ func checkRight(who Caller, right actions.Right, target actions.Target) error {
 func checkValues(who Caller, plans []actions.Plan, reason string) (Decision, error) {
 	var decision Decision
 	for _, plan := range plans {
-		terms, err := who.scope.Authorize(policy.Ask{
-			Right: string(plan.Right), Namespace: plan.Change.Target.Namespace, Reason: reason,
-			Replicas: plan.Outcome.Replicas, CPU: plan.Outcome.CPU, Memory: plan.Outcome.Memory,
-		})
+		ask := askFor(plan.Right, plan.Change.Target)
+		ask.Reason, ask.Replicas, ask.CPU, ask.Memory = reason, plan.Outcome.Replicas, plan.Outcome.CPU, plan.Outcome.Memory
+		terms, err := who.scope.Authorize(ask)
 		if err != nil {
 			return Decision{}, err
 		}

@@ -106,7 +106,7 @@ func (p Prolong) terms(ctx context.Context, who Caller) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	reachable := slices.DeleteFunc(plans, func(plan actions.Plan) bool { return !who.Sees(plan.Change.Target.Namespace) })
+	reachable := slices.DeleteFunc(plans, func(plan actions.Plan) bool { return !who.seesTarget(plan.Change.Target) })
 	return decision, checkKubernetes(ctx, who, reachable)
 }
 

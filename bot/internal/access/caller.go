@@ -24,6 +24,8 @@ type Caller struct {
 	// identity is nil unless Kubernetes has the last word. Verdicts then has that word on each of the bot's namespaces.
 	identity *policy.Identity
 	verdicts map[string]verdict
+	// nodeVerdict is its word on listing nodes.
+	nodeVerdict verdict
 }
 
 // Sees reports whether the caller may learn what is in a namespace.
@@ -36,6 +38,9 @@ func (c Caller) Sees(namespace string) bool {
 // namespace, so that somebody can end it.
 func (c Caller) SeesRecord(record change.Record) bool {
 	return !slices.ContainsFunc(record.Steps, func(step change.Step) bool {
+		if target := step.Target(); isNode(target) {
+			return !c.SeesNode(target.Name)
+		}
 		namespace := step.Target().Namespace
 		return !c.Sees(namespace) && (!record.InForce() || !c.scope.Sees(namespace) || c.verdicts[namespace] == denied)
 	})
@@ -64,7 +69,7 @@ func (c Caller) DefaultNamespace() string { return c.scope.DefaultNamespace() }
 
 // Can reports whether a button that takes the right on the target is worth showing.
 func (c Caller) Can(right actions.Right, target actions.Target) bool {
-	return c.gate.SwitchedOff(right) == nil && c.scope.May(string(right), target.Namespace)
+	return c.gate.SwitchedOff(right) == nil && c.granted(right, target)
 }
 
 // NeedsReason reports whether a form for the right should ask for a reason.

@@ -93,6 +93,9 @@ func (g *Gate) admit(ctx context.Context, person Person) (Caller, error) {
 	}
 	verdicts, err := g.reviewer.sight(ctx, identity, who.Namespaces())
 	who.identity, who.verdicts = &identity, verdicts
+	if err == nil {
+		who.nodeVerdict, err = nodeSight(ctx, who)
+	}
 	return who, err
 }
 

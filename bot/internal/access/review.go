@@ -73,8 +73,9 @@ func refusal(who policy.Identity, namespace string, need actions.Permission, fau
 	if fault != nil {
 		return fault
 	}
+	place := cmp.Or(namespace, "the cluster")
 	return problem.New(
-		fmt.Sprintf("Kubernetes does not let %s %s %s in %s.", who.Name, need.Verb, path.Join(need.Resource, need.Subresource), namespace),
+		fmt.Sprintf("Kubernetes does not let %s %s %s in %s.", who.Name, need.Verb, path.Join(need.Resource, need.Subresource), place),
 		"Ask a cluster administrator for that right.")
 }
 
@@ -114,23 +115,32 @@ func (r *reviewer) mayList(ctx context.Context, who policy.Identity, namespace s
 }
 
 func (r *reviewer) review(ctx context.Context, who policy.Identity, namespace string, need actions.Permission) (verdict, error) {
-	review, err := r.client.AuthorizationV1().LocalSubjectAccessReviews(namespace).Create(ctx, &authorizationv1.LocalSubjectAccessReview{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace},
-		Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: who.Name, Groups: who.Groups,
-			ResourceAttributes: &authorizationv1.ResourceAttributes{
-				Namespace: namespace, Verb: need.Verb, Group: need.Group, Resource: need.Resource, Subresource: need.Subresource, Name: need.Name,
-			},
+	status, err := r.ask(ctx, authorizationv1.SubjectAccessReviewSpec{
+		User: who.Name, Groups: who.Groups,
+		ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Namespace: namespace, Verb: need.Verb, Group: need.Group, Resource: need.Resource, Subresource: need.Subresource, Name: need.Name,
 		},
-	}, metav1.CreateOptions{})
+	})
 	switch {
 	case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
 		// A namespace in which the bot may not ask is closed, and holds up no other.
 		return unasked, nil
 	case err != nil:
-		return unasked, fmt.Errorf("review access in %s: %w", namespace, err)
-	case review.Status.Allowed:
+		return unasked, fmt.Errorf("review access in %s: %w", cmp.Or(namespace, "the cluster"), err)
+	case status.Allowed:
 		return allowed, nil
 	}
 	return denied, nil
+}
+
+// ask uses the review of one namespace, for which a Role is enough, unless the question is about none.
+func (r *reviewer) ask(ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec) (authorizationv1.SubjectAccessReviewStatus, error) {
+	client, namespace := r.client.AuthorizationV1(), spec.ResourceAttributes.Namespace
+	if namespace == "" {
+		review, err := client.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+		return review.Status, err
+	}
+	local := &authorizationv1.LocalSubjectAccessReview{ObjectMeta: metav1.ObjectMeta{Namespace: namespace}, Spec: spec}
+	review, err := client.LocalSubjectAccessReviews(namespace).Create(ctx, local, metav1.CreateOptions{})
+	return review.Status, err
 }

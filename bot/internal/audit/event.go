@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -28,7 +29,8 @@ func (w *Writer) createEvent(ctx context.Context, record change.Record, i int) e
 	if i > 0 {
 		name += fmt.Sprint(".", i)
 	}
-	_, err := w.Client.EventsV1().Events(target.Namespace).Create(ctx, &eventsv1.Event{
+	// Kubernetes keeps the Events of a node in "default", where the bot may have no Role.
+	_, err := w.Client.EventsV1().Events(cmp.Or(target.Namespace, metav1.NamespaceDefault)).Create(ctx, &eventsv1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		EventTime:  metav1.NowMicro(), Type: corev1.EventTypeNormal, Reason: reason, Action: string(step.Plan.Right),
 		ReportingController: "deckhand.dev/bot", ReportingInstance: w.Replica,
@@ -38,7 +40,7 @@ func (w *Writer) createEvent(ctx context.Context, record change.Record, i int) e
 		},
 		Note: strings.ToValidUTF8(note[:min(len(note), maxNote)], ""),
 	}, metav1.CreateOptions{})
-	if apierrors.IsAlreadyExists(err) {
+	if apierrors.IsAlreadyExists(err) || target.Namespace == "" && apierrors.IsForbidden(err) {
 		return nil
 	}
 	return err

@@ -72,11 +72,14 @@ func (r *Record) Fail(i int, failure Failure) error {
 	return nil
 }
 
-// Postpone gives a refused step that [Step.Retries] another turn soon. If the change was stopped meanwhile, it ends it.
+// Postpone gives a refused step that [Step.Retries] another turn soon. It ends one that has waited too long, or was stopped meanwhile.
 func (r *Record) Postpone(i int, now time.Time, failure Failure) error {
 	step := &r.Steps[i]
 	if step.State != Applying || !step.Retries {
 		return ErrMovedOn
+	}
+	if r.outOfPatience(i, now) {
+		return r.Fail(i, Failure{Cause: "I gave up after an hour. " + failure.Cause, Next: failure.Next})
 	}
 	step.State, step.Failure, step.RetryAt = Cleared, failure, now.Add(retryInterval)
 	if r.EndedBy.ID != "" {
@@ -91,7 +94,7 @@ func (r *Record) PassOver(i int, failure Failure) error {
 	if step.State != Applying || !step.Retries || i == 0 {
 		return ErrMovedOn
 	}
-	step.State, step.Failure = Cancelled, failure
+	step.State, step.Failure, step.RetryAt = Cancelled, failure, time.Time{}
 	return nil
 }
 

@@ -26,6 +26,7 @@ type Cluster struct {
 	Namespaces          []string
 	StateNamespace      string
 	Channels, Operators []string
+	NodeOperators       []string
 	ReadOnly            bool
 	DisabledActions     []string
 	PrometheusURL       string
@@ -36,6 +37,8 @@ type Home struct {
 	Name string
 	// HasPolicy is set if a policy file says who may use each cluster.
 	HasPolicy bool
+	// HasNodes is set if the integration for nodes is on.
+	HasNodes bool
 }
 
 // Parse reads the file. Its error is a [*strictyaml.ParseError], with every fault that could be found.
@@ -72,7 +75,7 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 	keys := f.Fields(n, strictyaml.Shape{
 		What: "a cluster", Example: "{name: prod-eu, kubeconfig: /etc/prod-eu, namespaces: [shop], stateNamespace: deckhand}",
 		Required: []string{"name", "kubeconfig", "namespaces", "stateNamespace"},
-		Optional: []string{"context", "channels", "operators", "readOnly", "disabledActions", "prometheusURL"},
+		Optional: []string{"context", "channels", "operators", "nodeOperators", "readOnly", "disabledActions", "prometheusURL"},
 	})
 	cluster := Cluster{
 		Name:            f.Word(keys["name"], "name", policy.CheckCluster),
@@ -82,6 +85,7 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 		StateNamespace:  f.Word(keys["stateNamespace"], "stateNamespace", policy.CheckNamespace),
 		Channels:        f.Words(keys["channels"], "channels", policy.CheckChannel),
 		Operators:       f.Words(keys["operators"], "operators", policy.CheckPerson),
+		NodeOperators:   f.Words(keys["nodeOperators"], "nodeOperators", policy.CheckPerson),
 		ReadOnly:        f.Flag(keys["readOnly"], "readOnly"),
 		DisabledActions: f.Words(keys["disabledActions"], "disabledActions", checkSwitch),
 		PrometheusURL:   f.Word(keys["prometheusURL"], "prometheusURL", anyText),
@@ -102,6 +106,13 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 		f.Add(n.Line, "this cluster has channels or operators, and there is a policy file", "write them as a grant with the key clusters")
 	case !named && !home.HasPolicy:
 		f.Add(n.Line, "nobody may use this cluster", "give it channels or operators, or use a policy file")
+	}
+	switch list := keys["nodeOperators"]; {
+	case list == nil:
+	case home.HasPolicy:
+		f.Add(list.Line, "this cluster has nodeOperators, and there is a policy file", "write them as a grant with the keys clusters and nodes")
+	case !home.HasNodes:
+		f.Add(list.Line, "this cluster has nodeOperators, and nodes are off", "add nodes to DECKHAND_INTEGRATIONS, or remove the key")
 	}
 	return cluster
 }

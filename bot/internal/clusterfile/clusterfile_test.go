@@ -49,6 +49,7 @@ func TestAFaultNamesItsLineAndItsFix(t *testing.T) {
 		{"channels: [C012AB3CD]", "readOnly: true", "nobody may use this cluster"},
 		{"channels: [C012AB3CD]", "disabledActions: evcit", `did you mean "evict"?`},
 		{"channels: [C012AB3CD]", "prometheusURL: me:secret@host", "is not an http or https address"},
+		{"channels: [C012AB3CD]", "nodeOperators: U012AB3CD", "line 7: this cluster has nodeOperators, and nodes are off"},
 		{"clusters:\n", "clusters:\n" + strings.Repeat("  - {}\n", maxClusters), "more than 100 clusters"},
 	} {
 		_, err := Parse([]byte(strings.Replace(file, test.old, test.replacement, 1)), home)

@@ -167,20 +167,6 @@ func takeEventsFor(w *words) {
 	}
 }
 
-// takeLogsContainer reads kubectl's "logs POD CONTAINER".
-func takeLogsContainer(w *words) {
-	_, isKind := actions.ParseKind(w.peek(0))
-	if w.kubectl && !isKind && OtherKind(w.peek(0)) == nil && len(w.plain) == 2 && !w.has("container") {
-		w.lastAsOption("container")
-	}
-}
-
-func parseLogs(w *words, r *Read) (err error) {
-	r.Previous = w.isOn("previous") || w.take("previous", "p")
-	r.Container, err = takeContainer(w)
-	return err
-}
-
 func takeContainer(w *words) (string, error) {
 	text, given := w.option("container")
 	name := strings.ToLower(text)

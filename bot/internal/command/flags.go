@@ -37,6 +37,14 @@ var flags = []flag{
 	{key: "reason"},
 	{key: "for"},
 	{key: "previous", aliases: []string{"p"}, isSwitch: true, verbs: []Verb{Logs}},
+	{key: "since", verbs: []Verb{Logs}},
+	{key: "tail", verbs: []Verb{Logs}},
+	{key: "grep", verbs: []Verb{Logs}},
+	{key: "all-containers", isSwitch: true, verbs: []Verb{Logs}},
+	{key: "all-pods", isSwitch: true, verbs: []Verb{Logs}},
+	{key: "selector", aliases: []string{"l"}, verbs: []Verb{Logs, Top}},
+	{key: "ignore-daemonsets", isSwitch: true},
+	{key: "delete-emptydir-data", aliases: []string{"delete-local-data"}, isSwitch: true},
 	{key: "force", isSwitch: true},
 	{key: "grace-period"},
 	{key: "help", aliases: []string{"h"}, isSwitch: true},
@@ -55,6 +63,7 @@ var flags = []flag{
 	{key: "ignore-not-found", isSwitch: true, cosmetic: true},
 	{key: "timestamps", isSwitch: true, cosmetic: true},
 	{key: "prefix", isSwitch: true, cosmetic: true},
+	{key: "max-log-requests", cosmetic: true, verbs: []Verb{Logs}},
 	{key: "follow", aliases: []string{"f"}, isSwitch: true, cosmetic: true, verbs: []Verb{Logs}},
 }
 

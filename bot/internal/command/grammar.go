@@ -35,8 +35,8 @@ type Spec struct {
 	parseWrite func(*words, *Write) error
 	// bare is the listing that the command shows when it is given no name, in place of a picker.
 	bare Verb
-	// onPod returns what the request means once its name turns out to be a pod's.
-	onPod func(Request) Request
+	// These return what the request means once its name turns out to be a pod's, or a CronJob's.
+	onPod, onCronJob func(Request) Request
 }
 
 // can returns the kinds that have any of the capabilities.
@@ -98,12 +98,13 @@ func Grammar() []Spec {
 			Verb: "rollout pause", Aliases: []string{"pause"}, Usage: "[NAME] [for TIME]",
 			Summary:  "Pause a Deployment’s rollout.",
 			Examples: []string{"web", "web for 30m"},
-			Kinds:    can(actions.HasRevisions), Action: actions.Pause{Paused: true}, Timed: true,
+			Kinds:    can(actions.HasRevisions, actions.Scheduled), Action: actions.Pause{Paused: true}, Timed: true,
+			onCronJob: suspendInstead,
 		}, {
 			Verb: "rollout resume", Aliases: []string{"resume"}, Usage: "[NAME]",
-			Summary:  "Resume a paused Deployment.",
+			Summary:  "Resume a paused Deployment or a suspended CronJob.",
 			Examples: []string{"web"},
-			Kinds:    can(actions.HasRevisions), Action: actions.Pause{},
+			Kinds:    can(actions.HasRevisions, actions.Scheduled), Action: actions.Pause{}, onCronJob: suspendInstead,
 		}, {
 			Verb: Revisions, Usage: "[NAME]",
 			Summary:  "List a workload’s revisions and what each changed.",
@@ -125,6 +126,31 @@ func Grammar() []Spec {
 			Examples: []string{"web"},
 			Kinds:    can(actions.Restartable, actions.HasBounds, actions.Scheduled), Action: actions.Hold{Release: true}, bare: Active,
 		}, {
+			Verb: "run", Usage: "[NAME]",
+			Summary:  "Start a CronJob’s Job now, and follow it to its end.",
+			Examples: []string{"nightly"},
+			Kinds:    can(actions.Scheduled), Action: actions.Run{},
+		}, {
+			Verb: "suspend", Usage: "[NAME] [for TIME]",
+			Summary:  "Keep a CronJob from starting Jobs.",
+			Examples: []string{"nightly", "nightly for 12h"},
+			Kinds:    can(actions.Scheduled), Action: actions.Suspend{Suspended: true}, Timed: true,
+		}, {
+			Verb: "cordon", Usage: "[NODE] [for TIME]",
+			Summary:  "Keep new pods off a node.",
+			Examples: []string{"node-2", "node-2 for 1h"},
+			Kinds:    can(actions.HostsPods), Action: actions.Cordon{Cordoned: true}, Timed: true, bare: Nodes,
+		}, {
+			Verb: "uncordon", Usage: "[NODE]",
+			Summary:  "Let new pods onto a node again.",
+			Examples: []string{"node-2"},
+			Kinds:    can(actions.HostsPods), Action: actions.Cordon{}, bare: Nodes,
+		}, {
+			Verb: "drain", Usage: "[NODE] [--delete-emptydir-data]",
+			Summary:  "Cordon a node and evict its pods, within their disruption budgets.",
+			Examples: []string{"node-2", "node-2 --delete-emptydir-data"},
+			Kinds:    can(actions.HostsPods), Action: actions.Drain{}, parseWrite: parseDrain, bare: Nodes,
+		}, {
 			Verb: List, Aliases: []string{"ls"}, Usage: "[FILTER]",
 			Summary:   "List workloads, unhealthy first.",
 			Examples:  []string{"", "pay", "-n shop"},
@@ -133,12 +159,20 @@ func Grammar() []Spec {
 			Verb: Show, Usage: "[NAME]",
 			Summary:  "Show a workload and its buttons. The word “show” is optional.",
 			Examples: []string{"web"},
-			Kinds:    can(actions.RunsContainers), onPod: showPod,
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods), onPod: showPod,
 		}, {
 			Verb: Pods, Usage: "[NAME]",
 			Summary:  "List a workload’s pods, unhealthy first.",
 			Examples: []string{"web"},
-			Kinds:    can(actions.OwnsPods),
+			Kinds:    can(actions.OwnsPods, actions.RunsToEnd, actions.HostsPods),
+		}, {
+			Verb: Top, Usage: "[NAME]",
+			Summary:  "List the pods of a workload or a namespace, those nearest to a limit first.",
+			Examples: []string{"web", "-n shop", "-l app=web"},
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods), parseRead: parseTop, onPod: showPod,
+		}, {
+			Verb: Nodes, Summary: "List the nodes, unwell first.",
+			Examples: []string{""},
 		}, {
 			Verb: Pod, Usage: "POD",
 			Summary:  "Show a pod and its buttons.",
@@ -148,17 +182,17 @@ func Grammar() []Spec {
 			Verb: Why, Usage: "[NAME]",
 			Summary:  "Say why something is broken, and what would help.",
 			Examples: []string{"payments"},
-			Kinds:    can(actions.RunsContainers),
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods),
 		}, {
 			Verb: Events, Usage: "[NAME]",
 			Summary:  "Show the latest events, to you alone.",
 			Examples: []string{"payments"},
-			Kinds:    can(actions.RunsContainers), beforeName: takeEventsFor,
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd), beforeName: takeEventsFor,
 		}, {
-			Verb: Logs, Usage: "[NAME] [previous] [container=NAME]",
-			Summary:  "Show the last log lines, to you alone.",
-			Examples: []string{"payments", "payments previous"},
-			Kinds:    can(actions.RunsContainers), beforeName: takeLogsContainer, parseRead: parseLogs,
+			Verb: Logs, Usage: "[NAME] [since=TIME] [grep=TEXT] [tail=N] [previous] [container=NAME]",
+			Summary:  "Show the last log lines, or search those of all pods, to you alone.",
+			Examples: []string{"payments", "payments previous", "web since=10m grep=ERROR tail=100", "-l app=web --all-containers"},
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd), beforeName: takeLogsContainer, parseRead: parseLogs,
 		}, {
 			Verb: Active, Summary: "List temporary changes, holds, freezes, what was left paused or at zero, and what waits for approval.",
 			Examples: []string{""},

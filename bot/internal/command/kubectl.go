@@ -12,8 +12,8 @@ import (
 // otherResources are the names by which kubectl knows the commonest built-in resources, but for their
 // plurals. They serve only to word a refusal: a kind that the bot handles is recognised first.
 var otherResources = strings.Fields(`
-	service svc ingress ing endpoints ep endpointslice networkpolicy netpol job cronjob cj replicaset rs replicationcontroller rc
-	configmap cm secret persistentvolumeclaim pvc persistentvolume pv storageclass sc node no namespace ns resourcequota quota
+	service svc ingress ing endpoints ep endpointslice networkpolicy netpol replicaset rs replicationcontroller rc
+	configmap cm secret persistentvolumeclaim pvc persistentvolume pv storageclass sc namespace ns resourcequota quota
 	poddisruptionbudget pdb serviceaccount sa role rolebinding clusterrole clusterrolebinding customresourcedefinition crd`)
 
 // OtherKind returns the refusal for a word that kubectl takes for a kind which the bot does not handle.
@@ -79,7 +79,7 @@ func readGet(w *words) (Request, error) {
 	if request.Verb == List && request.Target.Kind == actions.KindPod {
 		request.Target.Kind = "" // pods are listed under their workloads
 	}
-	return suitToPod(request), nil
+	return suitToKind(request), nil
 }
 
 // listingOf returns the listing of one kind, or of several with commas between them.
@@ -99,6 +99,8 @@ func listingOf(resources string) (Read, error) {
 			return Read{}, unknownKind(resource)
 		case kind == actions.KindAutoscaler && !several:
 			listing.Verb = Autoscalers
+		case kind.Can(actions.HostsPods) && !several:
+			listing = Read{Verb: Nodes, Target: actions.Target{Kind: kind}}
 		case !slices.Contains(show.Kinds, kind):
 			return Read{}, &Error{fmt.Sprintf("I cannot list “%s” here.", resource), "Ask me for “help” to see the commands."}
 		case !several:
@@ -113,7 +115,7 @@ func cardOf(listing Read, name string) Read {
 	switch listing.Verb {
 	case Autoscalers:
 		listing.Filter = name
-	case List:
+	case List, Nodes:
 		listing.Verb, listing.Target.Name = Show, name
 	default:
 		listing.Target.Name = name

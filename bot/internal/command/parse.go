@@ -180,15 +180,15 @@ func (s Spec) read(w *words) (Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case len(s.Kinds) == 0 || target.Name != "":
+	switch read, _ := request.(Read); {
+	case len(s.Kinds) == 0 || target.Name != "" || read.SpansNamespace():
 	case len(w.options) < given || terms != Terms{}:
 		// A picker starts afresh, so it would drop whatever else was typed.
 		return nil, &Error{"The name is missing.", "Usage: " + s.Synopsis()}
 	case s.bare != "":
 		return About(s.bare, target), nil
 	}
-	return suitToPod(request), nil
+	return suitToKind(request), nil
 }
 
 func (s Spec) readArguments(w *words, target actions.Target, terms Terms) (_ Request, err error) {

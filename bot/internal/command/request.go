@@ -25,6 +25,8 @@ const (
 	Bounds      Verb = "hpa"
 	Pods        Verb = "pods"
 	Pod         Verb = "pod"
+	Top         Verb = "top"
+	Nodes       Verb = "nodes"
 	Why         Verb = "why"
 	Events      Verb = "events"
 	Logs        Verb = "logs"
@@ -84,6 +86,10 @@ type Read struct {
 	// Container and Previous choose a log.
 	Container string
 	Previous  bool
+	// Selector chooses pods by their labels, in place of a name.
+	Selector string
+	// Search asks for the logs of all pods, and not of the one that has most to tell.
+	Search *Search
 	// Surge and Unavailable are tried in a preview, in place of the workload's own.
 	Surge, Unavailable *intstr.IntOrString
 
@@ -93,6 +99,20 @@ type Read struct {
 	Share bool
 	// Warned is set once the person has been told that another company reads the channel.
 	Warned bool
+}
+
+// Search narrows the logs that a [Read] asks for, as the same fields of [actions.LogSearch] do. Its JSON is a stored format.
+type Search struct {
+	Grep          string        `json:"grep,omitempty"`
+	Since         time.Duration `json:"since,omitempty"`
+	Until         time.Time     `json:"until,omitzero"`
+	Tail          int           `json:"tail,omitempty"`
+	AllContainers bool          `json:"allContainers,omitempty"`
+}
+
+// SpansNamespace reports whether the request is about pods of a whole namespace, and so needs no name.
+func (r Read) SpansNamespace() bool {
+	return r.Target.Name == "" && (r.Selector != "" || r.Verb == Top)
 }
 
 // Terms are what a person says of a change beside its values. Every button on the way to the change carries them on.
@@ -188,23 +208,26 @@ func (c Click) Subject() (Verb, actions.Target) { return c.Verb, c.Target }
 // At implements [Request].
 func (r Read) At(target actions.Target) Request {
 	r.Target = target
-	return suitToPod(r)
+	return suitToKind(r)
 }
 
 // At implements [Request].
 func (w Write) At(target actions.Target) Request {
 	w.Change.Target = target
-	return suitToPod(w)
+	return suitToKind(w)
 }
 
 // At implements [Request]. A click is about its record, whatever is named.
 func (c Click) At(actions.Target) Request { return c }
 
-// suitToPod returns what the command means for a pod, if that is its target.
-func suitToPod(request Request) Request {
+// suitToKind returns what the command means for its target, where that is a pod or a CronJob.
+func suitToKind(request Request) Request {
 	verb, target := request.Subject()
-	if spec, ok := Lookup(verb); ok && spec.onPod != nil && target.Kind == actions.KindPod {
+	switch spec, _ := Lookup(verb); {
+	case spec.onPod != nil && target.Kind == actions.KindPod:
 		return spec.onPod(request)
+	case spec.onCronJob != nil && target.Kind.Can(actions.Scheduled):
+		return spec.onCronJob(request)
 	}
 	return request
 }

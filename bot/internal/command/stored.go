@@ -29,6 +29,8 @@ type Stored struct {
 	Page        int                 `json:"page,omitempty"`
 	Container   string              `json:"container,omitempty"`
 	Previous    bool                `json:"previous,omitempty"`
+	Selector    string              `json:"selector,omitempty"`
+	Search      *Search             `json:"search,omitempty"`
 	Surge       *intstr.IntOrString `json:"surge,omitempty"`
 	Unavailable *intstr.IntOrString `json:"unavailable,omitempty"`
 	Redraw      bool                `json:"redraw,omitempty"`
@@ -43,6 +45,7 @@ func Store(request Request) Stored {
 	case Read:
 		return Stored{
 			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Filter: r.Filter, Page: r.Page, Rows: r.Rows, Warned: r.Warned,
+			Selector: r.Selector, Search: r.Search,
 			Container: r.Container, Previous: r.Previous, Surge: r.Surge, Unavailable: r.Unavailable, Redraw: r.Redraw, Share: r.Share,
 		}
 	case Write:
@@ -82,6 +85,7 @@ func (s Stored) Request() Request {
 func (s Stored) read() Read {
 	return Read{
 		Verb: s.Verb, Target: s.Change.Target, Filter: s.Filter, Page: s.Page, Rows: s.Rows, Warned: s.Warned,
+		Selector: s.Selector, Search: s.Search,
 		Container: s.Container, Previous: s.Previous, Surge: s.Surge, Unavailable: s.Unavailable, Redraw: s.Redraw, Share: s.Share,
 	}
 }

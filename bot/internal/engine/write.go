@@ -61,8 +61,12 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 func refused(ctx context.Context, d *driver, step change.Step, i int, cause error) error {
 	refusal, isRefusal := errors.AsType[*actions.Refusal](cause)
 	switch {
-	case !isRefusal || !step.Retries:
-	case refusal.Reason == actions.Denied || refusal.Reason == actions.Busy:
+	case !step.Retries:
+	case errors.Is(cause, errNotLanded):
+		// Such a write names its target's UID, so a second one cannot do more than the first.
+		return d.job.Save(ctx, func(r *change.Record) error { return r.Postpone(i, d.Clock.Now(), step.Failure) })
+	case !isRefusal:
+	case refusal.Code == actions.CodeBudget || refusal.Reason == actions.Busy:
 		return d.job.Save(ctx, func(r *change.Record) error { return r.Postpone(i, d.Clock.Now(), failureOf(cause)) })
 	case refusal.Reason == actions.Gone && i > 0:
 		return abandon(ctx, d, i, func(r *change.Record) error { return r.PassOver(i, failureOf(cause)) })

@@ -89,7 +89,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	if fleet.Several() {
 		log = log.With("cluster", spec.Name)
 	}
-	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces)
+	c.Catalog = catalog.NewWithOptions(spec.Name, client, spec.Namespaces, catalog.Options{Integrations: spec.Options.Integrations, Dynamic: custom})
 	options := spec.Options
 	options.Autoscalers, options.Dynamic = c.Catalog.Autoscalers, custom
 	options.Throttling = throttling.New(spec.Prometheus, log)

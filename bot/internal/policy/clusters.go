@@ -36,11 +36,11 @@ func (p *Policy) In(cluster string, isHome bool) *Policy {
 	return &narrow
 }
 
-// WithCluster returns a copy of the policy that also has the grants of [Simple], for one more cluster.
-func (p *Policy) WithCluster(cluster string, channels, operators []string) *Policy {
+// WithCluster returns a copy of the policy that also has the grants of [Simple] and [Policy.WithNodeOperators], for one more cluster.
+func (p *Policy) WithCluster(cluster string, channels, operators, nodeOperators []string) *Policy {
 	wider := *p
 	wider.grants = slices.Clone(p.grants)
-	for _, g := range Simple(channels, operators).grants {
+	for _, g := range Simple(channels, operators).WithNodeOperators(nodeOperators).grants {
 		g.Clusters = []string{cluster}
 		wider.grants = append(wider.grants, g)
 	}

@@ -51,7 +51,7 @@ func (s Scope) refuseAdmission(allowedElsewhere bool) *Denial {
 // refuse explains a refusal by the grant that came nearest to allowing ask.
 func (s Scope) refuse(ask Ask) *Denial {
 	if ask.Node != "" && !s.SeesNode(ask.Node) {
-		return s.refuseNode()
+		return s.RefuseNode()
 	}
 	if ask.Node == "" && !s.Sees(ask.Namespace) {
 		// The same answer for every such namespace, so that guessing reveals nothing.

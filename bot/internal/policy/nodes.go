@@ -41,12 +41,24 @@ func (s Scope) MayOnNode(right, node string) bool {
 	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.coversNode(right, node) })
 }
 
+// ActionsByPlace tells the actions that the grant gives in its namespaces from those on its nodes. Neither is empty, as view is implied.
+func (g *Grant) ActionsByPlace() (inNamespaces, onNodes []string) {
+	pick := func(ofNodes bool) []string {
+		picked := slices.DeleteFunc(slices.Clone(g.Actions), func(action string) bool { return isNodeRight(action) != ofNodes })
+		if len(picked) == 0 {
+			return []string{rightView}
+		}
+		return picked
+	}
+	return pick(false), pick(true)
+}
+
 func (g *Grant) coversNode(right, node string) bool {
 	return node != "" && (right == rightView || isNodeRight(right) && slices.Contains(g.Actions, right)) && matchesAny(g.Nodes, node)
 }
 
-// refuseNode is the same for every node that the person may not see, so that guessing reveals nothing.
-func (s Scope) refuseNode() *Denial {
+// RefuseNode is the same for every node that the person may not see, so that guessing reveals nothing.
+func (s Scope) RefuseNode() *Denial {
 	r := &Denial{
 		Cause:   "None of your grants in this channel covers that node.",
 		Next:    "Ask someone who has access, or ask whoever keeps the policy for a grant with the key nodes.",

@@ -13,6 +13,7 @@ const (
 	Logs      actions.Right = "logs"
 	Freeze    actions.Right = "freeze"
 	Hold      actions.Right = "hold"
+	Drain     actions.Right = "drain"
 	DeleteNow actions.Right = "delete-now"
 )
 

@@ -15,7 +15,7 @@ import (
 )
 
 func listingQuery(at *site, r reading) catalog.Query {
-	query := catalog.Query{Visible: at.who.Sees, Namespace: r.Target.Namespace, Text: r.Filter}
+	query := catalog.Query{Visible: at.who.Sees, VisibleNode: at.who.SeesNode, Namespace: r.Target.Namespace, Text: r.Filter}
 	if r.Target.Kind != "" {
 		query.Kinds = []actions.Kind{r.Target.Kind}
 	}
@@ -63,7 +63,8 @@ func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
 func listActive(_ context.Context, c *call, r reading) (view.Message, error) {
 	idle := leftIdle(c.sites)
 	list, err := records(c, r, func(record change.Record) bool {
-		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID]
+		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID] ||
+			record.IsDrain() && record.Unfinished()
 	})
 	return c.scene().Active(list), err
 }

@@ -20,7 +20,7 @@ const (
 )
 
 func offerPicker(ctx context.Context, c *call, spec command.Spec) error {
-	if !slices.ContainsFunc(spec.Kinds, func(kind actions.Kind) bool { return kind.Can(actions.OwnsPods) }) {
+	if !slices.ContainsFunc(spec.Kinds, func(kind actions.Kind) bool { return kind.Can(actions.OwnsPods) || kind.Can(actions.Scheduled) }) {
 		return problem.New("The name is missing.", "Usage: "+spec.Synopsis())
 	}
 	read, _ := c.line.Request.(command.Read)

@@ -42,6 +42,8 @@ var readers = map[command.Verb]reader{
 	command.Active:      {draw: listActive},
 	command.Show:        {draw: showWorkload},
 	command.Pods:        {draw: showPods},
+	command.Top:         {draw: showTop},
+	command.Nodes:       {draw: listNodes},
 	command.Pod:         {draw: showPod},
 	command.Why:         {draw: showWhy, shareable: true},
 	command.Events:      {draw: showEvents, shareable: true},
@@ -89,7 +91,7 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 	if len(allowed.sites.admitted) == 0 && refusal != nil {
 		return view.Message{}, refusal
 	}
-	return handler.draw(ctx, &allowed, asked)
+	return handler.suited(asked.Read).draw(ctx, &allowed, asked)
 }
 
 func showHelp(_ context.Context, c *call, r reading) (view.Message, error) {

@@ -40,7 +40,7 @@ func resolve(ctx context.Context, c *call, spec command.Spec) (*site, actions.Ta
 		target, err = resolvePicked(c, spec)
 	case named.Namespace != "" && len(r.sites.silent) == 0 && !slices.ContainsFunc(r.sites.admitted, r.seesNamed):
 		err = cmp.Or[error](command.OtherKind(named.Namespace), access.ErrHidden)
-	case c.ticket != nil && named.Namespace != "" && named.Kind != "":
+	case c.ticket != nil && named.Kind != "" && (named.Namespace != "" || named.Kind.Can(actions.HostsPods)):
 		target = named
 	default:
 		target, err = r.typed(ctx)
@@ -51,7 +51,7 @@ func resolve(ctx context.Context, c *call, spec command.Spec) (*site, actions.Ta
 func (r resolver) seesNamed(at *site) bool { return at.who.Sees(r.named.Namespace) }
 
 func (r resolver) query(at *site) catalog.Query {
-	query := catalog.Query{Visible: at.who.Sees, Namespace: r.named.Namespace, Kinds: r.spec.Kinds, Text: r.named.Name}
+	query := catalog.Query{Visible: at.who.Sees, VisibleNode: at.who.SeesNode, Namespace: r.named.Namespace, Kinds: r.spec.Kinds, Text: r.named.Name}
 	if r.named.Kind != "" {
 		query.Kinds = []actions.Kind{r.named.Kind}
 	}
@@ -181,6 +181,9 @@ func (r resolver) unlisted(ctx context.Context, unknown []string) (actions.Targe
 		return actions.Target{}, r.choose(ctx, cause, fmt.Sprintf("Did you mean “%s”? Nothing was changed.", near[0].Name), near)
 	}
 	if at := r.sites.only(); at != nil && len(kinds) == 1 {
+		if kinds[0].Can(actions.HostsPods) {
+			return actions.Target{Cluster: at.Name, Kind: kinds[0], Name: r.named.Name}, nil
+		}
 		if namespace, ok := onlyNamespace(at, r.named.Namespace); ok {
 			return actions.Target{Cluster: at.Name, Namespace: namespace, Kind: kinds[0], Name: r.named.Name}, nil
 		}

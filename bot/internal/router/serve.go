@@ -112,6 +112,12 @@ func serve(ctx context.Context, c *call) (err error) {
 func dispatch(ctx context.Context, c *call) error {
 	verb, _ := c.line.Request.Subject()
 	spec, _ := command.Lookup(verb)
+	if err := checkIntegration(c, spec); err != nil {
+		return err
+	}
+	if read, _ := c.line.Request.(command.Read); read.SpansNamespace() {
+		return readNamespace(ctx, c, read)
+	}
 	write, _ := c.line.Request.(command.Write)
 	if len(spec.Kinds) > 0 || write.Change.Action != nil {
 		if !isNamed(c) {

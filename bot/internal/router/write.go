@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
@@ -34,6 +35,9 @@ func serveWrite(ctx context.Context, c *call, write command.Write) error {
 		return handle(ctx, c, write)
 	case write.Change.Action == nil:
 		return errUnknownVerb
+	case write.Change.Right() == rights.Drain:
+		_, err := submit(ctx, c, write, planDrain)
+		return err
 	case write.Form:
 		return showForm(ctx, c, write)
 	case write.Stepper && write.From != nil:

@@ -148,6 +148,9 @@ func (s *sheet) question(record change.Record, whole change.Step) {
 	default:
 		yes := onRecord(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
 		s.buttons(yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))
+		if record.IsDrain() {
+			s.buttons(s.recordOffers(record, whole.Plan.Instead)...)
+		}
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))
 }
@@ -184,6 +187,9 @@ func (s *sheet) applied(record change.Record, whole change.Step) {
 		s.warnings(whole.Plan.Warnings)
 	}
 	s.ownerNotes(record, whole)
+	if record.EndedBy.ID != "" {
+		s.line(byline(record.EndedBy) + " stopped this.")
+	}
 	s.holds(record)
 	s.supersedes(whole, "ended")
 	if !record.IsHold() {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/slack-go/slack"
@@ -17,15 +18,14 @@ func (s *sheet) nextSteps(record change.Record, whole change.Step) {
 	if patient, ok := patientOf(record); ok {
 		row = append(row, reads("Why?", command.Why, patient).styled(slack.StylePrimary))
 	}
+	row = slices.Concat(row, s.jobButtons(whole), drainButtons(record))
 	if timer == change.Untimed || timer == change.Armed || timer == change.Overtaken || timer == change.Kept {
 		row = append(row, s.recordOffers(record, whole.Progress.Offers)...)
 	}
 	if shown.rollsPods && state != actions.Deleted {
 		row = append(row, reads("History", command.Revisions, record.Target()))
 	}
-	unfinished := slices.ContainsFunc(record.Steps, func(step change.Step) bool {
-		return step.State == change.Cleared || step.State == change.Applying
-	})
+	unfinished := record.Unfinished()
 	switch {
 	case unfinished && record.EndedBy.ID == "":
 		row = append(row, onRecord("Stop", command.Stop, record))
@@ -68,7 +68,8 @@ func (s *sheet) undoButton(record change.Record) button {
 	if !stands || len(inverses) == 0 || slices.ContainsFunc(inverses, func(inverse actions.Change) bool { return !s.allowed(inverse) }) {
 		return button{}
 	}
-	return onRecord(ifSeveral(record, "Revert all", "Undo"), command.Undo, record)
+	label := cmp.Or(presentationOf(record.Plan().Change.Action).undoLabel, "Undo")
+	return onRecord(ifSeveral(record, "Revert all", label), command.Undo, record)
 }
 
 // patientOf returns what to diagnose, if a step has stalled.
@@ -77,12 +78,7 @@ func patientOf(record change.Record) (actions.Target, bool) {
 		if state := step.Progress.State; state != actions.Stalled && state != actions.Unwatched {
 			continue
 		}
-		if next := presentationOf(step.Plan.Change.Action).succession; next != nil {
-			owner := next.Owner
-			owner.Cluster = step.Target().Cluster
-			return owner, true
-		}
-		return step.Target(), true
+		return ownerOf(step), true
 	}
 	return actions.Target{}, false
 }

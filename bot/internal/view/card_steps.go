@@ -41,6 +41,9 @@ func overview(record change.Record) change.Step {
 		}
 	}
 	whole.Progress.Summary = fmt.Sprintf("%d of %d done", whole.Progress.Ready, whole.Progress.Total)
+	if record.IsDrain() {
+		whole.Progress = drainProgress(record)
+	}
 	return whole
 }
 
@@ -90,7 +93,7 @@ func stepRow(step change.Step) actions.PodProgress {
 }
 
 func rowNoun(record change.Record) string {
-	if record.Outline != nil {
+	if record.Outline != nil && !record.IsDrain() {
 		return "step"
 	}
 	return "pod"
@@ -99,6 +102,10 @@ func rowNoun(record change.Record) string {
 // plannedSteps lists what a change of several steps would do, in order.
 func (s *sheet) plannedSteps(record change.Record) {
 	const mostRows = 25
+	if record.IsDrain() {
+		s.plannedEvictions(record)
+		return
+	}
 	if len(record.Steps) == 1 && record.Outline == nil {
 		return
 	}

@@ -105,12 +105,19 @@ func (s Scene) Logs(request command.Read, log actions.Log, sharedBy string) Mess
 	if log.Previous {
 		title += ", before its last restart"
 	}
+	hunt := errorHunt(request.Target)
 	// What is shared must be this container's log, not that of whichever pod is picked next.
 	request.Target, request.Container, request.Previous = log.Pod, log.Container, log.Previous
-	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy)
+	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy, addendum{log.Omitted, hunt})
 }
 
-func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, sharedBy string) Message {
+// addendum says what an excerpt leaves out, and leads to more.
+type addendum struct {
+	note string
+	next button
+}
+
+func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, sharedBy string, more ...addendum) Message {
 	sheet, target := s.sheet(), request.Target
 	sheet.line(bold(title) + " · " + code(target.Name))
 	empty := strings.TrimSpace(text) == ""
@@ -118,12 +125,17 @@ func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, shared
 		sheet.say(ifEmpty)
 	}
 	sheet.verbatim(lastLines(text, maxText))
+	var row []button
+	for _, each := range more {
+		sheet.aside(each.note)
+		row = append(row, each.next)
+	}
 	by := markup("")
 	if sharedBy != "" {
 		by = sharedNote(sharedBy)
 	} else if !empty {
 		request.Share = true
-		sheet.buttons(button{label: "Share with the channel", request: request})
+		sheet.buttons(append(row, button{label: "Share with the channel", request: request})...)
 		sheet.aside("Sharing reads it again, so it may show newer lines.")
 	}
 	sheet.footer(target, by)

@@ -21,7 +21,7 @@ var tasks = []task{
 	{"repair", "Repair", "Restart or roll back", []command.Verb{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release",
 	}},
-	{"upkeep", "Upkeep", "Look after Jobs and nodes", []command.Verb{"run", "suspend", "resume", "cordon", "uncordon", "drain"}},
+	{"upkeep", "Upkeep", "Look after Jobs and nodes", []command.Verb{"run", "suspend", "resume", "nodes", "cordon", "uncordon", "drain"}},
 	{"track", "Track", "Keep track", []command.Verb{"active", "history", "clusters"}},
 }
 

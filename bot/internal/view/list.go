@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,8 +58,10 @@ func (s *sheet) listRow(entry catalog.Entry, from command.Read, step Stepping) {
 		s.buttons(button{label: "List again", request: command.Read{Verb: from.Verb, Target: from.Target, Filter: from.Filter, Redraw: true}})
 		return
 	}
-	entry.Replicas = step.count(entry.Target, entry.Replicas)
-	entry.Healthy = entry.Healthy && entry.Ready >= entry.Replicas
+	if uncountedState(entry) == "" {
+		entry.Replicas = step.count(entry.Target, entry.Replicas)
+		entry.Healthy = entry.Healthy && entry.Ready >= entry.Replicas
+	}
 	target, beside := entry.Target, button{}
 	hasSteppers := scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}})
 	switch {
@@ -79,8 +82,24 @@ func (s Scene) entryText(entry catalog.Entry) markup {
 	if !entry.Healthy && entry.Ready >= entry.Replicas {
 		state = "has new pods that are not up; " + state
 	}
-	place := kindName(entry.Target.Kind) + " in " + entry.Target.Namespace + s.inCluster(entry.Target)
+	state = cmp.Or(uncountedState(entry), state)
+	place := join(" in ", kindName(entry.Target.Kind), entry.Target.Namespace) + s.inCluster(entry.Target)
 	return health(entry.Healthy) + " " + code(entry.Target.Name) + " " + escape(state) + "\n" + escape(place)
+}
+
+// uncountedState says how a Job, a CronJob or a node stands. It is empty for a workload, whose ready pods say that.
+func uncountedState(entry catalog.Entry) string {
+	switch kind := entry.Target.Kind; {
+	case kind.Can(actions.HostsPods):
+		return nodeState(entry.Healthy, entry.Paused)
+	case kind.Can(actions.Scheduled):
+		return cronJobState(!entry.Healthy, entry.Paused)
+	case !kind.Can(actions.RunsToEnd):
+		return ""
+	case entry.Healthy:
+		return "has completed " + count(entry.Ready, "pod")
+	}
+	return "failed"
 }
 
 // whyButton asks about whatever bears the target's name by then.

@@ -16,10 +16,7 @@ func (s Scene) Pods(request command.Read, pods []actions.Pod) Message {
 	sheet.line(code(target.Name) + " has " + escape(count(len(pods), "pod")))
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
-		show := reads("Show", command.Pod, pod.Target)
-		show.spoken = shorten("Show "+pod.Target.Name, maxLabel)
-		sheet.line(podLine(pod), show)
-		sheet.aside(pod.Trouble)
+		sheet.podRow(pod)
 	}
 	sheet.buttons(pager...)
 	sheet.footer(target, position)
@@ -35,12 +32,9 @@ func (s Scene) Pod(pod actions.Pod) Message {
 	sheet, target := s.sheet(), pod.Target
 	sheet.line(podLine(pod))
 	sheet.say(pod.Trouble)
-	facts := []string{"On node " + pod.Node + ", " + span(s.Now.Sub(pod.Created)) + " old"}
-	if pod.Node == "" {
-		facts[0] = "On no node yet"
-	}
+	facts := []string{s.whereabouts(pod)}
 	for _, container := range pod.Containers {
-		facts = append(facts, container.Name+": "+sizes(container.Resources))
+		facts = append(facts, container.Name+": "+sizes(container.Resources), readings(container))
 	}
 	sheet.aside(facts...)
 	switch {

@@ -39,6 +39,10 @@ type presentation struct {
 	// typed is the action that opens its form with these values, and typedText the long text among them.
 	typed     actions.Action
 	typedText string
+	// job names the Job that it starts.
+	job string
+	// undoLabel names its way back, where that does not undo all of it.
+	undoLabel string
 	// whenOff stands in for an offer of it that is switched off.
 	whenOff string
 }
@@ -68,6 +72,12 @@ func presentationOf(action actions.Action) presentation {
 		return presentation{form: reviewForm{}, offeredAsForm: true, rollsPods: true}
 	case actions.Pause:
 		return presentation{form: reviewForm{}, rollsPods: true, offersUndo: true}
+	case actions.Run:
+		return presentation{form: reviewForm{}, job: action.Job}
+	case actions.Suspend:
+		return presentation{form: reviewForm{}, offersUndo: action.Suspended}
+	case actions.Drain:
+		return presentation{form: reviewForm{}, undoLabel: "Uncordon"}
 	case actions.Observe, actions.Rollback:
 		return presentation{form: reviewForm{}, rollsPods: true}
 	}

@@ -62,6 +62,9 @@ func (s *sheet) retype(typed actions.Change) []button {
 // choiceLabel puts what tells choices apart first, as phones cut long labels.
 func (s Scene) choiceLabel(target actions.Target) string {
 	label := fmt.Sprintf("%s (%s)", join("/", target.Namespace, target.Name), kindName(target.Kind))
+	if target.Kind == "" {
+		label = target.Namespace
+	}
 	if s.Several {
 		return join(": ", target.Cluster, label)
 	}
@@ -75,7 +78,7 @@ func showButton(target actions.Target) button {
 	switch {
 	case target.Kind.Can(actions.HasBounds):
 		return opens("Edit bounds", target, actions.Bounds{})
-	case target.Kind.Can(actions.OwnsPods):
+	case target.Kind.Can(actions.OwnsPods), target.Kind.Can(actions.RunsToEnd), target.Kind.Can(actions.HostsPods):
 		return reads(label, command.Show, target)
 	case target.Kind == actions.KindPod:
 		return reads(label, command.Pod, target)

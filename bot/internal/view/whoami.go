@@ -39,7 +39,13 @@ func (s *sheet) grants(grants []policy.Grant) {
 		return strings.Join(values, ", ")
 	}
 	for _, grant := range grants {
-		s.say("• " + every(grant.Actions, "do everything") + " in " + every(grant.Namespaces, "every namespace that I manage"))
+		inNamespaces, onNodes := grant.ActionsByPlace()
+		if len(grant.Namespaces) > 0 {
+			s.say("• " + every(inNamespaces, "do everything") + " in " + every(grant.Namespaces, "every namespace that I manage"))
+		}
+		if len(grant.Nodes) > 0 {
+			s.say("• " + strings.Join(onNodes, ", ") + " on " + every(grant.Nodes, "every node"))
+		}
 		terms := []markup{
 			bound("at least", grant.MinReplicas), bound("at most", grant.MaxReplicas),
 			ceiling("CPU", grant.MaxCPU), ceiling("memory", grant.MaxMemory),

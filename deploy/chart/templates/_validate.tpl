@@ -70,6 +70,10 @@
     {{- fail (printf "clusters.%s.namespaces is empty. Name those that it joined with: --set 'clusters.%s.namespaces={shop}'" $name $name) -}}
   {{- else if and $people (include "deckhand.policySecret" $) -}}
     {{- fail (printf "policy is set together with channels or operators of clusters.%s. Give a grant the key clusters, and unset them" $name) -}}
+  {{- else if and $cluster.nodeOperators (include "deckhand.policySecret" $) -}}
+    {{- fail (printf "policy is set together with clusters.%s.nodeOperators. Give a grant the keys clusters and nodes, and unset it" $name) -}}
+  {{- else if and $cluster.nodeOperators (not $.Values.integrations.nodes) -}}
+    {{- fail (printf "clusters.%s.nodeOperators is set, but nodes are off: --set integrations.nodes=true" $name) -}}
   {{- else if not (or $people (include "deckhand.policySecret" $)) -}}
     {{- fail (printf "Nobody could use %s. Set its channels or operators: --set 'clusters.%s.channels={C012AB3CD}'" $name $name) -}}
   {{- end -}}

@@ -45,7 +45,7 @@ value that a template cannot do without has a fallback here.
     {{- include "deckhand.fallBack" (list $cluster "stateNamespace" ($values.stateNamespace | default "deckhand")) -}}
     {{- include "deckhand.asSwitches" (list $cluster "readOnly") -}}
     {{- include "deckhand.asText" (list $cluster "existingSecret" "context" "stateNamespace") -}}
-    {{- include "deckhand.asList" (list $cluster "namespaces" "channels" "operators" "disabledActions") -}}
+    {{- include "deckhand.asList" (list $cluster "namespaces" "channels" "operators" "nodeOperators" "disabledActions") -}}
   {{- end -}}
 {{- end -}}
 {{- $pullSecrets := list -}}

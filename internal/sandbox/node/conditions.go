@@ -7,24 +7,30 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 )
 
 // SetPressure raises or lifts MemoryPressure, DiskPressure or PIDPressure. Kubernetes taints the
 // node to match; no pod is evicted.
 func (s *Simulator) SetPressure(ctx context.Context, name string, kind corev1.NodeConditionType, holds bool) error {
+	return SetPressure(ctx, s.client, name, kind, holds)
+}
+
+// SetPressure is [Simulator.SetPressure] for whoever has only a client.
+func SetPressure(ctx context.Context, client kubernetes.Interface, name string, kind corev1.NodeConditionType, holds bool) error {
 	if kind != corev1.NodeMemoryPressure && kind != corev1.NodeDiskPressure && kind != corev1.NodePIDPressure {
 		return fmt.Errorf("a kubelet reports no pressure named %q: use MemoryPressure, DiskPressure or PIDPressure", kind)
 	}
-	return s.publishCondition(ctx, name, kind, holds)
+	return publishCondition(ctx, client, name, kind, holds)
 }
 
 // publishCondition leaves the node's other conditions as they are.
-func (s *Simulator) publishCondition(ctx context.Context, name string, kind corev1.NodeConditionType, holds bool) error {
+func publishCondition(ctx context.Context, client kubernetes.Interface, name string, kind corev1.NodeConditionType, holds bool) error {
 	condition, err := json.Marshal(nodeCondition(kind, holds))
 	if err != nil {
 		return err
 	}
-	_, err = s.client.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil, `{"status":{"conditions":[%s]}}`, condition))
+	_, err = client.CoreV1().Nodes().PatchStatus(ctx, name, fmt.Appendf(nil, `{"status":{"conditions":[%s]}}`, condition))
 	return err
 }
 

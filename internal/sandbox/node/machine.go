@@ -53,7 +53,7 @@ func (s *Simulator) SetReady(ctx context.Context, name string, ready bool) error
 	if err := s.setDown(name, !ready); err != nil {
 		return err
 	}
-	return s.publishCondition(ctx, name, corev1.NodeReady, ready)
+	return publishCondition(ctx, s.client, name, corev1.NodeReady, ready)
 }
 
 func (s *Simulator) setDown(name string, down bool) error {

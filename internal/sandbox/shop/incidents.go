@@ -77,6 +77,13 @@ func Incidents() []Incident {
 			cause:   logErrors,
 			visible: errorsLogged,
 		},
+		{
+			Name:    "bad-node",
+			Title:   "The disk of " + badNode + " is full",
+			Command: "/kube why " + badNode,
+			cause:   fillDisk,
+			visible: diskFull,
+		},
 	}
 }
 

@@ -103,6 +103,13 @@ spec:
     metadata:
       labels: {app: search}
     spec:
+      # One on each node, so that any drain meets the budget.
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: DoNotSchedule
+          nodeTaintsPolicy: Honor
+          labelSelector: {matchLabels: {app: search}}
       containers:
         - name: search
           image: shop.example/search:5.0.4

@@ -1,0 +1,78 @@
+package access
+
+import (
+	"context"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+)
+
+// A node is in no namespace. It takes a grant that names it, and Kubernetes is asked about the whole cluster.
+
+func isNode(target actions.Target) bool { return target.Kind.Can(actions.HostsPods) }
+
+// SeesNode reports whether the caller may learn how a node stands.
+func (c Caller) SeesNode(name string) bool {
+	return c.scope.SeesNode(name) && (c.identity == nil || c.nodeVerdict == allowed)
+}
+
+// seesTarget is [Caller.SeesNode] for a node, and [Caller.Sees] for anything else.
+func (c Caller) seesTarget(target actions.Target) bool {
+	if isNode(target) {
+		return c.SeesNode(target.Name)
+	}
+	return c.Sees(target.Namespace)
+}
+
+// granted reports whether some grant gives the right on the target, whatever is switched off.
+func (c Caller) granted(right actions.Right, target actions.Target) bool {
+	if isNode(target) {
+		return c.scope.MayOnNode(string(right), target.Name)
+	}
+	return c.scope.May(string(right), target.Namespace)
+}
+
+// askFor words a right on a target for the policy.
+func askFor(right actions.Right, target actions.Target) policy.Ask {
+	if isNode(target) {
+		return policy.Ask{Right: string(right), Node: target.Name}
+	}
+	return policy.Ask{Right: string(right), Namespace: target.Namespace}
+}
+
+// nodeSight asks Kubernetes whether the caller may list nodes, if they have a grant that makes it matter.
+func nodeSight(ctx context.Context, who Caller) (verdict, error) {
+	if !who.scope.SeesNodes() {
+		return unasked, nil
+	}
+	return who.gate.reviewer.mayList(ctx, *who.identity, "", actions.KindNode)
+}
+
+// checkSight refuses unless the caller sees the target. The refusal is the same whether or not that exists.
+func checkSight(who Caller, target actions.Target) error {
+	switch {
+	case who.denied != nil:
+		return who.denied
+	case who.seesTarget(target):
+		return nil
+	case !isNode(target):
+		return ErrHidden
+	case !who.granted(rights.View, target):
+		return who.scope.RefuseNode()
+	}
+	return refusal(*who.identity, "", toList(actions.KindNode), nil)
+}
+
+// checkNodeListing refuses unless the caller sees some nodes.
+func checkNodeListing(who Caller) error {
+	switch {
+	case who.denied != nil:
+		return who.denied
+	case !who.scope.SeesNodes():
+		return who.scope.RefuseNode()
+	case who.identity != nil && who.nodeVerdict != allowed:
+		return refusal(*who.identity, "", toList(actions.KindNode), nil)
+	}
+	return nil
+}

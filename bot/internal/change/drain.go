@@ -1,0 +1,53 @@
+package change
+
+import (
+	"slices"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+)
+
+// patience is how long a step waits for room. Without an end, a forgotten drain would evict a pod days later.
+const patience = time.Hour
+
+// NewDrain returns the steps for the plans of [actions.Cluster.PlanDrain]. Each eviction waits for its budget.
+func NewDrain(plans []actions.Plan) []Step {
+	steps := make([]Step, len(plans))
+	for i, plan := range plans {
+		steps[i] = NewStep(plan, 0)
+		steps[i].Retries = i > 0 && i < len(plans)-1
+	}
+	return steps
+}
+
+// IsDrain reports whether the record's steps are those of [NewDrain].
+func (r Record) IsDrain() bool {
+	return r.Outline != nil && r.Outline.Right == rights.Drain && len(r.Steps) > 1
+}
+
+// DrainSteps takes a drain apart. The verdict writes nothing, and says what is left on the node.
+func (r Record) DrainSteps() (cordon Step, evictions []Step, verdict Step) {
+	last := len(r.Steps) - 1
+	return r.Steps[0], r.Steps[1:last], r.Steps[last]
+}
+
+// Unfinished reports whether a step has yet to be written, in a change that waits for nobody.
+func (r Record) Unfinished() bool {
+	return !r.State().Waiting() && slices.ContainsFunc(r.Steps, func(step Step) bool { return step.State == Cleared || step.State == Applying })
+}
+
+// PassedOver reports whether the step was left out because its target was gone. One that was stopped while it waited has a RetryAt.
+func (s Step) PassedOver() bool {
+	return s.State == Cancelled && s.Failure.Cause != "" && s.RetryAt.IsZero()
+}
+
+// outOfPatience reports whether step i has waited too long since the last write before it.
+func (r Record) outOfPatience(i int, now time.Time) bool {
+	for i--; i >= 0; i-- {
+		if r.Steps[i].State == Applied {
+			return now.Sub(r.Steps[i].Receipt.At) > patience
+		}
+	}
+	return false
+}

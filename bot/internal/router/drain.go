@@ -1,0 +1,49 @@
+package router
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// planDrain plans a cordon, the evictions that the caller could ask for one by one, and a last look at the node.
+func planDrain(ctx context.Context, c *call, write command.Write) (proposal, error) {
+	cordon := actions.Change{Target: write.Change.Target, Action: actions.Cordon{Cordoned: true}}
+	for _, wanted := range []actions.Change{write.Change, cordon} {
+		if _, err := c.authorize(ctx, access.Intend{Change: wanted}); err != nil {
+			return proposal{}, err
+		}
+	}
+	var frozen []string
+	outline, plans, err := c.site.Actions.PlanDrain(ctx, write.Change, actions.Reach{
+		Namespaces: c.site.Namespaces,
+		Sees:       func(namespace string) bool { return seesPods(ctx, c.site, namespace) },
+		MayEvict: func(namespace string) bool {
+			if c.site.who.Sees(namespace) && len(c.site.Gate.Freezes(namespace)) > 0 && !slices.Contains(frozen, namespace) {
+				frozen = append(frozen, namespace)
+			}
+			evict := actions.Change{Target: actions.Target{Namespace: namespace, Kind: actions.KindPod}, Action: actions.Evict{}}
+			_, err := c.authorize(ctx, access.Intend{Change: evict})
+			return err == nil
+		},
+	})
+	if err != nil {
+		return proposal{}, err
+	}
+	for _, namespace := range frozen {
+		outline.Warnings = append(outline.Warnings, namespace+" is frozen, so its pods are out of reach.")
+	}
+	plans[len(plans)-1].Instead = outline.Instead // a button finds its offer among the steps
+	steps := change.NewDrain(plans)
+	owed := change.OwedIn(c.site.Journal.Open(), "")
+	steps[0].Overlay(owed)
+	if plans[0].Settled != "" && len(change.Overlapping(owed, plans[0])) > 0 {
+		outline.Warnings = append(outline.Warnings, "Its cordon is timed, and pods can come back when that ends. The cordon’s card has Keep.")
+	}
+	outline.Effects = append(outline.Effects, "I wait up to an hour for each budget, and never delete a pod instead.")
+	return proposal{outline: &outline, steps: steps}, nil
+}

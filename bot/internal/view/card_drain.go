@@ -1,0 +1,109 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// A drain can have hundreds of steps, so its card counts them, and has rows only for those that need an eye.
+
+// drainProgress sums up a drain. Its last step has the verdict on the node, and a replacement that is not ready makes that worse.
+func drainProgress(record change.Record) actions.Progress {
+	cordon, evictions, verdict := record.DrainSteps()
+	progress := actions.Progress{State: actions.Done, Total: int32(len(evictions))} //nolint:gosec // a drain's pods are bounded
+	var gone int32
+	for _, step := range evictions {
+		if step.State == change.Applied {
+			progress.Ready++
+		} else if step.PassedOver() {
+			gone++
+		}
+		row := stepRow(step)
+		row.Name = step.Target().Name
+		switch {
+		case step.State == change.Cancelled, row.State == actions.Done, row.State == actions.Deleted:
+		case step.State == change.Cleared && step.Failure.Cause == "":
+			progress.State = worse(progress.State, actions.Working)
+		default:
+			progress.State, progress.Pods = worse(progress.State, row.State), append(progress.Pods, row)
+		}
+	}
+	progress.Summary = fmt.Sprintf("%d of %s evicted", progress.Ready, count(progress.Total, "pod"))
+	if progress.Ready += gone; gone > 0 {
+		progress.Summary += fmt.Sprintf(", %d gone already", gone)
+	}
+	switch found := verdict.Progress; {
+	case verdict.State == change.Applied:
+		progress.State, progress.Summary = worse(progress.State, found.State), join("; ", progress.Summary, found.Summary)
+		progress.Cause, progress.Notes, progress.Offers = found.Cause, found.Notes, found.Offers
+	case verdict.State == change.Failed:
+		progress.State, progress.Cause = actions.Failed, verdict.Failure.Cause
+	case !verdict.State.Abandoned():
+		progress.State = worse(progress.State, actions.Working)
+	case progress.Ready < progress.Total:
+		progress.Summary += "; the others stay"
+	}
+	if cordon.Progress.State == actions.Replaced && verdict.Progress.State != actions.Replaced {
+		progress.Notes = append(slices.Clip(progress.Notes), "The node has been uncordoned since.")
+	}
+	return progress
+}
+
+// plannedEvictions lists what a drain would evict, in order, with a workload's pods on one row.
+func (s *sheet) plannedEvictions(record change.Record) {
+	const mostRows = 15
+	_, evictions, _ := record.DrainSteps()
+	var owners []actions.Target
+	pods := map[actions.Target][]string{}
+	for _, step := range evictions {
+		owner := ownerOf(step)
+		if pods[owner] == nil {
+			owners = append(owners, owner)
+		}
+		pods[owner] = append(pods[owner], step.Target().Name)
+	}
+	var rows []string
+	for _, owner := range owners[:min(len(owners), mostRows)] {
+		row := "• Evict " + owner.Namespace + "/" + pods[owner][0]
+		if len(pods[owner]) > 1 {
+			row = fmt.Sprintf("• Evict %d pods of %s/%s", len(pods[owner]), owner.Namespace, owner.Name)
+		}
+		rows = append(rows, row)
+	}
+	if more := len(owners) - len(rows); more > 0 {
+		rows = append(rows, "and the pods of "+count(more, "more workload"))
+	}
+	s.say(rows...)
+}
+
+// ownerOf returns the workload that replaces a step's pod, or else the pod.
+func ownerOf(step change.Step) actions.Target {
+	next := presentationOf(step.Plan.Change.Action).succession
+	if next == nil {
+		return step.Target()
+	}
+	owner := next.Owner
+	owner.Cluster = step.Target().Cluster
+	return owner
+}
+
+// drainButtons lead to the node, and to the workload whose budget holds the drain up, where one more pod makes room.
+func drainButtons(record change.Record) []button {
+	if !record.IsDrain() {
+		return nil
+	}
+	var row []button
+	_, evictions, _ := record.DrainSteps()
+	for _, step := range evictions {
+		if step.Failure.Cause != "" && (step.State == change.Cleared || step.State == change.Applying) {
+			row = append(row, showing(ownerOf(step)))
+			row[0].label = row[0].spoken
+			break
+		}
+	}
+	return append(row, reads("Show node", command.Show, record.Target()))
+}

@@ -1,0 +1,157 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// errorHunt is the button that searches all of the target's pods for what went wrong just now.
+func errorHunt(target actions.Target) button {
+	search := &command.Search{Grep: "error", Since: 10 * time.Minute}
+	return button{label: "Errors, last 10 min", request: command.Read{Verb: command.Logs, Target: target, Search: search}}
+}
+
+// LogMatches draws a page of a search of logs. The first page has the newest lines.
+func (s Scene) LogMatches(request command.Read, found actions.LogMatches, sharedBy string) Message {
+	sheet, search := s.sheet(), *request.Search
+	title := searchTitle(search, found)
+	sheet.line(bold(title) + " · " + code(podsNamed(request)))
+	sheet.aside(searchScope(request, found))
+	pages := logPages(logRows(found))
+	current := min(max(request.Page, 0), max(len(pages)-1, 0))
+	if len(pages) > 0 {
+		sheet.verbatim(pages[current])
+	}
+	if found.Partial {
+		sheet.warnings(found.Notes)
+	} else {
+		sheet.aside(found.Notes...)
+	}
+	var by, position markup
+	if len(pages) > 1 {
+		position = markup(fmt.Sprintf("page %d of %d, newest first", current+1, len(pages)))
+	}
+	if sharedBy != "" {
+		by = "shared by " + mention(sharedBy)
+	} else {
+		sheet.searchButtons(request, found, current, len(pages))
+	}
+	sheet.footer(request.Target, position, by)
+	return sheet.message(title + ": " + podsNamed(request))
+}
+
+// podsNamed is what the person called the pods that a read is about.
+func podsNamed(request command.Read) string {
+	if request.Selector != "" {
+		return request.Selector
+	}
+	return subject(request.Target)
+}
+
+func searchTitle(search command.Search, found actions.LogMatches) string {
+	pods := count(found.Searched, "pod")
+	if found.Searched < found.Pods {
+		pods = fmt.Sprintf("%d of %s", found.Searched, count(found.Pods, "pod"))
+	}
+	switch {
+	case search.Grep == "":
+		return count(max(found.Matches, len(found.Lines)), "line") + " from " + pods
+	case found.Matches == 1:
+		return "1 match in " + pods
+	}
+	return fmt.Sprintf("%d matches in %s", found.Matches, pods)
+}
+
+func searchScope(request command.Read, found actions.LogMatches) string {
+	search, text, period := request.Search, "", ""
+	if search.Grep != "" {
+		text = "“" + search.Grep + "”"
+	}
+	if search.Since > 0 {
+		period = "the " + exactSpan(search.Since) + " to " + found.Until.UTC().Format("15:04:05 UTC")
+	}
+	parts := []string{text, period, "container " + strings.Join(found.Containers, ", ")}
+	if request.Previous {
+		parts = append(parts, "before the last restart")
+	}
+	if found.Matches > len(found.Lines) {
+		parts = append(parts, fmt.Sprintf("the newest %d are kept", len(found.Lines)))
+	}
+	if search.Since == 0 {
+		parts = append(parts, "times in UTC")
+	}
+	return join(" · ", parts...)
+}
+
+// logRows puts before each line its time, and as much of its pod's and container's names as tells it from the others.
+func logRows(found actions.LogMatches) []string {
+	shared, layout := "", time.TimeOnly
+	for i, line := range found.Lines {
+		if i == 0 {
+			shared = line.Pod
+		}
+		for !strings.HasPrefix(line.Pod, shared) {
+			shared = shared[:len(shared)-1]
+		}
+		if line.At.UTC().YearDay() != found.Until.UTC().YearDay() {
+			layout = "2 Jan " + time.TimeOnly
+		}
+	}
+	shared = shared[:strings.LastIndex(shared, "-")+1]
+	var rows []string
+	for _, line := range found.Lines {
+		var source string
+		if found.Pods > 1 {
+			source = strings.TrimPrefix(line.Pod, shared)
+		}
+		if len(found.Containers) > 1 {
+			source = join("/", source, line.Container)
+		}
+		rows = append(rows, join(" ", line.At.UTC().Format(layout), source, line.Text))
+	}
+	return rows
+}
+
+// logPages cuts rows into pages that fit a phone, the newest page first. Each page reads from old to new.
+func logPages(rows []string) []string {
+	const mostRows, mostText = 12, 1500
+	var pages []string
+	for end := len(rows); end > 0; {
+		first, units := end-1, length(rows[end-1])
+		for ; first > 0 && end-first < mostRows; first-- {
+			if units += length(rows[first-1]) + 1; units > mostText {
+				break
+			}
+		}
+		pages, end = append(pages, strings.Join(rows[first:end], "\n")), first
+	}
+	return pages
+}
+
+// searchButtons turn the pages of these same lines, or search afresh.
+func (s *sheet) searchButtons(request command.Read, found actions.LogMatches, current, pages int) {
+	variant := func(label string, offered bool, edit func(*command.Read)) button {
+		if !offered {
+			return button{}
+		}
+		next := request
+		next.Search, next.Page, next.Redraw = new(*request.Search), 0, true
+		next.Search.Until = time.Time{}
+		edit(&next)
+		return button{label: label, request: next}
+	}
+	turn := func(label string, to int, share bool) button {
+		return variant(label, to >= 0 && to < pages, func(r *command.Read) { r.Search.Until, r.Page, r.Share = found.Until, to, share })
+	}
+	recent := request.Search.Since > 0 && request.Search.Since < time.Hour
+	s.buttons(turn("Older", current+1, false), turn("Newer", current-1, false), turn("Share with the channel", current, true))
+	s.buttons(
+		variant("Search again", true, func(*command.Read) {}),
+		variant("Last hour", recent, func(r *command.Read) { r.Search.Since = time.Hour }),
+		variant("All containers", found.OtherContainers, func(r *command.Read) { r.Container, r.Search.AllContainers = "", true }),
+	)
+}

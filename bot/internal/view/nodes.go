@@ -1,0 +1,106 @@
+package view
+
+import (
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// NodeData is what a node's card shows.
+type NodeData struct {
+	actions.Node
+	Load actions.NodeLoad
+	// Seen are those of the load's pods that the person may see. The others are only counted.
+	Seen   []actions.Pod
+	Timers []change.Owed
+}
+
+func nodeState(healthy, cordoned bool) string {
+	state := "is unwell"
+	if healthy {
+		state = "is ready"
+	}
+	if cordoned {
+		state += ", and cordoned"
+	}
+	return state
+}
+
+func nodeLine(node actions.Node) markup {
+	var faults []string
+	for _, fault := range node.Faults {
+		faults = append(faults, fault.Name)
+	}
+	healthy := len(faults) == 0
+	return health(healthy) + " " + code(node.Target.Name) + " " + escape(join(": ", nodeState(healthy, node.Cordoned), join(", ", faults...)))
+}
+
+// Nodes draws a page of nodes. Unavailable are the clusters that did not answer.
+func (s Scene) Nodes(request command.Read, nodes []actions.Node, unavailable []string) Message {
+	sheet, summary := s.sheet(), count(len(nodes), "node")
+	sheet.line(bold(summary))
+	shown, pager, position := page(nodes, 8, request)
+	for _, node := range shown {
+		sheet.line(nodeLine(node)+escape(s.inCluster(node.Target)), showing(node.Target))
+	}
+	sheet.unavailable(unavailable)
+	sheet.buttons(pager...)
+	sheet.note(position, s.where())
+	return sheet.message(summary)
+}
+
+// Node draws a node's conditions, how full it is, what can be done to it, and a page of its pods.
+func (s Scene) Node(request command.Read, node NodeData) Message {
+	sheet, target := s.sheet(), node.Target
+	sheet.line(nodeLine(node.Node))
+	var causes []string
+	for _, fault := range node.Faults {
+		causes = append(causes, fault.Cause+" That began "+span(s.Now.Sub(fault.Since))+" ago.")
+	}
+	sheet.say(causes...)
+	sheet.aside(append(fullness(node), node.Remarks...)...)
+	sheet.timers(node.Timers)
+	cordon := does("Cordon", target, actions.Cordon{Cordoned: true})
+	if node.Cordoned {
+		cordon = does("Uncordon", target, actions.Cordon{})
+	}
+	sheet.buttons(cordon, does("Drain", target, actions.Drain{}))
+
+	shown, pager, position := page(node.Seen, 4, request)
+	for _, pod := range shown {
+		sheet.line(podLine(pod)+escape(", in "+pod.Target.Namespace), showing(pod.Target))
+	}
+	if hidden := len(node.Load.Pods) - len(node.Seen); hidden > 0 {
+		sheet.aside("It has " + count(hidden, "pod") + " that you may not see.")
+	}
+	sheet.buttons(pager...)
+	sheet.footer(target, position)
+	return sheet.message(target.Name + " " + nodeState(len(node.Faults) == 0, node.Cordoned))
+}
+
+// fullness sets what pods have requested against what the node has to give.
+func fullness(node NodeData) []string {
+	share := func(g gauge, taken resource.Quantity) string {
+		room := node.Allocatable[g.name]
+		if room.IsZero() {
+			return g.label + " " + g.amount(taken)
+		}
+		percent := 100 * taken.AsApproximateFloat64() / room.AsApproximateFloat64()
+		return fmt.Sprintf("%s %s of %s (%.0f%%)", g.label, g.amount(taken), g.amount(room), percent)
+	}
+	var parts []string
+	for _, each := range gauges {
+		parts = append(parts, share(each, node.Load.Requested[each.name]))
+	}
+	slots := node.Allocatable[corev1.ResourcePods]
+	said := []string{"Requested: " + join(", ", parts...), fmt.Sprintf("Pods: %d of %d", len(node.Load.Pods), slots.Value())}
+	if !node.Load.Whole {
+		said = append(said, "I may not list pods in every namespace, so it may be fuller.")
+	}
+	return said
+}
