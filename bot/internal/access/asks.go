@@ -122,7 +122,10 @@ func (i Intend) judge(ctx context.Context, g *Gate, who Caller) (Decision, error
 	if err := g.checkThawed(right, target.Namespace); err != nil {
 		return Decision{}, err
 	}
-	return Decision{}, g.reviewer.require(ctx, who.identity, target)
+	if err := g.reviewer.require(ctx, who.identity, target); err != nil || right != rights.Drain {
+		return Decision{}, err
+	}
+	return Decision{}, g.checkSoleDrain(target, "")
 }
 
 // Write asks for every one of the plans, by the values that they result in.

@@ -25,6 +25,11 @@ func (p Proceed) judge(ctx context.Context, g *Gate, _ Caller) (Decision, error)
 		return Decision{}, err
 	}
 	unwritten := plansOf(record, func(step change.Step) bool { return step.State.Waiting() || step.State == change.Cleared })
+	if record.IsDrain() {
+		if unwritten, err = g.dueOfDrain(record, unwritten); err != nil {
+			return Decision{}, err
+		}
+	}
 	decision, err := Write{Plans: unwritten, Reason: record.Reason}.judge(ctx, g, asker)
 	switch approval := record.Approval; {
 	case err != nil || !decision.NeedsApproval():
@@ -116,6 +121,10 @@ type Halt struct{ Record change.Record }
 
 func (h Halt) judge(ctx context.Context, _ *Gate, who Caller) (Decision, error) {
 	plans := h.Record.Plans()
+	if h.Record.IsDrain() {
+		// Whoever may drain the node may stop its drain, whosever pods are on it.
+		plans = slices.DeleteFunc(plans, func(plan actions.Plan) bool { return !isNode(plan.Change.Target) })
+	}
 	for _, plan := range plans {
 		if err := checkRight(who, plan.Right, plan.Change.Target); err != nil {
 			return Decision{}, err

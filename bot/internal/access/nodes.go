@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
@@ -73,6 +75,31 @@ func checkNodeListing(who Caller) error {
 		return who.scope.RefuseNode()
 	case who.identity != nil && who.nodeVerdict != allowed:
 		return refusal(*who.identity, "", toList(actions.KindNode), nil)
+	}
+	return nil
+}
+
+// dueOfDrain returns which of a drain's unwritten plans to judge now: all before it begins, and from then on the next one and the
+// drain's own. To ask Kubernetes about all of them before each would take thousands of reviews for a full node.
+func (g *Gate) dueOfDrain(record change.Record, unwritten []actions.Plan) ([]actions.Plan, error) {
+	switch {
+	case record.State() != change.Applied:
+		return unwritten, g.checkSoleDrain(record.Target(), record.ID)
+	case len(unwritten) > 2:
+		return []actions.Plan{unwritten[0], unwritten[len(unwritten)-1]}, nil
+	}
+	return unwritten, nil
+}
+
+// checkSoleDrain refuses while a record other than own drains the node. With two, Stop on one card would not stop the evictions.
+func (g *Gate) checkSoleDrain(node actions.Target, own string) error {
+	for _, other := range g.config.Journal.Open() {
+		if other.ID != own && other.Draining() && other.Target().Name == node.Name {
+			return &problem.Problem{
+				Cause: node.Name + " is being drained already, so nothing was changed.", Next: "Follow that drain’s card, or stop it there first.",
+				Helpers: []string{other.Asker.ID},
+			}
+		}
 	}
 	return nil
 }

@@ -8,15 +8,15 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
-// patience is how long a step waits for room. Without an end, a forgotten drain would evict a pod days later.
+// patience is how long a step waits, for room or for a replica. Without an end, a forgotten drain would evict a pod days later.
 const patience = time.Hour
 
-// NewDrain returns the steps for the plans of [actions.Cluster.PlanDrain]. Each eviction waits for its budget.
+// NewDrain returns the steps for the plans of [actions.Cluster.PlanDrain]. Once the node is cordoned, each waits out a budget or a fault.
 func NewDrain(plans []actions.Plan) []Step {
 	steps := make([]Step, len(plans))
 	for i, plan := range plans {
 		steps[i] = NewStep(plan, 0)
-		steps[i].Retries = i > 0 && i < len(plans)-1
+		steps[i].Retries = i > 0
 	}
 	return steps
 }
@@ -36,6 +36,9 @@ func (r Record) DrainSteps() (cordon Step, evictions []Step, verdict Step) {
 func (r Record) Unfinished() bool {
 	return !r.State().Waiting() && slices.ContainsFunc(r.Steps, func(step Step) bool { return step.State == Cleared || step.State == Applying })
 }
+
+// Draining reports whether the record is a drain that has begun, and has more to do.
+func (r Record) Draining() bool { return r.IsDrain() && r.State() != Cleared && r.Unfinished() }
 
 // PassedOver reports whether the step was left out because its target was gone. One that was stopped while it waited has a RetryAt.
 func (s Step) PassedOver() bool {

@@ -35,7 +35,9 @@ const (
 	// Write makes the step's write if it is the owner's to make, and otherwise reads back.
 	Write TaskKind = "write"
 	// Stop cancels the steps that are left.
-	Stop     TaskKind = "stop"
+	Stop TaskKind = "stop"
+	// GiveUp fails a step that has waited too long for its turn.
+	GiveUp   TaskKind = "give up"
 	HandOver TaskKind = "hand over"
 	Announce TaskKind = "announce"
 	Remind   TaskKind = "remind"
@@ -111,6 +113,9 @@ func (r Record) turnOf(i int, now time.Time) []Task {
 	step := r.Steps[i]
 	if i == 0 && step.RetryAt.IsZero() && now.After(r.Expires.Add(consentGrace)) {
 		return []Task{{Kind: Expire}}
+	}
+	if step.Retries && r.outOfPatience(i, now) {
+		return []Task{{Kind: GiveUp, Step: i}}
 	}
 	if deadline := r.deadline(time.Time{}); step.Timer.State == Unarmed && !deadline.IsZero() && !now.Before(deadline) {
 		return []Task{{Kind: Stop}}

@@ -72,14 +72,11 @@ func (r *Record) Fail(i int, failure Failure) error {
 	return nil
 }
 
-// Postpone gives a refused step that [Step.Retries] another turn soon. It ends one that has waited too long, or was stopped meanwhile.
+// Postpone gives an unwritten step that [Step.Retries] another turn soon. If the change was stopped meanwhile, it ends it.
 func (r *Record) Postpone(i int, now time.Time, failure Failure) error {
 	step := &r.Steps[i]
-	if step.State != Applying || !step.Retries {
+	if step.State != Applying && step.State != Cleared || !step.Retries {
 		return ErrMovedOn
-	}
-	if r.outOfPatience(i, now) {
-		return r.Fail(i, Failure{Cause: "I gave up after an hour. " + failure.Cause, Next: failure.Next})
 	}
 	step.State, step.Failure, step.RetryAt = Cleared, failure, now.Add(retryInterval)
 	if r.EndedBy.ID != "" {

@@ -34,8 +34,8 @@ type world struct {
 	audit  []string
 	term   int
 	gone   []string
-	// frozen is the gate's answer in the middle of a write, and refusal the cluster's.
-	frozen, refusal error
+	// barred is the gate's answer before a step and frozen in the middle of its write. refusal is the cluster's.
+	barred, frozen, refusal error
 	// beforeSend and inFlight hold a write up on either side of the fence.
 	beforeSend, inFlight func()
 }
@@ -216,6 +216,12 @@ func (w *world) Gone(_ context.Context, replica string) (bool, error) {
 	return slices.Contains(w.gone, replica), nil
 }
 
+func (w *world) MayBegin(context.Context, change.Record) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.barred
+}
+
 func (w *world) MayWrite(actions.Plan, bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -231,7 +237,6 @@ func (w *world) hear(what string) {
 func (w *world) Wrote(context.Context, change.Record, int)       { w.hear("wrote") }
 func (w *world) Abandoned(context.Context, change.Record, int)   { w.hear("abandoned") }
 func (w *world) NotReverted(context.Context, change.Record, int) { w.hear("not reverted") }
-func (*world) MayBegin(context.Context, change.Record) error     { return nil }
 func (*world) Ready() bool                                       { return true }
 func (*world) Prune(context.Context) error                       { return nil }
 func (*world) Sweep(context.Context) error                       { return nil }

@@ -31,6 +31,7 @@ var tasks = map[change.TaskKind]task{
 	change.Begin:    begin,
 	change.Write:    write,
 	change.Stop:     stop,
+	change.GiveUp:   giveUp,
 	change.HandOver: handOver,
 	change.Announce: announce,
 	change.Remind:   remind,

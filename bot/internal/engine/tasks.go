@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
@@ -22,6 +23,10 @@ func stop(ctx context.Context, d *driver, _ change.Record, _ int) error {
 	return d.job.Save(ctx, func(r *change.Record) error { return r.Stop(change.Person{}) })
 }
 
+func giveUp(ctx context.Context, d *driver, record change.Record, i int) error {
+	return fail(ctx, d, i, problem.New(strings.TrimSpace("I gave up after an hour. "+record.Steps[i].Failure.Cause), "Ask again to go on."))
+}
+
 func remind(ctx context.Context, d *driver, _ change.Record, i int) error {
 	return d.job.Save(ctx, func(r *change.Record) error { return r.Remind(i, d.Clock.Now()) })
 }
@@ -36,6 +41,9 @@ func begin(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	if err == nil {
 		err = checkAbsorbed(checking, d, record.Steps[i])
+	}
+	if err != nil && record.Steps[i].Retries && !problem.IsDeliberate(err) && ctx.Err() == nil {
+		return d.job.Save(ctx, func(r *change.Record) error { return r.Postpone(i, d.Clock.Now(), failureOf(err)) })
 	}
 	if err != nil {
 		return fail(ctx, d, i, err)

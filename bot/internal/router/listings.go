@@ -63,8 +63,7 @@ func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
 func listActive(_ context.Context, c *call, r reading) (view.Message, error) {
 	idle := leftIdle(c.sites)
 	list, err := records(c, r, func(record change.Record) bool {
-		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID] ||
-			record.IsDrain() && record.Unfinished()
+		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID] || record.Draining()
 	})
 	return c.scene().Active(list), err
 }
