@@ -27,7 +27,7 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	overview.Limited = visible(ctx, c.sites, overview.Limited, func(each actions.Autoscaler) actions.Target { return each.Target })
 
 	var err error
-	overview.InForce, err = records(c, r, change.Record.InForce)
+	overview.InForce, err = records(c, r, func(record change.Record) bool { return record.InForce() || record.Draining() })
 	if err != nil {
 		return view.Message{}, err
 	}

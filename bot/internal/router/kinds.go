@@ -1,29 +1,24 @@
 package router
 
 import (
-	"context"
 	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
 // suited returns the reader with the view that fits the read's target, where that is not the verb's usual one.
 func (h reader) suited(read command.Read) reader {
-	var draw func(context.Context, *call, reading) (view.Message, error)
 	switch kind := read.Target.Kind; {
 	case kind.Can(actions.HostsPods) && !command.IsListing(read):
-		return reader{draw: showNode}
+		h.draw = showNode
 	case kind.Can(actions.RunsToEnd) && read.Verb == command.Show:
-		draw = showJob
+		h.draw = showJob
 	case read.Verb == command.Logs && read.Search != nil:
-		draw = searchLogs
-	default:
-		return h
+		h.draw = searchLogs
 	}
-	return reader{draw: draw, shareable: h.shareable}
+	return h
 }
 
 // checkIntegration refuses a request that can only be about a kind which is switched off wherever it could be.

@@ -133,7 +133,9 @@ func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, shared
 	by := markup("")
 	if sharedBy != "" {
 		by = sharedNote(sharedBy)
-	} else if !empty {
+	} else if empty {
+		sheet.buttons(row...)
+	} else {
 		request.Share = true
 		sheet.buttons(append(row, button{label: "Share with the channel", request: request})...)
 		sheet.aside("Sharing reads it again, so it may show newer lines.")

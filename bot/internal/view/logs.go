@@ -31,16 +31,14 @@ func (s Scene) LogMatches(request command.Read, found actions.LogMatches, shared
 	} else {
 		sheet.aside(found.Notes...)
 	}
-	var by, position markup
+	var position markup
 	if len(pages) > 1 {
 		position = markup(fmt.Sprintf("page %d of %d, newest first", current+1, len(pages)))
 	}
-	if sharedBy != "" {
-		by = "shared by " + mention(sharedBy)
-	} else {
+	if sharedBy == "" {
 		sheet.searchButtons(request, found, current, len(pages))
 	}
-	sheet.footer(request.Target, position, by)
+	sheet.footer(request.Target, position, sharedNote(sharedBy))
 	return sheet.message(title + ": " + podsNamed(request))
 }
 

@@ -54,8 +54,9 @@ func (s Scene) Nodes(request command.Read, nodes []actions.Node, unavailable []s
 	return sheet.message(summary)
 }
 
-// Node draws a node's conditions, how full it is, what can be done to it, and a page of its pods.
-func (s Scene) Node(request command.Read, node NodeData) Message {
+// Node draws a node's conditions, how full it is, what can be done to it, and a page of its pods. Shared with the channel, it has
+// a button in place of the pods, since each reader may see others.
+func (s Scene) Node(request command.Read, node NodeData, sharedBy string) Message {
 	sheet, target := s.sheet(), node.Target
 	sheet.line(nodeLine(node.Node))
 	var causes []string
@@ -69,18 +70,27 @@ func (s Scene) Node(request command.Read, node NodeData) Message {
 	if node.Cordoned {
 		cordon = does("Uncordon", target, actions.Cordon{})
 	}
-	sheet.buttons(cordon, does("Drain", target, actions.Drain{}))
+	drain, position := does("Drain", target, actions.Drain{}), markup("")
+	if sharedBy == "" {
+		sheet.buttons(cordon, drain, button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}})
+		position = sheet.podsOnNode(request, node)
+	} else {
+		sheet.buttons(cordon, drain, reads("Pods", command.Pods, target))
+	}
+	sheet.footer(target, position, sharedNote(sharedBy))
+	return sheet.message(target.Name + " " + nodeState(len(node.Faults) == 0, node.Cordoned))
+}
 
+func (s *sheet) podsOnNode(request command.Read, node NodeData) (position markup) {
 	shown, pager, position := page(node.Seen, 4, request)
 	for _, pod := range shown {
-		sheet.line(podLine(pod)+escape(", in "+pod.Target.Namespace), showing(pod.Target))
+		s.line(podLine(pod)+escape(", in "+pod.Target.Namespace), showing(pod.Target))
 	}
 	if hidden := len(node.Load.Pods) - len(node.Seen); hidden > 0 {
-		sheet.aside("It has " + count(hidden, "pod") + " that you may not see.")
+		s.aside("It has " + count(hidden, "pod") + " that you may not see.")
 	}
-	sheet.buttons(pager...)
-	sheet.footer(target, position)
-	return sheet.message(target.Name + " " + nodeState(len(node.Faults) == 0, node.Cordoned))
+	s.buttons(pager...)
+	return position
 }
 
 // fullness sets what pods have requested against what the node has to give.
