@@ -20,22 +20,6 @@ var (
 	courtesies = regexp.MustCompile(`(?i)^(?:(?:hey|hi|hello|ok|okay|please)[\s\pZ,:!]+)+|[\s\pZ,]+(?:please|thanks)[.!]?$`)
 )
 
-// Parse is [ParseLine] for a caller that has no clusters to choose from.
-func Parse(slash, text string) (Request, error) { return withoutClusters(ParseLine(slash, text)) }
-
-// ParseMention is [ParseMentionLine] for a caller that has no clusters to choose from.
-func ParseMention(prefix, text string) (Request, error) {
-	return withoutClusters(ParseMentionLine(prefix, text))
-}
-
-func withoutClusters(line Line, err error) (Request, error) {
-	if err != nil {
-		return nil, err
-	}
-	request, _, err := line.Place(nil)
-	return request, err
-}
-
 // ParseLine reads the text after a slash command, which is named without its slash and prefix. Every
 // error is an [*Error] or an [*actions.Refusal].
 func ParseLine(slash, text string) (Line, error) {

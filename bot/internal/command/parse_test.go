@@ -16,12 +16,32 @@ import (
 )
 
 // parseLine parses a whole line as it is typed in Slack: "/scale web 5" or "@deckhand scale web 5".
-func parseLine(line string) (Request, error) {
-	head, text, _ := strings.Cut(line, " ")
+func parseLine(typed string, clusters ...string) (Request, error) {
+	head, text, _ := strings.Cut(typed, " ")
+	line, err := ParseLine(strings.TrimPrefix(head, "/"), text)
 	if head == "@deckhand" {
-		return ParseMention("", text)
+		line, err = ParseMentionLine("", text)
 	}
-	return Parse(strings.TrimPrefix(head, "/"), text)
+	return placeAmong(clusters, line, err)
+}
+
+// Parse and ParseMention read for a person who has no clusters to choose from.
+func Parse(slash, text string) (Request, error) {
+	line, err := ParseLine(slash, text)
+	return placeAmong(nil, line, err)
+}
+
+func ParseMention(prefix, text string) (Request, error) {
+	line, err := ParseMentionLine(prefix, text)
+	return placeAmong(nil, line, err)
+}
+
+func placeAmong(clusters []string, line Line, err error) (Request, error) {
+	if err != nil {
+		return nil, err
+	}
+	request, _, err := line.Place(clusters)
+	return request, err
 }
 
 // explanation returns what a person is told, and fails on an error that is not written for people.
