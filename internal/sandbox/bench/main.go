@@ -89,10 +89,12 @@ func run(ctx context.Context, only string) error {
 		progress("Measuring: " + each.name)
 		rows, err := l.measure(ctx, each)
 		if err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", each.name, err))
+			progress("Failed: " + err.Error())
+			faults = append(faults, errors.New("not measured: "+each.name))
 			continue
 		}
 		for _, measured := range rows {
+			progress(measured.measure + ": " + measured.result)
 			fmt.Fprintf(&table, "| `%s` %s\n", each.name, measured)
 			if !measured.met {
 				faults = append(faults, errors.New("target missed: "+measured.measure))
@@ -107,5 +109,5 @@ func run(ctx context.Context, only string) error {
 var started = time.Now()
 
 func progress(text string) {
-	fmt.Fprintf(os.Stderr, "%4.0f s  %s…\n", time.Since(started).Seconds(), text)
+	fmt.Fprintf(os.Stderr, "%4.0f s  %s\n", time.Since(started).Seconds(), text)
 }
