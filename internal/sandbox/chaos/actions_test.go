@@ -17,7 +17,7 @@ import (
 
 func (t *turn) restart() {
 	f := t.workload()
-	if _, ok := t.form("/restart "+f.name, f.name, "[Restart]"); ok {
+	if _, ok := t.form("/restart "+f.name+f.where(), f.name, "[Restart]"); ok {
 		t.ask(edit{field: f.with(keyStamp)}, false)
 		t.submit()
 	}
@@ -55,7 +55,14 @@ func (t *turn) drain() {
 	q.brings, q.cleared = keyUID, time.Time{}
 	t.send(q, "drain "+q.name, false)
 	t.answer(q)
-	t.await(q.at, func(m slack.Message) bool { return statusOf(m) == "Done" && q.isSubjectOf(m) })
+	// The pods fit no other node, so the card is not Done before the uncordon.
+	card, ok := t.await(q.at, func(m slack.Message) bool { return q.isSubjectOf(m) && strings.Contains(m.String(), "[Stop]") })
+	if ok && t.chance(30) {
+		t.click(t.seat, card, "Stop")
+	}
+	t.await(q.at, func(m slack.Message) bool {
+		return q.isSubjectOf(m) && strings.Contains(m.String(), "2 of 2 pods evicted")
+	})
 	t.command(edit{t.node, "", "false"}, "uncordon", false)
 }
 

@@ -39,6 +39,9 @@ func (t *turn) answer(q *request) {
 }
 
 func (q *request) isSubjectOf(m slack.Message) bool {
+	if !q.isClusterOf(m) {
+		return false
+	}
 	if q.reason != "" {
 		return strings.Contains(m.String(), q.reason)
 	}

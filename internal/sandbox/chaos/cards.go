@@ -61,6 +61,8 @@ func (l *ledger) faultOfCard(r *record) string {
 		return ""
 	case !r.isNamedIn(card.text):
 		return "its card is about something else"
+	case !strings.Contains(card.text, r.plan.cluster):
+		return "its card does not name its cluster"
 	}
 	hedged := superseded && strings.Contains(card.text, hedge)
 	holds := false
@@ -69,7 +71,13 @@ func (l *ledger) faultOfCard(r *record) string {
 		holds = change == nil || hedged
 	case "Done":
 		ready := r.plan.key != keyReplicas || strings.Contains(card.text, r.plan.to+"/"+r.plan.to+" ready")
-		holds = made && ready && l.writeOf(r, true) == nil
+		// While a record is open it is under watch, so its card has to turn when the count does.
+		undone := r.plan.key == keyReplicas && !r.last().closed && l.valueOf(r.plan.field) != r.plan.to
+		holds = made && ready && !undone && l.writeOf(r, true) == nil
+	case "In force":
+		holds = r.plan.key == keyHold && l.valueOf(r.plan.field) == "true"
+	case "Released", "No longer held":
+		holds = made && l.writtenSince(r.versions[0].revision, r.plan.with(keyHold), "false")
 	case "Replaced", "Overridden", "Deleted":
 		holds = made && superseded
 	case "Paused":
@@ -79,7 +87,7 @@ func (l *ledger) faultOfCard(r *record) string {
 	case "Put back":
 		holds = made && l.writtenSince(since, r.plan.field, r.last().back)
 	case "Ended":
-		holds = made && (r.plan.key == keyFreeze || r.last().back == r.plan.to || l.writtenSince(since, r.plan.field, r.last().back))
+		holds = made && (r.plan.key == keyFreeze || r.plan.key == keyHold || r.last().back == r.plan.to || l.writtenSince(since, r.plan.field, r.last().back))
 	case "Not put back", "Superseded":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:
@@ -93,7 +101,7 @@ func (l *ledger) faultOfCard(r *record) string {
 
 // endings head the card of a change of several targets that is over.
 func endings() []string {
-	return []string{"Done", "Not done", "Partly done", "Cancelled", "Denied", "Expired", "Stopped"}
+	return []string{"Done", "Not done", "Partly done", "Cancelled", "Denied", "Expired", "Stopped", "Failed"}
 }
 
 // needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that another change had set.

@@ -18,8 +18,8 @@ import (
 var (
 	operations = flag.Int("operations", 60, "how many operations to run")
 	seed       = flag.Uint64("seed", 1, "picks the operations and the faults")
-	whole      = flag.Bool("whole", false, "add what is slow to set up: Flux, drains, pauses, a wrong clock and the released binary")
-	without    = flag.String("without", "", "guards to take out of the bot, with commas: precondition, approval, read-back, timer, last-word")
+	whole      = flag.Bool("whole", false, "add what is slow to set up: a second cluster, Flux, drains, pauses, a wrong clock, the released binary")
+	without    = flag.String("without", "", "guards to take out, with commas: precondition, approval, read-back, timer, last-word, standing-hold")
 )
 
 func TestMain(m *testing.M) { kubetest.Main(m) }
@@ -89,7 +89,9 @@ func (r *rig) play(count int) {
 // stands at the timeout.
 func (r *rig) settle() *ledger {
 	for _, each := range r.replicas {
-		each.proxy.Clear()
+		for _, proxy := range each.proxies {
+			proxy.Clear()
+		}
 	}
 	for _, d := range r.desks {
 		for injection, name := range d.lostReplies {
@@ -110,15 +112,23 @@ func (r *rig) settle() *ledger {
 	}
 }
 
-// listActive returns what a person is told is in force.
-func (r *rig) listActive() string {
+// listActive returns every page of what a person is told is in force.
+func (r *rig) listActive() (pages string) {
 	t := &turn{desk: r.desks[0], ctx: r.t.Context(), seat: r.slack.As(slack.Alice, slack.Ops)}
-	for range 10 {
+	turnPage := func() { _, _ = t.seat.Command(t.ctx, "/kube active") }
+	// An earlier fault may still be waiting for an envelope.
+	for unanswered := 0; unanswered < 20; {
 		asked := time.Now()
-		_, _ = t.seat.Command(t.ctx, "/kube active") // An earlier fault may still be waiting for an envelope.
-		if list, ok := t.await(asked, slack.Message.Ephemeral); ok {
-			return list.String()
+		turnPage()
+		page, ok := t.await(asked, slack.Message.Ephemeral)
+		if !ok {
+			unanswered++
+			continue
 		}
+		if pages += page.String() + "\n"; !strings.Contains(page.String(), "[Next]") {
+			return pages
+		}
+		turnPage = func() { _, _ = t.seat.Click(t.ctx, page, "Next") }
 	}
 	r.t.Fatal("/kube active has no answer")
 	return ""
@@ -135,8 +145,9 @@ func (l *ledger) busy(r record) bool {
 
 func (r *rig) figures(l *ledger, took time.Duration) string {
 	var out strings.Builder
-	var writes, outcomes, strays, breaches tally
+	var writes, places, outcomes, strays, breaches tally
 	for _, t := range l.traces {
+		places.add(t.cluster)
 		if t.revert {
 			writes.add("reverts")
 		} else {
@@ -171,7 +182,7 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 	}
 	fmt.Fprintf(&out, "seed %d, %s\n", *seed, took.Round(time.Second))
 	fmt.Fprintf(&out, "operations: %sfaults: %swrites: %soutcomes: %s", &r.operations, &r.faults, &writes, &outcomes)
-	fmt.Fprintf(&out, "cards left behind: %s", &strays)
+	fmt.Fprintf(&out, "the bot's writes by cluster: %scards left behind: %s", &places, &strays)
 	fmt.Fprintf(&out, "takeovers: %d, the slowest %s, or %s across a restart of the API server\n",
 		len(l.takeovers()), slowest[false], slowest[true])
 	fmt.Fprintf(&out, "breaches: %s", &breaches)

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -139,7 +140,11 @@ func (l *ledger) metReleased(r *record) bool {
 // unlistedHolds goes by the objects' labels, not by the records.
 func unlistedHolds(l *ledger) (breaches []string) {
 	for _, w := range l.writes {
-		if w.key == keyHold && w.to == "true" && !l.writtenSince(w.revision, w.field, "") && !strings.Contains(l.listed, w.name) {
+		if w.key != keyHold || w.to != "true" || l.writtenSince(w.revision, w.field, "") {
+			continue
+		}
+		// A row has a title, a line of who and when, and then what still holds.
+		if !regexp.MustCompile(regexp.QuoteMeta(w.name) + `.*\n.*\n.*I hold `).MatchString(l.listed) {
 			breaches = append(breaches, fmt.Sprintf("%s, at revision %d, is not among:\n%s", w.edit, w.revision, l.listed))
 		}
 	}

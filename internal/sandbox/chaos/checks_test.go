@@ -28,7 +28,7 @@ func sound() evidence {
 			stored(28, "applied", "reverting", "b", "1.1"),
 			stored(40, "applied", "reverted", "b", "1.1"),
 		}}},
-		messages: []message{{channel: "ops", ts: "1.1", status: "Put back", text: "Scale web 3 → 5"}},
+		messages: []message{{channel: "ops", ts: "1.1", status: "Put back", text: "Scale web 3 → 5 in home"}},
 		deaths:   map[string]time.Time{"a": second(5)},
 	}
 }
@@ -124,26 +124,31 @@ func TestEachCheckCanFail(t *testing.T) {
 			}
 			e.records, e.writes = append(e.records, twin), append(e.writes, write{web("3", "5"), true, 42, second(42)})
 		}, []int{twice, timed}},
-		"nobody said yes":       {func(e *evidence) { e.requests[0].cleared = time.Time{} }, []int{authorised}},
-		"the yes came after":    {func(e *evidence) { e.requests[0].cleared = second(3) }, []int{authorised}},
-		"someone else asked":    {func(e *evidence) { e.requests[0].person = "bob" }, []int{authorised}},
-		"an untimed change":     {func(e *evidence) { e.requests[0].timed = false }, []int{authorised}},
-		"the record came after": {func(e *evidence) { e.records[0].versions[0].revision = 3 }, []int{recorded, cards}},
-		"a change overwrites":   {func(e *evidence) { e.writes[0].from = "9" }, []int{overwrite}},
-		"a revert overwrites":   {func(e *evidence) { e.writes[1].from = "9" }, []int{overwrite}},
-		"no revert":             {func(e *evidence) { e.writes = e.writes[:1] }, []int{timed, cards}},
-		"left in silence":       {leftAlone, []int{timed}},
-		"left aloud":            {func(e *evidence) { leftAlone(e); tell(e, "I left it as I found it") }, nil},
-		"superseded in silence": {superseded, []int{timed}},
-		"superseded aloud":      {func(e *evidence) { superseded(e); tell(e, "a later change has superseded it") }, nil},
-		"a card is stuck":       {func(e *evidence) { e.messages[0].status = "In progress" }, []int{cards}},
-		"a card denies a write": {func(e *evidence) { e.messages[0].status = "Not done" }, []int{cards}},
-		"a card is out of date": {func(e *evidence) { e.messages[0].status = "Done" }, []int{cards}},
-		"a card is missing":     {func(e *evidence) { e.messages = nil }, []int{cards}},
-		"a stray card":          {addStray, []int{strays}},
-		"a stray with a cause":  {func(e *evidence) { addStray(e); e.unansweredPosts = map[string]int{"ops": 1} }, nil},
-		"a slow takeover":       {func(e *evidence) { e.deaths["a"] = second(-11) }, []int{takeover}},
-		"no takeover":           {func(e *evidence) { e.deaths["b"] = second(50) }, []int{takeover}},
+		"nobody said yes":              {func(e *evidence) { e.requests[0].cleared = time.Time{} }, []int{authorised}},
+		"the yes came after":           {func(e *evidence) { e.requests[0].cleared = second(3) }, []int{authorised}},
+		"someone else asked":           {func(e *evidence) { e.requests[0].person = "bob" }, []int{authorised}},
+		"an untimed change":            {func(e *evidence) { e.requests[0].timed = false }, []int{authorised}},
+		"the record came after":        {func(e *evidence) { e.records[0].versions[0].revision = 3 }, []int{recorded, cards}},
+		"a change overwrites":          {func(e *evidence) { e.writes[0].from = "9" }, []int{overwrite}},
+		"a revert overwrites":          {func(e *evidence) { e.writes[1].from = "9" }, []int{overwrite}},
+		"no revert":                    {func(e *evidence) { e.writes = e.writes[:1] }, []int{timed, cards}},
+		"left in silence":              {leftAlone, []int{timed}},
+		"left aloud":                   {func(e *evidence) { leftAlone(e); tell(e, "I left it as I found it") }, nil},
+		"superseded in silence":        {superseded, []int{timed}},
+		"superseded aloud":             {func(e *evidence) { superseded(e); tell(e, "a later change has superseded it") }, nil},
+		"a card is stuck":              {func(e *evidence) { e.messages[0].status = "In progress" }, []int{cards}},
+		"a card denies a write":        {func(e *evidence) { e.messages[0].status = "Not done" }, []int{cards}},
+		"a card is out of date":        {func(e *evidence) { e.messages[0].status = "Done" }, []int{cards}},
+		"a card names another cluster": {func(e *evidence) { e.messages[0].text = "Scale web 3 → 5 in prod" }, []int{cards}},
+		"a card misses an overwrite": {func(e *evidence) {
+			leftAlone(e)
+			e.requests[0].timed, e.messages[0].status, e.messages[0].text = false, "Done", "Scale web 3 → 5 in home, 5/5 ready"
+		}, []int{cards}},
+		"a card is missing":    {func(e *evidence) { e.messages = nil }, []int{cards}},
+		"a stray card":         {addStray, []int{strays}},
+		"a stray with a cause": {func(e *evidence) { addStray(e); e.unansweredPosts = map[string]int{"ops": 1} }, nil},
+		"a slow takeover":      {func(e *evidence) { e.deaths["a"] = second(-11) }, []int{takeover}},
+		"no takeover":          {func(e *evidence) { e.deaths["b"] = second(50) }, []int{takeover}},
 
 		"taken from the living": {func(e *evidence) { e.deaths = nil }, []int{theft}},
 		"taken from the paused": {func(e *evidence) { e.deaths, e.pauses = nil, map[string][]span{"a": {{second(5), second(26)}}} }, nil},
@@ -153,10 +158,11 @@ func TestEachCheckCanFail(t *testing.T) {
 		"the same, set by a colleague":       {func(e *evidence) { colleagueAwayAndBack(e); neverDies(e) }, []int{equal}},
 		"the same, while nobody could watch": {colleagueAwayAndBack, nil},
 
-		"an unlisted hold":         {held, []int{hold}},
-		"a listed hold":            {func(e *evidence) { held(e); e.listed = "Hold git" }, nil},
-		"a change in a freeze":     {func(e *evidence) { frozen(e, 3) }, []int{freeze}},
-		"a freeze that only began": {func(e *evidence) { frozen(e, 1) }, nil},
+		"an unlisted hold":          {held, []int{hold}},
+		"a listed hold":             {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nI hold Flux off" }, nil},
+		"listed, but not as a hold": {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nHold web\nbob\nI hold Flux off" }, []int{hold}},
+		"a change in a freeze":      {func(e *evidence) { frozen(e, 3) }, []int{freeze}},
+		"a freeze that only began":  {func(e *evidence) { frozen(e, 1) }, nil},
 	} {
 		e := sound()
 		tc.spoil(&e)

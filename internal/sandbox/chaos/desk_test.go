@@ -87,6 +87,7 @@ func (t *turn) ask(e edit, timed bool) *request {
 
 // send types a command, with a reason by which its card and its record are known.
 func (t *turn) send(q *request, command string, mention bool) {
+	command += q.where()
 	if q.timed {
 		command += fmt.Sprintf(" for %ds", cmp.Or(t.seconds, 1+t.dice.IntN(6)))
 	}

@@ -54,7 +54,7 @@ func (r *rig) disasters(operations int) map[int]disaster {
 		}
 	}
 	for n, turn := min(operations*2/3, restartEvery/2), 0; n < operations; n, turn = n+restartEvery, turn+1 {
-		add(n, "API server killed and restarted", func(*replica) error { return r.restartAPIServer(r.clusters[turn%len(r.clusters)]) })
+		add(n, "API server killed and restarted", func(*replica) error { return r.restartAPIServer(turn % len(r.clusters)) })
 	}
 	if !*whole {
 		return schedule
@@ -85,12 +85,12 @@ func (r *rig) strike(d disaster) error {
 }
 
 // trap returns once one of a replica's requests is caught, or none has come for a while.
-func trap(victim *replica, fault sandbox.Fault) *sandbox.Injection {
-	injection := victim.proxy.Inject(fault)
-	for giveUp := time.Now().Add(5 * time.Second); injection.Hits() == 0 && time.Now().Before(giveUp); {
+func trap(victim *replica, fault sandbox.Fault) injections {
+	caught := victim.inject(fault)
+	for giveUp := time.Now().Add(5 * time.Second); !caught.hit() && time.Now().Before(giveUp); {
 		time.Sleep(20 * time.Millisecond)
 	}
-	return injection
+	return caught
 }
 
 // pauseAt stops a replica's process, as a starved or migrated machine would, and lets it go on later.
@@ -106,8 +106,8 @@ func (r *rig) pauseAt(victim *replica, fault sandbox.Fault) error {
 	r.pauses[name] = append(r.pauses[name], span{now, now.Add(pauseLength)})
 	r.resumed.Go(func() {
 		time.Sleep(pauseLength)
-		caught.Lift()
-		victim.proxy.BetweenWrites(func() {})
+		caught.lift()
+		victim.betweenWrites(func() {})
 		if err := syscall.Kill(victim.PID(), syscall.SIGCONT); err != nil {
 			r.t.Error(err)
 		}
@@ -123,8 +123,8 @@ func (r *rig) kill(victim *replica) {
 
 func (r *rig) killAt(victim *replica, fault sandbox.Fault) error {
 	caught := trap(victim, fault)
-	victim.proxy.BetweenWrites(func() { r.kill(victim) })
-	caught.Lift()
+	victim.betweenWrites(func() { r.kill(victim) })
+	caught.lift()
 	return r.start(victim)
 }
 
@@ -140,18 +140,19 @@ func (r *rig) stop(victim *replica) error {
 
 // restartAPIServer lets writes that have reached the server finish first. Killed between storing
 // one and logging it, the server would leave a gap in the evidence.
-func (r *rig) restartAPIServer(kube *place) error {
+func (r *rig) restartAPIServer(cluster int) error {
 	ctx, cancel := context.WithTimeout(r.t.Context(), waitTimeout)
 	defer cancel()
 	r.meddling.Lock()
 	defer r.meddling.Unlock()
 	began := time.Now()
 	for _, each := range r.replicas {
-		each.proxy.Clear()
-		defer each.proxy.Inject(sandbox.Fault{Match: anyWrite, Refuse: http.StatusServiceUnavailable}).Lift()
-		each.proxy.BetweenWrites(func() {})
+		proxy := each.proxies[cluster]
+		proxy.Clear()
+		defer proxy.Inject(sandbox.Fault{Match: anyWrite, Refuse: http.StatusServiceUnavailable}).Lift()
+		proxy.BetweenWrites(func() {})
 	}
-	err := kube.RestartAPIServer(ctx)
+	err := r.clusters[cluster].RestartAPIServer(ctx)
 	r.outages = append(r.outages, span{began, time.Now()})
 	return err
 }

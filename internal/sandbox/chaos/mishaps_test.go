@@ -13,7 +13,11 @@ import (
 // mishap sets up a small fault for whatever comes next, now and then.
 func (d *desk) mishap(dice *rand.Rand) {
 	r := d.rig
-	proxy := r.replicas[dice.IntN(len(r.replicas))].proxy
+	proxies := r.replicas[dice.IntN(len(r.replicas))].proxies
+	proxy := proxies[0]
+	if dice.IntN(100) < remoteShare {
+		proxy = proxies[len(proxies)-1]
+	}
 	loseReply := func(name string, match *regexp.Regexp) {
 		d.lostReplies[proxy.Inject(sandbox.Fault{Match: match, Times: 1, LoseReply: true})] = name
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/node"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
 const (
@@ -84,6 +85,10 @@ func (r *rig) createObjects(suffix string) objects {
 		return o
 	}
 
+	// The same names in both clusters let a write that goes to the wrong one land, and be found.
+	for _, f := range []field{o.web, o.api, o.pay} {
+		r.twins[f.namespace].Apply(r.deployment(f.in(remote), 2, ""))
+	}
 	o.flux, o.node = open("git", keyReplicas), field{home, "", r.open.AddNode("4", "4Gi"), keyCordon}
 	r.inGit = append(r.inGit, r.deployment(o.flux, 2, ""))
 	r.open.Apply(r.deployment(open("edge", keyUID), 2,
@@ -98,4 +103,20 @@ func (r *rig) deployment(object field, replicas int, pod string) string {
 		r.initial[object.with(k)] = value
 	}
 	return fmt.Sprintf(workload, "Deployment", object.name, replicas, pod)
+}
+
+// in returns the field of the same name in a cluster.
+func (f field) in(cluster string) field { return field{cluster, f.namespace, f.name, f.key} }
+
+// where is what a person types to name the field's cluster. The released binary knows no such words, so home goes without saying.
+func (f field) where() string {
+	if f.cluster == home {
+		return ""
+	}
+	return " in " + f.cluster
+}
+
+// isClusterOf reports whether a card or a view speaks of the field's cluster.
+func (f field) isClusterOf(m slack.Message) bool {
+	return strings.Contains(m.String(), remote) == (f.cluster == remote)
 }

@@ -22,7 +22,7 @@ func allOperations() []operation {
 		{"scale by stepper", 8, operators, (*turn).step},
 		{"scale by form", 5, operators, (*turn).scaleByForm},
 		{"scale to zero, confirmed or not", 3, operators, (*turn).scaleToZero},
-		{"scale with approval, given or not", 7, operators, func(t *turn) { t.change(t.pay, false, t.chance(25)) }},
+		{"scale with approval, given or not", 7, operators, func(t *turn) { t.change(t.somewhere(t.pay), false, t.chance(25)) }},
 		{"timed scale", 7, operators, func(t *turn) { t.change(t.workload(), t.chance(30), true) }},
 		{"timed scale, then away and back", 3, operators, (*turn).awayAndBack},
 		{"restart", 3, operators, (*turn).restart},
@@ -46,6 +46,7 @@ func allOperations() []operation {
 		return all
 	}
 	return append(all,
+		operation{"scale in both clusters", 4, operators, (*turn).scaleInBoth},
 		operation{"scale under Flux, held or not", 5, operators, (*turn).scaleUnderFlux},
 		operation{"hold or release", 4, operators, func(t *turn) { t.toggle(t.flux.with(keyHold), "hold", "release") }},
 		operation{"cordon or uncordon", 2, operators, func(t *turn) { t.toggle(t.node, "cordon", "uncordon") }},

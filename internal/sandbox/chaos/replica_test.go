@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,10 +18,11 @@ import (
 // skew is how far one replica's clock is ahead. It is longer than a lease.
 const skew = 16 * time.Second
 
-// replica is a place for one bot process at a time, with its own way to the home cluster's API server.
+// replica is a place for one bot process at a time, with its own way to each API server.
 type replica struct {
 	*sandbox.Bot
-	proxy *sandbox.Proxy
+	// proxies are in the order of the rig's clusters.
+	proxies []*sandbox.Proxy
 	program
 	// upgrade is what a replica of the released binary will run later. Other replicas have none.
 	upgrade *program
@@ -41,7 +43,7 @@ func (r *rig) startReplicas() {
 		r.replicas[1].binary = build(r.t, append(disabled, clockAhead(r.t, skew)...)...)
 		old := r.newReplica(binary)
 		old.upgrade = new(old.program)
-		old.program = program{released.Binary(r.t), r.settings(releasedPolicy, old.settings["KUBECONFIG"])}
+		old.program = program{released.Binary(r.t), r.settings(old.settings["KUBECONFIG"], releasedPolicy)}
 		r.replicas = append(r.replicas, old)
 	}
 	for _, each := range r.replicas {
@@ -50,19 +52,62 @@ func (r *rig) startReplicas() {
 }
 
 func (r *rig) newReplica(binary string) *replica {
-	kubeconfig := filepath.Join(r.t.TempDir(), "kubeconfig")
-	proxy, err := sandbox.StartProxy(r.clusters[0].site.Config, kubeconfig)
-	r.must(err)
-	r.t.Cleanup(proxy.Close)
-	settings := r.settings(policy, kubeconfig)
+	each, dir := &replica{}, r.t.TempDir()
+	for _, place := range r.clusters {
+		proxy, err := sandbox.StartProxy(place.site.Config, filepath.Join(dir, place.name))
+		r.must(err)
+		r.t.Cleanup(proxy.Close)
+		each.proxies = append(each.proxies, proxy)
+	}
+	settings := r.settings(filepath.Join(dir, home), policy)
+	if *whole {
+		var defaults []string
+		for _, d := range r.desks {
+			defaults = append(defaults, d.channel+": "+home)
+		}
+		settings = r.settings(filepath.Join(dir, home), remotePolicy, strings.Join(defaults, ", "))
+		const clusters = "{version: 1, clusters: [{name: %s, kubeconfig: %q, namespaces: [%s], stateNamespace: %s}]}"
+		settings["DECKHAND_CLUSTERS"] = r.writeFile(clusters,
+			remote, filepath.Join(dir, remote), settings["DECKHAND_NAMESPACES"], settings["DECKHAND_STATE_NAMESPACE"])
+	}
 	settings["DECKHAND_INTEGRATIONS"] = "flux,jobs,nodes"
-	return &replica{proxy: proxy, program: program{binary, settings}}
+	each.program = program{binary, settings}
+	return each
+}
+
+// inject puts a fault on the way to every cluster.
+func (p *replica) inject(fault sandbox.Fault) (all injections) {
+	for _, proxy := range p.proxies {
+		all = append(all, proxy.Inject(fault))
+	}
+	return all
+}
+
+// betweenWrites runs f at a moment when no API server has a write of this replica's in hand.
+func (p *replica) betweenWrites(f func()) {
+	for _, proxy := range p.proxies {
+		inner := f
+		f = func() { proxy.BetweenWrites(inner) }
+	}
+	f()
+}
+
+type injections []*sandbox.Injection
+
+func (all injections) hit() bool {
+	return slices.ContainsFunc(all, func(each *sandbox.Injection) bool { return each.Hits() > 0 })
+}
+
+func (all injections) lift() {
+	for _, each := range all {
+		each.Lift()
+	}
 }
 
 // settings are those that the released binary knows too.
-func (r *rig) settings(policy, kubeconfig string) sandbox.Settings {
+func (r *rig) settings(kubeconfig, policy string, more ...any) sandbox.Settings {
 	settings := r.clusters[0].site.Settings()
-	settings.UsePolicy(r.writeFile(policy, r.open.Name, r.guarded.Name))
+	settings.UsePolicy(r.writeFile(policy, append([]any{r.open.Name, r.guarded.Name}, more...)...))
 	settings["KUBECONFIG"], settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = kubeconfig, strconv.Itoa(rateMultiplier)
 	wait := 15 * time.Second
 	if *whole {

@@ -19,8 +19,8 @@ import (
 const (
 	rateMultiplier = 100
 	waitTimeout    = 2 * time.Minute
-	// home is the cluster that the bot's variables describe.
-	home = "sandbox"
+	// home is the cluster that the bot's variables describe, and remote the one that joins it in a whole run.
+	home, remote = "sandbox", "prod-eu"
 )
 
 // releasedPolicy lets Alice and Bob change the first namespace, and the second with each other's
@@ -37,15 +37,23 @@ const policy = releasedPolicy + `  - {people: *both, channels: [any], namespaces
   - {people: *both, channels: [any], nodes: ["*"], actions: [view, cordon, drain]}
 `
 
+// remotePolicy adds the second cluster, and takes the channels' default clusters too.
+const remotePolicy = policy + `  - {people: *both, channels: [any], clusters: [` + remote + `], namespaces: [%[1]s], actions: ["*"]}
+  - {people: *both, channels: [any], clusters: [` + remote + `], namespaces: [%[2]s], actions: ["*"], approval: {approvers: *both}}
+defaultClusters: {%[3]s}
+`
+
 // rig is the world of one run.
 type rig struct {
 	t *testing.T
 	// In guarded, a change needs approval.
 	open, guarded *kubetest.Namespace
-	slack         *slack.Server
-	clusters      []*place
-	replicas      []*replica
-	desks         []*desk
+	// twins are the same two namespaces in the remote cluster, by name.
+	twins    map[string]*kubetest.Namespace
+	slack    *slack.Server
+	clusters []*place
+	replicas []*replica
+	desks    []*desk
 
 	// meddling keeps the API servers up while a colleague changes an object without the bot.
 	meddling sync.RWMutex
@@ -80,6 +88,13 @@ func newRig(t *testing.T, desks int) *rig {
 	r.slack, err = slack.Start(slack.Options{RateMultiplier: rateMultiplier, EventRetries: []time.Duration{0, 2 * time.Second}})
 	r.must(err)
 	t.Cleanup(r.slack.Close)
+	if *whole {
+		second := kubetest.Another(t)
+		r.twins = map[string]*kubetest.Namespace{}
+		for _, name := range []string{r.open.Name, r.guarded.Name} {
+			r.twins[name] = second.Namespace(t, name)
+		}
+	}
 	for i := range desks {
 		r.desks = append(r.desks, newDesk(r, i))
 	}
@@ -89,6 +104,9 @@ func newRig(t *testing.T, desks int) *rig {
 		r.open.WaitReady("deployment", r.desks[0].flux.name)
 	}
 	r.install(home, r.open.Cluster)
+	if *whole {
+		r.install(remote, r.twins[r.open.Name].Cluster)
+	}
 	r.startReplicas()
 	return r
 }

@@ -11,7 +11,18 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
-func (t *turn) workload() field { return []field{t.web, t.api}[t.dice.IntN(2)] }
+// remoteShare is the percentage of scales and restarts that go to the remote cluster, if there is one.
+const remoteShare = 30
+
+func (t *turn) workload() field { return t.somewhere([]field{t.web, t.api}[t.dice.IntN(2)]) }
+
+// somewhere draws the cluster, for an object that each has.
+func (t *turn) somewhere(f field) field {
+	if *whole && t.chance(remoteShare) {
+		return f.in(remote)
+	}
+	return f
+}
 
 // change types a new count, maximum or size, by slash command or by mention.
 func (t *turn) change(f field, mention, timed bool) { t.changeTo(f, t.value(f), mention, timed) }
@@ -32,6 +43,29 @@ func (t *turn) changeTo(f field, to string, mention, timed bool) {
 func (t *turn) scaleToZero() { t.changeTo(t.workload(), "0", false, false) }
 
 func (t *turn) scaleUnderFlux() { t.change(t.flux, false, t.chance(60)) }
+
+// scaleInBoth gives one yes to a scale in each cluster.
+func (t *turn) scaleInBoth() {
+	f, timed := t.workload().in(home), t.chance(40)
+	to := t.value(f)
+	t.ask(edit{f.in(remote), "", to}, timed)
+	t.send(t.ask(edit{f, "", to}, timed), fmt.Sprintf("scale %s %s in %s,%s", f.name, to, home, remote), false)
+	both := t.requests[len(t.requests)-2:]
+	both[0].reason, both[0].cleared, both[1].cleared = both[1].reason, time.Time{}, time.Time{}
+	question, ok := t.await(t.began, func(m slack.Message) bool { return strings.Contains(m.String(), "Please confirm, in ") })
+	if !ok {
+		return
+	}
+	if t.chance(30) {
+		t.meddle(t.somewhere(f))
+	}
+	if t.chance(20) {
+		t.click(t.seat, question, "Cancel")
+		return
+	}
+	both[0].cleared, both[1].cleared = time.Now(), time.Now()
+	t.click(t.seat, question, "Confirm")
+}
 
 // awayAndBack leaves a timer with the very value that it set, which is no longer its to put back.
 func (t *turn) awayAndBack() {
@@ -56,11 +90,11 @@ var stepperCount = regexp.MustCompile(`\[(\d+)\] \[\+\]`)
 func (t *turn) step() {
 	f := t.workload()
 	hasSteppers := func(m slack.Message) bool {
-		return strings.Contains(m.String(), f.name) && stepperCount.MatchString(m.String())
+		return strings.Contains(m.String(), f.name) && f.isClusterOf(m) && stepperCount.MatchString(m.String())
 	}
 	cards := slices.DeleteFunc(t.seat.Messages(), func(m slack.Message) bool { return m.Ephemeral() || !hasSteppers(m) })
 	if len(cards) == 0 || t.chance(40) && (t.person == slack.Alice || t.person == slack.Bob) {
-		_, _ = t.seat.Command(t.ctx, "/kube show "+f.name)
+		_, _ = t.seat.Command(t.ctx, "/kube show "+f.name+f.where())
 		view, ok := t.await(t.began, hasSteppers)
 		if !ok {
 			return
@@ -82,7 +116,7 @@ var formCount = regexp.MustCompile(`has (\d+) replica`)
 
 func (t *turn) scaleByForm() {
 	f := t.workload()
-	modal, ok := t.form("/scale "+f.name, f.name, " has ", "Replicas")
+	modal, ok := t.form("/scale "+f.name+f.where(), f.name, " has ", "Replicas")
 	to := t.value(f)
 	if !ok || t.seat.Fill(t.ctx, "Replicas", to) != nil {
 		return

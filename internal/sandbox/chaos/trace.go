@@ -112,3 +112,13 @@ func (l *ledger) writtenSince(revision int64, f field, value string) bool {
 		return w.revision > revision && w.field == f && w.to == cmp.Or(value, w.to)
 	})
 }
+
+// valueOf returns what was last written to a field.
+func (l *ledger) valueOf(f field) string {
+	for _, w := range slices.Backward(l.writes) {
+		if w.field == f {
+			return w.to
+		}
+	}
+	return ""
+}
