@@ -110,8 +110,22 @@ func (c *Cluster) followRemoval(ctx context.Context, watch Watch, next *Successi
 			return podProgress("the pod is terminating", s.pod, s), false
 		})
 	}
-	what := watched{target: next.Owner, ownPods: true, failedCreates: true}
-	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) { return next.judge(removed, watch.Receipt, s), false })
+	what := watched{target: next.Owner, ownPods: true, failedCreates: true, lingers: true, targetOnlyOnceDone: true}
+	check := doneCheck{receipt: watch.Receipt, brought: func(pod *corev1.Pod) bool {
+		return pod.UID != removed.UID && next.replaces(removed, pod)
+	}}
+	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) {
+		switch {
+		case s.workload == nil && s.last.State == Done:
+			return s.last, true
+		case s.workload != nil && check.stillDone(s):
+			return s.last, false
+		}
+		if cause := crashLoop(s, check.brought); cause != "" && s.workload != nil {
+			return Progress{State: Stalled, Summary: "its replacement keeps crashing", Cause: cause}, false
+		}
+		return next.judge(removed, watch.Receipt, s), false
+	})
 }
 
 func (n *Succession) judge(removed Target, receipt Receipt, s snapshot) Progress {

@@ -143,9 +143,14 @@ func (f *resizeFollower) judgePod(part PodResize, pod *corev1.Pod, now snapshot)
 	if line, known := f.unwritten[part.Name]; known && outcome.Unwritten {
 		outcome.PodProgress = line
 	}
-	// What happens to a pod after it had its size, such as a crash or another resize, does not undo that.
+	hasSize := outcome.State != Deleted && part.arrived(sizes.Desired(pod, f.resize.Container))
+	onProbation := !f.resize.Back && (now.now.Sub(f.written) < probation || now.last.State == Stalled)
+	if hasSize && onProbation && outcome.blocker == notBlocked && podhealth.CrashesAtNewSize(pod, f.resize.Container, now.now) {
+		return podOutcome{PodProgress: PodProgress{Name: part.Name, State: Stalled, Detail: "resized, but not well: " + now.examine(pod).Cause}}
+	}
+	// What else happens to a pod after it had its size, such as one crash or another resize, does not undo that.
 	i := slices.IndexFunc(now.last.Pods, func(line PodProgress) bool { return line.Name == part.Name && line.State == Done })
-	if i >= 0 && outcome.State != Deleted && outcome.State != Done && part.arrived(sizes.Desired(pod, f.resize.Container)) {
+	if i >= 0 && hasSize && outcome.State != Done {
 		return podOutcome{PodProgress: now.last.Pods[i]}
 	}
 	return outcome

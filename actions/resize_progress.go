@@ -46,18 +46,18 @@ func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Ti
 		return outcome(Deleted, notBlocked, "gone")
 	}
 	fields := sizes.FieldsIn(p.To)
-	switch desired, ownDoing := sizes.Desired(pod, container), lastResizer(pod) == "“"+fieldManager+"”"; {
+	switch desired, ownDoing := sizes.Desired(pod, container), lastResizer(pod) == fieldManager; {
 	case p.arrived(desired):
 	case !p.untouched(desired) && ownDoing:
 		return outcome(Replaced, notBlocked, "resized again, to "+sizes.DescribeFields(desired, fields))
 	case !p.untouched(desired):
-		return outcome(Replaced, notBlocked, "changed by "+lastResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
+		return outcome(Replaced, notBlocked, "changed by "+describeResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
 	case pod.Generation == p.Generation:
 		return podOutcome{unwrittenPod(p.Name, "still at "+sizes.DescribeFields(desired, fields)), blockedUnwritten}
 	case ownDoing:
 		return outcome(Replaced, notBlocked, "taken back to "+sizes.DescribeFields(desired, fields))
 	default:
-		return outcome(PutBack, notBlocked, "put back by "+lastResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
+		return outcome(PutBack, notBlocked, "put back by "+describeResizer(pod)+" to "+sizes.DescribeFields(desired, fields))
 	}
 
 	status, applied := podhealth.Status(pod, container), sizes.Applied(pod, container)
@@ -100,7 +100,14 @@ func (p PodResize) judge(pod *corev1.Pod, container string, written, now time.Ti
 	return outcome(Working, notBlocked, "waiting for the node"+gap)
 }
 
-// lastResizer names the field manager that resized the pod last. Times are in whole seconds, so a
+func describeResizer(pod *corev1.Pod) string {
+	if manager := lastResizer(pod); manager != "" {
+		return "“" + manager + "”"
+	}
+	return "someone else"
+}
+
+// lastResizer returns the field manager that resized the pod last, or nothing. Times are in whole seconds, so a
 // tie goes to the manager that is not this one.
 func lastResizer(pod *corev1.Pod) string {
 	var last *metav1.ManagedFieldsEntry
@@ -113,9 +120,9 @@ func lastResizer(pod *corev1.Pod) string {
 		}
 	}
 	if last == nil {
-		return "someone else"
+		return ""
 	}
-	return "“" + last.Manager + "”"
+	return last.Manager
 }
 
 // summariseResize gives the state of the pods that are furthest from done. Pods that are gone do

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -18,8 +19,9 @@ import (
 const (
 	// provenAfter is how long a revision has to stay in place to be presumed good. It is a Deployment's default progress deadline.
 	provenAfter = 10 * time.Minute
-	// recentChange is how long before a trouble a change may lie, to be worth naming.
-	recentChange = time.Hour
+	// RecentChange is how long before a trouble a change may lie, to be worth naming beside a [Diagnosis].
+	RecentChange = time.Hour
+	justBefore   = 2 * time.Minute
 )
 
 // made reports whether the pod is of this revision, whose name is, or ends in, the hash that its pods are labelled with.
@@ -69,8 +71,10 @@ func lastServed(s snapshot, revisions []storedRevision) (goal storedRevision, wh
 	return storedRevision{}, "", false
 }
 
-// describeLastChange says what the present revision changed, and who wrote it, if that was shortly before a trouble that began at since.
-func describeLastChange(w *workload, revisions []storedRevision, since time.Time) string {
+// describeLastChange says what the present revision changed, who wrote it, and how that lies to a trouble that began at since. It says
+// nothing of a revision that came long before. Since is zero where it is not known.
+func describeLastChange(s snapshot, revisions []storedRevision, since time.Time) string {
+	w := s.workload
 	if len(revisions) < 2 || revisions[0].digest != podspec.Digest(w.template) {
 		return ""
 	}
@@ -82,15 +86,28 @@ func describeLastChange(w *workload, revisions []storedRevision, since time.Time
 			at, by = written, ", by "+owners.DescribeManager(writers[0].Manager)
 		}
 	}
-	if since.IsZero() || since.Sub(at) > recentChange {
+	var lead string
+	switch gap := cmp.Or(since, s.now).Sub(at); {
+	case gap > RecentChange:
 		return ""
+	case since.IsZero():
+		lead = fmt.Sprintf("Revision %d came %s ago", present.number, duration.HumanDuration(gap))
+	case gap < -reactionTime:
+		lead = fmt.Sprintf("The trouble is older than revision %d, which came %s later", present.number, duration.HumanDuration(-gap))
+	case gap < justBefore:
+		lead = fmt.Sprintf("Just before came revision %d", present.number)
+	default:
+		lead = fmt.Sprintf("Revision %d came %s before", present.number, duration.HumanDuration(gap))
 	}
 	var edits []string
 	for _, edit := range podspec.Edits(before.template, present.template) {
 		edits = append(edits, edit.Field+" "+edit.From+" → "+edit.To)
 	}
+	if podspec.SameButForRestart(before.template, present.template) {
+		edits = []string{"a restart"}
+	}
 	if present.changeCause != "" {
 		by += " (" + phrase.Shorten(present.changeCause, phrase.MaxQuote/4) + ")"
 	}
-	return phrase.WithDetail(fmt.Sprintf("Just before came revision %d%s", present.number, by), phrase.ListSome(edits))
+	return phrase.WithDetail(lead+by, phrase.ListSome(edits))
 }

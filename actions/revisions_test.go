@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -57,5 +58,30 @@ func TestLastServed(t *testing.T) {
 		if ok != (test.want != "") || ok && goal.name != "web-"+test.want {
 			t.Errorf("%s: got %q, %t; want %q", name, goal.name, ok, test.want)
 		}
+	}
+}
+
+func TestTheLastChangeIsPlacedBesideTheTrouble(t *testing.T) {
+	t.Parallel()
+	now := time.Now()
+	came := now.Add(-30 * time.Minute)
+	revision := func(number int64, image string, created time.Time) storedRevision {
+		template := &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: image}}}}
+		return newStoredRevision(&metav1.ObjectMeta{CreationTimestamp: metav1.NewTime(created)}, number, template)
+	}
+	revisions := []storedRevision{revision(2, "app:2", came), revision(1, "app:1", came.Add(-time.Hour))}
+	s := snapshot{now: now, workload: &workload{apiObject: &appsv1.Deployment{}, template: revisions[0].template}}
+	for since, want := range map[time.Time]string{
+		came.Add(time.Second):       "Just before came revision 2: ",
+		came.Add(20 * time.Minute):  "Revision 2 came 20m before: ",
+		came.Add(-10 * time.Minute): "The trouble is older than revision 2, which came 10m later: ",
+		{}:                          "Revision 2 came 30m ago: ",
+	} {
+		if got := describeLastChange(s, revisions, since); !strings.HasPrefix(got, want) || !strings.Contains(got, "app:1 → app:2") {
+			t.Errorf("got %q, want %q and the images", got, want)
+		}
+	}
+	if got := describeLastChange(s, revisions, came.Add(2*time.Hour)); got != "" {
+		t.Errorf("a revision that served for two hours is named: %q", got)
 	}
 }

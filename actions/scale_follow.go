@@ -17,9 +17,9 @@ import (
 func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	scalers := scaleWitness{cluster: c, watch: watch}
 	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true, targetOnlyOnceDone: true}
-	added := func(pod *corev1.Pod) bool {
+	check := doneCheck{receipt: watch.Receipt, brought: func(pod *corev1.Pod) bool {
 		return !pod.CreationTimestamp.Time.Before(watch.Receipt.At.Truncate(time.Second))
-	}
+	}}
 	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:
@@ -32,7 +32,7 @@ func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 			progress := s.judgeOverride(now, holders)
 			progress.Overwritten = true
 			return progress, true
-		case now.last.State == Done && (!watch.Receipt.onProbation(now) || crashLoop(now, added) == ""):
+		case check.stillDone(now):
 			return now.last, false // What else befalls the pods is not this change's doing.
 		}
 		return s.judgePods(now, watch.Receipt), false

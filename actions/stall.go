@@ -10,6 +10,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 // reactionTime is how long controllers get to act on a write, before what was already wrong is
@@ -40,6 +41,23 @@ func crashLoop(now snapshot, matters func(*corev1.Pod) bool) string {
 		}
 	}
 	return cause
+}
+
+// doneCheck decides whether a change that was Done still is, by the pods that it brought.
+type doneCheck struct {
+	receipt Receipt
+	brought func(*corev1.Pod) bool
+	// template is the workload's when the change was found Done. The pods of a later rollout are not the change's doing.
+	template string
+}
+
+// stillDone has to be given every snapshot that has the workload, those before the change is Done too.
+func (d *doneCheck) stillDone(now snapshot) bool {
+	done := now.last.State == Done
+	if !done || d.template == "" {
+		d.template = podspec.Digest(now.workload.template)
+	}
+	return done && (!d.receipt.onProbation(now) || crashLoop(now, d.brought) == "" || podspec.Digest(now.workload.template) != d.template)
 }
 
 func workloadDeleted(target Target) Progress {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,6 +29,8 @@ type Diagnosis struct {
 	Evidence []string
 	// Since is the earliest sign of the trouble that the cluster still has, or zero.
 	Since time.Time
+	// Workload is the one that was diagnosed, or that owns the pod that was. It is nil for anything else.
+	Workload *Target
 	// Pod is the one to look at, if there is one. Crashed is set if its previous log would help, and
 	// NeverRan if it has no log at all.
 	Pod               *Target
@@ -92,17 +95,19 @@ func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 		refused = c.whyNoPods(ctx, s)
 	}
 	var d Diagnosis
+	// A pod's diagnosis weighs the last revision itself, and never names it for a fault of the nodes.
+	aboutPod := false
 	count := fmt.Sprintf("%d/%d pods are ready", ready, w.replicas)
 	switch {
 	case len(s.pods) > 0 && podhealth.Examine(s.pods[0], s.now).Kind != podhealth.None:
-		d = c.diagnosePod(ctx, s.pods[0], s)
+		d, aboutPod = c.diagnosePod(ctx, s.pods[0], s), true
 		if refused != "" {
 			d.Evidence = append(d.Evidence, refused)
 		}
 	case refused != "":
-		d.Cause = refused
+		d.Cause, d.Since = refused, refusedSince(s)
 	case active > ready:
-		d = c.diagnosePod(ctx, s.pods[0], s)
+		d, aboutPod = c.diagnosePod(ctx, s.pods[0], s), true
 	case ready < w.replicas:
 		d.Cause = "Some pods have not been created yet, and Kubernetes has given no reason."
 	case rollout.Assess(w.apiObject).Phase == rollout.Manual:
@@ -113,6 +118,10 @@ func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 		d = c.diagnoseServing(ctx, "Nothing is wrong: "+count+".", w.target, s.pods, metav1.ListOptions{LabelSelector: w.selector})
 	}
 	c.weighAutoscalers(ctx, w, &d)
+	d.Workload = &w.target
+	if !d.Healthy && !aboutPod {
+		c.noteLastChange(ctx, s, &d)
+	}
 	if !d.Healthy {
 		if ready >= w.replicas && active > ready {
 			count += fmt.Sprintf(", beside %d not ready", active-ready)
@@ -155,6 +164,18 @@ func (c *Cluster) whyNoPods(ctx context.Context, s snapshot) string {
 		s.failedCreates, _ = c.lastEvents(ctx, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
 	}
 	return creationFailure(s, Receipt{})
+}
+
+// refusedSince returns when a ReplicaSet was first refused a pod, or zero.
+func refusedSince(s snapshot) time.Time {
+	for _, set := range s.replicaSets {
+		for _, condition := range set.Status.Conditions {
+			if condition.Type == appsv1.ReplicaSetReplicaFailure && condition.Status == corev1.ConditionTrue {
+				return condition.LastTransitionTime.Time
+			}
+		}
+	}
+	return time.Time{}
 }
 
 // weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.

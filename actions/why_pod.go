@@ -36,7 +36,11 @@ func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) 
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	return c.diagnosePod(ctx, pod, s), nil
+	d := c.diagnosePod(ctx, pod, s)
+	if owner != nil {
+		d.Workload = &owner.target
+	}
+	return d, nil
 }
 
 // diagnoseServing looks for the troubles of pods that are ready, worst first, which the selection matches. If there are none, the cause
@@ -70,7 +74,8 @@ func (c *Cluster) diagnoseServing(
 	} else if limited {
 		d.Evidence = append(d.Evidence, "Not checked: CPU use against its limit, as no metrics API gave it.")
 	}
-	if d.noteLastExit(pods[0], ""); d.Crashed {
+	d.noteLastExit(pods[0], "")
+	if d.Crashed {
 		d.Pod = new(c.podTarget(pods[0]))
 	}
 	return d

@@ -95,7 +95,7 @@ func (c *Cluster) blameRevision(ctx context.Context, s snapshot, d *Diagnosis) {
 	if err != nil {
 		return // The diagnosis stands without them.
 	}
-	if change := describeLastChange(w, revisions, d.Since); change != "" {
+	if change := describeLastChange(s, revisions, d.Since); change != "" {
 		d.Evidence = append(d.Evidence, change)
 	}
 	goal, why, ok := lastServed(s, revisions)
@@ -104,6 +104,17 @@ func (c *Cluster) blameRevision(ctx context.Context, s snapshot, d *Diagnosis) {
 	}
 	d.Evidence = append(d.Evidence, why)
 	d.Offers = append(d.Offers, Rollback{Revision: goal.number, From: podspec.Digest(w.template)}.offer(w.target))
+}
+
+// noteLastChange says what the present revision changed, beside a trouble that may or may not come from it.
+func (c *Cluster) noteLastChange(ctx context.Context, s snapshot, d *Diagnosis) {
+	if !s.workload.target.Kind.Can(HasRevisions) {
+		return
+	}
+	revisions, _ := c.revisionsOf(ctx, s.workload) // The diagnosis stands without them.
+	if change := describeLastChange(s, revisions, d.Since); change != "" {
+		d.Evidence = append(d.Evidence, change)
+	}
 }
 
 // sizeRemedies offers more of the resource that the container lacks, to a target that has these pods. The limit is doubled in one tap if

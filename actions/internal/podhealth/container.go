@@ -126,6 +126,13 @@ func isMeantToLast(pod *corev1.Pod, container string) bool {
 	return !podspec.RunsOnce(pod, container) && cmp.Or(pod.Spec.RestartPolicy, corev1.RestartPolicyAlways) == corev1.RestartPolicyAlways
 }
 
+// CrashesAtNewSize reports whether the container keeps crashing, in runs that began after the pod's last resize.
+func CrashesAtNewSize(pod *corev1.Pod, container string, now time.Time) bool {
+	found, exit := Examine(pod, now), LastExit(Status(pod, container))
+	crashes := found.Stuck && found.Container == container && (found.Kind == Crash || found.Kind == OutOfMemory)
+	return crashes && exit != nil && !resizedSince(pod, exit.StartedAt.Time)
+}
+
 // resizedSince reports whether the pod was resized at that time or later. A resize may have ended a run, or cured what did.
 func resizedSince(pod *corev1.Pod, since time.Time) bool {
 	return slices.ContainsFunc(pod.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {

@@ -35,7 +35,12 @@ func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error
 		entries = append(entries, at.Catalog.List(listingQuery(at, r))...)
 	}
 	entries = troubledFirst(visible(ctx, c.sites, entries, entryTarget), func(entry catalog.Entry) bool { return entry.Healthy })
-	return c.scene().List(r.Read, entries, unlistable(c.sites), r.stepping), nil
+	scene := c.scene()
+	var troubled []actions.Target
+	if inFlight := r.stepping.Change.Action != nil && !r.stepping.Done; !inFlight {
+		troubled = troubledRows(ctx, c.sites, scene.ListRows(r.Read, entries))
+	}
+	return scene.List(r.Read, entries, unlistable(c.sites), r.stepping, troubled...), nil
 }
 
 func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -76,8 +81,10 @@ func records(c *call, r reading, keep func(change.Record) bool) (view.Records, e
 	for _, at := range c.sites.admitted {
 		switch {
 		case at.Journal.Ready():
+			about := append(autoscalersOf(at, r.Target), r.Target)
 			list.Records = append(list.Records, at.Journal.Matching(func(record change.Record) bool {
-				return keep(record) && concerns(record, r.Target) && at.who.SeesRecord(record)
+				isAbout := func(target actions.Target) bool { return concerns(record, target) }
+				return keep(record) && slices.ContainsFunc(about, isAbout) && at.who.SeesRecord(record)
 			})...)
 		case c.sites.only() != nil:
 			return list, problem.NoJournal(nil)

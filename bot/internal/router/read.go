@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
@@ -113,21 +112,6 @@ func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error)
 		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
 	}
 	return c.scene().Workload(workload, hiddenTrouble(ctx, c, workload), timers, r.stepping), err
-}
-
-// hiddenTrouble says what is wrong with a workload whose counts look right, such as a pod that is ready between its crashes.
-func hiddenTrouble(ctx context.Context, c *call, workload actions.Workload) string {
-	const patience = 3 * time.Second
-	if workload.Replicas == 0 || min(workload.Ready, workload.Updated) < workload.Replicas || workload.Old > 0 {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	diagnosis, err := c.site.Actions.Why(ctx, workload.Target)
-	if err != nil || diagnosis.Healthy {
-		return "" // The counts stand without it.
-	}
-	return diagnosis.Cause
 }
 
 // timersOn lists the timed changes and the holds that are in force on one object.

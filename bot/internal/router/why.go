@@ -19,13 +19,13 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 	if err != nil {
 		return view.Message{}, err
 	}
-	scene := c.scene()
+	scene, writes := c.scene(), writesBefore(c, r.Target, diagnosis)
 	if r.sharedBy == "" {
-		return scene.Why(r.Target, diagnosis, view.Audience{LastWords: lastWords(ctx, c, diagnosis)}), nil
+		return scene.Why(r.Target, diagnosis, view.Audience{LastWords: lastWords(ctx, c, diagnosis)}, writes...), nil
 	}
 	// Other responders may have rights that the asker lacks, and each tap is judged when it comes.
 	scene.Can, scene.Place.Started = c.router.Fleet.Scene(c.site.Cluster).Can, true
-	return scene.Why(r.Target, diagnosis, view.Audience{SharedBy: r.sharedBy}), nil
+	return scene.Why(r.Target, diagnosis, view.Audience{SharedBy: r.sharedBy}, writes...), nil
 }
 
 // lastWords returns the log of the pod that is unwell, if the caller may read it and it comes quickly.

@@ -5,6 +5,7 @@ import "github.com/deckhand-bot/deckhand/bot/internal/change"
 // AuditLine is one entry of a record's trail, for the audit channel.
 func (s Scene) AuditLine(record change.Record, entry change.Entry) Message {
 	step, asker, by := record.Steps[entry.Step], byline(record.Asker), byline(entry.By)
+	asked := join(" ", "asked by "+asker, durationNote(record.Timer()))
 	plan, outcome, who := record.Plan(), "", markup("")
 	switch entry.Kind {
 	case change.EntryWritten:
@@ -16,13 +17,13 @@ func (s Scene) AuditLine(record change.Record, entry change.Entry) Message {
 			who += ", brought forward by " + by
 		}
 	case change.EntryExtended:
-		outcome, who = "Extended", "extended by "+by+" until "+when(entry.Until)+" · asked by "+asker
+		outcome, who = "Extended", "extended by "+by+" until "+when(entry.Until)+" · "+asked
 	case change.EntryDenied:
-		outcome, who = "Denied", "denied by "+by+" · asked by "+asker
+		outcome, who = "Denied", "denied by "+by+" · "+asked
 	case change.EntryKept:
-		outcome, who = "Kept", "kept by "+by+" · asked by "+asker
+		outcome, who = "Kept", "kept by "+by+" · "+asked
 	case change.EntryLifted:
-		outcome, who = "Lifted", "lifted by "+by+" · asked by "+asker
+		outcome, who = "Lifted", "lifted by "+by+" · "+asked
 	}
 	sheet, title := s.sheet(), join(": ", outcome, Title(plan))
 	sheet.say(title)

@@ -182,6 +182,9 @@ func (s *sheet) applied(record change.Record, whole change.Step) {
 	if (!overwritten || whole.Progress.State != actions.Done || record.Outline != nil) && !holdOutdates(record, whole) {
 		s.progress(whole.Progress, rowNoun(record))
 	}
+	if state := whole.Progress.State; whole.Followed && !overwritten && (state == actions.Stalled || state == actions.Paused) {
+		s.aside("I have stopped watching, so this may have changed since.")
+	}
 	// With no confirmation, this is the one chance to hear that the service will be down.
 	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
 		s.warnings(whole.Plan.Warnings)

@@ -7,6 +7,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
@@ -17,14 +18,21 @@ type Audience struct {
 	LastWords string
 }
 
-// Why draws a diagnosis, with the button that helps first.
-func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience Audience) Message {
+// PastWrite is a step that the bot has applied, with who asked for it.
+type PastWrite struct {
+	By   change.Person
+	Step change.Step
+}
+
+// Why draws a diagnosis, with the button that helps first. Writes are those that may bear on it, newest first.
+func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience Audience, writes ...PastWrite) Message {
 	sheet := s.sheet()
 	sheet.say(string(health(diagnosis.Healthy)) + " " + diagnosis.Cause)
 	if !diagnosis.Since.IsZero() {
 		sheet.note("First sign: " + when(diagnosis.Since))
 	}
 	sheet.aside(diagnosis.Evidence...)
+	sheet.pastWrites(writes)
 	share := button{}
 	if audience.SharedBy == "" {
 		share = button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}}
@@ -50,6 +58,17 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience 
 	sheet.links(target)
 	sheet.footer(target, sharedNote(audience.SharedBy))
 	return sheet.message(diagnosis.Cause)
+}
+
+func (s *sheet) pastWrites(writes []PastWrite) {
+	const mostLines = 2
+	for _, write := range writes[:min(len(writes), mostLines)] {
+		at := when(write.Step.Receipt.At)
+		if write.Step.Timer.State == change.Reverted {
+			at = "put back " + at
+		}
+		s.note("Through me: "+escape(Title(write.Step.Plan)), byline(write.By), at)
+	}
 }
 
 func (s *sheet) lastWords(log string) {
@@ -124,7 +143,11 @@ func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, shared
 	if empty {
 		sheet.say(ifEmpty)
 	}
-	sheet.verbatim(lastLines(text, maxText))
+	shown := lastLines(text, maxText)
+	sheet.verbatim(shown)
+	if dropped := strings.Count(strings.TrimRight(text, "\n"), "\n") - strings.Count(shown, "\n"); dropped > 0 {
+		sheet.aside("Left out for lack of room: " + count(dropped, "earlier line") + ".")
+	}
 	var row []button
 	for _, each := range more {
 		sheet.aside(each.note)

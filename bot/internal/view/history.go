@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
@@ -82,13 +83,16 @@ func decisionNotes(record change.Record) []markup {
 			notes = append(notes, what+" by "+byline(who))
 		}
 	}
-	var extender change.Person
+	const mostExtenders = 5
+	var extenders []markup
 	for _, entry := range record.Trail {
-		if entry.Kind == change.EntryExtended {
-			extender = entry.By
+		if entry.Kind == change.EntryExtended && !slices.Contains(extenders, byline(entry.By)) {
+			extenders = append(extenders, byline(entry.By))
 		}
 	}
-	note("extended", extender)
+	if len(extenders) > 0 {
+		notes = append(notes, "extended by "+join(", ", extenders[max(0, len(extenders)-mostExtenders):]...))
+	}
 	switch timer := record.Timer(); {
 	case record.State() == change.Denied:
 		note("denied", record.EndedBy)

@@ -19,28 +19,25 @@ const (
 	rowKeyLength = 8
 )
 
-// List draws a page of workloads. Unavailable are the namespaces that could not be listed.
-func (s Scene) List(request command.Read, entries []catalog.Entry, unavailable []string, step Stepping) Message {
+// List draws a page of workloads. Unavailable are the namespaces that could not be listed. Troubled are those of its [Scene.ListRows]
+// that are not well though their counts are right.
+func (s Scene) List(
+	request command.Read, entries []catalog.Entry, unavailable []string, step Stepping, troubled ...actions.Target,
+) Message {
 	summary := count(len(entries), "workload")
 	if request.Filter != "" {
 		summary += " matching " + request.Filter
 	}
-	if unhealthy := len(unwell(entries)); unhealthy > 0 {
+	if unhealthy := len(unwell(entries)) + len(troubled); unhealthy > 0 {
 		summary += fmt.Sprintf(", %d unhealthy", unhealthy)
 	}
-	kept := strings.Fields(request.Rows)
-	request.Rows = ""
-	pages, pager, position := page(s.listPages(request, entries), 1, request)
-	rows := pages[0]
-	if len(kept) > 0 {
-		rows = rowsOf(kept[:min(len(kept), listRows)], entries)
-	}
+	rows, pager, position := s.listPage(request, entries)
 	request.Rows = rowKeys(rows)
 
 	sheet := s.sheet()
 	sheet.line(bold(summary))
 	for _, entry := range rows {
-		sheet.listRow(entry, request, step)
+		sheet.listRow(entry, slices.Contains(troubled, entry.Target), request, step)
 	}
 	sheet.unavailable(unavailable)
 	sheet.buttons(pager...)
@@ -48,11 +45,28 @@ func (s Scene) List(request command.Read, entries []catalog.Entry, unavailable [
 	return sheet.message(summary)
 }
 
+// ListRows returns the entries that [Scene.List] would show.
+func (s Scene) ListRows(request command.Read, entries []catalog.Entry) []catalog.Entry {
+	rows, _, _ := s.listPage(request, entries)
+	return rows
+}
+
+// listPage returns the rows that a redraw keeps, or else those of the request's page.
+func (s Scene) listPage(request command.Read, entries []catalog.Entry) (rows []catalog.Entry, pager []button, position markup) {
+	kept := strings.Fields(request.Rows)
+	request.Rows = ""
+	pages, pager, position := page(s.listPages(request, entries), 1, request)
+	if len(kept) > 0 {
+		return rowsOf(kept[:min(len(kept), listRows)], entries), pager, position
+	}
+	return pages[0], pager, position
+}
+
 func unwell(entries []catalog.Entry) []catalog.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Healthy })
 }
 
-func (s *sheet) listRow(entry catalog.Entry, from command.Read, step Stepping) {
+func (s *sheet) listRow(entry catalog.Entry, troubled bool, from command.Read, step Stepping) {
 	if entry.Target.Name == "" {
 		s.line(markOver + " The workload in this row\nis no longer listed.")
 		s.buttons(button{label: "List again", request: command.Read{Verb: from.Verb, Target: from.Target, Filter: from.Filter, Redraw: true}})
@@ -65,12 +79,16 @@ func (s *sheet) listRow(entry catalog.Entry, from command.Read, step Stepping) {
 	target, beside := entry.Target, button{}
 	hasSteppers := scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}})
 	switch {
-	case !entry.Healthy:
+	case !entry.Healthy || troubled:
 		beside = whyButton(target)
 	case !hasSteppers:
 		beside = reads("Show", command.Show, target)
 	}
-	s.line(s.entryText(entry), beside)
+	if troubled {
+		s.line(s.rowText(target, false, notWell(readiness(entry.Ready, entry.Replicas, entry.Paused))), beside)
+	} else {
+		s.line(s.entryText(entry), beside)
+	}
 	if hasSteppers {
 		s.stepperRow(target, entry.Replicas, from, step)
 	}
@@ -82,10 +100,16 @@ func (s Scene) entryText(entry catalog.Entry) markup {
 	if !entry.Healthy && entry.Ready >= entry.Replicas {
 		state = "has new pods that are not up; " + state
 	}
-	state = cmp.Or(uncountedState(entry), state)
-	place := join(" in ", kindName(entry.Target.Kind), entry.Target.Namespace) + s.inCluster(entry.Target)
-	return health(entry.Healthy) + " " + code(entry.Target.Name) + " " + escape(state) + "\n" + escape(place)
+	return s.rowText(entry.Target, entry.Healthy, cmp.Or(uncountedState(entry), state))
 }
+
+func (s Scene) rowText(target actions.Target, healthy bool, state string) markup {
+	place := join(" in ", kindName(target.Kind), target.Namespace) + s.inCluster(target)
+	return health(healthy) + " " + code(target.Name) + " " + escape(state) + "\n" + escape(place)
+}
+
+// notWell keeps a full count from reading as an all-clear.
+func notWell(readiness string) string { return "is not well, though " + readiness }
 
 // uncountedState says how a Job, a CronJob or a node stands. It is empty for a workload, whose ready pods say that.
 func uncountedState(entry catalog.Entry) string {
@@ -140,7 +164,7 @@ func (s Scene) namelessRowSize(request command.Read) (size int) {
 	request.Page, request.Rows = 1000, rowKeys(slices.Repeat([]catalog.Entry{sample}, listRows))
 	s.Can = func(actions.Right, actions.Target) bool { return true }
 	sheet := s.sheet()
-	sheet.listRow(sample, request, Stepping{})
+	sheet.listRow(sample, true, request, Stepping{})
 	for _, block := range sheet.blocks {
 		size += contentSize(block)
 	}

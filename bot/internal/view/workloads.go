@@ -55,7 +55,7 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !step.Done
 	switch {
 	case trouble != "":
-		state, healthy = "is not well, though "+state, false
+		state, healthy = notWell(state), false
 	case rolling && workload.Updated < workload.Replicas:
 		state = fmt.Sprintf("has an unfinished rollout: %d of %d up to date, %s", workload.Updated, workload.Replicas, state)
 	case rolling:
