@@ -48,10 +48,13 @@ var (
 	scrapeLabels = strings.Fields(`job service instance endpoint prometheus container severity receiver`)
 )
 
-// Subjects returns what the text is most likely about, in the order of first mention. Find returns the
+// Message is what a text mentions.
+type Message struct{ mentions []mention }
+
+// Subjects returns what the message is most likely about, in the order of first mention. Find returns the
 // objects that bear a name and that the reader may see. A pod stands for its workload, which outlives it.
-func Subjects(text string, find func(name string) []actions.Target) []actions.Target {
-	mentions := read(text)
+func (msg Message) Subjects(find func(name string) []actions.Target) []actions.Target {
+	mentions := msg.mentions
 	var subjects []actions.Target
 	var best confidence
 	for _, m := range mentions {
@@ -66,11 +69,35 @@ func Subjects(text string, find func(name string) []actions.Target) []actions.Ta
 			}
 		}
 	}
-	subjects = narrow(subjects, func(t actions.Target) bool { return t.Namespace == "" || named(mentions, t.Namespace) })
-	return narrow(subjects, func(t actions.Target) bool { return named(mentions, t.Cluster) })
+	isElsewhere := func(t actions.Target) bool { return t.Namespace != "" && !named(mentions, t.Namespace) }
+	if placed := slices.DeleteFunc(slices.Clone(subjects), isElsewhere); len(placed) > 0 {
+		return placed
+	}
+	return subjects
 }
 
-func read(text string) (mentions []mention) {
+// Clusters returns those that the message is about: the values of its labels for one or, if it has none, the known ones that it mentions.
+// They are in lower case.
+func (msg Message) Clusters(known []string) (clusters []string) {
+	for _, m := range msg.mentions {
+		if m.namesCluster() {
+			clusters = append(clusters, m.name)
+		}
+	}
+	if len(clusters) > 0 {
+		return clusters
+	}
+	for _, name := range known {
+		if name = strings.ToLower(name); named(msg.mentions, name) {
+			clusters = append(clusters, name)
+		}
+	}
+	return clusters
+}
+
+// Read picks out of a text what could be names.
+func Read(text string) Message {
+	var mentions []mention
 	seen := map[mention]bool{}
 	for _, match := range term.FindAllStringSubmatch(link.ReplaceAllString(strings.ToLower(text), " $1 "), -1) {
 		m := mention{label: strings.Trim(match[1], "_"), name: strings.TrimRight(match[2], "./-")}
@@ -86,7 +113,7 @@ func read(text string) (mentions []mention) {
 			seen[m], mentions = true, append(mentions, m)
 		}
 	}
-	return mentions
+	return Message{mentions}
 }
 
 // findOwner finds the name or, failing that, the owner whose name it was generated from: web for web-7d9f8b6c5-x2x4z.
@@ -110,7 +137,7 @@ func (m mention) confidence(target actions.Target, trimmed bool, all []mention) 
 		}
 	}
 	switch {
-	case m.namesNamespace() || m.label == "cluster":
+	case m.namesNamespace() || m.namesCluster():
 		return 0
 	case m.namespace != "" && m.namespace != target.Namespace:
 		return 0
@@ -124,16 +151,14 @@ func (m mention) confidence(target actions.Target, trimmed bool, all []mention) 
 	return anyWord
 }
 
-func (m mention) namesNamespace() bool { return strings.HasSuffix(m.label, "namespace") }
+func (m mention) namesNamespace() bool {
+	return strings.HasSuffix(strings.TrimSuffix(m.label, "_name"), "namespace")
+}
+
+func (m mention) namesCluster() bool {
+	return strings.HasSuffix(strings.TrimSuffix(m.label, "_name"), "cluster")
+}
 
 func named(mentions []mention, place string) bool {
 	return slices.ContainsFunc(mentions, func(m mention) bool { return m.name == place || m.namespace == place && place != "" })
-}
-
-// narrow keeps the targets that pass the test, unless none does.
-func narrow(targets []actions.Target, keep func(actions.Target) bool) []actions.Target {
-	if kept := slices.DeleteFunc(slices.Clone(targets), func(t actions.Target) bool { return !keep(t) }); len(kept) > 0 {
-		return kept
-	}
-	return targets
 }

@@ -32,7 +32,7 @@ func TestSubjects(t *testing.T) {
 		{"web is slow in blog", "eu/blog/web"},
 		{"shop/web-7d9f8b6c5-x2x4z\nshop/web-7d9f8b6c5-b7k2p\nshop/db-1", "eu/shop/web eu/shop/db"},
 		{"shop/cart is down", "eu/shop/cart us/shop/cart"},
-		{"cluster=us namespace=shop deployment=cart", "us/shop/cart"},
+		{"k8s_cluster_name=db k8s_namespace_name=blog web", "eu/blog/web"},
 		// A namesake is not the subject, though the reader cannot see the real one.
 		{"Pod vault/payments-7d9f8b6c5-x2x4z is crash looping", ""},
 		{"namespace = vault\npod = payments-7d9f8b6c5-x2x4z", ""},
@@ -40,11 +40,26 @@ func TestSubjects(t *testing.T) {
 		{"", ""},
 	} {
 		var got []string
-		for _, target := range Subjects(tt.text, find) {
+		for _, target := range Read(tt.text).Subjects(find) {
 			got = append(got, target.Cluster+"/"+target.Namespace+"/"+target.Name)
 		}
 		if strings.Join(got, " ") != tt.want {
 			t.Errorf("%q is about %q, want %q", tt.text, got, tt.want)
+		}
+	}
+}
+
+func TestClusters(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"cluster = asia\nsummary = slower than in eu": "asia",
+		"*kube_cluster_name:* `asia`":                 "asia",
+		"Pod shop/cart-0 is down on cluster EU.":      "eu",
+		"Pod shop/cart-0 is down, says Europe":        "",
+		"cart in the cluster <http://eu/x|Graph>":     "",
+	} {
+		if got := Read(text).Clusters([]string{"eu"}); strings.Join(got, " ") != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}
 }

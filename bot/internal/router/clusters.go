@@ -33,14 +33,14 @@ func diagnoseEach(ctx context.Context, c *call, question *problem.Problem) view.
 				continue
 			}
 			if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
-				found = append(found, view.Finding{Target: target, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
+				found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
 				continue
 			}
 			diagnosis, err := at.Actions.Why(ctx, target)
 			if err != nil {
 				return nil, err
 			}
-			found = append(found, view.Finding{Target: target, Diagnosis: diagnosis})
+			found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: diagnosis})
 		}
 		return found, nil
 	})

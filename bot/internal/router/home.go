@@ -24,19 +24,28 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	overview.Limited = slices.DeleteFunc(overview.Limited, func(each actions.Autoscaler) bool {
 		return each.Limited == "" || each.Replicas == 0 // a workload at zero was put there
 	})
-	overview.Limited = visible(ctx, c.sites, overview.Limited, func(each actions.Autoscaler) actions.Target { return each.Target })
+	overview.Limited = visible(ctx, c.sites, overview.Limited, autoscalerTarget)
 
-	var err error
-	overview.InForce, err = records(c, r, func(record change.Record) bool { return record.InForce() || record.Draining() })
+	active := activeIn(c.sites)
+	list, err := records(c, r, func(record change.Record) bool { return record.State().Waiting() || active(record) })
 	if err != nil {
-		return view.Message{}, err
+		list.Unavailable = []string{"the changes on record"} // what is broken is still worth seeing
 	}
-	waiting, err := records(c, r, func(record change.Record) bool { return record.State().Waiting() })
-	overview.Waiting = slices.DeleteFunc(waiting.Records[:min(len(waiting.Records), mostJudged)], func(record change.Record) bool {
-		return !mayAnswer(ctx, c.sites.named(record.Target().Cluster), record)
+	judged := 0
+	list.Records = slices.DeleteFunc(list.Records, func(record change.Record) bool {
+		if !record.State().Waiting() {
+			return false
+		}
+		if judged++; judged > mostJudged {
+			overview.Unjudged = true
+		} else if mayAnswer(ctx, c.sites.named(record.Target().Cluster), record) {
+			overview.Waiting = append(overview.Waiting, record)
+		}
+		return true
 	})
-	overview.Unavailable = slices.Compact(slices.Sorted(slices.Values(append(overview.Unavailable, waiting.Unavailable...))))
-	return c.scene().Overview(r.Read, overview), err
+	overview.InForce = list
+	overview.Unavailable = slices.Compact(slices.Sorted(slices.Values(append(overview.Unavailable, list.Unavailable...))))
+	return c.scene().Overview(r.Read, overview), nil
 }
 
 // mayAnswer reports whether a waiting change waits for the caller.
@@ -52,12 +61,12 @@ func mayAnswer(ctx context.Context, at *site, record change.Record) bool {
 	return err == nil
 }
 
-// review shows a private copy of a waiting card, which may have scrolled far away.
+// review shows a private copy of a card that waits or is in force, which may have scrolled far away.
 func review(ctx context.Context, c *call, _ command.Click, record change.Record) error {
 	if !c.site.who.SeesRecord(record) {
 		return errNoRecord
 	}
-	if err := record.Awaits(c.router.Clock.Now(), change.Confirming, change.Approving); err != nil {
+	if err := record.Awaits(c.router.Clock.Now(), change.Confirming, change.Approving); err != nil && !record.InForce() && !record.Draining() {
 		return movedOn(err)
 	}
 	c.out.reply(ctx, c.router.Fleet.Scene(c.site.Cluster).Card(record))

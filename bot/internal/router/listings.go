@@ -48,7 +48,7 @@ func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, err
 	for _, at := range c.sites.admitted {
 		all = append(all, at.Catalog.ListAutoscalers(listingQuery(at, r))...)
 	}
-	all = visible(ctx, c.sites, all, func(each actions.Autoscaler) actions.Target { return each.Target })
+	all = visible(ctx, c.sites, all, autoscalerTarget)
 	all = troubledFirst(all, func(each actions.Autoscaler) bool { return each.Limited == "" })
 	return c.scene().Autoscalers(r.Read, all, unlistable(c.sites)), nil
 }
@@ -66,11 +66,16 @@ func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
 }
 
 func listActive(_ context.Context, c *call, r reading) (view.Message, error) {
-	idle := leftIdle(c.sites)
-	list, err := records(c, r, func(record change.Record) bool {
-		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID] || record.Draining()
-	})
+	list, err := records(c, r, activeIn(c.sites))
 	return c.scene().Active(list), err
+}
+
+// activeIn returns a test for the records that are in force, or wait for approval.
+func activeIn(s sites) func(change.Record) bool {
+	idle := leftIdle(s)
+	return func(record change.Record) bool {
+		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID] || record.Draining()
+	}
 }
 
 // records lists what the caller may see of the journals, as far as it is about the read's target.

@@ -43,6 +43,8 @@ func itself(target actions.Target) actions.Target { return target }
 
 func entryTarget(entry catalog.Entry) actions.Target { return entry.Target }
 
+func autoscalerTarget(each actions.Autoscaler) actions.Target { return each.Target }
+
 // unavailable names the namespaces of a cluster that the caller sees, that pass the filter, and that the catalog knows nothing of.
 func unavailable(s sites, at *site, keep func(namespace string) bool) []string {
 	places := at.Catalog.Unavailable(func(namespace string) bool { return at.who.Sees(namespace) && (keep == nil || keep(namespace)) })

@@ -49,6 +49,8 @@ func (s Scene) Clusters(states []ClusterState, silent []string) Message {
 type Finding struct {
 	Target    actions.Target
 	Diagnosis actions.Diagnosis
+	// Request asks for the whole of it, for the audience that was meant.
+	Request command.Request
 }
 
 // Findings draws the gist of each diagnosis, with a button for the whole of it.
@@ -60,7 +62,7 @@ func (s Scene) Findings(findings []Finding, silent []string) Message {
 			mark = markGood
 		}
 		sheet.line(markup(mark)+" "+bold(each.Target.Cluster)+" "+code(join("/", each.Target.Namespace, each.Target.Name)),
-			reads("Why?", command.Why, each.Target))
+			button{label: "Why?", request: each.Request})
 		sheet.aside(each.Diagnosis.Cause)
 	}
 	sheet.unavailable(silent)

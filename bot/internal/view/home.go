@@ -19,7 +19,9 @@ type Overview struct {
 	Limited []actions.Autoscaler
 	// Waiting are the changes that this person can answer.
 	Waiting []change.Record
-	InForce Records
+	// Unjudged is set if so many wait that the oldest were not looked at.
+	Unjudged bool
+	InForce  Records
 	// Unavailable are the places that the bot knows nothing of.
 	Unavailable []string
 }
@@ -30,18 +32,16 @@ func (s Scene) Overview(request command.Read, overview Overview) Message {
 	summary := sheet.broken(overview)
 	sheet.unavailable(overview.Unavailable)
 	for _, record := range sheet.part("Waiting for you", overview.Waiting) {
-		review, card := onRecord("Review", command.Review, record), link(overview.InForce.Link(record), "card")
-		if record.Card.Channel != s.Place.Channel {
-			review = button{} // it is answered where it was asked
-		}
-		sheet.line(markAsk+" "+escape(Title(record.Plan())), review)
-		sheet.note(escape(record.Target().Namespace+s.inCluster(record.Target())), byline(record.Asker), "<#"+escape(record.Card.Channel)+">", card)
+		sheet.homeRow(record, "Review", overview.InForce.Link(record))
 	}
 	for _, record := range sheet.part("In force", overview.InForce.Records) {
-		sheet.recordRow(record, overview.InForce.Link(record))
+		sheet.homeRow(record, "Open", overview.InForce.Link(record))
 	}
-	if len(overview.Waiting)+len(overview.InForce.Records) == 0 && len(overview.InForce.Unavailable) == 0 {
-		sheet.aside("No temporary change or freeze is in force, and nothing waits for you.")
+	switch {
+	case overview.Unjudged:
+		sheet.aside("Older changes wait too. Active lists those that need approval.")
+	case len(overview.Waiting)+len(overview.InForce.Records)+len(overview.InForce.Unavailable) == 0:
+		sheet.aside("No temporary change, hold or freeze is in force, and nothing waits for you.")
 	}
 	refresh, place := request, request.Target
 	refresh.Redraw = true
@@ -49,6 +49,35 @@ func (s Scene) Overview(request command.Read, overview Overview) Message {
 		button{label: "Refresh", request: refresh}, reads("Help", command.Help, actions.Target{}))
 	sheet.note(s.where(), "as of "+when(s.Now))
 	return sheet.message(summary)
+}
+
+// homeRow is a record in brief. Its button brings a copy of its card, if that is in this channel: only there can it be answered.
+func (s *sheet) homeRow(record change.Record, label, cardURL string) {
+	mark, until, channel := markAsk, markup(""), "<#"+escape(record.Card.Channel)+">"
+	timer := record.Timer()
+	switch _, holds := record.HoldInForce(); {
+	case record.State().Waiting():
+	case timer.State.InForce() && !timer.Deadline.IsZero():
+		mark, until = markTimer, "until "+when(timer.Deadline)
+	case record.Draining():
+		mark, until = markWorking, "under way"
+	case holds:
+		mark, until = markHeld, "held until someone releases it"
+	default:
+		mark, until = recordStatus(record).mark, "no timer"
+	}
+	if timer.State == change.Failing {
+		mark, until = markAlarm, "I cannot put it back"
+	}
+	open := button{}
+	if record.Card.Channel == s.Place.Channel {
+		channel = ""
+		if !record.IsFreeze() && (record.State().Waiting() || record.InForce() || record.Draining()) {
+			open = onRecord(label, command.Review, record)
+		}
+	}
+	s.line(markup(mark)+" "+escape(Title(record.Plan())), open)
+	s.note(escape(record.Target().Namespace+s.inCluster(record.Target())), byline(record.Asker), until, channel, link(cardURL, "card"))
 }
 
 // broken heads the view with what is unwell, and returns that heading.
@@ -64,7 +93,7 @@ func (s *sheet) broken(overview Overview) (summary string) {
 		summary = "All pods are ready in " + count(len(overview.Workloads), "workload")
 	}
 	if len(limited) > 0 {
-		summary += "; " + count(len(limited), "autoscaler") + " held back"
+		summary += "; " + count(len(limited), "autoscaler") + " not keeping up"
 	}
 	s.line(bold(summary))
 	for _, entry := range broken[:min(len(broken), homeRows)] {
