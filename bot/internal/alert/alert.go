@@ -44,8 +44,10 @@ var (
 	// subjectLabels are those in which kube-state-metrics names what a series is about.
 	subjectLabels = strings.Fields(`pod deployment statefulset daemonset replicaset cronjob job_name rollout workload node
 		horizontalpodautoscaler exported_pod`)
-	// scrapeLabels name the exporter that reported the series, or a part of the subject.
-	scrapeLabels = strings.Fields(`job service instance endpoint prometheus container severity receiver`)
+	// sourceLabels name what reported the series. That is the subject of a program's own alert, and an exporter in any other.
+	sourceLabels = strings.Fields(`job service`)
+	// idleLabels never name the subject.
+	idleLabels = strings.Fields(`endpoint prometheus container severity receiver`)
 )
 
 // Message is what a text mentions.
@@ -109,7 +111,7 @@ func Read(text string) Message {
 				m.namespace = path[0]
 			}
 		}
-		if !seen[m] && !slices.Contains(scrapeLabels, m.label) && len(mentions) < maxMentions {
+		if !seen[m] && !slices.Contains(idleLabels, m.label) && len(mentions) < maxMentions {
 			seen[m], mentions = true, append(mentions, m)
 		}
 	}
@@ -142,6 +144,12 @@ func (m mention) confidence(target actions.Target, trimmed bool, all []mention) 
 	case m.namespace != "" && m.namespace != target.Namespace:
 		return 0
 	case m.namespace == "" && target.Namespace != "" && len(stated) > 0 && !slices.Contains(stated, target.Namespace):
+		return 0
+	case m.label == "instance" && target.Namespace == "": // the node exporter's name for a node
+		return explicit
+	case slices.Contains(sourceLabels, m.label) && slices.Contains(stated, target.Namespace):
+		return anyWord
+	case m.label == "instance" || slices.Contains(sourceLabels, m.label):
 		return 0
 	case m.namespace != "" || trimmed || slices.Contains(subjectLabels, m.label):
 		return explicit

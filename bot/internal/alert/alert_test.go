@@ -33,6 +33,9 @@ func TestSubjects(t *testing.T) {
 		{"shop/web-7d9f8b6c5-x2x4z\nshop/web-7d9f8b6c5-b7k2p\nshop/db-1", "eu/shop/web eu/shop/db"},
 		{"shop/cart is down", "eu/shop/cart us/shop/cart"},
 		{"k8s_cluster_name=db k8s_namespace_name=blog web", "eu/blog/web"},
+		{"HighErrorRate namespace=shop service=payments", "eu/shop/payments"},
+		{"NodeFilesystemAlmostOutOfSpace instance=node-2 job=grafana", "eu//node-2"},
+		{"KubeNodeNotReady node=node-9 job=kube-state-metrics instance=grafana", ""},
 		// A namesake is not the subject, though the reader cannot see the real one.
 		{"Pod vault/payments-7d9f8b6c5-x2x4z is crash looping", ""},
 		{"namespace = vault\npod = payments-7d9f8b6c5-x2x4z", ""},

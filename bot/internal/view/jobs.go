@@ -19,6 +19,7 @@ func (s Scene) Job(job actions.Job) Message {
 		schedule = reads("Show CronJob", command.Show, *job.CronJob)
 	}
 	sheet.buttons(why, s.logsButton("Logs", target, false), reads("Pods", command.Pods, target), schedule)
+	sheet.links(target)
 	sheet.footer(target)
 	return sheet.message(target.Name + " " + job.Summary)
 }
@@ -72,6 +73,7 @@ func (s Scene) CronJob(cronJob actions.CronJob, timers []change.Owed) Message {
 		suspend = does("Resume", target, actions.Suspend{})
 	}
 	sheet.buttons(why, logs, does("Run now", target, actions.Run{}), suspend)
+	sheet.links(target)
 	sheet.footer(target)
 	return sheet.message(target.Name + " " + state)
 }
