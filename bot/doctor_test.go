@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
@@ -106,6 +107,32 @@ func TestDoctorPassesTheChartsInstall(t *testing.T) {
 	dialSocket(t, p.slack)
 	if got := p.slack.Connections(); !slices.Equal(got, []int{1}) {
 		t.Errorf("connections are %v: the doctor dialled the socket", got)
+	}
+}
+
+func TestDoctorTriesTheAdmissionPolicy(t *testing.T) {
+	t.Parallel()
+	p := newPatient(t, slack.Options{})
+	p.expect(0, "! Admission policy: not proved")
+	p.shop.Apply(`
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: web}}
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}`)
+	kubetest.Eventually(t, "the policy", func() bool {
+		return strings.Contains(p.examine(), "✓ Admission policy: binds system:serviceaccount:state:deckhand, by a dry run on deployments\n")
+	})
+	p.cfg.Integrations = []actions.Integration{actions.IntegrationNodes, actions.IntegrationHelm}
+	p.expect(1, "✗ Integration nodes in the cluster: may not get nodes", "integrations.nodes")
+
+	p.cfg.Kubernetes = p.shop.Config
+	p.expect(0, "! Admission policy: it does not bind", "✓ Integration nodes")
+	web, err := p.shop.Client.AppsV1().Deployments(p.shop.Name).Get(t.Context(), "web", metav1.GetOptions{})
+	if err != nil || len(web.Labels) > 0 {
+		t.Errorf("the doctor left the labels %v (%v)", web.Labels, err)
 	}
 }
 

@@ -22,14 +22,14 @@ import (
 )
 
 // join runs the first command of joining, for namespaces that no other test has. The shop has the Deployment web.
-func join(t *testing.T, values string) *release {
+func join(t *testing.T, values string, args ...string) *release {
 	t.Helper()
 	home, shop := kubetest.New(t), kubetest.New(t)
 	home.NeedsSimulator()
 	shop.Apply(workload("Deployment", "web"))
 	r := &release{Env: home.Env, home: home.Name, shop: shop.Name}
-	_, err := helm(t, "install", "deckhand", "chart", "-n", r.home, "--kubeconfig", r.Kubeconfig,
-		"--set", "join.enabled=true,namespaces={"+r.shop+"},"+values)
+	_, err := helm(t, append([]string{"install", "deckhand", "chart", "-n", r.home, "--kubeconfig", r.Kubeconfig,
+		"--set", "join.enabled=true,namespaces={" + r.shop + "}," + values}, args...)...)
 	must(t, err)
 	return r
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -156,10 +157,10 @@ func (r *release) settings(t *testing.T, dir string) sandbox.Settings {
 		must(t, os.MkdirAll(mounts[mount.Name], 0o700))
 	}
 	for _, volume := range pod.Volumes {
-		secret, err := r.Client.CoreV1().Secrets(r.home).Get(t.Context(), volume.Secret.SecretName, metav1.GetOptions{})
-		must(t, err)
-		for _, item := range volume.Secret.Items {
-			must(t, os.WriteFile(filepath.Join(mounts[volume.Name], item.Path), secret.Data[item.Key], 0o600))
+		if volume.Projected != nil {
+			r.mount(t, dir, mounts[volume.Name], volume.Projected.Sources[0].Secret.Name, nil)
+		} else {
+			r.mount(t, dir, mounts[volume.Name], volume.Secret.SecretName, volume.Secret.Items)
 		}
 	}
 	settings := sandbox.Settings{}
@@ -169,6 +170,22 @@ func (r *release) settings(t *testing.T, dir string) sandbox.Settings {
 		}
 	}
 	return settings
+}
+
+// mount writes those keys of a Secret, or else all, into a folder. Paths inside the files are moved under root, as the files are.
+func (r *release) mount(t *testing.T, root, folder, name string, items []corev1.KeyToPath) {
+	t.Helper()
+	secret, err := r.Client.CoreV1().Secrets(r.home).Get(t.Context(), name, metav1.GetOptions{})
+	must(t, err)
+	if items == nil {
+		for key := range secret.Data {
+			items = append(items, corev1.KeyToPath{Key: key, Path: key})
+		}
+	}
+	for _, item := range items {
+		content := strings.ReplaceAll(string(secret.Data[item.Key]), "/etc/deckhand", root+"/etc/deckhand")
+		must(t, os.WriteFile(filepath.Join(folder, item.Path), []byte(content), 0o600))
+	}
 }
 
 // visitor is the person who takes the tour.

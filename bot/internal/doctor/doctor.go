@@ -37,11 +37,11 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 	}
 	checkClusterNames(r, config, rules)
 	checkSlack(ctx, r, config, rules)
-	for _, cluster := range config.Clusters {
+	for i, cluster := range config.Clusters {
 		if len(config.Clusters) > 1 {
 			r.print("\nCluster " + cluster.Name + "\n")
 		}
-		(&clusterCheck{report: r, cluster: cluster}).run(ctx, rules)
+		(&clusterCheck{report: r, cluster: cluster, isHome: i == 0}).run(ctx, rules)
 		checkPrometheus(ctx, r, cluster.Prometheus)
 	}
 	if r.failed > 0 {
@@ -77,6 +77,9 @@ func (r *report) fail(subject, finding, fix string) {
 	r.failed++
 	r.print(fmt.Sprintf("✗ %s: %s\n    Fix: %s\n", subject, finding, fix))
 }
+
+// warn reports what may well be meant, and so fails nothing.
+func (r *report) warn(subject, finding string) { r.print(fmt.Sprintf("! %s: %s\n", subject, finding)) }
 
 func (r *report) print(text string) {
 	if r.writeErr == nil {

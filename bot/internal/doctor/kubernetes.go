@@ -34,6 +34,8 @@ type rbacNeeds struct {
 	Events          []rbacNeed            `json:"events"`
 	KubernetesCheck []rbacNeed            `json:"kubernetesCheck"`
 	Journal         []rbacNeed            `json:"journal"`
+	// Integrations has what each reads. Those show that its switch is on in the cluster, and its writes follow from the actions'.
+	Integrations map[actions.Integration][]rbacNeed `json:"integrations"`
 }
 
 // rbacNeed is a permission as kubectl auth can-i takes it: "update deployments.apps/scale".
@@ -50,6 +52,7 @@ func (n rbacNeed) in(namespace string) *authorizationv1.ResourceAttributes {
 type clusterCheck struct {
 	*report
 	cluster fleet.Spec
+	isHome  bool
 }
 
 func (c *clusterCheck) run(ctx context.Context, rules *policy.Policy) {
@@ -91,17 +94,52 @@ func (c *clusterCheck) run(ctx context.Context, rules *policy.Policy) {
 			check("Kubernetes check", needs.KubernetesCheck, "Set the chart's kubernetesCheck to true, or grant this in a Role.")
 		}
 	}
+	c.checkIntegrations(ctx, client, namespaces, needs.Integrations)
 	if c.uses("resize") {
 		c.checkResize(client)
 	}
 	c.checkJournal(ctx, client, needs.Journal)
+	c.checkAdmission(ctx, client, account, namespaces)
+}
+
+func (c *clusterCheck) checkIntegrations(
+	ctx context.Context, client kubernetes.Interface, own []string, needs map[actions.Integration][]rbacNeed,
+) {
+	for _, integration := range c.cluster.Options.Integrations {
+		if len(needs[integration]) == 0 {
+			continue
+		}
+		for _, namespace := range c.namespacesOf(integration, own) {
+			subject := fmt.Sprintf("Integration %s in %s", integration, cmp.Or(namespace, "the cluster"))
+			fix := fmt.Sprintf("Set the chart's integrations.%s to true in this cluster, or grant these in a role.", integration)
+			if c.holds(ctx, client, subject, namespace, needs[integration], fix) {
+				c.pass(subject, "allowed")
+			}
+		}
+	}
+}
+
+// namespacesOf returns where an integration's objects are, given the bot's own namespaces.
+func (c *clusterCheck) namespacesOf(integration actions.Integration, own []string) []string {
+	switch integration {
+	case actions.IntegrationArgoCD:
+		return []string{cmp.Or(c.cluster.Options.ArgoCDNamespace, "argocd")}
+	case actions.IntegrationNodes:
+		return []string{metav1.NamespaceAll}
+	default:
+		return own
+	}
+}
+
+func (c *clusterCheck) config() *rest.Config {
+	config := rest.CopyConfig(c.cluster.Kubernetes)
+	config.Timeout, config.WarningHandler = 15*time.Second, rest.NoWarnings{}
+	config.QPS = -1 // Requests go one at a time, and there are dozens for each namespace.
+	return config
 }
 
 func (c *clusterCheck) signIn(ctx context.Context) (client kubernetes.Interface, account string, err error) {
-	config := rest.CopyConfig(c.cluster.Kubernetes)
-	config.Timeout = 15 * time.Second
-	config.QPS = -1 // Requests go one at a time, and there are dozens for each namespace.
-	if client, err = kubernetes.NewForConfig(config); err != nil {
+	if client, err = kubernetes.NewForConfig(c.config()); err != nil {
 		return nil, "", err
 	}
 	self, err := client.AuthenticationV1().SelfSubjectReviews().Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{})

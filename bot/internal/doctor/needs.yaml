@@ -69,6 +69,35 @@ actions:
   - watch statefulsets.apps
 events:
 - create events.events.k8s.io
+integrations:
+  argocd:
+  - get applications.argoproj.io
+  - list applications.argoproj.io
+  - watch applications.argoproj.io
+  flux:
+  - get helmreleases.helm.toolkit.fluxcd.io
+  - get kustomizations.kustomize.toolkit.fluxcd.io
+  jobs:
+  - get cronjobs.batch
+  - get jobs.batch
+  - list cronjobs.batch
+  - list jobs.batch
+  - watch cronjobs.batch
+  - watch jobs.batch
+  keda:
+  - get scaledobjects.keda.sh
+  - list scaledobjects.keda.sh
+  - watch scaledobjects.keda.sh
+  nodes:
+  - get nodes
+  - list nodes
+  - watch nodes
+  quotas:
+  - list resourcequotas
+  rollouts:
+  - get rollouts.argoproj.io
+  - list rollouts.argoproj.io
+  - watch rollouts.argoproj.io
 journal:
 - create configmaps
 - create leases.coordination.k8s.io

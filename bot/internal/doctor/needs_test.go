@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/yaml"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/internal/generated"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
@@ -61,6 +62,13 @@ func TestGeneratedNeeds(t *testing.T) {
 		default:
 			needs.Actions[action] = beyond(base, grants("shop", "actions."+action+"=true"))
 		}
+	}
+	needs.Integrations = map[actions.Integration][]rbacNeed{}
+	for integration, namespace := range map[actions.Integration]string{
+		actions.IntegrationFlux: "shop", actions.IntegrationArgoCD: "argocd", actions.IntegrationKEDA: "shop", actions.IntegrationRollouts: "shop",
+		actions.IntegrationJobs: "shop", actions.IntegrationNodes: "", actions.IntegrationQuotas: "shop",
+	} {
+		needs.Integrations[integration] = beyond(view, grants(namespace, "readOnly=true", "integrations."+string(integration)+"=true"))
 	}
 	text, err := yaml.Marshal(needs)
 	if err != nil {
