@@ -33,6 +33,8 @@ type Spec struct {
 	// One of these takes the command's own arguments, if it has any.
 	parseRead  func(*words, *Read) error
 	parseWrite func(*words, *Write) error
+	// parseGroup, where the command takes several workloads, sets the write's Group if the line names any.
+	parseGroup func(*words, *Write) error
 	// bare is the listing that the command shows when it is given no name, in place of a picker.
 	bare Verb
 	// These return what the request means once its name turns out to be a pod's, or a CronJob's.
@@ -51,17 +53,17 @@ func orPod(kinds ...actions.Kind) []actions.Kind { return append(kinds, actions.
 func Grammar() []Spec {
 	return []Spec{
 		{
-			Verb: "scale", Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
+			Verb: Scale, Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
 			Summary:  "Set the replica count of a Deployment or StatefulSet.",
-			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h"},
+			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h", "web,cart,orders 2x for 3h"},
 			Picks:    actions.Scalable,
 			Kinds:    can(actions.OwnsPods), // so that a DaemonSet is told why it does not scale
-			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale,
+			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale, parseGroup: parseScaleGroup,
 		}, {
-			Verb: "restart", Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
+			Verb: Restart, Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Replace a workload’s pods, by its update strategy.",
-			Examples: []string{"web", "ds/log-agent"},
-			Kinds:    orPod(can(actions.Restartable)...), Action: actions.Restart{}, Form: true, onPod: showPod,
+			Examples: []string{"web", "ds/log-agent", "web,cart", "using secret/db-creds"},
+			Kinds:    orPod(can(actions.Restartable)...), Action: actions.Restart{}, Form: true, onPod: showPod, parseGroup: parseRestartGroup,
 		}, {
 			Verb: Bounds, Slash: true, Usage: "[NAME] [min=N] [max=N] [cpu=PERCENT] [for TIME]",
 			Summary:  "List the autoscalers, or change the bounds of one.",

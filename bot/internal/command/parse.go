@@ -149,6 +149,9 @@ func (s Spec) read(w *words) (Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	if request, err := s.readGroup(w, target, terms); request != nil || err != nil {
+		return request, err
+	}
 	if s.beforeName != nil {
 		s.beforeName(w)
 	}

@@ -19,6 +19,8 @@ type Verb string
 const (
 	Home        Verb = "home"
 	Help        Verb = "help"
+	Scale       Verb = "scale"
+	Restart     Verb = "restart"
 	List        Verb = "list"
 	Show        Verb = "show"
 	Autoscalers Verb = "autoscalers"
@@ -130,6 +132,8 @@ type Write struct {
 	Verb Verb
 	// Change has no action in a freeze or an unfreeze. Its target may be partial.
 	Change actions.Change
+	// Group is set if it is about several workloads.
+	Group *Group
 	Terms
 	// Form asks for the action's modal before anything is changed.
 	Form bool
@@ -248,7 +252,7 @@ func (w Write) Validate() error {
 	if w.From != nil && (w.From.Verb != List && w.From.Verb != Show || w.From.Share) {
 		return &Error{"This button asks for a view that has no steppers.", "Type the command again."}
 	}
-	return cmp.Or(w.validate(), validateTarget(w.Change.Target))
+	return cmp.Or(w.validate(), validateTarget(w.Change.Target), w.Group.validate(w))
 }
 
 // Validate implements [Request].

@@ -17,6 +17,8 @@ type Stored struct {
 	For       time.Duration  `json:"for,omitempty"`
 	Reason    string         `json:"reason,omitempty"`
 
+	Group *Group `json:"group,omitempty"`
+
 	Step bool    `json:"step,omitempty"`
 	From *Stored `json:"from,omitempty"`
 
@@ -50,6 +52,7 @@ func Store(request Request) Stored {
 		}
 	case Write:
 		stored := Stored{Verb: r.Verb, Change: r.Change, Form: r.Form, AskReason: r.AskReason, For: r.For, Reason: r.Reason, Step: r.Stepper}
+		stored.Group = r.Group
 		if r.From != nil {
 			stored.From = new(Store(*r.From))
 		}
@@ -73,7 +76,7 @@ func (s Stored) Request() Request {
 			Deadline: s.Deadline, Target: s.Change.Target,
 		}
 	case s.Change.Action != nil, s.Verb == Freeze, s.Verb == Unfreeze:
-		write := Write{Verb: s.Verb, Change: s.Change, Terms: terms, Form: s.Form, Stepper: s.Step}
+		write := Write{Verb: s.Verb, Change: s.Change, Group: s.Group, Terms: terms, Form: s.Form, Stepper: s.Step}
 		if s.From != nil {
 			write.From = new(s.From.read())
 		}

@@ -56,7 +56,8 @@ func askReason(ctx context.Context, c *call) {
 func isNamed(c *call) bool {
 	_, target := c.line.Request.Subject()
 	_, isClick := c.line.Request.(command.Click)
-	return target.Name != "" || isClick || c.picked != ""
+	write, _ := c.line.Request.(command.Write)
+	return target.Name != "" || isClick || write.Group != nil || c.picked != ""
 }
 
 // serve settles who is asking and where, and then hands the request to its handler.
@@ -119,6 +120,9 @@ func dispatch(ctx context.Context, c *call) error {
 		return readNamespace(ctx, c, read)
 	}
 	write, _ := c.line.Request.(command.Write)
+	if write.Group != nil {
+		return serveGroup(ctx, c, write)
+	}
 	if len(spec.Kinds) > 0 || write.Change.Action != nil {
 		if !isNamed(c) {
 			return offerPicker(ctx, c, spec)

@@ -75,6 +75,9 @@ func recordStatus(record change.Record) status {
 	if state, speaks := holdStatus(record, whole); speaks {
 		return state
 	}
+	if state, speaks := groupStatus(record, whole); speaks {
+		return state
+	}
 	switch timer, progress := whole.Timer.State, whole.Progress.State; {
 	case record.IsFreeze() && timer.InForce():
 		return status{markFrozen, "In force"}

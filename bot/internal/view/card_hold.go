@@ -91,7 +91,7 @@ func (s *sheet) plannedHolds(record change.Record, whole change.Step) {
 }
 
 func (s Scene) offersHold(record change.Record) bool {
-	return len(record.HoldOffer.Plans) > 0 && s.Can(rights.Hold, record.Target())
+	return len(record.HoldOffer.Plans) > 0 && s.Can(rights.Hold, record.Main().Target())
 }
 
 // contestedButtons are the two ways to go on with a change that something would undo.
@@ -115,7 +115,7 @@ func (s Scene) repeatButton(record change.Record) button {
 }
 
 func (s Scene) releaseButton(record change.Record) button {
-	if _, holds := record.HoldInForce(); !holds || !s.Can(rights.Hold, record.Target()) {
+	if _, holds := record.HoldInForce(); !holds || !s.Can(rights.Hold, record.Main().Target()) {
 		return button{}
 	}
 	return onRecord("Release", command.Release, record)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -18,7 +19,7 @@ func overview(record change.Record) change.Step {
 	if record.Outline == nil {
 		return whole
 	}
-	whole.Plan, whole.Origin, whole.Supersedes, whole.Timer = *record.Outline, nil, nil, record.Timer()
+	whole.Plan, whole.Origin, whole.Supersedes, whole.Timer = outlineOf(record), nil, nil, record.Timer()
 	whole.Progress, whole.VerdictAt = actions.Progress{State: actions.Done}, first.Receipt.At
 	whole.State = first.State
 	for _, step := range record.Steps {
@@ -26,6 +27,7 @@ func overview(record change.Record) change.Step {
 			continue
 		}
 		row := stepRow(step)
+		row.Name = rowName(record, step, row.Name)
 		whole.Progress.Pods = append(whole.Progress.Pods, row)
 		whole.Progress.State = worse(whole.Progress.State, row.State)
 		whole.Progress.Total++
@@ -63,7 +65,10 @@ func worse(a, b actions.State) actions.State {
 
 func stepRow(step change.Step) actions.PodProgress {
 	plan, isRevert := step.Latest()
-	row := actions.PodProgress{Name: Title(plan), State: step.Progress.State, Detail: join(" ", step.Progress.Summary, step.Progress.Cause)}
+	row := actions.PodProgress{Name: Title(plan), State: step.Progress.State, Detail: step.Progress.Summary}
+	if step.Progress.Cause != "" {
+		row.Detail = join(". ", strings.TrimSuffix(row.Detail, "."), step.Progress.Cause)
+	}
 	switch timer := step.Timer; {
 	case step.State == change.Cleared && step.Failure.Cause != "":
 		row.State, row.Detail = actions.Stalled, "waiting. "+step.Failure.Cause
@@ -111,7 +116,7 @@ func (s *sheet) plannedSteps(record change.Record) {
 	}
 	var rows []string
 	for _, step := range record.Steps[:min(len(record.Steps), mostRows)] {
-		rows = append(rows, "• "+Title(step.Plan))
+		rows = append(rows, "• "+rowName(record, step, Title(step.Plan)))
 	}
 	if more := len(record.Steps) - len(rows); more > 0 {
 		rows = append(rows, "and "+count(more, "more step"))

@@ -175,7 +175,8 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 			continue
 		}
 		if write, ok := each.request.(command.Write); ok {
-			if !s.allowed(write.Change) {
+			// A group's names are not resolved yet, so only the tap can be judged.
+			if write.Group == nil && !s.allowed(write.Change) {
 				continue
 			}
 			write.For, write.Reason = cmp.Or(write.For, s.terms.For), cmp.Or(write.Reason, s.terms.Reason)

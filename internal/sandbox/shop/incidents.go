@@ -84,6 +84,13 @@ func Incidents() []Incident {
 			cause:   fillDisk,
 			visible: diskFull,
 		},
+		{
+			Name:    "rotated-secret",
+			Title:   "The database password was rotated, and running pods have the old one",
+			Command: "/restart using secret/db-creds",
+			cause:   rotatePassword,
+			visible: passwordRotated,
+		},
 	}
 }
 

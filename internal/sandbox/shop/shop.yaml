@@ -1,5 +1,11 @@
 # Nothing pulls these images. The sandbox.deckhand.dev annotations tell the
 # simulated nodes how each pod behaves.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: db-creds
+stringData: {DB_PASSWORD: first}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -20,6 +26,8 @@ spec:
       containers:
         - name: web
           image: shop.example/web:1.8.2
+          envFrom:
+            - secretRef: {name: db-creds}
           readinessProbe:
             httpGet: {path: /ready, port: 8080}
           resources:
@@ -44,6 +52,8 @@ spec:
       containers:
         - name: checkout
           image: shop.example/checkout:3.1.0
+          envFrom:
+            - secretRef: {name: db-creds}
           readinessProbe:
             httpGet: {path: /ready, port: 8080}
           resources:
