@@ -79,7 +79,7 @@ func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
 		err = c.askOwners(ctx, &plan)
 	}
 	if err != nil {
-		return Plan{}, c.explainWrite(err, change)
+		return Plan{}, c.explainWrite(ctx, err, change)
 	}
 	return plan, nil
 }
@@ -141,7 +141,7 @@ func (c *Cluster) Apply(ctx context.Context, plan Plan, report func(Progress)) (
 	if err == nil {
 		receipt.Warning = c.giveUpFields(ctx, plan)
 	}
-	return receipt, c.explainWrite(err, plan.Change)
+	return receipt, c.explainWrite(ctx, err, plan.Change)
 }
 
 // Landed reads back whether the plan's write is in the cluster, for when Apply's answer was lost. If it is, Landed gives

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
@@ -114,8 +115,18 @@ func (Delete) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool,
 }
 
 func (d Delete) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	what := watched{target: watch.Plan.Change.Target, podSelector: d.Selector}
-	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) { return d.judge(s), false })
+	mayReturn := slices.ContainsFunc(watch.Plan.Owners, func(owner Owner) bool { return owner.Undoes })
+	what := watched{target: watch.Plan.Change.Target, podSelector: d.Selector, lingers: mayReturn, targetOnlyOnceDone: true}
+	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) {
+		if s.namesake == nil || !mayReturn {
+			return d.judge(s), false
+		}
+		progress := Progress{State: PutBack, Summary: "created again", Overwritten: true}
+		if holders := owners.Holders(s.namesake, "spec"); len(holders) > 0 {
+			progress.Summary += " by " + owners.DescribeManager(holders[0].Manager)
+		}
+		return progress, true
+	})
 }
 
 func (d Delete) judge(s snapshot) Progress {

@@ -1,6 +1,11 @@
 package actions
 
-import "errors"
+import (
+	"context"
+	"errors"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // isLocked reports whether err is a refusal by Deckhand's own admission policy.
 func isLocked(err error) bool {
@@ -10,11 +15,14 @@ func isLocked(err error) bool {
 
 // explainWrite is [explain] for an error that a write, or its dry run, may have met. It leaves [CodeTemplatesLocked] only on a refusal
 // that opening templates is the right cure for.
-func (c *Cluster) explainWrite(err error, change Change) error {
+func (c *Cluster) explainWrite(ctx context.Context, err error, change Change) error {
 	err = explain(err, change.Target)
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok || !isLocked(err) {
 		return err
+	}
+	if c.refusesEmptyWrite(ctx, change.Target) {
+		return blameWebhook(err)
 	}
 	switch change.Action.(type) {
 	case Rollback:
@@ -28,6 +36,17 @@ func (c *Cluster) explainWrite(err error, change Change) error {
 		refusal.Code, refusal.Next = "", "That is Deckhand’s own policy. Ask whoever runs it."
 	}
 	return err
+}
+
+// refusesEmptyWrite reports whether the policy refuses even a dry run that changes nothing, which proves that a webhook adds to it.
+func (c *Cluster) refusesEmptyWrite(ctx context.Context, target Target) bool {
+	resource := target.Kind.Resource()
+	if resource.Group == "" {
+		return false
+	}
+	options := metav1.PatchOptions{FieldManager: fieldManager, DryRun: []string{metav1.DryRunAll}}
+	_, err := c.patchCustomWith(ctx, resource, target.key(), struct{}{}, options)
+	return isLocked(explain(err, target))
 }
 
 // blameWebhook rewords the policy's refusal of a write that stays within it. Mutating webhooks edit an object before any policy sees it,

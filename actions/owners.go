@@ -106,9 +106,12 @@ func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
 		told := Owner{Name: ownerName(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}
 		switch {
+		case owner.Claim == owners.None:
+			// It has nothing to say about these fields, as long as they are given up.
 		case deletes && (undoes || held || owner.Stance == owners.HeldByOthers):
 			// A hold on an object goes with it.
 			plan.Warnings, plan.Contested = append(plan.Warnings, ownerName(owner)+" appears to manage it, and may create it again."), true
+			plan.Owners = append(plan.Owners, Owner{Name: told.Name, Undoes: true, Interval: owner.Interval})
 			continue
 		case undoes:
 			told.Note = ownerWarning(owner, plan.Change.Target)
@@ -116,6 +119,9 @@ func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
 		default:
 			told.Note = ownerNote(owner, plan.Change.Target)
 			plan.Effects = append(plan.Effects, told.Note)
+		}
+		if rollback, ok := plan.Change.Action.(Rollback); ok && owner.ClientSide {
+			rollback.warnOfLeftovers(ctx, c, plan, told.Name)
 		}
 		if undoes || held {
 			rivals = append(rivals, owner)

@@ -2,6 +2,7 @@ package actions_test
 
 import (
 	"net/http"
+	"reflect"
 	"testing"
 	"time"
 
@@ -127,4 +128,61 @@ func TestFieldsAreGivenUpEvenIfTheAnswerWasLost(t *testing.T) {
 	_, _, err = r.cluster.Landed(t.Context(), plan)
 	r.must(err)
 	r.must(upgrade())
+}
+
+// declareWeb is one release of web, with the further fields of its container.
+func declareWeb(tag, fields string) string {
+	return `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, annotations: {meta.helm.sh/release-name: shop}},
+		spec: {replicas: 0, selector: {matchLabels: {app: web}},
+		template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "shop/app:` + tag + `", ` + fields + `}]}}}}`
+}
+
+func TestTheDeployAfterARollbackIsWhatItDeclares(t *testing.T) {
+	t.Parallel()
+	const (
+		first = "env: [{name: OLD, value: x}], readinessProbe: {httpGet: {port: 80}}}, {name: sidecar, image: 'shop/sidecar:1'"
+		later = "readinessProbe: {tcpSocket: {port: 80}}"
+	)
+	for manager, force := range map[string]bool{"helm": false, "kubectl": false, "kustomize-controller": true, "argocd-controller": true} {
+		t.Run(manager, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			web := actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "web"}
+			deploy := func(manifest string) corev1.PodSpec {
+				deployed, err := r.Client.AppsV1().Deployments(r.Name).
+					Patch(t.Context(), "web", types.ApplyPatchType, []byte(manifest), metav1.PatchOptions{FieldManager: manager, Force: &force})
+				r.must(err)
+				r.WaitReady("deployment", "web")
+				return deployed.Spec.Template.Spec
+			}
+			deploy(declareWeb("1", first))
+			bad := deploy(declareWeb("2", later))
+			r.write(web, actions.Rollback{})
+			r.write(web, actions.Restart{})
+			r.write(web, actions.Scale{To: 1})
+
+			fixed := deploy(declareWeb("3", later))
+			bad.Containers[0].Image = "shop/app:3"
+			if !reflect.DeepEqual(fixed, bad) {
+				t.Errorf("the fix has these containers:\n%+v\nwant:\n%+v", fixed.Containers, bad.Containers)
+			}
+		})
+	}
+}
+
+func TestARollbackNamesWhatAClientSideDeployWouldKeep(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	web := r.run(actions.KindDeployment, "web", "replicas: 0")
+	release := func(container string) {
+		r.patchAs("helm", web, `{"metadata":{"annotations":{"meta.helm.sh/release-name":"shop"}},
+			"spec":{"template":{"spec":{"containers":[{"name":"app",`+container+`}]}}}}`)
+		r.WaitReady("deployment", "web")
+	}
+	release(`"image":"shop/app:2","env":[{"name":"OLD","value":"x"}]`)
+	if warnings := r.plan(web, actions.Rollback{}).Warnings; len(warnings) > 0 {
+		t.Errorf("a rollback that adds nothing warns: %q", warnings)
+	}
+	release(`"image":"shop/app:3","env":null`)
+	r.expectSaid(r.plan(web, actions.Rollback{}).Warnings, "Helm removes only what it set itself", "fail on it: app env OLD.")
 }

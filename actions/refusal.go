@@ -26,6 +26,8 @@ type Code string
 const (
 	// CodeTemplatesLocked means that Deckhand's own admission policy keeps it from changing pod templates.
 	CodeTemplatesLocked Code = "templates-locked"
+	// CodeImagesOnly means that this policy opens images and sizes, and a rollback needs more.
+	CodeImagesOnly Code = "images-only"
 	// CodeBudget means that a PodDisruptionBudget has no room for an eviction now.
 	CodeBudget Code = "budget"
 	// CodeMutated means that this policy refused an edit that was not Deckhand's.

@@ -38,7 +38,17 @@ func (r Rollback) patch(w *workload, goal storedRevision) annotatedSpec {
 // rollback that is not pinned yet narrows itself to those. It returns the one that passed.
 func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal storedRevision, mayNarrow bool) (Rollback, error) {
 	err := r.dryRun(ctx, c, w, goal)
-	if !isLocked(err) || !c.options.ImageRollbackOnly {
+	if !isLocked(err) {
+		return r, err
+	}
+	if itself, _ := c.runsIn(ctx, w); itself { // If that cannot be told, the policy's own words are given.
+		return r, &Refusal{
+			Reason: Denied, Err: err,
+			Cause: w.target.String() + " is Deckhand itself, and its policy never lets it change its own release.",
+			Next:  "To roll it back, use kubectl or Helm.",
+		}
+	}
+	if !c.options.ImageRollbackOnly {
 		return r, err
 	}
 	narrow := r
@@ -49,7 +59,7 @@ func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal st
 	}
 	if narrow.To == r.From || !mayNarrow {
 		return r, &Refusal{
-			Reason: Denied, Code: CodeTemplatesLocked, Err: err,
+			Reason: Denied, Code: CodeImagesOnly, Err: err,
 			Cause: fmt.Sprintf("Revision %d differs in %s.", goal.number, differences(w.template, goal.template)),
 			Next:  "Deckhand’s own policy lets it change only an image’s tag or digest, and sizes.",
 		}
@@ -89,6 +99,22 @@ func noteWhatStays(plan *Plan, restored *corev1.PodTemplateSpec, goal storedRevi
 	plan.Proceed = "Roll back the image only"
 	plan.Warnings = append(plan.Warnings, fmt.Sprintf(
 		"Only the image goes back. Revision %d also differs in what stays as it is now: %s.", goal.number, differences(restored, goal.template)))
+}
+
+// warnOfLeftovers names what the rollback restores that an owner which patches from the client will not remove again.
+func (r Rollback) warnOfLeftovers(ctx context.Context, c *Cluster, plan *Plan, owner string) {
+	if r.ImageOnly {
+		return
+	}
+	present, restored := c.templateByDigest(ctx, plan.Change.Target, r.From), c.templateByDigest(ctx, plan.Change.Target, r.To)
+	if present == nil || restored == nil {
+		return
+	}
+	if merged, err := podspec.Overlay(restored, present); err == nil && !podspec.SameButForRestart(merged, present) {
+		plan.Warnings = append(plan.Warnings, fmt.Sprintf(
+			"%s removes only what it set itself, so its next deploy keeps what this brings back, and may fail on it: %s.",
+			owner, differences(present, merged)))
+	}
 }
 
 // differences names the fields in which two templates differ.

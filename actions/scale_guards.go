@@ -70,14 +70,19 @@ func (c *Cluster) guardBounds(
 	plan.Warnings, plan.Confirm = append(plan.Warnings, warnings...), plan.Confirm || len(warnings) > 0
 }
 
-// refuseOwnEnd refuses to leave the workload without pods if Deckhand runs in one of them, since nobody could then undo that through it.
-func (c *Cluster) refuseOwnEnd(ctx context.Context, w *workload) error {
+// runsIn reports whether Deckhand's own pod is one of the workload's.
+func (c *Cluster) runsIn(ctx context.Context, w *workload) (bool, error) {
 	self := c.options.OwnPod
 	if self.Name == "" || self.Namespace != w.target.Namespace {
-		return nil
+		return false, nil
 	}
 	pods, err := c.podsOf(ctx, w)
-	if err != nil || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == self.Name }) {
+	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == self.Name }), err
+}
+
+// refuseOwnEnd refuses to leave the workload without pods if Deckhand runs in one of them, since nobody could then undo that through it.
+func (c *Cluster) refuseOwnEnd(ctx context.Context, w *workload) error {
+	if itself, err := c.runsIn(ctx, w); !itself {
 		return err
 	}
 	return &Refusal{

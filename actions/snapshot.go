@@ -42,6 +42,8 @@ type snapshot struct {
 	now time.Time
 	// object is the target, whole. It is nil once the target is gone, or a namesake has taken its place.
 	object apiObject
+	// namesake is the object that has taken the target's name, if one has.
+	namesake apiObject
 	// One of these is the same object, if it is of that kind.
 	workload   *workload
 	pod        *corev1.Pod
@@ -157,6 +159,9 @@ func (s *subscriptions) look() (snapshot, bool) {
 		now.workload = s.cluster.viewOf(now.object)
 		now.pod, _ = now.object.(*corev1.Pod)
 		now.autoscaler, _ = now.object.(*autoscalingv2.HorizontalPodAutoscaler)
+	}
+	if now.object == nil && len(targets) > 0 {
+		now.namesake = targets[0]
 	}
 	w := now.workload
 	if s.watched.ownPods && s.pods == nil && w != nil {

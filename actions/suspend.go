@@ -3,11 +3,14 @@ package actions
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
 func init() { register[Suspend]() }
@@ -111,7 +114,7 @@ func (s Suspend) follow(ctx context.Context, c *Cluster, watch Watch, report fun
 		case !exists:
 			return workloadDeleted(target), true
 		case isSuspended(cronJob) != s.Suspended:
-			return Progress{State: Replaced, Summary: undone + " since", Overwritten: true}, true
+			return undoneBy(owners.Holders(cronJob, "spec", "suspend"), undone), true
 		case s.Suspended:
 			notes := missedRunNotes(cronJob, watch.Receipt.At)
 			return Progress{State: Done, Summary: "suspended", Notes: notes, Offers: []Offer{opposite.offer(target)}}, false
@@ -119,6 +122,14 @@ func (s Suspend) follow(ctx context.Context, c *Cluster, watch Watch, report fun
 		// Nobody reads the plan of a timed revert, and it may have started a run.
 		return Progress{State: Done, Summary: "back on its schedule", Notes: watch.Plan.Warnings}, false
 	})
+}
+
+// undoneBy is the report on a CronJob that is in the other state again. A person who did that has had the next word.
+func undoneBy(holders []metav1.ManagedFieldsEntry, state string) Progress {
+	if i := slices.IndexFunc(holders, owners.IsAutomaton); i >= 0 {
+		return Progress{State: PutBack, Summary: state + " again by " + owners.DescribeManager(holders[i].Manager), Overwritten: true}
+	}
+	return Progress{State: Replaced, Summary: state + " since", Overwritten: true}
 }
 
 func (s Suspend) stackOn(target Target, earlier Change) (Action, *Change, bool) {

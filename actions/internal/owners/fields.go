@@ -42,6 +42,12 @@ func decode(object *unstructured.Unstructured) decoded {
 
 func (d decoded) GetManagedFields() []metav1.ManagedFieldsEntry { return d.managers }
 
+func (d decoded) managedBy(tool Tool, operation metav1.ManagedFieldsOperationType) bool {
+	return slices.ContainsFunc(d.managers, func(entry metav1.ManagedFieldsEntry) bool {
+		return toolOf(entry.Manager) == tool && entry.Operation == operation
+	})
+}
+
 // claimOf judges a tool by its field managers. Marked says whether the object bears its label or annotation.
 func claimOf(object decoded, fields []Field, tool Tool, marked bool) Claim {
 	isTool := func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == tool }

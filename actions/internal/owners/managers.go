@@ -25,7 +25,7 @@ func toolOf(manager string) Tool {
 		return Kustomization
 	case manager == "helm-controller":
 		return HelmRelease
-	case manager == "argocd-controller", manager == "argocd-application-controller":
+	case manager == "argocd-controller", manager == "argocd-application-controller", manager == "argocd-applicationset-controller":
 		return Application
 	case strings.HasPrefix(manager, "helm"): // Helm takes the name of its binary, such as helm4 or helm.exe.
 		return Helm
@@ -80,11 +80,4 @@ func DescribeManager(manager string) string {
 		return tool.Product() + " (" + quoted + ")"
 	}
 	return quoted
-}
-
-// WithoutChanges returns the object's field managers less Deckhand's changes, and whether there were any.
-func WithoutChanges(object metav1.Object) ([]metav1.ManagedFieldsEntry, bool) {
-	all := object.GetManagedFields()
-	rest := slices.DeleteFunc(slices.Clone(all), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ChangeManager })
-	return rest, len(rest) < len(all)
 }

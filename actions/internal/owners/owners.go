@@ -21,6 +21,7 @@ const (
 	HelmRelease   Tool = "HelmRelease"
 	Application   Tool = "Application"
 	Helm          Tool = "Helm"
+	Kubectl       Tool = "kubectl"
 	KEDA          Tool = "KEDA"
 	// Operator is whatever runs the object's controller reference.
 	Operator Tool = "Operator"
@@ -79,12 +80,14 @@ type Owner struct {
 	Parent string
 	// Conflicts is set if its next apply fails where another field manager holds a field.
 	Conflicts bool
+	// ClientSide is set if it works out its patches from its own last manifest, and so never removes what somebody else added.
+	ClientSide bool
 }
 
 // Lookup returns the object that configures a tool, or nil if it cannot be had. An Application's namespace is empty for Argo CD's own.
 type Lookup func(tool Tool, ref types.NamespacedName) *unstructured.Unstructured
 
-// Of returns the object's owners that may set any of the fields.
+// Of returns the object's owners that may set any of the fields, or whose next deploy a write could make fail.
 func Of(object *unstructured.Unstructured, fields []Field, lookup Lookup) []Owner {
 	if MadeByKEDA(object) {
 		// KEDA copies the marks of its ScaledObject, so they say nothing here.
@@ -92,13 +95,16 @@ func Of(object *unstructured.Unstructured, fields []Field, lookup Lookup) []Owne
 	}
 	var found []Owner
 	subject := decode(object)
-	for _, find := range []func(decoded, []Field, Lookup) Owner{flux, argoCD, helm} {
-		found = append(found, find(subject, fields, lookup))
+	for _, find := range []func(decoded, []Field, Lookup) Owner{flux, argoCD, helm, kubectl} {
+		owner := find(subject, fields, lookup)
+		owner.ClientSide = subject.managedBy(owner.Tool, metav1.ManagedFieldsOperationUpdate) &&
+			!subject.managedBy(owner.Tool, metav1.ManagedFieldsOperationApply)
+		found = append(found, owner)
 	}
 	if ref := metav1.GetControllerOf(object); ref != nil {
 		found = append(found, Owner{Tool: Operator, Kind: ref.Kind, Ref: types.NamespacedName{Name: ref.Name}, Claim: Possible})
 	}
-	return slices.DeleteFunc(found, func(owner Owner) bool { return owner.Claim == None })
+	return slices.DeleteFunc(found, func(owner Owner) bool { return owner.Claim == None && !owner.Conflicts })
 }
 
 // MadeByKEDA reports whether the object is the autoscaler of a ScaledObject. KEDA puts its label on the ScaledObject too, which is why

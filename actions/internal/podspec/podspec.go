@@ -4,10 +4,12 @@ package podspec
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
@@ -59,6 +61,18 @@ func SameButForRestart(a, b *corev1.PodTemplateSpec) bool {
 	delete(a.Annotations, RestartAnnotation)
 	delete(b.Annotations, RestartAnnotation)
 	return Digest(a) == Digest(b)
+}
+
+// Overlay returns what becomes of the live template when another is merged into it, and nothing is removed.
+func Overlay(live, applied *corev1.PodTemplateSpec) (*corev1.PodTemplateSpec, error) {
+	original, _ := json.Marshal(live) // An API type cannot fail to marshal.
+	patch, _ := json.Marshal(applied)
+	encoded, err := strategicpatch.StrategicMergePatch(original, patch, live)
+	if err != nil {
+		return nil, err
+	}
+	merged := new(corev1.PodTemplateSpec)
+	return merged, json.Unmarshal(encoded, merged)
 }
 
 // OfReplicaSet returns the template as the ReplicaSet's Deployment had it.

@@ -36,7 +36,10 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	case err != nil:
 		return notReverted(ctx, d, i, err, step.Timer.MayHaveReverted())
 	case plan.Settled != "" && step.Timer.MayHaveReverted():
-		return landRevert(ctx, d, i, outcome{receipt: actions.Receipt{At: now}, progress: actions.Progress{State: actions.Working}})
+		// Reading back does what had to follow the write, such as giving its fields back to Helm. The plan has shown that it landed.
+		found, _, _ := d.Cluster.Landed(planning, *step.Timer.Revert)
+		receipt := actions.Receipt{At: now, Warning: found.Warning}
+		return landRevert(ctx, d, i, outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}})
 	case plan.Settled != "":
 		finding := "It was " + plan.Settled + ", so there was nothing to write."
 		if step.Timer.Attempts > 0 {

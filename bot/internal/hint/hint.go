@@ -18,7 +18,9 @@ func Next(refusal *actions.Refusal) string {
 	example := strings.Join(examples, " or ")
 	switch refusal.Code {
 	case actions.CodeTemplatesLocked:
-		return refusal.Next + " To allow that, set the chart value allowTemplateChanges."
+		return refusal.Next + " The chart value allowImageRollback opens image tags and sizes, and allowTemplateChanges everything."
+	case actions.CodeImagesOnly:
+		return refusal.Next + " Undo the rest where it is deployed from. A full rollback takes the chart value allowTemplateChanges."
 	case actions.CodeMutated:
 		return refusal.Next + " The chart value for that is admissionPolicy.ignoredAnnotationPrefixes."
 	case actions.CodeNoApplication:

@@ -21,7 +21,9 @@ func TestNext(t *testing.T) {
 		"Raise the limit too. The request comes first, as in memory=1Gi/2Gi.": {
 			Code: actions.CodeRequestAboveLimit, Examples: []actions.Resize{{Memory: size}},
 		},
-		"No. To allow that, set the chart value allowTemplateChanges.": {Code: actions.CodeTemplatesLocked, Next: "No."},
+		"No. The chart value allowImageRollback opens image tags and sizes, and allowTemplateChanges everything.": {
+			Code: actions.CodeTemplatesLocked, Next: "No.",
+		},
 	} {
 		if got := hint.Next(&refusal); got != want {
 			t.Errorf("got %q, want %q", got, want)

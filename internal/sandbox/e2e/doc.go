@@ -123,6 +123,8 @@
 //	revoke VERBS RESOURCES    take these, each a list with commas, from the bot's Role
 //	restore                   give them back
 //	webhook FILE              refuse the bot's writes in $NS with this text
+//	mutate KEY                a webhook adds this annotation, with a new value each time, to the
+//	    pod template of each Deployment that the bot writes to
 //	writes [-refused] [-events] N [RE]
 //	    So many of the bot's writes outside $STATE landed, or were refused, by the audit
 //	    log. RE is tried on "update deployments/scale NS/web 200 BODY". Events are

@@ -1,18 +1,11 @@
 package e2e
 
 import (
-	"encoding/json"
-	"encoding/pem"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 
-	admissionv1 "k8s.io/api/admission/v1"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -92,59 +85,4 @@ func (s *script) awaitRight(c *call, namespace string, rule rbacv1.PolicyRule, a
 		}
 		return err
 	})
-}
-
-// CmdWebhook has a real admission webhook refuse the bot's writes, and returns once it does.
-func (s *script) CmdWebhook(c *call) {
-	text := strings.TrimSpace(c.ts.ReadFile(c.parse(1, 1)[0]))
-	s.step(c)
-	server := httptest.NewTLSServer(refuseWith(text))
-	s.t.Cleanup(server.Close)
-
-	probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "webhook-probe"}}
-	configuration := &registrationv1.ValidatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: s.kube.Name},
-		Webhooks: []registrationv1.ValidatingWebhook{{
-			Name: "gate.example.com",
-			ClientConfig: registrationv1.WebhookClientConfig{
-				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-			},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.OperationAll},
-				Rule: registrationv1.Rule{
-					APIGroups: []string{"", "apps", "autoscaling"}, APIVersions: []string{"*"}, Resources: []string{"*/*"},
-					Scope: new(registrationv1.NamespacedScope),
-				},
-			}},
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.kube.Name}},
-			MatchConditions: []registrationv1.MatchCondition{{
-				Name:       "bot-or-probe",
-				Expression: fmt.Sprintf("request.userInfo.username == %q || has(request.name) && request.name == %q", s.installed(c).User, probe.Name),
-			}},
-			SideEffects: new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		}},
-	}
-	_, err := s.kube.Client.AdmissionregistrationV1().ValidatingWebhookConfigurations().Create(c.ctx, configuration, metav1.CreateOptions{})
-	c.check(err)
-	s.deleteAfterwards("validatingwebhookconfigurations/" + configuration.Name)
-	c.eventually(func() error {
-		_, err := s.kube.Client.CoreV1().ConfigMaps(s.kube.Name).Create(c.ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
-		if answer := fmt.Sprint(err); !strings.Contains(answer, "denied the request") {
-			return fmt.Errorf("the webhook is not in force: %s", answer)
-		}
-		return nil
-	})
-}
-
-func refuseWith(text string) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		var review admissionv1.AdmissionReview
-		if err := json.NewDecoder(r.Body).Decode(&review); err != nil || review.Request == nil {
-			http.Error(w, "not an admission review", http.StatusBadRequest)
-			return
-		}
-		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Result: &metav1.Status{Message: text}}
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(review)
-	}
 }
