@@ -6,14 +6,13 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
-// Autoscaler is how a HorizontalPodAutoscaler stands.
+// Autoscaler is how a HorizontalPodAutoscaler or a ScaledObject stands.
 type Autoscaler struct {
 	// Workload is what it scales, without a UID. The kind of a custom resource ends in its group.
 	Target, Workload   Target
@@ -31,6 +30,14 @@ type Autoscaler struct {
 // Autoscaler reads an autoscaler, given itself or its workload.
 func (c *Cluster) Autoscaler(ctx context.Context, target Target) (Autoscaler, error) {
 	return read(c, target, func() (Autoscaler, error) {
+		scaled, err := c.scaledObjectOf(ctx, target)
+		if err != nil {
+			return Autoscaler{}, err
+		}
+		if scaled != nil {
+			described, _ := c.describeScaledObject(ctx, scaled)
+			return described, nil
+		}
 		live, _, err := c.getAutoscaler(ctx, target)
 		if err != nil {
 			return Autoscaler{}, err
@@ -51,10 +58,7 @@ func read[T any](c *Cluster, target Target, look func() (T, error)) (result T, e
 // but strings.
 func DescribeAutoscaler(cluster string, live *autoscalingv2.HorizontalPodAutoscaler) Autoscaler {
 	ref := live.Spec.ScaleTargetRef
-	kind := Kind(ref.Kind)
-	if !inAppsGroup(ref.APIVersion) {
-		kind = Kind(schema.FromAPIVersionAndKind(ref.APIVersion, ref.Kind).GroupKind().String())
-	}
+	kind := kindOf(ref.APIVersion, ref.Kind)
 	described := Autoscaler{
 		Target:   Target{Cluster: cluster, Namespace: live.Namespace, Kind: KindAutoscaler, Name: live.Name, UID: live.UID},
 		Workload: Target{Cluster: cluster, Namespace: live.Namespace, Kind: kind, Name: ref.Name},

@@ -83,7 +83,7 @@ func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func
 		drift := compare(now)
 		var holders []metav1.ManagedFieldsEntry
 		for _, field := range drift.changed {
-			holders = append(holders, owners.Holders(live, "spec", field)...)
+			holders = append(holders, owners.Holders(live, "spec", specKey(what.target.Kind, field))...)
 		}
 		who := "someone"
 		if len(holders) > 0 {
@@ -94,6 +94,8 @@ func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func
 		switch inForce := len(drift.changed) == 0; {
 		case s.last.State == Done && (inForce || own):
 			progress = s.last // A later change of Deckhand's own has its own report.
+		case inForce && what.target.Kind == KindScaledObject:
+			progress = c.scaledProgress(ctx, scaledObjectIn(s.object))
 		case inForce:
 			progress = boundsProgress(live, now)
 		case drift.undone && !own:

@@ -14,7 +14,7 @@ import (
 func init() { register[Bounds]() }
 
 // Bounds sets an autoscaler's bounds and CPU target. A nil value is left alone. The target is the
-// autoscaler, or a workload whose autoscaler is meant.
+// autoscaler, or a workload whose autoscaler is meant. Under KEDA that is the ScaledObject, whose minimum may be zero.
 type Bounds struct {
 	Min *int32 `json:"min,omitempty"`
 	Max *int32 `json:"max,omitempty"`
@@ -78,10 +78,21 @@ func (Bounds) name() string    { return "bounds" }
 func (Bounds) rights() []Right { return []Right{rightAutoscale} }
 
 func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	scaled, err := c.scaledObjectOf(ctx, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	if scaled != nil {
+		return b.planScaledObject(ctx, c, scaled)
+	}
 	live, target, err := c.getAutoscaler(ctx, target)
 	if err != nil {
 		return Plan{}, err
 	}
+	return b.planOn(ctx, c, target, live)
+}
+
+func (b Bounds) planOn(ctx context.Context, c *Cluster, target Target, live *autoscalingv2.HorizontalPodAutoscaler) (Plan, error) {
 	spec, err := b.applyTo(target, live)
 	if err != nil {
 		return Plan{}, err
@@ -142,10 +153,14 @@ func (b Bounds) applyTo(target Target, live *autoscalingv2.HorizontalPodAutoscal
 	_, to := b.differences(hpa.Summarize(live.Spec))
 	spec := hpa.WithValues(live.Spec, to)
 	// Only a minimum that changes is held to one: a stored zero must not block the rest.
-	if ptr.Deref(to[hpa.Min], 1) < 1 || spec.MaxReplicas < max(1, ptr.Deref(spec.MinReplicas, 1)) {
+	least, rule := int32(1), "The maximum must be at least the minimum, and both at least one."
+	if target.Kind == KindScaledObject {
+		least, rule = 0, "The maximum must be at least the minimum, and at least one."
+	}
+	if ptr.Deref(to[hpa.Min], 1) < least || spec.MaxReplicas < max(1, ptr.Deref(spec.MinReplicas, 1)) {
 		return spec, &Refusal{
 			Reason: Invalid,
-			Cause:  "The maximum must be at least the minimum, and both at least one.",
+			Cause:  rule,
 			Next:   fmt.Sprintf("Autoscaler “%s” is at %s. Choose other bounds.", live.Name, hpa.Summarize(live.Spec).Bounds()),
 			Offers: []Offer{editBoundsOffer(target)},
 		}
@@ -185,11 +200,14 @@ func (b Bounds) revertible(spec autoscalingv2.HorizontalPodAutoscalerSpec) (to h
 }
 
 func (b Bounds) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	if target := plan.Change.Target; target.Kind == KindScaledObject {
+		return b.applyToScaledObject(ctx, c, target)
+	}
 	return c.rewriteAutoscaler(ctx, plan.Change.Target, b.applyTo)
 }
 
 func (b Bounds) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	live, _, err := c.getAutoscaler(ctx, plan.Change.Target)
+	live, err := c.getBounded(ctx, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, false, err
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/cache"
 	"k8s.io/client-go/dynamic"
@@ -31,6 +32,9 @@ type Options struct {
 		end time.Time, window time.Duration) (float64, error)
 	// Integrations are those that are on. The ones that read custom resources need Dynamic too.
 	Integrations []Integration
+	// ScalableKinds are the custom resources, such as clusters.postgresql.cnpg.io, that [Scale] may set through their subresource scale.
+	// They need Dynamic.
+	ScalableKinds []schema.GroupResource
 	// Dynamic is a client of the same cluster, with the same rights.
 	Dynamic dynamic.Interface
 	// ArgoCDNamespace is where Argo CD keeps its Applications. Empty means "argocd".
@@ -74,6 +78,9 @@ func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
 	}
 	change.Target.Cluster = c.name
 	ctx = withFirstRead(ctx)
+	if err := c.checkKind(ctx, change); err != nil {
+		return Plan{}, explain(err, change.Target)
+	}
 	plan, err := change.Action.plan(ctx, c, change.Target)
 	if err == nil {
 		err = c.askOwners(ctx, &plan)

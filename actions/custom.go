@@ -42,10 +42,10 @@ func (c *Cluster) custom(
 	return c.options.Dynamic.Resource(resource), nil
 }
 
-// isUnavailable reports whether err says that an integration is off, or that its add-on is not installed.
+// isUnavailable reports whether err says that an integration is off, that its add-on is not installed, or that a kind is not listed.
 func isUnavailable(err error) bool {
 	refusal, ok := errors.AsType[*Refusal](err)
-	return ok && (refusal.Code == CodeIntegrationOff || refusal.Code == CodeNotInstalled)
+	return ok && (refusal.Code == CodeIntegrationOff || refusal.Code == CodeNotInstalled || refusal.Code == CodeKindNotListed)
 }
 
 // patchCustom sends a JSON merge patch to an object of any resource, or to a subresource of it, and returns the result. The patch

@@ -60,7 +60,7 @@ func (c *Cluster) eventsAbout(ctx context.Context, target Target) ([]*corev1.Eve
 		}
 		return c.ownEvents(ctx, pod)
 	case target.Kind.Can(HasBounds):
-		hpa, _, err := c.getAutoscaler(ctx, target)
+		hpa, err := c.getBounded(ctx, target)
 		if err != nil {
 			return nil, err
 		}

@@ -101,6 +101,9 @@ func (c *Cluster) setManagers(ctx context.Context, target Target, version string
 	}
 	patch.Metadata.ResourceVersion, patch.Metadata.ManagedFields = version, all
 	options := metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun}
-	_, err := c.patchCustomWith(ctx, target.Kind.Resource(), target.key(), patch, options)
+	resource, err := c.locate(ctx, target.Kind)
+	if err == nil {
+		_, err = c.patchCustomWith(ctx, resource, target.key(), patch, options)
+	}
 	return err
 }

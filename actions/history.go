@@ -40,7 +40,7 @@ type Revision struct {
 
 // History lists the revisions that Kubernetes still has of a workload, newest first.
 func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error) {
-	w, err := c.readWorkload(ctx, target)
+	w, err := c.readTemplated(ctx, target)
 	if err != nil {
 		return nil, err
 	}
@@ -98,6 +98,9 @@ func (c *Cluster) revisionsOf(ctx context.Context, w *workload) ([]storedRevisio
 
 func (c *Cluster) deploymentRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
 	sets, err := c.replicaSetsOf(ctx, w)
+	if w.rollout() != nil {
+		return rolloutRevisions(w, sets), err
+	}
 	var revisions []storedRevision
 	for _, set := range sets {
 		// A set that was adopted a moment ago has no number yet.

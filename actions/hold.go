@@ -15,17 +15,19 @@ import (
 
 func init() { register[Hold]() }
 
-// Hold keeps Flux or Argo CD from undoing changes to the target, or with Release lets it again. It uses the narrowest switch that
-// each has: a label on the target for Flux, and self-heal on the whole Application for Argo CD.
+// Hold keeps Flux, Argo CD or KEDA from undoing changes to the target, or with Release lets it again. It uses the narrowest switch that
+// each has: a label on the target for Flux, self-heal on the whole Application for Argo CD, and a pause of the ScaledObject for KEDA.
 //
 // To hold what Deckhand already holds writes nothing, and still has an inverse: whoever keeps track of the changes that share a hold
 // applies the last one's. A hold that someone else set is never released.
 type Hold struct {
 	Release bool `json:"release,omitempty"`
-	// Owner is the Kustomization, the HelmRelease or the Application that is held off. Planning fills it in.
+	// Owner is the Kustomization, the HelmRelease, the Application or the ScaledObject that is held off. Planning fills it in.
 	Owner Target `json:"owner,omitzero"`
 	// Was is the value that Flux's label had before the hold, or nil if it had none. Planning fills it in.
 	Was *string `json:"was,omitempty"`
+	// Replicas is the count at which KEDA is paused. Nil means the present one, which planning fills in.
+	Replicas *int32 `json:"replicas,omitempty"`
 }
 
 func (Hold) name() string    { return "hold" }
@@ -63,6 +65,13 @@ func (h Hold) getBearer(ctx context.Context, c *Cluster, target Target) (*unstru
 }
 
 func (h Hold) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
+	h, err := h.orKEDA(ctx, c, target)
+	if err != nil {
+		return Plan{}, err
+	}
+	if h.pausesKEDA() {
+		return h.planKEDA(ctx, c, target)
+	}
 	owner := owners.Owner{Tool: h.tool(), Kind: string(h.Owner.Kind), Ref: h.Owner.key(), UID: h.Owner.UID}
 	// The release of a known hold goes ahead whatever has become of the marks that led to its owner.
 	known := h.Release && !owner.Tool.Resource().Empty()
@@ -101,7 +110,7 @@ func (h Hold) findOwner(ctx context.Context, c *Cluster, target Target) (owners.
 		Cause:  fmt.Sprintf("Neither Flux nor Argo CD manages %s, so there is nothing to hold off.", target),
 		Next:   "Name the workload or the autoscaler that Git declares.",
 	}
-	if target.Kind.Resource().Group == "" {
+	if target.Kind.Resource().Group == "" || target.Kind.Custom() {
 		return owners.Owner{}, target, none
 	}
 	object, err := c.getObject(ctx, target)
@@ -183,6 +192,9 @@ func (h Hold) planRelease(plan *Plan, owner owners.Owner, position owners.Positi
 }
 
 func (h Hold) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
+	if h.pausesKEDA() {
+		return Receipt{}, h.applyKEDA(ctx, c)
+	}
 	target, control := plan.Change.Target, h.tool().Switch()
 	resource, at := h.bearer(target)
 	err := retryOnConflict(ctx, func() error {
@@ -223,6 +235,9 @@ func (h Hold) reached(position owners.Position) bool {
 }
 
 func (h Hold) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
+	if h.pausesKEDA() {
+		return h.landedKEDA(ctx, c)
+	}
 	bearer, err := h.getBearer(ctx, c, plan.Change.Target)
 	if err != nil || !h.reached(h.tool().Switch().Position(bearer)) {
 		return Receipt{}, false, err
@@ -246,6 +261,9 @@ func (h Hold) revision(ctx context.Context, c *Cluster) string {
 
 // sameSwitch reports whether h on target and other on otherTarget are one hold, as they are for two workloads of one Application.
 func (h Hold) sameSwitch(target Target, other Hold, otherTarget Target) bool {
+	if h.pausesKEDA() {
+		return h.samePause(other)
+	}
 	_, own := h.bearer(target)
 	_, others := other.bearer(otherTarget)
 	return h.Owner.Kind == other.Owner.Kind && own.is(others)

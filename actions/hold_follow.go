@@ -24,6 +24,9 @@ const (
 
 // follow watches a hold until [Watch.Linger]: for its switch to be turned back, and for Git to move on.
 func (h Hold) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	if h.pausesKEDA() {
+		return h.followKEDA(ctx, c, watch, report)
+	}
 	last := watch.Last
 	tell := func(progress Progress) {
 		if !reflect.DeepEqual(progress, last) {

@@ -17,7 +17,7 @@ func (Observe) name() string    { return "observe" }
 func (Observe) rights() []Right { return []Right{RightView} }
 
 func (o Observe) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.getWorkload(ctx, target)
+	w, err := c.getWorkload(ctx, c.orItsRollout(ctx, target))
 	if err != nil {
 		return Plan{}, err
 	}

@@ -50,7 +50,10 @@ func (Scale) writes() []owners.Field    { return []owners.Field{owners.Usual("sp
 func (Pause) writes() []owners.Field    { return []owners.Field{owners.Rare("spec", "paused")} }
 func (Rollback) writes() []owners.Field { return []owners.Field{owners.Usual("spec", "template")} }
 
-func (Restart) writes() []owners.Field {
+func (Restart) writesOn(kind Kind) []owners.Field {
+	if kind.Can(Promotable) {
+		return []owners.Field{owners.Rare("spec", "restartAt")}
+	}
 	return []owners.Field{owners.Rare("spec", "template", "metadata", "annotations", podspec.RestartAnnotation)}
 }
 
@@ -58,11 +61,11 @@ func (MakePermanent) writes() []owners.Field {
 	return []owners.Field{owners.Usual("spec", "template", "spec", "containers")}
 }
 
-func (b Bounds) writes() []owners.Field {
+func (b Bounds) writesOn(kind Kind) []owners.Field {
 	var fields []owners.Field
 	for field, value := range b.written() {
 		if value != nil {
-			fields = append(fields, owners.Usual("spec", hpa.Field(field).Key()))
+			fields = append(fields, owners.Usual("spec", specKey(kind, hpa.Field(field).Key())))
 		}
 	}
 	return fields
@@ -77,13 +80,18 @@ func (Hold) writes() []owners.Field { return nil }
 func fieldsWritten(plan Plan) []owners.Field {
 	target := plan.Change.Target
 	writesTarget := slices.ContainsFunc(plan.Needs, func(need Permission) bool {
-		return need.Name == target.Name && need.Resource == target.Kind.Resource().Resource &&
+		return need.Name == target.Name && (need.Resource == target.Kind.Resource().Resource || target.Kind.Custom()) &&
 			slices.Contains([]string{"patch", "update", "delete"}, need.Verb) && (need.Subresource == "" || need.Subresource == "scale")
 	})
 	if !writesTarget || plan.Settled != "" || target.Kind.Resource().Group == "" {
 		return nil
 	}
-	if action, ok := plan.Change.Action.(fieldWriter); ok {
+	switch action := plan.Change.Action.(type) {
+	case Bounds:
+		return action.writesOn(target.Kind)
+	case Restart:
+		return action.writesOn(target.Kind)
+	case fieldWriter:
 		return action.writes()
 	}
 	return []owners.Field{owners.Usual("spec")}
@@ -132,9 +140,10 @@ func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
 		plan.Owners = append(plan.Owners, told)
 	}
 	// A hold is offered only where it alone makes the change stick.
-	if len(rivals) == 1 && !contestedBefore && c.canHold(rivals[0]) {
+	if len(rivals) == 1 && !contestedBefore && c.canHold(rivals[0]) && plan.Hold == nil && !plan.Change.Target.Kind.Custom() {
 		plan.Hold = &Change{Target: plan.Change.Target, Action: holdOn(rivals[0])}
 	}
+	c.pointToPrincipal(ctx, plan, object)
 	return c.checkGivingUp(ctx, plan, object)
 }
 
@@ -165,7 +174,11 @@ func integrationOf(tool owners.Tool) Integration {
 
 // getObject reads a target of any API group but the core one, and refuses a namesake.
 func (c *Cluster) getObject(ctx context.Context, target Target) (*unstructured.Unstructured, error) {
-	result := aimAt(c.client.Discovery().RESTClient().Get(), target.Kind.Resource(), target.key()).Do(ctx)
+	resource, err := c.locate(ctx, target.Kind)
+	if err != nil {
+		return nil, err
+	}
+	result := aimAt(c.client.Discovery().RESTClient().Get(), resource, target.key()).Do(ctx)
 	if err := result.Error(); err != nil {
 		return nil, err
 	}

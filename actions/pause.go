@@ -7,7 +7,7 @@ import (
 
 func init() { register[Pause]() }
 
-// Pause pauses a Deployment's rollouts, or resumes them.
+// Pause pauses the updates of a Deployment or a Rollout, or resumes them.
 type Pause struct {
 	Paused bool `json:"paused"`
 }
@@ -56,6 +56,13 @@ func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	case w.paused && p.Paused:
 		plan.Settled = "already paused"
 		return plan, nil
+	case !w.paused && !p.Paused && w.rollout() != nil && w.rollout().Waiting():
+		return Plan{}, &Refusal{
+			Reason: Invalid,
+			Cause:  fmt.Sprintf("Nobody has paused %s. It waits at %s.", w.target, w.rollout().Position()),
+			Next:   "To go on from there, promote it.",
+			Offers: updateOffers(w),
+		}
 	case !w.paused && !p.Paused:
 		plan.Settled = "not paused"
 		return plan, nil

@@ -26,7 +26,7 @@ type MakePermanent struct {
 
 // permanentChange reports false if there is no such template to write, or it has these sizes.
 func permanentChange(w *workload, container string, values corev1.ResourceList) (Change, bool) {
-	if w == nil {
+	if w == nil || w.rollout() != nil {
 		return Change{}, false
 	}
 	now, ok := templateSizes(w, container)
@@ -87,6 +87,9 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 
 // patch returns nil if the template has the values, and refuses if what was seen no longer holds.
 func (m MakePermanent) patch(w *workload) (any, error) {
+	if w.rollout() != nil {
+		return nil, templateClosed(w.target)
+	}
 	now, ok := templateSizes(w, m.Container)
 	if !ok {
 		return nil, &Refusal{

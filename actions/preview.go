@@ -68,7 +68,7 @@ func (s updateStrategy) limits(w *workload) (rollout.Limits, error) {
 // Preview says how a rollout of the workload would go, in a plan's Effects, Warnings and Rollout.
 // A surge or an unavailable that is not nil is tried in place of the workload's own.
 func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable *intstr.IntOrString) (Plan, error) {
-	w, err := c.readWorkload(ctx, target)
+	w, err := c.readTemplated(ctx, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -78,6 +78,9 @@ func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable
 			Cause:  "A StatefulSet cannot surge: each new pod takes the name of the one it replaces.",
 			Next:   "Leave out the surge.",
 		}
+	}
+	if (surge != nil || unavailable != nil) && w.rollout() != nil {
+		return Plan{}, &Refusal{Reason: Invalid, Cause: "A Rollout goes by its own steps.", Next: "Leave out the values to try."}
 	}
 	strategy := w.strategy()
 	if surge != nil || unavailable != nil {
@@ -95,7 +98,7 @@ func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable
 		return Plan{}, &Refusal{Reason: Invalid, Cause: "That rollout cannot work: " + err.Error() + ".", Next: "Try other values."}
 	}
 	if w.paused {
-		plan.Warnings = append(plan.Warnings, "The Deployment is paused, so no pod is replaced until someone resumes it.")
+		plan.Warnings = append(plan.Warnings, "The "+target.Kind.Noun()+" is paused, so no pod is replaced until someone resumes it.")
 	}
 	return plan, nil
 }
@@ -108,6 +111,10 @@ func (*Cluster) previewInto(plan *Plan, w *workload) {
 }
 
 func (s updateStrategy) describe(plan *Plan, w *workload) error {
+	if r := w.rollout(); r != nil {
+		plan.Effects = append(plan.Effects, describeSteps(r)...)
+		return nil
+	}
 	if s.name == strategyOnDelete {
 		plan.Effects = append(plan.Effects,
 			"No pod is replaced now. The update strategy is OnDelete, so each pod changes only when someone deletes it.")

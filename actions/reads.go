@@ -34,7 +34,7 @@ func (c *Cluster) plannedObject(ctx context.Context, target Target) (*unstructur
 	if first, ok := ctx.Value(firstReadKey{}).(*atomic.Pointer[workload]); ok {
 		w = first.Load()
 	}
-	if w == nil || w.target != target || target.Kind.Custom() {
+	if w == nil || w.target != target {
 		return c.getObject(ctx, target)
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.apiObject)

@@ -33,6 +33,9 @@ func (r Restart) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 	if err != nil {
 		return Plan{}, err
 	}
+	if w.rollout() != nil {
+		return r.planRollout(w)
+	}
 	if r.Stamp == "" {
 		r = Restart{Seen: podspec.RestartStamp(w.template), Stamp: time.Now().UTC().Format(stampLayout), Strategy: w.strategy().name}
 	}
@@ -92,8 +95,11 @@ func (r Restart) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 	}
 	spec.Template.Metadata.Annotations = map[string]string{podspec.RestartAnnotation: r.Stamp}
 	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
-		if podspec.RestartStamp(w.template) == r.Stamp {
+		switch {
+		case r.heldBy(w):
 			return nil, nil
+		case w.rollout() != nil:
+			return r.rolloutSpec(w)
 		}
 		return spec, r.holds(w)
 	})
@@ -103,8 +109,16 @@ func (r Restart) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bo
 	return c.readBack(ctx, plan.Change.Target, r.heldBy)
 }
 
-func (r Restart) heldBy(w *workload) bool { return podspec.RestartStamp(w.template) == r.Stamp }
+func (r Restart) heldBy(w *workload) bool {
+	if rollout := w.rollout(); rollout != nil {
+		return rollout.RestartStamp() == r.Stamp
+	}
+	return podspec.RestartStamp(w.template) == r.Stamp
+}
 
 func (r Restart) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	if watch.Plan.Change.Target.Kind.Can(Promotable) {
+		return r.followEvictions(ctx, c, watch, report)
+	}
 	return c.followRollout(ctx, watch, report, r.heldBy)
 }

@@ -20,6 +20,7 @@ const (
 	rightHold           Right = "hold"
 	rightMakePermanent  Right = "make-permanent"
 	rightPause          Right = "pause"
+	rightPromote        Right = "promote"
 	rightResize         Right = "resize"
 	rightRestart        Right = "restart"
 	rightRollback       Right = "rollback"

@@ -28,6 +28,13 @@ const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays
 // undone stays under watch once it is done.
 func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress), inForce func(*workload) bool) error {
 	target := watch.Plan.Change.Target
+	if target.Kind.Can(Promotable) {
+		return c.followUpdate(ctx, watch, report, func(now snapshot) Progress {
+			progress := updateProgress(now, watch.Receipt)
+			progress.Overwritten = !inForce(now.workload)
+			return progress
+		})
+	}
 	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.rollbackCheck(ctx)}
 	what := watched{target: target, ownPods: true, failedCreates: true, awaitsEndOf: Paused}
 	var fate fateJudge
@@ -197,7 +204,7 @@ func sortOutPods(now snapshot) rolloutPods {
 	pods := rolloutPods{workload: now.workload, all: now.pods}
 	present := podspec.Digest(now.workload.template)
 	for _, set := range now.replicaSets {
-		if podspec.Digest(podspec.OfReplicaSet(set)) == present {
+		if podspec.Digest(podspec.OfReplicaSet(set)) == present || isOfPresentTemplate(set, now.workload.rollout()) {
 			pods.newSet = set
 		}
 	}

@@ -1,14 +1,12 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 
 	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv1 "k8s.io/api/autoscaling/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -19,7 +17,7 @@ const MaxReplicas = 1000
 
 func init() { register[Scale]() }
 
-// Scale sets the number of replicas of a Deployment or a StatefulSet.
+// Scale sets the number of replicas of a Deployment, a StatefulSet, a Rollout, or an object of a kind that [Options] lists.
 type Scale struct {
 	// From is the count that the person saw. Nil accepts whatever is there.
 	From *int32 `json:"from,omitempty"`
@@ -39,14 +37,16 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		return Plan{}, err
 	}
 	c.notePlannedScale(w)
+	resource, err := c.locate(ctx, target.Kind)
+	if err = cmp.Or(err, c.refuseCountless(ctx, w.target)); err != nil {
+		return Plan{}, err
+	}
 	from := w.replicas
 	plan := Plan{
-		Change: Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
-		Verb:   "Scale",
-		Right:  rightScale,
-		Needs: []Permission{
-			{Verb: "update", Group: appsv1.GroupName, Resource: target.Kind.Resource().Resource, Subresource: "scale", Name: target.Name},
-		},
+		Change:  Change{Target: w.target, Action: Scale{From: &from, To: s.To}},
+		Verb:    "Scale",
+		Right:   rightScale,
+		Needs:   permissionOn(resource, target.Name, "update", "scale"),
 		Outcome: Outcome{Replicas: []int32{s.To}},
 	}
 	if from == s.To {
@@ -54,7 +54,8 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		if w.ready < from {
 			plan.Settled = fmt.Sprintf("already set to %d, but only %d/%[1]d pods are ready", from, w.ready)
 		}
-		return plan, nil
+		_, err := c.warnOfKEDA(ctx, &plan, w, s.To)
+		return plan, err
 	}
 	if err := s.holds(w.target, from); err != nil {
 		return Plan{}, err
@@ -159,26 +160,12 @@ func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 		if err != nil {
 			return err
 		}
-		if err := s.holds(target, scale.Spec.Replicas); err != nil {
+		if err := s.holds(target, scale.Spec.Replicas); err != nil && !c.kedaHeldAt(ctx, target, s.To) {
 			return err
 		}
 		scale.Spec.Replicas = s.To
-		return sendOnce(c.client.AppsV1().RESTClient().Put()).
-			Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).SubResource("scale").
-			VersionedParams(&metav1.UpdateOptions{FieldManager: fieldManager}, scheme.ParameterCodec).
-			Body(scale).Do(ctx).Error()
+		return c.putScale(ctx, target, scale)
 	})
-}
-
-func (c *Cluster) getScale(ctx context.Context, target Target) (*autoscalingv1.Scale, error) {
-	scale := new(autoscalingv1.Scale)
-	err := c.client.AppsV1().RESTClient().Get().UseProtobufAsDefault().
-		Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).SubResource("scale").
-		Do(ctx).Into(scale)
-	if err == nil && scale.UID != target.UID {
-		return nil, namesake(target)
-	}
-	return scale, err
 }
 
 func (s Scale) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {

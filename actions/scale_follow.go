@@ -15,6 +15,9 @@ import (
 )
 
 func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
+	if watch.Plan.Change.Target.Kind.Custom() {
+		return s.followListed(ctx, c, watch, report)
+	}
 	scalers := scaleWitness{cluster: c, watch: watch}
 	what := watched{target: watch.Plan.Change.Target, ownPods: true, failedCreates: true, lingers: true, targetOnlyOnceDone: true}
 	check := doneCheck{receipt: watch.Receipt, brought: func(pod *corev1.Pod) bool {
@@ -54,6 +57,9 @@ func (s Scale) judgePods(now snapshot, receipt Receipt) Progress {
 	ready, surplus := min(ready, w.ready, s.To), max(live, w.existing)-s.To
 	if w.paused && w.updated < w.existing && w.existing == live && receipt.hadTimeToAct(now) {
 		surplus = 0 // A rollout that is paused midway keeps its surge.
+	}
+	if rollout := w.rollout(); rollout != nil && rollout.Updating() {
+		surplus = live - wantedPods(now) // In an update, it may keep pods of both revisions beyond its count.
 	}
 	progress := Progress{State: Working, Summary: fmt.Sprintf("%d/%d ready", ready, s.To), Ready: ready, Total: s.To}
 	if surplus > 0 {

@@ -17,6 +17,9 @@ import (
 
 // warnOfRivals adds to a plan the autoscalers that set the workload's replicas.
 func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to int32) error {
+	if underKEDA, err := c.warnOfKEDA(ctx, plan, w, to); underKEDA || err != nil {
+		return err
+	}
 	autoscalers, err := c.autoscalersOver(ctx, w)
 	if apierrors.IsForbidden(err) {
 		plan.Warnings = append(plan.Warnings, "Deckhand may not list autoscalers here, so it cannot tell whether one will change the count again.")
@@ -56,7 +59,7 @@ func (c *Cluster) autoscalersOver(ctx context.Context, w *workload) ([]*autoscal
 		}
 	}
 	for _, hpa := range all {
-		if ref := hpa.Spec.ScaleTargetRef; inAppsGroup(ref.APIVersion) && Kind(ref.Kind) == w.target.Kind && ref.Name == w.target.Name {
+		if ref := hpa.Spec.ScaleTargetRef; refersTo(ref.APIVersion, ref.Kind, ref.Name, w.target) {
 			matching = append(matching, hpa)
 		}
 	}
@@ -111,14 +114,21 @@ type scaleWitness struct {
 // manifest sets, which is the advised way to run under an autoscaler. The autoscaler's own status is then the only evidence.
 func (s *scaleWitness) whoScaled(ctx context.Context, now snapshot) ([]metav1.ManagedFieldsEntry, bool) {
 	w := now.workload
-	if holders := owners.Holders(w, "spec", "replicas"); len(holders) > 0 || w.replicas == 0 {
+	if holders := owners.Holders(w, "spec", "replicas"); len(holders) > 0 {
 		return holders, true
+	}
+	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
+	defer cancel()
+	// KEDA leaves no trace of a move to or from zero, so it is known by the count.
+	if scaled, _ := s.cluster.scaledObjectOver(ctx, w.target); scaled != nil && scaled.WouldSet(w.replicas) {
+		return []metav1.ManagedFieldsEntry{{Manager: owners.KEDAManager}}, true
+	}
+	if w.replicas == 0 {
+		return nil, true
 	}
 	if s.noticed.IsZero() {
 		s.noticed = now.now
 	}
-	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
-	defer cancel()
 	autoscalers, _ := s.cluster.autoscalersOver(ctx, w) // Without them, nobody is named.
 	for _, cached := range autoscalers {
 		live, err := s.cluster.client.AutoscalingV2().HorizontalPodAutoscalers(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})

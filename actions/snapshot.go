@@ -126,7 +126,7 @@ func (c *Cluster) sourceOf(target Target) (listwatch.Source, bool) {
 	case KindNode:
 		return listwatch.From(limiter, client.CoreV1().Nodes(), named), true
 	}
-	return listwatch.Source{}, false
+	return listwatch.From(limiter, c.locator(target.Kind, namespace), named), target.Kind.has(kinds.CustomResource)
 }
 
 func (s *subscriptions) subscribeToPods(namespace string, selection metav1.ListOptions) {
@@ -159,6 +159,9 @@ func (s *subscriptions) look() (snapshot, bool) {
 		now.workload = s.cluster.viewOf(now.object)
 		now.pod, _ = now.object.(*corev1.Pod)
 		now.autoscaler, _ = now.object.(*autoscalingv2.HorizontalPodAutoscaler)
+		if scaled := scaledObjectIn(now.object); scaled != nil {
+			now.autoscaler = scaled.AsAutoscaler()
+		}
 	}
 	if now.object == nil && len(targets) > 0 {
 		now.namesake = targets[0]

@@ -61,7 +61,7 @@ func (d *doneCheck) stillDone(now snapshot) bool {
 }
 
 func workloadDeleted(target Target) Progress {
-	return Progress{State: Deleted, Summary: "the " + string(target.Kind) + " was deleted", Overwritten: true}
+	return Progress{State: Deleted, Summary: "the " + target.Kind.Noun() + " was deleted", Overwritten: true}
 }
 
 // creationFailure says why the controller cannot create the workload's pods, or nothing.

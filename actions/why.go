@@ -74,6 +74,9 @@ func (c *Cluster) survey(ctx context.Context, target Target) (snapshot, error) {
 }
 
 func (c *Cluster) surveyOf(ctx context.Context, w *workload) (snapshot, error) {
+	if own, now := w.descendants, time.Now(); own != nil {
+		return snapshot{now: now, workload: w, replicaSets: own.replicaSets, pods: podhealth.WorstFirst(slices.Clone(own.pods), now)}, nil
+	}
 	// The pods come first, so that each one's ReplicaSet is in the later list.
 	pods, err := c.listPods(ctx, w.target.Namespace, metav1.ListOptions{LabelSelector: w.selector})
 	if err != nil {
@@ -117,7 +120,13 @@ func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 	default:
 		d = c.diagnoseServing(ctx, "Nothing is wrong: "+count+".", w.target, s.pods, metav1.ListOptions{LabelSelector: w.selector})
 	}
-	c.weighAutoscalers(ctx, w, &d)
+	if !c.weighScaledObject(ctx, w, &d) {
+		c.weighAutoscalers(ctx, w, &d)
+	}
+	weighRollout(s, &d)
+	if rollout := c.rolloutOver(ctx, w.target); rollout != nil {
+		d.Evidence = append(d.Evidence, lendsTemplate(*rollout))
+	}
 	d.Workload = &w.target
 	if !d.Healthy && !aboutPod {
 		c.noteLastChange(ctx, s, &d)

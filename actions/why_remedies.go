@@ -11,6 +11,7 @@ import (
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
@@ -99,7 +100,7 @@ func (c *Cluster) blameRevision(ctx context.Context, s snapshot, d *Diagnosis) {
 		d.Evidence = append(d.Evidence, change)
 	}
 	goal, why, ok := lastServed(s, revisions)
-	if !ok || w.paused {
+	if !ok || w.paused || w.rollout() != nil {
 		return
 	}
 	d.Evidence = append(d.Evidence, why)
@@ -160,5 +161,6 @@ func raiseMaximum(target Target, live *autoscalingv2.HorizontalPodAutoscaler) []
 
 // revisionLabel is the same for the pods that one workload made from one template.
 func revisionLabel(pod *corev1.Pod) string {
-	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.ControllerRevisionHashLabelKey])
+	return cmp.Or(pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey], pod.Labels[appsv1.ControllerRevisionHashLabelKey],
+		pod.Labels[argo.HashLabel])
 }

@@ -8,10 +8,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
@@ -22,9 +24,9 @@ type apiObject interface {
 	runtime.Object
 }
 
-// workload is one view over a Deployment, a StatefulSet and a DaemonSet.
+// workload is one view over whatever owns pods.
 type workload struct {
-	// apiObject is the *appsv1.Deployment, *appsv1.StatefulSet or *appsv1.DaemonSet.
+	// apiObject is the *appsv1.Deployment, *appsv1.StatefulSet, *appsv1.DaemonSet or *argo.Rollout, or else unstructured.
 	apiObject
 	// target is pinned.
 	target Target
@@ -36,6 +38,8 @@ type workload struct {
 	// of the generation observed.
 	replicas, existing, ready, updated int32
 	observed                           int64
+	// descendants is set for an owner that is known only by them. Its template has no more than the containers of one pod.
+	descendants *descendants
 }
 
 // viewOf returns nil for an object that is not a workload.
@@ -61,6 +65,8 @@ func (c *Cluster) viewOf(object runtime.Object) *workload {
 			existing: o.Status.CurrentNumberScheduled, ready: o.Status.NumberReady, updated: o.Status.UpdatedNumberScheduled, observed: o.Status.ObservedGeneration,
 		}
 		w.target.Kind, selector = KindDaemonSet, o.Spec.Selector
+	case *unstructured.Unstructured:
+		return c.viewOfCustom(o)
 	default:
 		return nil
 	}
@@ -71,6 +77,9 @@ func (c *Cluster) viewOf(object runtime.Object) *workload {
 
 // getWorkload reads the live workload, and refuses a namesake of a target that has a UID.
 func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, error) {
+	if target.Kind.has(kinds.OwnsPods | kinds.CustomResource) {
+		return c.getCustomWorkload(ctx, target)
+	}
 	var object runtime.Object
 	var err error
 	switch apps := c.client.AppsV1(); target.Kind {
@@ -96,11 +105,14 @@ func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, er
 
 // patchPermission is what [Cluster.patchWorkload] takes.
 func (w *workload) patchPermission() []Permission {
-	return []Permission{{Verb: "patch", Group: appsv1.GroupName, Resource: w.target.Kind.Resource().Resource, Name: w.target.Name}}
+	return permissionOn(w.target.Kind.Resource(), w.target.Name, "patch", "")
 }
 
 // receipt describes the workload as it was written, or read back.
 func (w *workload) receipt() Receipt {
+	if rollout := w.rollout(); rollout != nil {
+		return rolloutReceipt(rollout)
+	}
 	return Receipt{Generation: w.GetGeneration(), Template: podspec.Digest(w.template)}
 }
 
@@ -111,9 +123,12 @@ func (w *workload) controls(pod *corev1.Pod, sets []*appsv1.ReplicaSet) bool {
 	})
 }
 
-// replicaSetsOf lists a Deployment's ReplicaSets. The other kinds have none.
+// replicaSetsOf lists the workload's ReplicaSets, if its kind has any.
 func (c *Cluster) replicaSetsOf(ctx context.Context, w *workload) ([]*appsv1.ReplicaSet, error) {
-	if w.target.Kind != KindDeployment {
+	if w.descendants != nil {
+		return w.descendants.replicaSets, nil
+	}
+	if !w.target.Kind.has(kinds.UsesReplicaSets) {
 		return nil, nil
 	}
 	source := listwatch.From(c.limiter, c.client.AppsV1().ReplicaSets(w.target.Namespace), metav1.ListOptions{LabelSelector: w.selector})
@@ -123,6 +138,9 @@ func (c *Cluster) replicaSetsOf(ctx context.Context, w *workload) ([]*appsv1.Rep
 
 // podsOf lists the workload's own pods by name, terminating ones included. They are trimmed.
 func (c *Cluster) podsOf(ctx context.Context, w *workload) ([]*corev1.Pod, error) {
+	if w.descendants != nil {
+		return slices.Clone(w.descendants.pods), nil
+	}
 	pods, err := c.listPods(ctx, w.target.Namespace, metav1.ListOptions{LabelSelector: w.selector})
 	if err != nil {
 		return nil, err
@@ -144,6 +162,9 @@ func (c *Cluster) ownerOf(ctx context.Context, pod *corev1.Pod) (*workload, erro
 		}
 		if err != nil {
 			return nil, err
+		}
+		if ref = metav1.GetControllerOf(set); ref != nil && kindOf(ref.APIVersion, ref.Kind) == KindRollout {
+			return c.rolloutIfReadable(ctx, Target{Namespace: pod.Namespace, Kind: KindRollout, Name: ref.Name, UID: ref.UID})
 		}
 		ref = builtInController(set)
 	}

@@ -6,7 +6,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
-// Workload is how a Deployment, a StatefulSet or a DaemonSet stands.
+// Workload is how a Deployment, a StatefulSet, a DaemonSet, a Rollout or an operator's object stands.
 type Workload struct {
 	Target Target
 	// Replicas is how many pods there should be.
@@ -18,6 +18,13 @@ type Workload struct {
 	Images []string
 	// Autoscaler is nil if none is known to scale it.
 	Autoscaler *Target
+	// Principal is what to change in its place: the Rollout that takes its template from it, or an owner that scales.
+	Principal *Target
+	// Unmanaged is set if Deckhand knows it by its pods alone, and can change nothing of it.
+	Unmanaged bool
+	// Stage says where a Rollout's update stands, if it has one, and Offers are the ways on from there.
+	Stage  string
+	Offers []Offer
 }
 
 // Workload reads a live workload. The result's target has a UID.
@@ -31,6 +38,14 @@ func (c *Cluster) Workload(ctx context.Context, target Target) (Workload, error)
 	}
 	for _, container := range w.template.Spec.Containers {
 		summary.Images = append(summary.Images, container.Image)
+	}
+	summary.Principal = c.principalOf(ctx, w.target, w)
+	_, err = c.locate(ctx, target.Kind)
+	summary.Unmanaged = isUnavailable(err)
+	summary.Stage, summary.Offers = describeStage(w)
+	if scaled, _ := c.scaledObjectOver(ctx, w.target); scaled != nil { // If that fails, KEDA's autoscaler leads to it.
+		summary.Autoscaler = new(c.scaledObjectTarget(scaled))
+		return summary, nil
 	}
 	autoscalers, err := c.autoscalersOver(ctx, w)
 	if err != nil && !apierrors.IsForbidden(err) {
@@ -50,4 +65,15 @@ func (c *Cluster) readWorkload(ctx context.Context, target Target) (*workload, e
 	}
 	w, err := c.getWorkload(ctx, target)
 	return w, explain(err, target)
+}
+
+// readTemplated is readWorkload for what needs the template, which an owner that is known by its pods does not show.
+func (c *Cluster) readTemplated(ctx context.Context, target Target) (*workload, error) {
+	if _, err := c.locate(ctx, target.Kind); err != nil {
+		return nil, explain(err, target)
+	}
+	if target.Kind.Custom() {
+		return nil, &Refusal{Reason: Invalid, Cause: "Deckhand knows no revisions of " + target.String() + ".", Next: "Name a workload that it owns."}
+	}
+	return c.readWorkload(ctx, target)
 }

@@ -72,6 +72,9 @@ func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryR
 	if annotated, ok := spec.(annotatedSpec); ok {
 		body.Metadata.Annotations, body.Spec = annotated.annotations, annotated.spec
 	}
+	if w.rollout() != nil {
+		return c.patchRollout(ctx, w, body, dryRun)
+	}
 	patch, err := json.Marshal(body)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,10 @@ func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
 	home := fleet.Spec{
 		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
 		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, Prometheus: c.prometheus(c.ClusterName, c.PrometheusURL),
-		Options: actions.Options{Integrations: c.Integrations, ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly},
+		Options: actions.Options{
+			Integrations: c.Integrations, ScalableKinds: c.ScalableKinds,
+			ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly,
+		},
 	}
 	specs := []fleet.Spec{home}
 	specs[0].Options.OwnPod = c.OwnPod

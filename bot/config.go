@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 
@@ -37,6 +38,8 @@ type Config struct {
 	OwnPod types.NamespacedName
 	// Integrations are the add-ons and kinds that are switched on.
 	Integrations []actions.Integration
+	// ScalableKinds are the custom resources that may be listed and scaled.
+	ScalableKinds []schema.GroupResource
 	// ArgoCDNamespace and ImageRollbackOnly are as in [actions.Options].
 	ArgoCDNamespace   string
 	ImageRollbackOnly bool

@@ -16,7 +16,7 @@ features:
     should_escape: false
     usage_hint: help | list | NAME | COMMAND
   - command: /scale
-    description: Set the replica count of a Deployment or StatefulSet.
+    description: Set the replica count of a workload.
     should_escape: false
     usage_hint: '[NAME] [COUNT] [for TIME]'
   - command: /restart

@@ -35,6 +35,8 @@ type Entry struct {
 	Paused bool
 	// Autoscaled is set for a workload that an autoscaler points at.
 	Autoscaled bool
+	// Unmanaged is set for an owner that is known by its pods alone, as in [actions.Workload].
+	Unmanaged bool
 }
 
 // Options add kinds to a catalog.

@@ -8,7 +8,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -21,8 +20,7 @@ import (
 // watchCustom adds a feed for each custom resource that the options ask for.
 func (c *Catalog) watchCustom(limiter *listwatch.Limiter, namespace string) {
 	add := func(kind actions.Kind, resource schema.GroupResource, describe func(*unstructured.Unstructured) record) {
-		client := customClient{dynamic: c.options.Dynamic, discovery: c.discovery, resource: resource, namespace: namespace}
-		addFeed(c, namespace, kind, listwatch.From(limiter, client, metav1.ListOptions{}), describe).optional = true
+		addFeed(c, namespace, kind, listwatch.From(limiter, c.locator(resource, namespace), metav1.ListOptions{}), describe).optional = true
 	}
 	if slices.Contains(c.options.Integrations, actions.IntegrationRollouts) {
 		add(actions.KindRollout, actions.KindRollout.Resource().GroupResource(), rolloutRecord)
@@ -37,40 +35,19 @@ func (c *Catalog) watchCustom(limiter *listwatch.Limiter, namespace string) {
 	}
 }
 
-// customClient lists and watches a resource in whichever version the cluster serves. Where it serves none, the resource is not found
-// without a request of its own, since all feeds share what discovery knows.
-type customClient struct {
-	dynamic   dynamic.Interface
-	discovery *kinds.Discovery
-	resource  schema.GroupResource
-	namespace string
-}
-
-func (c customClient) List(ctx context.Context, options metav1.ListOptions) (*unstructured.UnstructuredList, error) {
-	client, err := c.locate(ctx)
-	if err != nil {
-		return nil, err
+// locator finds a resource in whichever version the cluster serves. Where it serves none, the resource is not found without a request of
+// its own, since all feeds share what discovery knows.
+func (c *Catalog) locator(resource schema.GroupResource, namespace string) kinds.Locator {
+	return func(ctx context.Context) (dynamic.ResourceInterface, error) {
+		kind, served, err := c.discovery.Find(ctx, resource)
+		if err != nil {
+			return nil, err
+		}
+		if !served {
+			return nil, apierrors.NewNotFound(resource, "")
+		}
+		return c.options.Dynamic.Resource(kind.Resource).Namespace(namespace), nil
 	}
-	return client.List(ctx, options)
-}
-
-func (c customClient) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	client, err := c.locate(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return client.Watch(ctx, options)
-}
-
-func (c customClient) locate(ctx context.Context) (dynamic.ResourceInterface, error) {
-	kind, served, err := c.discovery.Find(ctx, c.resource)
-	if err != nil {
-		return nil, err
-	}
-	if !served {
-		return nil, apierrors.NewNotFound(c.resource, "")
-	}
-	return c.dynamic.Resource(kind.Resource).Namespace(c.namespace), nil
 }
 
 // rolloutRecord calls a Rollout that cannot be read unhealthy, so that someone asks why and learns of it.

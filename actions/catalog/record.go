@@ -100,5 +100,7 @@ func (c *Catalog) entry(r *record) Entry {
 	target := actions.Target{Cluster: c.cluster, Namespace: r.namespace, Kind: r.kind, Name: r.name}
 	autoscaled := c.scaled[target] > 0
 	target.UID = r.uid
-	return Entry{Target: target, Replicas: r.replicas, Ready: r.ready, Healthy: r.healthy, Paused: r.paused, Autoscaled: autoscaled}
+	return Entry{
+		Target: target, Replicas: r.replicas, Ready: r.ready, Healthy: r.healthy, Paused: r.paused, Autoscaled: autoscaled, Unmanaged: r.inferred,
+	}
 }

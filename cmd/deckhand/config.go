@@ -38,6 +38,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		OwnPod:         home.ownPod,
 
 		Integrations:      s.Integrations,
+		ScalableKinds:     s.ScalableKinds,
 		ArgoCDNamespace:   string(s.ArgoCDNamespace),
 		ImageRollbackOnly: bool(s.ImageRollbackOnly),
 

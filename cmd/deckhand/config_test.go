@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
@@ -112,6 +113,12 @@ func TestIntegrationSettings(t *testing.T) {
 	expectConfig(t, want, "DECKHAND_INTEGRATIONS=flux, argocd,flux", "DECKHAND_ARGOCD_NAMESPACE=gitops", "DECKHAND_IMAGE_ROLLBACK_ONLY=true")
 }
 
+func TestScalableKinds(t *testing.T) {
+	want := defaults()
+	want.ScalableKinds = []schema.GroupResource{{Group: "db.example.com", Resource: "caches"}, {Group: "example.io", Resource: "pools"}}
+	expectConfig(t, want, "DECKHAND_SCALABLE_KINDS=caches.db.example.com, pools.example.io")
+}
+
 func TestTokenFiles(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split("xoxb-SECRET\r\n", ""), "\x00") + "\x00"
 	for _, text := range []string{"xoxb-SECRET", "xoxb-SECRET\n", "\ufeffxoxb-SECRET\r\n", utf16} {
@@ -178,6 +185,8 @@ func TestFaults(t *testing.T) {
 		{`"sacle" is not an action`, []string{"DECKHAND_DISABLED_ACTIONS=evict,sacle"}},
 		{`"view" is not an action that can be switched off`, []string{"DECKHAND_DISABLED_ACTIONS=view"}},
 		{"nodes are off", []string{"DECKHAND_NODE_OPERATORS=U01ALICE"}},
+		{`"Cache.db.example.com" is not the name of a custom resource`, []string{"DECKHAND_SCALABLE_KINDS=Cache.db.example.com"}},
+		{`"replicasets.apps" is not the name of a custom resource`, []string{"DECKHAND_SCALABLE_KINDS=replicasets.apps"}},
 		{`"argo" is not an integration`, []string{"DECKHAND_INTEGRATIONS=flux,argo"}},
 		{"lower-case", []string{"DECKHAND_COMMAND_PREFIX=/Prod"}},
 		{"32 characters", []string{"DECKHAND_COMMAND_PREFIX=" + strings.Repeat("p", 25)}},

@@ -6,6 +6,9 @@ import (
 	"strings"
 	"unicode"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
 )
@@ -17,6 +20,7 @@ type (
 	namespaces      []string
 	disabledActions []string
 	integrations    []actions.Integration
+	scalableKinds   []schema.GroupResource
 )
 
 func (ids *channelIDs) Decode(text string) error {
@@ -65,6 +69,20 @@ func (i *integrations) Decode(text string) error {
 			return badValue{quote(name) + " is not an integration", "Choose from flux, argocd, keda, rollouts, helm, jobs, nodes, quotas."}
 		}
 		*i = append(*i, integration)
+		return nil
+	})
+}
+
+func (k *scalableKinds) Decode(text string) error {
+	return checkEach(splitList(text), func(name string) error {
+		resource := schema.ParseGroupResource(name)
+		// The group of a custom resource always has a dot.
+		if len(validation.IsDNS1123Subdomain(name)) > 0 || !strings.Contains(resource.Group, ".") {
+			return badValue{
+				quote(name) + " is not the name of a custom resource", "Write it as \"kubectl get crd\" does, as in clusters.postgresql.cnpg.io.",
+			}
+		}
+		*k = append(*k, resource)
 		return nil
 	})
 }

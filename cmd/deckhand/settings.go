@@ -37,9 +37,10 @@ type settings struct {
 	Clusters       string        `envconfig:"DECKHAND_CLUSTERS" desc:"A file that lists more clusters. The other variables describe the home cluster."`
 	CommandPrefix  commandPrefix `envconfig:"DECKHAND_COMMAND_PREFIX" desc:"Put before each slash command: prod- gives /prod-scale. The Slack app's manifest must use the same."`
 
-	Integrations      integrations `envconfig:"DECKHAND_INTEGRATIONS" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas. Each takes more rights in Kubernetes."`
-	ArgoCDNamespace   namespace    `envconfig:"DECKHAND_ARGOCD_NAMESPACE" desc:"Where Argo CD keeps its Applications, if not in argocd."`
-	ImageRollbackOnly boolean      `envconfig:"DECKHAND_IMAGE_ROLLBACK_ONLY" default:"false" desc:"true says that admission lets the bot change no more of a pod template than image tags and sizes. The chart sets it for allowImageRollback."`
+	Integrations      integrations  `envconfig:"DECKHAND_INTEGRATIONS" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas. Each takes more rights in Kubernetes."`
+	ScalableKinds     scalableKinds `envconfig:"DECKHAND_SCALABLE_KINDS" desc:"Custom resources with a scale subresource that the bot may list and scale, each as plural.group: clusters.postgresql.cnpg.io."`
+	ArgoCDNamespace   namespace     `envconfig:"DECKHAND_ARGOCD_NAMESPACE" desc:"Where Argo CD keeps its Applications, if not in argocd."`
+	ImageRollbackOnly boolean       `envconfig:"DECKHAND_IMAGE_ROLLBACK_ONLY" default:"false" desc:"true says that admission lets the bot change no more of a pod template than image tags and sizes. The chart sets it for allowImageRollback."`
 
 	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling."`
 

@@ -77,7 +77,7 @@ actions:
   rollback: true
   make-permanent: true
   # The rest do nothing until their integration is on.
-  # flux or argocd: hold them off, and release them.
+  # flux, argocd or keda: hold them off, and release them.
   hold: true
   # rollouts: promote, abort and retry.
   promote: true

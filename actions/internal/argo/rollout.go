@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -61,8 +62,6 @@ type Status struct {
 	// ObservedGeneration is a number in a string.
 	ObservedGeneration string `json:"observedGeneration"`
 	Phase              string `json:"phase"`
-	Message            string `json:"message"`
-	Selector           string `json:"selector"`
 
 	Replicas int32 `json:"replicas"`
 	Ready    int32 `json:"readyReplicas"`
@@ -78,7 +77,6 @@ type Status struct {
 	PromoteFull     bool         `json:"promoteFull"`
 	Abort           bool         `json:"abort"`
 	AbortedAt       *metav1.Time `json:"abortedAt"`
-	RestartedAt     *metav1.Time `json:"restartedAt"`
 	Conditions      []Condition  `json:"conditions"`
 	Canary          struct {
 		StepAnalysis struct {
@@ -131,6 +129,19 @@ func (r *Rollout) Revision() string { return r.GetAnnotations()[RevisionAnnotati
 
 // Updating reports whether the present template has yet to become the stable one.
 func (r *Rollout) Updating() bool { return r.Status.CurrentHash != r.Status.StableHash }
+
+// Abortable reports whether an update is under way that has a stable revision to return to.
+func (r *Rollout) Abortable() bool {
+	return r.Updating() && r.Status.StableHash != "" && !r.Status.Abort
+}
+
+// RestartStamp is the time of the latest restart, in RFC 3339, or nothing.
+func (r *Rollout) RestartStamp() string {
+	if r.Spec.RestartAt == nil {
+		return ""
+	}
+	return r.Spec.RestartAt.UTC().Format(time.RFC3339)
+}
 
 // Complete reports whether the present template is the stable one, and has all of its pods.
 func (r *Rollout) Complete() bool {

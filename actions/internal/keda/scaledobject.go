@@ -4,7 +4,9 @@ package keda
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +20,6 @@ const (
 	PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 	// pausedAnnotation stops KEDA's scaling, and leaves the count to others.
 	pausedAnnotation = "autoscaling.keda.sh/paused"
-	// NameLabel has, on the HorizontalPodAutoscaler that KEDA makes of a ScaledObject, the name of that object.
-	NameLabel = "scaledobject.keda.sh/name"
 
 	defaultMaxReplicas = 100
 )
@@ -94,12 +94,22 @@ func (s *ScaledObject) PausedInPlace() bool {
 	return ok && (paused || err != nil)
 }
 
-// Floor is the fewest replicas that KEDA leaves, as the triggers stand.
-func (s *ScaledObject) Floor() int32 {
-	if s.condition("Active").Status == metav1.ConditionTrue {
-		return max(s.Spec.Min, 1)
+// Forces returns what the bounds alone make of a count, as the triggers stand.
+func (s *ScaledObject) Forces(count int32) int32 {
+	least := s.Spec.Min
+	if s.condition("Active").Status != metav1.ConditionTrue {
+		least = ptr.Deref(s.Spec.Idle, least)
 	}
-	return ptr.Deref(s.Spec.Idle, s.Spec.Min)
+	return min(max(count, least), s.Spec.Max)
+}
+
+// WouldSet reports whether KEDA itself sets that count: the one that it is paused at, or else the idle one and the least that is active.
+// Any other is its autoscaler's doing.
+func (s *ScaledObject) WouldSet(count int32) bool {
+	if s.Paused() {
+		return ptr.Equal(s.Held(), &count)
+	}
+	return count == ptr.Deref(s.Spec.Idle, s.Spec.Min) || count == max(s.Spec.Min, 1)
 }
 
 // Resting says why KEDA is not following the load, where that is as it should be: "idle", "paused", "paused at 0". Otherwise it is empty.
@@ -143,9 +153,22 @@ func (s *ScaledObject) condition(name string) Condition {
 	return Condition{}
 }
 
-// Bounds gives the object's target and bounds in the terms of a HorizontalPodAutoscaler, whose minimum may then be zero.
-func (s *ScaledObject) Bounds() autoscalingv2.HorizontalPodAutoscalerSpec {
-	return autoscalingv2.HorizontalPodAutoscalerSpec{ScaleTargetRef: s.Spec.ScaleTargetRef, MinReplicas: new(s.Spec.Min), MaxReplicas: s.Spec.Max}
+// AsAutoscaler gives the object's identity, target and bounds in the terms of a HorizontalPodAutoscaler, whose minimum may then be zero.
+func (s *ScaledObject) AsAutoscaler() *autoscalingv2.HorizontalPodAutoscaler {
+	return &autoscalingv2.HorizontalPodAutoscaler{ObjectMeta: s.ObjectMeta, Spec: autoscalingv2.HorizontalPodAutoscalerSpec{
+		ScaleTargetRef: s.Spec.ScaleTargetRef, MinReplicas: new(s.Spec.Min), MaxReplicas: s.Spec.Max,
+	}}
+}
+
+// SpecKey turns the name of a bound in the spec of a HorizontalPodAutoscaler into its name in a ScaledObject's.
+func SpecKey(key string) string { return strings.Replace(key, "Replicas", "ReplicaCount", 1) }
+
+// AutoscalerName names the HorizontalPodAutoscaler that KEDA makes of the object.
+func (s *ScaledObject) AutoscalerName() string { return cmp.Or(s.Status.HPAName, "keda-hpa-"+s.Name) }
+
+// Wakes reports whether any trigger could bring the workload back from zero. CPU and memory cannot, as they are measured on its pods.
+func (s *ScaledObject) Wakes() bool {
+	return slices.ContainsFunc(s.Spec.Triggers, func(trigger Trigger) bool { return trigger.Type != "cpu" && trigger.Type != "memory" })
 }
 
 // Drives reports whether KEDA has passed the object's bounds on to the autoscaler, which cannot go below one.

@@ -22,7 +22,9 @@ func WithoutChanges(all []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry
 func WithTemplateHandedOver(object metav1.Object) ([]metav1.ManagedFieldsEntry, error) {
 	all := slices.Clone(object.GetManagedFields())
 	heir := slices.IndexFunc(all, appliesOnServer)
-	own := slices.IndexFunc(all, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ChangeManager && entry.Subresource == "" })
+	own := slices.IndexFunc(all, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == ChangeManager && entry.Subresource == ""
+	})
 	if heir < 0 || own < 0 {
 		return all, nil
 	}

@@ -18,6 +18,9 @@ const (
 // AutoscalerManager is the field manager under which the autoscaler controller writes.
 const AutoscalerManager = "kube-controller-manager"
 
+// KEDAManager is the field manager under which KEDA writes. It is the name of its binary, which a build may lengthen.
+const KEDAManager = "keda"
+
 // toolOf returns the tool that writes under a field manager, or nothing.
 func toolOf(manager string) Tool {
 	switch {
@@ -67,7 +70,7 @@ func IsAutomaton(entry metav1.ManagedFieldsEntry) bool {
 	}
 	inName := func(word string) bool { return strings.Contains(entry.Manager, word) }
 	return entry.Operation == metav1.ManagedFieldsOperationApply ||
-		slices.ContainsFunc([]string{"controller", "operator", "keda", "autoscaler"}, inName)
+		slices.ContainsFunc([]string{"controller", "operator", KEDAManager, "autoscaler"}, inName)
 }
 
 // DescribeManager names a field manager for people, as in "Flux (“kustomize-controller”)".
@@ -75,6 +78,9 @@ func DescribeManager(manager string) string {
 	quoted := "“" + manager + "”"
 	if manager == AutoscalerManager {
 		return "an autoscaler (" + quoted + ")"
+	}
+	if strings.HasPrefix(manager, KEDAManager) {
+		return "KEDA"
 	}
 	if tool := toolOf(manager); tool != "" {
 		return tool.Product() + " (" + quoted + ")"

@@ -97,7 +97,11 @@ func (r *reviewer) sight(ctx context.Context, who policy.Identity, namespaces []
 	return verdicts, group.Wait()
 }
 
+// toList is the right that it takes to see a kind. An operator's object is shown by its pods, and may be known by nothing else.
 func toList(kind actions.Kind) actions.Permission {
+	if kind.Custom() {
+		kind = actions.KindPod
+	}
 	return actions.Permission{Verb: "list", Group: kind.Resource().Group, Resource: kind.Resource().Resource}
 }
 

@@ -29,13 +29,14 @@ func (w *Writer) createEvent(ctx context.Context, record change.Record, i int) e
 	if i > 0 {
 		name += fmt.Sprint(".", i)
 	}
+	kind, _, _ := strings.Cut(string(target.Kind), ".") // A custom kind ends in its group.
 	// Kubernetes keeps the Events of a node in "default", where the bot may have no Role.
 	_, err := w.Client.EventsV1().Events(cmp.Or(target.Namespace, metav1.NamespaceDefault)).Create(ctx, &eventsv1.Event{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		EventTime:  metav1.NowMicro(), Type: corev1.EventTypeNormal, Reason: reason, Action: string(step.Plan.Right),
 		ReportingController: "deckhand.dev/bot", ReportingInstance: w.Replica,
 		Regarding: corev1.ObjectReference{
-			APIVersion: target.Kind.Resource().GroupVersion().String(), Kind: string(target.Kind),
+			APIVersion: target.Kind.Resource().GroupVersion().String(), Kind: kind,
 			Namespace: target.Namespace, Name: target.Name, UID: target.UID,
 		},
 		Note: strings.ToValidUTF8(note[:min(len(note), maxNote)], ""),

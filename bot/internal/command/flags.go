@@ -45,6 +45,7 @@ var flags = []flag{
 	{key: "selector", aliases: []string{"l"}, verbs: []Verb{Logs, Top}},
 	{key: "ignore-daemonsets", isSwitch: true},
 	{key: "delete-emptydir-data", aliases: []string{"delete-local-data"}, isSwitch: true},
+	{key: "full", isSwitch: true, verbs: []Verb{promote}},
 	{key: "force", isSwitch: true},
 	{key: "grace-period"},
 	{key: "help", aliases: []string{"h"}, isSwitch: true},

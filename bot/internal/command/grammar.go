@@ -19,6 +19,8 @@ type Spec struct {
 	Examples []string
 	// Kinds are what its name may mean. A bare name is tried as a pod's only if nothing else matches.
 	Kinds []actions.Kind
+	// Custom adds to Kinds whatever else owns pods, such as an operator's objects.
+	Custom bool
 	// Picks narrows the kinds that its picker offers. The others are taken by name only to say why they will not do.
 	Picks actions.Capability
 	// Action is what the command does before parse has added to it, or nil if it only reads.
@@ -54,9 +56,10 @@ func Grammar() []Spec {
 	return []Spec{
 		{
 			Verb: Scale, Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
-			Summary:  "Set the replica count of a Deployment or StatefulSet.",
+			Summary:  "Set the replica count of a workload.",
 			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h", "web,cart,orders 2x for 3h"},
 			Picks:    actions.Scalable,
+			Custom:   true,
 			Kinds:    can(actions.OwnsPods), // so that a DaemonSet is told why it does not scale
 			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale, parseGroup: parseScaleGroup,
 		}, {
@@ -68,6 +71,7 @@ func Grammar() []Spec {
 			Verb: Bounds, Slash: true, Usage: "[NAME] [min=N] [max=N] [cpu=PERCENT] [for TIME]",
 			Summary:  "List the autoscalers, or change the bounds of one.",
 			Examples: []string{"checkout max=12", "", "checkout min=3 max=12 cpu=70 for 90 min"},
+			Custom:   true,
 			Kinds:    can(actions.HasBounds, actions.OwnsPods),
 			Action:   actions.Bounds{}, Form: true, Timed: true, parseWrite: parseBounds, bare: Autoscalers,
 		}, {
@@ -98,15 +102,30 @@ func Grammar() []Spec {
 			Kinds:    can(actions.HasRevisions), parseRead: parsePreview,
 		}, {
 			Verb: "rollout pause", Aliases: []string{"pause"}, Usage: "[NAME] [for TIME]",
-			Summary:  "Pause a Deployment’s rollout.",
+			Summary:  "Pause the rollout of a Deployment or a Rollout.",
 			Examples: []string{"web", "web for 30m"},
 			Kinds:    can(actions.HasRevisions, actions.Scheduled), Action: actions.Pause{Paused: true}, Timed: true,
 			onCronJob: suspendInstead,
 		}, {
 			Verb: "rollout resume", Aliases: []string{"resume"}, Usage: "[NAME]",
-			Summary:  "Resume a paused Deployment or a suspended CronJob.",
+			Summary:  "Resume a paused rollout or a suspended CronJob.",
 			Examples: []string{"web"},
 			Kinds:    can(actions.HasRevisions, actions.Scheduled), Action: actions.Pause{}, onCronJob: suspendInstead,
+		}, {
+			Verb: promote, Aliases: []string{"argo rollouts promote"}, Usage: "[NAME] [full]",
+			Summary:  "End the step that an Argo Rollout is at or, with “full”, skip all that are left.",
+			Examples: []string{"api", "api full"},
+			Kinds:    can(actions.HasRevisions), Picks: actions.Promotable, Action: actions.Promote{}, parseWrite: parsePromote,
+		}, {
+			Verb: "rollout abort", Aliases: []string{"argo rollouts abort"}, Usage: "[NAME]",
+			Summary:  "Stop an Argo Rollout’s update, and return to its stable revision.",
+			Examples: []string{"api"},
+			Kinds:    can(actions.HasRevisions), Picks: actions.Promotable, Action: actions.Abort{},
+		}, {
+			Verb: "rollout retry", Aliases: []string{"argo rollouts retry"}, Usage: "[NAME]",
+			Summary:  "Start an aborted update again, from its first step.",
+			Examples: []string{"api"},
+			Kinds:    can(actions.HasRevisions), Picks: actions.Promotable, Action: actions.Retry{},
 		}, {
 			Verb: Revisions, Usage: "[NAME]",
 			Summary:  "List a workload’s revisions and what each changed.",
@@ -119,13 +138,14 @@ func Grammar() []Spec {
 			Kinds:    can(actions.HasRevisions), Action: actions.Rollback{}, parseWrite: parseRollback,
 		}, {
 			Verb: Hold, Usage: "[NAME] [for TIME]",
-			Summary:  "Keep Flux or Argo CD from undoing changes to a workload or an autoscaler.",
+			Summary:  "Keep Flux, Argo CD or KEDA from undoing changes to a workload or an autoscaler.",
 			Examples: []string{"web", "web for 2h", "hpa/checkout"},
 			Kinds:    can(actions.Restartable, actions.HasBounds, actions.Scheduled), Action: actions.Hold{}, Timed: true,
 		}, {
 			Verb: Release, Usage: "[NAME]",
 			Summary:  "End a hold, after saying what will come back.",
 			Examples: []string{"web"},
+			Custom:   true,
 			Kinds:    can(actions.Restartable, actions.HasBounds, actions.Scheduled), Action: actions.Hold{Release: true}, bare: Active,
 		}, {
 			Verb: "run", Usage: "[NAME]",
@@ -161,16 +181,19 @@ func Grammar() []Spec {
 			Verb: Show, Usage: "[NAME]",
 			Summary:  "Show a workload and its buttons. The word “show” is optional.",
 			Examples: []string{"web"},
+			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods), onPod: showPod,
 		}, {
 			Verb: Pods, Usage: "[NAME]",
 			Summary:  "List a workload’s pods, unhealthy first.",
 			Examples: []string{"web"},
+			Custom:   true,
 			Kinds:    can(actions.OwnsPods, actions.RunsToEnd, actions.HostsPods),
 		}, {
 			Verb: Top, Usage: "[NAME]",
 			Summary:  "List the pods of a workload or a namespace, those nearest to a limit first.",
 			Examples: []string{"web", "-n shop", "-l app=web"},
+			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods), parseRead: parseTop, onPod: showPod,
 		}, {
 			Verb: Nodes, Summary: "List the nodes, unwell first.",
@@ -184,16 +207,19 @@ func Grammar() []Spec {
 			Verb: Why, Usage: "[NAME]",
 			Summary:  "Say why something is broken, and what would help.",
 			Examples: []string{"payments"},
+			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods),
 		}, {
 			Verb: Events, Usage: "[NAME]",
 			Summary:  "Show the latest events, to you alone.",
 			Examples: []string{"payments"},
+			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd), beforeName: takeEventsFor,
 		}, {
 			Verb: Logs, Usage: "[NAME] [since=TIME] [grep=TEXT] [tail=N] [previous] [container=NAME]",
 			Summary:  "Show the last log lines, or search those of all pods, to you alone.",
 			Examples: []string{"payments", "payments previous", "web since=10m grep=ERROR tail=100", "-l app=web --all-containers"},
+			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd), beforeName: takeLogsContainer, parseRead: parseLogs,
 		}, {
 			Verb: Active, Summary: "List temporary changes, holds, freezes, what was left paused or at zero, and what waits for approval.",

@@ -97,7 +97,7 @@ func listingOf(resources string) (Read, error) {
 		switch {
 		case !ok:
 			return Read{}, unknownKind(resource)
-		case kind == actions.KindAutoscaler && !several:
+		case kind.Can(actions.HasBounds) && !several:
 			listing.Verb = Autoscalers
 		case kind.Can(actions.HostsPods) && !several:
 			listing = Read{Verb: Nodes, Target: actions.Target{Kind: kind}}

@@ -89,7 +89,9 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	if fleet.Several() {
 		log = log.With("cluster", spec.Name)
 	}
-	c.Catalog = catalog.NewWithOptions(spec.Name, client, spec.Namespaces, catalog.Options{Integrations: spec.Options.Integrations, Dynamic: custom})
+	c.Catalog = catalog.NewWithOptions(spec.Name, client, spec.Namespaces, catalog.Options{
+		Integrations: spec.Options.Integrations, ScalableKinds: spec.Options.ScalableKinds, Dynamic: custom, PodOwners: true,
+	})
 	options := spec.Options
 	options.Autoscalers, options.Dynamic = c.Catalog.Autoscalers, custom
 	options.Throttling = throttling.New(spec.Prometheus, log)

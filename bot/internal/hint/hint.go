@@ -25,6 +25,8 @@ func Next(refusal *actions.Refusal) string {
 		return refusal.Next + " The chart value for that is admissionPolicy.ignoredAnnotationPrefixes."
 	case actions.CodeNoApplication:
 		return refusal.Next + " The chart value argocdNamespace says where Deckhand looks."
+	case actions.CodeKindNotListed:
+		return refusal.Next + " The chart value for that is scalableKinds."
 	case actions.CodeWhichContainer:
 		return "Say which, with " + example + "."
 	case actions.CodeTooManyPods:

@@ -87,6 +87,18 @@ func planHolds(ctx context.Context, c *call, steps []change.Step) ([]change.Step
 	return holds, nil
 }
 
+// holdInstead plans the hold alone, for a change that finds its value in place where an owner would not leave it so. It reports false
+// if no hold is needed, or the caller cannot have one.
+func holdInstead(ctx context.Context, c *call, settled change.Step) (change.Step, bool) {
+	if settled.Plan.Hold == nil {
+		return change.Step{}, false
+	}
+	hold, err := planStep(ctx, c, *settled.Plan.Hold, settled.Timer.For)
+	hold.Plan.Confirm = true
+	hold.Plan.Effects = slices.Insert(hold.Plan.Effects, 0, "It is "+settled.Plan.Settled+". Only a hold keeps it so.")
+	return hold, err == nil && hold.Plan.Settled == ""
+}
+
 // holdAndApply is the asker's yes to a contested change, with its holds first.
 func holdAndApply(ctx context.Context, c *call, click command.Click, record change.Record) error {
 	if err := checkOwn(ctx, c, record, change.Confirming); err != nil {

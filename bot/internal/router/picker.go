@@ -78,5 +78,5 @@ func resolvePicked(c *call, spec command.Spec) (actions.Target, error) {
 
 func pickerQuery(at *site, spec command.Spec) catalog.Query {
 	kinds := slices.DeleteFunc(slices.Clone(spec.Kinds), func(kind actions.Kind) bool { return !kind.Can(spec.Picks) })
-	return catalog.Query{Visible: at.who.Sees, VisibleNode: at.who.SeesNode, Kinds: kinds}
+	return catalog.Query{Visible: at.who.Sees, VisibleNode: at.who.SeesNode, Kinds: kinds, Custom: spec.Custom}
 }

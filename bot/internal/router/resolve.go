@@ -51,9 +51,12 @@ func resolve(ctx context.Context, c *call, spec command.Spec) (*site, actions.Ta
 func (r resolver) seesNamed(at *site) bool { return at.who.Sees(r.named.Namespace) }
 
 func (r resolver) query(at *site) catalog.Query {
-	query := catalog.Query{Visible: at.who.Sees, VisibleNode: at.who.SeesNode, Namespace: r.named.Namespace, Kinds: r.spec.Kinds, Text: r.named.Name}
+	query := catalog.Query{
+		Visible: at.who.Sees, VisibleNode: at.who.SeesNode,
+		Namespace: r.named.Namespace, Kinds: r.spec.Kinds, Custom: r.spec.Custom, Text: r.named.Name,
+	}
 	if r.named.Kind != "" {
-		query.Kinds = []actions.Kind{r.named.Kind}
+		query.Kinds, query.Custom = []actions.Kind{r.named.Kind}, false
 	}
 	return query
 }
@@ -130,7 +133,7 @@ func (r resolver) listed(at *site) []actions.Target {
 	if r.spec.Verb == command.Bounds {
 		// An autoscaler goes by its own name or by its workload's.
 		is := func(target actions.Target) bool {
-			return target.Name == query.Text && slices.Contains(query.Kinds, target.Kind)
+			return target.Name == query.Text && (slices.Contains(query.Kinds, target.Kind) || query.Custom && target.Kind.Custom())
 		}
 		var matches []actions.Target
 		for _, each := range at.Catalog.ListAutoscalers(query) {

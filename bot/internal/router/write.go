@@ -116,6 +116,9 @@ func newHeader(c *call, terms command.Terms) change.Header {
 func planOne(ctx context.Context, c *call, write command.Write) (proposal, error) {
 	step, err := planStep(ctx, c, write.Change, write.For)
 	if err == nil && step.Plan.Settled != "" {
+		if hold, needed := holdInstead(ctx, c, step); needed {
+			return proposal{steps: []change.Step{hold}}, nil
+		}
 		news := view.NothingToWrite(step.Plan)
 		news.Timers = change.Overlapping(change.OwedIn(c.site.Journal.Open(), ""), step.Plan)
 		err = news

@@ -150,10 +150,7 @@ func (s *sheet) question(record change.Record, whole change.Step) {
 		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	default:
 		yes := onRecord(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
-		s.buttons(yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))
-		if record.IsDrain() {
-			s.buttons(s.recordOffers(record, whole.Plan.Instead)...)
-		}
+		s.buttons(append(s.recordOffers(record, whole.Plan.Instead), yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))...)
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))
 }

@@ -202,7 +202,7 @@ func Exposed(covered []change.Step, namespace string) []string {
 	var sentences []string
 	for _, step := range covered {
 		if step.Target().Namespace == namespace && len(sentences) < mostNamed {
-			sentences = append(sentences, "Unless Git now says the same, that undoes: "+Title(step.Plan)+".")
+			sentences = append(sentences, "Unless its owner now wants the same, that undoes: "+Title(step.Plan)+".")
 		}
 	}
 	if more := len(covered) - len(sentences); more > 0 {

@@ -40,15 +40,21 @@ func (boundsForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 	if percent := ptr.Deref(offered.CPU, seen.CPU); percent > 0 {
 		cpu = fmt.Sprint(percent)
 	}
-	s.line(code(target.Name)+escape(fmt.Sprintf(" keeps %s between %d and %d replicas.", seen.Scales, seen.Min, seen.Max)),
-		opens("Edit manifest", target, actions.EditAutoscaler{}))
+	// Of a ScaledObject, nothing but the bounds can be set.
+	boundsOnly, manifest := target.Kind == actions.KindScaledObject, button{}
+	if !boundsOnly {
+		manifest = opens("Edit manifest", target, actions.EditAutoscaler{})
+	}
+	s.line(code(target.Name)+escape(fmt.Sprintf(" keeps %s between %d and %d replicas.", seen.Scales, seen.Min, seen.Max)), manifest)
 	s.load(data.Autoscaler)
 	s.input(input{id: fieldMin, label: "Minimum replicas", value: fmt.Sprint(*bounds.Min), number: true})
 	s.input(input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
-	s.input(input{
-		id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true,
-		hint: "Emptying this field changes nothing.",
-	})
+	if !boundsOnly {
+		s.input(input{
+			id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true,
+			hint: "Emptying this field changes nothing.",
+		})
+	}
 	s.durationInput(data.Request)
 	return "Autoscaler bounds", "Save", nil
 }
@@ -61,8 +67,9 @@ func (boundsForm) read(a *answers, draft *draft) {
 		if text := a.text(id); text != "" {
 			value, whole = command.Whole(text)
 		}
-		// A stored minimum of 0 may stay.
-		if !whole || value < 1 && value != stored {
+		// A stored minimum of 0 may stay, and KEDA takes a new one.
+		mayBeZero := value == stored || id == fieldMin && draft.Change.Target.Kind == actions.KindScaledObject
+		if !whole || value < 1 && !mayBeZero {
 			a.fault(id, command.BoundsRule)
 			return 0, false
 		}

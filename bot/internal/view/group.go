@@ -110,7 +110,9 @@ func (m Member) raised() string {
 }
 
 // isGroup reports whether a record is of several workloads, and so of no one object.
-func isGroup(record change.Record) bool { return record.Outline != nil && record.Outline.Change.Target.Kind == "" }
+func isGroup(record change.Record) bool {
+	return record.Outline != nil && record.Outline.Change.Target.Kind == ""
+}
 
 // groupStatus speaks where some rows were replaced or never written, so that one row's fate does not head them all.
 func groupStatus(record change.Record, whole change.Step) (status, bool) {

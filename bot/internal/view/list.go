@@ -77,7 +77,7 @@ func (s *sheet) listRow(entry catalog.Entry, troubled bool, from command.Read, s
 		entry.Healthy = entry.Healthy && entry.Ready >= entry.Replicas
 	}
 	target, beside := entry.Target, button{}
-	hasSteppers := scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}})
+	hasSteppers := scales(target.Kind) && !entry.Unmanaged && s.allowed(actions.Change{Target: target, Action: actions.Scale{}})
 	switch {
 	case !entry.Healthy || troubled:
 		beside = whyButton(target)

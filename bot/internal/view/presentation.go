@@ -78,7 +78,7 @@ func presentationOf(action actions.Action) presentation {
 		return presentation{form: reviewForm{}, offersUndo: action.Suspended}
 	case actions.Drain:
 		return presentation{form: reviewForm{}, undoLabel: "Uncordon"}
-	case actions.Observe, actions.Rollback:
+	case actions.Observe, actions.Rollback, actions.Promote, actions.Abort, actions.Retry:
 		return presentation{form: reviewForm{}, rollsPods: true}
 	}
 	return presentation{form: reviewForm{}}

@@ -67,26 +67,17 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 	sheet.say(trouble)
 	sheet.aside(workload.Images...)
 	sheet.timers(timers)
-	sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
+	sheet.standing(workload)
+	if !workload.Unmanaged {
+		sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
+	}
 
 	var row []button
 	if !healthy || rolling {
 		row = append(row, reads("Why?", command.Why, target))
 	}
-	if scales(target.Kind) {
-		row = append(row, opens("Scale", target, actions.Scale{}))
-	}
-	if workload.Paused {
-		row = append(row, does("Resume", target, actions.Pause{}))
-	} else {
-		row = append(row, opens("Restart", target, actions.Restart{}))
-	}
-	if workload.Autoscaler != nil {
-		row = append(row, opens("Edit bounds", *workload.Autoscaler, actions.Bounds{}))
-	}
-	row = append(row, opens("Resize", target, actions.Resize{}), reads("Pods", command.Pods, target))
-	sheet.buttons(append(row, reads("History", command.Revisions, target))...)
-	if workload.Paused {
+	sheet.buttons(append(row, workloadButtons(workload)...)...)
+	if workload.Paused && !target.Kind.Can(actions.Promotable) {
 		sheet.aside("It is paused, so it cannot be restarted.")
 	}
 	sheet.links(target)
@@ -104,16 +95,19 @@ func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Mes
 		if revision.RestartOnly {
 			text += " · restart only"
 		}
-		if revision.Current {
+		switch {
+		case revision.Current:
 			sheet.line(text + " · current")
-		} else {
+		case target.Kind.Can(actions.Promotable):
+			sheet.line(text)
+		default:
 			back := does("Roll back", target, actions.Rollback{Revision: revision.Number})
 			back.spoken = fmt.Sprint("Roll back to revision ", revision.Number)
 			sheet.line(text, back)
 		}
 		sheet.aside(editLines(revision.Edits[:min(len(revision.Edits), 5)])...)
 	}
-	if len(revisions) > 1 && !s.allowed(actions.Change{Target: target, Action: actions.Rollback{}}) {
+	if len(revisions) > 1 && !target.Kind.Can(actions.Promotable) && !s.allowed(actions.Change{Target: target, Action: actions.Rollback{}}) {
 		sheet.aside(unavailableRemedy("Roll back"))
 	}
 	sheet.buttons(pager...)
@@ -156,6 +150,9 @@ func (s *sheet) load(autoscaler actions.Autoscaler, more ...string) {
 	var lines []string
 	if autoscaler.Limited != "" {
 		lines = append(lines, "It is "+autoscaler.Limited)
+	}
+	if autoscaler.Resting != "" {
+		lines = append(lines, "It is "+autoscaler.Resting)
 	}
 	if len(autoscaler.Load) > 0 {
 		lines = append(lines, "Load: "+strings.Join(autoscaler.Load, ", "))

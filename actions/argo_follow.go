@@ -1,0 +1,84 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/argo"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+)
+
+// followUpdate follows a Rollout's update to the revision that the receipt names or, if it names none, to the first one seen.
+// Judge is given only a status that speaks of that revision. The watch goes on through the pauses, since anyone may end those.
+func (c *Cluster) followUpdate(ctx context.Context, watch Watch, report func(Progress), judge func(snapshot) Progress) error {
+	target, hash := watch.Plan.Change.Target, watch.Receipt.Template
+	return c.watchUntil(ctx, watch, watched{target: target, ownPods: true, awaitsEndOf: Paused}, report, func(now snapshot) (Progress, bool) {
+		w := now.workload
+		switch {
+		case w == nil || w.GetDeletionTimestamp() != nil:
+			return workloadDeleted(target), true
+		case !w.rollout().Observed() && now.last.State == "":
+			return Progress{State: Working, Summary: "waiting for Argo Rollouts"}, false
+		case !w.rollout().Observed():
+			return Progress{}, false
+		case hash != "" && hash != w.rollout().Status.CurrentHash:
+			return Progress{State: Replaced, Summary: "replaced by revision " + w.rollout().Revision(), Overwritten: true}, true
+		}
+		hash = w.rollout().Status.CurrentHash
+		return judge(now), false
+	})
+}
+
+// updateProgress says at which step a Rollout's update is.
+func updateProgress(now snapshot, receipt Receipt) Progress {
+	w, r := now.workload, now.workload.rollout()
+	progress := Progress{State: Working, Total: w.replicas}
+	progress.Ready = min(countWhere(now.pods, ofHash(r.Status.CurrentHash, podhealth.Serving)), w.replicas)
+	progress.Summary = fmt.Sprintf("%d/%d updated and ready", progress.Ready, progress.Total)
+	switch {
+	case r.Status.Abort:
+		return Progress{State: Failed, Summary: "aborted", Notes: abortAccount(r), Offers: []Offer{retryOffer(w)}}
+	case r.Complete() && progress.Ready == w.replicas:
+		progress.State, progress.Summary = Done, fmt.Sprintf("%d/%d ready", w.replicas, w.replicas)
+		return progress
+	case r.Abortable() && !r.Status.PromoteFull && (r.Waiting() || int(r.Status.StepIndex) < len(r.Steps())):
+		progress.Summary = fmt.Sprintf("at %s, %s", r.Position(), progress.Summary)
+	}
+	if w.paused || r.NeedsPromotion() {
+		progress.State = Paused
+	}
+	progress.Offers = updateOffers(w)
+	progress.stallOn(faultOf(r))
+	progress.stallOn(stallCause(now, receipt, ofHash(r.Status.CurrentHash, podhealth.Live)))
+	return progress
+}
+
+// updateOffers are the ways on from where an update stands.
+func updateOffers(w *workload) []Offer {
+	var offers []Offer
+	switch r := w.rollout(); {
+	case w.paused:
+		return []Offer{Pause{}.offer(w.target)}
+	case !r.Abortable():
+		return nil
+	case r.Waiting():
+		offers = []Offer{promoteOffer(w)}
+	}
+	return append(offers, abortOffer(w))
+}
+
+func faultOf(r *argo.Rollout) string {
+	if r.Fault() == "" {
+		return ""
+	}
+	return phrase.WithDetail("Argo Rollouts cannot go on", r.Fault())
+}
+
+// abortAccount quotes the controller, which names the analysis that failed, if one did.
+func abortAccount(r *argo.Rollout) []string {
+	if !r.Status.Abort || r.AbortMessage() == "" {
+		return nil
+	}
+	return []string{phrase.WithDetail("Argo Rollouts says", r.AbortMessage())}
+}

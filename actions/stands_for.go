@@ -1,0 +1,107 @@
+package actions
+
+import (
+	"context"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/argo"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
+)
+
+// Some workloads are not the thing to change: a Deployment that only lends its template to a Rollout, and a StatefulSet that an
+// operator makes of an object with a count of its own. This file points from them to what is.
+
+// principalOf returns the Rollout that takes its template from the workload, or else its controller if that scales, or nil.
+// It only sharpens what is said, so it gives up quietly.
+func (c *Cluster) principalOf(ctx context.Context, target Target, object metav1.Object) *Target {
+	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
+	defer cancel()
+	if rollout := c.rolloutOver(ctx, target); rollout != nil {
+		return rollout
+	}
+	ref := metav1.GetControllerOf(object)
+	if ref == nil {
+		return nil
+	}
+	owner := Target{Cluster: c.name, Namespace: target.Namespace, Kind: kindOf(ref.APIVersion, ref.Kind), Name: ref.Name, UID: ref.UID}
+	if _, err := c.locateListed(ctx, owner.Kind); err != nil {
+		return nil
+	}
+	return &owner
+}
+
+// rolloutOver returns the Rollout whose workloadRef names the target, or nil.
+func (c *Cluster) rolloutOver(ctx context.Context, target Target) *Target {
+	if target.Kind != KindDeployment || !c.Uses(IntegrationRollouts) {
+		return nil
+	}
+	source := listwatch.From(c.limiter, c.locator(KindRollout, target.Namespace), metav1.ListOptions{})
+	found, _ := listwatch.List(ctx, source, func(object *unstructured.Unstructured) *Target {
+		rollout, err := argo.Decode(object)
+		if err != nil || rollout.Spec.WorkloadRef == nil {
+			return nil
+		}
+		if ref := rollout.Spec.WorkloadRef; !refersTo(ref.APIVersion, ref.Kind, ref.Name, target) {
+			return nil
+		}
+		return &c.viewOfRollout(rollout).target
+	})
+	for _, rollout := range found {
+		if rollout != nil {
+			return rollout
+		}
+	}
+	return nil
+}
+
+// orItsRollout returns the Rollout that the target lends its template to, or else the target.
+func (c *Cluster) orItsRollout(ctx context.Context, target Target) Target {
+	if rollout := c.rolloutOver(ctx, target); rollout != nil {
+		return *rollout
+	}
+	return target
+}
+
+// pointToPrincipal says so if the plan's target stands for something else, and offers the same change of that.
+func (c *Cluster) pointToPrincipal(ctx context.Context, plan *Plan, object metav1.Object) {
+	principal := c.principalOf(ctx, plan.Change.Target, object)
+	if principal == nil {
+		return
+	}
+	var same Action
+	consequence := "This does not reach them."
+	switch action := plan.Change.Action.(type) {
+	case Scale:
+		same = Scale{To: action.To}
+	case Pause:
+		same = action
+	case Restart:
+		same, consequence = Restart{}, "A restart here changes the template, and so starts an update through all of the Rollout’s steps."
+	case Delete:
+		consequence = "It cannot work without it."
+	default:
+		consequence = "A change here starts an update through the Rollout’s steps."
+	}
+	if principal.Kind.Custom() {
+		// An operator's count may be of something else, such as shards.
+		scale, isScale := plan.Change.Action.(Scale)
+		own, err := c.getScale(ctx, *principal)
+		if !isScale || err != nil || own.Spec.Replicas != *scale.From {
+			return
+		}
+		same = Scale{From: scale.From, To: scale.To}
+		plan.Effects = append(plan.Effects, fmt.Sprintf("The count that lasts is that of %s “%s”.", principal.Kind.Noun(), principal.Name))
+	} else {
+		plan.Warnings, plan.Confirm = append(plan.Warnings, lendsTemplate(*principal)+" "+consequence), true
+	}
+	if same != nil {
+		plan.Instead = append(plan.Instead, Offer{Label: plan.Verb + " the " + principal.Kind.Noun(), Change: Change{*principal, same}})
+	}
+}
+
+func lendsTemplate(rollout Target) string {
+	return fmt.Sprintf("Rollout “%s” takes its template from this Deployment, and runs pods of its own.", rollout.Name)
+}
