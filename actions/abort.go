@@ -47,7 +47,7 @@ func abortedStage(r *argo.Rollout) *Stage { return &Stage{Hash: r.Status.Current
 const staysDegraded = "Its spec keeps the new template, so Argo Rollouts calls it degraded until someone retries or deploys another."
 
 func (a Abort) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.getUpdate(ctx, target)
+	w, err := getUpdate(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -86,15 +86,15 @@ func (a Abort) patch(w *workload) (argo.StatusPatch, error) {
 }
 
 func (a Abort) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	return c.giveOrder(ctx, plan.Change.Target, a)
+	return giveOrder(ctx, c, plan.Change.Target, a)
 }
 
 func (a Abort) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.orderLanded(ctx, plan.Change.Target, a.At, func(r *argo.Rollout) bool { return r.Status.Abort })
+	return orderLanded(ctx, c, plan.Change.Target, a.At, func(r *argo.Rollout) bool { return r.Status.Abort })
 }
 
 func (Abort) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followUpdate(ctx, watch, report, func(now snapshot) Progress { return abortProgress(now, watch.Receipt) })
+	return followUpdate(ctx, c, watch, report, func(now snapshot) Progress { return abortProgress(now, watch.Receipt) })
 }
 
 func abortProgress(now snapshot, receipt Receipt) Progress {
@@ -121,7 +121,7 @@ func abortProgress(now snapshot, receipt Receipt) Progress {
 }
 
 func (y Retry) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.getUpdate(ctx, target)
+	w, err := getUpdate(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -151,13 +151,13 @@ func (y Retry) patch(w *workload) (argo.StatusPatch, error) {
 }
 
 func (y Retry) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	return c.giveOrder(ctx, plan.Change.Target, y)
+	return giveOrder(ctx, c, plan.Change.Target, y)
 }
 
 func (y Retry) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.orderLanded(ctx, plan.Change.Target, y.At, func(r *argo.Rollout) bool { return !r.Status.Abort })
+	return orderLanded(ctx, c, plan.Change.Target, y.At, func(r *argo.Rollout) bool { return !r.Status.Abort })
 }
 
 func (Retry) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followUpdate(ctx, watch, report, func(now snapshot) Progress { return untilNextPause(now, watch.Receipt, true) })
+	return followUpdate(ctx, c, watch, report, func(now snapshot) Progress { return untilNextPause(now, watch.Receipt, true) })
 }

@@ -11,9 +11,9 @@ import (
 
 // followUpdate follows a Rollout's update to the revision that the receipt names or, if it names none, to the first one seen.
 // Judge is given only a status that speaks of that revision. The watch goes on through the pauses, since anyone may end those.
-func (c *Cluster) followUpdate(ctx context.Context, watch Watch, report func(Progress), judge func(snapshot) Progress) error {
+func followUpdate(ctx context.Context, c *Cluster, watch Watch, report func(Progress), judge func(snapshot) Progress) error {
 	target, hash := watch.Plan.Change.Target, watch.Receipt.Template
-	return c.watchUntil(ctx, watch, watched{target: target, ownPods: true, awaitsEndOf: Paused}, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, watched{target: target, ownPods: true, awaitsEndOf: Paused}, report, func(now snapshot) (Progress, bool) {
 		w := now.workload
 		switch {
 		case w == nil || w.GetDeletionTimestamp() != nil:

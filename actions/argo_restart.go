@@ -62,7 +62,7 @@ func (r Restart) followEvictions(ctx context.Context, c *Cluster, watch Watch, r
 		return err
 	}
 	what := watched{target: watch.Plan.Change.Target, ownPods: true}
-	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(what.target), true

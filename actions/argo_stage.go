@@ -50,8 +50,8 @@ func (s *Stage) holds(w *workload) error {
 }
 
 // getUpdate reads the Rollout that the target is or lends its template to, once its status speaks of its present spec.
-func (c *Cluster) getUpdate(ctx context.Context, target Target) (*workload, error) {
-	target = c.orItsRollout(ctx, target)
+func getUpdate(ctx context.Context, c *Cluster, target Target) (*workload, error) {
+	target = orItsRollout(ctx, c, target)
 	if !target.Kind.Can(Promotable) {
 		return nil, &Refusal{
 			Reason: Invalid,
@@ -60,7 +60,7 @@ func (c *Cluster) getUpdate(ctx context.Context, target Target) (*workload, erro
 		}
 	}
 	for giveUp := time.Now().Add(observeTimeout); ; {
-		w, err := c.getRollout(ctx, target)
+		w, err := getRollout(ctx, c, target)
 		if err != nil || w.rollout().Observed() {
 			return w, err
 		}
@@ -89,10 +89,10 @@ func orderPlan(w *workload, verb string, pinned order) Plan {
 	}
 }
 
-func (c *Cluster) giveOrder(ctx context.Context, target Target, o order) (Receipt, error) {
+func giveOrder(ctx context.Context, c *Cluster, target Target, o order) (Receipt, error) {
 	var receipt Receipt
 	err := retryOnConflict(ctx, func() error {
-		w, err := c.getUpdate(ctx, target)
+		w, err := getUpdate(ctx, c, target)
 		if err != nil {
 			return err
 		}
@@ -101,15 +101,15 @@ func (c *Cluster) giveOrder(ctx context.Context, target Target, o order) (Receip
 			return err
 		}
 		receipt = w.receipt()
-		_, err = c.patchCustom(ctx, KindRollout.Resource(), target.key(), patch, "status")
+		_, err = patchCustom(ctx, c.client, KindRollout.Resource(), target.key(), patch, "status")
 		return err
 	})
 	return receipt, err
 }
 
 // orderLanded reads back whether the update of the stage's revision shows the order.
-func (c *Cluster) orderLanded(ctx context.Context, target Target, at *Stage, shows func(*argo.Rollout) bool) (Receipt, bool, error) {
-	w, err := c.getRollout(ctx, target)
+func orderLanded(ctx context.Context, c *Cluster, target Target, at *Stage, shows func(*argo.Rollout) bool) (Receipt, bool, error) {
+	w, err := getRollout(ctx, c, target)
 	if err != nil || at == nil || w.rollout().Status.CurrentHash != at.Hash || !shows(w.rollout()) {
 		return Receipt{}, false, err
 	}

@@ -27,7 +27,7 @@ func (w *workload) rollout() *argo.Rollout {
 }
 
 // viewOfCustom returns nil for anything but a Rollout that can be read.
-func (c *Cluster) viewOfCustom(object *unstructured.Unstructured) *workload {
+func viewOfCustom(c *Cluster, object *unstructured.Unstructured) *workload {
 	if kindOf(object.GetAPIVersion(), object.GetKind()) != KindRollout {
 		return nil
 	}
@@ -35,11 +35,11 @@ func (c *Cluster) viewOfCustom(object *unstructured.Unstructured) *workload {
 	if err != nil {
 		return nil
 	}
-	return c.viewOfRollout(rollout)
+	return viewOfRollout(c, rollout)
 }
 
 // viewOfRollout has an empty template where a workloadRef names it.
-func (c *Cluster) viewOfRollout(r *argo.Rollout) *workload {
+func viewOfRollout(c *Cluster, r *argo.Rollout) *workload {
 	return &workload{
 		apiObject: r, selector: r.Selector(), template: &r.Spec.Template, paused: r.Spec.Paused, replicas: r.Replicas(),
 		existing: r.Status.Replicas, ready: r.Status.Ready, updated: r.Status.Updated, observed: r.ObservedGeneration(),
@@ -48,8 +48,8 @@ func (c *Cluster) viewOfRollout(r *argo.Rollout) *workload {
 }
 
 // getRollout reads a Rollout, with the template of the Deployment that it refers to, if that can be had.
-func (c *Cluster) getRollout(ctx context.Context, target Target) (*workload, error) {
-	object, err := c.getObject(ctx, target)
+func getRollout(ctx context.Context, c *Cluster, target Target) (*workload, error) {
+	object, err := getObject(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
@@ -57,9 +57,9 @@ func (c *Cluster) getRollout(ctx context.Context, target Target) (*workload, err
 	if err != nil {
 		return nil, &Refusal{Reason: Invalid, Err: err, Cause: target.String() + " has a field of the wrong type.", Next: "Correct its manifest."}
 	}
-	w := c.viewOfRollout(rollout)
+	w := viewOfRollout(c, rollout)
 	if ref := rollout.Spec.WorkloadRef; ref != nil && kindOf(ref.APIVersion, ref.Kind) == KindDeployment {
-		if lender, err := c.getWorkload(ctx, Target{Namespace: target.Namespace, Kind: KindDeployment, Name: ref.Name}); err == nil {
+		if lender, err := getWorkload(ctx, c, Target{Namespace: target.Namespace, Kind: KindDeployment, Name: ref.Name}); err == nil {
 			w.template = lender.template
 			if rollout.Spec.Selector == nil {
 				w.selector = lender.selector
@@ -70,9 +70,9 @@ func (c *Cluster) getRollout(ctx context.Context, target Target) (*workload, err
 }
 
 // patchRollout sends a plain merge patch, which is all that a custom resource takes, and all that the fields that Deckhand sets need.
-func (c *Cluster) patchRollout(ctx context.Context, w *workload, patch any, dryRun []string) (*workload, error) {
+func patchRollout(ctx context.Context, c *Cluster, w *workload, patch any, dryRun []string) (*workload, error) {
 	options := metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun}
-	patched, err := c.patchCustomWith(ctx, KindRollout.Resource(), w.target.key(), patch, options)
+	patched, err := patchCustomWith(ctx, c.client, KindRollout.Resource(), w.target.key(), patch, options)
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +80,12 @@ func (c *Cluster) patchRollout(ctx context.Context, w *workload, patch any, dryR
 	if err != nil {
 		return nil, err
 	}
-	return c.viewOfRollout(rollout), nil
+	return viewOfRollout(c, rollout), nil
 }
 
 // rolloutIfReadable returns nil for a Rollout that is gone, or that Deckhand is not set up to read.
-func (c *Cluster) rolloutIfReadable(ctx context.Context, target Target) (*workload, error) {
-	w, err := c.getRollout(ctx, target)
+func rolloutIfReadable(ctx context.Context, c *Cluster, target Target) (*workload, error) {
+	w, err := getRollout(ctx, c, target)
 	if isUnavailable(err) || isGone(err, target) || apierrors.IsForbidden(err) {
 		return nil, nil
 	}

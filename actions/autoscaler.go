@@ -30,15 +30,15 @@ type Autoscaler struct {
 // Autoscaler reads an autoscaler, given itself or its workload.
 func (c *Cluster) Autoscaler(ctx context.Context, target Target) (Autoscaler, error) {
 	return read(c, target, func() (Autoscaler, error) {
-		scaled, err := c.scaledObjectOf(ctx, target)
+		scaled, err := scaledObjectOf(ctx, c, target)
 		if err != nil {
 			return Autoscaler{}, err
 		}
 		if scaled != nil {
-			described, _ := c.describeScaledObject(ctx, scaled)
+			described, _ := describeScaledObject(ctx, c, scaled)
 			return described, nil
 		}
-		live, _, err := c.getAutoscaler(ctx, target)
+		live, _, err := getAutoscaler(ctx, c, target)
 		if err != nil {
 			return Autoscaler{}, err
 		}
@@ -75,10 +75,10 @@ func DescribeAutoscaler(cluster string, live *autoscalingv2.HorizontalPodAutosca
 }
 
 // getAutoscaler reads the live autoscaler that the target is or has, and returns it as a pinned target.
-func (c *Cluster) getAutoscaler(ctx context.Context, target Target) (*autoscalingv2.HorizontalPodAutoscaler, Target, error) {
+func getAutoscaler(ctx context.Context, c *Cluster, target Target) (*autoscalingv2.HorizontalPodAutoscaler, Target, error) {
 	if target.Kind != KindAutoscaler {
 		var err error
-		if target, err = c.soleAutoscaler(ctx, target); err != nil {
+		if target, err = soleAutoscaler(ctx, c, target); err != nil {
 			return nil, target, err
 		}
 	}
@@ -93,12 +93,12 @@ func (c *Cluster) getAutoscaler(ctx context.Context, target Target) (*autoscalin
 	return live, target, nil
 }
 
-func (c *Cluster) soleAutoscaler(ctx context.Context, target Target) (Target, error) {
-	w, err := c.getWorkload(ctx, target)
+func soleAutoscaler(ctx context.Context, c *Cluster, target Target) (Target, error) {
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return target, err
 	}
-	found, err := c.autoscalersOver(ctx, w)
+	found, err := autoscalersOver(ctx, c, w)
 	if err != nil {
 		return target, err
 	}

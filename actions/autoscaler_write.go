@@ -21,8 +21,8 @@ func autoscalerPermission(name string) []Permission {
 	return []Permission{{Verb: "update", Group: autoscalingv2.GroupName, Resource: KindAutoscaler.Resource().Resource, Name: name}}
 }
 
-func (c *Cluster) rewriteAutoscaler(ctx context.Context, target Target, edit autoscalerEdit) (Receipt, error) {
-	live, err := c.updateAutoscaler(ctx, target, edit)
+func rewriteAutoscaler(ctx context.Context, c *Cluster, target Target, edit autoscalerEdit) (Receipt, error) {
+	live, err := updateAutoscaler(ctx, c, target, edit)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -30,12 +30,12 @@ func (c *Cluster) rewriteAutoscaler(ctx context.Context, target Target, edit aut
 }
 
 // updateAutoscaler writes the spec that edit makes, on condition that it saw the stored version.
-func (c *Cluster) updateAutoscaler(
-	ctx context.Context, target Target, edit autoscalerEdit, dryRun ...string,
+func updateAutoscaler(
+	ctx context.Context, c *Cluster, target Target, edit autoscalerEdit, dryRun ...string,
 ) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	updated := new(autoscalingv2.HorizontalPodAutoscaler)
 	return updated, retryOnConflict(ctx, func() error {
-		live, target, err := c.getAutoscaler(ctx, target)
+		live, target, err := getAutoscaler(ctx, c, target)
 		if err != nil {
 			return err
 		}
@@ -72,9 +72,9 @@ type specDrift struct {
 }
 
 // followAutoscaler follows a write to an autoscaler's spec. Compare sets the present spec against that write.
-func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func(Progress), compare func(hpa.Summary) specDrift) error {
+func followAutoscaler(ctx context.Context, c *Cluster, watch Watch, report func(Progress), compare func(hpa.Summary) specDrift) error {
 	what := watched{target: watch.Plan.Change.Target, lingers: true}
-	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(s snapshot) (Progress, bool) {
 		live := s.autoscaler
 		if live == nil {
 			return Progress{State: Deleted, Summary: "the autoscaler was deleted", Overwritten: true}, true
@@ -95,7 +95,7 @@ func (c *Cluster) followAutoscaler(ctx context.Context, watch Watch, report func
 		case s.last.State == Done && (inForce || own):
 			progress = s.last // A later change of Deckhand's own has its own report.
 		case inForce && what.target.Kind == KindScaledObject:
-			progress = c.scaledProgress(ctx, scaledObjectIn(s.object))
+			progress = scaledProgress(ctx, c, scaledObjectIn(s.object))
 		case inForce:
 			progress = boundsProgress(live, now)
 		case drift.undone && !own:

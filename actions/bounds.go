@@ -78,14 +78,14 @@ func (Bounds) name() string    { return "bounds" }
 func (Bounds) rights() []Right { return []Right{rightAutoscale} }
 
 func (b Bounds) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	scaled, err := c.scaledObjectOf(ctx, target)
+	scaled, err := scaledObjectOf(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
 	if scaled != nil {
 		return b.planScaledObject(ctx, c, scaled)
 	}
-	live, target, err := c.getAutoscaler(ctx, target)
+	live, target, err := getAutoscaler(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -128,7 +128,7 @@ func (b Bounds) planOn(ctx context.Context, c *Cluster, target Target, live *aut
 	if now.CPU == 0 && next.CPU != 0 {
 		plan.Effects = append(plan.Effects, "The CPU target joins the other metrics, and whichever asks for the most replicas wins.")
 	}
-	c.guardBounds(ctx, &plan, live, spec)
+	guardBounds(ctx, c, &plan, live, spec)
 	plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
 	return plan, nil
 }
@@ -203,11 +203,11 @@ func (b Bounds) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progres
 	if target := plan.Change.Target; target.Kind == KindScaledObject {
 		return b.applyToScaledObject(ctx, c, target)
 	}
-	return c.rewriteAutoscaler(ctx, plan.Change.Target, b.applyTo)
+	return rewriteAutoscaler(ctx, c, plan.Change.Target, b.applyTo)
 }
 
 func (b Bounds) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	live, err := c.getBounded(ctx, plan.Change.Target)
+	live, err := getBounded(ctx, c, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, false, err
 	}
@@ -225,7 +225,7 @@ func (b Bounds) follow(ctx context.Context, c *Cluster, watch Watch, report func
 	if b.Seen != nil {
 		before, _ = b.differences(b.Seen.summary())
 	}
-	return c.followAutoscaler(ctx, watch, report, func(now hpa.Summary) specDrift {
+	return followAutoscaler(ctx, c, watch, report, func(now hpa.Summary) specDrift {
 		var drift specDrift
 		kept := false
 		for field, value := range b.written() {

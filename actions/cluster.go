@@ -78,15 +78,15 @@ func (c *Cluster) Plan(ctx context.Context, change Change) (Plan, error) {
 	}
 	change.Target.Cluster = c.name
 	ctx = withFirstRead(ctx)
-	if err := c.checkKind(ctx, change); err != nil {
+	if err := checkKind(ctx, c, change); err != nil {
 		return Plan{}, explain(err, change.Target)
 	}
 	plan, err := change.Action.plan(ctx, c, change.Target)
 	if err == nil {
-		err = c.askOwners(ctx, &plan)
+		err = askOwners(ctx, c, &plan)
 	}
 	if err != nil {
-		return Plan{}, c.explainWrite(ctx, err, change)
+		return Plan{}, explainWrite(ctx, c, err, change)
 	}
 	return plan, nil
 }
@@ -146,9 +146,9 @@ func (c *Cluster) Apply(ctx context.Context, plan Plan, report func(Progress)) (
 	receipt, err := plan.Change.Action.apply(ctx, c, plan, report)
 	receipt.At = started
 	if err == nil {
-		receipt.Warning = c.giveUpFields(ctx, plan)
+		receipt.Warning = giveUpFields(ctx, c, plan)
 	}
-	return receipt, c.explainWrite(ctx, err, plan.Change)
+	return receipt, explainWrite(ctx, c, err, plan.Change)
 }
 
 // Landed reads back whether the plan's write is in the cluster, for when Apply's answer was lost. If it is, Landed gives
@@ -156,7 +156,7 @@ func (c *Cluster) Apply(ctx context.Context, plan Plan, report func(Progress)) (
 func (c *Cluster) Landed(ctx context.Context, plan Plan) (Receipt, bool, error) {
 	receipt, landed, err := plan.Change.Action.landed(ctx, c, plan)
 	if landed && err == nil {
-		receipt.Warning = c.giveUpFields(ctx, plan)
+		receipt.Warning = giveUpFields(ctx, c, plan)
 	}
 	return receipt, landed, explain(err, plan.Change.Target)
 }

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
 )
@@ -28,11 +29,11 @@ func (o Cordon) words() (verb, state string) {
 }
 
 func (o Cordon) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	node, err := c.getNode(ctx, target)
+	node, err := getNode(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
-	target = c.targetOf(KindNode, node)
+	target = targetOf(c, KindNode, node)
 	verb, _ := o.words()
 	plan := Plan{
 		Change: Change{Target: target, Action: o}, Verb: verb, Right: rightCordon,
@@ -48,7 +49,7 @@ func (o Cordon) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 		return plan, nil
 	case o.Cordoned:
 		plan.Effects = []string{"No new pod is scheduled on the node. Those that run there stay."}
-		if c.isLastOpenNode(ctx, node.Name) {
+		if isLastOpenNode(ctx, c.client, node.Name) {
 			plan.Warnings = []string{"No other node is ready and open to new pods, so they would have nowhere to go."}
 		}
 	default:
@@ -67,9 +68,9 @@ func (o Cordon) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 }
 
 // isLastOpenNode only serves to warn, so it is false if that cannot be told.
-func (c *Cluster) isLastOpenNode(ctx context.Context, name string) bool {
+func isLastOpenNode(ctx context.Context, client kubernetes.Interface, name string) bool {
 	const sample = 50
-	list, err := c.client.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=false", Limit: sample})
+	list, err := client.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=false", Limit: sample})
 	return err == nil && list.Continue == "" &&
 		!slices.ContainsFunc(list.Items, func(node corev1.Node) bool { return node.Name != name && nodes.Ready(&node) })
 }
@@ -77,7 +78,7 @@ func (c *Cluster) isLastOpenNode(ctx context.Context, name string) bool {
 func (o Cordon) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
 	target := plan.Change.Target
 	return Receipt{}, retryOnConflict(ctx, func() error {
-		node, err := c.getNode(ctx, target)
+		node, err := getNode(ctx, c, target)
 		if err != nil {
 			return err
 		}
@@ -89,13 +90,13 @@ func (o Cordon) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progres
 }
 
 func (o Cordon) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	node, err := c.getNode(ctx, plan.Change.Target)
+	node, err := getNode(ctx, c, plan.Change.Target)
 	return Receipt{}, err == nil && node.Spec.Unschedulable == o.Cordoned, err
 }
 
 func (o Cordon) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	target := watch.Plan.Change.Target
-	return c.watchUntil(ctx, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
 		node, exists := now.object.(*corev1.Node)
 		switch _, undone := (Cordon{Cordoned: !o.Cordoned}).words(); {
 		case !exists:

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 )
@@ -52,22 +53,22 @@ func isUnavailable(err error) bool {
 // must marshal to JSON, and should hold the resource version that was read.
 //
 // It does not use the dynamic client, which cannot be kept from repeating a write: see [sendOnce].
-func (c *Cluster) patchCustom(
-	ctx context.Context, resource schema.GroupVersionResource, object types.NamespacedName, patch any, subresource ...string,
+func patchCustom(
+	ctx context.Context, client kubernetes.Interface, resource schema.GroupVersionResource, object types.NamespacedName, patch any, subresource ...string,
 ) (*unstructured.Unstructured, error) {
-	return c.patchCustomWith(ctx, resource, object, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
+	return patchCustomWith(ctx, client, resource, object, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
 }
 
-// patchCustomWith is [Cluster.patchCustom] under another field manager, or as a dry run.
-func (c *Cluster) patchCustomWith(
-	ctx context.Context, resource schema.GroupVersionResource, object types.NamespacedName, patch any,
+// patchCustomWith is [patchCustom] under another field manager, or as a dry run.
+func patchCustomWith(
+	ctx context.Context, client kubernetes.Interface, resource schema.GroupVersionResource, object types.NamespacedName, patch any,
 	options metav1.PatchOptions, subresource ...string,
 ) (*unstructured.Unstructured, error) {
 	body, err := json.Marshal(patch)
 	if err != nil {
 		return nil, err
 	}
-	request := c.client.Discovery().RESTClient().Patch(types.MergePatchType).MaxRetries(0).Body(body).
+	request := client.Discovery().RESTClient().Patch(types.MergePatchType).MaxRetries(0).Body(body).
 		SpecificallyVersionedParams(&options, scheme.ParameterCodec, corev1.SchemeGroupVersion)
 	result := aimAt(request, resource, object, subresource...).Do(ctx)
 	if err := result.Error(); err != nil {

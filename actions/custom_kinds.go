@@ -48,7 +48,7 @@ func (c *Cluster) locateListed(ctx context.Context, kind Kind) (schema.GroupVers
 }
 
 // locator lists and watches the objects of a custom resource in one namespace.
-func (c *Cluster) locator(kind Kind, namespace string) kinds.Locator {
+func locator(c *Cluster, kind Kind, namespace string) kinds.Locator {
 	return func(ctx context.Context) (dynamic.ResourceInterface, error) {
 		resource, err := c.locate(ctx, kind)
 		if err != nil {
@@ -59,7 +59,7 @@ func (c *Cluster) locator(kind Kind, namespace string) kinds.Locator {
 }
 
 // checkKind refuses what Deckhand never does to a custom resource, and anything at all to one that it is not set up for.
-func (c *Cluster) checkKind(ctx context.Context, change Change) error {
+func checkKind(ctx context.Context, c *Cluster, change Change) error {
 	target := change.Target
 	if !target.Kind.has(kinds.CustomResource) {
 		return nil
@@ -78,7 +78,7 @@ func (c *Cluster) checkKind(ctx context.Context, change Change) error {
 		refusal.Next, refusal.Offers = "Change the rest where it is declared.", []Offer{editBoundsOffer(target)}
 	case Rollback, MakePermanent:
 		refusal = templateClosed(target)
-		if w, err := c.getWorkload(ctx, target); err == nil && w.rollout() != nil && w.rollout().Abortable() {
+		if w, err := getWorkload(ctx, c, target); err == nil && w.rollout() != nil && w.rollout().Abortable() {
 			refusal.Next = "Abort the update to return to the stable revision. " + refusal.Next
 			refusal.Offers = []Offer{abortOffer(w)}
 		}

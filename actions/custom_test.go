@@ -49,11 +49,11 @@ func TestCustomResourcesNeedTheIntegrationAndTheAddOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	read.SetLabels(map[string]string{"seen": "yes"})
-	if patched, err := c.patchCustom(t.Context(), revisions, one, read); err != nil || patched.GetLabels()["seen"] != "yes" {
+	if patched, err := patchCustom(t.Context(), c.client, revisions, one, read); err != nil || patched.GetLabels()["seen"] != "yes" {
 		t.Errorf("got %v, %v", patched, err)
 	}
 	read.SetLabels(map[string]string{"seen": "twice"})
-	if _, err := c.patchCustom(t.Context(), revisions, one, read); !apierrors.IsConflict(err) {
+	if _, err := patchCustom(t.Context(), c.client, revisions, one, read); !apierrors.IsConflict(err) {
 		t.Errorf("a patch of an old version gave %v", err)
 	}
 }

@@ -30,17 +30,17 @@ type descendants struct {
 }
 
 // getCustomWorkload reads a Rollout or an operator's object. One that Deckhand is not set up for is still known by its pods.
-func (c *Cluster) getCustomWorkload(ctx context.Context, target Target) (*workload, error) {
+func getCustomWorkload(ctx context.Context, c *Cluster, target Target) (*workload, error) {
 	_, unavailable := c.locate(ctx, target.Kind)
 	switch {
 	case unavailable != nil && !isUnavailable(unavailable):
 		return nil, unavailable
 	case unavailable == nil && target.Kind.Can(Promotable):
-		return c.getRollout(ctx, target)
+		return getRollout(ctx, c, target)
 	case unavailable == nil:
-		return c.getListed(ctx, target)
+		return getListed(ctx, c, target)
 	}
-	found, err := c.descendantsOf(ctx, target, labels.Nothing())
+	found, err := descendantsOf(ctx, c, target, labels.Nothing())
 	switch {
 	case err != nil:
 		return nil, err
@@ -49,17 +49,17 @@ func (c *Cluster) getCustomWorkload(ctx context.Context, target Target) (*worklo
 	case found.uid == "":
 		return nil, &Refusal{Reason: Gone, Cause: "No pod belongs to " + target.String() + ".", Next: "Check the name and the namespace."}
 	}
-	return c.viewOfOwner(target, found), nil
+	return viewOfOwner(c, target, found), nil
 }
 
 // getListed reads an object of a kind that scales. Its scale may select pods that it does not own.
-func (c *Cluster) getListed(ctx context.Context, target Target) (*workload, error) {
-	object, err := c.getObject(ctx, target)
+func getListed(ctx context.Context, c *Cluster, target Target) (*workload, error) {
+	object, err := getObject(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
 	target.UID = object.GetUID()
-	scale, err := c.getScale(ctx, target)
+	scale, err := getScale(ctx, c, target)
 	// The server fails to show the scale of an object that sets no count.
 	countless := apierrors.IsInternalError(err)
 	if err != nil && !countless {
@@ -69,7 +69,7 @@ func (c *Cluster) getListed(ctx context.Context, target Target) (*workload, erro
 	if err != nil || selector.Empty() {
 		selector = labels.Nothing()
 	}
-	found, err := c.descendantsOf(ctx, target, selector)
+	found, err := descendantsOf(ctx, c, target, selector)
 	if err != nil {
 		return nil, err
 	}
@@ -77,12 +77,12 @@ func (c *Cluster) getListed(ctx context.Context, target Target) (*workload, erro
 	if !countless {
 		found.wanted = scale.Spec.Replicas
 	}
-	w := c.viewOfOwner(target, found)
+	w := viewOfOwner(c, target, found)
 	w.apiObject, w.selector = object, scale.Status.Selector
 	return w, nil
 }
 
-func (c *Cluster) viewOfOwner(target Target, found *descendants) *workload {
+func viewOfOwner(c *Cluster, target Target, found *descendants) *workload {
 	target.Cluster, target.UID = c.name, found.uid
 	object := new(unstructured.Unstructured)
 	object.SetNamespace(target.Namespace)
@@ -103,7 +103,7 @@ func (c *Cluster) viewOfOwner(target Target, found *descendants) *workload {
 }
 
 // descendantsOf follows controller references down from the target, which it never reads. It adds the pods that the selector matches.
-func (c *Cluster) descendantsOf(ctx context.Context, target Target, selector labels.Selector) (*descendants, error) {
+func descendantsOf(ctx context.Context, c *Cluster, target Target, selector labels.Selector) (*descendants, error) {
 	found, family := new(descendants), map[types.UID]bool{}
 	belongs := func(object metav1.Object) (descends, direct bool) {
 		ref := metav1.GetControllerOf(object)
@@ -136,7 +136,7 @@ func (c *Cluster) descendantsOf(ctx context.Context, target Target, selector lab
 				if _, direct := belongs(set); direct {
 					found.wanted += *set.Spec.Replicas
 				}
-			} else if w := c.viewOf(object); w != nil {
+			} else if w := viewOf(c, object); w != nil {
 				found.wanted += w.replicas
 			} else {
 				continue

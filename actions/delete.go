@@ -34,7 +34,7 @@ func (Delete) name() string    { return "delete" }
 func (Delete) rights() []Right { return []Right{rightDeleteWorkload} }
 
 func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	object, err := c.getDeletable(ctx, target)
+	object, err := getDeletable(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -46,7 +46,7 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 		ref := o.Spec.ScaleTargetRef
 		plan.Effects = []string{fmt.Sprintf("%s “%s” keeps the replicas that it has, and no longer follows the load.", ref.Kind, ref.Name)}
 	case *workload:
-		if err := c.planWorkloadDeletion(ctx, o, &plan); err != nil {
+		if err := planWorkloadDeletion(ctx, c, o, &plan); err != nil {
 			return Plan{}, err
 		}
 	}
@@ -61,19 +61,19 @@ func (Delete) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	return plan, nil
 }
 
-func (c *Cluster) getDeletable(ctx context.Context, target Target) (metav1.Object, error) {
+func getDeletable(ctx context.Context, c *Cluster, target Target) (metav1.Object, error) {
 	if target.Kind == KindAutoscaler {
-		hpa, _, err := c.getAutoscaler(ctx, target)
+		hpa, _, err := getAutoscaler(ctx, c, target)
 		return hpa, err
 	}
-	return c.getWorkload(ctx, target)
+	return getWorkload(ctx, c, target)
 }
 
-func (c *Cluster) planWorkloadDeletion(ctx context.Context, w *workload, plan *Plan) error {
-	if err := c.refuseOwnEnd(ctx, w); err != nil {
+func planWorkloadDeletion(ctx context.Context, c *Cluster, w *workload, plan *Plan) error {
+	if err := refuseOwnEnd(ctx, c, w); err != nil {
 		return err
 	}
-	sets, err := c.replicaSetsOf(ctx, w)
+	sets, err := replicaSetsOf(ctx, c, w)
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (Delete) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)
 }
 
 func (Delete) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	object, err := c.getDeletable(ctx, plan.Change.Target)
+	object, err := getDeletable(ctx, c, plan.Change.Target)
 	if isGone(err, plan.Change.Target) {
 		return Receipt{}, true, nil
 	}
@@ -117,7 +117,7 @@ func (Delete) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool,
 func (d Delete) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	mayReturn := slices.ContainsFunc(watch.Plan.Owners, func(owner Owner) bool { return owner.Undoes })
 	what := watched{target: watch.Plan.Change.Target, podSelector: d.Selector, lingers: mayReturn, targetOnlyOnceDone: true}
-	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(s snapshot) (Progress, bool) {
 		if s.namesake == nil || !mayReturn {
 			return d.judge(s), false
 		}

@@ -32,7 +32,7 @@ func (d DeletePod) rights() []Right {
 }
 
 func (d DeletePod) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	pod, err := c.livePod(ctx, target)
+	pod, err := livePod(ctx, c.client, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -50,7 +50,7 @@ func (d DeletePod) plan(ctx context.Context, c *Cluster, target Target) (Plan, e
 	case pod.DeletionTimestamp != nil:
 		plan.Warnings = append(plan.Warnings, "The pod is already terminating. Only deleting without waiting would hurry it.")
 	}
-	d.Next, err = c.planRemoval(ctx, pod, &plan)
+	d.Next, err = planRemoval(ctx, c, pod, &plan)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -83,11 +83,11 @@ func deleteExactly(ctx context.Context, client rest.Interface, target Target, op
 }
 
 func (d DeletePod) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.removalLanded(ctx, plan.Change.Target, func(pod *corev1.Pod) bool {
+	return removalLanded(ctx, c.client, plan.Change.Target, func(pod *corev1.Pod) bool {
 		return !d.Now || ptr.Deref(pod.DeletionGracePeriodSeconds, 0) == 0
 	})
 }
 
 func (d DeletePod) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRemoval(ctx, watch, d.Next, report)
+	return followRemoval(ctx, c, watch, d.Next, report)
 }

@@ -30,14 +30,14 @@ func (Drain) name() string    { return "drain" }
 func (Drain) rights() []Right { return []Right{rightDrain} }
 
 func (d Drain) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	node, err := c.getNode(ctx, target)
+	node, err := getNode(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
 	if len(d.Searched) == 0 {
 		return Plan{}, &Refusal{Reason: Invalid, Cause: "That is only the last step of a drain.", Next: "Ask for the whole drain."}
 	}
-	return Plan{Change: Change{Target: c.targetOf(KindNode, node), Action: d}, Verb: "Drain", Right: rightDrain}, nil
+	return Plan{Change: Change{Target: targetOf(c, KindNode, node), Action: d}, Verb: "Drain", Right: rightDrain}, nil
 }
 
 func (Drain) apply(context.Context, *Cluster, Plan, func(Progress)) (Receipt, error) {
@@ -50,7 +50,7 @@ func (Drain) landed(context.Context, *Cluster, Plan) (Receipt, bool, error) {
 
 func (d Drain) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	target := watch.Plan.Change.Target
-	return c.watchUntil(ctx, watch, watched{target: target, podsOnNodeIn: d.Searched}, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, watched{target: target, podsOnNodeIn: d.Searched}, report, func(now snapshot) (Progress, bool) {
 		switch node, exists := now.object.(*corev1.Node); {
 		case !exists:
 			return workloadDeleted(target), true
@@ -110,9 +110,9 @@ const partlySeen = "Deckhand may not list pods in every namespace, so the node m
 func countPods(count int) string { return phrase.Count(count, "pod") }
 
 // checkStillCordoned refuses an eviction that is part of a drain, once the pod's replacement could come back to the same node.
-func (c *Cluster) checkStillCordoned(ctx context.Context, name string) error {
+func checkStillCordoned(ctx context.Context, c *Cluster, name string) error {
 	target := Target{Kind: KindNode, Name: name}
-	node, err := c.getNode(ctx, target)
+	node, err := getNode(ctx, c, target)
 	if err == nil && !node.Spec.Unschedulable {
 		return &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone uncordoned %s in the meantime.", target), Next: "To go on, drain it again."}
 	}

@@ -47,7 +47,7 @@ func (c *Cluster) PlanDrain(ctx context.Context, change Change, reach Reach) (ou
 	}
 	asked, _ := change.Action.(Drain)
 	drain, node := Drain{LocalData: asked.LocalData}, cordon.Change.Target
-	pods, searched, err := c.podsOnNode(ctx, node.Name, reach.Namespaces)
+	pods, searched, err := podsOnNode(ctx, c, node.Name, reach.Namespaces)
 	if err != nil {
 		return Plan{}, nil, explain(err, node)
 	}
@@ -55,7 +55,7 @@ func (c *Cluster) PlanDrain(ctx context.Context, change Change, reach Reach) (ou
 		return Plan{}, nil, missingRule("list", "pods", "", "")
 	}
 	stay := stayers{sees: reach.Sees, names: map[stayReason][]string{}}
-	departures, err := c.planDepartures(ctx, stay.sortOut(pods, drain.LocalData, reach))
+	departures, err := planDepartures(ctx, c, stay.sortOut(pods, drain.LocalData, reach))
 	if err != nil {
 		return Plan{}, nil, err
 	}
@@ -74,7 +74,7 @@ func (c *Cluster) PlanDrain(ctx context.Context, change Change, reach Reach) (ou
 	outline = last
 	outline.Confirm = true
 	outline.Effects = append(drainEffects(cordon, departures), stay.sentences()...)
-	outline.Warnings = slices.Concat(cordon.Warnings, c.drainWarnings(ctx, node, departures))
+	outline.Warnings = slices.Concat(cordon.Warnings, drainWarnings(ctx, c, node, departures))
 	if !isWholeCluster(searched) {
 		outline.Warnings = append(outline.Warnings, partlySeen)
 	}
@@ -85,7 +85,7 @@ func (c *Cluster) PlanDrain(ctx context.Context, change Change, reach Reach) (ou
 }
 
 // planDepartures puts the pods whose budgets make them wait last, so that they hold up no others.
-func (c *Cluster) planDepartures(ctx context.Context, pods []*corev1.Pod) ([]departure, error) {
+func planDepartures(ctx context.Context, c *Cluster, pods []*corev1.Pod) ([]departure, error) {
 	if len(pods) > maxDrainPods {
 		cause := fmt.Sprintf("That would evict %d pods, and one drain takes at most %d.", len(pods), maxDrainPods)
 		return nil, &Refusal{Reason: Invalid, Cause: cause, Next: "Cordon the node, and drain it with kubectl."}
@@ -95,14 +95,14 @@ func (c *Cluster) planDepartures(ctx context.Context, pods []*corev1.Pod) ([]dep
 	planning.SetLimit(parallelLookups)
 	for i, pod := range pods {
 		planning.Go(func() error {
-			target := c.podTarget(pod)
+			target := podTarget(c, pod)
 			plan, err := c.Plan(ctx, Change{Target: target, Action: Evict{Draining: pod.Spec.NodeName}})
 			if isGone(err, target) || err == nil && plan.Settled != "" {
 				return nil
 			}
 			departures[i] = departure{pod: pod, plan: plan}
 			if pod.Status.Phase != corev1.PodPending { // Budgets protect only pods that run.
-				departures[i].budgets = c.budgetsOf(ctx, pod)
+				departures[i].budgets = budgetsOf(ctx, c.client, pod)
 			}
 			return err
 		})
@@ -129,9 +129,9 @@ func drainEffects(cordon Plan, departures []departure) []string {
 
 func qualifiedName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
 
-func (c *Cluster) drainWarnings(ctx context.Context, target Target, departures []departure) []string {
+func drainWarnings(ctx context.Context, c *Cluster, target Target, departures []departure) []string {
 	var warnings, budgets, withData, outages []string
-	if node, err := c.getNode(ctx, target); err == nil && !nodes.Ready(node) {
+	if node, err := getNode(ctx, c, target); err == nil && !nodes.Ready(node) {
 		warnings = append(warnings, "The node is not ready. Until it is, its pods may stay terminating, and a StatefulSet replaces none.")
 	}
 	readyHere, guarded := map[Target]int32{}, map[Target]bool{}
@@ -148,7 +148,7 @@ func (c *Cluster) drainWarnings(ctx context.Context, target Target, departures [
 		}
 	}
 	for owner, count := range readyHere {
-		if w, err := c.getWorkload(ctx, owner); err == nil && count >= w.ready && (count == 1 || !guarded[owner]) {
+		if w, err := getWorkload(ctx, c, owner); err == nil && count >= w.ready && (count == 1 || !guarded[owner]) {
 			outages = append(outages, owner.Namespace+"/"+owner.Name)
 		}
 	}

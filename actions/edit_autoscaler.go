@@ -33,7 +33,7 @@ func (EditAutoscaler) name() string    { return "edit-autoscaler" }
 func (EditAutoscaler) rights() []Right { return []Right{rightAutoscale} }
 
 func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	live, target, err := c.getAutoscaler(ctx, target)
+	live, target, err := getAutoscaler(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -44,7 +44,7 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 	now := hpa.Summarize(live.Spec)
 	if hpa.Summarize(spec).Digest != now.Digest {
 		// The server's answer has its defaults, so the diff shows what would really be stored.
-		tried, err := c.updateAutoscaler(ctx, target, e.applyTo, metav1.DryRunAll)
+		tried, err := updateAutoscaler(ctx, c, target, e.applyTo, metav1.DryRunAll)
 		if err != nil {
 			return Plan{}, explain(err, target)
 		}
@@ -72,7 +72,7 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 	plan.Edits = editsOf(now.EditsTo(next))
 	plan.Diff = udiff.Unified("now", "after", string(before), string(after))
 	plan.Effects = forcedScaling(live, next)
-	c.guardBounds(ctx, &plan, live, spec)
+	guardBounds(ctx, c, &plan, live, spec)
 	for _, bound := range []hpa.Field{hpa.Min, hpa.Max} {
 		if bound.Of(next) != bound.Of(now) {
 			plan.Outcome.Replicas = append(plan.Outcome.Replicas, bound.Of(next))
@@ -112,7 +112,7 @@ func (e EditAutoscaler) applyTo(
 }
 
 func (e EditAutoscaler) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	return c.rewriteAutoscaler(ctx, plan.Change.Target, e.applyTo)
+	return rewriteAutoscaler(ctx, c, plan.Change.Target, e.applyTo)
 }
 
 func (e EditAutoscaler) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
@@ -120,7 +120,7 @@ func (e EditAutoscaler) landed(ctx context.Context, c *Cluster, plan Plan) (Rece
 	if err != nil {
 		return Receipt{}, false, err
 	}
-	live, _, err := c.getAutoscaler(ctx, plan.Change.Target)
+	live, _, err := getAutoscaler(ctx, c, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, false, err
 	}
@@ -133,7 +133,7 @@ func (e EditAutoscaler) follow(ctx context.Context, c *Cluster, watch Watch, rep
 		return err
 	}
 	written := hpa.Summarize(spec)
-	return c.followAutoscaler(ctx, watch, report, func(now hpa.Summary) specDrift {
+	return followAutoscaler(ctx, c, watch, report, func(now hpa.Summary) specDrift {
 		drift := specDrift{changed: written.ChangedKeys(now)}
 		if e.Seen != nil {
 			drift.undone = now.Digest == e.Seen.Digest

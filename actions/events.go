@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
@@ -34,7 +35,7 @@ type Event struct {
 // pods, oldest first.
 func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 	return read(c, target, func() ([]Event, error) {
-		events, err := c.eventsAbout(ctx, target)
+		events, err := eventsAbout(ctx, c, target)
 		var described []Event
 		for _, event := range events {
 			described = append(described, Event{
@@ -49,32 +50,32 @@ func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 	})
 }
 
-func (c *Cluster) eventsAbout(ctx context.Context, target Target) ([]*corev1.Event, error) {
+func eventsAbout(ctx context.Context, c *Cluster, target Target) ([]*corev1.Event, error) {
 	switch {
 	case target.Kind.Can(RunsToEnd):
-		return c.jobEvents(ctx, target)
+		return jobEvents(ctx, c, target)
 	case target.Kind == KindPod:
-		pod, err := c.livePod(ctx, target)
+		pod, err := livePod(ctx, c.client, target)
 		if err != nil {
 			return nil, err
 		}
-		return c.ownEvents(ctx, pod)
+		return ownEvents(ctx, c.client, pod)
 	case target.Kind.Can(HasBounds):
-		hpa, err := c.getBounded(ctx, target)
+		hpa, err := getBounded(ctx, c, target)
 		if err != nil {
 			return nil, err
 		}
-		return c.ownEvents(ctx, hpa)
+		return ownEvents(ctx, c.client, hpa)
 	}
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
-	sets, err := c.replicaSetsOf(ctx, w)
+	sets, err := replicaSetsOf(ctx, c, w)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.podsOf(ctx, w)
+	pods, err := podsOf(ctx, c, w)
 	if err != nil {
 		return nil, err
 	}
@@ -85,25 +86,25 @@ func (c *Cluster) eventsAbout(ctx context.Context, target Target) ([]*corev1.Eve
 	for _, pod := range pods {
 		own[pod.UID] = true
 	}
-	return c.lastEvents(ctx, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
+	return lastEvents(ctx, c.client, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
 		// A pod that is gone is still known by its ReplicaSet's name.
 		cut := strings.LastIndexByte(about.Name, '-')
 		return own[about.UID] || about.Kind == string(KindPod) && cut > 0 && setNames[about.Name[:cut]]
 	})
 }
 
-func (c *Cluster) ownEvents(ctx context.Context, object metav1.Object) ([]*corev1.Event, error) {
+func ownEvents(ctx context.Context, client kubernetes.Interface, object metav1.Object) ([]*corev1.Event, error) {
 	selector := fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID()))
-	return c.lastEvents(ctx, object.GetNamespace(), selector, func(corev1.ObjectReference) bool { return true })
+	return lastEvents(ctx, client, object.GetNamespace(), selector, func(corev1.ObjectReference) bool { return true })
 }
 
-func (c *Cluster) lastEvents(
-	ctx context.Context, namespace string, selector fields.Selector, wanted func(corev1.ObjectReference) bool,
+func lastEvents(
+	ctx context.Context, client kubernetes.Interface, namespace string, selector fields.Selector, wanted func(corev1.ObjectReference) bool,
 ) ([]*corev1.Event, error) {
 	var events []*corev1.Event
 	options := metav1.ListOptions{FieldSelector: selector.String(), Limit: eventPage}
 	for {
-		page, err := c.client.CoreV1().Events(namespace).List(ctx, options)
+		page, err := client.CoreV1().Events(namespace).List(ctx, options)
 		if err != nil {
 			return nil, err
 		}
@@ -122,10 +123,10 @@ func (c *Cluster) lastEvents(
 }
 
 // podEvents returns a pod's last events, oldest first. They only explain, so it returns none if they cannot be read.
-func (c *Cluster) podEvents(ctx context.Context, pod *corev1.Pod) []podhealth.Event {
+func podEvents(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) []podhealth.Event {
 	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
 	defer cancel()
-	events, _ := c.ownEvents(ctx, pod)
+	events, _ := ownEvents(ctx, client, pod)
 	var read []podhealth.Event
 	for _, event := range events {
 		read = append(read, podhealth.EventOf(event))

@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -39,7 +40,7 @@ func (Evict) name() string    { return "evict" }
 func (Evict) rights() []Right { return []Right{rightEvict} }
 
 func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	pod, err := c.livePod(ctx, target)
+	pod, err := livePod(ctx, c.client, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -49,7 +50,7 @@ func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		Right:   rightEvict,
 		Needs:   []Permission{{Verb: "create", Resource: "pods", Subresource: "eviction", Name: pod.Name}},
 	}
-	e.Next, err = c.planRemoval(ctx, pod, &plan)
+	e.Next, err = planRemoval(ctx, c, pod, &plan)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -62,7 +63,7 @@ func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	if pod.Status.Phase != corev1.PodRunning && pod.Status.Phase != corev1.PodUnknown {
 		return plan, nil
 	}
-	switch budgets := c.budgetsOf(ctx, pod); {
+	switch budgets := budgetsOf(ctx, c.client, pod); {
 	case len(budgets) > 1:
 		plan.Warnings = append(plan.Warnings, overlappingBudgets(budgets))
 	case len(budgets) == 1 && !hasRoom(budgets[0], pod):
@@ -72,10 +73,10 @@ func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 }
 
 // budgetsOf only explains, and the server decides. So it returns none if they cannot be read.
-func (c *Cluster) budgetsOf(ctx context.Context, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
+func budgetsOf(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	ctx, cancel := context.WithTimeout(ctx, budgetTimeout)
 	defer cancel()
-	list, err := c.client.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
+	list, err := client.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil
 	}
@@ -119,12 +120,12 @@ func overlappingBudgets(budgets []*policyv1.PodDisruptionBudget) string {
 
 func (e Evict) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
 	if e.Draining != "" {
-		if err := c.checkStillCordoned(ctx, e.Draining); err != nil {
+		if err := checkStillCordoned(ctx, c, e.Draining); err != nil {
 			return Receipt{}, err
 		}
 	}
 	// The server debits the budget before it looks at the precondition, so compare the UID first.
-	pod, err := c.livePod(ctx, plan.Change.Target)
+	pod, err := livePod(ctx, c.client, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -135,11 +136,11 @@ func (e Evict) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 	err = sendOnce(c.client.CoreV1().RESTClient().Post()).
 		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
 		Timeout(evictionTimeout).Body(eviction).Do(ctx).Error()
-	return Receipt{}, c.explainEviction(ctx, pod, err)
+	return Receipt{}, explainEviction(ctx, c, pod, err)
 }
 
 // explainEviction names the budget behind a refusal, and leaves other errors as they are.
-func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err error) error {
+func explainEviction(ctx context.Context, c *Cluster, pod *corev1.Pod, err error) error {
 	var answer apierrors.APIStatus
 	if isRefusal(err) || !errors.As(err, &answer) {
 		return err
@@ -148,13 +149,13 @@ func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err erro
 	if strings.HasPrefix(message, "This pod has more than one PodDisruptionBudget") {
 		return &Refusal{
 			Reason: Denied,
-			Cause:  overlappingBudgets(c.budgetsOf(ctx, pod)),
+			Cause:  overlappingBudgets(budgetsOf(ctx, c.client, pod)),
 			Next:   "Change their selectors so that only one covers it.",
 			Err:    err,
 		}
 	}
 	if apierrors.IsConflict(err) && strings.Contains(message, "UID in ") {
-		return namesake(c.podTarget(pod))
+		return namesake(podTarget(c, pod))
 	}
 	cause, byBudget := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
 	if !byBudget {
@@ -171,16 +172,16 @@ func (c *Cluster) explainEviction(ctx context.Context, pod *corev1.Pod, err erro
 		refusal.Reason, refusal.Next = Busy, "The pod was not evicted, and will not be later. Try again in a moment."
 	}
 	// A budget that has room by now would not explain the refusal.
-	if budgets := c.budgetsOf(ctx, pod); len(budgets) == 1 && !hasRoom(budgets[0], pod) {
+	if budgets := budgetsOf(ctx, c.client, pod); len(budgets) == 1 && !hasRoom(budgets[0], pod) {
 		refusal.Cause = describeBudget(budgets[0])
 	}
 	return refusal
 }
 
 func (Evict) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.removalLanded(ctx, plan.Change.Target, func(*corev1.Pod) bool { return true })
+	return removalLanded(ctx, c.client, plan.Change.Target, func(*corev1.Pod) bool { return true })
 }
 
 func (e Evict) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRemoval(ctx, watch, e.Next, report)
+	return followRemoval(ctx, c, watch, e.Next, report)
 }

@@ -44,11 +44,11 @@ func (p Plan) notGivenUp() string {
 }
 
 // checkGivingUp warns if the fields that the plan writes could not be given up afterwards.
-func (c *Cluster) checkGivingUp(ctx context.Context, plan *Plan, object metav1.Object) error {
+func checkGivingUp(ctx context.Context, c *Cluster, plan *Plan, object metav1.Object) error {
 	if _, conflicts := plan.conflictingOwner(); !conflicts {
 		return nil
 	}
-	err := c.setManagers(ctx, plan.Change.Target, "", owners.WithoutChanges(object.GetManagedFields()), metav1.DryRunAll)
+	err := setManagers(ctx, c, plan.Change.Target, "", owners.WithoutChanges(object.GetManagedFields()), metav1.DryRunAll)
 	if isRefusal(explain(err, plan.Change.Target)) {
 		plan.Warnings, plan.Confirm = append(plan.Warnings, plan.notGivenUp()), true
 		return nil
@@ -57,12 +57,12 @@ func (c *Cluster) checkGivingUp(ctx context.Context, plan *Plan, object metav1.O
 }
 
 // giveUpFields follows a write that has landed, so its failure is no error: it returns a warning, or nothing.
-func (c *Cluster) giveUpFields(ctx context.Context, plan Plan) (warning string) {
+func giveUpFields(ctx context.Context, c *Cluster, plan Plan) (warning string) {
 	if !plan.givesUpFields() {
 		return ""
 	}
 	err := retryOnConflict(ctx, func() error {
-		object, err := c.getObject(ctx, plan.Change.Target)
+		object, err := getObject(ctx, c, plan.Change.Target)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (c *Cluster) giveUpFields(ctx context.Context, plan Plan) (warning string) 
 		if err != nil || reflect.DeepEqual(managers, object.GetManagedFields()) {
 			return err
 		}
-		return c.setManagers(ctx, plan.Change.Target, object.GetResourceVersion(), managers)
+		return setManagers(ctx, c, plan.Change.Target, object.GetResourceVersion(), managers)
 	})
 	if err != nil && !isGone(err, plan.Change.Target) {
 		return plan.notGivenUp()
@@ -92,7 +92,7 @@ func (p Plan) managersAfter(object metav1.Object) (managers []metav1.ManagedFiel
 }
 
 // setManagers replaces the list of field managers, which changes neither a value nor the generation.
-func (c *Cluster) setManagers(ctx context.Context, target Target, version string, all []metav1.ManagedFieldsEntry, dryRun ...string) error {
+func setManagers(ctx context.Context, c *Cluster, target Target, version string, all []metav1.ManagedFieldsEntry, dryRun ...string) error {
 	var patch struct {
 		Metadata struct {
 			ResourceVersion string                      `json:"resourceVersion,omitempty"`
@@ -103,7 +103,7 @@ func (c *Cluster) setManagers(ctx context.Context, target Target, version string
 	options := metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun}
 	resource, err := c.locate(ctx, target.Kind)
 	if err == nil {
-		_, err = c.patchCustomWith(ctx, resource, target.key(), patch, options)
+		_, err = patchCustomWith(ctx, c.client, resource, target.key(), patch, options)
 	}
 	return err
 }

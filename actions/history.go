@@ -40,11 +40,11 @@ type Revision struct {
 
 // History lists the revisions that Kubernetes still has of a workload, newest first.
 func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error) {
-	w, err := c.readTemplated(ctx, target)
+	w, err := readTemplated(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
-	revisions, err := c.revisionsOf(ctx, w)
+	revisions, err := revisionsOf(ctx, c, w)
 	if err != nil {
 		return nil, explain(err, target)
 	}
@@ -86,18 +86,18 @@ func newStoredRevision(object metav1.Object, number int64, template *corev1.PodT
 }
 
 // revisionsOf lists a workload's revisions, newest first.
-func (c *Cluster) revisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
-	list := c.controllerRevisionsOf
+func revisionsOf(ctx context.Context, c *Cluster, w *workload) ([]storedRevision, error) {
+	list := controllerRevisionsOf
 	if w.target.Kind.has(kinds.UsesReplicaSets) {
-		list = c.deploymentRevisionsOf
+		list = deploymentRevisionsOf
 	}
-	revisions, err := list(ctx, w)
+	revisions, err := list(ctx, c, w)
 	slices.SortFunc(revisions, func(a, b storedRevision) int { return cmp.Compare(b.number, a.number) })
 	return revisions, err
 }
 
-func (c *Cluster) deploymentRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
-	sets, err := c.replicaSetsOf(ctx, w)
+func deploymentRevisionsOf(ctx context.Context, c *Cluster, w *workload) ([]storedRevision, error) {
+	sets, err := replicaSetsOf(ctx, c, w)
 	if w.rollout() != nil {
 		return rolloutRevisions(w, sets), err
 	}
@@ -111,7 +111,7 @@ func (c *Cluster) deploymentRevisionsOf(ctx context.Context, w *workload) ([]sto
 	return revisions, err
 }
 
-func (c *Cluster) controllerRevisionsOf(ctx context.Context, w *workload) ([]storedRevision, error) {
+func controllerRevisionsOf(ctx context.Context, c *Cluster, w *workload) ([]storedRevision, error) {
 	client := c.client.AppsV1().ControllerRevisions(w.target.Namespace)
 	source := listwatch.From(c.limiter, client, metav1.ListOptions{LabelSelector: w.selector})
 	items, err := listwatch.List(ctx, source, withoutManagedFields[*appsv1.ControllerRevision])

@@ -38,7 +38,7 @@ func holdOn(owner owners.Owner) Hold {
 }
 
 // canHold reports whether the owner has a switch within reach. Flux's is on the target, so its own object need not be readable.
-func (c *Cluster) canHold(owner owners.Owner) bool {
+func canHold(c *Cluster, owner owners.Owner) bool {
 	return !owner.Tool.Resource().Empty() && c.Uses(integrationOf(owner.Tool)) && (owner.Tool != owners.Application || owner.UID != "")
 }
 
@@ -55,9 +55,9 @@ func (h Hold) bearer(target Target) (schema.GroupVersionResource, Target) {
 // getBearer reads the object that has the hold's switch. An Application is released even if the target is gone.
 func (h Hold) getBearer(ctx context.Context, c *Cluster, target Target) (*unstructured.Unstructured, error) {
 	if h.tool() != owners.Application {
-		return c.getObject(ctx, target)
+		return getObject(ctx, c, target)
 	}
-	app, err := c.getOwner(ctx, owners.Application, h.Owner.key())
+	app, err := getOwner(ctx, c, owners.Application, h.Owner.key())
 	if err == nil && app.GetUID() != h.Owner.UID {
 		return nil, namesake(h.Owner)
 	}
@@ -113,12 +113,12 @@ func (h Hold) findOwner(ctx context.Context, c *Cluster, target Target) (owners.
 	if target.Kind.Resource().Group == "" || target.Kind.Custom() {
 		return owners.Owner{}, target, none
 	}
-	object, err := c.getObject(ctx, target)
+	object, err := getObject(ctx, c, target)
 	if err != nil {
 		return owners.Owner{}, target, err
 	}
 	target.UID = object.GetUID()
-	all := c.ownersOf(ctx, object, []owners.Field{owners.Usual("spec")})
+	all := ownersOf(ctx, c, object, []owners.Field{owners.Usual("spec")})
 	i := slices.IndexFunc(all, func(owner owners.Owner) bool {
 		return !owner.Tool.Resource().Empty() && (h.Owner.Kind == "" || owner.Tool == h.tool())
 	})
@@ -133,14 +133,14 @@ func (h Hold) checkOwner(ctx context.Context, c *Cluster, owner owners.Owner, ta
 	if err := c.require(integrationOf(owner.Tool)); err != nil {
 		return err
 	}
-	if c.canHold(owner) {
+	if canHold(c, owner) {
 		if h.Owner.Kind == "" || holdOn(owner).sameSwitch(target, h, target) {
 			return nil
 		}
 		return &Refusal{Reason: Conflict, Cause: fmt.Sprintf("%s now belongs to %s.", target, ownerObject(owner)), Next: "Ask again."}
 	}
 	if owner.Ref.Name != "" {
-		if _, err := c.getOwner(ctx, owner.Tool, owner.Ref); err != nil && !apierrors.IsNotFound(err) {
+		if _, err := getOwner(ctx, c, owner.Tool, owner.Ref); err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 	}
@@ -216,7 +216,7 @@ func (h Hold) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)
 			patch, err = control.Hold(bearer)
 		}
 		if err == nil {
-			_, err = c.patchCustomWith(ctx, resource, at.key(), patch, metav1.PatchOptions{FieldManager: owners.HoldManager})
+			_, err = patchCustomWith(ctx, c.client, resource, at.key(), patch, metav1.PatchOptions{FieldManager: owners.HoldManager})
 		}
 		return err
 	})
@@ -252,7 +252,7 @@ func (h Hold) revision(ctx context.Context, c *Cluster) string {
 	if h.Owner.UID == "" {
 		return ""
 	}
-	config, err := c.getOwner(ctx, h.tool(), h.Owner.key())
+	config, err := getOwner(ctx, c, h.tool(), h.Owner.key())
 	if err != nil {
 		return ""
 	}

@@ -45,34 +45,34 @@ type CronJob struct {
 // Job reads a live Job. The result's target has a UID.
 func (c *Cluster) Job(ctx context.Context, target Target) (Job, error) {
 	return read(c, target, func() (Job, error) {
-		job, err := c.getJob(ctx, target)
+		job, err := getJob(ctx, c, target)
 		if err != nil {
 			return Job{}, err
 		}
-		return c.describeJob(job), nil
+		return describeJob(c, job), nil
 	})
 }
 
 // CronJob reads a live CronJob with its Jobs. The result's target has a UID.
 func (c *Cluster) CronJob(ctx context.Context, target Target) (CronJob, error) {
 	return read(c, target, func() (CronJob, error) {
-		cronJob, own, err := c.getCronJobWithJobs(ctx, target)
+		cronJob, own, err := getCronJobWithJobs(ctx, c, target)
 		if err != nil {
 			return CronJob{}, err
 		}
 		described := CronJob{
-			Target: c.targetOf(KindCronJob, cronJob), Schedule: cronJob.Spec.Schedule, TimeZone: ptr.Deref(cronJob.Spec.TimeZone, ""),
+			Target: targetOf(c, KindCronJob, cronJob), Schedule: cronJob.Spec.Schedule, TimeZone: ptr.Deref(cronJob.Spec.TimeZone, ""),
 			Suspended: isSuspended(cronJob), LastSuccess: lastSuccess(cronJob, own), NextRun: jobs.Next(cronJob, time.Now()),
 		}
 		for _, job := range own {
-			described.Jobs = append(described.Jobs, c.describeJob(job))
+			described.Jobs = append(described.Jobs, describeJob(c, job))
 		}
 		return described, nil
 	})
 }
 
-func (c *Cluster) describeJob(job *batchv1.Job) Job {
-	described := Job{Target: c.targetOf(KindJob, job), Created: job.CreationTimestamp.Time, Manual: jobs.Manual(job)}
+func describeJob(c *Cluster, job *batchv1.Job) Job {
+	described := Job{Target: targetOf(c, KindJob, job), Created: job.CreationTimestamp.Time, Manual: jobs.Manual(job)}
 	described.State, described.Summary = jobState(job)
 	if ending := jobs.Ending(job); ending != nil {
 		described.Ended = ending.LastTransitionTime.Time
@@ -96,7 +96,7 @@ func lastSuccess(cronJob *batchv1.CronJob, own []*batchv1.Job) time.Time {
 	return last
 }
 
-func (c *Cluster) targetOf(kind Kind, object metav1.Object) Target {
+func targetOf(c *Cluster, kind Kind, object metav1.Object) Target {
 	return Target{Cluster: c.name, Namespace: object.GetNamespace(), Kind: kind, Name: object.GetName(), UID: object.GetUID()}
 }
 
@@ -117,17 +117,17 @@ func getOptional[T metav1.Object](
 	return object, err
 }
 
-func (c *Cluster) getJob(ctx context.Context, target Target) (*batchv1.Job, error) {
+func getJob(ctx context.Context, c *Cluster, target Target) (*batchv1.Job, error) {
 	return getOptional(ctx, c, target, KindJob, c.client.BatchV1().Jobs(target.Namespace).Get)
 }
 
-func (c *Cluster) getCronJob(ctx context.Context, target Target) (*batchv1.CronJob, error) {
+func getCronJob(ctx context.Context, c *Cluster, target Target) (*batchv1.CronJob, error) {
 	return getOptional(ctx, c, target, KindCronJob, c.client.BatchV1().CronJobs(target.Namespace).Get)
 }
 
 // getCronJobWithJobs returns the Jobs newest first. It lists them, because the CronJob's status leaves out those that people started.
-func (c *Cluster) getCronJobWithJobs(ctx context.Context, target Target) (*batchv1.CronJob, []*batchv1.Job, error) {
-	cronJob, err := c.getCronJob(ctx, target)
+func getCronJobWithJobs(ctx context.Context, c *Cluster, target Target) (*batchv1.CronJob, []*batchv1.Job, error) {
+	cronJob, err := getCronJob(ctx, c, target)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -144,7 +144,7 @@ func (c *Cluster) getCronJobWithJobs(ctx context.Context, target Target) (*batch
 }
 
 // podsOfJob lists the Job's pods, newest first: the last attempt has most to tell.
-func (c *Cluster) podsOfJob(ctx context.Context, job *batchv1.Job) ([]*corev1.Pod, error) {
+func podsOfJob(ctx context.Context, c *Cluster, job *batchv1.Job) ([]*corev1.Pod, error) {
 	pods, err := c.listPods(ctx, job.Namespace, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(job.Spec.Selector)})
 	return attemptsOf(job, pods), err
 }
@@ -156,37 +156,37 @@ func attemptsOf(job *batchv1.Job, pods []*corev1.Pod) []*corev1.Pod {
 }
 
 // jobPods lists the pods of a Job, or of a CronJob's newest Job.
-func (c *Cluster) jobPods(ctx context.Context, target Target) ([]*corev1.Pod, error) {
+func jobPods(ctx context.Context, c *Cluster, target Target) ([]*corev1.Pod, error) {
 	if target.Kind == KindJob {
-		job, err := c.getJob(ctx, target)
+		job, err := getJob(ctx, c, target)
 		if err != nil {
 			return nil, err
 		}
-		return c.podsOfJob(ctx, job)
+		return podsOfJob(ctx, c, job)
 	}
-	_, own, err := c.getCronJobWithJobs(ctx, target)
+	_, own, err := getCronJobWithJobs(ctx, c, target)
 	if err != nil || len(own) == 0 {
 		return nil, err
 	}
-	return c.podsOfJob(ctx, own[0])
+	return podsOfJob(ctx, c, own[0])
 }
 
-func (c *Cluster) describeJobPods(ctx context.Context, target Target) ([]Pod, error) {
-	pods, err := c.jobPods(ctx, target)
+func describeJobPods(ctx context.Context, c *Cluster, target Target) ([]Pod, error) {
+	pods, err := jobPods(ctx, c, target)
 	if err != nil || len(pods) == 0 {
 		return nil, err
 	}
 	var described []Pod
 	for _, pod := range pods {
-		described = append(described, c.describePod(pod, nil))
+		described = append(described, describePod(c, pod, nil))
 	}
-	c.measure(ctx, described, metav1.ListOptions{LabelSelector: batchv1.JobNameLabel + "=" + metav1.GetControllerOf(pods[0]).Name})
+	measure(ctx, c.client, described, metav1.ListOptions{LabelSelector: batchv1.JobNameLabel + "=" + metav1.GetControllerOf(pods[0]).Name})
 	return described, nil
 }
 
 // jobEvents returns the last events of a Job and its pods, or of a CronJob, its newest Job and the pods of that.
-func (c *Cluster) jobEvents(ctx context.Context, target Target) ([]*corev1.Event, error) {
-	pods, err := c.jobPods(ctx, target)
+func jobEvents(ctx context.Context, c *Cluster, target Target) ([]*corev1.Event, error) {
+	pods, err := jobPods(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +194,7 @@ func (c *Cluster) jobEvents(ctx context.Context, target Target) ([]*corev1.Event
 	for _, pod := range pods {
 		own[pod.UID], own[metav1.GetControllerOf(pod).UID] = true, true
 	}
-	return c.lastEvents(ctx, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
+	return lastEvents(ctx, c.client, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
 		return own[about.UID] || about.Kind == string(target.Kind) && about.Name == target.Name
 	})
 }

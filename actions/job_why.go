@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
@@ -65,23 +66,23 @@ func jobTrouble(job *batchv1.Job, pods []*corev1.Pod, now time.Time) (cause stri
 	return "", nil
 }
 
-func (c *Cluster) whyJob(ctx context.Context, target Target) (Diagnosis, error) {
-	job, err := c.getJob(ctx, target)
+func whyJob(ctx context.Context, c *Cluster, target Target) (Diagnosis, error) {
+	job, err := getJob(ctx, c, target)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	return c.diagnoseJob(ctx, job)
+	return diagnoseJob(ctx, c, job)
 }
 
-func (c *Cluster) diagnoseJob(ctx context.Context, job *batchv1.Job) (Diagnosis, error) {
-	pods, err := c.podsOfJob(ctx, job)
+func diagnoseJob(ctx context.Context, c *Cluster, job *batchv1.Job) (Diagnosis, error) {
+	pods, err := podsOfJob(ctx, c, job)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	described := c.describeJob(job)
+	described := describeJob(c, job)
 	cause, pod := jobTrouble(job, pods, time.Now())
 	if cause == "" && described.State == Working && !slices.ContainsFunc(pods, podhealth.Live) {
-		cause = c.lastWarning(ctx, job, "FailedCreate")
+		cause = lastWarning(ctx, c.client, job, "FailedCreate")
 	}
 	d := Diagnosis{
 		Healthy:  cause == "" && (described.State == Done || job.Status.Failed == 0),
@@ -93,7 +94,7 @@ func (c *Cluster) diagnoseJob(ctx context.Context, job *batchv1.Job) (Diagnosis,
 	}
 	if len(pods) > 0 {
 		pod = cmp.Or(pod, pods[0])
-		d.Pod = new(c.podTarget(pod))
+		d.Pod = new(podTarget(c, pod))
 		d.NeverRan = !slices.ContainsFunc(podhealth.Statuses(pod), func(status corev1.ContainerStatus) bool { return hasLog(status, false) })
 	} else if described.State == Failed {
 		d.Evidence = append(d.Evidence, "Its pods are gone, and their logs with them.")
@@ -105,8 +106,8 @@ func (c *Cluster) diagnoseJob(ctx context.Context, job *batchv1.Job) (Diagnosis,
 }
 
 // lastWarning quotes the object's latest event with one of the reasons, or returns nothing.
-func (c *Cluster) lastWarning(ctx context.Context, object metav1.Object, reasons ...string) string {
-	events, _ := c.ownEvents(ctx, object) // They only explain.
+func lastWarning(ctx context.Context, client kubernetes.Interface, object metav1.Object, reasons ...string) string {
+	events, _ := ownEvents(ctx, client, object) // They only explain.
 	for _, event := range slices.Backward(events) {
 		if slices.Contains(reasons, event.Reason) {
 			return phrase.WithDetail("Event "+event.Reason, event.Message)
@@ -116,17 +117,17 @@ func (c *Cluster) lastWarning(ctx context.Context, object metav1.Object, reasons
 }
 
 // whyCronJob judges a CronJob by its newest Job, and by whether it keeps to its schedule.
-func (c *Cluster) whyCronJob(ctx context.Context, target Target) (Diagnosis, error) {
-	cronJob, own, err := c.getCronJobWithJobs(ctx, target)
+func whyCronJob(ctx context.Context, c *Cluster, target Target) (Diagnosis, error) {
+	cronJob, own, err := getCronJobWithJobs(ctx, c, target)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	target, now := c.targetOf(KindCronJob, cronJob), time.Now()
+	target, now := targetOf(c, KindCronJob, cronJob), time.Now()
 	d := Diagnosis{Healthy: true, Cause: "It has not run yet."}
 	success := lastSuccess(cronJob, own)
 	switch {
 	case len(own) > 0:
-		d, err = c.diagnoseJob(ctx, own[0])
+		d, err = diagnoseJob(ctx, c, own[0])
 	case jobs.LastRunUnconfirmed(cronJob):
 		last := clockTime(cronJob.Status.LastScheduleTime.Time)
 		d = Diagnosis{Cause: "No success is on record for its run of " + last + ", and Kubernetes has not kept the Job."}
@@ -143,7 +144,7 @@ func (c *Cluster) whyCronJob(ctx context.Context, target Target) (Diagnosis, err
 			d.Healthy, d.Cause, finding = false, finding, d.Cause
 		}
 		d.Evidence = append(d.Evidence, finding)
-		if event := c.lastWarning(ctx, cronJob, "FailedCreate", "JobAlreadyActive", "MissSchedule"); event != "" {
+		if event := lastWarning(ctx, c.client, cronJob, "FailedCreate", "JobAlreadyActive", "MissSchedule"); event != "" {
 			d.Evidence = append(d.Evidence, event)
 		}
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
-func (c *Cluster) getScaledObject(ctx context.Context, target Target) (*keda.ScaledObject, error) {
-	object, err := c.getObject(ctx, target)
+func getScaledObject(ctx context.Context, c *Cluster, target Target) (*keda.ScaledObject, error) {
+	object, err := getObject(ctx, c, target)
 	if err != nil {
 		return nil, explain(err, target)
 	}
@@ -26,11 +26,11 @@ func (c *Cluster) getScaledObject(ctx context.Context, target Target) (*keda.Sca
 
 // scaledObjectOver returns the ScaledObject that scales a workload, or nil if none does or Deckhand is not set up to see it.
 // It lists them all, since one that is paused has no autoscaler that would lead to it.
-func (c *Cluster) scaledObjectOver(ctx context.Context, workload Target) (*keda.ScaledObject, error) {
+func scaledObjectOver(ctx context.Context, c *Cluster, workload Target) (*keda.ScaledObject, error) {
 	if !c.Uses(IntegrationKEDA) {
 		return nil, nil
 	}
-	source := listwatch.From(c.limiter, c.locator(KindScaledObject, workload.Namespace), metav1.ListOptions{})
+	source := listwatch.From(c.limiter, locator(c, KindScaledObject, workload.Namespace), metav1.ListOptions{})
 	all, err := listwatch.List(ctx, source, func(object *unstructured.Unstructured) *keda.ScaledObject {
 		scaled, _ := keda.Decode(object) // KEDA cannot act on it either.
 		return scaled
@@ -50,16 +50,16 @@ func (c *Cluster) scaledObjectOver(ctx context.Context, workload Target) (*keda.
 }
 
 // scaledObjectOf returns the ScaledObject that a target is, is made of or is scaled by, or nil if Deckhand sees none.
-func (c *Cluster) scaledObjectOf(ctx context.Context, target Target) (*keda.ScaledObject, error) {
+func scaledObjectOf(ctx context.Context, c *Cluster, target Target) (*keda.ScaledObject, error) {
 	switch {
 	case target.Kind == KindScaledObject:
-		return c.getScaledObject(ctx, target)
+		return getScaledObject(ctx, c, target)
 	case !c.Uses(IntegrationKEDA):
 		return nil, nil
 	case target.Kind != KindAutoscaler:
-		return c.scaledObjectOver(ctx, target)
+		return scaledObjectOver(ctx, c, target)
 	}
-	live, _, err := c.getAutoscaler(ctx, target)
+	live, _, err := getAutoscaler(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
@@ -67,25 +67,25 @@ func (c *Cluster) scaledObjectOf(ctx context.Context, target Target) (*keda.Scal
 	if ref == nil || kindOf(ref.APIVersion, ref.Kind) != KindScaledObject {
 		return nil, nil
 	}
-	return c.getScaledObject(ctx, Target{Namespace: target.Namespace, Kind: KindScaledObject, Name: ref.Name, UID: ref.UID})
+	return getScaledObject(ctx, c, Target{Namespace: target.Namespace, Kind: KindScaledObject, Name: ref.Name, UID: ref.UID})
 }
 
-func (c *Cluster) scaledObjectTarget(scaled *keda.ScaledObject) Target {
+func scaledObjectTarget(c *Cluster, scaled *keda.ScaledObject) Target {
 	return Target{Cluster: c.name, Namespace: scaled.Namespace, Kind: KindScaledObject, Name: scaled.Name, UID: scaled.UID}
 }
 
 // describeScaledObject takes the count from the workload, and the load from the autoscaler that KEDA made, as far as they can be read.
 // That autoscaler is nil if there is none, or if it is rightly at rest.
-func (c *Cluster) describeScaledObject(ctx context.Context, scaled *keda.ScaledObject) (Autoscaler, *autoscalingv2.HorizontalPodAutoscaler) {
+func describeScaledObject(ctx context.Context, c *Cluster, scaled *keda.ScaledObject) (Autoscaler, *autoscalingv2.HorizontalPodAutoscaler) {
 	described := DescribeAutoscaler(c.name, scaled.AsAutoscaler())
 	described.Target.Kind, described.Resting, described.Limited = KindScaledObject, scaled.Resting(), scaled.Limit()
-	if w, err := c.getWorkload(ctx, described.Workload); err == nil {
+	if w, err := getWorkload(ctx, c, described.Workload); err == nil {
 		described.Replicas = w.replicas
 	}
 	if described.Resting != "" || described.Limited != "" || scaled.Status.HPAName == "" {
 		return described, nil
 	}
-	made, _, err := c.getAutoscaler(ctx, Target{Namespace: scaled.Namespace, Kind: KindAutoscaler, Name: scaled.Status.HPAName})
+	made, _, err := getAutoscaler(ctx, c, Target{Namespace: scaled.Namespace, Kind: KindAutoscaler, Name: scaled.Status.HPAName})
 	if err != nil || hpa.SwitchedOff(made) {
 		return described, nil
 	}
@@ -93,13 +93,13 @@ func (c *Cluster) describeScaledObject(ctx context.Context, scaled *keda.ScaledO
 	return described, made
 }
 
-// weighScaledObject is [Cluster.weighAutoscalers] for a workload under KEDA. It reports false for any other.
-func (c *Cluster) weighScaledObject(ctx context.Context, w *workload, d *Diagnosis) bool {
-	scaled, _ := c.scaledObjectOver(ctx, w.target) // It only explains.
+// weighScaledObject is [weighAutoscalers] for a workload under KEDA. It reports false for any other.
+func weighScaledObject(ctx context.Context, c *Cluster, w *workload, d *Diagnosis) bool {
+	scaled, _ := scaledObjectOver(ctx, c, w.target) // It only explains.
 	if scaled == nil {
 		return false
 	}
-	described, made := c.describeScaledObject(ctx, scaled)
+	described, made := describeScaledObject(ctx, c, scaled)
 	finding := func(state string) string {
 		return fmt.Sprintf("ScaledObject “%s” is %s.", scaled.Name, strings.TrimSuffix(state, "."))
 	}

@@ -17,8 +17,8 @@ import (
 
 // planScaledObject adds to the plan of new bounds what only holds under KEDA, or refuses.
 func (b Bounds) planScaledObject(ctx context.Context, c *Cluster, scaled *keda.ScaledObject) (Plan, error) {
-	target, live := c.scaledObjectTarget(scaled), scaled.AsAutoscaler()
-	described, _ := c.describeScaledObject(ctx, scaled)
+	target, live := scaledObjectTarget(c, scaled), scaled.AsAutoscaler()
+	described, _ := describeScaledObject(ctx, c, scaled)
 	live.Status.CurrentReplicas = described.Replicas
 	next, err := b.onScaledObject(target, scaled)
 	if err != nil {
@@ -76,25 +76,25 @@ func (b Bounds) onScaledObject(target Target, scaled *keda.ScaledObject) (*keda.
 
 func (b Bounds) applyToScaledObject(ctx context.Context, c *Cluster, target Target) (Receipt, error) {
 	return Receipt{}, retryOnConflict(ctx, func() error {
-		scaled, err := c.getScaledObject(ctx, target)
+		scaled, err := getScaledObject(ctx, c, target)
 		if err != nil {
 			return err
 		}
 		next, err := b.onScaledObject(target, scaled)
 		if err == nil {
-			_, err = c.patchCustom(ctx, KindScaledObject.Resource(), target.key(), scaled.SetBounds(next.Spec.Min, next.Spec.Max))
+			_, err = patchCustom(ctx, c.client, KindScaledObject.Resource(), target.key(), scaled.SetBounds(next.Spec.Min, next.Spec.Max))
 		}
 		return err
 	})
 }
 
 // getBounded reads a pinned autoscaler, or the stand-in for a ScaledObject.
-func (c *Cluster) getBounded(ctx context.Context, target Target) (*autoscalingv2.HorizontalPodAutoscaler, error) {
+func getBounded(ctx context.Context, c *Cluster, target Target) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	if target.Kind != KindScaledObject {
-		live, _, err := c.getAutoscaler(ctx, target)
+		live, _, err := getAutoscaler(ctx, c, target)
 		return live, err
 	}
-	scaled, err := c.getScaledObject(ctx, target)
+	scaled, err := getScaledObject(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +121,7 @@ func specKey(kind Kind, key string) string {
 
 // scaledProgress says whether KEDA has acted on new bounds. That shows on two other objects, so they are read: this is asked only
 // until the answer is yes.
-func (c *Cluster) scaledProgress(ctx context.Context, scaled *keda.ScaledObject) Progress {
+func scaledProgress(ctx context.Context, c *Cluster, scaled *keda.ScaledObject) Progress {
 	progress := Progress{State: Done, Summary: hpa.Summarize(scaled.AsAutoscaler().Spec).Bounds()}
 	if scaled.Paused() {
 		progress.Notes = []string{boundsWait(scaled)}
@@ -129,13 +129,13 @@ func (c *Cluster) scaledProgress(ctx context.Context, scaled *keda.ScaledObject)
 	}
 	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
 	defer cancel()
-	made, err := c.getBounded(ctx, Target{Namespace: scaled.Namespace, Kind: KindAutoscaler, Name: scaled.AutoscalerName()})
+	made, err := getBounded(ctx, c, Target{Namespace: scaled.Namespace, Kind: KindAutoscaler, Name: scaled.AutoscalerName()})
 	if err != nil || !scaled.Drives(made) {
 		progress.State = Working
 		progress.Summary += "; waiting for KEDA"
 	} else {
 		count := made.Status.CurrentReplicas
-		if w, err := c.getWorkload(ctx, DescribeAutoscaler(c.name, made).Workload); err == nil {
+		if w, err := getWorkload(ctx, c, DescribeAutoscaler(c.name, made).Workload); err == nil {
 			count = w.replicas
 		}
 		if forced := scaled.Forces(count); forced != count {

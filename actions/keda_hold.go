@@ -37,12 +37,12 @@ func heldByOthers(scaled *keda.ScaledObject) bool {
 
 // warnOfKEDA adds to the plan of a scale what KEDA will do to the count, and the hold that stops it. It reports false if KEDA has no say.
 // A plan that is settled gets only the hold, for a count that is right now and would not stay so.
-func (c *Cluster) warnOfKEDA(ctx context.Context, plan *Plan, w *workload, to int32) (bool, error) {
-	scaled, err := c.scaledObjectOver(ctx, w.target)
+func warnOfKEDA(ctx context.Context, c *Cluster, plan *Plan, w *workload, to int32) (bool, error) {
+	scaled, err := scaledObjectOver(ctx, c, w.target)
 	if scaled == nil {
 		return false, err
 	}
-	own := c.scaledObjectTarget(scaled)
+	own := scaledObjectTarget(c, scaled)
 	hold := &Change{Target: w.target, Action: Hold{Owner: own, Replicas: &to}}
 	if plan.Settled != "" {
 		if !scaled.Paused() {
@@ -79,8 +79,8 @@ func (c *Cluster) warnOfKEDA(ctx context.Context, plan *Plan, w *workload, to in
 }
 
 // kedaHeldAt reports whether Deckhand has paused KEDA at that count of the workload. KEDA may then have set it already.
-func (c *Cluster) kedaHeldAt(ctx context.Context, workload Target, count int32) bool {
-	scaled, _ := c.scaledObjectOver(ctx, workload) // In doubt, the count is someone else's.
+func kedaHeldAt(ctx context.Context, c *Cluster, workload Target, count int32) bool {
+	scaled, _ := scaledObjectOver(ctx, c, workload) // In doubt, the count is someone else's.
 	return scaled != nil && ptr.Equal(heldByDeckhand(scaled), &count)
 }
 
@@ -90,23 +90,23 @@ func (h Hold) orKEDA(ctx context.Context, c *Cluster, target Target) (Hold, erro
 	if h.Owner.Kind != "" || !target.Kind.Can(Scalable) {
 		return h, nil
 	}
-	scaled, err := c.scaledObjectOver(ctx, target)
+	scaled, err := scaledObjectOver(ctx, c, target)
 	if scaled == nil {
 		return h, err
 	}
 	if _, _, err := h.findOwner(ctx, c, target); err != nil || h.Release && heldByDeckhand(scaled) != nil {
-		h.Owner = c.scaledObjectTarget(scaled)
+		h.Owner = scaledObjectTarget(c, scaled)
 	}
 	return h, nil
 }
 
 func (h Hold) planKEDA(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	scaled, err := c.getScaledObject(ctx, h.Owner)
+	scaled, err := getScaledObject(ctx, c, h.Owner)
 	if err != nil {
 		return Plan{}, err
 	}
 	// A release goes ahead whatever has become of the workload.
-	switch w, err := c.getWorkload(ctx, target); {
+	switch w, err := getWorkload(ctx, c, target); {
 	case err == nil:
 		target = w.target
 		if h.Replicas == nil && !h.Release {
@@ -174,7 +174,7 @@ func (h Hold) reachedKEDA(scaled *keda.ScaledObject) bool {
 
 func (h Hold) applyKEDA(ctx context.Context, c *Cluster) error {
 	err := retryOnConflict(ctx, func() error {
-		scaled, err := c.getScaledObject(ctx, h.Owner)
+		scaled, err := getScaledObject(ctx, c, h.Owner)
 		if err != nil || h.reachedKEDA(scaled) {
 			return err
 		}
@@ -185,20 +185,20 @@ func (h Hold) applyKEDA(ctx context.Context, c *Cluster) error {
 			}
 			patch = scaled.Hold(h.Replicas)
 		}
-		_, err = c.patchCustomWith(ctx, KindScaledObject.Resource(), h.Owner.key(), patch, metav1.PatchOptions{FieldManager: owners.HoldManager})
+		_, err = patchCustomWith(ctx, c.client, KindScaledObject.Resource(), h.Owner.key(), patch, metav1.PatchOptions{FieldManager: owners.HoldManager})
 		return err
 	})
 	return explain(err, h.Owner)
 }
 
 func (h Hold) landedKEDA(ctx context.Context, c *Cluster) (Receipt, bool, error) {
-	scaled, err := c.getScaledObject(ctx, h.Owner)
+	scaled, err := getScaledObject(ctx, c, h.Owner)
 	return Receipt{}, err == nil && h.reachedKEDA(scaled), err
 }
 
 // followKEDA waits for KEDA to confirm the pause or its end, and keeps a pause under watch.
 func (h Hold) followKEDA(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.watchUntil(ctx, watch, watched{target: h.Owner, lingers: !h.Release}, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, watched{target: h.Owner, lingers: !h.Release}, report, func(now snapshot) (Progress, bool) {
 		scaled := scaledObjectIn(now.object)
 		switch {
 		case scaled == nil:

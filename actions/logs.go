@@ -37,16 +37,16 @@ type Log struct {
 // container is empty, it picks the one in trouble, or else the pod's default.
 func (c *Cluster) Logs(ctx context.Context, target Target, container string, previous bool) (Log, error) {
 	return read(c, target, func() (Log, error) {
-		pod, err := c.tellingPod(ctx, target, previous)
+		pod, err := tellingPod(ctx, c, target, previous)
 		if err != nil {
 			return Log{}, err
 		}
-		log := Log{Pod: c.podTarget(pod), Container: cmp.Or(container, tellingContainer(pod, previous)), Previous: previous}
+		log := Log{Pod: podTarget(c, pod), Container: cmp.Or(container, tellingContainer(pod, previous)), Previous: previous}
 		if err := checkLog(pod, log); err != nil {
 			return Log{}, err
 		}
 		source := logSource{pod: pod, container: log.Container, previous: previous}
-		scans := c.scanLogs(ctx, []logSource{source}, logtail.Filter{Keep: logLines}, logLines)
+		scans := scanLogs(ctx, c, []logSource{source}, logtail.Filter{Keep: logLines}, logLines)
 		if scans[0].err != nil {
 			return Log{}, scans[0].err
 		}
@@ -60,8 +60,8 @@ func (c *Cluster) Logs(ctx context.Context, target Target, container string, pre
 	})
 }
 
-func (c *Cluster) tellingPod(ctx context.Context, target Target, previous bool) (*corev1.Pod, error) {
-	pods, err := c.podsWithLogs(ctx, target)
+func tellingPod(ctx context.Context, c *Cluster, target Target, previous bool) (*corev1.Pod, error) {
+	pods, err := podsWithLogs(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
@@ -72,27 +72,27 @@ func (c *Cluster) tellingPod(ctx context.Context, target Target, previous bool) 
 }
 
 // podsWithLogs returns at least one pod of the target, those with most to tell first.
-func (c *Cluster) podsWithLogs(ctx context.Context, target Target) ([]*corev1.Pod, error) {
-	pods, err := c.podsOfTarget(ctx, target)
+func podsWithLogs(ctx context.Context, c *Cluster, target Target) ([]*corev1.Pod, error) {
+	pods, err := podsOfTarget(ctx, c, target)
 	if err == nil && len(pods) == 0 {
 		err = &Refusal{Reason: Invalid, Cause: target.String() + " has no pods, so there are no logs.", Next: "Look at its events instead."}
 	}
 	return pods, err
 }
 
-func (c *Cluster) podsOfTarget(ctx context.Context, target Target) ([]*corev1.Pod, error) {
+func podsOfTarget(ctx context.Context, c *Cluster, target Target) ([]*corev1.Pod, error) {
 	switch {
 	case target.Kind == KindPod:
-		pod, err := c.livePod(ctx, target)
+		pod, err := livePod(ctx, c.client, target)
 		return []*corev1.Pod{pod}, err
 	case target.Kind.Can(RunsToEnd):
-		return c.jobPods(ctx, target)
+		return jobPods(ctx, c, target)
 	}
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.podsOf(ctx, w)
+	pods, err := podsOf(ctx, c, w)
 	return podhealth.WorstFirst(pods, time.Now()), err
 }
 

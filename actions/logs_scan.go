@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/logtail"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -41,14 +42,14 @@ type logScan struct {
 }
 
 // scanLogs reads at most so many of the last lines of each source.
-func (c *Cluster) scanLogs(ctx context.Context, sources []logSource, filter logtail.Filter, lines int) []logScan {
+func scanLogs(ctx context.Context, c *Cluster, sources []logSource, filter logtail.Filter, lines int) []logScan {
 	limited, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
 	scans := make([]logScan, len(sources))
 	var reads sync.WaitGroup
 	for i, source := range sources {
 		reads.Go(func() {
-			scan := c.scanLog(limited, source, filter, lines, maxLogBytes/int64(len(sources)))
+			scan := scanLog(limited, c.client, source, filter, lines, maxLogBytes/int64(len(sources)))
 			switch {
 			case scan.err == nil || ctx.Err() != nil:
 			case limited.Err() != nil && scan.Scanned > 0:
@@ -56,7 +57,7 @@ func (c *Cluster) scanLogs(ctx context.Context, sources []logSource, filter logt
 			case limited.Err() != nil:
 				scan.err = source.unanswered(scan.err)
 			default:
-				scan.err = c.explainLog(source, scan.err)
+				scan.err = explainLog(c, source, scan.err)
 			}
 			scans[i] = scan
 		})
@@ -67,7 +68,7 @@ func (c *Cluster) scanLogs(ctx context.Context, sources []logSource, filter logt
 
 // scanLog never sets the server's own limitBytes, which cuts off the newest lines. A log that is too large is asked for again, with
 // half as many lines as fitted.
-func (c *Cluster) scanLog(ctx context.Context, source logSource, filter logtail.Filter, lines int, bytes int64) logScan {
+func scanLog(ctx context.Context, client kubernetes.Interface, source logSource, filter logtail.Filter, lines int, bytes int64) logScan {
 	scan := logScan{logSource: source}
 	options := &corev1.PodLogOptions{Container: source.container, Previous: source.previous, Timestamps: true}
 	if !filter.From.IsZero() {
@@ -75,7 +76,7 @@ func (c *Cluster) scanLog(ctx context.Context, source logSource, filter logtail.
 	}
 	for {
 		options.TailLines = new(int64(lines))
-		stream, err := c.client.CoreV1().Pods(source.pod.Namespace).GetLogs(source.pod.Name, options).Stream(ctx)
+		stream, err := client.CoreV1().Pods(source.pod.Namespace).GetLogs(source.pod.Name, options).Stream(ctx)
 		if err != nil {
 			return logScan{logSource: source, err: err}
 		}
@@ -100,7 +101,7 @@ func (s logSource) unanswered(err error) *Refusal {
 
 // explainLog tells the node's failures from the API server's. The server passes the node's status code on as its own, so that a 401
 // or a 403 need not be about Deckhand at all; it marks those with the resource "pods/log".
-func (c *Cluster) explainLog(source logSource, err error) error {
+func explainLog(c *Cluster, source logSource, err error) error {
 	node := source.pod.Spec.NodeName
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return &Refusal{Reason: Busy, Cause: fmt.Sprintf("The log from node “%s” broke off.", node), Next: "Try again.", Err: err}
@@ -127,7 +128,7 @@ func (c *Cluster) explainLog(source logSource, err error) error {
 			Err:    err,
 		}
 	}
-	return explain(err, c.podTarget(source.pod))
+	return explain(err, podTarget(c, source.pod))
 }
 
 // boundsMet says which bounds on bytes and time kept lines from being read.

@@ -76,7 +76,7 @@ func (c *Cluster) SearchLogs(ctx context.Context, target Target, search LogSearc
 		if err := search.validate(target); err != nil {
 			return LogMatches{}, err
 		}
-		pods, err := c.podsToSearch(ctx, target, search.Selector)
+		pods, err := podsToSearch(ctx, c, target, search.Selector)
 		if err != nil {
 			return LogMatches{}, err
 		}
@@ -88,13 +88,13 @@ func (c *Cluster) SearchLogs(ctx context.Context, target Target, search LogSearc
 		sources := search.sources(pods, filter.From, &found)
 		if len(sources) == 0 {
 			container := cmp.Or(search.Container, defaultContainer(pods[0]))
-			return LogMatches{}, checkLog(pods[0], Log{Pod: c.podTarget(pods[0]), Container: container, Previous: search.Previous})
+			return LogMatches{}, checkLog(pods[0], Log{Pod: podTarget(c, pods[0]), Container: container, Previous: search.Previous})
 		}
 		counts, lines := search.Grep != "" || search.Since > 0, filter.Keep
 		if counts || !search.Until.IsZero() {
 			lines = maxSearchLines
 		}
-		scans := c.scanLogs(ctx, sources, filter, lines)
+		scans := scanLogs(ctx, c, sources, filter, lines)
 		if !slices.ContainsFunc(scans, func(scan logScan) bool { return scan.err == nil }) {
 			return LogMatches{}, scans[0].err
 		}
@@ -124,9 +124,9 @@ func (s LogSearch) validate(target Target) error {
 	return nil
 }
 
-func (c *Cluster) podsToSearch(ctx context.Context, target Target, selector string) ([]*corev1.Pod, error) {
+func podsToSearch(ctx context.Context, c *Cluster, target Target, selector string) ([]*corev1.Pod, error) {
 	if selector == "" {
-		return c.podsWithLogs(ctx, target)
+		return podsWithLogs(ctx, c, target)
 	}
 	pods, err := c.listPods(ctx, target.Namespace, metav1.ListOptions{LabelSelector: selector})
 	if err != nil {

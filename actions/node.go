@@ -51,8 +51,8 @@ func (c *Cluster) Nodes(ctx context.Context) ([]Node, error) {
 	if err := c.require(IntegrationNodes); err != nil {
 		return nil, err
 	}
-	source := listwatch.From(listwatch.LimiterOf(c.client), c.client.CoreV1().Nodes(), metav1.ListOptions{})
-	all, err := listwatch.List(ctx, source, c.describeNode)
+	source := listwatch.From(c.limiter, c.client.CoreV1().Nodes(), metav1.ListOptions{})
+	all, err := listwatch.List(ctx, source, func(node *corev1.Node) Node { return describeNode(c, node) })
 	if err != nil {
 		return nil, explain(err, Target{Kind: KindNode})
 	}
@@ -64,11 +64,11 @@ func (c *Cluster) Nodes(ctx context.Context) ([]Node, error) {
 // Node reads a live node. The result's target has a UID.
 func (c *Cluster) Node(ctx context.Context, target Target) (Node, error) {
 	return read(c, target, func() (Node, error) {
-		node, err := c.getNode(ctx, target)
+		node, err := getNode(ctx, c, target)
 		if err != nil {
 			return Node{}, err
 		}
-		return c.describeNode(node), nil
+		return describeNode(c, node), nil
 	})
 }
 
@@ -78,18 +78,18 @@ func (c *Cluster) NodeLoad(ctx context.Context, target Target, namespaces []stri
 		if err := c.require(IntegrationNodes); err != nil {
 			return NodeLoad{}, err
 		}
-		pods, searched, err := c.podsOnNode(ctx, target.Name, namespaces)
+		pods, searched, err := podsOnNode(ctx, c, target.Name, namespaces)
 		load := NodeLoad{Requested: nodes.Requested(pods), Whole: isWholeCluster(searched)}
 		for _, pod := range podhealth.WorstFirst(pods, time.Now()) {
-			load.Pods = append(load.Pods, c.describePod(pod, nil))
+			load.Pods = append(load.Pods, describePod(c, pod, nil))
 		}
 		return load, err
 	})
 }
 
-func (c *Cluster) describeNode(node *corev1.Node) Node {
+func describeNode(c *Cluster, node *corev1.Node) Node {
 	described := Node{
-		Target: c.targetOf(KindNode, node), Remarks: nodes.Remarks(node), Cordoned: node.Spec.Unschedulable, Allocatable: node.Status.Allocatable,
+		Target: targetOf(c, KindNode, node), Remarks: nodes.Remarks(node), Cordoned: node.Spec.Unschedulable, Allocatable: node.Status.Allocatable,
 	}
 	for _, fault := range nodes.Faults(node) {
 		described.Faults = append(described.Faults, NodeFault(fault))
@@ -97,7 +97,7 @@ func (c *Cluster) describeNode(node *corev1.Node) Node {
 	return described
 }
 
-func (c *Cluster) getNode(ctx context.Context, target Target) (*corev1.Node, error) {
+func getNode(ctx context.Context, c *Cluster, target Target) (*corev1.Node, error) {
 	return getOptional(ctx, c, target, KindNode, c.client.CoreV1().Nodes().Get)
 }
 
@@ -109,7 +109,7 @@ func onNode(node string) metav1.ListOptions {
 func isWholeCluster(searched []string) bool { return slices.Contains(searched, metav1.NamespaceAll) }
 
 // podsOnNode lists across the cluster if it may, and else in those of the namespaces where it may. Searched says which it was.
-func (c *Cluster) podsOnNode(ctx context.Context, node string, namespaces []string) (pods []*corev1.Pod, searched []string, err error) {
+func podsOnNode(ctx context.Context, c *Cluster, node string, namespaces []string) (pods []*corev1.Pod, searched []string, err error) {
 	pods, err = c.listPods(ctx, metav1.NamespaceAll, onNode(node))
 	if err == nil {
 		return pods, []string{metav1.NamespaceAll}, nil

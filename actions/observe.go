@@ -17,7 +17,7 @@ func (Observe) name() string    { return "observe" }
 func (Observe) rights() []Right { return []Right{RightView} }
 
 func (o Observe) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.getWorkload(ctx, c.orItsRollout(ctx, target))
+	w, err := getWorkload(ctx, c, orItsRollout(ctx, c, target))
 	if err != nil {
 		return Plan{}, err
 	}
@@ -31,7 +31,7 @@ func (o Observe) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 }
 
 func (Observe) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, func(*workload) bool { return true })
+	return readBack(ctx, c, plan.Change.Target, func(*workload) bool { return true })
 }
 
 // fateJudge keeps a rollout that is done under watch for as long as it is the present one. With no write, there is nothing to undo.
@@ -45,5 +45,5 @@ func (Observe) fateJudge(_ context.Context, _ *Cluster, watch Watch) fateJudge {
 }
 
 func (Observe) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report, func(*workload) bool { return true })
+	return followRollout(ctx, c, watch, report, func(*workload) bool { return true })
 }

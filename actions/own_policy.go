@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 )
 
 // isLocked reports whether err is a refusal by Deckhand's own admission policy.
@@ -15,13 +16,13 @@ func isLocked(err error) bool {
 
 // explainWrite is [explain] for an error that a write, or its dry run, may have met. It leaves [CodeTemplatesLocked] only on a refusal
 // that opening templates is the right cure for.
-func (c *Cluster) explainWrite(ctx context.Context, err error, change Change) error {
+func explainWrite(ctx context.Context, c *Cluster, err error, change Change) error {
 	err = explain(err, change.Target)
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok || !isLocked(err) {
 		return err
 	}
-	if c.refusesEmptyWrite(ctx, change.Target) {
+	if refusesEmptyWrite(ctx, c.client, change.Target) {
 		return blameWebhook(err)
 	}
 	switch change.Action.(type) {
@@ -39,13 +40,13 @@ func (c *Cluster) explainWrite(ctx context.Context, err error, change Change) er
 }
 
 // refusesEmptyWrite reports whether the policy refuses even a dry run that changes nothing, which proves that a webhook adds to it.
-func (c *Cluster) refusesEmptyWrite(ctx context.Context, target Target) bool {
+func refusesEmptyWrite(ctx context.Context, client kubernetes.Interface, target Target) bool {
 	resource := target.Kind.Resource()
 	if resource.Group == "" {
 		return false
 	}
 	options := metav1.PatchOptions{FieldManager: fieldManager, DryRun: []string{metav1.DryRunAll}}
-	_, err := c.patchCustomWith(ctx, resource, target.key(), struct{}{}, options)
+	_, err := patchCustomWith(ctx, client, resource, target.key(), struct{}{}, options)
 	return isLocked(explain(err, target))
 }
 

@@ -98,19 +98,19 @@ func fieldsWritten(plan Plan) []owners.Field {
 }
 
 // askOwners adds to a plan who else sets the fields that it writes, what they will do, and the hold that would stop them.
-func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
+func askOwners(ctx context.Context, c *Cluster, plan *Plan) error {
 	fields := fieldsWritten(*plan)
 	if len(fields) == 0 {
 		return nil
 	}
-	object, err := c.plannedObject(ctx, plan.Change.Target)
+	object, err := plannedObject(ctx, c, plan.Change.Target)
 	if err != nil {
 		return err
 	}
 	_, deletes := plan.Change.Action.(Delete)
 	var rivals []owners.Owner
 	contestedBefore := plan.Contested
-	for _, owner := range c.ownersOf(ctx, object, fields) {
+	for _, owner := range ownersOf(ctx, c, object, fields) {
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
 		told := Owner{Name: ownerName(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}
 		switch {
@@ -140,24 +140,24 @@ func (c *Cluster) askOwners(ctx context.Context, plan *Plan) error {
 		plan.Owners = append(plan.Owners, told)
 	}
 	// A hold is offered only where it alone makes the change stick.
-	if len(rivals) == 1 && !contestedBefore && c.canHold(rivals[0]) && plan.Hold == nil && !plan.Change.Target.Kind.Custom() {
+	if len(rivals) == 1 && !contestedBefore && canHold(c, rivals[0]) && plan.Hold == nil && !plan.Change.Target.Kind.Custom() {
 		plan.Hold = &Change{Target: plan.Change.Target, Action: holdOn(rivals[0])}
 	}
-	c.pointToPrincipal(ctx, plan, object)
-	return c.checkGivingUp(ctx, plan, object)
+	pointToPrincipal(ctx, c, plan, object)
+	return checkGivingUp(ctx, c, plan, object)
 }
 
-func (c *Cluster) ownersOf(ctx context.Context, object *unstructured.Unstructured, fields []owners.Field) []owners.Owner {
+func ownersOf(ctx context.Context, c *Cluster, object *unstructured.Unstructured, fields []owners.Field) []owners.Owner {
 	return owners.Of(object, fields, func(tool owners.Tool, ref types.NamespacedName) *unstructured.Unstructured {
 		ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
 		defer cancel()
-		config, _ := c.getOwner(ctx, tool, ref) // An owner that cannot be read is expected to do its worst.
+		config, _ := getOwner(ctx, c, tool, ref) // An owner that cannot be read is expected to do its worst.
 		return config
 	})
 }
 
 // getOwner reads a Kustomization, a HelmRelease or an Application.
-func (c *Cluster) getOwner(ctx context.Context, tool owners.Tool, ref types.NamespacedName) (*unstructured.Unstructured, error) {
+func getOwner(ctx context.Context, c *Cluster, tool owners.Tool, ref types.NamespacedName) (*unstructured.Unstructured, error) {
 	client, err := c.custom(ctx, integrationOf(tool), tool.Resource())
 	if err != nil {
 		return nil, err
@@ -173,7 +173,7 @@ func integrationOf(tool owners.Tool) Integration {
 }
 
 // getObject reads a target of any API group but the core one, and refuses a namesake.
-func (c *Cluster) getObject(ctx context.Context, target Target) (*unstructured.Unstructured, error) {
+func getObject(ctx context.Context, c *Cluster, target Target) (*unstructured.Unstructured, error) {
 	resource, err := c.locate(ctx, target.Kind)
 	if err != nil {
 		return nil, err

@@ -46,7 +46,7 @@ func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 			Next:   "To stop a bad rollout, roll it back.",
 		}
 	}
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -81,7 +81,7 @@ func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 	spec := struct {
 		Paused bool `json:"paused"`
 	}(p)
-	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
+	return rewriteWorkload(ctx, c, plan.Change.Target, func(w *workload) (any, error) {
 		// To call this a success would arm an inverse against somebody else's change.
 		if _, state := p.words(); w.paused == p.Paused {
 			return nil, &Refusal{
@@ -95,18 +95,18 @@ func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 }
 
 func (p Pause) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, p.heldBy)
+	return readBack(ctx, c, plan.Change.Target, p.heldBy)
 }
 
 func (p Pause) heldBy(w *workload) bool { return w.paused == p.Paused }
 
 func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	if !p.Paused {
-		return c.followRollout(ctx, watch, report, p.heldBy)
+		return followRollout(ctx, c, watch, report, p.heldBy)
 	}
 	target := watch.Plan.Change.Target
 	fate := p.fateJudge(ctx, c, watch)
-	return c.watchUntil(ctx, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
 		if progress, _ := fate.judge(now, watch); progress.State == PutBack {
 			return progress, true
 		}

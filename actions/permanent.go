@@ -49,12 +49,12 @@ func (m MakePermanent) plan(ctx context.Context, c *Cluster, target Target) (Pla
 	var w *workload
 	// The dry run is for the admission policy, so that nobody confirms what it would refuse.
 	err := retryOnConflict(ctx, func() (err error) {
-		if w, err = c.workloadToRoll(ctx, target); err != nil {
+		if w, err = workloadToRoll(ctx, c, target); err != nil {
 			return err
 		}
 		patch, err := m.patch(w)
 		if err == nil && patch != nil {
-			_, err = c.patchWorkload(ctx, w, patch, metav1.DryRunAll)
+			_, err = patchWorkload(ctx, c, w, patch, metav1.DryRunAll)
 		}
 		return err
 	})
@@ -129,13 +129,13 @@ func (m MakePermanent) heldBy(w *workload) bool {
 }
 
 func (m MakePermanent) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	return c.rewriteWorkload(ctx, plan.Change.Target, m.patch)
+	return rewriteWorkload(ctx, c, plan.Change.Target, m.patch)
 }
 
 func (m MakePermanent) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, m.heldBy)
+	return readBack(ctx, c, plan.Change.Target, m.heldBy)
 }
 
 func (m MakePermanent) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followRollout(ctx, watch, report, m.heldBy)
+	return followRollout(ctx, c, watch, report, m.heldBy)
 }

@@ -10,6 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
@@ -34,13 +35,13 @@ func shortUID(pod *corev1.Pod) string { return fmt.Sprintf("%.8s", pod.UID) }
 
 // planRemoval fills in what evicting and deleting a pod have in common. The succession is nil for a
 // pod that no workload will replace.
-func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) (*Succession, error) {
-	plan.Change.Target = c.podTarget(pod)
+func planRemoval(ctx context.Context, c *Cluster, pod *corev1.Pod, plan *Plan) (*Succession, error) {
+	plan.Change.Target = podTarget(c, pod)
 	if len(pod.Finalizers) > 0 {
 		plan.Warnings = append(plan.Warnings,
 			phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))
 	}
-	owner, err := c.ownerOf(ctx, pod)
+	owner, err := ownerOf(ctx, c, pod)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +54,7 @@ func (c *Cluster) planRemoval(ctx context.Context, pod *corev1.Pod, plan *Plan) 
 		plan.Effects = append(plan.Effects, "It has already ended, so this only clears its record.")
 		return nil, nil
 	}
-	siblings, err := c.podsOf(ctx, owner)
+	siblings, err := podsOf(ctx, c, owner)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +88,8 @@ func orphanWarning(pod *corev1.Pod) string {
 }
 
 // removalLanded reports whether the pod is gone, or going in the way that counts.
-func (c *Cluster) removalLanded(ctx context.Context, target Target, going func(*corev1.Pod) bool) (Receipt, bool, error) {
-	pod, err := c.livePod(ctx, target)
+func removalLanded(ctx context.Context, client kubernetes.Interface, target Target, going func(*corev1.Pod) bool) (Receipt, bool, error) {
+	pod, err := livePod(ctx, client, target)
 	if isGone(err, target) {
 		return Receipt{}, true, nil
 	}
@@ -100,10 +101,10 @@ func isGone(err error, target Target) bool {
 	return errors.As(explain(err, target), &refusal) && refusal.Reason == Gone
 }
 
-func (c *Cluster) followRemoval(ctx context.Context, watch Watch, next *Succession, report func(Progress)) error {
+func followRemoval(ctx context.Context, c *Cluster, watch Watch, next *Succession, report func(Progress)) error {
 	removed := watch.Plan.Change.Target
 	if next == nil {
-		return c.watchUntil(ctx, watch, watched{target: removed}, report, func(s snapshot) (Progress, bool) {
+		return watchUntil(ctx, c, watch, watched{target: removed}, report, func(s snapshot) (Progress, bool) {
 			if s.pod == nil {
 				return Progress{State: Done, Summary: "the pod is gone"}, true
 			}
@@ -114,7 +115,7 @@ func (c *Cluster) followRemoval(ctx context.Context, watch Watch, next *Successi
 	check := doneCheck{receipt: watch.Receipt, brought: func(pod *corev1.Pod) bool {
 		return pod.UID != removed.UID && next.replaces(removed, pod)
 	}}
-	return c.watchUntil(ctx, watch, what, report, func(s snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(s snapshot) (Progress, bool) {
 		switch {
 		case s.workload == nil && s.last.State == Done:
 			return s.last, true

@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
@@ -57,14 +58,14 @@ type Container struct {
 // Pod reads one pod.
 func (c *Cluster) Pod(ctx context.Context, target Target) (Pod, error) {
 	return read(c, target, func() (Pod, error) {
-		pod, err := c.livePod(ctx, target)
+		pod, err := livePod(ctx, c.client, target)
 		if err != nil {
 			return Pod{}, err
 		}
-		owner, err := c.ownerOf(ctx, pod)
-		described := []Pod{c.describePod(pod, owner)}
-		c.explainTroubles(ctx, described, []*corev1.Pod{pod})
-		c.measure(ctx, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
+		owner, err := ownerOf(ctx, c, pod)
+		described := []Pod{describePod(c, pod, owner)}
+		explainTroubles(ctx, c.client, described, []*corev1.Pod{pod})
+		measure(ctx, c.client, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
 		return described[0], err
 	})
 }
@@ -73,20 +74,20 @@ func (c *Cluster) Pod(ctx context.Context, target Target) (Pod, error) {
 func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 	return read(c, target, func() ([]Pod, error) {
 		if target.Kind.Can(RunsToEnd) {
-			return c.describeJobPods(ctx, target)
+			return describeJobPods(ctx, c, target)
 		}
-		w, err := c.getWorkload(ctx, target)
+		w, err := getWorkload(ctx, c, target)
 		if err != nil {
 			return nil, err
 		}
-		pods, err := c.podsOf(ctx, w)
+		pods, err := podsOf(ctx, c, w)
 		var described []Pod
 		pods = podhealth.WorstFirst(pods, time.Now())
 		for _, pod := range pods {
-			described = append(described, c.describePod(pod, w))
+			described = append(described, describePod(c, pod, w))
 		}
-		c.explainTroubles(ctx, described, pods)
-		c.measure(ctx, described, metav1.ListOptions{LabelSelector: w.selector})
+		explainTroubles(ctx, c.client, described, pods)
+		measure(ctx, c.client, described, metav1.ListOptions{LabelSelector: w.selector})
 		unwell := slices.DeleteFunc(slices.Clone(described), func(pod Pod) bool { return pod.Healthy })
 		described = append(unwell, slices.DeleteFunc(described, func(pod Pod) bool { return !pod.Healthy })...)
 		return described, err
@@ -94,13 +95,13 @@ func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 }
 
 // explainTroubles improves, from their events, on the troubles of the first few pods that need it. Described[i] describes pods[i].
-func (c *Cluster) explainTroubles(ctx context.Context, described []Pod, pods []*corev1.Pod) {
+func explainTroubles(ctx context.Context, client kubernetes.Interface, described []Pod, pods []*corev1.Pod) {
 	now, left := time.Now(), parallelLookups
 	var lookups sync.WaitGroup
 	for i, pod := range pods {
 		if found := podhealth.Examine(pod, now); found.NeedsEvents && left > 0 {
 			left--
-			lookups.Go(func() { described[i].Trouble = podhealth.Explain(pod, found, c.podEvents(ctx, pod), now).Cause })
+			lookups.Go(func() { described[i].Trouble = podhealth.Explain(pod, found, podEvents(ctx, client, pod), now).Cause })
 		}
 	}
 	lookups.Wait()
@@ -131,7 +132,7 @@ func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string
 				return err
 			}
 			for j := range list.Items {
-				found[i] = append(found[i], c.podTarget(&list.Items[j]))
+				found[i] = append(found[i], podTarget(c, &list.Items[j]))
 			}
 			return nil
 		})
@@ -153,11 +154,11 @@ func (c *Cluster) listPods(ctx context.Context, namespace string, selection meta
 }
 
 // livePod reads the pod, and refuses a namesake of a target that has a UID.
-func (c *Cluster) livePod(ctx context.Context, target Target) (*corev1.Pod, error) {
+func livePod(ctx context.Context, client kubernetes.Interface, target Target) (*corev1.Pod, error) {
 	if target.Kind != KindPod {
 		return nil, &Refusal{Reason: Invalid, Cause: target.String() + " is not a pod.", Next: "Name one of its pods."}
 	}
-	pod, err := c.client.CoreV1().Pods(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
+	pod, err := client.CoreV1().Pods(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -167,13 +168,13 @@ func (c *Cluster) livePod(ctx context.Context, target Target) (*corev1.Pod, erro
 	return pod, nil
 }
 
-func (c *Cluster) podTarget(pod *corev1.Pod) Target {
+func podTarget(c *Cluster, pod *corev1.Pod) Target {
 	return Target{Cluster: c.name, Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name, UID: pod.UID}
 }
 
-func (c *Cluster) describePod(pod *corev1.Pod, owner *workload) Pod {
+func describePod(c *Cluster, pod *corev1.Pod, owner *workload) Pod {
 	described := Pod{
-		Target:   c.podTarget(pod),
+		Target:   podTarget(c, pod),
 		State:    podhealth.State(pod),
 		Healthy:  podhealth.Serving(pod) || pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil,
 		Restarts: podhealth.Restarts(pod),

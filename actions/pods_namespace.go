@@ -27,8 +27,8 @@ func (c *Cluster) PodsIn(ctx context.Context, target Target, selector string) ([
 		}
 		selection := metav1.ListOptions{LabelSelector: selector, FieldSelector: notEnded().String()}
 		source := listwatch.From(listwatch.LimiterOf(c.client), c.client.CoreV1().Pods(target.Namespace), selection)
-		pods, err := listwatch.List(ctx, source, func(pod *corev1.Pod) Pod { return c.describePod(pod, nil) })
-		c.measure(ctx, pods, metav1.ListOptions{LabelSelector: selector})
+		pods, err := listwatch.List(ctx, source, func(pod *corev1.Pod) Pod { return describePod(c, pod, nil) })
+		measure(ctx, c.client, pods, metav1.ListOptions{LabelSelector: selector})
 		return pods, err
 	})
 }

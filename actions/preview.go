@@ -68,7 +68,7 @@ func (s updateStrategy) limits(w *workload) (rollout.Limits, error) {
 // Preview says how a rollout of the workload would go, in a plan's Effects, Warnings and Rollout.
 // A surge or an unavailable that is not nil is tried in place of the workload's own.
 func (c *Cluster) Preview(ctx context.Context, target Target, surge, unavailable *intstr.IntOrString) (Plan, error) {
-	w, err := c.readTemplated(ctx, target)
+	w, err := readTemplated(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -27,7 +27,7 @@ func promoteOffer(w *workload) Offer {
 }
 
 func (p Promote) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.getUpdate(ctx, target)
+	w, err := getUpdate(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -59,12 +59,12 @@ func (p Promote) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 	case !p.Full && !r.NeedsPromotion():
 		plan.Warnings = append(plan.Warnings, "It is not waiting for anyone, so this cuts the present step short.")
 	}
-	return plan, c.warnOfCanary(ctx, &plan, w)
+	return plan, warnOfCanary(ctx, c, &plan, w)
 }
 
 // warnOfCanary says so if the revision that is to get more traffic has a pod in trouble.
-func (c *Cluster) warnOfCanary(ctx context.Context, plan *Plan, w *workload) error {
-	s, err := c.survey(ctx, w.target)
+func warnOfCanary(ctx context.Context, c *Cluster, plan *Plan, w *workload) error {
+	s, err := survey(ctx, c, w.target)
 	if err != nil {
 		return err
 	}
@@ -100,18 +100,18 @@ func (p Promote) fits(w *workload) error {
 }
 
 func (p Promote) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	return c.giveOrder(ctx, plan.Change.Target, p)
+	return giveOrder(ctx, c, plan.Change.Target, p)
 }
 
 func (p Promote) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.orderLanded(ctx, plan.Change.Target, p.At, func(r *argo.Rollout) bool {
+	return orderLanded(ctx, c, plan.Change.Target, p.At, func(r *argo.Rollout) bool {
 		return r.Status.PromoteFull || !r.Updating() || !p.Full && !r.Status.Abort && (r.Unpausing() || *stageOf(r) != *p.At)
 	})
 }
 
 // follow ends at the next pause, with words that stay true when someone promotes again.
 func (p Promote) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
-	return c.followUpdate(ctx, watch, report, func(now snapshot) Progress {
+	return followUpdate(ctx, c, watch, report, func(now snapshot) Progress {
 		r := now.workload.rollout()
 		if r.Status.PromoteFull && r.Waiting() {
 			return Progress{State: Working, Summary: "waiting for Argo Rollouts"}

@@ -19,7 +19,7 @@ import (
 const quotaTimeout = 2 * time.Second
 
 // quotasIn only serves to warn, and the server decides. So it returns none if they cannot be read.
-func (c *Cluster) quotasIn(ctx context.Context, namespace string) []corev1.ResourceQuota {
+func quotasIn(ctx context.Context, c *Cluster, namespace string) []corev1.ResourceQuota {
 	if !c.Uses(IntegrationQuotas) {
 		return nil
 	}
@@ -32,15 +32,15 @@ func (c *Cluster) quotasIn(ctx context.Context, namespace string) []corev1.Resou
 	return list.Items
 }
 
-// startListingQuotas runs [Cluster.quotasIn] beside the caller's own reads. The channel gets one value, which may be left unread.
-func (c *Cluster) startListingQuotas(ctx context.Context, namespace string) <-chan []corev1.ResourceQuota {
+// startListingQuotas runs [quotasIn] beside the caller's own reads. The channel gets one value, which may be left unread.
+func startListingQuotas(ctx context.Context, c *Cluster, namespace string) <-chan []corev1.ResourceQuota {
 	listed := make(chan []corev1.ResourceQuota, 1)
-	go func() { listed <- c.quotasIn(ctx, namespace) }()
+	go func() { listed <- quotasIn(ctx, c, namespace) }()
 	return listed
 }
 
 // warnOfScaleQuota says so if a quota has no room for that many pods. The server would accept the count, and then refuse the pods.
-func (c *Cluster) warnOfScaleQuota(ctx context.Context, plan *Plan, w *workload, to int32, listed <-chan []corev1.ResourceQuota) {
+func warnOfScaleQuota(ctx context.Context, c *Cluster, plan *Plan, w *workload, to int32, listed <-chan []corev1.ResourceQuota) {
 	if to <= w.replicas || w.template == nil {
 		return
 	}
@@ -48,7 +48,7 @@ func (c *Cluster) warnOfScaleQuota(ctx context.Context, plan *Plan, w *workload,
 	if len(quotas) == 0 {
 		return
 	}
-	pods, err := c.podsOf(ctx, w)
+	pods, err := podsOf(ctx, c, w)
 	if err != nil {
 		return
 	}
@@ -94,7 +94,7 @@ func withSizes(pod *corev1.Pod, container string, values corev1.ResourceList) *c
 }
 
 // resizeQuotaWarnings adds up what the pods take together. Each pod's dry run was judged as if it were the only one.
-func (c *Cluster) resizeQuotaWarnings(ctx context.Context, r Resize, set podSet) []string {
+func resizeQuotaWarnings(ctx context.Context, c *Cluster, r Resize, set podSet) []string {
 	if len(r.Each) < 2 {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (c *Cluster) resizeQuotaWarnings(ctx context.Context, r Resize, set podSet)
 		pod := set.find(part.UID)
 		demands = append(demands, quota.Growth(pod, withSizes(pod, r.Container, part.To)))
 	}
-	shortage, short := quota.Tightest(c.quotasIn(ctx, set.target.Namespace), demands)
+	shortage, short := quota.Tightest(quotasIn(ctx, c, set.target.Namespace), demands)
 	if !short {
 		return nil
 	}

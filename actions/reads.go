@@ -28,14 +28,14 @@ func noteRead(ctx context.Context, w *workload) {
 	}
 }
 
-// plannedObject is [Cluster.getObject], but for a target that this plan has read already.
-func (c *Cluster) plannedObject(ctx context.Context, target Target) (*unstructured.Unstructured, error) {
+// plannedObject is [getObject], but for a target that this plan has read already.
+func plannedObject(ctx context.Context, c *Cluster, target Target) (*unstructured.Unstructured, error) {
 	var w *workload
 	if first, ok := ctx.Value(firstReadKey{}).(*atomic.Pointer[workload]); ok {
 		w = first.Load()
 	}
 	if w == nil || w.target != target {
-		return c.getObject(ctx, target)
+		return getObject(ctx, c, target)
 	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.apiObject)
 	object := &unstructured.Unstructured{Object: content}
@@ -63,12 +63,12 @@ func (c *Cluster) notePlannedScale(w *workload) {
 // safe: the server refuses its version.
 func (c *Cluster) scaleToWrite(ctx context.Context, target Target, from *int32) (*autoscalingv1.Scale, error) {
 	if from == nil {
-		return c.getScale(ctx, target)
+		return getScale(ctx, c, target)
 	}
 	key := scaleKey{target.UID, *from}
 	version, planned := c.plannedScales.Get(key)
 	if !planned {
-		return c.getScale(ctx, target)
+		return getScale(ctx, c, target)
 	}
 	c.plannedScales.Remove(key)
 	return &autoscalingv1.Scale{

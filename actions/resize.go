@@ -71,7 +71,7 @@ func (Resize) rights() []Right { return []Right{rightResize} }
 
 func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
 	plan := Plan{Change: Change{Target: target, Action: r}, Verb: "Resize", Right: rightResize, Confirm: true}
-	set, err := c.resizablePods(ctx, target)
+	set, err := resizablePods(ctx, c, target)
 	if r.Back && target.Kind == KindPod && isGone(err, target) {
 		plan.Settled = "already gone, and its size with it"
 		return plan, nil
@@ -96,8 +96,8 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 	if set.owner != nil && set.target.Kind == KindPod {
 		pinned.Owner = set.owner.target.UID
 	}
-	if refused, err := c.rehearseResize(ctx, pinned, set); err != nil {
-		return Plan{}, c.refuseResize(ctx, pinned, set, refused, err)
+	if refused, err := rehearseResize(ctx, c.client, pinned, set); err != nil {
+		return Plan{}, refuseResize(ctx, c.client, pinned, set, refused, err)
 	}
 
 	plan.Change.Action = pinned
@@ -114,7 +114,7 @@ func (r Resize) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 	if len(pinned.added()) == 0 {
 		plan.Inverse = &Change{Target: set.target, Action: pinned.reversed()}
 	}
-	c.adviseResize(ctx, pinned, set, &plan)
+	adviseResize(ctx, c, pinned, set, &plan)
 	return plan, nil
 }
 

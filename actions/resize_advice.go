@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
@@ -25,7 +26,7 @@ import (
 const adviceTimeout = 3 * time.Second
 
 // adviseResize adds the plan's effects and warnings.
-func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *Plan) {
+func adviseResize(ctx context.Context, c *Cluster, r Resize, set podSet, plan *Plan) {
 	plan.Effects = r.effects(set)
 	if len(r.Left) > 0 {
 		plan.Skipped = describeLeft(r.Left)
@@ -39,11 +40,11 @@ func (c *Cluster) adviseResize(ctx context.Context, r Resize, set podSet, plan *
 	defer cancel()
 	var memory, room, vertical, horizontal []string
 	var reads sync.WaitGroup
-	reads.Go(func() { memory = c.memoryUseWarnings(ctx, r, set) })
-	reads.Go(func() { room = c.resizeQuotaWarnings(ctx, r, set) })
+	reads.Go(func() { memory = memoryUseWarnings(ctx, c.client, r, set) })
+	reads.Go(func() { room = resizeQuotaWarnings(ctx, c, r, set) })
 	if set.owner != nil {
-		reads.Go(func() { vertical = c.verticalAutoscalerWarnings(ctx, set.owner.target, r.Container) })
-		reads.Go(func() { horizontal = c.utilisationWarnings(ctx, r, set.owner) })
+		reads.Go(func() { vertical = verticalAutoscalerWarnings(ctx, c.client, set.owner.target, r.Container) })
+		reads.Go(func() { horizontal = utilisationWarnings(ctx, c, r, set.owner) })
 	}
 	reads.Wait()
 	plan.Warnings = slices.Concat(plan.Warnings, room, memory, vertical, horizontal)
@@ -114,7 +115,7 @@ func readOptional[T any](ctx context.Context, request *rest.Request) (list T, ok
 	return list, ok
 }
 
-func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) []string {
+func memoryUseWarnings(ctx context.Context, client kubernetes.Interface, r Resize, set podSet) []string {
 	limit := sizes.Limit(corev1.ResourceMemory)
 	lowered := slices.DeleteFunc(slices.Clone(r.Each), func(part PodResize) bool {
 		return limit.In(part.To) == nil || limit.Rises(part.From, part.To)
@@ -130,7 +131,7 @@ func (c *Cluster) memoryUseWarnings(ctx context.Context, r Resize, set podSet) [
 	if set.owner != nil {
 		selection = metav1.ListOptions{LabelSelector: set.owner.selector}
 	}
-	readings := c.useOf(ctx, set.target.Namespace, selection)
+	readings := useOf(ctx, client, set.target.Namespace, selection)
 
 	var over []string
 	var most int64
@@ -183,10 +184,10 @@ func (v verticalAutoscaler) manages(container string) bool {
 	return managed
 }
 
-func (c *Cluster) verticalAutoscalerWarnings(ctx context.Context, owner Target, container string) []string {
+func verticalAutoscalerWarnings(ctx context.Context, client kubernetes.Interface, owner Target, container string) []string {
 	list, _ := readOptional[struct {
 		Items []verticalAutoscaler `json:"items"`
-	}](ctx, c.client.CoreV1().RESTClient().Get().AbsPath("/apis/autoscaling.k8s.io/v1/namespaces", owner.Namespace, "verticalpodautoscalers"))
+	}](ctx, client.CoreV1().RESTClient().Get().AbsPath("/apis/autoscaling.k8s.io/v1/namespaces", owner.Namespace, "verticalpodautoscalers"))
 	var warnings []string
 	for _, vpa := range list.Items {
 		ref, mode := vpa.Spec.TargetRef, cmp.Or(vpa.Spec.UpdatePolicy.UpdateMode, "Recreate")
@@ -198,15 +199,15 @@ func (c *Cluster) verticalAutoscalerWarnings(ctx context.Context, owner Target, 
 	return warnings
 }
 
-func (c *Cluster) utilisationWarnings(ctx context.Context, r Resize, owner *workload) []string {
-	autoscalers, err := c.autoscalersOver(ctx, owner)
+func utilisationWarnings(ctx context.Context, c *Cluster, r Resize, owner *workload) []string {
+	autoscalers, err := autoscalersOver(ctx, c, owner)
 	if err != nil {
 		return nil
 	}
 	var warnings []string
 	for _, known := range autoscalers {
 		// A cache has no metrics.
-		live, _, err := c.getAutoscaler(ctx, owner.sibling(KindAutoscaler, known))
+		live, _, err := getAutoscaler(ctx, c, owner.sibling(KindAutoscaler, known))
 		if err != nil {
 			continue
 		}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
@@ -35,8 +36,8 @@ func refusalOf(err error) *Refusal {
 }
 
 // patchResize sets the container's sizes. With a version, that must still be the pod's.
-func (c *Cluster) patchResize(
-	ctx context.Context, pod *corev1.Pod, container string, values corev1.ResourceList, version string, dryRun ...string,
+func patchResize(
+	ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string, values corev1.ResourceList, version string, dryRun ...string,
 ) error {
 	type precondition struct {
 		ResourceVersion string `json:"resourceVersion,omitempty"`
@@ -48,22 +49,22 @@ func (c *Cluster) patchResize(
 	if err != nil {
 		return err
 	}
-	return sendOnce(c.client.CoreV1().RESTClient().Patch(types.StrategicMergePatchType)).
+	return sendOnce(client.CoreV1().RESTClient().Patch(types.StrategicMergePatchType)).
 		Namespace(pod.Namespace).Resource("pods").Name(pod.Name).SubResource("resize").
 		VersionedParams(&metav1.PatchOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
 		Body(patch).Do(ctx).Error()
 }
 
-func (c *Cluster) rehearsePodResize(ctx context.Context, pod *corev1.Pod, container string, values corev1.ResourceList) error {
-	return c.patchResize(ctx, pod, container, values, "", metav1.DryRunAll)
+func rehearsePodResize(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string, values corev1.ResourceList) error {
+	return patchResize(ctx, client, pod, container, values, "", metav1.DryRunAll)
 }
 
 // writePodResize writes one pod's part, if the pod still has the values that the plan saw.
-func (c *Cluster) writePodResize(ctx context.Context, namespace, container string, part PodResize) error {
+func writePodResize(ctx context.Context, client kubernetes.Interface, namespace, container string, part PodResize) error {
 	target := part.target(namespace)
 	var pod *corev1.Pod
 	err := retryOnConflict(ctx, func() (err error) {
-		if pod, err = c.livePod(ctx, target); err != nil {
+		if pod, err = livePod(ctx, client, target); err != nil {
 			return err
 		}
 		switch now := sizes.Desired(pod, container); {
@@ -72,12 +73,12 @@ func (c *Cluster) writePodResize(ctx context.Context, namespace, container strin
 		case !part.untouched(now):
 			return part.conflict(now)
 		}
-		return c.patchResize(ctx, pod, container, part.To, pod.ResourceVersion)
+		return patchResize(ctx, client, pod, container, part.To, pod.ResourceVersion)
 	})
 	if err == nil || pod == nil {
 		return explain(err, target)
 	}
-	return c.explainResize(ctx, pod, err)
+	return explainResize(ctx, client, pod, err)
 }
 
 // resizeRun is one pass over the pods of a resize.
@@ -97,7 +98,7 @@ type resizeRun struct {
 
 func (r Resize) apply(ctx context.Context, c *Cluster, plan Plan, report func(Progress)) (Receipt, error) {
 	// All pods are checked before any is written, so that a stale plan changes nothing.
-	set, err := c.resizablePods(ctx, plan.Change.Target)
+	set, err := resizablePods(ctx, c, plan.Change.Target)
 	if r.Back && plan.Change.Target.Kind == KindPod && isGone(err, plan.Change.Target) {
 		return Receipt{}, nil
 	}
@@ -120,7 +121,7 @@ func (r Resize) apply(ctx context.Context, c *Cluster, plan Plan, report func(Pr
 func (run *resizeRun) writeAll(ctx context.Context) error {
 	parts := run.resize.Each
 	for i, part := range parts {
-		err := run.cluster.writePodResize(ctx, run.namespace, run.resize.Container, part)
+		err := writePodResize(ctx, run.cluster.client, run.namespace, run.resize.Container, part)
 		refusal := refusalOf(err)
 		switch {
 		case err == nil:
@@ -188,7 +189,7 @@ func (run *resizeRun) awaitRestart(ctx context.Context, i int) error {
 	part, began := run.resize.Each[i], time.Now()
 	watch, what := Watch{Deadline: began.Add(restartTimeout)}, watched{target: part.target(run.namespace)}
 	// If the pod cannot be watched, its line stays short of Done, and that stops the run.
-	_ = run.cluster.watchUntil(ctx, watch, what, func(Progress) {}, func(now snapshot) (Progress, bool) {
+	_ = watchUntil(ctx, run.cluster, watch, what, func(Progress) {}, func(now snapshot) (Progress, bool) {
 		line := part.judge(now.pod, run.resize.Container, began, now.now).PodProgress
 		if line != run.lines[i] {
 			run.lines[i] = line
@@ -200,7 +201,7 @@ func (run *resizeRun) awaitRestart(ctx context.Context, i int) error {
 }
 
 func (r Resize) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	set, err := c.resizablePods(ctx, plan.Change.Target)
+	set, err := resizablePods(ctx, c, plan.Change.Target)
 	if err != nil {
 		return Receipt{}, false, err
 	}

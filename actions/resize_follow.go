@@ -37,11 +37,11 @@ func (r Resize) follow(ctx context.Context, c *Cluster, watch Watch, report func
 	f.lookBack(ctx, c, watch.Last)
 
 	linger := watch.Linger
-	gauge := c.gaugeThrottling(ctx, r, watch)
+	gauge := gaugeThrottling(ctx, c, r, watch)
 	defer gauge.stop()
 	watch.Linger = gauge.extend(watch)
 	what := watched{target: f.target, ownPods: f.target.Kind != KindPod, lingers: true, awaitsEndOf: Failed}
-	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(now snapshot) (Progress, bool) {
 		progress := f.judge(now)
 		if progress.State != Done {
 			// Only the node's refusal has an end to wait for: it lasts until someone puts the spec back.
@@ -68,7 +68,7 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 	}
 	ctx, cancel := context.WithTimeout(ctx, adviceTimeout)
 	defer cancel()
-	set, err := c.resizablePods(ctx, f.target)
+	set, err := resizablePods(ctx, c, f.target)
 	if err != nil {
 		return
 	}
@@ -78,8 +78,8 @@ func (f *resizeFollower) lookBack(ctx context.Context, c *Cluster, last Progress
 		if f.unwritten[part.Name].Unwritten || part.judge(pod, f.resize.Container, f.written, time.Now()).blocker != blockedUnwritten {
 			continue
 		}
-		if err := c.rehearsePodResize(ctx, pod, f.resize.Container, part.To); err != nil {
-			if refusal := refusalOf(c.explainResize(ctx, pod, err)); refusal != nil {
+		if err := rehearsePodResize(ctx, c.client, pod, f.resize.Container, part.To); err != nil {
+			if refusal := refusalOf(explainResize(ctx, c.client, pod, err)); refusal != nil {
 				f.unwritten[part.Name] = unwrittenPod(part.Name, refusal.Cause)
 			}
 		}

@@ -38,9 +38,9 @@ func (s podSet) find(uid types.UID) *corev1.Pod {
 }
 
 // resizablePods reads a pod, or a workload's pods, without those that have ended or are ending.
-func (c *Cluster) resizablePods(ctx context.Context, target Target) (podSet, error) {
+func resizablePods(ctx context.Context, c *Cluster, target Target) (podSet, error) {
 	if target.Kind == KindPod {
-		pod, err := c.livePod(ctx, target)
+		pod, err := livePod(ctx, c.client, target)
 		if err != nil {
 			return podSet{}, err
 		}
@@ -52,14 +52,14 @@ func (c *Cluster) resizablePods(ctx context.Context, target Target) (podSet, err
 			}
 		}
 		target.UID = pod.UID
-		owner, err := c.ownerOf(ctx, pod)
+		owner, err := ownerOf(ctx, c, pod)
 		return podSet{target: target, owner: owner, pods: []*corev1.Pod{pod}}, err
 	}
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return podSet{}, err
 	}
-	pods, err := c.podsOf(ctx, w)
+	pods, err := podsOf(ctx, c, w)
 	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !podhealth.Live(pod) })
 	rank := func(pod *corev1.Pod) int {
 		if podhealth.Holds(pod, corev1.PodReady) {
@@ -79,7 +79,7 @@ func noPodsToResize(target Target) *Refusal {
 // that their spec asks for. For a workload these are its first ready pod's, not its template's.
 func (c *Cluster) Sizes(ctx context.Context, target Target) ([]Container, error) {
 	return read(c, target, func() ([]Container, error) {
-		set, err := c.resizablePods(ctx, target)
+		set, err := resizablePods(ctx, c, target)
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
@@ -32,13 +33,13 @@ const (
 
 // rehearseResize has the server judge every pod's patch. It returns the pods that were refused, and
 // the answer for the first of them.
-func (c *Cluster) rehearseResize(ctx context.Context, r Resize, set podSet) ([]PodResize, error) {
+func rehearseResize(ctx context.Context, client kubernetes.Interface, r Resize, set podSet) ([]PodResize, error) {
 	answers := make([]error, len(r.Each))
 	var group errgroup.Group
 	group.SetLimit(parallelDryRuns)
 	for i, part := range r.Each {
 		group.Go(func() error {
-			answers[i] = c.rehearsePodResize(ctx, set.find(part.UID), r.Container, part.To)
+			answers[i] = rehearsePodResize(ctx, client, set.find(part.UID), r.Container, part.To)
 			return nil
 		})
 	}
@@ -58,17 +59,17 @@ func (c *Cluster) rehearseResize(ctx context.Context, r Resize, set podSet) ([]P
 }
 
 // refuseResize puts the server's answer into words, and offers what would work instead.
-func (c *Cluster) refuseResize(ctx context.Context, r Resize, set podSet, refused []PodResize, err error) error {
+func refuseResize(ctx context.Context, client kubernetes.Interface, r Resize, set podSet, refused []PodResize, err error) error {
 	part := refused[0]
 	pod := set.find(part.UID)
 	var refusal *Refusal
-	if explained := c.explainResize(ctx, pod, err); !errors.As(explained, &refusal) {
+	if explained := explainResize(ctx, client, pod, err); !errors.As(explained, &refusal) {
 		return explained
 	}
 	if refusal.Reason != Invalid && refusal.Reason != Denied {
 		return refusal
 	}
-	if values := r.nearestSizes(pod, part, err.Error()); len(values) > 0 && !r.Back && c.wouldResize(ctx, r.asking(values), set) {
+	if values := r.nearestSizes(pod, part, err.Error()); len(values) > 0 && !r.Back && wouldResize(ctx, client, r.asking(values), set) {
 		refusal.Next = "The nearest that would work is " + sizes.Describe(values) + ". " + refusal.Next
 		refusal.Offers = append(refusal.Offers,
 			Offer{Label: "Use the nearest size", Change: Change{Target: set.target, Action: r.asking(values)}})
@@ -89,17 +90,17 @@ func (c *Cluster) refuseResize(ctx context.Context, r Resize, set podSet, refuse
 	return refusal
 }
 
-func (c *Cluster) wouldResize(ctx context.Context, r Resize, set podSet) bool {
+func wouldResize(ctx context.Context, client kubernetes.Interface, r Resize, set podSet) bool {
 	pinned, err := r.pin(set)
 	if err != nil || len(pinned.Each) == 0 {
 		return false
 	}
-	_, err = c.rehearseResize(ctx, pinned, set)
+	_, err = rehearseResize(ctx, client, pinned, set)
 	return err == nil
 }
 
 // explainResize is explain, for the answers that only a resize gets.
-func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error) error {
+func explainResize(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, err error) error {
 	const byTemplate = "Change the workload’s template instead, which replaces its pods."
 	var refusal *Refusal
 	if isRefusal(err) || !errors.As(explain(err, Target{Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name}), &refusal) {
@@ -108,7 +109,7 @@ func (c *Cluster) explainResize(ctx context.Context, pod *corev1.Pod, err error)
 	said := func(words string) bool { return refusal.Reason == Invalid && strings.Contains(err.Error(), words) }
 	reword := func(cause, next string) error { return &Refusal{Reason: Invalid, Cause: cause, Next: next, Err: err} }
 	switch {
-	case apierrors.IsNotFound(err) && c.lacksResize(ctx):
+	case apierrors.IsNotFound(err) && lacksResize(ctx, client):
 		return reword("This cluster cannot resize pods in place: it has no pods/resize, which is on by default from Kubernetes 1.33.", byTemplate)
 	case apierrors.HasStatusCause(err, causeNodeCapacity):
 		return reword(phrase.WithDetail(fmt.Sprintf("Infeasible: that will never fit on node “%s”", pod.Spec.NodeName), err.Error()),
@@ -156,9 +157,9 @@ func qosRule(class corev1.PodQOSClass) string {
 }
 
 // lacksResize tells a missing subresource from a missing pod: both are a 404.
-func (c *Cluster) lacksResize(ctx context.Context) bool {
+func lacksResize(ctx context.Context, client kubernetes.Interface) bool {
 	var served metav1.APIResourceList
-	if err := c.client.Discovery().RESTClient().Get().AbsPath("/api/v1").Do(ctx).Into(&served); err != nil {
+	if err := client.Discovery().RESTClient().Get().AbsPath("/api/v1").Do(ctx).Into(&served); err != nil {
 		return false
 	}
 	return !slices.ContainsFunc(served.APIResources, func(r metav1.APIResource) bool { return r.Name == "pods/resize" })

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
@@ -45,12 +46,12 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 	}
 	limit := sizes.Limit(corev1.ResourceMemory)
 	if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return limit.Rises(part.From, part.To) }); i >= 0 {
-		pod, err := c.livePod(ctx, r.Each[i].target(plan.Change.Target.Namespace))
+		pod, err := livePod(ctx, c.client, r.Each[i].target(plan.Change.Target.Namespace))
 		if err != nil {
 			return err
 		}
 		if !podspec.RestartsOnResize(pod, r.Container, corev1.ResourceMemory) {
-			if err := c.checkMemoryDecrease(ctx, pod, r.Container); err != nil {
+			if err := checkMemoryDecrease(ctx, c.client, pod, r.Container); err != nil {
 				return err
 			}
 			plan.Warnings = append(plan.Warnings,
@@ -65,10 +66,10 @@ func (r Resize) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Ac
 
 // checkMemoryDecrease finds out whether this cluster lowers a memory limit in place, by a dry run
 // that lowers the present one by a byte.
-func (c *Cluster) checkMemoryDecrease(ctx context.Context, pod *corev1.Pod, container string) error {
+func checkMemoryDecrease(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string) error {
 	lower := new(podspec.Container(pod, container).Resources.Limits).Memory().Value() - 1
 	probe := Resize{Container: container, Memory: Size{Limit: resource.NewQuantity(lower, resource.BinarySI)}}
-	err := c.rehearsePodResize(ctx, pod, container, probe.changesTo(pod))
+	err := rehearsePodResize(ctx, client, pod, container, probe.changesTo(pod))
 	if err != nil && strings.Contains(err.Error(), saidMemoryDecrease) {
 		return &Refusal{
 			Reason: Invalid,

@@ -40,7 +40,7 @@ type throttlingGauge struct {
 	final bool
 }
 
-func (c *Cluster) gaugeThrottling(ctx context.Context, r Resize, watch Watch) *throttlingGauge {
+func gaugeThrottling(ctx context.Context, c *Cluster, r Resize, watch Watch) *throttlingGauge {
 	if c.options.Throttling == nil || r.Back || r.highest(corev1.ResourceCPU) == nil {
 		return nil
 	}

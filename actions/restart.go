@@ -29,7 +29,7 @@ func (Restart) name() string    { return "restart" }
 func (Restart) rights() []Right { return []Right{rightRestart} }
 
 func (r Restart) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.workloadToRoll(ctx, target)
+	w, err := workloadToRoll(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -52,9 +52,9 @@ func (r Restart) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 }
 
 // workloadToRoll reads the target, or a pod's workload.
-func (c *Cluster) workloadToRoll(ctx context.Context, target Target) (*workload, error) {
+func workloadToRoll(ctx context.Context, c *Cluster, target Target) (*workload, error) {
 	if target.Kind != KindPod {
-		return c.getWorkload(ctx, target)
+		return getWorkload(ctx, c, target)
 	}
 	pod, err := c.client.CoreV1().Pods(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 	if err != nil {
@@ -63,7 +63,7 @@ func (c *Cluster) workloadToRoll(ctx context.Context, target Target) (*workload,
 	if target.UID != "" && target.UID != pod.UID {
 		return nil, namesake(target)
 	}
-	w, err := c.ownerOf(ctx, pod)
+	w, err := ownerOf(ctx, c, pod)
 	if err == nil && w == nil {
 		return nil, &Refusal{Reason: Invalid, Cause: "This pod has no workload to roll", Next: "To be rid of the pod, evict or delete it."}
 	}
@@ -94,7 +94,7 @@ func (r Restart) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 		} `json:"template"`
 	}
 	spec.Template.Metadata.Annotations = map[string]string{podspec.RestartAnnotation: r.Stamp}
-	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
+	return rewriteWorkload(ctx, c, plan.Change.Target, func(w *workload) (any, error) {
 		switch {
 		case r.heldBy(w):
 			return nil, nil
@@ -106,7 +106,7 @@ func (r Restart) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 }
 
 func (r Restart) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, r.heldBy)
+	return readBack(ctx, c, plan.Change.Target, r.heldBy)
 }
 
 func (r Restart) heldBy(w *workload) bool {
@@ -120,5 +120,5 @@ func (r Restart) follow(ctx context.Context, c *Cluster, watch Watch, report fun
 	if watch.Plan.Change.Target.Kind.Can(Promotable) {
 		return r.followEvictions(ctx, c, watch, report)
 	}
-	return c.followRollout(ctx, watch, report, r.heldBy)
+	return followRollout(ctx, c, watch, report, r.heldBy)
 }

@@ -43,11 +43,11 @@ func (r Rollback) offer(target Target) Offer {
 }
 
 func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
-	revisions, err := c.revisionsOf(ctx, w)
+	revisions, err := revisionsOf(ctx, c, w)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -91,7 +91,7 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 	restored := *w
 	restored.template = template
 	c.previewInto(&plan, &restored)
-	if err := c.warnOfPods(ctx, &plan, w, goal, revisions); err != nil {
+	if err := warnOfPods(ctx, c, &plan, w, goal, revisions); err != nil {
 		return Plan{}, err
 	}
 	return plan, nil
@@ -106,7 +106,7 @@ func (r Rollback) aimRemedy(ctx context.Context, c *Cluster, w *workload, revisi
 			Next:   "Nothing was written. Look at how it is now.",
 		}
 	}
-	s, err := c.surveyOf(ctx, w)
+	s, err := surveyOf(ctx, c, w)
 	if err != nil {
 		return 0, err
 	}
@@ -181,11 +181,11 @@ func (r Rollback) holds(w *workload) error {
 }
 
 // warnOfPods says what the pods of an unfinished rollout show: that another revision is the one that serves, or that one is in the way.
-func (c *Cluster) warnOfPods(ctx context.Context, plan *Plan, w *workload, goal storedRevision, revisions []storedRevision) error {
+func warnOfPods(ctx context.Context, c *Cluster, plan *Plan, w *workload, goal storedRevision, revisions []storedRevision) error {
 	if !waitsForEveryPod(w) && rollout.Assess(w.apiObject).Phase == rollout.Complete {
 		return nil
 	}
-	s, err := c.surveyOf(ctx, w)
+	s, err := surveyOf(ctx, c, w)
 	if err != nil {
 		return err
 	}
@@ -202,11 +202,11 @@ func (c *Cluster) warnOfPods(ctx context.Context, plan *Plan, w *workload, goal 
 }
 
 func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
-	return c.rewriteWorkload(ctx, plan.Change.Target, func(w *workload) (any, error) {
+	return rewriteWorkload(ctx, c, plan.Change.Target, func(w *workload) (any, error) {
 		if err := r.holds(w); err != nil {
 			return nil, err
 		}
-		revisions, err := c.revisionsOf(ctx, w)
+		revisions, err := revisionsOf(ctx, c, w)
 		if err != nil {
 			return nil, err
 		}
@@ -219,12 +219,12 @@ func (r Rollback) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progr
 }
 
 func (r Rollback) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return c.readBack(ctx, plan.Change.Target, r.heldBy)
+	return readBack(ctx, c, plan.Change.Target, r.heldBy)
 }
 
 func (r Rollback) heldBy(w *workload) bool { return podspec.Digest(w.template) == r.To }
 
 func (r Rollback) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	// The receipt has the template as admission left it, which a webhook may have added to.
-	return c.followRollout(ctx, watch, report, func(w *workload) bool { return podspec.Digest(w.template) == watch.Receipt.Template })
+	return followRollout(ctx, c, watch, report, func(w *workload) bool { return podspec.Digest(w.template) == watch.Receipt.Template })
 }

@@ -41,7 +41,7 @@ func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal st
 	if !isLocked(err) {
 		return r, err
 	}
-	if itself, _ := c.runsIn(ctx, w); itself { // If that cannot be told, the policy's own words are given.
+	if itself, _ := runsIn(ctx, c, w); itself { // If that cannot be told, the policy's own words are given.
 		return r, &Refusal{
 			Reason: Denied, Err: err,
 			Cause: w.target.String() + " is Deckhand itself, and its policy never lets it change its own release.",
@@ -72,7 +72,7 @@ func (r Rollback) dryRun(ctx context.Context, c *Cluster, w *workload, goal stor
 	unconditional := *w
 	unconditional.apiObject = w.DeepCopyObject().(apiObject)
 	unconditional.SetResourceVersion("")
-	_, err := c.patchWorkload(ctx, &unconditional, r.patch(w, goal), metav1.DryRunAll)
+	_, err := patchWorkload(ctx, c, &unconditional, r.patch(w, goal), metav1.DryRunAll)
 	err = explain(err, w.target)
 	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Reason == Forbidden {
 		return nil
@@ -106,7 +106,7 @@ func (r Rollback) warnOfLeftovers(ctx context.Context, c *Cluster, plan *Plan, o
 	if r.ImageOnly {
 		return
 	}
-	present, restored := c.templateByDigest(ctx, plan.Change.Target, r.From), c.templateByDigest(ctx, plan.Change.Target, r.To)
+	present, restored := templateByDigest(ctx, c, plan.Change.Target, r.From), templateByDigest(ctx, c, plan.Change.Target, r.To)
 	if present == nil || restored == nil {
 		return
 	}

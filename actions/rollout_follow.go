@@ -26,22 +26,22 @@ const waitsForDeletion = "The update strategy is OnDelete, so each old pod stays
 // followRollout follows the rollout of the template that the receipt names. If it names none, the
 // first one seen is meant. InForce tells whether a workload still has what the change wrote. A change that can be
 // undone stays under watch once it is done.
-func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Progress), inForce func(*workload) bool) error {
+func followRollout(ctx context.Context, c *Cluster, watch Watch, report func(Progress), inForce func(*workload) bool) error {
 	target := watch.Plan.Change.Target
 	if target.Kind.Can(Promotable) {
-		return c.followUpdate(ctx, watch, report, func(now snapshot) Progress {
+		return followUpdate(ctx, c, watch, report, func(now snapshot) Progress {
 			progress := updateProgress(now, watch.Receipt)
 			progress.Overwritten = !inForce(now.workload)
 			return progress
 		})
 	}
-	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: c.rollbackCheck(ctx)}
+	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: rollbackCheck(ctx, c)}
 	what := watched{target: target, ownPods: true, failedCreates: true, awaitsEndOf: Paused}
 	var fate fateJudge
 	if action, ok := watch.Plan.Change.Action.(undoable); ok {
 		fate, what.lingers = action.fateJudge(ctx, c, watch), true
 	}
-	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(now snapshot) (Progress, bool) {
 		if progress, stop := fate.judge(now, watch); stop || progress.State != "" && !judge.relapsed(now) {
 			return progress, stop
 		}
@@ -56,14 +56,14 @@ func (c *Cluster) followRollout(ctx context.Context, watch Watch, report func(Pr
 
 // rollbackCheck returns a test of whether there is a revision to return to. It reads the revisions again only when the rollout's
 // state has changed, and gives the benefit of the doubt: the rollback's own plan has the last word.
-func (c *Cluster) rollbackCheck(ctx context.Context) func(snapshot, State) bool {
+func rollbackCheck(ctx context.Context, c *Cluster) func(snapshot, State) bool {
 	var checkedIn State
 	var possible bool
 	return func(now snapshot, state State) bool {
 		if state != checkedIn {
 			ctx, cancel := context.WithTimeout(ctx, firstLookTimeout)
 			defer cancel()
-			revisions, err := c.revisionsOf(ctx, now.workload)
+			revisions, err := revisionsOf(ctx, c, now.workload)
 			_, _, found := lastServed(now, revisions)
 			checkedIn, possible = state, found || err != nil
 		}

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
@@ -52,11 +53,11 @@ func (r Run) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) 
 		r.Job = strings.TrimRight(fmt.Sprintf("%.50s", cronJob.Name), ".-") + "-manual-" + rand.String(5)
 		r.Template, r.Beside = jobTemplateDigest(cronJob), len(running) > 0
 	}
-	if err := c.createJob(ctx, jobs.Instantiate(cronJob, r.Job), metav1.DryRunAll); err != nil {
+	if err := createJob(ctx, c.client, jobs.Instantiate(cronJob, r.Job), metav1.DryRunAll); err != nil {
 		return Plan{}, err
 	}
 	plan := Plan{
-		Change:  Change{Target: c.targetOf(KindCronJob, cronJob), Action: r},
+		Change:  Change{Target: targetOf(c, KindCronJob, cronJob), Action: r},
 		Verb:    "Run",
 		Effects: []string{fmt.Sprintf("Starts Job “%s” now, once. The schedule stays as it is, and a run cannot be undone.", r.Job)},
 		Confirm: true,
@@ -78,7 +79,7 @@ func (r Run) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) 
 
 // look reads the CronJob and names its Jobs that have not ended. It refuses a pinned run if what the person saw no longer holds.
 func (r Run) look(ctx context.Context, c *Cluster, target Target) (cronJob *batchv1.CronJob, running []string, err error) {
-	cronJob, own, err := c.getCronJobWithJobs(ctx, target)
+	cronJob, own, err := getCronJobWithJobs(ctx, c, target)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,8 +109,8 @@ func jobTemplateDigest(cronJob *batchv1.CronJob) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
 }
 
-func (c *Cluster) createJob(ctx context.Context, job *batchv1.Job, dryRun ...string) error {
-	return sendOnce(c.client.BatchV1().RESTClient().Post()).Namespace(job.Namespace).Resource("jobs").
+func createJob(ctx context.Context, client kubernetes.Interface, job *batchv1.Job, dryRun ...string) error {
+	return sendOnce(client.BatchV1().RESTClient().Post()).Namespace(job.Namespace).Resource("jobs").
 		VersionedParams(&metav1.CreateOptions{FieldManager: fieldManager, DryRun: dryRun}, scheme.ParameterCodec).
 		Body(job).Do(ctx).Error()
 }
@@ -119,7 +120,7 @@ func (r Run) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress))
 	if err != nil {
 		return Receipt{}, err
 	}
-	return Receipt{}, c.createJob(ctx, jobs.Instantiate(cronJob, r.Job))
+	return Receipt{}, createJob(ctx, c.client, jobs.Instantiate(cronJob, r.Job))
 }
 
 func (r Run) jobTarget(plan Plan) Target {
@@ -127,7 +128,7 @@ func (r Run) jobTarget(plan Plan) Target {
 }
 
 func (r Run) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	_, err := c.getJob(ctx, r.jobTarget(plan))
+	_, err := getJob(ctx, c, r.jobTarget(plan))
 	if apierrors.IsNotFound(err) {
 		return Receipt{}, false, nil
 	}
@@ -139,7 +140,7 @@ func (r Run) follow(ctx context.Context, c *Cluster, watch Watch, report func(Pr
 		watch.Deadline = end
 	}
 	what := watched{target: r.jobTarget(watch.Plan), podSelector: batchv1.JobNameLabel + "=" + r.Job}
-	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(now snapshot) (Progress, bool) {
 		job, exists := now.object.(*batchv1.Job)
 		if !exists {
 			return Progress{State: Deleted, Summary: "Job " + r.Job + " was deleted before it was seen to end"}, true

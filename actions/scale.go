@@ -31,14 +31,14 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	if err := s.validate(target); err != nil {
 		return Plan{}, err
 	}
-	quotas := c.startListingQuotas(ctx, target.Namespace)
-	w, err := c.getWorkload(ctx, target)
+	quotas := startListingQuotas(ctx, c, target.Namespace)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
 	c.notePlannedScale(w)
 	resource, err := c.locate(ctx, target.Kind)
-	if err = cmp.Or(err, c.refuseCountless(ctx, w.target)); err != nil {
+	if err = cmp.Or(err, refuseCountless(ctx, c, w.target)); err != nil {
 		return Plan{}, err
 	}
 	from := w.replicas
@@ -54,25 +54,25 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		if w.ready < from {
 			plan.Settled = fmt.Sprintf("already set to %d, but only %d/%[1]d pods are ready", from, w.ready)
 		}
-		_, err := c.warnOfKEDA(ctx, &plan, w, s.To)
+		_, err := warnOfKEDA(ctx, c, &plan, w, s.To)
 		return plan, err
 	}
 	if err := s.holds(w.target, from); err != nil {
 		return Plan{}, err
 	}
 	if s.To == 0 {
-		if err := c.refuseOwnEnd(ctx, w); err != nil {
+		if err := refuseOwnEnd(ctx, c, w); err != nil {
 			return Plan{}, err
 		}
 	}
 	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
 	plan.Warnings = countWarnings(w, s.To)
 	plan.Confirm = len(plan.Warnings) > 0
-	c.warnOfScaleQuota(ctx, &plan, w, s.To, quotas)
+	warnOfScaleQuota(ctx, c, &plan, w, s.To, quotas)
 	if from <= MaxReplicas {
 		plan.Inverse = &Change{Target: w.target, Action: Scale{From: &s.To, To: from}}
 	}
-	if err := c.warnOfRivals(ctx, &plan, w, s.To); err != nil {
+	if err := warnOfRivals(ctx, c, &plan, w, s.To); err != nil {
 		return Plan{}, err
 	}
 	return plan, nil
@@ -141,7 +141,7 @@ func (s Scale) checkRevert(ctx context.Context, c *Cluster, plan *Plan, back Act
 	if !ok || !plan.Change.Target.Kind.has(kinds.StableIdentity) || s.To < inverse.To {
 		return nil
 	}
-	w, err := c.getWorkload(ctx, plan.Change.Target)
+	w, err := getWorkload(ctx, c, plan.Change.Target)
 	if err != nil {
 		return err
 	}
@@ -160,16 +160,16 @@ func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 		if err != nil {
 			return err
 		}
-		if err := s.holds(target, scale.Spec.Replicas); err != nil && !c.kedaHeldAt(ctx, target, s.To) {
+		if err := s.holds(target, scale.Spec.Replicas); err != nil && !kedaHeldAt(ctx, c, target, s.To) {
 			return err
 		}
 		scale.Spec.Replicas = s.To
-		return c.putScale(ctx, target, scale)
+		return putScale(ctx, c, target, scale)
 	})
 }
 
 func (s Scale) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	scale, err := c.getScale(ctx, plan.Change.Target)
+	scale, err := getScale(ctx, c, plan.Change.Target)
 	return Receipt{}, err == nil && scale.Spec.Replicas == s.To, err
 }
 

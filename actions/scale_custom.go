@@ -16,7 +16,7 @@ import (
 )
 
 // getScale reads the subresource scale, which is the same for every kind that has one. The result is never nil.
-func (c *Cluster) getScale(ctx context.Context, target Target) (*autoscalingv1.Scale, error) {
+func getScale(ctx context.Context, c *Cluster, target Target) (*autoscalingv1.Scale, error) {
 	scale := new(autoscalingv1.Scale)
 	resource, err := c.locate(ctx, target.Kind)
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *Cluster) getScale(ctx context.Context, target Target) (*autoscalingv1.S
 }
 
 // putScale writes on condition that the scale is of the stored version.
-func (c *Cluster) putScale(ctx context.Context, target Target, scale *autoscalingv1.Scale) error {
+func putScale(ctx context.Context, c *Cluster, target Target, scale *autoscalingv1.Scale) error {
 	resource, err := c.locate(ctx, target.Kind)
 	if err != nil {
 		return err
@@ -46,11 +46,11 @@ func (c *Cluster) putScale(ctx context.Context, target Target, scale *autoscalin
 }
 
 // refuseCountless refuses an operator's object that leaves its count to a default, since its scale can then be neither read nor put back.
-func (c *Cluster) refuseCountless(ctx context.Context, target Target) error {
+func refuseCountless(ctx context.Context, c *Cluster, target Target) error {
 	if !target.Kind.Custom() {
 		return nil
 	}
-	_, err := c.getScale(ctx, target)
+	_, err := getScale(ctx, c, target)
 	if !apierrors.IsInternalError(err) {
 		return err
 	}
@@ -67,12 +67,12 @@ func (s Scale) followListed(ctx context.Context, c *Cluster, watch Watch, report
 	readScale := func() (*autoscalingv1.Scale, error) {
 		ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
 		defer cancel()
-		return c.getScale(ctx, target)
+		return getScale(ctx, c, target)
 	}
 	scale, _ := readScale() // Without its selector, the pods are left out.
 	what := watched{target: target, podSelector: scale.Status.Selector, lingers: true, targetOnlyOnceDone: true}
 	var version string
-	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(now snapshot) (Progress, bool) {
 		if now.object == nil || now.object.GetDeletionTimestamp() != nil {
 			return workloadDeleted(target), true
 		}

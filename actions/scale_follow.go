@@ -23,7 +23,7 @@ func (s Scale) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 	check := doneCheck{receipt: watch.Receipt, brought: func(pod *corev1.Pod) bool {
 		return !pod.CreationTimestamp.Time.Before(watch.Receipt.At.Truncate(time.Second))
 	}}
-	return c.watchUntil(ctx, watch, what, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, what, report, func(now snapshot) (Progress, bool) {
 		switch w := now.workload; {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(what.target), true

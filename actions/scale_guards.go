@@ -50,15 +50,15 @@ func claimsWarning(w *workload, to int32) []string {
 
 // guardBounds has a person confirm new bounds that leap, or that force what a scale would ask about. It does the same for a CPU target
 // that may do nothing, because another target on CPU stays.
-func (c *Cluster) guardBounds(
-	ctx context.Context, plan *Plan, live *autoscalingv2.HorizontalPodAutoscaler, spec autoscalingv2.HorizontalPodAutoscalerSpec,
+func guardBounds(
+	ctx context.Context, c *Cluster, plan *Plan, live *autoscalingv2.HorizontalPodAutoscaler, spec autoscalingv2.HorizontalPodAutoscalerSpec,
 ) {
 	now, next := hpa.Summarize(live.Spec), hpa.Summarize(spec)
 	warnings := slices.Concat(leapWarning("The minimum", now.Min, next.Min), leapWarning("The maximum", now.Max, next.Max))
 	if next.Max < now.Max {
 		// The autoscaler's own count lags, and is all there is to go by where its workload cannot be read.
 		target, running := DescribeAutoscaler(c.name, live).Workload, live.Status.CurrentReplicas
-		if w, err := c.getWorkload(ctx, target); err == nil {
+		if w, err := getWorkload(ctx, c, target); err == nil {
 			running, warnings = w.replicas, append(warnings, claimsWarning(w, next.Max)...)
 		}
 		warnings = append(capacityWarning(target.Name, running, next.Max), warnings...)
@@ -71,18 +71,18 @@ func (c *Cluster) guardBounds(
 }
 
 // runsIn reports whether Deckhand's own pod is one of the workload's.
-func (c *Cluster) runsIn(ctx context.Context, w *workload) (bool, error) {
+func runsIn(ctx context.Context, c *Cluster, w *workload) (bool, error) {
 	self := c.options.OwnPod
 	if self.Name == "" || self.Namespace != w.target.Namespace {
 		return false, nil
 	}
-	pods, err := c.podsOf(ctx, w)
+	pods, err := podsOf(ctx, c, w)
 	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == self.Name }), err
 }
 
 // refuseOwnEnd refuses to leave the workload without pods if Deckhand runs in one of them, since nobody could then undo that through it.
-func (c *Cluster) refuseOwnEnd(ctx context.Context, w *workload) error {
-	if itself, err := c.runsIn(ctx, w); !itself {
+func refuseOwnEnd(ctx context.Context, c *Cluster, w *workload) error {
+	if itself, err := runsIn(ctx, c, w); !itself {
 		return err
 	}
 	return &Refusal{

@@ -16,11 +16,11 @@ import (
 )
 
 // warnOfRivals adds to a plan the autoscalers that set the workload's replicas.
-func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to int32) error {
-	if underKEDA, err := c.warnOfKEDA(ctx, plan, w, to); underKEDA || err != nil {
+func warnOfRivals(ctx context.Context, c *Cluster, plan *Plan, w *workload, to int32) error {
+	if underKEDA, err := warnOfKEDA(ctx, c, plan, w, to); underKEDA || err != nil {
 		return err
 	}
-	autoscalers, err := c.autoscalersOver(ctx, w)
+	autoscalers, err := autoscalersOver(ctx, c, w)
 	if apierrors.IsForbidden(err) {
 		plan.Warnings = append(plan.Warnings, "Deckhand may not list autoscalers here, so it cannot tell whether one will change the count again.")
 	} else if err != nil {
@@ -42,7 +42,7 @@ func (c *Cluster) warnOfRivals(ctx context.Context, plan *Plan, w *workload, to 
 }
 
 // autoscalersOver returns, by name, the autoscalers that scale the workload.
-func (c *Cluster) autoscalersOver(ctx context.Context, w *workload) ([]*autoscalingv2.HorizontalPodAutoscaler, error) {
+func autoscalersOver(ctx context.Context, c *Cluster, w *workload) ([]*autoscalingv2.HorizontalPodAutoscaler, error) {
 	var all, matching []*autoscalingv2.HorizontalPodAutoscaler
 	cached := false
 	if c.options.Autoscalers != nil {
@@ -120,7 +120,7 @@ func (s *scaleWitness) whoScaled(ctx context.Context, now snapshot) ([]metav1.Ma
 	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
 	defer cancel()
 	// KEDA leaves no trace of a move to or from zero, so it is known by the count.
-	if scaled, _ := s.cluster.scaledObjectOver(ctx, w.target); scaled != nil && scaled.WouldSet(w.replicas) {
+	if scaled, _ := scaledObjectOver(ctx, s.cluster, w.target); scaled != nil && scaled.WouldSet(w.replicas) {
 		return []metav1.ManagedFieldsEntry{{Manager: owners.KEDAManager}}, true
 	}
 	if w.replicas == 0 {
@@ -129,7 +129,7 @@ func (s *scaleWitness) whoScaled(ctx context.Context, now snapshot) ([]metav1.Ma
 	if s.noticed.IsZero() {
 		s.noticed = now.now
 	}
-	autoscalers, _ := s.cluster.autoscalersOver(ctx, w) // Without them, nobody is named.
+	autoscalers, _ := autoscalersOver(ctx, s.cluster, w) // Without them, nobody is named.
 	for _, cached := range autoscalers {
 		live, err := s.cluster.client.AutoscalingV2().HorizontalPodAutoscalers(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
 		if err != nil || live.Status.LastScaleTime == nil || live.Status.DesiredReplicas != w.replicas {

@@ -126,7 +126,7 @@ func (c *Cluster) sourceOf(target Target) (listwatch.Source, bool) {
 	case KindNode:
 		return listwatch.From(limiter, client.CoreV1().Nodes(), named), true
 	}
-	return listwatch.From(limiter, c.locator(target.Kind, namespace), named), target.Kind.has(kinds.CustomResource)
+	return listwatch.From(limiter, locator(c, target.Kind, namespace), named), target.Kind.has(kinds.CustomResource)
 }
 
 func (s *subscriptions) subscribeToPods(namespace string, selection metav1.ListOptions) {
@@ -156,7 +156,7 @@ func (s *subscriptions) look() (snapshot, bool) {
 	targets, current := s.target.Objects()
 	if uid := s.watched.target.UID; len(targets) > 0 && (uid == "" || uid == targets[0].GetUID()) {
 		now.object = targets[0]
-		now.workload = s.cluster.viewOf(now.object)
+		now.workload = viewOf(s.cluster, now.object)
 		now.pod, _ = now.object.(*corev1.Pod)
 		now.autoscaler, _ = now.object.(*autoscalingv2.HorizontalPodAutoscaler)
 		if scaled := scaledObjectIn(now.object); scaled != nil {

@@ -16,10 +16,10 @@ import (
 
 // principalOf returns the Rollout that takes its template from the workload, or else its controller if that scales, or nil.
 // It only sharpens what is said, so it gives up quietly.
-func (c *Cluster) principalOf(ctx context.Context, target Target, object metav1.Object) *Target {
+func principalOf(ctx context.Context, c *Cluster, target Target, object metav1.Object) *Target {
 	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
 	defer cancel()
-	if rollout := c.rolloutOver(ctx, target); rollout != nil {
+	if rollout := rolloutOver(ctx, c, target); rollout != nil {
 		return rollout
 	}
 	ref := metav1.GetControllerOf(object)
@@ -34,11 +34,11 @@ func (c *Cluster) principalOf(ctx context.Context, target Target, object metav1.
 }
 
 // rolloutOver returns the Rollout whose workloadRef names the target, or nil.
-func (c *Cluster) rolloutOver(ctx context.Context, target Target) *Target {
+func rolloutOver(ctx context.Context, c *Cluster, target Target) *Target {
 	if target.Kind != KindDeployment || !c.Uses(IntegrationRollouts) {
 		return nil
 	}
-	source := listwatch.From(c.limiter, c.locator(KindRollout, target.Namespace), metav1.ListOptions{})
+	source := listwatch.From(c.limiter, locator(c, KindRollout, target.Namespace), metav1.ListOptions{})
 	found, _ := listwatch.List(ctx, source, func(object *unstructured.Unstructured) *Target {
 		rollout, err := argo.Decode(object)
 		if err != nil || rollout.Spec.WorkloadRef == nil {
@@ -47,7 +47,7 @@ func (c *Cluster) rolloutOver(ctx context.Context, target Target) *Target {
 		if ref := rollout.Spec.WorkloadRef; !refersTo(ref.APIVersion, ref.Kind, ref.Name, target) {
 			return nil
 		}
-		return &c.viewOfRollout(rollout).target
+		return &viewOfRollout(c, rollout).target
 	})
 	for _, rollout := range found {
 		if rollout != nil {
@@ -58,16 +58,16 @@ func (c *Cluster) rolloutOver(ctx context.Context, target Target) *Target {
 }
 
 // orItsRollout returns the Rollout that the target lends its template to, or else the target.
-func (c *Cluster) orItsRollout(ctx context.Context, target Target) Target {
-	if rollout := c.rolloutOver(ctx, target); rollout != nil {
+func orItsRollout(ctx context.Context, c *Cluster, target Target) Target {
+	if rollout := rolloutOver(ctx, c, target); rollout != nil {
 		return *rollout
 	}
 	return target
 }
 
 // pointToPrincipal says so if the plan's target stands for something else, and offers the same change of that.
-func (c *Cluster) pointToPrincipal(ctx context.Context, plan *Plan, object metav1.Object) {
-	principal := c.principalOf(ctx, plan.Change.Target, object)
+func pointToPrincipal(ctx context.Context, c *Cluster, plan *Plan, object metav1.Object) {
+	principal := principalOf(ctx, c, plan.Change.Target, object)
 	if principal == nil {
 		return
 	}
@@ -88,7 +88,7 @@ func (c *Cluster) pointToPrincipal(ctx context.Context, plan *Plan, object metav
 	if principal.Kind.Custom() {
 		// An operator's count may be of something else, such as shards.
 		scale, isScale := plan.Change.Action.(Scale)
-		own, err := c.getScale(ctx, *principal)
+		own, err := getScale(ctx, c, *principal)
 		if !isScale || err != nil || own.Spec.Replicas != *scale.From {
 			return
 		}

@@ -36,11 +36,11 @@ func (s Suspend) offer(target Target) Offer {
 }
 
 func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) {
-	cronJob, err := c.getCronJob(ctx, target)
+	cronJob, err := getCronJob(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
 	}
-	target, now := c.targetOf(KindCronJob, cronJob), time.Now()
+	target, now := targetOf(c, KindCronJob, cronJob), time.Now()
 	verb, _ := s.words()
 	plan := Plan{
 		Change: Change{Target: target, Action: s}, Verb: verb, Right: rightSuspend,
@@ -90,7 +90,7 @@ func catchUpRule(cronJob *batchv1.CronJob) string {
 func (s Suspend) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {
 	target := plan.Change.Target
 	return Receipt{}, retryOnConflict(ctx, func() error {
-		cronJob, err := c.getCronJob(ctx, target)
+		cronJob, err := getCronJob(ctx, c, target)
 		if err != nil {
 			return err
 		}
@@ -102,13 +102,13 @@ func (s Suspend) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 }
 
 func (s Suspend) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	cronJob, err := c.getCronJob(ctx, plan.Change.Target)
+	cronJob, err := getCronJob(ctx, c, plan.Change.Target)
 	return Receipt{}, err == nil && isSuspended(cronJob) == s.Suspended, err
 }
 
 func (s Suspend) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {
 	target, opposite := watch.Plan.Change.Target, Suspend{Suspended: !s.Suspended}
-	return c.watchUntil(ctx, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
+	return watchUntil(ctx, c, watch, watched{target: target, lingers: true}, report, func(now snapshot) (Progress, bool) {
 		cronJob, exists := now.object.(*batchv1.CronJob)
 		switch _, undone := opposite.words(); {
 		case !exists:

@@ -104,7 +104,7 @@ func (m MakePermanent) fateJudge(_ context.Context, _ *Cluster, watch Watch) fat
 // fateJudge goes by the images as well as by the whole template. A tool that applies on the server restores what it declares, and leaves
 // whatever else the rollback brought.
 func (r Rollback) fateJudge(ctx context.Context, c *Cluster, watch Watch) fateJudge {
-	before, written := c.templateByDigest(ctx, watch.Plan.Change.Target, r.From), new(corev1.PodTemplateSpec)
+	before, written := templateByDigest(ctx, c, watch.Plan.Change.Target, r.From), new(corev1.PodTemplateSpec)
 	return func(w *workload) (fate, []metav1.ManagedFieldsEntry) {
 		digest, images := podspec.Digest(w.template), podspec.Images(w.template)
 		if digest == watch.Receipt.Template {
@@ -128,14 +128,14 @@ func (r Rollback) fateJudge(ctx context.Context, c *Cluster, watch Watch) fateJu
 }
 
 // templateByDigest returns one of the workload's revisions, or nil if it cannot be had.
-func (c *Cluster) templateByDigest(ctx context.Context, target Target, digest string) *corev1.PodTemplateSpec {
+func templateByDigest(ctx context.Context, c *Cluster, target Target, digest string) *corev1.PodTemplateSpec {
 	ctx, cancel := context.WithTimeout(ctx, firstLookTimeout)
 	defer cancel()
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return nil
 	}
-	revisions, _ := c.revisionsOf(ctx, w) // Without them, only an exact return is noticed.
+	revisions, _ := revisionsOf(ctx, c, w) // Without them, only an exact return is noticed.
 	for _, stored := range revisions {
 		if stored.digest == digest {
 			return stored.template

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
@@ -17,11 +18,11 @@ const metricsTimeout = 2 * time.Second
 
 // measure fills in [Container.Use] for pods of one namespace, all of which the selection matches, and marks those that are pinned at
 // a CPU limit. It does neither where no metrics API answers.
-func (c *Cluster) measure(ctx context.Context, pods []Pod, selection metav1.ListOptions) {
+func measure(ctx context.Context, client kubernetes.Interface, pods []Pod, selection metav1.ListOptions) {
 	if len(pods) == 0 {
 		return
 	}
-	use := c.useOf(ctx, pods[0].Target.Namespace, selection)
+	use := useOf(ctx, client, pods[0].Target.Namespace, selection)
 	for i := range pods {
 		pod := &pods[i]
 		for j, container := range pod.Containers {
@@ -34,10 +35,10 @@ func (c *Cluster) measure(ctx context.Context, pods []Pod, selection metav1.List
 type containerKey struct{ pod, container string }
 
 // useOf returns what the containers of the selected pods use now. It is empty where no metrics API answers.
-func (c *Cluster) useOf(ctx context.Context, namespace string, selection metav1.ListOptions) map[containerKey]corev1.ResourceList {
+func useOf(ctx context.Context, client kubernetes.Interface, namespace string, selection metav1.ListOptions) map[containerKey]corev1.ResourceList {
 	ctx, cancel := context.WithTimeout(ctx, metricsTimeout)
 	defer cancel()
-	request := c.client.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", namespace, "pods").
+	request := client.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", namespace, "pods").
 		VersionedParams(&selection, scheme.ParameterCodec)
 	// The metrics API has no pages, so only what is needed is decoded.
 	readings, _ := readOptional[struct {

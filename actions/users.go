@@ -27,7 +27,7 @@ func (c *Cluster) WorkloadsUsing(ctx context.Context, namespace string, source S
 		listwatch.From(limiter, apps.DaemonSets(namespace), all),
 	} {
 		found, err := listwatch.List(ctx, workloads, func(object apiObject) Target {
-			w := c.viewOf(object)
+			w := viewOf(c, object)
 			secrets, configMaps := podspec.Sources(&w.template.Spec)
 			if source.Secret != "" && slices.Contains(secrets, source.Secret) || source.ConfigMap != "" && slices.Contains(configMaps, source.ConfigMap) {
 				return w.target

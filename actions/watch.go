@@ -26,8 +26,8 @@ const (
 // Working and Stalled keep it watching until [Watch.Deadline], if there is one; Working then
 // becomes Unwatched. Done keeps it watching if what is watched lingers. Any other state ends it, unless its
 // end is awaited, and so does a judge that returns stop, with any state but Working.
-func (c *Cluster) watchUntil(
-	ctx context.Context, watch Watch, what watched, report func(Progress), judge func(snapshot) (progress Progress, stop bool),
+func watchUntil(
+	ctx context.Context, c *Cluster, watch Watch, what watched, report func(Progress), judge func(snapshot) (progress Progress, stop bool),
 ) error {
 	f := &follower{watch: watch, watched: what, report: report, last: watch.Last}
 	err := f.run(ctx, c, judge)
@@ -55,7 +55,7 @@ func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Pr
 	}
 	subscribed := c.subscribe(what)
 	defer func() { subscribed.close() }()
-	events := &explainer{read: func(pod *corev1.Pod) []podhealth.Event { return c.podEvents(ctx, pod) }}
+	events := &explainer{read: func(pod *corev1.Pod) []podhealth.Event { return podEvents(ctx, c.client, pod) }}
 	ticker := time.NewTicker(rejudgeInterval)
 	defer ticker.Stop()
 	lookBy := time.Now().Add(firstLookTimeout)

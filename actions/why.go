@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
@@ -44,11 +45,11 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 	return read(c, target, func() (Diagnosis, error) {
 		switch {
 		case target.Kind == KindPod:
-			return c.whyPod(ctx, target)
+			return whyPod(ctx, c, target)
 		case target.Kind.Can(Scheduled):
-			return c.whyCronJob(ctx, target)
+			return whyCronJob(ctx, c, target)
 		case target.Kind.Can(RunsToEnd):
-			return c.whyJob(ctx, target)
+			return whyJob(ctx, c, target)
 		case target.Kind.Can(HasBounds):
 			autoscaler, err := c.Autoscaler(ctx, target)
 			if err != nil {
@@ -56,24 +57,24 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 			}
 			return c.Why(ctx, autoscaler.Workload)
 		}
-		s, err := c.survey(ctx, target)
+		s, err := survey(ctx, c, target)
 		if err != nil {
 			return Diagnosis{}, err
 		}
-		return c.whyWorkload(ctx, s), nil
+		return whyWorkload(ctx, c, s), nil
 	})
 }
 
 // survey reads a workload with its ReplicaSets and pods, worst first.
-func (c *Cluster) survey(ctx context.Context, target Target) (snapshot, error) {
-	w, err := c.getWorkload(ctx, target)
+func survey(ctx context.Context, c *Cluster, target Target) (snapshot, error) {
+	w, err := getWorkload(ctx, c, target)
 	if err != nil {
 		return snapshot{}, err
 	}
-	return c.surveyOf(ctx, w)
+	return surveyOf(ctx, c, w)
 }
 
-func (c *Cluster) surveyOf(ctx context.Context, w *workload) (snapshot, error) {
+func surveyOf(ctx context.Context, c *Cluster, w *workload) (snapshot, error) {
 	if own, now := w.descendants, time.Now(); own != nil {
 		return snapshot{now: now, workload: w, replicaSets: own.replicaSets, pods: podhealth.WorstFirst(slices.Clone(own.pods), now)}, nil
 	}
@@ -83,19 +84,19 @@ func (c *Cluster) surveyOf(ctx context.Context, w *workload) (snapshot, error) {
 		return snapshot{}, err
 	}
 	s := snapshot{now: time.Now(), workload: w}
-	s.replicaSets, err = c.replicaSetsOf(ctx, w)
+	s.replicaSets, err = replicaSetsOf(ctx, c, w)
 	s.pods = podhealth.WorstFirst(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !w.controls(pod, s.replicaSets) }), s.now)
 	return s, err
 }
 
-func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
+func whyWorkload(ctx context.Context, c *Cluster, s snapshot) Diagnosis {
 	w := s.workload
 	// The record of a failed pod says nothing of a workload that has since replaced it.
 	s.pods = slices.DeleteFunc(s.pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodFailed && w.ready >= w.replicas })
 	ready, active := countWhere(s.pods, podhealth.Serving), countWhere(s.pods, podhealth.Live)
 	refused := ""
 	if active < wantedPods(s) {
-		refused = c.whyNoPods(ctx, s)
+		refused = whyNoPods(ctx, c.client, s)
 	}
 	var d Diagnosis
 	// A pod's diagnosis weighs the last revision itself, and never names it for a fault of the nodes.
@@ -103,33 +104,33 @@ func (c *Cluster) whyWorkload(ctx context.Context, s snapshot) Diagnosis {
 	count := fmt.Sprintf("%d/%d pods are ready", ready, w.replicas)
 	switch {
 	case len(s.pods) > 0 && podhealth.Examine(s.pods[0], s.now).Kind != podhealth.None:
-		d, aboutPod = c.diagnosePod(ctx, s.pods[0], s), true
+		d, aboutPod = diagnosePod(ctx, c, s.pods[0], s), true
 		if refused != "" {
 			d.Evidence = append(d.Evidence, refused)
 		}
 	case refused != "":
 		d.Cause, d.Since = refused, refusedSince(s)
 	case active > ready:
-		d, aboutPod = c.diagnosePod(ctx, s.pods[0], s), true
+		d, aboutPod = diagnosePod(ctx, c, s.pods[0], s), true
 	case ready < w.replicas:
 		d.Cause = "Some pods have not been created yet, and Kubernetes has given no reason."
 	case rollout.Assess(w.apiObject).Phase == rollout.Manual:
-		d = c.diagnoseManual(s)
+		d = diagnoseManual(c, s)
 	case w.replicas == 0:
 		d = Diagnosis{Healthy: true, Cause: "It is meant to have no pods."}
 	default:
-		d = c.diagnoseServing(ctx, "Nothing is wrong: "+count+".", w.target, s.pods, metav1.ListOptions{LabelSelector: w.selector})
+		d = diagnoseServing(ctx, c, "Nothing is wrong: "+count+".", w.target, s.pods, metav1.ListOptions{LabelSelector: w.selector})
 	}
-	if !c.weighScaledObject(ctx, w, &d) {
-		c.weighAutoscalers(ctx, w, &d)
+	if !weighScaledObject(ctx, c, w, &d) {
+		weighAutoscalers(ctx, c, w, &d)
 	}
 	weighRollout(s, &d)
-	if rollout := c.rolloutOver(ctx, w.target); rollout != nil {
+	if rollout := rolloutOver(ctx, c, w.target); rollout != nil {
 		d.Evidence = append(d.Evidence, lendsTemplate(*rollout))
 	}
 	d.Workload = &w.target
 	if !d.Healthy && !aboutPod {
-		c.noteLastChange(ctx, s, &d)
+		noteLastChange(ctx, c, s, &d)
 	}
 	if !d.Healthy {
 		if ready >= w.replicas && active > ready {
@@ -153,11 +154,11 @@ func countWhere(pods []*corev1.Pod, counts func(*corev1.Pod) bool) (n int32) {
 }
 
 // diagnoseManual explains a rollout that waits for people, and offers the next pod to go.
-func (c *Cluster) diagnoseManual(s snapshot) Diagnosis {
+func diagnoseManual(c *Cluster, s snapshot) Diagnosis {
 	d, pods := Diagnosis{Cause: waitsForDeletion}, sortOutPods(s)
 	for _, pod := range slices.Backward(s.pods) {
 		if podhealth.Live(pod) && !pods.isNew(pod) {
-			d.Pod = ptr.To(c.podTarget(pod))
+			d.Pod = ptr.To(podTarget(c, pod))
 			d.Evidence = []string{fmt.Sprintf("Pod %s has an older template.", pod.Name)}
 			d.Offers = []Offer{{Label: "Evict", Change: Change{Target: *d.Pod, Action: Evict{}}}}
 			break
@@ -166,11 +167,11 @@ func (c *Cluster) diagnoseManual(s snapshot) Diagnosis {
 	return d
 }
 
-func (c *Cluster) whyNoPods(ctx context.Context, s snapshot) string {
+func whyNoPods(ctx context.Context, client kubernetes.Interface, s snapshot) string {
 	if !s.workload.target.Kind.has(kinds.UsesReplicaSets) {
 		selector := fields.Set{"involvedObject.uid": string(s.workload.target.UID), "reason": "FailedCreate"}.AsSelector()
 		// Events only explain. Without them, the diagnosis says less.
-		s.failedCreates, _ = c.lastEvents(ctx, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
+		s.failedCreates, _ = lastEvents(ctx, client, s.workload.target.Namespace, selector, func(corev1.ObjectReference) bool { return true })
 	}
 	return creationFailure(s, Receipt{})
 }
@@ -188,11 +189,11 @@ func refusedSince(s snapshot) time.Time {
 }
 
 // weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.
-func (c *Cluster) weighAutoscalers(ctx context.Context, w *workload, d *Diagnosis) {
-	found, _ := c.autoscalersOver(ctx, w) // They only explain, as events do.
+func weighAutoscalers(ctx context.Context, c *Cluster, w *workload, d *Diagnosis) {
+	found, _ := autoscalersOver(ctx, c, w) // They only explain, as events do.
 	for _, known := range found {
 		// A cache has no metrics.
-		live, target, err := c.getAutoscaler(ctx, w.sibling(KindAutoscaler, known))
+		live, target, err := getAutoscaler(ctx, c, w.sibling(KindAutoscaler, known))
 		if err != nil || hpa.Limited(live) == "" {
 			continue
 		}

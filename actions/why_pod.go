@@ -16,27 +16,27 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
-func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) {
-	pod, err := c.livePod(ctx, target)
+func whyPod(ctx context.Context, c *Cluster, target Target) (Diagnosis, error) {
+	pod, err := livePod(ctx, c.client, target)
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	s, target := snapshot{now: time.Now()}, c.podTarget(pod)
+	s, target := snapshot{now: time.Now()}, podTarget(c, pod)
 	completed := pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil
 	if completed || podhealth.Serving(pod) && podhealth.Examine(pod, s.now).Kind == podhealth.None {
 		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()}
-		d := c.diagnoseServing(ctx, "Nothing is wrong with this pod now.", target, []*corev1.Pod{pod}, named)
+		d := diagnoseServing(ctx, c, "Nothing is wrong with this pod now.", target, []*corev1.Pod{pod}, named)
 		d.Pod = &target
 		return d, nil
 	}
-	owner, err := c.ownerOf(ctx, pod)
+	owner, err := ownerOf(ctx, c, pod)
 	if err == nil && owner != nil {
-		s, err = c.surveyOf(ctx, owner)
+		s, err = surveyOf(ctx, c, owner)
 	}
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	d := c.diagnosePod(ctx, pod, s)
+	d := diagnosePod(ctx, c, pod, s)
 	if owner != nil {
 		d.Workload = &owner.target
 	}
@@ -45,12 +45,12 @@ func (c *Cluster) whyPod(ctx context.Context, target Target) (Diagnosis, error) 
 
 // diagnoseServing looks for the troubles of pods that are ready, worst first, which the selection matches. If there are none, the cause
 // is allClear.
-func (c *Cluster) diagnoseServing(
-	ctx context.Context, allClear string, target Target, pods []*corev1.Pod, selection metav1.ListOptions,
+func diagnoseServing(
+	ctx context.Context, c *Cluster, allClear string, target Target, pods []*corev1.Pod, selection metav1.ListOptions,
 ) Diagnosis {
 	for _, pod := range pods {
 		if found := podhealth.ExamineResize(pod); found.Kind != podhealth.None {
-			return Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(c.podTarget(pod))}
+			return Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(podTarget(c, pod))}
 		}
 	}
 	limited := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
@@ -58,12 +58,12 @@ func (c *Cluster) diagnoseServing(
 	})
 	var use map[containerKey]corev1.ResourceList
 	if limited {
-		use = c.useOf(ctx, target.Namespace, selection)
+		use = useOf(ctx, c.client, target.Namespace, selection)
 	}
 	pinned := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return examineCPU(pod, use).Kind == podhealth.None })
 	if len(pinned) > 0 {
 		found := examineCPU(pinned[0], use)
-		d := Diagnosis{Cause: found.Cause, Pod: new(c.podTarget(pinned[0])), Offers: sizeRemedies(target, pods, found)}
+		d := Diagnosis{Cause: found.Cause, Pod: new(podTarget(c, pinned[0])), Offers: sizeRemedies(target, pods, found)}
 		d.Evidence = describeReach(pinned[0], len(pinned))
 		return d
 	}
@@ -76,7 +76,7 @@ func (c *Cluster) diagnoseServing(
 	}
 	d.noteLastExit(pods[0], "")
 	if d.Crashed {
-		d.Pod = new(c.podTarget(pods[0]))
+		d.Pod = new(podTarget(c, pods[0]))
 	}
 	return d
 }
@@ -92,10 +92,10 @@ func examineCPU(pod *corev1.Pod, use map[containerKey]corev1.ResourceList) podhe
 }
 
 // diagnosePod explains a pod that is not ready, or keeps crashing. The snapshot is its workload's, if it has one.
-func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s snapshot) Diagnosis {
-	seen, events := podhealth.Examine(pod, s.now), c.podEvents(ctx, pod)
+func diagnosePod(ctx context.Context, c *Cluster, pod *corev1.Pod, s snapshot) Diagnosis {
+	seen, events := podhealth.Examine(pod, s.now), podEvents(ctx, c.client, pod)
 	found := podhealth.Explain(pod, seen, events, s.now)
-	d := Diagnosis{Cause: found.Cause, Pod: new(c.podTarget(pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
+	d := Diagnosis{Cause: found.Cause, Pod: new(podTarget(c, pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
 	switch {
 	case found.Kind != podhealth.None:
 		d.Since = found.Since
@@ -123,7 +123,7 @@ func (c *Cluster) diagnosePod(ctx context.Context, pod *corev1.Pod, s snapshot) 
 		d.noteLastExit(pod, found.Container)
 	}
 	d.Evidence = append(d.Evidence, podhealth.Evidence(found, events)...)
-	c.offerRemedies(ctx, pod, found, s, &d)
+	offerRemedies(ctx, c, pod, found, s, &d)
 	return d
 }
 

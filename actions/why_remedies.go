@@ -22,7 +22,7 @@ import (
 const remedyDuration = 2 * time.Hour
 
 // offerRemedies adds the changes that would help a pod in trouble. The snapshot is its workload's, if it has one.
-func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found podhealth.Trouble, s snapshot, d *Diagnosis) {
+func offerRemedies(ctx context.Context, c *Cluster, pod *corev1.Pod, found podhealth.Trouble, s snapshot, d *Diagnosis) {
 	offer := func(label string, action Action) {
 		d.Offers = append(d.Offers, Offer{Label: label, Change: Change{Target: *d.Pod, Action: action}})
 	}
@@ -44,7 +44,7 @@ func (c *Cluster) offerRemedies(ctx context.Context, pod *corev1.Pod, found podh
 		if peers.wellOthers > 0 {
 			d.Cause += " It came with the newest revision: older pods are ready."
 		}
-		c.blameRevision(ctx, s, d)
+		blameRevision(ctx, c, s, d)
 	}
 	d.Offers = append(d.Offers, sizeRemedies(s.workload.target, s.pods, found)...)
 	// A fresh pod helps where others of its kind are well, where it would be of a newer revision, or where the node is at fault.
@@ -90,9 +90,9 @@ func (p peers) pointToTemplate(found podhealth.Trouble) bool {
 }
 
 // blameRevision says what the present revision changed, and offers the way back to the one that last served.
-func (c *Cluster) blameRevision(ctx context.Context, s snapshot, d *Diagnosis) {
+func blameRevision(ctx context.Context, c *Cluster, s snapshot, d *Diagnosis) {
 	w := s.workload
-	revisions, err := c.revisionsOf(ctx, w)
+	revisions, err := revisionsOf(ctx, c, w)
 	if err != nil {
 		return // The diagnosis stands without them.
 	}
@@ -108,11 +108,11 @@ func (c *Cluster) blameRevision(ctx context.Context, s snapshot, d *Diagnosis) {
 }
 
 // noteLastChange says what the present revision changed, beside a trouble that may or may not come from it.
-func (c *Cluster) noteLastChange(ctx context.Context, s snapshot, d *Diagnosis) {
+func noteLastChange(ctx context.Context, c *Cluster, s snapshot, d *Diagnosis) {
 	if !s.workload.target.Kind.Can(HasRevisions) {
 		return
 	}
-	revisions, _ := c.revisionsOf(ctx, s.workload) // The diagnosis stands without them.
+	revisions, _ := revisionsOf(ctx, c, s.workload) // The diagnosis stands without them.
 	if change := describeLastChange(s, revisions, d.Since); change != "" {
 		d.Evidence = append(d.Evidence, change)
 	}

@@ -43,7 +43,7 @@ type workload struct {
 }
 
 // viewOf returns nil for an object that is not a workload.
-func (c *Cluster) viewOf(object runtime.Object) *workload {
+func viewOf(c *Cluster, object runtime.Object) *workload {
 	var w workload
 	var selector *metav1.LabelSelector
 	switch o := object.(type) {
@@ -66,7 +66,7 @@ func (c *Cluster) viewOf(object runtime.Object) *workload {
 		}
 		w.target.Kind, selector = KindDaemonSet, o.Spec.Selector
 	case *unstructured.Unstructured:
-		return c.viewOfCustom(o)
+		return viewOfCustom(c, o)
 	default:
 		return nil
 	}
@@ -76,9 +76,9 @@ func (c *Cluster) viewOf(object runtime.Object) *workload {
 }
 
 // getWorkload reads the live workload, and refuses a namesake of a target that has a UID.
-func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, error) {
+func getWorkload(ctx context.Context, c *Cluster, target Target) (*workload, error) {
 	if target.Kind.has(kinds.OwnsPods | kinds.CustomResource) {
-		return c.getCustomWorkload(ctx, target)
+		return getCustomWorkload(ctx, c, target)
 	}
 	var object runtime.Object
 	var err error
@@ -95,7 +95,7 @@ func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, er
 	if err != nil {
 		return nil, err
 	}
-	w := c.viewOf(object)
+	w := viewOf(c, object)
 	if target.UID != "" && target.UID != w.target.UID {
 		return nil, namesake(target)
 	}
@@ -103,7 +103,7 @@ func (c *Cluster) getWorkload(ctx context.Context, target Target) (*workload, er
 	return w, nil
 }
 
-// patchPermission is what [Cluster.patchWorkload] takes.
+// patchPermission is what [patchWorkload] takes.
 func (w *workload) patchPermission() []Permission {
 	return permissionOn(w.target.Kind.Resource(), w.target.Name, "patch", "")
 }
@@ -124,7 +124,7 @@ func (w *workload) controls(pod *corev1.Pod, sets []*appsv1.ReplicaSet) bool {
 }
 
 // replicaSetsOf lists the workload's ReplicaSets, if its kind has any.
-func (c *Cluster) replicaSetsOf(ctx context.Context, w *workload) ([]*appsv1.ReplicaSet, error) {
+func replicaSetsOf(ctx context.Context, c *Cluster, w *workload) ([]*appsv1.ReplicaSet, error) {
 	if w.descendants != nil {
 		return w.descendants.replicaSets, nil
 	}
@@ -137,7 +137,7 @@ func (c *Cluster) replicaSetsOf(ctx context.Context, w *workload) ([]*appsv1.Rep
 }
 
 // podsOf lists the workload's own pods by name, terminating ones included. They are trimmed.
-func (c *Cluster) podsOf(ctx context.Context, w *workload) ([]*corev1.Pod, error) {
+func podsOf(ctx context.Context, c *Cluster, w *workload) ([]*corev1.Pod, error) {
 	if w.descendants != nil {
 		return slices.Clone(w.descendants.pods), nil
 	}
@@ -145,7 +145,7 @@ func (c *Cluster) podsOf(ctx context.Context, w *workload) ([]*corev1.Pod, error
 	if err != nil {
 		return nil, err
 	}
-	sets, err := c.replicaSetsOf(ctx, w)
+	sets, err := replicaSetsOf(ctx, c, w)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (c *Cluster) podsOf(ctx context.Context, w *workload) ([]*corev1.Pod, error
 }
 
 // ownerOf returns the workload that controls the pod, or nil if none does.
-func (c *Cluster) ownerOf(ctx context.Context, pod *corev1.Pod) (*workload, error) {
+func ownerOf(ctx context.Context, c *Cluster, pod *corev1.Pod) (*workload, error) {
 	ref := builtInController(pod)
 	if ref != nil && ref.Kind == "ReplicaSet" {
 		set, err := c.client.AppsV1().ReplicaSets(pod.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
@@ -164,14 +164,14 @@ func (c *Cluster) ownerOf(ctx context.Context, pod *corev1.Pod) (*workload, erro
 			return nil, err
 		}
 		if ref = metav1.GetControllerOf(set); ref != nil && kindOf(ref.APIVersion, ref.Kind) == KindRollout {
-			return c.rolloutIfReadable(ctx, Target{Namespace: pod.Namespace, Kind: KindRollout, Name: ref.Name, UID: ref.UID})
+			return rolloutIfReadable(ctx, c, Target{Namespace: pod.Namespace, Kind: KindRollout, Name: ref.Name, UID: ref.UID})
 		}
 		ref = builtInController(set)
 	}
 	if ref == nil || !Kind(ref.Kind).Can(OwnsPods) {
 		return nil, nil
 	}
-	w, err := c.getWorkload(ctx, Target{Namespace: pod.Namespace, Kind: Kind(ref.Kind), Name: ref.Name})
+	w, err := getWorkload(ctx, c, Target{Namespace: pod.Namespace, Kind: Kind(ref.Kind), Name: ref.Name})
 	if apierrors.IsNotFound(err) || err == nil && w.target.UID != ref.UID {
 		return nil, nil
 	}

@@ -29,7 +29,7 @@ type Workload struct {
 
 // Workload reads a live workload. The result's target has a UID.
 func (c *Cluster) Workload(ctx context.Context, target Target) (Workload, error) {
-	w, err := c.readWorkload(ctx, target)
+	w, err := readWorkload(ctx, c, target)
 	if err != nil {
 		return Workload{}, err
 	}
@@ -39,15 +39,15 @@ func (c *Cluster) Workload(ctx context.Context, target Target) (Workload, error)
 	for _, container := range w.template.Spec.Containers {
 		summary.Images = append(summary.Images, container.Image)
 	}
-	summary.Principal = c.principalOf(ctx, w.target, w)
+	summary.Principal = principalOf(ctx, c, w.target, w)
 	_, err = c.locate(ctx, target.Kind)
 	summary.Unmanaged = isUnavailable(err)
 	summary.Stage, summary.Offers = describeStage(w)
-	if scaled, _ := c.scaledObjectOver(ctx, w.target); scaled != nil { // If that fails, KEDA's autoscaler leads to it.
-		summary.Autoscaler = new(c.scaledObjectTarget(scaled))
+	if scaled, _ := scaledObjectOver(ctx, c, w.target); scaled != nil { // If that fails, KEDA's autoscaler leads to it.
+		summary.Autoscaler = new(scaledObjectTarget(c, scaled))
 		return summary, nil
 	}
-	autoscalers, err := c.autoscalersOver(ctx, w)
+	autoscalers, err := autoscalersOver(ctx, c, w)
 	if err != nil && !apierrors.IsForbidden(err) {
 		return Workload{}, explain(err, target)
 	}
@@ -59,21 +59,21 @@ func (c *Cluster) Workload(ctx context.Context, target Target) (Workload, error)
 }
 
 // readWorkload is getWorkload for the reads that are not part of a plan.
-func (c *Cluster) readWorkload(ctx context.Context, target Target) (*workload, error) {
+func readWorkload(ctx context.Context, c *Cluster, target Target) (*workload, error) {
 	if err := c.owns(target); err != nil {
 		return nil, err
 	}
-	w, err := c.getWorkload(ctx, target)
+	w, err := getWorkload(ctx, c, target)
 	return w, explain(err, target)
 }
 
 // readTemplated is readWorkload for what needs the template, which an owner that is known by its pods does not show.
-func (c *Cluster) readTemplated(ctx context.Context, target Target) (*workload, error) {
+func readTemplated(ctx context.Context, c *Cluster, target Target) (*workload, error) {
 	if _, err := c.locate(ctx, target.Kind); err != nil {
 		return nil, explain(err, target)
 	}
 	if target.Kind.Custom() {
 		return nil, &Refusal{Reason: Invalid, Cause: "Deckhand knows no revisions of " + target.String() + ".", Next: "Name a workload that it owns."}
 	}
-	return c.readWorkload(ctx, target)
+	return readWorkload(ctx, c, target)
 }

@@ -52,7 +52,7 @@ func sendOnce(request *rest.Request) *rest.Request {
 	return request.MaxRetries(0).UseProtobufAsDefault()
 }
 
-// annotatedSpec is a spec for [Cluster.patchWorkload] that also sets annotations of the workload itself. Nil removes one.
+// annotatedSpec is a spec for [patchWorkload] that also sets annotations of the workload itself. Nil removes one.
 type annotatedSpec struct {
 	spec        any
 	annotations map[string]*string
@@ -60,7 +60,7 @@ type annotatedSpec struct {
 
 // patchWorkload merges spec, which must marshal to JSON, into the workload's own with a strategic
 // merge patch, on condition that w is still the stored version. It returns the result.
-func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryRun ...string) (*workload, error) {
+func patchWorkload(ctx context.Context, c *Cluster, w *workload, spec any, dryRun ...string) (*workload, error) {
 	var body struct {
 		Metadata struct {
 			ResourceVersion string             `json:"resourceVersion,omitempty"`
@@ -73,7 +73,7 @@ func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryR
 		body.Metadata.Annotations, body.Spec = annotated.annotations, annotated.spec
 	}
 	if w.rollout() != nil {
-		return c.patchRollout(ctx, w, body, dryRun)
+		return patchRollout(ctx, c, w, body, dryRun)
 	}
 	patch, err := json.Marshal(body)
 	if err != nil {
@@ -86,15 +86,15 @@ func (c *Cluster) patchWorkload(ctx context.Context, w *workload, spec any, dryR
 	if err != nil {
 		return nil, err
 	}
-	return c.viewOf(patched), nil
+	return viewOf(c, patched), nil
 }
 
 // rewriteWorkload patches the live workload with the spec that edit makes of it. Edit refuses if
 // what the plan saw no longer holds, and returns nil if there is nothing left to write.
-func (c *Cluster) rewriteWorkload(ctx context.Context, target Target, edit func(*workload) (spec any, err error)) (Receipt, error) {
+func rewriteWorkload(ctx context.Context, c *Cluster, target Target, edit func(*workload) (spec any, err error)) (Receipt, error) {
 	var receipt Receipt
 	err := retryOnConflict(ctx, func() error {
-		w, err := c.getWorkload(ctx, target)
+		w, err := getWorkload(ctx, c, target)
 		if err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (c *Cluster) rewriteWorkload(ctx context.Context, target Target, edit func(
 			return err
 		}
 		if spec != nil {
-			if w, err = c.patchWorkload(ctx, w, spec); err != nil {
+			if w, err = patchWorkload(ctx, c, w, spec); err != nil {
 				return err
 			}
 		}
@@ -114,8 +114,8 @@ func (c *Cluster) rewriteWorkload(ctx context.Context, target Target, edit func(
 }
 
 // readBack tells whether a write to a workload has landed.
-func (c *Cluster) readBack(ctx context.Context, target Target, landed func(*workload) bool) (Receipt, bool, error) {
-	w, err := c.getWorkload(ctx, target)
+func readBack(ctx context.Context, c *Cluster, target Target, landed func(*workload) bool) (Receipt, bool, error) {
+	w, err := getWorkload(ctx, c, target)
 	if err != nil || !landed(w) {
 		return Receipt{}, false, err
 	}

@@ -98,8 +98,8 @@ func (s Stepping) count(target actions.Target, known int32) int32 {
 	return known
 }
 
-// stepperRow draws a workload's steppers, or their inert stand-in.
-func (s *sheet) stepperRow(target actions.Target, replicas int32, from command.Read, step Stepping) {
+// drawStepperRow draws a workload's steppers, or their inert stand-in.
+func drawStepperRow(s *sheet, target actions.Target, replicas int32, from command.Read, step Stepping) {
 	switch to := step.to(target); {
 	case to != nil && !step.Done:
 		s.aside(scalingTo(*to))

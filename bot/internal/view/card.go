@@ -23,26 +23,26 @@ func (s Scene) Card(record change.Record) Message {
 		plan.Edits = whole.EditsSinceOrigin()
 	}
 	sheet.line(markup(state.mark) + " " + escape(state.word) + " · " + headline(plan))
-	sheet.edits(plan)
+	drawEdits(sheet, plan)
 	if record.Reason != "" {
 		sheet.say("Reason: " + record.Reason)
 	}
 	switch {
 	case whole.State.Waiting():
-		sheet.question(record, whole)
+		drawQuestion(sheet, record, whole)
 	case whole.State.Abandoned():
-		sheet.abandoned(record, whole)
+		drawAbandoned(sheet, record, whole)
 	case record.IsFreeze():
-		sheet.freeze(record)
+		drawFreeze(sheet, record)
 	case whole.State == change.Applied:
-		sheet.applied(record, whole)
+		drawApplied(sheet, record, whole)
 	default:
-		sheet.progress(whole.Progress, rowNoun(record))
+		drawProgress(sheet, whole.Progress, rowNoun(record))
 		if to := presentationOf(plan.Change.Action).count; to != nil {
 			sheet.aside(scalingTo(*to))
 		}
 	}
-	sheet.links(record.Target())
+	drawLinks(sheet, record.Target())
 	sheet.footer(record.Target(), byline(record.Asker), approvalNote(record.Approval))
 	return sheet.message(fmt.Sprintf("%s: %s (%s)", state.word, Title(plan), join(", ", record.Target().Namespace, s.Cluster)))
 }
@@ -118,20 +118,20 @@ func approvalNote(approval change.Approval) markup {
 	return ""
 }
 
-// proposal says what a change would do.
-func (s *sheet) proposal(record change.Record, whole change.Step) {
-	s.plannedSteps(record)
-	s.consequences(whole.Plan)
-	s.plannedHolds(record, whole)
-	s.supersedes(whole, "ends")
+// drawProposal says what a change would do.
+func drawProposal(s *sheet, record change.Record, whole change.Step) {
+	drawPlannedSteps(s, record)
+	drawConsequences(s, whole.Plan)
+	drawPlannedHolds(s, record, whole)
+	drawSupersedes(s, whole, "ends")
 	if whole.Timer.For > 0 {
 		s.say(markTimer + " It goes back " + returnsTo(whole) + "after " + exactSpan(whole.Timer.For) + ".")
 	}
 }
 
-// question asks for a confirmation or an approval.
-func (s *sheet) question(record change.Record, whole change.Step) {
-	s.proposal(record, whole)
+// drawQuestion asks for a confirmation or an approval.
+func drawQuestion(s *sheet, record change.Record, whole change.Step) {
+	drawProposal(s, record, whole)
 	switch {
 	case whole.State == change.Approving:
 		s.line(approvers(record) + ": " + byline(record.Asker) + " needs a second person for this.")
@@ -146,16 +146,16 @@ func (s *sheet) question(record change.Record, whole change.Step) {
 			onRecord("Deny", command.Deny, record).styled(slack.StyleDanger),
 			onRecord("Withdraw", command.Cancel, record), alone)
 	case whole.Plan.Contested:
-		row := slices.Concat(s.recordOffers(record, whole.Plan.Instead), s.contestedButtons(record, whole.Plan))
+		row := slices.Concat(recordOffers(s, record, whole.Plan.Instead), s.contestedButtons(record, whole.Plan))
 		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	default:
 		yes := onRecord(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
-		s.buttons(append(s.recordOffers(record, whole.Plan.Instead), yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))...)
+		s.buttons(append(recordOffers(s, record, whole.Plan.Instead), yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))...)
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))
 }
 
-func (s *sheet) abandoned(record change.Record, whole change.Step) {
+func drawAbandoned(s *sheet, record change.Record, whole change.Step) {
 	switch whole.State {
 	case change.Failed:
 		s.say(whole.Failure.Cause, whole.Failure.Next)
@@ -168,40 +168,40 @@ func (s *sheet) abandoned(record change.Record, whole change.Step) {
 			s.line(byline(record.EndedBy) + " stopped this. Nothing was changed.")
 		}
 	}
-	s.holds(record)
+	drawHolds(s, record)
 	var row []button
 	if whole.State == change.Failed {
 		row = append(row, showButton(record.Target()))
 	}
-	s.buttons(append(row, s.undoButton(record))...)
+	s.buttons(append(row, undoButton(s, record))...)
 }
 
-func (s *sheet) applied(record change.Record, whole change.Step) {
+func drawApplied(s *sheet, record change.Record, whole change.Step) {
 	// A success that nobody saw end is no longer true once another value has been found or written.
 	overwritten := whole.Timer.State == change.Left || whole.Timer.State == change.Superseded
 	if (!overwritten || whole.Progress.State != actions.Done || record.Outline != nil) && !holdOutdates(record, whole) {
-		s.progress(whole.Progress, rowNoun(record))
+		drawProgress(s, whole.Progress, rowNoun(record))
 	}
 	if state := whole.Progress.State; whole.Followed && !overwritten && (state == actions.Stalled || state == actions.Paused) {
 		s.aside("I have stopped watching, so this may have changed since.")
 	}
 	// With no confirmation, this is the one chance to hear that the service will be down.
 	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
-		s.warnings(whole.Plan.Warnings)
+		drawWarnings(s, whole.Plan.Warnings)
 	}
-	s.ownerNotes(record, whole)
+	drawOwnerNotes(s, record, whole)
 	if record.EndedBy.ID != "" {
 		s.line(byline(record.EndedBy) + " stopped this.")
 	}
-	s.holds(record)
-	s.supersedes(whole, "ended")
+	drawHolds(s, record)
+	drawSupersedes(s, whole, "ended")
 	if !record.IsHold() {
-		s.timer(whole)
+		drawTimer(s, whole)
 	}
-	s.nextSteps(record, whole)
+	drawNextSteps(s, record, whole)
 }
 
-func (s *sheet) freeze(record change.Record) {
+func drawFreeze(s *sheet, record change.Record) {
 	timer := record.Timer()
 	switch {
 	case timer.State == change.Standing:

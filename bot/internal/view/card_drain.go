@@ -53,8 +53,8 @@ func drainProgress(record change.Record) actions.Progress {
 	return progress
 }
 
-// plannedEvictions lists what a drain would evict, in order, with a workload's pods on one row.
-func (s *sheet) plannedEvictions(record change.Record) {
+// drawPlannedEvictions lists what a drain would evict, in order, with a workload's pods on one row.
+func drawPlannedEvictions(s *sheet, record change.Record) {
 	const mostRows = 15
 	_, evictions, _ := record.DrainSteps()
 	var owners []actions.Target

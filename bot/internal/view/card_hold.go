@@ -60,11 +60,11 @@ func holdOutdates(record change.Record, whole change.Step) bool {
 	return record.IsHold() || over && whole.Progress.State == actions.Done && whole.Timer.State != change.Reverted
 }
 
-// plannedHolds says what a question's holds would do, whether they are among its steps or on offer.
-func (s *sheet) plannedHolds(record change.Record, whole change.Step) {
+// drawPlannedHolds says what a question's holds would do, whether they are among its steps or on offer.
+func drawPlannedHolds(s *sheet, record change.Record, whole change.Step) {
 	for i, step := range record.Steps {
 		if step.Hold && i != record.MainIndex() {
-			s.consequences(step.Plan)
+			drawConsequences(s, step.Plan)
 		}
 	}
 	if whole.State != change.Confirming || !whole.Plan.Contested {
@@ -77,7 +77,7 @@ func (s *sheet) plannedHolds(record change.Record, whole change.Step) {
 				until = "until the change goes back"
 			}
 			s.say(join(" ", markHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, heldOwner(hold), until), join(" ", hold.Effects...)))
-			s.warnings(hold.Warnings)
+			drawWarnings(s, hold.Warnings)
 		}
 	}
 	if lacks := record.HoldOffer.Lacks; lacks != "" {
@@ -121,8 +121,8 @@ func (s Scene) releaseButton(record change.Record) button {
 	return onRecord("Release", command.Release, record)
 }
 
-// ownerNotes says how long a change that was made will last, as long as it does.
-func (s *sheet) ownerNotes(record change.Record, whole change.Step) {
+// drawOwnerNotes says how long a change that was made will last, as long as it does.
+func drawOwnerNotes(s *sheet, record change.Record, whole change.Step) {
 	if state := whole.Progress.State; state != actions.Done || !whole.Stands() && whole.Timer.State != change.Armed || record.Released() {
 		return
 	}
@@ -131,8 +131,8 @@ func (s *sheet) ownerNotes(record change.Record, whole change.Step) {
 	}
 }
 
-// holds says how the record's holds stand.
-func (s *sheet) holds(record change.Record) {
+// drawHolds says how the record's holds stand.
+func drawHolds(s *sheet, record change.Record) {
 	// Under a timed change, the way to end a hold early is to revert that.
 	reverts := slices.ContainsFunc(record.Steps, func(step change.Step) bool { return !step.Hold && step.Timer.State.InForce() })
 	for _, step := range record.Steps {
@@ -182,8 +182,8 @@ func howLost(hold change.Step) string {
 	return strings.TrimSuffix(cmp.Or(hold.Timer.Cause, hold.Progress.Summary), ".") + "."
 }
 
-// releasedHolds says whose holds a release ends, or ended.
-func (s *sheet) releasedHolds(release change.Step, verb markup) {
+// drawReleasedHolds says whose holds a release ends, or ended.
+func drawReleasedHolds(s *sheet, release change.Step, verb markup) {
 	var askers []string
 	for _, earlier := range release.Supersedes {
 		if !slices.Contains(askers, earlier.Asker.ID) {
@@ -211,8 +211,8 @@ func Exposed(covered []change.Step, namespace string) []string {
 	return sentences
 }
 
-// stillSo adds, to a row of what is in force, the holds and idle workloads that the change has left behind.
-func (s *sheet) stillSo(record change.Record) {
+// drawStillSo adds, to a row of what is in force, the holds and idle workloads that the change has left behind.
+func drawStillSo(s *sheet, record change.Record) {
 	if hold, holds := record.HoldInForce(); holds {
 		s.line(holdLine(hold), s.releaseButton(record))
 	} else if record.MayHold() {

@@ -11,16 +11,16 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
-// nextSteps draws the buttons of a change that was made.
-func (s *sheet) nextSteps(record change.Record, whole change.Step) {
+// drawNextSteps draws the buttons of a change that was made.
+func drawNextSteps(s *sheet, record change.Record, whole change.Step) {
 	row := []button{s.repeatButton(record)}
 	state, timer, shown := whole.Progress.State, whole.Timer.State, presentationOf(whole.Plan.Change.Action)
 	if patient, ok := patientOf(record); ok {
 		row = append(row, reads("Why?", command.Why, patient).styled(slack.StylePrimary))
 	}
-	row = slices.Concat(row, s.jobButtons(whole), drainButtons(record))
+	row = slices.Concat(row, jobButtons(s, whole), drainButtons(record))
 	if timer == change.Untimed || timer == change.Armed || timer == change.Overtaken || timer == change.Kept {
-		row = append(row, s.recordOffers(record, whole.Progress.Offers)...)
+		row = append(row, recordOffers(s, record, whole.Progress.Offers)...)
 	}
 	if shown.rollsPods && state != actions.Deleted {
 		row = append(row, reads("History", command.Revisions, record.Target()))
@@ -40,7 +40,7 @@ func (s *sheet) nextSteps(record change.Record, whole change.Step) {
 	case timer == change.Failing:
 		row = append(row, onRecord("Keep", command.Keep, record))
 	case !shown.offersUndo:
-		undo := s.undoButton(record)
+		undo := undoButton(s, record)
 		if shown.count != nil && undo.label != "" && whole.Stands() {
 			s.buttons(steppers(record.Target(), *shown.count, nil)...)
 		}
@@ -62,7 +62,7 @@ func ifSeveral(record change.Record, several, one string) string {
 }
 
 // undoButton is empty unless something of the change stands, and all of that may be put back.
-func (s *sheet) undoButton(record change.Record) button {
+func undoButton(s *sheet, record change.Record) button {
 	inverses := record.Inverses()
 	stands := slices.ContainsFunc(record.Steps, change.Step.Stands)
 	if !stands || len(inverses) == 0 || slices.ContainsFunc(inverses, func(inverse actions.Change) bool { return !s.allowed(inverse) }) {
@@ -84,7 +84,7 @@ func patientOf(record change.Record) (actions.Target, bool) {
 }
 
 // recordOffers names each offer by its key: the change itself can be too large for a button.
-func (s *sheet) recordOffers(record change.Record, offers []actions.Offer) []button {
+func recordOffers(s *sheet, record change.Record, offers []actions.Offer) []button {
 	var row []button
 	for _, offer := range offers {
 		if s.allowed(offer.Change) {

@@ -2,8 +2,8 @@ package view
 
 import "github.com/deckhand-bot/deckhand/actions"
 
-// progress draws a report. Noun is what its rows are of.
-func (s *sheet) progress(progress actions.Progress, noun string) {
+// drawProgress draws a report. Noun is what its rows are of.
+func drawProgress(s *sheet, progress actions.Progress, noun string) {
 	const mostPods = 12
 	if progress.State == actions.Replaced || progress.State == actions.PutBack {
 		progress.Total = 0 // there is nothing left to count towards

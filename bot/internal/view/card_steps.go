@@ -104,11 +104,11 @@ func rowNoun(record change.Record) string {
 	return "pod"
 }
 
-// plannedSteps lists what a change of several steps would do, in order.
-func (s *sheet) plannedSteps(record change.Record) {
+// drawPlannedSteps lists what a change of several steps would do, in order.
+func drawPlannedSteps(s *sheet, record change.Record) {
 	const mostRows = 25
 	if record.IsDrain() {
-		s.plannedEvictions(record)
+		drawPlannedEvictions(s, record)
 		return
 	}
 	if len(record.Steps) == 1 && record.Outline == nil {

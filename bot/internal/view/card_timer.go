@@ -26,7 +26,7 @@ func returnsTo(step change.Step) string {
 	return "to " + strings.Join(values, " and ") + " "
 }
 
-func (s *sheet) timer(step change.Step) {
+func drawTimer(s *sheet, step change.Step) {
 	timer, back := step.Timer, escape(returnsTo(step))
 	// A number must not run into the date after it.
 	backAt := func(t time.Time) markup { return join(", ", markup(strings.TrimSpace(string(back))), when(t)) }
@@ -48,7 +48,7 @@ func (s *sheet) timer(step change.Step) {
 	case change.Reverted:
 		s.line(join(" ", markTimer+" Put back "+backAt(timer.Ended)+".", earlyOrLate(timer)))
 		if timer.Cause != "" && !slices.Contains(step.Progress.Notes, timer.Cause) {
-			s.warnings([]string{timer.Cause})
+			drawWarnings(s, []string{timer.Cause})
 		}
 	case change.Kept:
 		s.line(markTimer + " " + byline(timer.By) + " kept this change. It will not go back.")
@@ -62,11 +62,11 @@ func (s *sheet) timer(step change.Step) {
 	}
 }
 
-// supersedes says which earlier timers the step's write ends, or ended.
-func (s *sheet) supersedes(step change.Step, verb markup) {
+// drawSupersedes says which earlier timers the step's write ends, or ended.
+func drawSupersedes(s *sheet, step change.Step, verb markup) {
 	const mostLines = 3
 	if step.Releases() {
-		s.releasedHolds(step, verb)
+		drawReleasedHolds(s, step, verb)
 		return
 	}
 	for _, earlier := range step.Supersedes[:min(len(step.Supersedes), mostLines)] {
@@ -78,8 +78,8 @@ func (s *sheet) supersedes(step change.Step, verb markup) {
 	}
 }
 
-// timers names the timed changes in force on a target.
-func (s *sheet) timers(owed []change.Owed) {
+// drawTimers names the timed changes in force on a target.
+func drawTimers(s *sheet, owed []change.Owed) {
 	const mostLines = 5
 	for _, each := range owed[:min(len(owed), mostLines)] {
 		s.line(timerLine(each))
@@ -101,9 +101,9 @@ func timerLine(owed change.Owed) markup {
 	return line + " is due to go back."
 }
 
-// timersToProlong names the timed changes that will undo what a person found as they wanted it. Each gets the button that makes it last
+// drawTimersToProlong names the timed changes that will undo what a person found as they wanted it. Each gets the button that makes it last
 // as long as they asked for.
-func (s *sheet) timersToProlong(owed []change.Owed, wanted time.Duration) {
+func drawTimersToProlong(s *sheet, owed []change.Owed, wanted time.Duration) {
 	for _, each := range owed {
 		s.line(timerLine(each))
 		switch timer := each.Step().Timer; {

@@ -65,7 +65,7 @@ func (s Scene) Findings(findings []Finding, silent []string) Message {
 			button{label: "Why?", request: each.Request})
 		sheet.aside(each.Diagnosis.Cause)
 	}
-	sheet.unavailable(silent)
+	drawUnavailable(sheet, silent)
 	return sheet.message("How it is doing in each cluster")
 }
 
@@ -93,7 +93,7 @@ func (s Scene) ConfirmInEach(write command.Write, plans []ClusterPlan) Message {
 	}
 	sheet.line(markAsk + " " + escape(summary))
 	for _, plan := range plans {
-		sheet.clusterPlan(plan)
+		drawClusterPlan(sheet, plan)
 	}
 	if len(names) == 0 {
 		return sheet.message(summary)
@@ -109,7 +109,7 @@ func (s Scene) ConfirmInEach(write command.Write, plans []ClusterPlan) Message {
 	return sheet.message(summary)
 }
 
-func (s *sheet) clusterPlan(plan ClusterPlan) {
+func drawClusterPlan(s *sheet, plan ClusterPlan) {
 	if plan.Problem != nil {
 		s.line(bold(plan.Cluster) + " is left out")
 		s.say(plan.Problem.Cause, plan.Problem.Next)
@@ -117,8 +117,8 @@ func (s *sheet) clusterPlan(plan ClusterPlan) {
 	}
 	whole := overview(plan.Record)
 	s.line(bold(plan.Cluster) + " · " + headline(whole.Plan) + " · " + escape(plan.Record.Target().Namespace))
-	s.edits(whole.Plan)
-	s.proposal(plan.Record, whole)
+	drawEdits(s, whole.Plan)
+	drawProposal(s, plan.Record, whole)
 	switch {
 	case whole.Plan.Contested:
 		s.aside("Its card will ask how to deal with that.")

@@ -32,11 +32,11 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience 
 		sheet.note("First sign: " + when(diagnosis.Since))
 	}
 	sheet.aside(diagnosis.Evidence...)
-	sheet.pastWrites(writes)
+	drawPastWrites(sheet, writes)
 	share := button{}
 	if audience.SharedBy == "" {
 		share = button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}}
-		sheet.lastWords(audience.LastWords)
+		drawLastWords(sheet, audience.LastWords)
 	}
 	row := offerButtons(diagnosis.Offers)
 	if len(row) > 0 {
@@ -55,12 +55,12 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience 
 		}
 	}
 	sheet.buttons(append(row, reads("Events", command.Events, target), share)...)
-	sheet.links(target)
+	drawLinks(sheet, target)
 	sheet.footer(target, sharedNote(audience.SharedBy))
 	return sheet.message(diagnosis.Cause)
 }
 
-func (s *sheet) pastWrites(writes []PastWrite) {
+func drawPastWrites(s *sheet, writes []PastWrite) {
 	const mostLines = 2
 	for _, write := range writes[:min(len(writes), mostLines)] {
 		at := when(write.Step.Receipt.At)
@@ -71,7 +71,7 @@ func (s *sheet) pastWrites(writes []PastWrite) {
 	}
 }
 
-func (s *sheet) lastWords(log string) {
+func drawLastWords(s *sheet, log string) {
 	const mostLines, mostText = 5, 600
 	if lines := strings.Split(strings.TrimSpace(log), "\n"); lines[0] != "" {
 		s.verbatim(lastLines(strings.Join(lines[max(len(lines)-mostLines, 0):], "\n"), mostText))
@@ -92,7 +92,7 @@ func (s Scene) ShareWarning(request command.Read) Message {
 	anyway, private := request, request
 	anyway.Warned, private.Share, private.Redraw = true, false, true
 	sheet := s.sheet()
-	sheet.warnings([]string{warning})
+	drawWarnings(sheet, []string{warning})
 	sheet.say("What the cluster and its programs say can hold secrets or your customers’ data.")
 	sheet.buttons(button{label: "Show only me", request: private, style: slack.StylePrimary},
 		button{label: "Share anyway", request: anyway, style: slack.StyleDanger})

@@ -74,13 +74,13 @@ func (s Scene) Form(data FormData) (Form, error) {
 		sheet.say(markTimer + " It goes back after " + exactSpan(data.Request.For) + ".")
 	}
 	if data.NeedsReason {
-		sheet.reasonInput(data.Request.Reason, false)
+		drawReasonInput(sheet, data.Request.Reason, false)
 	}
-	sheet.timers(data.Timers)
+	drawTimers(sheet, data.Timers)
 	sheet.footer(data.Plan.Change.Target)
 	held := s.ticket(start.Write)
 	held.Reviewed = start.reviewed
-	modal, fits := sheet.modal(title, submit, held)
+	modal, fits := asModal(sheet, title, submit, held)
 	if !fits {
 		return Form{}, problem.New("This is too large for a Slack form.", "Type the change as a command, or use kubectl.")
 	}
@@ -127,8 +127,8 @@ func (reviewForm) draw(s *sheet, data FormData, _ *draft) (title, submit string,
 		return "", "", NothingToWrite(plan)
 	}
 	s.line(headline(plan))
-	s.edits(plan)
-	s.consequences(plan)
+	drawEdits(s, plan)
+	drawConsequences(s, plan)
 	return plan.Verb + " " + kindName(plan.Change.Target.Kind) + "?", plan.Verb, nil
 }
 

@@ -46,16 +46,16 @@ func (boundsForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 		manifest = opens("Edit manifest", target, actions.EditAutoscaler{})
 	}
 	s.line(code(target.Name)+escape(fmt.Sprintf(" keeps %s between %d and %d replicas.", seen.Scales, seen.Min, seen.Max)), manifest)
-	s.load(data.Autoscaler)
-	s.input(input{id: fieldMin, label: "Minimum replicas", value: fmt.Sprint(*bounds.Min), number: true})
-	s.input(input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
+	drawLoad(s, data.Autoscaler)
+	drawInput(s, input{id: fieldMin, label: "Minimum replicas", value: fmt.Sprint(*bounds.Min), number: true})
+	drawInput(s, input{id: fieldMax, label: "Maximum replicas", value: fmt.Sprint(*bounds.Max), number: true})
 	if !boundsOnly {
-		s.input(input{
+		drawInput(s, input{
 			id: fieldCPU, label: "Target CPU %", value: cpu, placeholder: "—", number: true, optional: true,
 			hint: "Emptying this field changes nothing.",
 		})
 	}
-	s.durationInput(data.Request)
+	drawDurationInput(s, data.Request)
 	return "Autoscaler bounds", "Save", nil
 }
 
@@ -134,14 +134,14 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 		}
 		s.line("The server accepts this change to " + code(data.Plan.Change.Target.Name) + ". Nothing is saved yet.")
 		s.verbatim(data.Plan.Diff)
-		s.consequences(data.Plan)
+		drawConsequences(s, data.Plan)
 		submit, draft.reviewed = "Save", digest(text)
 	case typed.YAML != "":
 		s.line("That is the spec that " + code(data.Plan.Change.Target.Name) + " already has.")
 	default:
 		s.line("The spec of " + code(data.Plan.Change.Target.Name) + ". You will see the difference before it is saved.")
 	}
-	s.input(input{id: fieldManifest, label: "Spec", value: text, multiline: true})
+	drawInput(s, input{id: fieldManifest, label: "Spec", value: text, multiline: true})
 	return "Edit manifest", submit, nil
 }
 

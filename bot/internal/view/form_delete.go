@@ -39,7 +39,7 @@ type deleteForm struct{ reviewForm }
 
 func (f deleteForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
 	title, submit, err = f.reviewForm.draw(s, data, draft)
-	s.input(input{id: fieldName, label: "Name", focus: true, hint: fmt.Sprintf("Type “%s” to delete it.", data.Plan.Change.Target.Name)})
+	drawInput(s, input{id: fieldName, label: "Name", focus: true, hint: fmt.Sprintf("Type “%s” to delete it.", data.Plan.Change.Target.Name)})
 	return title, submit, err
 }
 

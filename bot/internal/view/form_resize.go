@@ -73,10 +73,10 @@ func (resizeForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 		if amount := cmp.Or(*field.wanted, field.shown); amount != nil {
 			value = amount.String()
 		}
-		s.input(input{id: field.id, label: field.label, value: value, placeholder: "—", optional: true})
+		drawInput(s, input{id: field.id, label: field.label, value: value, placeholder: "—", optional: true})
 	}
 	s.aside("Emptying a field changes nothing: a running container cannot lose a request or a limit.")
-	s.durationInput(data.Request)
+	drawDurationInput(s, data.Request)
 	return "Resize " + kindName(target.Kind), "Resize", nil
 }
 

@@ -23,8 +23,8 @@ func (scaleForm) draw(s *sheet, data FormData, draft *draft) (title, submit stri
 		scale.To = typed.To
 	}
 	draft.Change.Action = scale
-	s.input(input{id: fieldReplicas, label: "Replicas", value: fmt.Sprint(scale.To), number: true, focus: true})
-	s.durationInput(data.Request)
+	drawInput(s, input{id: fieldReplicas, label: "Replicas", value: fmt.Sprint(scale.To), number: true, focus: true})
+	drawDurationInput(s, data.Request)
 	return "Scale " + kindName(target.Kind), "Scale", nil
 }
 

@@ -52,20 +52,20 @@ func (s Scene) Help(topic string) Message {
 	sheet := s.sheet()
 	for _, spec := range command.Grammar() {
 		if topic != "" && strings.HasPrefix(string(spec.Verb)+" ", topic+" ") {
-			sheet.usage(spec)
+			drawUsage(sheet, spec)
 		}
 	}
 	if i := slices.IndexFunc(tasks, func(t task) bool { return t.key == topic }); i >= 0 && len(sheet.blocks) == 0 {
-		sheet.task(tasks[i])
+		drawTask(sheet, tasks[i])
 	}
 	if len(sheet.blocks) > 0 {
 		return sheet.message("Help for " + topic)
 	}
-	sheet.tasks()
+	drawTasks(sheet)
 	return sheet.message("Deckhand’s commands")
 }
 
-func (s *sheet) usage(spec command.Spec) {
+func drawUsage(s *sheet, spec command.Spec) {
 	s.line(code(spec.Line(s.Prefix, spec.Usage)) + "\n" + escape(spec.Summary))
 	var examples []markup
 	for _, example := range spec.Examples {
@@ -74,7 +74,7 @@ func (s *sheet) usage(spec command.Spec) {
 	s.note(examples...)
 }
 
-func (s *sheet) task(t task) {
+func drawTask(s *sheet, t task) {
 	lines := []markup{bold(t.heading)}
 	for _, spec := range t.commands() {
 		lines = append(lines, s.example(spec)+" "+escape(spec.Summary))
@@ -83,8 +83,8 @@ func (s *sheet) task(t task) {
 	s.buttons(button{label: "All commands", request: command.Read{Verb: command.Help, Redraw: true}})
 }
 
-// tasks names every command on one phone screen.
-func (s *sheet) tasks() {
+// drawTasks names every command on one phone screen.
+func drawTasks(s *sheet) {
 	var row []button
 	for _, each := range tasks {
 		specs := each.commands()

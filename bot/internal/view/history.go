@@ -34,24 +34,24 @@ func (s Scene) records(list Records, summary, ifEmpty string) Message {
 	sheet := s.sheet()
 	if len(list.Records) == 0 {
 		sheet.say(ifEmpty)
-		sheet.unavailable(list.Unavailable)
+		drawUnavailable(sheet, list.Unavailable)
 		return sheet.message(ifEmpty)
 	}
 	sheet.line(bold(summary))
 	shown, pager, position := page(list.Records, 8, list.Request)
 	for _, record := range shown {
-		sheet.recordRow(record, list.Link(record))
+		drawRecordRow(sheet, record, list.Link(record))
 		if list.Request.Verb == command.Active {
-			sheet.stillSo(record)
+			drawStillSo(sheet, record)
 		}
 	}
-	sheet.unavailable(list.Unavailable)
+	drawUnavailable(sheet, list.Unavailable)
 	sheet.buttons(pager...)
 	sheet.note(position, s.where())
 	return sheet.message(summary)
 }
 
-func (s *sheet) recordRow(record change.Record, cardURL string) {
+func drawRecordRow(s *sheet, record change.Record, cardURL string) {
 	state, timer := recordStatus(record), record.Timer()
 	s.say(state.mark + " " + state.word + " · " + Title(record.Plan()))
 	parts := []markup{

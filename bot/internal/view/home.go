@@ -29,13 +29,13 @@ type Overview struct {
 // Overview draws what is broken, what waits for the person and what is in force.
 func (s Scene) Overview(request command.Read, overview Overview) Message {
 	sheet := s.sheet()
-	summary := sheet.broken(overview)
-	sheet.unavailable(overview.Unavailable)
-	for _, record := range sheet.part("Waiting for you", overview.Waiting) {
-		sheet.homeRow(record, "Review", overview.InForce.Link(record))
+	summary := drawBroken(sheet, overview)
+	drawUnavailable(sheet, overview.Unavailable)
+	for _, record := range drawPart(sheet, "Waiting for you", overview.Waiting) {
+		drawHomeRow(sheet, record, "Review", overview.InForce.Link(record))
 	}
-	for _, record := range sheet.part("In force", overview.InForce.Records) {
-		sheet.homeRow(record, "Open", overview.InForce.Link(record))
+	for _, record := range drawPart(sheet, "In force", overview.InForce.Records) {
+		drawHomeRow(sheet, record, "Open", overview.InForce.Link(record))
 	}
 	switch {
 	case overview.Unjudged:
@@ -51,8 +51,8 @@ func (s Scene) Overview(request command.Read, overview Overview) Message {
 	return sheet.message(summary)
 }
 
-// homeRow is a record in brief. Its button brings a copy of its card, if that is in this channel: only there can it be answered.
-func (s *sheet) homeRow(record change.Record, label, cardURL string) {
+// drawHomeRow is a record in brief. Its button brings a copy of its card, if that is in this channel: only there can it be answered.
+func drawHomeRow(s *sheet, record change.Record, label, cardURL string) {
 	mark, until, channel := markAsk, markup(""), "<#"+escape(record.Card.Channel)+">"
 	timer := record.Timer()
 	switch _, holds := record.HoldInForce(); {
@@ -80,8 +80,8 @@ func (s *sheet) homeRow(record change.Record, label, cardURL string) {
 	s.note(escape(record.Target().Namespace+s.inCluster(record.Target())), byline(record.Asker), until, channel, link(cardURL, "card"))
 }
 
-// broken heads the view with what is unwell, and returns that heading.
-func (s *sheet) broken(overview Overview) (summary string) {
+// drawBroken heads the view with what is unwell, and returns that heading.
+func drawBroken(s *sheet, overview Overview) (summary string) {
 	broken, limited := unwell(overview.Workloads), overview.Limited
 	switch {
 	case len(broken) > 0:
@@ -107,8 +107,8 @@ func (s *sheet) broken(overview Overview) (summary string) {
 	return summary
 }
 
-// part heads a list of records, if it has any, and returns those to show.
-func (s *sheet) part(heading string, records []change.Record) []change.Record {
+// drawPart heads a list of records, if it has any, and returns those to show.
+func drawPart(s *sheet, heading string, records []change.Record) []change.Record {
 	switch {
 	case len(records) > homeRows:
 		s.line(bold(heading) + escape(fmt.Sprintf(" (%d of %d)", homeRows, len(records))))

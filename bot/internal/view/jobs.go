@@ -19,7 +19,7 @@ func (s Scene) Job(job actions.Job) Message {
 		schedule = reads("Show CronJob", command.Show, *job.CronJob)
 	}
 	sheet.buttons(why, s.logsButton("Logs", target, false), reads("Pods", command.Pods, target), schedule)
-	sheet.links(target)
+	drawLinks(sheet, target)
 	sheet.footer(target)
 	return sheet.message(target.Name + " " + job.Summary)
 }
@@ -57,7 +57,7 @@ func (s Scene) CronJob(cronJob actions.CronJob, timers []change.Owed) Message {
 	}
 	sheet.line(join("\n", mark+" "+code(target.Name)+" "+escape(state), success, next))
 	sheet.aside("Schedule: " + join(", ", cronJob.Schedule, cronJob.TimeZone))
-	sheet.timers(timers)
+	drawTimers(sheet, timers)
 	for _, job := range cronJob.Jobs[:min(len(cronJob.Jobs), mostJobs)] {
 		sheet.line(jobLine(job), showing(job.Target))
 		sheet.note(jobTimes(job)...)
@@ -73,7 +73,7 @@ func (s Scene) CronJob(cronJob actions.CronJob, timers []change.Owed) Message {
 		suspend = does("Resume", target, actions.Suspend{})
 	}
 	sheet.buttons(why, logs, does("Run now", target, actions.Run{}), suspend)
-	sheet.links(target)
+	drawLinks(sheet, target)
 	sheet.footer(target)
 	return sheet.message(target.Name + " " + state)
 }
@@ -98,7 +98,7 @@ func showing(target actions.Target) button {
 }
 
 // jobButtons lead from the card of a run to its Job.
-func (s *sheet) jobButtons(step change.Step) []button {
+func jobButtons(s *sheet, step change.Step) []button {
 	name := presentationOf(step.Plan.Change.Action).job
 	if name == "" || step.Progress.State == actions.Deleted {
 		return nil

@@ -8,8 +8,8 @@ import (
 // Links lead from a workload to the pages that a team keeps of it. Any may be empty.
 type Links struct{ Dashboard, Logs, Runbook linktemplate.Template }
 
-// links adds the target's links, if it is a workload or a Job: a template's {name} means the same on every card.
-func (s *sheet) links(target actions.Target) {
+// drawLinks adds the target's links, if it is a workload or a Job: a template's {name} means the same on every card.
+func drawLinks(s *sheet, target actions.Target) {
 	if !target.Kind.Can(actions.OwnsPods) && !target.Kind.Can(actions.RunsToEnd) {
 		return
 	}

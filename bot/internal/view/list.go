@@ -37,9 +37,9 @@ func (s Scene) List(
 	sheet := s.sheet()
 	sheet.line(bold(summary))
 	for _, entry := range rows {
-		sheet.listRow(entry, slices.Contains(troubled, entry.Target), request, step)
+		drawListRow(sheet, entry, slices.Contains(troubled, entry.Target), request, step)
 	}
-	sheet.unavailable(unavailable)
+	drawUnavailable(sheet, unavailable)
 	sheet.buttons(pager...)
 	sheet.note(position, s.where())
 	return sheet.message(summary)
@@ -66,7 +66,7 @@ func unwell(entries []catalog.Entry) []catalog.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Healthy })
 }
 
-func (s *sheet) listRow(entry catalog.Entry, troubled bool, from command.Read, step Stepping) {
+func drawListRow(s *sheet, entry catalog.Entry, troubled bool, from command.Read, step Stepping) {
 	if entry.Target.Name == "" {
 		s.line(markOver + " The workload in this row\nis no longer listed.")
 		s.buttons(button{label: "List again", request: command.Read{Verb: from.Verb, Target: from.Target, Filter: from.Filter, Redraw: true}})
@@ -90,7 +90,7 @@ func (s *sheet) listRow(entry catalog.Entry, troubled bool, from command.Read, s
 		s.line(s.entryText(entry), beside)
 	}
 	if hasSteppers {
-		s.stepperRow(target, entry.Replicas, from, step)
+		drawStepperRow(s, target, entry.Replicas, from, step)
 	}
 }
 
@@ -164,7 +164,7 @@ func (s Scene) namelessRowSize(request command.Read) (size int) {
 	request.Page, request.Rows = 1000, rowKeys(slices.Repeat([]catalog.Entry{sample}, listRows))
 	s.Can = func(actions.Right, actions.Target) bool { return true }
 	sheet := s.sheet()
-	sheet.listRow(sample, true, request, Stepping{})
+	drawListRow(sheet, sample, true, request, Stepping{})
 	for _, block := range sheet.blocks {
 		size += contentSize(block)
 	}

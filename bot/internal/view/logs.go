@@ -27,7 +27,7 @@ func (s Scene) LogMatches(request command.Read, found actions.LogMatches, shared
 		sheet.verbatim(pages[current])
 	}
 	if found.Partial {
-		sheet.warnings(found.Notes)
+		drawWarnings(sheet, found.Notes)
 	} else {
 		sheet.aside(found.Notes...)
 	}
@@ -36,7 +36,7 @@ func (s Scene) LogMatches(request command.Read, found actions.LogMatches, shared
 		position = markup(fmt.Sprintf("page %d of %d, newest first", current+1, len(pages)))
 	}
 	if sharedBy == "" {
-		sheet.searchButtons(request, found, current, len(pages))
+		drawSearchButtons(sheet, request, found, current, len(pages))
 	}
 	sheet.footer(request.Target, position, sharedNote(sharedBy))
 	return sheet.message(title + ": " + podsNamed(request))
@@ -130,8 +130,8 @@ func logPages(rows []string) []string {
 	return pages
 }
 
-// searchButtons turn the pages of these same lines, or search afresh.
-func (s *sheet) searchButtons(request command.Read, found actions.LogMatches, current, pages int) {
+// drawSearchButtons turn the pages of these same lines, or search afresh.
+func drawSearchButtons(s *sheet, request command.Read, found actions.LogMatches, current, pages int) {
 	variant := func(label string, offered bool, edit func(*command.Read)) button {
 		if !offered {
 			return button{}

@@ -18,8 +18,8 @@ const (
 	never = "never"
 )
 
-// modal finishes the sheet as a modal. It reports false if the ticket is too large for Slack.
-func (s *sheet) modal(title, submit string, held ticket.Ticket) (slack.ModalViewRequest, bool) {
+// asModal finishes the sheet as a modal. It reports false if the ticket is too large for Slack.
+func asModal(s *sheet, title, submit string, held ticket.Ticket) (slack.ModalViewRequest, bool) {
 	metadata, fits := encode(held, maxMetadata)
 	modal := slack.ModalViewRequest{
 		Type: slack.VTModal, CallbackID: "deckhand", PrivateMetadata: metadata,
@@ -34,7 +34,7 @@ func (s *sheet) modal(title, submit string, held ticket.Ticket) (slack.ModalView
 // InModal shows a message in the modal that was opened for a form.
 func (s Scene) InModal(message Message) slack.ModalViewRequest {
 	s.Several = false // the message says where it is
-	modal, _ := (&sheet{Scene: s, blocks: message.Blocks}).modal("Deckhand", "", s.ticket(nil))
+	modal, _ := asModal((&sheet{Scene: s, blocks: message.Blocks}), "Deckhand", "", s.ticket(nil))
 	return modal
 }
 
@@ -50,8 +50,8 @@ func (s Scene) ReasonForm(request command.Request) slack.ModalViewRequest {
 		title, submit = "Go ahead alone?", "Go ahead"
 		sheet.say(markAlarm + " This is for emergencies. The change is made now, and the approvers are told.")
 	}
-	sheet.reasonInput(command.TermsOf(request).Reason, true)
-	modal, _ := sheet.modal(title, submit, s.ticket(request)) // it came from a button, which is smaller
+	drawReasonInput(sheet, command.TermsOf(request).Reason, true)
+	modal, _ := asModal(sheet, title, submit, s.ticket(request)) // it came from a button, which is smaller
 	return modal
 }
 
@@ -61,7 +61,7 @@ type input struct {
 	optional, focus, number, multiline  bool
 }
 
-func (s *sheet) input(field input) {
+func drawInput(s *sheet, field input) {
 	var placeholder, hint *slack.TextBlockObject
 	if field.placeholder != "" {
 		placeholder = plain(field.placeholder, maxLabel)
@@ -85,16 +85,16 @@ func (s *sheet) input(field input) {
 	s.blocks = append(s.blocks, block)
 }
 
-func (s *sheet) reasonInput(value string, focus bool) {
-	s.input(input{id: fieldReason, label: "Reason", value: value, focus: focus, hint: "It goes on the card and into the audit trail."})
+func drawReasonInput(s *sheet, value string, focus bool) {
+	drawInput(s, input{id: fieldReason, label: "Reason", value: value, focus: focus, hint: "It goes on the card and into the audit trail."})
 }
 
-func (s *sheet) durationInput(request command.Write) {
+func drawDurationInput(s *sheet, request command.Write) {
 	field := input{id: fieldFor, label: "Put back after", value: exactSpan(request.For), placeholder: "2h", optional: true}
 	if request.For != 0 {
 		field.hint = "Left empty, it is still " + field.value + ". Type “" + never + "” to keep the change."
 	}
-	s.input(field)
+	drawInput(s, field)
 }
 
 // Field is what one input of a submitted modal holds.

@@ -48,7 +48,7 @@ func (s Scene) Nodes(request command.Read, nodes []actions.Node, unavailable []s
 	for _, node := range shown {
 		sheet.line(nodeLine(node)+escape(s.inCluster(node.Target)), showing(node.Target))
 	}
-	sheet.unavailable(unavailable)
+	drawUnavailable(sheet, unavailable)
 	sheet.buttons(pager...)
 	sheet.note(position, s.where())
 	return sheet.message(summary)
@@ -65,7 +65,7 @@ func (s Scene) Node(request command.Read, node NodeData, sharedBy string) Messag
 	}
 	sheet.say(causes...)
 	sheet.aside(append(fullness(node), node.Remarks...)...)
-	sheet.timers(node.Timers)
+	drawTimers(sheet, node.Timers)
 	cordon := does("Cordon", target, actions.Cordon{Cordoned: true})
 	if node.Cordoned {
 		cordon = does("Uncordon", target, actions.Cordon{})
@@ -73,7 +73,7 @@ func (s Scene) Node(request command.Read, node NodeData, sharedBy string) Messag
 	drain, position := does("Drain", target, actions.Drain{}), markup("")
 	if sharedBy == "" {
 		sheet.buttons(cordon, drain, button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}})
-		position = sheet.podsOnNode(request, node)
+		position = drawPodsOnNode(sheet, request, node)
 	} else {
 		sheet.buttons(cordon, drain, reads("Pods", command.Pods, target))
 	}
@@ -81,7 +81,7 @@ func (s Scene) Node(request command.Read, node NodeData, sharedBy string) Messag
 	return sheet.message(target.Name + " " + nodeState(len(node.Faults) == 0, node.Cordoned))
 }
 
-func (s *sheet) podsOnNode(request command.Read, node NodeData) (position markup) {
+func drawPodsOnNode(s *sheet, request command.Read, node NodeData) (position markup) {
 	shown, pager, position := page(node.Seen, 4, request)
 	for _, pod := range shown {
 		s.line(podLine(pod)+escape(", in "+pod.Target.Namespace), showing(pod.Target))

@@ -88,7 +88,7 @@ func TestLinksAreWholeOrAbsent(t *testing.T) {
 	linked.Links.Logs += linktemplate.Template(query)
 	linked.Links.Runbook = linked.Links.Logs
 	sheet := linked.sheet()
-	sheet.links(web)
+	drawLinks(sheet, web)
 	want := "<https://example.com/web?x=1&amp;y=2|Dashboard> · <https://example.com/shop?" + escaper.Replace(query) + "|Log search>"
 	if got := sheet.blocks[0].(*slack.ContextBlock).ContextElements.Elements[0].(*slack.TextBlockObject).Text; got != want {
 		t.Errorf("got %s", got)

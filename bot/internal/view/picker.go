@@ -17,7 +17,7 @@ const pickerPrefix, pickerThread = "pick:", "@"
 func (s Scene) Picker(spec command.Spec, public bool) Message {
 	sheet := s.sheet()
 	sheet.line(bold(string(spec.Verb)) + ": which one?")
-	sheet.picker(spec, public)
+	drawPicker(sheet, spec, public)
 	return sheet.message("Pick a workload")
 }
 
@@ -25,12 +25,12 @@ func (s Scene) Picker(spec command.Spec, public bool) Message {
 func (s Scene) NothingNamed(spec command.Spec, unavailable []string) Message {
 	sheet := s.sheet()
 	sheet.say(markAsk+" This message names no workload that you may see here.", "Pick one, and I diagnose it in the message’s thread.")
-	sheet.unavailable(unavailable)
-	sheet.picker(spec, true)
+	drawUnavailable(sheet, unavailable)
+	drawPicker(sheet, spec, true)
 	return sheet.message("Pick a workload")
 }
 
-func (s *sheet) picker(spec command.Spec, public bool) {
+func drawPicker(s *sheet, spec command.Spec, public bool) {
 	id := pickerPrefix + string(spec.Verb)
 	if public {
 		id += pickerThread + s.Place.Thread

@@ -47,23 +47,23 @@ func editLines(edits []actions.Edit) []string {
 	return all
 }
 
-func (s *sheet) edits(plan actions.Plan) {
+func drawEdits(s *sheet, plan actions.Plan) {
 	if !inHeadline(plan.Edits) {
 		s.say(editLines(plan.Edits)...)
 	}
 	s.verbatim(plan.Diff)
 }
 
-// consequences shows all that a person should know before saying yes.
-func (s *sheet) consequences(plan actions.Plan) {
+// drawConsequences shows all that a person should know before saying yes.
+func drawConsequences(s *sheet, plan actions.Plan) {
 	s.say(plan.Effects...)
-	s.warnings(plan.Warnings)
+	drawWarnings(s, plan.Warnings)
 	if plan.Rollout != nil {
-		s.rollout(*plan.Rollout)
+		drawRollout(s, *plan.Rollout)
 	}
 }
 
-func (s *sheet) warnings(warnings []string) {
+func drawWarnings(s *sheet, warnings []string) {
 	marked := make([]string, len(warnings))
 	for i, warning := range warnings {
 		marked[i] = markWarning + " " + warning
@@ -71,7 +71,7 @@ func (s *sheet) warnings(warnings []string) {
 	s.say(marked...)
 }
 
-func (s *sheet) rollout(preview actions.RolloutPreview) {
+func drawRollout(s *sheet, preview actions.RolloutPreview) {
 	s.say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", count(preview.MostPods, "pod"), preview.LeastAvailable))
 	s.aside("Terminating pods are not counted.")
 }

@@ -16,7 +16,7 @@ func (s Scene) Pods(request command.Read, pods []actions.Pod) Message {
 	sheet.line(code(target.Name) + " has " + escape(count(len(pods), "pod")))
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
-		sheet.podRow(pod)
+		drawPodRow(sheet, pod)
 	}
 	sheet.buttons(pager...)
 	sheet.footer(target, position)
@@ -51,7 +51,7 @@ func (s Scene) Pod(pod actions.Pod) Message {
 	sheet.buttons(why, s.logsButton("Logs", target, false), opens("Evict", target, actions.Evict{}),
 		opens("Delete", target, actions.DeletePod{}), opens("Resize", target, actions.Resize{}))
 	if pod.Owner != nil {
-		sheet.links(*pod.Owner)
+		drawLinks(sheet, *pod.Owner)
 	}
 	sheet.footer(target)
 	return sheet.message(target.Name + ": " + pod.State)

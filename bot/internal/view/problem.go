@@ -26,8 +26,8 @@ func (s Scene) Problem(p *problem.Problem) Message {
 	if len(p.Helpers) > 0 {
 		sheet.note("Who can help: " + mentions(p.Helpers))
 	}
-	sheet.timersToProlong(p.Timers, p.Terms.For)
-	row := append(sheet.retype(p.Typed), offerButtons(p.Offers)...)
+	drawTimersToProlong(sheet, p.Timers, p.Terms.For)
+	row := append(retypeButtons(sheet, p.Typed), offerButtons(p.Offers)...)
 	if show := showButton(p.Changed); !slices.ContainsFunc(row, func(offer button) bool { return offer.label == show.label }) {
 		row = append(row, show)
 	}
@@ -45,8 +45,8 @@ func (s Scene) Problem(p *problem.Problem) Message {
 	return sheet.message(p.Cause)
 }
 
-// retype leads back to a form, filled as it was submitted. A text that is too long for a button is shown instead.
-func (s *sheet) retype(typed actions.Change) []button {
+// retypeButtons leads back to a form, filled as it was submitted. A text that is too long for a button is shown instead.
+func retypeButtons(s *sheet, typed actions.Change) []button {
 	shown := presentationOf(typed.Action)
 	if shown.typed == nil {
 		return nil

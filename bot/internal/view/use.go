@@ -89,8 +89,8 @@ func readings(containers ...actions.Container) string {
 	return join("\n", all...)
 }
 
-// podRow draws a pod in a list, with the button to its card.
-func (s *sheet) podRow(pod actions.Pod) {
+// drawPodRow draws a pod in a list, with the button to its card.
+func drawPodRow(s *sheet, pod actions.Pod) {
 	s.line(podLine(pod), showing(pod.Target))
 	s.aside(pod.Trouble, s.whereabouts(pod), readings(pod.Containers...))
 }
@@ -124,7 +124,7 @@ func (s Scene) Top(request command.Read, pods []actions.Pod) Message {
 	}
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
-		sheet.podRow(pod)
+		drawPodRow(sheet, pod)
 	}
 	sheet.buttons(pager...)
 	sheet.footer(request.Target, position)

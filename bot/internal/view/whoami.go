@@ -23,15 +23,15 @@ func (s Scene) Whoami(user string, standings []Standing, unavailable []string) M
 		if s.Cluster == "" {
 			sheet.line(bold(standing.Cluster))
 		}
-		sheet.grants(standing.Grants)
+		drawGrants(sheet, standing.Grants)
 		sheet.aside(standing.Limits...)
 	}
-	sheet.unavailable(unavailable)
+	drawUnavailable(sheet, unavailable)
 	sheet.note(s.where())
 	return sheet.message("What you may do here")
 }
 
-func (s *sheet) grants(grants []policy.Grant) {
+func drawGrants(s *sheet, grants []policy.Grant) {
 	every := func(values []string, all string) string {
 		if len(values) == 1 && values[0] == policy.All {
 			return all

@@ -5,8 +5,8 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
-// standing adds to a workload's card where its update stands, what to change in its place, or why nothing of it can be changed.
-func (s *sheet) standing(workload actions.Workload) {
+// drawStanding adds to a workload's card where its update stands, what to change in its place, or why nothing of it can be changed.
+func drawStanding(s *sheet, workload actions.Workload) {
 	if workload.Stage != "" {
 		s.say(workload.Stage)
 		if !workload.Paused {

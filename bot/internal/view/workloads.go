@@ -27,9 +27,9 @@ func page[Row any](rows []Row, size int, request command.Read) (shown []Row, pag
 	return rows[current*size : min(len(rows), (current+1)*size)], pager, position
 }
 
-func (s *sheet) unavailable(namespaces []string) {
+func drawUnavailable(s *sheet, namespaces []string) {
 	if len(namespaces) > 0 {
-		s.warnings([]string{Unavailable(namespaces)})
+		drawWarnings(s, []string{Unavailable(namespaces)})
 	}
 }
 
@@ -66,10 +66,10 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 	sheet.line(markup(mark) + " " + code(target.Name) + " " + escape(state))
 	sheet.say(trouble)
 	sheet.aside(workload.Images...)
-	sheet.timers(timers)
-	sheet.standing(workload)
+	drawTimers(sheet, timers)
+	drawStanding(sheet, workload)
 	if !workload.Unmanaged {
-		sheet.stepperRow(target, replicas, command.About(command.Show, target), step)
+		drawStepperRow(sheet, target, replicas, command.About(command.Show, target), step)
 	}
 
 	var row []button
@@ -80,7 +80,7 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 	if workload.Paused && !target.Kind.Can(actions.Promotable) {
 		sheet.aside("It is paused, so it cannot be restarted.")
 	}
-	sheet.links(target)
+	drawLinks(sheet, target)
 	sheet.footer(target)
 	return sheet.message(target.Name + ": " + state)
 }
@@ -119,7 +119,7 @@ func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Mes
 func (s Scene) Preview(target actions.Target, plan actions.Plan) Message {
 	sheet := s.sheet()
 	sheet.line("How " + code(target.Name) + " would roll. Nothing was changed.")
-	sheet.consequences(plan)
+	drawConsequences(sheet, plan)
 	if plan.Rollout != nil && len(plan.Rollout.Steps) > 0 {
 		sheet.verbatim(picture(*plan.Rollout))
 		sheet.aside("The steps are the estimate if new pods were ready at once (█ new, ░ old).")
@@ -137,16 +137,16 @@ func (s Scene) Autoscalers(request command.Read, autoscalers []actions.Autoscale
 		edit := opens("Edit bounds", each.Target, actions.Bounds{})
 		counts := fmt.Sprintf(" at %d, between %d and %d", each.Replicas, each.Min, each.Max)
 		sheet.line(health(each.Limited == "")+" "+code(each.Target.Name)+escape(counts), edit)
-		sheet.load(each, "Scales "+fullName(each.Workload)+s.inCluster(each.Target))
+		drawLoad(sheet, each, "Scales "+fullName(each.Workload)+s.inCluster(each.Target))
 	}
-	sheet.unavailable(unavailable)
+	drawUnavailable(sheet, unavailable)
 	sheet.buttons(pager...)
 	sheet.note(position, s.where())
 	return sheet.message(summary)
 }
 
-// load says how an autoscaler is coping.
-func (s *sheet) load(autoscaler actions.Autoscaler, more ...string) {
+// drawLoad says how an autoscaler is coping.
+func drawLoad(s *sheet, autoscaler actions.Autoscaler, more ...string) {
 	var lines []string
 	if autoscaler.Limited != "" {
 		lines = append(lines, "It is "+autoscaler.Limited)
