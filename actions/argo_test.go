@@ -58,7 +58,8 @@ func TestASecondPromotionSkipsNothing(t *testing.T) {
 	t.Parallel()
 	r, api := canaryAtFirstPause(t)
 	first, second := r.plan(api, actions.Promote{}), r.plan(api, actions.Promote{})
-	if edit := first.Edits[0]; !first.Confirm || edit.From != "step 2/4 (pause until promoted)" || edit.To != "step 4/4 (pause until promoted)" {
+	if edit := first.Edits[0]; !first.Confirm || edit.From != "step 2/4 (pause until promoted)" ||
+		edit.To != "step 4/4 (pause until promoted)" {
 		t.Errorf("the plan is %+v", first)
 	}
 	if _, landed, _ := r.cluster.Landed(t.Context(), first); landed {

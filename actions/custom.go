@@ -54,7 +54,8 @@ func isUnavailable(err error) bool {
 //
 // It does not use the dynamic client, which cannot be kept from repeating a write: see [sendOnce].
 func patchCustom(
-	ctx context.Context, client kubernetes.Interface, resource schema.GroupVersionResource, object types.NamespacedName, patch any, subresource ...string,
+	ctx context.Context, client kubernetes.Interface, resource schema.GroupVersionResource,
+	object types.NamespacedName, patch any, subresource ...string,
 ) (*unstructured.Unstructured, error) {
 	return patchCustomWith(ctx, client, resource, object, patch, metav1.PatchOptions{FieldManager: fieldManager}, subresource...)
 }

@@ -22,7 +22,8 @@ func (r *rig) addNode() actions.Target {
 // runOn runs a workload whose pods the scheduler puts on that node and on no other. Each line of podSpec is one more of its fields.
 func (r *rig) runOn(node actions.Target, kind actions.Kind, name string, podSpec ...string) {
 	r.t.Helper()
-	podSpec = append(podSpec, "tolerations: [{key: "+simulated.Taint+", operator: Exists}]", "nodeSelector: {kubernetes.io/hostname: "+node.Name+"}")
+	podSpec = append(podSpec, "tolerations: [{key: "+simulated.Taint+", operator: Exists}]",
+		"nodeSelector: {kubernetes.io/hostname: "+node.Name+"}")
 	r.Apply(workloadYAML(kind, name) + "      " + strings.Join(podSpec, "\n      "))
 	r.WaitReady(string(kind), name)
 }

@@ -67,7 +67,8 @@ func TestAFailedRunIsExplainedAndRunAgain(t *testing.T) {
 	r.cronJob(nightly.Name, "run-for", "1s")
 	r.follow(r.write(nightly, actions.Run{})).endsIn(actions.Done, "")
 	cronJob, err := r.cluster.CronJob(t.Context(), nightly)
-	if r.must(err); len(cronJob.Jobs) != 2 || cronJob.Jobs[0].State != actions.Done || !cronJob.Jobs[0].Manual || cronJob.LastSuccess.IsZero() {
+	if r.must(err); len(cronJob.Jobs) != 2 || cronJob.Jobs[0].State != actions.Done ||
+		!cronJob.Jobs[0].Manual || cronJob.LastSuccess.IsZero() {
 		t.Errorf("got %+v", cronJob)
 	}
 	if d, err = r.cluster.Why(t.Context(), nightly); err != nil || !d.Healthy {

@@ -185,7 +185,9 @@ func (h Hold) applyKEDA(ctx context.Context, c *Cluster) error {
 			}
 			patch = scaled.Hold(h.Replicas)
 		}
-		_, err = patchCustomWith(ctx, c.client, KindScaledObject.Resource(), h.Owner.key(), patch, metav1.PatchOptions{FieldManager: owners.HoldManager})
+		_, err = patchCustomWith(ctx, c.client, KindScaledObject.Resource(), h.Owner.key(), patch, metav1.PatchOptions{
+			FieldManager: owners.HoldManager,
+		})
 		return err
 	})
 	return explain(err, h.Owner)

@@ -26,7 +26,8 @@ func TestParseKind(t *testing.T) {
 
 func TestKindsHaveEveryCapabilityAskedFor(t *testing.T) {
 	t.Parallel()
-	if got := actions.Kinds(actions.Scalable | actions.Pausable); !slices.Equal(got, []actions.Kind{actions.KindDeployment, actions.KindRollout}) {
+	got := actions.Kinds(actions.Scalable | actions.Pausable)
+	if !slices.Equal(got, []actions.Kind{actions.KindDeployment, actions.KindRollout}) {
 		t.Errorf("got %v", got)
 	}
 	if actions.Kind("StatefulSet.apps.kruise.io").Can(actions.Restartable) || actions.Kind("Service").Can(actions.OwnsPods) {

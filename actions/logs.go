@@ -123,7 +123,10 @@ func checkLog(pod *corev1.Pod, log Log) error {
 		for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
 			names = append(names, container.Name)
 		}
-		return &Refusal{Reason: Invalid, Cause: fmt.Sprintf("%s has no container “%s”.", log.Pod, phrase.Shorten(log.Container, 63)), Next: phrase.WithDetail("Choose one of", strings.Join(names, ", "))}
+		return &Refusal{
+			Reason: Invalid, Cause: fmt.Sprintf("%s has no container “%s”.", log.Pod, phrase.Shorten(log.Container, 63)),
+			Next: phrase.WithDetail("Choose one of", strings.Join(names, ", ")),
+		}
 	}
 	switch which := fmt.Sprintf("Container “%s” of %s", log.Container, log.Pod); {
 	case hasLog(podhealth.Status(pod, log.Container), log.Previous):

@@ -78,7 +78,9 @@ func TestSearchLogsMergesPodsByTime(t *testing.T) {
 func TestANodeThatRefusesALogIsNamed(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	for refusal, reason := range map[string]actions.Reason{"forbidden": actions.Denied, "unauthorized": actions.Denied, "hang-up": actions.Busy} {
+	for refusal, reason := range map[string]actions.Reason{
+		"forbidden": actions.Denied, "unauthorized": actions.Denied, "hang-up": actions.Busy,
+	} {
 		pod := r.logger(refusal, "log-refusal", refusal)
 		described, err := r.cluster.Pod(t.Context(), pod)
 		r.must(err)

@@ -89,7 +89,8 @@ func (c *Cluster) NodeLoad(ctx context.Context, target Target, namespaces []stri
 
 func describeNode(c *Cluster, node *corev1.Node) Node {
 	described := Node{
-		Target: targetOf(c, KindNode, node), Remarks: nodes.Remarks(node), Cordoned: node.Spec.Unschedulable, Allocatable: node.Status.Allocatable,
+		Target: targetOf(c, KindNode, node), Remarks: nodes.Remarks(node),
+		Cordoned: node.Spec.Unschedulable, Allocatable: node.Status.Allocatable,
 	}
 	for _, fault := range nodes.Faults(node) {
 		described.Faults = append(described.Faults, NodeFault(fault))

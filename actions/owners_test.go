@@ -35,7 +35,8 @@ func TestEveryWriteNamesItsOwners(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	owned, synced := r.run(actions.KindDeployment, "owned", "replicas: 0"), r.run(actions.KindDeployment, "synced", "replicas: 0")
-	r.patch(owned, `{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Shop","name":"main","uid":"1","controller":true}]}}`)
+	r.patch(owned,
+		`{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Shop","name":"main","uid":"1","controller":true}]}}`)
 	r.patch(synced, `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/name":"shop"}}}`)
 	r.release(owned, "shop/app:2")
 	r.release(synced, "shop/app:2")
@@ -76,7 +77,8 @@ func TestAnUndoneTemplateIsToldFromANewerOne(t *testing.T) {
 			t.Parallel()
 			r := newRig(t)
 			web := r.run(actions.KindDeployment, "web", "replicas: 0")
-			r.patch(web, `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop/app:2","resources":{"requests":{"cpu":"10m"}}}]}}}}`)
+			r.patch(web,
+				`{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"shop/app:2","resources":{"requests":{"cpu":"10m"}}}]}}}}`)
 			r.WaitReady("deployment", "web")
 			trail := r.follow(lingering(r.write(web, test.action)))
 			trail.reaches(actions.Done, "")

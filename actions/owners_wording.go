@@ -63,7 +63,8 @@ func ownerWarning(owner owners.Owner, target Target) string {
 	case certain:
 		return fmt.Sprintf("%s sets this from Git%s. It is likely to put the change back %s.", name, through, nextSync(owner))
 	}
-	return fmt.Sprintf("%s manages this %s%s. If Git sets what you are changing, it will be put back %s.", name, noun, through, nextSync(owner))
+	return fmt.Sprintf("%s manages this %s%s. If Git sets what you are changing, it will be put back %s.",
+		name, noun, through, nextSync(owner))
 }
 
 // ownerNote says why an owner will leave the change alone, and for how long.

@@ -37,7 +37,8 @@ func refusalOf(err error) *Refusal {
 
 // patchResize sets the container's sizes. With a version, that must still be the pod's.
 func patchResize(
-	ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string, values corev1.ResourceList, version string, dryRun ...string,
+	ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string,
+	values corev1.ResourceList, version string, dryRun ...string,
 ) error {
 	type precondition struct {
 		ResourceVersion string `json:"resourceVersion,omitempty"`
@@ -55,7 +56,9 @@ func patchResize(
 		Body(patch).Do(ctx).Error()
 }
 
-func rehearsePodResize(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string, values corev1.ResourceList) error {
+func rehearsePodResize(
+	ctx context.Context, client kubernetes.Interface, pod *corev1.Pod, container string, values corev1.ResourceList,
+) error {
 	return patchResize(ctx, client, pod, container, values, "", metav1.DryRunAll)
 }
 

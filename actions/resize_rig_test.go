@@ -187,7 +187,8 @@ func (rig *resizeRig) apply(plan actions.Plan) actions.Watch {
 	rig.t.Helper()
 	watch := actions.Watch{Plan: plan}
 	var err error
-	if watch.Receipt, err = rig.cluster.Apply(rig.t.Context(), plan, func(progress actions.Progress) { watch.Last = progress }); err != nil {
+	watch.Receipt, err = rig.cluster.Apply(rig.t.Context(), plan, func(progress actions.Progress) { watch.Last = progress })
+	if err != nil {
 		rig.t.Fatalf("apply: %v", err)
 	}
 	watch.Deadline = time.Now().Add(5 * time.Minute)

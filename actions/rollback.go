@@ -52,7 +52,8 @@ func (r Rollback) plan(ctx context.Context, c *Cluster, target Target) (Plan, er
 		return Plan{}, err
 	}
 	if r.From != "" && r.To == "" {
-		if r.Revision, err = r.aimRemedy(ctx, c, w, revisions); err != nil {
+		r.Revision, err = r.aimRemedy(ctx, c, w, revisions)
+		if err != nil {
 			return Plan{}, err
 		}
 	}
@@ -102,8 +103,9 @@ func (r Rollback) aimRemedy(ctx context.Context, c *Cluster, w *workload, revisi
 	if podspec.Digest(w.template) != r.From {
 		return 0, &Refusal{
 			Reason: Conflict,
-			Cause:  fmt.Sprintf("%s no longer has the template that this button was to roll back: someone has rolled back or deployed since.", w.target),
-			Next:   "Nothing was written. Look at how it is now.",
+			Cause: fmt.Sprintf("%s no longer has the template that this button was to roll back: someone has rolled back or deployed since.",
+				w.target),
+			Next: "Nothing was written. Look at how it is now.",
 		}
 	}
 	s, err := surveyOf(ctx, c, w)

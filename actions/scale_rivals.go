@@ -22,7 +22,8 @@ func warnOfRivals(ctx context.Context, c *Cluster, plan *Plan, w *workload, to i
 	}
 	autoscalers, err := autoscalersOver(ctx, c, w)
 	if apierrors.IsForbidden(err) {
-		plan.Warnings = append(plan.Warnings, "Deckhand may not list autoscalers here, so it cannot tell whether one will change the count again.")
+		plan.Warnings = append(plan.Warnings,
+			"Deckhand may not list autoscalers here, so it cannot tell whether one will change the count again.")
 	} else if err != nil {
 		return err
 	}
@@ -30,7 +31,8 @@ func warnOfRivals(ctx context.Context, c *Cluster, plan *Plan, w *workload, to i
 	for _, hpa := range autoscalers {
 		warnings = append(warnings, autoscalerReaction(hpa, to))
 		if owners.MadeByKEDA(hpa) {
-			warnings = append(warnings, fmt.Sprintf("KEDA manages autoscaler “%s”. It may put back both the count and the bounds, so a lasting change belongs in its ScaledObject.", hpa.Name))
+			warnings = append(warnings, fmt.Sprintf("KEDA manages autoscaler “%s”. It may put back both the count and the bounds, "+
+				"so a lasting change belongs in its ScaledObject.", hpa.Name))
 		}
 	}
 	if len(autoscalers) > 0 {

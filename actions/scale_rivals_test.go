@@ -49,7 +49,9 @@ func TestScaleNamesTheAutoscaler(t *testing.T) {
 	} {
 		plan := r.plan(set, actions.Scale{To: test.to})
 		r.expectSaid(plan.Warnings, "“db-auto”", test.reaction)
-		want := []actions.Offer{{Label: "Edit bounds", Change: actions.Change{Target: *autoscaler, Action: actions.Bounds{Min: &test.least, Max: &test.most}}}}
+		want := []actions.Offer{
+			{Label: "Edit bounds", Change: actions.Change{Target: *autoscaler, Action: actions.Bounds{Min: &test.least, Max: &test.most}}},
+		}
 		if diff := cmp.Diff(want, plan.Instead); diff != "" || !plan.Contested {
 			t.Errorf("to %d: Contested = %t\n%s", test.to, plan.Contested, diff)
 		}
@@ -65,7 +67,10 @@ func TestScaleNamesOtherOwners(t *testing.T) {
 		"argo-omits":    {"argocd-controller", `{"metadata":{"annotations":{"argocd.argoproj.io/tracking-id":"shop"}}}`, ""},
 		"flux":          {"kubectl", `{"metadata":{"labels":{"helm.toolkit.fluxcd.io/name":"shop"}}}`, "Flux manages"},
 		"helm":          {"helm", `{"metadata":{"labels":{"app.kubernetes.io/instance":"shop"}}}`, ""},
-		"operator":      {"kubectl", `{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Shop","name":"main","uid":"1","controller":true}]}}`, "Shop “main” owns"},
+		"operator": {
+			"kubectl", `{"metadata":{"ownerReferences":[{"apiVersion":"example.com/v1","kind":"Shop","name":"main","uid":"1","controller":true}]}}`,
+			"Shop “main” owns",
+		},
 	} {
 		target := r.create(actions.KindDeployment, name)
 		r.patchAs(test.manager, target, test.patch)

@@ -35,7 +35,9 @@ func measure(ctx context.Context, client kubernetes.Interface, pods []Pod, selec
 type containerKey struct{ pod, container string }
 
 // useOf returns what the containers of the selected pods use now. It is empty where no metrics API answers.
-func useOf(ctx context.Context, client kubernetes.Interface, namespace string, selection metav1.ListOptions) map[containerKey]corev1.ResourceList {
+func useOf(
+	ctx context.Context, client kubernetes.Interface, namespace string, selection metav1.ListOptions,
+) map[containerKey]corev1.ResourceList {
 	ctx, cancel := context.WithTimeout(ctx, metricsTimeout)
 	defer cancel()
 	request := client.CoreV1().RESTClient().Get().AbsPath("/apis/metrics.k8s.io/v1beta1/namespaces", namespace, "pods").

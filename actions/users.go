@@ -29,7 +29,8 @@ func (c *Cluster) WorkloadsUsing(ctx context.Context, namespace string, source S
 		found, err := listwatch.List(ctx, workloads, func(object apiObject) Target {
 			w := viewOf(c, object)
 			secrets, configMaps := podspec.Sources(&w.template.Spec)
-			if source.Secret != "" && slices.Contains(secrets, source.Secret) || source.ConfigMap != "" && slices.Contains(configMaps, source.ConfigMap) {
+			if source.Secret != "" && slices.Contains(secrets, source.Secret) ||
+				source.ConfigMap != "" && slices.Contains(configMaps, source.ConfigMap) {
 				return w.target
 			}
 			return Target{}

@@ -156,7 +156,9 @@ func raiseMaximum(target Target, live *autoscalingv2.HorizontalPodAutoscaler) []
 		return nil
 	}
 	bounds := Bounds{Max: &raised, Seen: new(SeenAutoscaler(hpa.Summarize(live.Spec)))}
-	return []Offer{{Label: fmt.Sprintf("Raise max to %d for 2 h", raised), Change: Change{Target: target, Action: bounds}, For: remedyDuration}}
+	return []Offer{
+		{Label: fmt.Sprintf("Raise max to %d for 2 h", raised), Change: Change{Target: target, Action: bounds}, For: remedyDuration},
+	}
 }
 
 // revisionLabel is the same for the pods that one workload made from one template.

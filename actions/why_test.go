@@ -110,7 +110,8 @@ func TestWhySeesAnAutoscalersCeiling(t *testing.T) {
 	t.Parallel()
 	d := newDrill(t, drillWorkload(actions.KindDeployment, "web", 6, "web:1"), drillAutoscaler(cpuMetric))
 	d.must(node.SetCPUDemand(t.Context(), d.Client, d.Name, "deployment", "web", "200m"))
-	diagnosis := d.diagnosed(d.target(actions.KindDeployment, "web"), "“auto” is at its maximum of 6", "Raise max to 12 for 2 h", "Edit bounds")
+	diagnosis := d.diagnosed(d.target(actions.KindDeployment, "web"),
+		"“auto” is at its maximum of 6", "Raise max to 12 for 2 h", "Edit bounds")
 	d.expectSaid(diagnosis.Evidence, "6/6 pods are ready", "% (target 60%)")
 	plan := d.plan(diagnosis.Offers[0].Change.Target, diagnosis.Offers[0].Change.Action)
 	if diagnosis.Healthy || plan.Change.Target.Name != "auto" {

@@ -62,7 +62,8 @@ func viewOf(c *Cluster, object runtime.Object) *workload {
 	case *appsv1.DaemonSet:
 		w = workload{
 			apiObject: o, template: &o.Spec.Template, replicas: o.Status.DesiredNumberScheduled,
-			existing: o.Status.CurrentNumberScheduled, ready: o.Status.NumberReady, updated: o.Status.UpdatedNumberScheduled, observed: o.Status.ObservedGeneration,
+			existing: o.Status.CurrentNumberScheduled, ready: o.Status.NumberReady,
+			updated: o.Status.UpdatedNumberScheduled, observed: o.Status.ObservedGeneration,
 		}
 		w.target.Kind, selector = KindDaemonSet, o.Spec.Selector
 	case *unstructured.Unstructured:
@@ -90,7 +91,9 @@ func getWorkload(ctx context.Context, c *Cluster, target Target) (*workload, err
 	case KindDaemonSet:
 		object, err = apps.DaemonSets(target.Namespace).Get(ctx, target.Name, metav1.GetOptions{})
 	default:
-		return nil, &Refusal{Reason: Invalid, Cause: target.String() + " is not a workload.", Next: "Name a Deployment, a StatefulSet or a DaemonSet."}
+		return nil, &Refusal{
+			Reason: Invalid, Cause: target.String() + " is not a workload.", Next: "Name a Deployment, a StatefulSet or a DaemonSet.",
+		}
 	}
 	if err != nil {
 		return nil, err

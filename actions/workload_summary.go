@@ -73,7 +73,9 @@ func readTemplated(ctx context.Context, c *Cluster, target Target) (*workload, e
 		return nil, explain(err, target)
 	}
 	if target.Kind.Custom() {
-		return nil, &Refusal{Reason: Invalid, Cause: "Deckhand knows no revisions of " + target.String() + ".", Next: "Name a workload that it owns."}
+		return nil, &Refusal{
+			Reason: Invalid, Cause: "Deckhand knows no revisions of " + target.String() + ".", Next: "Name a workload that it owns.",
+		}
 	}
 	return readWorkload(ctx, c, target)
 }

@@ -31,7 +31,9 @@ func retryOnConflict(ctx context.Context, attempt func() error) error {
 			return err
 		}
 		if time.Now().After(giveUp) || !sleep(ctx, rand.N(conflictRetryDelay)) {
-			return &Refusal{Reason: Busy, Cause: "The object is being updated so often that the write could not get in.", Next: "Try again in a moment.", Err: err}
+			return &Refusal{
+				Reason: Busy, Cause: "The object is being updated so often that the write could not get in.", Next: "Try again in a moment.", Err: err,
+			}
 		}
 	}
 }

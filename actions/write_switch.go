@@ -22,5 +22,7 @@ func patchSwitch(ctx context.Context, client rest.Interface, target Target, vers
 // forestalled refuses to set a switch that someone else has set since the plan. To call that a success would arm an inverse against
 // their change.
 func forestalled(state string, target Target) *Refusal {
-	return &Refusal{Reason: Conflict, Cause: fmt.Sprintf("Someone %s %s in the meantime.", state, target), Next: "There is nothing left to do."}
+	return &Refusal{
+		Reason: Conflict, Cause: fmt.Sprintf("Someone %s %s in the meantime.", state, target), Next: "There is nothing left to do.",
+	}
 }

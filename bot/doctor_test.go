@@ -37,7 +37,8 @@ func newPatient(t *testing.T, options slack.Options) *patient {
 		t.Fatal(err)
 	}
 	options.RateMultiplier = 1000
-	if p.slack, err = slack.Start(options); err != nil {
+	p.slack, err = slack.Start(options)
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(p.slack.Close)
@@ -95,7 +96,9 @@ func TestDoctorPassesTheChartsInstall(t *testing.T) {
 		"✓ User group "+slack.OnCall, "as system:serviceaccount:state:deckhand", "✓ Action view in shop", "✓ Action scale in shop",
 		"✓ Action delete-workload in shop", "✓ Audit events in shop", "✓ Journal in state", "✓ Policy")
 
-	records, err := p.state.Client.CoreV1().ConfigMaps(p.state.Name).List(t.Context(), metav1.ListOptions{FieldSelector: "metadata.name!=kube-root-ca.crt"})
+	records, err := p.state.Client.CoreV1().ConfigMaps(p.state.Name).List(t.Context(), metav1.ListOptions{
+		FieldSelector: "metadata.name!=kube-root-ca.crt",
+	})
 	if err != nil || len(records.Items) > 0 {
 		t.Errorf("the doctor left %v behind (%v)", records, err)
 	}
@@ -193,7 +196,8 @@ func TestDoctorChecksEachNamespace(t *testing.T) {
 func TestDoctorChecksThePolicy(t *testing.T) {
 	t.Parallel()
 	p := newPatient(t, slack.Options{})
-	p.usePolicy("version: 1\nkubernetesCheck: {enabled: true}\ngrants:\n- {people: members, channels: " + slack.Public + ", namespaces: shop, actions: scale}\n")
+	p.usePolicy("version: 1\nkubernetesCheck: {enabled: true}\ngrants:\n" +
+		"- {people: members, channels: " + slack.Public + ", namespaces: shop, actions: scale}\n")
 	p.expect(1, "✓ Policy", "✗ Channel "+slack.Public, "✓ Kubernetes check in shop")
 
 	p.usePolicy("version: 1\ngrnats: []\n")

@@ -29,7 +29,8 @@ func TestManifest(t *testing.T) {
 			t.Errorf("/prod-%s is missing", want)
 		}
 	}
-	if shortcuts := m.Features.Shortcuts; len(shortcuts) != 1 || shortcuts[0].Type != "message" || shortcuts[0].CallbackID != slack.Investigate {
+	if shortcuts := m.Features.Shortcuts; len(shortcuts) != 1 || shortcuts[0].Type != "message" ||
+		shortcuts[0].CallbackID != slack.Investigate {
 		t.Errorf("the shortcuts are %+v", shortcuts)
 	}
 	// The stand-in refuses calls beyond its scopes, so these are the ones that the bot is tested with.

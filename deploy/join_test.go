@@ -63,7 +63,8 @@ func (r *release) checkHeld(t *testing.T, identity *rest.Config) {
 	if _, err := r.bot.CoreV1().Secrets(r.home).List(t.Context(), metav1.ListOptions{}); !apierrors.IsForbidden(err) {
 		t.Errorf("list Secrets: got %v, want a refusal", err)
 	}
-	_, err = r.bot.CoreV1().ServiceAccounts(r.home).CreateToken(t.Context(), "deckhand", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
+	_, err = r.bot.CoreV1().ServiceAccounts(r.home).CreateToken(t.Context(),
+		"deckhand", &authenticationv1.TokenRequest{}, metav1.CreateOptions{})
 	if !apierrors.IsForbidden(err) {
 		t.Errorf("get a new token: got %v, want a refusal", err)
 	}

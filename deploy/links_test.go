@@ -7,7 +7,9 @@ func TestLinksReachTheBot(t *testing.T) {
 	const dashboard, logs, runbook = "https://graphs.invalid/{name}", `https://logs.invalid/?q={app="{name}"} |= "error"`, "http://wiki/{kind}"
 	manifests, err := template(t, "links.dashboard="+dashboard+",links.logs="+logs+",links.runbook="+runbook)
 	must(t, err)
-	for name, want := range map[string]string{"DECKHAND_DASHBOARD_URL": dashboard, "DECKHAND_LOGS_URL": logs, "DECKHAND_RUNBOOK_URL": runbook} {
+	for name, want := range map[string]string{
+		"DECKHAND_DASHBOARD_URL": dashboard, "DECKHAND_LOGS_URL": logs, "DECKHAND_RUNBOOK_URL": runbook,
+	} {
 		if got := setting(t, manifests, name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}

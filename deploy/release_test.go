@@ -96,7 +96,8 @@ spec:
   template:
     metadata: {labels: {app: %[2]s}}
     spec:
-      containers: [{name: app, image: "app:1", resources: {requests: {cpu: 10m, memory: 32Mi}, limits: {memory: 128Mi}}}]`, kind, name, extra)
+      containers: [{name: app, image: "app:1",
+        resources: {requests: {cpu: 10m, memory: 32Mi}, limits: {memory: 128Mi}}}]`, kind, name, extra)
 }
 
 func autoscaler(name string) string {
@@ -118,8 +119,12 @@ func TestInstall(t *testing.T) {
 
 	t.Run("restricted_pod", func(t *testing.T) {
 		must(t, cluster.WaitReady(t.Context(), r.Client, r.home, "deployment", "deckhand"))
-		lax := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "lax"}, Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:1"}}}}
-		if _, err := r.Client.CoreV1().Pods(r.home).Create(t.Context(), lax, metav1.CreateOptions{}); !strings.Contains(fmt.Sprint(err), "restricted") {
+		lax := &corev1.Pod{
+			ObjectMeta: metav1.ObjectMeta{Name: "lax"},
+			Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app:1"}}},
+		}
+		_, err := r.Client.CoreV1().Pods(r.home).Create(t.Context(), lax, metav1.CreateOptions{})
+		if !strings.Contains(fmt.Sprint(err), "restricted") {
 			t.Errorf("the namespace does not enforce the level: a pod with no security context got %v", err)
 		}
 		pods, err := r.Client.CoreV1().Pods(r.home).List(t.Context(), metav1.ListOptions{})
@@ -129,7 +134,8 @@ func TestInstall(t *testing.T) {
 		}
 		spec := pods.Items[0].Spec
 		c := spec.Containers[0]
-		if spec.ServiceAccountName != "deckhand" || c.LivenessProbe == nil || c.ReadinessProbe == nil || len(c.Resources.Requests) != 2 || len(c.Resources.Limits) != 2 {
+		if spec.ServiceAccountName != "deckhand" || c.LivenessProbe == nil || c.ReadinessProbe == nil ||
+			len(c.Resources.Requests) != 2 || len(c.Resources.Limits) != 2 {
 			t.Errorf("the pod lacks its account, a probe, a request or a limit: %+v", spec)
 		}
 		kubetest.Eventually(t, "the budget to cover both pods", func() bool {

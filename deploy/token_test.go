@@ -21,7 +21,8 @@ func TestTokenIsConfined(t *testing.T) {
 	other := kubetest.New(t)
 	other.Apply(workload("Deployment", "web"))
 	policy := objects[corev1.Secret](t, r.manifests, "Secret")[0].Name
-	places := strings.NewReplacer("SHOP", "namespaces/"+r.shop, "HOME", "namespaces/"+r.home, "OTHER", "namespaces/"+other.Name, "POLICY", policy)
+	places := strings.NewReplacer("SHOP", "namespaces/"+r.shop, "HOME",
+		"namespaces/"+r.home, "OTHER", "namespaces/"+other.Name, "POLICY", policy)
 	request := func(line string) error {
 		method, path, _ := strings.Cut(places.Replace(line), " ")
 		call := r.bot.CoreV1().RESTClient().Verb(method).AbsPath(path)
@@ -37,9 +38,13 @@ func TestTokenIsConfined(t *testing.T) {
 		}
 	}
 	for name, lines := range map[string][]string{
-		"secrets": {"GET /api/v1/SHOP/secrets", "GET /api/v1/HOME/secrets/slack", "GET /api/v1/SHOP/configmaps", "POST /api/v1/SHOP/serviceaccounts/default/token"},
+		"secrets": {
+			"GET /api/v1/SHOP/secrets", "GET /api/v1/HOME/secrets/slack", "GET /api/v1/SHOP/configmaps",
+			"POST /api/v1/SHOP/serviceaccounts/default/token",
+		},
 		"exec": {
-			"POST /api/v1/SHOP/pods/web/exec", "GET /api/v1/SHOP/pods/web/exec", "POST /api/v1/SHOP/pods/web/attach", "POST /api/v1/SHOP/pods/web/portforward",
+			"POST /api/v1/SHOP/pods/web/exec", "GET /api/v1/SHOP/pods/web/exec",
+			"POST /api/v1/SHOP/pods/web/attach", "POST /api/v1/SHOP/pods/web/portforward",
 			"PATCH /api/v1/SHOP/pods/web/ephemeralcontainers", "PATCH /api/v1/SHOP/pods/web", "POST /api/v1/SHOP/pods",
 			"POST /apis/apps/v1/SHOP/deployments", "PUT /apis/apps/v1/SHOP/deployments/web", "PATCH /apis/apps/v1/SHOP/replicasets/web",
 		},
@@ -48,7 +53,8 @@ func TestTokenIsConfined(t *testing.T) {
 			"POST /api/v1/OTHER/configmaps", "GET /api/v1/OTHER/pods", "GET /api/v1/pods", "GET /api/v1/nodes",
 		},
 		"policy": {
-			"PUT /api/v1/HOME/secrets/POLICY", "PATCH /api/v1/HOME/secrets/POLICY", "DELETE /api/v1/HOME/secrets/POLICY", "POST /api/v1/HOME/secrets",
+			"PUT /api/v1/HOME/secrets/POLICY", "PATCH /api/v1/HOME/secrets/POLICY",
+			"DELETE /api/v1/HOME/secrets/POLICY", "POST /api/v1/HOME/secrets",
 			"PATCH /apis/apps/v1/HOME/deployments/deckhand", "POST /apis/rbac.authorization.k8s.io/v1/SHOP/rolebindings",
 			"DELETE /apis/admissionregistration.k8s.io/v1/validatingadmissionpolicybindings/deckhand." + r.home,
 		},
@@ -65,7 +71,8 @@ func TestTokenIsConfined(t *testing.T) {
 	// This is the limit of the journal as evidence.
 	t.Run("journal_is_open", func(t *testing.T) {
 		records := r.bot.CoreV1().ConfigMaps(r.home)
-		record, err := records.Create(t.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "deckhand-made-up"}}, metav1.CreateOptions{})
+		record, err := records.Create(t.Context(),
+			&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "deckhand-made-up"}}, metav1.CreateOptions{})
 		must(t, err)
 		must(t, records.Delete(t.Context(), record.Name, metav1.DeleteOptions{}))
 	})
@@ -88,7 +95,8 @@ func TestAdmissionPolicy(t *testing.T) {
 		"env":        container(`"env":[{"name":"LD_PRELOAD","value":"x"}]`),
 		"cause":      `{"metadata":{"annotations":{"kubernetes.io/change-cause":"rollback"}}}`,
 		"hold":       `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`,
-		"webhook":    `{"metadata":{"annotations":{"hook.example.com/seen":"yes"}},` + podMeta(`{"annotations":{"hook.example.com/seen":"yes"}}`)[1:],
+		"webhook": `{"metadata":{"annotations":{"hook.example.com/seen":"yes"}},` +
+			podMeta(`{"annotations":{"hook.example.com/seen":"yes"}}`)[1:],
 		"command":    container(`"command":["true"]`),
 		"sidecar":    pod(`{"initContainers":[{"name":"extra","image":"app:2"}]}`),
 		"account":    pod(`{"serviceAccountName":"another"}`),

@@ -111,7 +111,8 @@ func (r *release) tour(t *testing.T) {
 	t.Run("alerts", func(t *testing.T) {
 		// One alert is about failed changes, and a counter has no series before its first count.
 		visit.make(t, stop{command: "scale web 0", outcome: "[Confirm]"})
-		_, err := r.Client.AppsV1().Deployments(r.shop).Patch(t.Context(), "web", types.MergePatchType, []byte(`{"spec":{"replicas":3}}`), metav1.PatchOptions{})
+		_, err := r.Client.AppsV1().Deployments(r.shop).Patch(t.Context(), "web",
+			types.MergePatchType, []byte(`{"spec":{"replicas":3}}`), metav1.PatchOptions{})
 		must(t, err)
 		question, _ := visit.seat.Find("[Confirm]")
 		_, err = visit.seat.Click(t.Context(), question, "Confirm")
@@ -122,7 +123,8 @@ func (r *release) tour(t *testing.T) {
 	t.Run("no_spare_verb", func(t *testing.T) {
 		kubetest.Eventually(t, "the bot to renew its lease and prune its journal", func() bool {
 			made := calls(proxy.Requests())
-			return slices.Contains(made, right{r.home, "update", "coordination.k8s.io", "leases"}) && slices.Contains(made, right{r.home, "delete", "", "configmaps"})
+			return slices.Contains(made, right{r.home, "update", "coordination.k8s.io", "leases"}) &&
+				slices.Contains(made, right{r.home, "delete", "", "configmaps"})
 		})
 		must(t, bot.Stop(t.Context()))
 		r.checkRights(t, calls(proxy.Requests()))

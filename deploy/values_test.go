@@ -45,17 +45,26 @@ func TestSwitchesRemoveVerbs(t *testing.T) {
 	const noTemplates = "allowTemplateChanges=false,"
 	for _, each := range []struct{ values, disabled, removed string }{
 		{"actions.logs=false", "logs", "get pods/log"},
-		{"actions.scale=false", "scale", "get deployments/scale.apps, get statefulsets/scale.apps, update deployments/scale.apps, update statefulsets/scale.apps"},
+		{
+			"actions.scale=false", "scale",
+			"get deployments/scale.apps, get statefulsets/scale.apps, update deployments/scale.apps, update statefulsets/scale.apps",
+		},
 		{"actions.autoscale=false", "autoscale", "update horizontalpodautoscalers.autoscaling"},
 		{"actions.evict=false", "evict", "create pods/eviction, list poddisruptionbudgets.policy"},
 		{"actions.delete=false", "delete,delete-now", "delete pods"},
-		{"actions.delete-workload=false", "delete-workload", "delete daemonsets.apps, delete deployments.apps, delete horizontalpodautoscalers.autoscaling, delete statefulsets.apps"},
+		{
+			"actions.delete-workload=false", "delete-workload",
+			"delete daemonsets.apps, delete deployments.apps, delete horizontalpodautoscalers.autoscaling, delete statefulsets.apps",
+		},
 		{"actions.resize=false", "resize", "list pods.metrics.k8s.io, list verticalpodautoscalers.autoscaling.k8s.io, patch pods/resize"},
 		{"kubernetesCheck=false", "", "create localsubjectaccessreviews.authorization.k8s.io"},
 		// These share their verbs with another action, or have none.
 		{"actions.delete-now=false,actions.freeze=false,actions.pause=false,actions.rollback=false", "delete-now,freeze,pause,rollback", ""},
 		{noTemplates + "actions.restart=false", "make-permanent,restart,rollback", "patch daemonsets.apps, patch statefulsets.apps"},
-		{noTemplates + "actions.restart=false,actions.pause=false", "make-permanent,pause,restart,rollback", "patch daemonsets.apps, patch deployments.apps, patch statefulsets.apps"},
+		{
+			noTemplates + "actions.restart=false,actions.pause=false", "make-permanent,pause,restart,rollback",
+			"patch daemonsets.apps, patch deployments.apps, patch statefulsets.apps",
+		},
 	} {
 		t.Run(each.values, func(t *testing.T) {
 			t.Parallel()

@@ -53,18 +53,25 @@ func (r *release) checkRights(t *testing.T, made []right) {
 	must(t, err)
 	allows := func(user string, call right) bool {
 		resource, subresource, _ := strings.Cut(call.resource, "/")
-		review, err := admin.AuthorizationV1().SubjectAccessReviews().Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+		reviews := admin.AuthorizationV1().SubjectAccessReviews()
+		review, err := reviews.Create(t.Context(), &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 			User: user, Groups: []string{"system:authenticated", "system:serviceaccounts", "system:serviceaccounts:" + r.home},
-			ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: call.namespace, Verb: call.verb, Group: call.group, Resource: resource, Subresource: subresource},
+			ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Namespace: call.namespace, Verb: call.verb, Group: call.group, Resource: resource, Subresource: subresource,
+			},
 		}}, metav1.CreateOptions{})
 		must(t, err)
 		return review.Status.Allowed
 	}
 	for i, taken := range granted {
-		kept := slices.DeleteFunc(slices.Delete(slices.Clone(granted), i, i+1), func(each right) bool { return each.namespace != taken.namespace })
+		kept := slices.DeleteFunc(slices.Delete(slices.Clone(granted), i, i+1), func(each right) bool {
+			return each.namespace != taken.namespace
+		})
 		role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("all-but-", i)}}
 		for _, each := range kept {
-			role.Rules = append(role.Rules, rbacv1.PolicyRule{Verbs: []string{each.verb}, APIGroups: []string{each.group}, Resources: []string{each.resource}})
+			role.Rules = append(role.Rules, rbacv1.PolicyRule{
+				Verbs: []string{each.verb}, APIGroups: []string{each.group}, Resources: []string{each.resource},
+			})
 		}
 		_, err := admin.RbacV1().Roles(taken.namespace).Create(t.Context(), role, metav1.CreateOptions{})
 		must(t, err)

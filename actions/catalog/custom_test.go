@@ -56,7 +56,8 @@ func TestOwnersOfPodsAreFoundWithNoRightOnThem(t *testing.T) {
 	ns := kubetest.New(t)
 	ns.NeedsSimulator()
 	owner := func(name string) string {
-		return fmt.Sprintf("ownerReferences: [{apiVersion: db.example.com/v1, kind: Base, name: %[1]s, uid: %[2]s-%[1]s, controller: true}]", name, ns.Name)
+		return fmt.Sprintf("ownerReferences: [{apiVersion: db.example.com/v1, kind: Base, name: %[1]s, uid: %[2]s-%[1]s, controller: true}]",
+			name, ns.Name)
 	}
 	pod := "---\n{apiVersion: v1, kind: Pod, metadata: {name: %s, %s}, spec: {%s containers: [{name: app, image: 'db:1'}]}}\n"
 	ns.Apply(fmt.Sprintf(pod, "orders-1", owner("orders"), "") + fmt.Sprintf(pod, "orders-2", owner("orders"), "nodeSelector: {no: where},") +
@@ -100,7 +101,8 @@ func TestCatalogHoldsRolloutsAndScaledObjects(t *testing.T) {
 		t.Fatal(err)
 	}
 	ns.Apply(fmt.Sprintf(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler,
- metadata: {name: keda-hpa-queue, ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: queue, uid: %s, controller: true}]},
+ metadata: {name: keda-hpa-queue,
+  ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: queue, uid: %s, controller: true}]},
  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: missing}, maxReplicas: 100}}`, queue.GetUID()))
 	await := func(what string, holds func(actions.Autoscaler) bool) {
 		t.Helper()

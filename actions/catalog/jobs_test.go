@@ -16,7 +16,8 @@ func TestJobsAndNodesAreListedOnlyWhileTheyFail(t *testing.T) {
 	ns := kubetest.New(t)
 	node := ns.AddNode("1", "1Gi")
 	const spec = `{backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: app, image: "shop/app:%s"}]}}}`
-	ns.Apply(fmt.Sprintf(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly}, spec: {schedule: "0 2 1 1 *", jobTemplate: {spec: `+spec+`}}}`, "1"))
+	ns.Apply(fmt.Sprintf(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly},
+ spec: {schedule: "0 2 1 1 *", jobTemplate: {spec: `+spec+`}}}`, "1"))
 	cronJob, err := ns.Client.BatchV1().CronJobs(ns.Name).Get(t.Context(), "nightly", metav1.GetOptions{})
 	if err != nil {
 		t.Fatal(err)

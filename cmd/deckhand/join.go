@@ -122,7 +122,9 @@ func (j joining) hubKubeconfig(admin *rest.Config) ([]byte, error) {
 		return nil, fmt.Errorf("read the cluster's certificate authority: %w", err)
 	}
 	file := clientcmdapi.NewConfig()
-	file.Clusters[j.name] = &clientcmdapi.Cluster{Server: public.Host, TLSServerName: public.ServerName, CertificateAuthorityData: public.CAData}
+	file.Clusters[j.name] = &clientcmdapi.Cluster{
+		Server: public.Host, TLSServerName: public.ServerName, CertificateAuthorityData: public.CAData,
+	}
 	file.AuthInfos[j.name] = &clientcmdapi.AuthInfo{TokenFile: tokenKey}
 	file.Contexts[j.name] = &clientcmdapi.Context{Cluster: j.name, AuthInfo: j.name, Namespace: j.namespace}
 	file.CurrentContext = j.name

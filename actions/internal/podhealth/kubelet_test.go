@@ -120,8 +120,10 @@ func TestEvidenceIsAboutTheTrouble(t *testing.T) {
 		{"", "MissingClusterDNS", "kubelet does not have ClusterDNS IP configured"},
 	} {
 		events = append(events, EventOf(&corev1.Event{
-			InvolvedObject: corev1.ObjectReference{Namespace: "shop", Name: "web-0", UID: "1234-5678", FieldPath: "spec.containers{" + said[0] + "}"},
-			Reason:         said[1], Message: said[2], FirstTimestamp: metav1.NewTime(began), LastTimestamp: metav1.NewTime(noon),
+			InvolvedObject: corev1.ObjectReference{
+				Namespace: "shop", Name: "web-0", UID: "1234-5678", FieldPath: "spec.containers{" + said[0] + "}",
+			},
+			Reason: said[1], Message: said[2], FirstTimestamp: metav1.NewTime(began), LastTimestamp: metav1.NewTime(noon),
 		}))
 	}
 	pod := parsePod(t, restarted(9, 137, time.Minute, time.Second, ""))

@@ -159,7 +159,9 @@ func ExamineResize(pod *corev1.Pod) Trouble {
 		return Trouble{}
 	}
 	cause := fmt.Sprintf("The node has not applied the resize of pod “%s” (%s)", pod.Name, condition.Reason)
-	return Trouble{Kind: StuckResize, Stuck: true, Since: condition.LastTransitionTime.Time, Cause: phrase.WithDetail(cause, condition.Message)}
+	return Trouble{
+		Kind: StuckResize, Stuck: true, Since: condition.LastTransitionTime.Time, Cause: phrase.WithDetail(cause, condition.Message),
+	}
 }
 
 // ExamineCPU returns the trouble of a container that uses all the CPU that its limit allows. Either list may lack CPU.

@@ -122,7 +122,8 @@ func (g *Gate) SwitchedOff(right actions.Right) error {
 	case g.config.ReadOnly && rights.Writes(right) && g.config.IsHome:
 		return problem.New("I am in read-only mode, so I change nothing.", "Whoever runs me can unset DECKHAND_READ_ONLY.")
 	case g.config.ReadOnly && rights.Writes(right):
-		return problem.New("I am in read-only mode in "+g.config.Cluster+", so I change nothing there.", "Whoever runs me can unset its readOnly.")
+		return problem.New("I am in read-only mode in "+g.config.Cluster+", so I change nothing there.",
+			"Whoever runs me can unset its readOnly.")
 	case slices.Contains(g.config.Disabled, string(right)):
 		return problem.New(fmt.Sprintf("“%s” is switched off in this installation.", right), rights.HowToSwitchOn(right))
 	}

@@ -138,7 +138,9 @@ func (r *reviewer) review(ctx context.Context, who policy.Identity, namespace st
 }
 
 // ask uses the review of one namespace, for which a Role is enough, unless the question is about none.
-func (r *reviewer) ask(ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec) (authorizationv1.SubjectAccessReviewStatus, error) {
+func (r *reviewer) ask(
+	ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec,
+) (authorizationv1.SubjectAccessReviewStatus, error) {
 	client, namespace := r.client.AuthorizationV1(), spec.ResourceAttributes.Namespace
 	if namespace == "" {
 		review, err := client.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})

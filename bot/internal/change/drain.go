@@ -34,7 +34,8 @@ func (r Record) DrainSteps() (cordon Step, evictions []Step, verdict Step) {
 
 // Unfinished reports whether a step has yet to be written, in a change that waits for nobody.
 func (r Record) Unfinished() bool {
-	return !r.State().Waiting() && slices.ContainsFunc(r.Steps, func(step Step) bool { return step.State == Cleared || step.State == Applying })
+	return !r.State().Waiting() &&
+		slices.ContainsFunc(r.Steps, func(step Step) bool { return step.State == Cleared || step.State == Applying })
 }
 
 // Draining reports whether the record is a drain that has begun, and has more to do.

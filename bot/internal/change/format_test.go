@@ -75,7 +75,8 @@ func TestRecordsOfVersionOneKeepTheirMeaning(t *testing.T) {
 	t.Parallel()
 	_, record := fixture(t, "testdata/record-v1.json")
 	step := record.Steps[0]
-	if back, ok := step.Plan.Inverse.Action.(actions.Scale); !ok || back.To != 3 || !record.InForce() || step.EditsSinceOrigin()[0].From != "3" {
+	if back, ok := step.Plan.Inverse.Action.(actions.Scale); !ok || back.To != 3 ||
+		!record.InForce() || step.EditsSinceOrigin()[0].From != "3" {
 		t.Errorf("the scale reads as %+v", record)
 	}
 	if _, freeze := fixture(t, "testdata/freeze-v1.json"); !freeze.Freezes(noon.AddDate(1, 0, 0)) {

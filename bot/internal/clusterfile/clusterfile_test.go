@@ -20,7 +20,8 @@ var home = Home{Name: "Staging"}
 
 func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
-	full := file + "    context: eu\n    operators: U012AB3CD\n    readOnly: true\n    disabledActions: [evict]\n    prometheusURL: http://p:9090\n"
+	full := file + "    context: eu\n    operators: U012AB3CD\n    readOnly: true\n" +
+		"    disabledActions: [evict]\n    prometheusURL: http://p:9090\n"
 	want := []Cluster{{
 		Name: "prod-eu", Kubeconfig: "/etc/deckhand/clusters/prod-eu/kubeconfig", Context: "eu", Namespaces: []string{"shop"},
 		StateNamespace: "deckhand", Channels: []string{"C012AB3CD"}, Operators: []string{"U012AB3CD"}, ReadOnly: true,

@@ -80,7 +80,9 @@ func TestBadGroupsAreRefused(t *testing.T) {
 
 func TestFactorRoundsUp(t *testing.T) {
 	t.Parallel()
-	for _, each := range []struct{ percent, now, want int32 }{{200, 3, 6}, {150, 3, 5}, {1, 1, 1}, {200, 0, 0}, {110, 10, 11}, {10000, 1 << 30, 1<<31 - 1}} {
+	for _, each := range []struct{ percent, now, want int32 }{
+		{200, 3, 6}, {150, 3, 5}, {1, 1, 1}, {200, 0, 0}, {110, 10, 11}, {10000, 1 << 30, 1<<31 - 1},
+	} {
 		if got := (Group{Percent: each.percent}).Replicas(each.now); got != each.want {
 			t.Errorf("%d%% of %d is %d, want %d", each.percent, each.now, got, each.want)
 		}

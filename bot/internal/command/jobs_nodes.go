@@ -15,7 +15,9 @@ func suspendInstead(request Request) Request {
 func parseDrain(w *words, r *Write) error {
 	w.option("ignore-daemonsets")
 	if w.isOn("force") {
-		return &Error{"A drain of mine leaves the pods that nothing would recreate, so it has no “--force”.", "Leave it out, and evict those by name."}
+		return &Error{
+			"A drain of mine leaves the pods that nothing would recreate, so it has no “--force”.", "Leave it out, and evict those by name.",
+		}
 	}
 	r.Change.Action = actions.Drain{LocalData: w.isOn("delete-emptydir-data")}
 	return nil

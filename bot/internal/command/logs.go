@@ -20,7 +20,8 @@ func takeLogsContainer(w *words) {
 // parseLogs makes the request a search if it has any option but those that choose one log.
 func parseLogs(w *words, r *Read) (err error) {
 	r.Previous = w.isOn("previous") || w.take("previous", "p")
-	if r.Container, err = takeContainer(w); err != nil {
+	r.Container, err = takeContainer(w)
+	if err != nil {
 		return err
 	}
 	if err := parseSelector(w, r); err != nil {
@@ -28,7 +29,8 @@ func parseLogs(w *words, r *Read) (err error) {
 	}
 	search := Search{AllContainers: w.isOn("all-containers")}
 	if text, given := w.option("since"); given {
-		if search.Since, err = Duration(text); err != nil {
+		search.Since, err = Duration(text)
+		if err != nil {
 			return &Error{fmt.Sprintf("“%s” is not a time to look back over.", text), "Use 1 second to 7 days, as in since=10m."}
 		}
 	}
@@ -40,7 +42,8 @@ func parseLogs(w *words, r *Read) (err error) {
 		search.Tail = int(lines)
 	}
 	text, given := w.option("grep")
-	if search.Grep = text; given && strings.TrimSpace(text) == "" {
+	search.Grep = text
+	if given && strings.TrimSpace(text) == "" {
 		return &Error{"There is no text to look for.", `Put it after the sign, as in grep=ERROR or grep="timed out".`}
 	}
 	if w.isOn("all-pods") || search != (Search{}) || r.Selector != "" {

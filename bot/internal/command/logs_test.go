@@ -21,8 +21,10 @@ func TestLinesAboutLogsJobsAndNodes(t *testing.T) {
 		`logs web since=10m grep="Timed out" tail=100`: Read{
 			Verb: Logs, Target: web, Search: &Search{Since: 10 * time.Minute, Grep: "Timed out", Tail: 100},
 		},
-		"kubectl logs web --since 1h --all-containers=true": Read{Verb: Logs, Target: web, Search: &Search{Since: time.Hour, AllContainers: true}},
-		"kubectl logs web --tail=-1":                        Read{Verb: Logs, Target: web},
+		"kubectl logs web --since 1h --all-containers=true": Read{
+			Verb: Logs, Target: web, Search: &Search{Since: time.Hour, AllContainers: true},
+		},
+		"kubectl logs web --tail=-1": Read{Verb: Logs, Target: web},
 		"kubectl logs -l app=web -n shop -c app": Read{
 			Verb: Logs, Target: shop, Selector: "app=web", Container: "app", Search: &Search{},
 		},

@@ -124,7 +124,9 @@ func (c *clusterCheck) tryLabel(ctx context.Context, resource schema.GroupVersio
 
 func tryAnyJob(ctx context.Context, client kubernetes.Interface, namespace string) error {
 	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{GenerateName: "deckhand-doctor-"}}
-	job.Spec.Template.Spec = corev1.PodSpec{RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "any", Image: "any"}}}
+	job.Spec.Template.Spec = corev1.PodSpec{
+		RestartPolicy: corev1.RestartPolicyNever, Containers: []corev1.Container{{Name: "any", Image: "any"}},
+	}
 	_, err := client.BatchV1().Jobs(namespace).Create(ctx, job, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
 	return err
 }

@@ -155,7 +155,9 @@ func (c *clusterCheck) uses(action string) bool {
 }
 
 // holds reports whether the account has every permission, and records a failure if not.
-func (c *clusterCheck) holds(ctx context.Context, client kubernetes.Interface, subject, namespace string, needs []rbacNeed, fix string) bool {
+func (c *clusterCheck) holds(
+	ctx context.Context, client kubernetes.Interface, subject, namespace string, needs []rbacNeed, fix string,
+) bool {
 	var missing []string
 	for _, need := range needs {
 		review, err := client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{

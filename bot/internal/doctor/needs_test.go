@@ -65,7 +65,8 @@ func TestGeneratedNeeds(t *testing.T) {
 	}
 	needs.Integrations = map[actions.Integration][]rbacNeed{}
 	for integration, namespace := range map[actions.Integration]string{
-		actions.IntegrationFlux: "shop", actions.IntegrationArgoCD: "argocd", actions.IntegrationKEDA: "shop", actions.IntegrationRollouts: "shop",
+		actions.IntegrationFlux: "shop", actions.IntegrationArgoCD: "argocd",
+		actions.IntegrationKEDA: "shop", actions.IntegrationRollouts: "shop",
 		actions.IntegrationJobs: "shop", actions.IntegrationNodes: "", actions.IntegrationQuotas: "shop",
 	} {
 		needs.Integrations[integration] = beyond(view, grants(namespace, "readOnly=true", "integrations."+string(integration)+"=true"))
@@ -93,7 +94,8 @@ func roleGrants(t *testing.T, manifests, namespace string) []rbacNeed {
 				for _, path := range rule.Resources {
 					resource, _, _ := strings.Cut(path, "/")
 					for _, verb := range rule.Verbs {
-						all = append(all, rbacNeed(fmt.Sprintf("%s %s%s", verb, schema.GroupResource{Group: group, Resource: resource}, path[len(resource):])))
+						all = append(all,
+							rbacNeed(fmt.Sprintf("%s %s%s", verb, schema.GroupResource{Group: group, Resource: resource}, path[len(resource):])))
 					}
 				}
 			}

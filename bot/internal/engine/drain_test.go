@@ -15,7 +15,9 @@ var errNoRoom = &actions.Refusal{Reason: actions.Denied, Code: actions.CodeBudge
 
 // leaveDrain stores the steps of a drain whose replica died after the first. The others write the counts 1 and 2.
 func leaveDrain(w *world) {
-	record := change.New(change.Header{ID: "web", Created: time.Now()}, change.NewDrain([]actions.Plan{scale(3, 0), scale(0, 1), scale(1, 2)})...)
+	record := change.New(change.Header{ID: "web", Created: time.Now()}, change.NewDrain([]actions.Plan{
+		scale(3, 0), scale(0, 1), scale(1, 2),
+	})...)
 	if err := record.Land(0, actions.Receipt{At: time.Now()}, actions.Progress{}); err != nil {
 		w.t.Fatal(err)
 	}

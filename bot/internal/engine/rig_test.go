@@ -97,7 +97,8 @@ func (w *world) expect(state change.State, timer change.TimerState, writes ...in
 	var written []int32
 	w.with(func() { record, written = w.records["web"], slices.Clone(w.writes) })
 	if record.State() != state || record.Timer().State != timer || !slices.Equal(written, writes) {
-		w.t.Fatalf("it is %s and %s after the writes %v, want %s and %s after %v", record.State(), record.Timer().State, written, state, timer, writes)
+		w.t.Fatalf("it is %s and %s after the writes %v, want %s and %s after %v",
+			record.State(), record.Timer().State, written, state, timer, writes)
 	}
 	return record
 }

@@ -57,7 +57,9 @@ func (f *Fleet) Several() bool { return len(f.names) > 1 }
 
 // Scene draws for everyone, with every button that is switched on: each tap is judged when it comes. With no cluster, it names none.
 func (f *Fleet) Scene(cluster *Cluster) view.Scene {
-	scene := view.Scene{Home: f.names[0], Several: f.Several(), Prefix: f.shared.CommandPrefix, Links: f.shared.Links, Now: f.shared.Clock.Now()}
+	scene := view.Scene{
+		Home: f.names[0], Several: f.Several(), Prefix: f.shared.CommandPrefix, Links: f.shared.Links, Now: f.shared.Clock.Now(),
+	}
 	if cluster == nil && !f.Several() {
 		cluster = f.Home()
 	}

@@ -86,7 +86,8 @@ func (f *reader) nodeActions(g Grant, keys map[string]*yaml.Node) {
 		case action == All:
 			f.Add(line, `actions: "*" never reaches nodes`, "name the actions: view, cordon or drain")
 		default:
-			f.Add(line, "actions: "+strictyaml.Quote(action)+" is about namespaces, and this grant names none", "add the key namespaces, or remove the action")
+			f.Add(line, "actions: "+strictyaml.Quote(action)+" is about namespaces, and this grant names none",
+				"add the key namespaces, or remove the action")
 		}
 	}
 }

@@ -42,7 +42,8 @@ func CheckPerson(value string) (problem, fix string) {
 
 // CheckChannel is the rule for a channel's ID.
 func CheckChannel(value string) (problem, fix string) {
-	return strictyaml.Matching(channelID, "is not a channel ID", "use an ID such as C012AB3CD (at the foot of the channel's details in Slack)")(value)
+	return strictyaml.Matching(channelID, "is not a channel ID",
+		"use an ID such as C012AB3CD (at the foot of the channel's details in Slack)")(value)
 }
 
 // CheckNamespace is the rule for a namespace's name.
@@ -51,7 +52,8 @@ func CheckNamespace(value string) (problem, fix string) {
 }
 
 func checkGlob(value string) (problem, fix string) {
-	return strictyaml.Matching(namespaceGlob, "is not a namespace or a glob", `use lower-case letters, digits, hyphens, * and ?, as in "team-*"`)(value)
+	return strictyaml.Matching(namespaceGlob, "is not a namespace or a glob",
+		`use lower-case letters, digits, hyphens, * and ?, as in "team-*"`)(value)
 }
 
 func checkAction(rights []string) strictyaml.Rule {
@@ -74,7 +76,8 @@ func checkKubernetesName(value string) (problem, fix string) {
 }
 
 func (f *reader) count(n *yaml.Node, key string) *int32 {
-	text := f.Word(n, key, strictyaml.Matching(countPattern, "is not a replica count", "write a whole number from 0 to 999999, with no leading zero"))
+	text := f.Word(n, key,
+		strictyaml.Matching(countPattern, "is not a replica count", "write a whole number from 0 to 999999, with no leading zero"))
 	count, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
 		return nil // absent, or already reported

@@ -72,7 +72,9 @@ func approve(ctx context.Context, c *call, _ command.Click, record change.Record
 	if err := checkApprover(ctx, c, record); err != nil {
 		return err
 	}
-	err := giveLastYes(ctx, c, record, "approved", func(r *change.Record) error { return r.Approve(c.router.Clock.Now(), c.person.Signature()) })
+	err := giveLastYes(ctx, c, record, "approved", func(r *change.Record) error {
+		return r.Approve(c.router.Clock.Now(), c.person.Signature())
+	})
 	// The refusal may be of the asker's rights, and is worded for them.
 	if _, denied := errors.AsType[*policy.Denial](err); denied || errors.Is(err, access.ErrHidden) {
 		return &problem.Problem{

@@ -54,7 +54,8 @@ func resolveNames(ctx context.Context, c *call, write command.Write) ([]actions.
 			return nil, askOfGroup(c, err, write, i)
 		case i > 0 && target.Cluster != targets[0].Cluster:
 			return nil, problem.New(
-				fmt.Sprintf("“%s” is in %s and “%s” is in %s, so nothing was changed.", targets[0].Name, targets[0].Cluster, target.Name, target.Cluster),
+				fmt.Sprintf("“%s” is in %s and “%s” is in %s, so nothing was changed.",
+					targets[0].Name, targets[0].Cluster, target.Name, target.Cluster),
 				"Ask once for each cluster.")
 		case !slices.Contains(targets, target):
 			targets = append(targets, target)

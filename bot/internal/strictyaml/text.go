@@ -168,7 +168,8 @@ func (f *Reader) checkSize(n *yaml.Node, depth int, budget *int) bool {
 		return false
 	}
 	if n.Style&yaml.TaggedStyle != 0 {
-		f.Add(n.Line, "YAML tags such as "+Quote(n.Tag)+" are not supported", "remove it; a "+f.Item+" lists what is allowed, and has no exceptions")
+		f.Add(n.Line, "YAML tags such as "+Quote(n.Tag)+" are not supported",
+			"remove it; a "+f.Item+" lists what is allowed, and has no exceptions")
 	}
 	for _, child := range Resolve(n).Content {
 		if !f.checkSize(child, depth+1, budget) {

@@ -132,7 +132,8 @@ spec: {containers: [{name: app, image: "web:1", resources: {limits: {cpu: 500m}}
 		}
 	})
 	var was, is int
-	if _, err := fmt.Sscanf(note, "Throttled CPU periods: %d%% before, %d%% after.", &was, &is); err != nil || was < 65 || was > 85 || is != 0 {
+	if _, err := fmt.Sscanf(note, "Throttled CPU periods: %d%% before, %d%% after.", &was, &is); err != nil ||
+		was < 65 || was > 85 || is != 0 {
 		t.Errorf("got the note %q, want about 75%% before and none after", note)
 	}
 }

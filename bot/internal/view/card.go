@@ -150,7 +150,8 @@ func drawQuestion(s *sheet, record change.Record, whole change.Step) {
 		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	default:
 		yes := onRecord(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
-		s.buttons(append(recordOffers(s, record, whole.Plan.Instead), yes.styled(slack.StylePrimary), onRecord("Cancel", command.Cancel, record))...)
+		row := append(recordOffers(s, record, whole.Plan.Instead), yes.styled(slack.StylePrimary))
+		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))
 }

@@ -31,7 +31,8 @@ func (s Scene) Clusters(states []ClusterState, silent []string) Message {
 		rows = append(rows, markBad+" "+name+": does not answer")
 	}
 	for _, state := range states {
-		mark, row := markGood, fmt.Sprintf("%s: %s, %d of %s unhealthy", state.Name, state.Version, state.Unhealthy, count(state.Workloads, "workload"))
+		mark, row := markGood, fmt.Sprintf("%s: %s, %d of %s unhealthy", state.Name,
+			state.Version, state.Unhealthy, count(state.Workloads, "workload"))
 		if state.Unhealthy+len(state.Unlisted) > 0 {
 			mark = markWarning
 		}

@@ -100,7 +100,8 @@ func drawTasks(s *sheet) {
 	}
 	s.buttons(row...)
 	help, _ := command.Lookup(command.Help)
-	s.note(code(help.Line(s.Prefix, "scale"))+" explains one", "In a thread, mention me", "On an alert, use the shortcut Investigate", s.where())
+	s.note(code(help.Line(s.Prefix, "scale"))+" explains one", "In a thread, mention me",
+		"On an alert, use the shortcut Investigate", s.where())
 }
 
 func (s Scene) example(spec command.Spec) markup { return code(spec.Line(s.Prefix, spec.Examples[0])) }

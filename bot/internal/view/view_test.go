@@ -17,8 +17,10 @@ import (
 )
 
 var (
-	noon  = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
-	web   = actions.Target{Cluster: "demo", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "6f1c1d0e-3a55-4c7b-9d57-0c8f6f0f2a11"}
+	noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	web  = actions.Target{
+		Cluster: "demo", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "6f1c1d0e-3a55-4c7b-9d57-0c8f6f0f2a11",
+	}
 	scene = Scene{Cluster: "demo", Nonce: "ABCDEFGHIJKL", Now: noon, Can: func(actions.Right, actions.Target) bool { return true }}
 )
 
@@ -172,7 +174,8 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 			entries = append(entries, catalog.Entry{Target: target, Replicas: 3})
 		}
 		text, _ := seen(t, inThread.List(command.Read{Verb: command.List, Page: 1}, entries, nil, Stepping{}))
-		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows || !strings.Contains(text, "[Previous] [Next]") {
+		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows ||
+			!strings.Contains(text, "[Previous] [Next]") {
 			t.Errorf("with names of %d characters:\n%s", size, text)
 		}
 	}

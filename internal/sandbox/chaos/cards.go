@@ -87,7 +87,8 @@ func (l *ledger) faultOfCard(r *record) string {
 	case "Put back":
 		holds = made && l.writtenSince(since, r.plan.field, r.last().back)
 	case "Ended":
-		holds = made && (r.plan.key == keyFreeze || r.plan.key == keyHold || r.last().back == r.plan.to || l.writtenSince(since, r.plan.field, r.last().back))
+		holds = made && (r.plan.key == keyFreeze || r.plan.key == keyHold || r.last().back == r.plan.to ||
+			l.writtenSince(since, r.plan.field, r.last().back))
 	case "Not put back", "Superseded":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:

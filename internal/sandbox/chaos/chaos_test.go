@@ -18,8 +18,10 @@ import (
 var (
 	operations = flag.Int("operations", 60, "how many operations to run")
 	seed       = flag.Uint64("seed", 1, "picks the operations and the faults")
-	whole      = flag.Bool("whole", false, "add what is slow to set up: a second cluster, Flux, drains, pauses, a wrong clock, the released binary")
-	without    = flag.String("without", "", "guards to take out, with commas: precondition, approval, read-back, timer, last-word, standing-hold")
+	whole      = flag.Bool("whole", false,
+		"add what is slow to set up: a second cluster, Flux, drains, pauses, a wrong clock, the released binary")
+	without = flag.String("without", "",
+		"guards to take out, with commas: precondition, approval, read-back, timer, last-word, standing-hold")
 )
 
 func TestMain(m *testing.M) { kubetest.Main(m) }

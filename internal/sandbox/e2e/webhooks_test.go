@@ -80,7 +80,9 @@ func (s *script) CmdMutate(c *call) {
 	c.check(err)
 	s.deleteAfterwards("mutatingwebhookconfigurations/" + configuration.Name)
 	c.eventually(func() error {
-		made, err := s.kube.Client.AppsV1().Deployments(s.kube.Name).Create(c.ctx, probe, metav1.CreateOptions{DryRun: []string{metav1.DryRunAll}})
+		made, err := s.kube.Client.AppsV1().Deployments(s.kube.Name).Create(c.ctx, probe, metav1.CreateOptions{
+			DryRun: []string{metav1.DryRunAll},
+		})
 		if err == nil && made.Spec.Template.Annotations[key] == "" {
 			return errors.New("the webhook is not in force")
 		}

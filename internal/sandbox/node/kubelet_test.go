@@ -70,7 +70,9 @@ func TestPressureTaintsTheNode(t *testing.T) {
 		kubetest.Eventually(t, "the taint to follow the condition", func() bool {
 			got, err := f.Client.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
 			f.check(err)
-			return holds == slices.ContainsFunc(got.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == corev1.TaintNodeMemoryPressure })
+			return holds == slices.ContainsFunc(got.Spec.Taints, func(taint corev1.Taint) bool {
+				return taint.Key == corev1.TaintNodeMemoryPressure
+			})
 		})
 	}
 }

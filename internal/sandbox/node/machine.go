@@ -114,7 +114,9 @@ func (s *Simulator) renewLeases(ctx context.Context) {
 		lease := coordinationapply.Lease(name, corev1.NamespaceNodeLease).WithSpec(
 			coordinationapply.LeaseSpec().WithHolderIdentity(name).WithLeaseDurationSeconds(40).WithRenewTime(metav1.NowMicro()))
 		// A node survives four missed renewals, so the next round is retry enough.
-		_, _ = s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx, lease, metav1.ApplyOptions{FieldManager: "kubelet", Force: true})
+		_, _ = s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx, lease, metav1.ApplyOptions{
+			FieldManager: "kubelet", Force: true,
+		})
 	}
 }
 

@@ -189,7 +189,8 @@ func (s *Simulator) observe(p *pod, object *corev1.Pod) {
 		c := p.containers[i]
 		c.spec = &spec
 		var err error
-		if c.behavior, err = behaviorOf(object, c.spec, s.opts); err != nil {
+		c.behavior, err = behaviorOf(object, c.spec, s.opts)
+		if err != nil {
 			s.events.Event(object, corev1.EventTypeWarning, "InvalidAnnotation", err.Error())
 		}
 	}

@@ -152,7 +152,9 @@ func TestLogsComeThroughTheAPIServer(t *testing.T) {
 		{pod: "healthy", want: "starting app from app:1\none\ntwo\n"},
 		{pod: "healthy", options: corev1.PodLogOptions{TailLines: new(int64(1))}, want: "two\n"},
 		{pod: "healthy", options: corev1.PodLogOptions{LimitBytes: new(int64(5))}, want: "start"},
-		{pod: "healthy", options: corev1.PodLogOptions{Previous: true}, wantErr: `previous terminated container "app" in pod "healthy" not found`},
+		{
+			pod: "healthy", options: corev1.PodLogOptions{Previous: true}, wantErr: `previous terminated container "app" in pod "healthy" not found`,
+		},
 		{pod: "crashing", options: corev1.PodLogOptions{Previous: true}, want: "starting app from app:1\nboom\n"},
 		{pod: "timed", want: "starting app from app:1\nold\nrecent\nnow\nnow\n"},
 		{pod: "timed", options: corev1.PodLogOptions{SinceSeconds: new(int64(3600))}, want: "recent\nnow\nnow\n"},

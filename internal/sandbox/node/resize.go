@@ -147,7 +147,8 @@ func (c *container) restartsToResize() bool {
 	return slices.ContainsFunc(c.spec.ResizePolicy, func(policy corev1.ContainerResizePolicy) bool {
 		name := policy.ResourceName
 		return policy.RestartPolicy == corev1.RestartContainer &&
-			(amount(c.allocated.Requests, name) != amount(c.actual.Requests, name) || amount(c.allocated.Limits, name) != amount(c.actual.Limits, name))
+			(amount(c.allocated.Requests, name) != amount(c.actual.Requests, name) ||
+				amount(c.allocated.Limits, name) != amount(c.actual.Limits, name))
 	})
 }
 

@@ -20,7 +20,8 @@ import (
 
 // sized is a container that stays Burstable whatever its CPU.
 func sized(name, cpu, memoryLimit string) string {
-	return fmt.Sprintf(`name: %s, image: app, resources: {requests: {cpu: %q, memory: 32Mi}, limits: {cpu: %[2]q, memory: %s}}`, name, cpu, memoryLimit)
+	return fmt.Sprintf(`name: %s, image: app, resources: {requests: {cpu: %q, memory: 32Mi}, limits: {cpu: %[2]q, memory: %s}}`,
+		name, cpu, memoryLimit)
 }
 
 func app(cpu, memoryLimit string) string {
@@ -105,7 +106,8 @@ func TestResizeIsPublishedBeforeItIsApplied(t *testing.T) {
 func TestResizeRestartsOnlyForTheResourceThatAsks(t *testing.T) {
 	f := setUp(t)
 	f.needsMinor(33)
-	f.createPod("p", "", "containers: [{"+sized("app", "100m", "128Mi")+", resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]}]")
+	f.createPod("p", "",
+		"containers: [{"+sized("app", "100m", "128Mi")+", resizePolicy: [{resourceName: memory, restartPolicy: RestartContainer}]}]")
 	before := f.await("p", "ready", ready)
 
 	f.resize("p", app("200m", "128Mi"))

@@ -69,7 +69,8 @@ func Start(ctx context.Context, config *rest.Config, opts Options) (*Simulator, 
 		return nil, fmt.Errorf("ask the cluster for its version: %w", err)
 	}
 	s := &Simulator{client: client, opts: opts, machines: map[string]*machine{}, pods: map[cache.ObjectName]*pod{}}
-	if s.version, err = version.ParseGeneric(info.GitVersion); err != nil {
+	s.version, err = version.ParseGeneric(info.GitVersion)
+	if err != nil {
 		return nil, err
 	}
 	if err := s.start(ctx, config); err != nil {

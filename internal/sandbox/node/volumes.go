@@ -81,11 +81,13 @@ func (s *Simulator) syncClaim(ctx context.Context, key cache.ObjectName) error {
 	_, err = volumes.Create(ctx, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec: corev1.PersistentVolumeSpec{
-			StorageClassName:       storageClass,
-			Capacity:               claim.Spec.Resources.Requests,
-			AccessModes:            claim.Spec.AccessModes,
-			VolumeMode:             claim.Spec.VolumeMode,
-			ClaimRef:               &corev1.ObjectReference{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: key.Namespace, Name: key.Name, UID: claim.UID},
+			StorageClassName: storageClass,
+			Capacity:         claim.Spec.Resources.Requests,
+			AccessModes:      claim.Spec.AccessModes,
+			VolumeMode:       claim.Spec.VolumeMode,
+			ClaimRef: &corev1.ObjectReference{
+				APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: key.Namespace, Name: key.Name, UID: claim.UID,
+			},
 			PersistentVolumeSource: corev1.PersistentVolumeSource{CSI: &corev1.CSIPersistentVolumeSource{Driver: provisioner, VolumeHandle: name}},
 		},
 	}, metav1.CreateOptions{})

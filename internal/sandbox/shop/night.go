@@ -44,7 +44,9 @@ func failInvoices(ctx context.Context, shop site) error {
 
 func invoicesFailed(ctx context.Context, shop site) (bool, error) {
 	job, err := shop.BatchV1().Jobs(shop.namespace).Get(ctx, failedRun, metav1.GetOptions{})
-	return err == nil && slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool { return c.Type == batchv1.JobFailed }), err
+	return err == nil && slices.ContainsFunc(job.Status.Conditions, func(c batchv1.JobCondition) bool {
+		return c.Type == batchv1.JobFailed
+	}), err
 }
 
 // logErrors has each pod of web log errors that lie a few minutes back, and one from an hour ago that has nothing to do with them.

@@ -108,7 +108,8 @@ func (s *Server) dispatch(p parcel) (e *envelope, write func()) {
 		return e, func() {}
 	}
 	frame := s.register(e)
-	if e.dropped = take(&s.faults.drop); e.dropped {
+	e.dropped = take(&s.faults.drop)
+	if e.dropped {
 		return e, func() {}
 	}
 	if !take(&s.faults.duplicate) {

@@ -105,7 +105,8 @@ func (s Seat) submit(ctx context.Context, g gesture, which func() (*Modal, error
 		if live.Submit == "" {
 			return parcel{}, fmt.Errorf("the modal has no submit button:\n%s", live)
 		}
-		if live.Errors = live.check(); len(live.Errors) > 0 && !g.raw {
+		live.Errors = live.check()
+		if len(live.Errors) > 0 && !g.raw {
 			shown = live.byLabel(live.Errors)
 			return parcel{}, nil
 		}

@@ -130,7 +130,8 @@ func (s Seat) publish(ctx context.Context, write func(*channel) (Message, error)
 		if err != nil {
 			return parcel{}, err
 		}
-		if said.Message, err = write(c); err != nil {
+		said.Message, err = write(c)
+		if err != nil {
 			return parcel{}, err
 		}
 		if c.HasBot && s.server.hasScope("app_mentions:read") && slices.Contains(said.Mentions.Users, BotUser) {
