@@ -89,8 +89,8 @@ linters:
       - {path: _test\.go, linters: [errcheck], source: '(?i)refus\w*\('}
       # A struct tag cannot be wrapped.
       - {linters: [lll], source: '`envconfig:"'}
-      # An interface sets this signature.
-      - {linters: [unparam], text: stackOn}
+      # An interface sets these signatures.
+      - {linters: [unparam], text: '\)\.(stackOn|without|judge) '}
     paths:
       - node_modules
 

@@ -89,8 +89,7 @@ func (c *Cluster) Pods(ctx context.Context, target Target) ([]Pod, error) {
 		explainTroubles(ctx, c.client, described, pods)
 		measure(ctx, c.client, described, metav1.ListOptions{LabelSelector: w.selector})
 		unwell := slices.DeleteFunc(slices.Clone(described), func(pod Pod) bool { return pod.Healthy })
-		described = append(unwell, slices.DeleteFunc(described, func(pod Pod) bool { return !pod.Healthy })...)
-		return described, err
+		return append(unwell, slices.DeleteFunc(described, func(pod Pod) bool { return !pod.Healthy })...), err
 	})
 }
 

@@ -16,7 +16,7 @@ type Edit struct {
 	Field, From, To string
 }
 
-// shorten puts text on one line of at most limit characters.
+// Shorten puts text on one line of at most limit characters.
 func Shorten(text string, limit int) string {
 	line := []rune(strings.Join(strings.Fields(text), " "))
 	if len(line) > limit {

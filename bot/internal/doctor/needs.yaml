@@ -26,6 +26,7 @@ actions:
   - patch statefulsets.apps
   pause:
   - patch deployments.apps
+  promote: []
   resize:
   - list pods.metrics.k8s.io
   - list verticalpodautoscalers.autoscaling.k8s.io

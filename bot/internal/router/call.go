@@ -68,7 +68,7 @@ func (c *call) say(ctx context.Context, text string) { c.out.reply(ctx, c.scene(
 
 // refuse tells the caller why their request went no further, and leaves a trail of it.
 func (c *call) refuse(ctx context.Context, err error) {
-	c.noteRefusal(ctx, err)
+	_ = c.noteRefusal(ctx, err)
 	c.tell(ctx, err)
 }
 

@@ -40,11 +40,11 @@ func onRecord(label string, verb command.Verb, record change.Record) button {
 	return button{label: label, request: click(verb, record)}
 }
 
-func (s Scene) logsButton(label string, target actions.Target, previous bool) button {
+func (s Scene) logsButton(target actions.Target, previous bool) button {
 	if !s.Can(rights.Logs, target) {
 		return button{}
 	}
-	return button{label: label, request: command.Read{Verb: command.Logs, Target: target, Previous: previous}}
+	return button{label: "Logs", request: command.Read{Verb: command.Logs, Target: target, Previous: previous}}
 }
 
 func offerButtons(offers []actions.Offer) []button {

@@ -48,7 +48,7 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience 
 	}
 	if pod := diagnosis.Pod; pod != nil {
 		if !diagnosis.NeverRan {
-			row = append(row, s.logsButton("Logs", *pod, diagnosis.Crashed))
+			row = append(row, s.logsButton(*pod, diagnosis.Crashed))
 		}
 		if pod.UID != target.UID {
 			row = append(row, reads("Show pod", command.Pod, *pod))
@@ -154,11 +154,12 @@ func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, shared
 		row = append(row, each.next)
 	}
 	by := markup("")
-	if sharedBy != "" {
+	switch {
+	case sharedBy != "":
 		by = sharedNote(sharedBy)
-	} else if empty {
+	case empty:
 		sheet.buttons(row...)
-	} else {
+	default:
 		request.Share = true
 		sheet.buttons(append(row, button{label: "Share with the channel", request: request})...)
 		sheet.aside("Sharing reads it again, so it may show newer lines.")

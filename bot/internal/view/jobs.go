@@ -18,7 +18,7 @@ func (s Scene) Job(job actions.Job) Message {
 	if job.CronJob != nil {
 		schedule = reads("Show CronJob", command.Show, *job.CronJob)
 	}
-	sheet.buttons(why, s.logsButton("Logs", target, false), reads("Pods", command.Pods, target), schedule)
+	sheet.buttons(why, s.logsButton(target, false), reads("Pods", command.Pods, target), schedule)
 	drawLinks(sheet, target)
 	sheet.footer(target)
 	return sheet.message(target.Name + " " + job.Summary)
@@ -67,7 +67,7 @@ func (s Scene) CronJob(cronJob actions.CronJob, timers []change.Owed) Message {
 		why = reads("Why?", command.Why, target)
 	}
 	if len(cronJob.Jobs) > 0 {
-		logs = s.logsButton("Logs", target, false)
+		logs = s.logsButton(target, false)
 	}
 	if cronJob.Suspended {
 		suspend = does("Resume", target, actions.Suspend{})
@@ -108,5 +108,5 @@ func jobButtons(s *sheet, step change.Step) []button {
 	if step.Progress.State == actions.Failed {
 		why = reads("Why?", command.Why, job)
 	}
-	return []button{why, s.logsButton("Logs", job, false)}
+	return []button{why, s.logsButton(job, false)}
 }

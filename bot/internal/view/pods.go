@@ -48,7 +48,7 @@ func (s Scene) Pod(pod actions.Pod) Message {
 	if !pod.Healthy {
 		why = reads("Why?", command.Why, target)
 	}
-	sheet.buttons(why, s.logsButton("Logs", target, false), opens("Evict", target, actions.Evict{}),
+	sheet.buttons(why, s.logsButton(target, false), opens("Evict", target, actions.Evict{}),
 		opens("Delete", target, actions.DeletePod{}), opens("Resize", target, actions.Resize{}))
 	if pod.Owner != nil {
 		drawLinks(sheet, *pod.Owner)

@@ -42,10 +42,11 @@ func (f fixture) createPod(name, annotations, spec string) {
 	f.Apply(fmt.Sprintf("apiVersion: v1\nkind: Pod\nmetadata: {name: %s, annotations: {%s}}\nspec: {%s}", name, annotations, spec))
 }
 
-func (f fixture) annotate(pod, key, value string) {
+// annotate sets an annotation on the pod "p".
+func (f fixture) annotate(key, value string) {
 	f.t.Helper()
 	patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
-	_, err := f.Client.CoreV1().Pods(f.Name).Patch(f.t.Context(), pod, types.MergePatchType, patch, metav1.PatchOptions{})
+	_, err := f.Client.CoreV1().Pods(f.Name).Patch(f.t.Context(), "p", types.MergePatchType, patch, metav1.PatchOptions{})
 	f.check(err)
 }
 

@@ -32,10 +32,10 @@ func TestReadyTrailsItsGate(t *testing.T) {
 	_, err := f.Client.CoreV1().Pods(f.Name).Patch(t.Context(), "p", types.StrategicMergePatchType, open, metav1.PatchOptions{}, "status")
 	f.check(err)
 	// The event shows that the node has seen the pod since the gate opened.
-	f.annotate("p", node.StrayWarnings, "true")
+	f.annotate(node.StrayWarnings, "true")
 	f.awaitEvent("MissingClusterDNS")
 	f.await("p", "still held", gated)
-	f.annotate("p", node.GateLag, "0s")
+	f.annotate(node.GateLag, "0s")
 	f.await("p", "ready", ready)
 }
 

@@ -90,7 +90,7 @@ func TestStuckPodOutlastsItsGrace(t *testing.T) {
 	f.await("p", "running past its grace", func(pod *corev1.Pod) bool {
 		return summary(pod) == "Running, unready" && time.Since(pod.DeletionTimestamp.Time) > 2*time.Second
 	})
-	f.annotate("p", node.StopAfter, "0s")
+	f.annotate(node.StopAfter, "0s")
 	f.awaitGone("p")
 }
 

@@ -135,7 +135,7 @@ func TestMemoryInUseHoldsBackTheWholeResize(t *testing.T) {
 	if got := condition(held, corev1.PodResizeInProgress).Message; got != want {
 		t.Errorf("message = %q, want %q", got, want)
 	}
-	f.annotate("p", node.MemoryInUse, "50Mi")
+	f.annotate(node.MemoryInUse, "50Mi")
 	f.awaitLayers("allocated 200m, actual 200m")
 }
 
