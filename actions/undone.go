@@ -11,6 +11,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
 // fate is what has become of a write to a workload.
@@ -95,10 +96,27 @@ func (m MakePermanent) fateJudge(_ context.Context, _ *Cluster, watch Watch) fat
 		case m.heldBy(w):
 			return stands, nil
 		case m.Seen != nil && (MakePermanent{Container: m.Container, Resources: *m.Seen}).heldBy(w):
-			return undone, latestWriter(w, watch.Receipt.At)
+			return undone, m.undoneBy(w, watch.Receipt.At)
 		}
 		return movedOn, nil
 	}
+}
+
+// undoneBy returns who now holds a size that the write changed. A size that was removed has no holder, so that goes by the time.
+func (m MakePermanent) undoneBy(w *workload, written time.Time) []metav1.ManagedFieldsEntry {
+	wanted, seen := sizes.Flatten(m.Resources), sizes.Flatten(*m.Seen)
+	for _, field := range sizes.FieldsIn(wanted) {
+		list := "requests"
+		if field.IsLimit {
+			list = "limits"
+		}
+		holders := owners.Holders(w, "spec", "template", "spec", "containers", owners.ListItem(m.Container),
+			"resources", list, string(field.Resource))
+		if len(holders) > 0 && !field.Matches(wanted, seen) {
+			return holders
+		}
+	}
+	return latestWriter(w, written)
 }
 
 // fateJudge goes by the images as well as by the whole template. A tool that applies on the server restores what it declares, and leaves

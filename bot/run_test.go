@@ -204,12 +204,14 @@ func TestFortyRolloutsHoldUpNoFirstReply(t *testing.T) {
 	s.start(nil)
 	s.start(nil)
 
-	alice := s.slack.As(slack.Alice, slack.Ops)
-	for _, name := range names {
-		s.say(slack.Alice, "/rollout "+name)
+	var askers []slack.Seat
+	for i, name := range names {
+		id := fmt.Sprintf("U08DESK%d", i/10) // One person may follow ten.
+		s.slack.SetPerson(slack.Person{ID: id, Name: strings.ToLower(id)})
+		askers = append(askers, s.say(id, "/rollout "+name))
 	}
-	for _, name := range names {
-		s.see(alice, name)
+	for i, name := range names {
+		s.see(askers[i], name)
 	}
 	reply := s.see(s.say(slack.Bob, "/scale web 2"), "web", "1 → 2")
 

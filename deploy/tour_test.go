@@ -110,14 +110,16 @@ func (r *release) tour(t *testing.T) {
 	})
 	t.Run("alerts", func(t *testing.T) {
 		// One alert is about failed changes, and a counter has no series before its first count.
-		visit.make(t, stop{command: "scale web 0", outcome: "[Confirm]"})
-		_, err := r.Client.AppsV1().Deployments(r.shop).Patch(t.Context(), "web",
-			types.MergePatchType, []byte(`{"spec":{"replicas":3}}`), metav1.PatchOptions{})
-		must(t, err)
-		question, _ := visit.seat.Find("[Confirm]")
-		_, err = visit.seat.Click(t.Context(), question, "Confirm")
-		must(t, err)
-		visit.await(t, 0, "expected 2, found 3")
+		// A conflict is also what makes the bot read a scale.
+		for name, resource := range map[string]string{"web": "deployments", "db": "statefulsets"} {
+			visit.make(t, stop{command: "scale " + name + " 0", outcome: "[Confirm]"})
+			must(t, r.Client.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(r.shop).Resource(resource).Name(name).
+				Body([]byte(`{"spec":{"replicas":3}}`)).Do(t.Context()).Error())
+			question, _ := visit.seat.Find("[Confirm]")
+			_, err := visit.seat.Click(t.Context(), question, "Confirm")
+			must(t, err)
+			visit.await(t, 0, name+" in the meantime: expected 2, found 3")
+		}
 		checkAlerts(t, bot)
 	})
 	t.Run("no_spare_verb", func(t *testing.T) {

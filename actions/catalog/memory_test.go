@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -58,6 +59,7 @@ func heapInUse() int64 {
 // It is not parallel, because it measures the heap of the whole process.
 func TestMemoryStaysSmallWhileListing(t *testing.T) {
 	const workloads, mostAtPeak, mostAtRest = 10_000, 40 << 20, 6 << 20
+	defer debug.SetGCPercent(debug.SetGCPercent(100)) // The peak depends on GOGC.
 	var peak atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		switch {

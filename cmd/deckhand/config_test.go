@@ -64,7 +64,7 @@ func expectConfig(t *testing.T, want bot.Config, changes ...string) bot.Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(bot.Config{}, "Kubernetes", "Log")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(bot.Config{}, "Kubernetes", "Log", "ReadBotToken")); diff != "" {
 		t.Errorf("%q (-want +got):\n%s", changes, diff)
 	}
 	if got.Kubernetes.Host != unusedServer {
@@ -122,7 +122,10 @@ func TestScalableKinds(t *testing.T) {
 func TestTokenFiles(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split("xoxb-SECRET\r\n", ""), "\x00") + "\x00"
 	for _, text := range []string{"xoxb-SECRET", "xoxb-SECRET\n", "\ufeffxoxb-SECRET\r\n", utf16} {
-		expectConfig(t, defaults(), "SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE="+writeFile(t, text))
+		got := expectConfig(t, defaults(), "SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE="+writeFile(t, text))
+		if again, err := got.ReadBotToken(); again != got.BotToken || err != nil {
+			t.Errorf("%q is read again as %q, %v", text, again, err)
+		}
 	}
 }
 

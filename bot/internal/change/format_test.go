@@ -63,6 +63,9 @@ func actionsIn(t *testing.T, files []string) (all []any) {
 		_, record := fixture(t, file)
 		for _, step := range record.Steps {
 			all = append(all, step.Plan.Change.Action)
+			if hold := step.Plan.Hold; hold != nil {
+				all = append(all, hold.Action)
+			}
 			for _, offer := range step.Plan.Instead {
 				all = append(all, offer.Change.Action)
 			}

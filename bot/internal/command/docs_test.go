@@ -76,7 +76,7 @@ func TestCommandsInDocs(t *testing.T) {
 					continue
 				}
 				found++
-				if _, err := parseLine(line); err != nil {
+				if _, err := parseLine(line, "prod-eu", "prod-us"); err != nil {
 					t.Errorf("%s: %q: %v", filepath.Base(page), line, err)
 				}
 			}

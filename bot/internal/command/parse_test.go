@@ -16,31 +16,31 @@ import (
 )
 
 // parseLine parses a whole line as it is typed in Slack: "/scale web 5" or "@deckhand scale web 5".
-func parseLine(typed string) (Request, error) {
+func parseLine(typed string, clusters ...string) (Request, error) {
 	head, text, _ := strings.Cut(typed, " ")
 	line, err := ParseLine(strings.TrimPrefix(head, "/"), text)
 	if head == "@deckhand" {
 		line, err = ParseMentionLine("", text)
 	}
-	return placeAlone(line, err)
+	return placeAmong(clusters, line, err)
 }
 
 // Parse and ParseMention read for a person who has no clusters to choose from.
 func Parse(slash, text string) (Request, error) {
 	line, err := ParseLine(slash, text)
-	return placeAlone(line, err)
+	return placeAmong(nil, line, err)
 }
 
 func ParseMention(prefix, text string) (Request, error) {
 	line, err := ParseMentionLine(prefix, text)
-	return placeAlone(line, err)
+	return placeAmong(nil, line, err)
 }
 
-func placeAlone(line Line, err error) (Request, error) {
+func placeAmong(clusters []string, line Line, err error) (Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	request, _, err := line.Place(nil)
+	request, _, err := line.Place(clusters)
 	return request, err
 }
 
