@@ -146,3 +146,13 @@ func withoutDoubles(hits []hit) []hit {
 	}
 	return slices.DeleteFunc(hits, func(h hit) bool { return owners[h.uid] || rollouts[h.namespace] == h.kind && h.replicas == 0 })
 }
+
+// withoutLookalikes lets a built-in kind win over another group's kind of the same name, as kubectl does. People could not tell the two
+// apart in a question.
+func withoutLookalikes(namesakes []hit) []hit {
+	return slices.DeleteFunc(slices.Clone(namesakes), func(h hit) bool {
+		return h.kind.Custom() && slices.ContainsFunc(namesakes, func(other hit) bool {
+			return !other.kind.Custom() && other.namespace == h.namespace && other.kind.Noun() == h.kind.Noun()
+		})
+	})
+}

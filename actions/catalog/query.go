@@ -43,7 +43,7 @@ func (c *Catalog) Find(q Query) []Entry {
 			hits = append(hits, hit{record: r})
 		}
 	}
-	hits = withoutDoubles(hits)
+	hits = withoutLookalikes(withoutDoubles(hits))
 	slices.SortFunc(hits, compareHits)
 	return c.entries(hits)
 }

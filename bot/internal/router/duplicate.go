@@ -2,8 +2,11 @@ package router
 
 import (
 	"context"
+	"slices"
 
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
 
@@ -22,6 +25,12 @@ func retireDuplicate(ctx context.Context, c *call) error {
 	record, known := cluster.Journal.Known(c.ticket.Nonce)
 	card := record.Card
 	if !known || card.Message == "" || card.Message == event.Message || card.Channel != event.Channel {
+		return nil
+	}
+	// Whoever alters a button's value must not be able to wipe another change's card with it.
+	click, isClick := c.ticket.Request.(command.Click)
+	isTapped := func(other change.Record) bool { return other.Card.Channel == event.Channel && other.Card.Message == event.Message }
+	if isClick && click.Record != record.ID || slices.ContainsFunc(cluster.Journal.Open(), isTapped) {
 		return nil
 	}
 	retired := c.router.Fleet.Scene(cluster).Duplicate(record, c.router.Slack.Permalink(card.Channel, card.Message, card.Thread))

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -98,7 +97,7 @@ func (s *script) CmdExpect(c *call) {
 	var found []slack.Surface
 	c.eventually(func() error {
 		if found = f.surfaces(s.slack); len(found) == 0 {
-			return errors.New("nothing matches")
+			return fmt.Errorf("nothing matches, among:\n%v", filter{seat: f.seat, since: s.acted, modals: true}.surfaces(s.slack))
 		}
 		return nil
 	})

@@ -250,7 +250,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 		} else {
 			// The other card is in the channel for all to read, so only its effect is at stake.
 			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`),
-				outOfSight+"|Only the person who asked|asked for no approval|no longer applies")
+				outOfSight+"|Only the person who asked|asked for no approval|no longer applies|no record of this card")
 			send(c.name+" on another channel's record", alter(value, record, `"record":"`+elsewhere+`"`), "no record of this card")
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}

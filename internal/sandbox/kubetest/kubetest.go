@@ -132,9 +132,29 @@ func (e *Env) startSandbox(ctx context.Context) (err error) {
 		return err
 	}
 	e.Config, e.Client, e.Kubeconfig = e.Cluster.Config, e.Cluster.Client, e.Cluster.Kubeconfig
+	if err := cluster.Apply(ctx, e.Config, "", []byte(keepCronJobParams)); err != nil {
+		return err
+	}
 	e.Nodes, err = node.Start(ctx, e.Config, node.Options{ReadyDelay: 100 * time.Millisecond, ResizeDelay: 100 * time.Millisecond})
 	return err
 }
+
+// keepCronJobParams matches no request. An API server stops caching a kind of parameter for good once no binding uses it, as would
+// happen between two tests that each install the chart.
+const keepCronJobParams = `
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: keep-cronjob-params}
+spec:
+  paramKind: {apiVersion: batch/v1, kind: CronJob}
+  matchConstraints: {resourceRules: [{apiGroups: [none.example.com], apiVersions: [v1], operations: [CREATE], resources: [nothing]}]}
+  validations: [{expression: "true"}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: keep-cronjob-params}
+spec: {policyName: keep-cronjob-params, validationActions: [Deny], paramRef: {name: none, parameterNotFoundAction: Allow}}
+`
 
 func (e *Env) stop() {
 	if e.Nodes != nil {
