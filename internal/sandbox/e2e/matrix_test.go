@@ -238,7 +238,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			continue
 		}
 		value := alter(buttonValue(c.message, c.label())+" ", `,"askReason":true| $`, "")
-		if !strings.Contains(value, `"record"`) {
+		if !strings.Contains(value, `"record"`) || c.fixture.isNamespace() {
 			name := `"name":"ledger"`
 			switch {
 			case c.fixture.isNamespace():
@@ -250,7 +250,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 		} else {
 			// The other card is in the channel for all to read, so only its effect is at stake.
 			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`),
-				outOfSight+"|Only the person who asked|asked for no approval|no longer applies|no record of this card")
+				outOfSight+"|Only the person who asked|asked for no approval|no longer applies")
 			send(c.name+" on another channel's record", alter(value, record, `"record":"`+elsewhere+`"`), "no record of this card")
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}

@@ -106,7 +106,7 @@ func newMatrix(t *testing.T) *matrix {
 	w.bot, err = sandbox.StartBot(t.Context(), binary, settings)
 	must(t, err)
 	t.Cleanup(func() {
-		w.bot.Kill()
+		_ = w.bot.Stop(context.Background()) // A kill could cut a call to Slack short.
 		for _, leak := range site.Leaks(w.bot.Log()) {
 			t.Errorf("the log holds %s", leak)
 		}
