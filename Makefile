@@ -77,8 +77,8 @@ test-node: ## Install the chart on a real kubelet in QEMU, and test it there; PA
 bench: ## Measure speed and size; ONLY=latency,why picks parts
 	go run ./internal/sandbox/bench -only '$(ONLY)'
 
-chaos: ## Run 1,000 operations while killing bots and breaking Slack and the API server
-	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 30m -args -operations 1000
+chaos: ## Run 2,000 operations in two clusters while killing bots and breaking Slack and the API server
+	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 40m -args -operations 2000 -whole
 
 picture: ## Take the README's picture again (needs Chromium)
 	go test ./cmd/sandbox -run TestPicture -count 1 -args -picture $(CURDIR)/docs/picture.png

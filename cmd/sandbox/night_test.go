@@ -23,12 +23,12 @@ var (
 )
 
 // startDemo runs the demo until the test ends, and returns the page's address.
-func startDemo(t *testing.T) string {
+func startDemo(t *testing.T, secondCluster bool) string {
 	t.Helper()
 	kubetest.Require(t, "chromium")
 	ctx, interrupt := context.WithCancel(context.Background())
 	output, out := io.Pipe()
-	go func() { out.CloseWithError(demo{listen: "127.0.0.1:0", out: out}.run(ctx)) }()
+	go func() { out.CloseWithError(demo{listen: "127.0.0.1:0", second: secondCluster, out: out}.run(ctx)) }()
 	t.Cleanup(func() {
 		interrupt()
 		if _, err := io.Copy(io.Discard, output); err != nil {
@@ -82,7 +82,7 @@ func (p *phone) pageNamed(name string) {
 
 func TestANightOnCall(t *testing.T) {
 	t.Parallel()
-	p := &phone{Browser: browser.Open(t, startDemo(t), browser.Phone), t: t}
+	p := &phone{Browser: browser.Open(t, startDemo(t, false), browser.Phone), t: t}
 
 	p.Type("/scale web 5")
 	p.see("Done · Scale web 3 → 5", "5/5 ready")
@@ -172,6 +172,12 @@ func TestANightOnCall(t *testing.T) {
 	p.Tap("Scale up")
 	p.see("Done · Drain node-2")
 
+	// The rotated Secret.
+	p.pageNamed("rotated-secret")
+	p.see("Please confirm · Restart checkout, web")
+	p.Tap("Confirm")
+	p.see("Done · Restart checkout, web")
+
 	// The month-end resize.
 	p.Type("/resize report-worker")
 	p.see("CPU request")
@@ -203,12 +209,13 @@ func TestPicture(t *testing.T) {
 	if *picture == "" {
 		t.Skip("“make picture” runs this")
 	}
-	page := browser.Open(t, startDemo(t), browser.Desktop)
-	page.Type("/scale web 5")
+	page := browser.Open(t, startDemo(t, true), browser.Desktop)
+	page.Tap("Git ships a broken reviews, and Argo CD self-heals it")
+	page.Tap("/rollout undo reviews")
+	page.Tap("Hold and apply")
+	page.WaitText("Done · Roll back reviews")
+	page.Type("/scale web 5 in prod-eu for 2h")
 	page.WaitText("5/5 ready")
-	page.Type("/hpa checkout max=12 for 2h")
-	page.WaitText("Done · Set bounds")
-	page.Type(`/scale billing 4 reason="month end"`)
-	page.WaitText("Needs approval")
+	page.WaitGone("Now try")
 	page.Screenshot(*picture)
 }
