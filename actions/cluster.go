@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -53,6 +54,8 @@ type Cluster struct {
 	// limiter bounds the lists in flight.
 	limiter *listwatch.Limiter
 	watches *watchPools
+	// largeDiagnoses has one slot, since each holds all the pods of its workload.
+	largeDiagnoses *semaphore.Weighted
 	// plannedScales has a resource version for each scaleKey.
 	plannedScales *cache.LRUExpireCache
 }
@@ -63,7 +66,7 @@ func New(name string, client kubernetes.Interface, options Options) *Cluster {
 	return &Cluster{
 		name: name, client: client, options: options, discovery: kinds.NewDiscovery(client),
 		limiter: limiter, watches: &watchPools{limiter: limiter.Share(listwatch.MaxLists - 1)},
-		plannedScales: cache.NewLRUExpireCache(maxPlannedScales),
+		plannedScales: cache.NewLRUExpireCache(maxPlannedScales), largeDiagnoses: semaphore.NewWeighted(1),
 	}
 }
 

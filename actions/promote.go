@@ -64,7 +64,7 @@ func (p Promote) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 
 // warnOfCanary says so if the revision that is to get more traffic has a pod in trouble.
 func warnOfCanary(ctx context.Context, c *Cluster, plan *Plan, w *workload) error {
-	s, err := survey(ctx, c, w.target)
+	s, err := survey(ctx, c, w)
 	if err != nil {
 		return err
 	}

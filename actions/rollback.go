@@ -108,7 +108,7 @@ func (r Rollback) aimRemedy(ctx context.Context, c *Cluster, w *workload, revisi
 			Next: "Nothing was written. Look at how it is now.",
 		}
 	}
-	s, err := surveyOf(ctx, c, w)
+	s, err := survey(ctx, c, w)
 	if err != nil {
 		return 0, err
 	}
@@ -187,7 +187,7 @@ func warnOfPods(ctx context.Context, c *Cluster, plan *Plan, w *workload, goal s
 	if !waitsForEveryPod(w) && rollout.Assess(w.apiObject).Phase == rollout.Complete {
 		return nil
 	}
-	s, err := surveyOf(ctx, c, w)
+	s, err := survey(ctx, c, w)
 	if err != nil {
 		return err
 	}

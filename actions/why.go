@@ -22,6 +22,9 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
+// largeWorkload is the count of replicas above which diagnoses take turns.
+const largeWorkload = 500
+
 // Diagnosis says why a workload or a pod is unwell.
 type Diagnosis struct {
 	Healthy bool
@@ -57,7 +60,17 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 			}
 			return c.Why(ctx, autoscaler.Workload)
 		}
-		s, err := survey(ctx, c, target)
+		w, err := getWorkload(ctx, c, target)
+		if err != nil {
+			return Diagnosis{}, err
+		}
+		if w.replicas > largeWorkload {
+			if err := c.largeDiagnoses.Acquire(ctx, 1); err != nil {
+				return Diagnosis{}, err
+			}
+			defer c.largeDiagnoses.Release(1)
+		}
+		s, err := survey(ctx, c, w)
 		if err != nil {
 			return Diagnosis{}, err
 		}
@@ -65,16 +78,8 @@ func (c *Cluster) Why(ctx context.Context, target Target) (Diagnosis, error) {
 	})
 }
 
-// survey reads a workload with its ReplicaSets and pods, worst first.
-func survey(ctx context.Context, c *Cluster, target Target) (snapshot, error) {
-	w, err := getWorkload(ctx, c, target)
-	if err != nil {
-		return snapshot{}, err
-	}
-	return surveyOf(ctx, c, w)
-}
-
-func surveyOf(ctx context.Context, c *Cluster, w *workload) (snapshot, error) {
+// survey reads a workload's ReplicaSets and pods, worst first.
+func survey(ctx context.Context, c *Cluster, w *workload) (snapshot, error) {
 	if own, now := w.descendants, time.Now(); own != nil {
 		return snapshot{now: now, workload: w, replicaSets: own.replicaSets, pods: podhealth.WorstFirst(slices.Clone(own.pods), now)}, nil
 	}

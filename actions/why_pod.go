@@ -31,7 +31,7 @@ func whyPod(ctx context.Context, c *Cluster, target Target) (Diagnosis, error) {
 	}
 	owner, err := ownerOf(ctx, c, pod)
 	if err == nil && owner != nil {
-		s, err = surveyOf(ctx, c, owner)
+		s, err = survey(ctx, c, owner)
 	}
 	if err != nil {
 		return Diagnosis{}, err

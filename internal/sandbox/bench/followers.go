@@ -31,7 +31,7 @@ func (l *lab) whys(ctx context.Context) ([]row, error) {
 	return []row{under("Memory, five `why`s at once on 3,000 pods", peak, 100)}, err
 }
 
-// followed evicts pods that nothing replaces, so that each change stays under watch.
+// followed evicts pods that no kubelet ever stops, so that each change stays under watch.
 func (l *lab) followed(ctx context.Context) ([]row, error) {
 	const changes = 40
 	if err := l.adopt(ctx, "large", 0, evicted); err != nil {
@@ -62,7 +62,7 @@ func (in *installation) evict(ctx context.Context, person int, pod string) error
 	if _, err := seat.Submit(ctx); err != nil {
 		return err
 	}
-	_, err := seat.WaitMessage(ctx, pod, "replacement")
+	_, err := seat.WaitMessage(ctx, pod, "terminating")
 	return err
 }
 

@@ -30,7 +30,7 @@ const (
 
 	// These end a wait for something that will not come.
 	partTimeout   = 15 * time.Minute
-	answerTimeout = 3 * time.Minute
+	answerTimeout = 90 * time.Second
 )
 
 var workloadCounts = map[string]int{hundred: 100, thousand: 1000, nineThousand: 9000}

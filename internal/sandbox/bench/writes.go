@@ -9,6 +9,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	watchtools "k8s.io/client-go/tools/watch"
 )
 
 // writes notes when a new count becomes visible, by one watch that serves every contender alike.
@@ -19,9 +21,14 @@ type writes struct {
 }
 
 func watchWrites(ctx context.Context, client kubernetes.Interface) (*writes, error) {
-	const timeout = 3600
-	options := metav1.ListOptions{LabelSelector: targetLabel, TimeoutSeconds: new(int64(timeout))}
-	watch, err := client.AppsV1().Deployments(thousand).Watch(ctx, options)
+	source := cache.NewFilteredListWatchFromClient(client.AppsV1().RESTClient(), "deployments", thousand, func(options *metav1.ListOptions) {
+		options.LabelSelector = targetLabel
+	})
+	start, err := client.AppsV1().Deployments(thousand).List(ctx, metav1.ListOptions{Limit: 1})
+	if err != nil {
+		return nil, err
+	}
+	watch, err := watchtools.NewRetryWatcherWithContext(ctx, start.ResourceVersion, source)
 	if err != nil {
 		return nil, err
 	}
