@@ -25,6 +25,9 @@ type Options struct {
 	// Autoscalers returns a namespace's autoscalers from a cache. Where it is nil or reports
 	// false, they are listed live.
 	Autoscalers func(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool)
+	// Unreferenced reports whether a cache is sure that no ScaledObject, or no Rollout, names the workload. Where it is nil or reports
+	// false, that kind is listed live.
+	Unreferenced func(workload Target, by Kind) bool
 	// OwnPod is the pod that the program runs in, if that is in this cluster. Its workload is never scaled to zero or deleted.
 	OwnPod types.NamespacedName
 	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods
@@ -68,6 +71,11 @@ func New(name string, client kubernetes.Interface, options Options) *Cluster {
 		limiter: limiter, watches: &watchPools{limiter: limiter.Share(listwatch.MaxLists - 1)},
 		plannedScales: cache.NewLRUExpireCache(maxPlannedScales), largeDiagnoses: semaphore.NewWeighted(1),
 	}
+}
+
+// mayRefer reports whether it is worth listing a kind to find an object that names the workload.
+func (o Options) mayRefer(kind Kind, workload Target) bool {
+	return slices.Contains(o.Integrations, kind.Integration()) && (o.Unreferenced == nil || !o.Unreferenced(workload, kind))
 }
 
 // Plan reads the live target and says what the change would do. It writes nothing. The plan's

@@ -27,7 +27,7 @@ func getScaledObject(ctx context.Context, c *Cluster, target Target) (*keda.Scal
 // scaledObjectOver returns the ScaledObject that scales a workload, or nil if none does or Deckhand is not set up to see it.
 // It lists them all, since one that is paused has no autoscaler that would lead to it.
 func scaledObjectOver(ctx context.Context, c *Cluster, workload Target) (*keda.ScaledObject, error) {
-	if !c.Uses(IntegrationKEDA) {
+	if !c.options.mayRefer(KindScaledObject, workload) {
 		return nil, nil
 	}
 	source := listwatch.From(c.limiter, locator(c, KindScaledObject, workload.Namespace), metav1.ListOptions{})

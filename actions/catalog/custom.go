@@ -60,8 +60,11 @@ func rolloutRecord(object *unstructured.Unstructured) record {
 	r.paused = rollout.Spec.Paused || rollout.NeedsPromotion()
 	// A canary can be broken while every stable pod is ready.
 	r.healthy = r.healthy && rollout.Status.Ready >= rollout.Status.Replicas && !rollout.Status.Abort && rollout.Fault() == ""
-	if ref := rollout.Spec.WorkloadRef; ref != nil && ref.Name == rollout.GetName() {
-		r.standsFor = kindOf(ref.APIVersion, ref.Kind)
+	if ref := rollout.Spec.WorkloadRef; ref != nil {
+		r.refersTo = ref.Name
+		if ref.Name == rollout.GetName() {
+			r.standsFor = kindOf(ref.APIVersion, ref.Kind)
+		}
 	}
 	return r
 }
@@ -83,7 +86,21 @@ func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
 		Workload: actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: kindOf(ref.APIVersion, ref.Kind), Name: ref.Name},
 		Min:      scaled.Spec.Min, Max: scaled.Spec.Max, Resting: scaled.Resting(), Limited: scaled.Limit(),
 	}
-	return record{paused: scaled.Paused(), autoscaler: &autoscalerRecord{Autoscaler: described}}
+	return record{paused: scaled.Paused(), refersTo: ref.Name, autoscaler: &autoscalerRecord{Autoscaler: described}}
+}
+
+// Unreferenced serves [actions.Options]. It reports false unless that kind is under watch in the workload's namespace right now.
+func (c *Catalog) Unreferenced(workload actions.Target, by actions.Kind) bool {
+	i := slices.IndexFunc(c.feeds, func(f *feed) bool { return f.kind == by && f.covers(workload.Namespace) })
+	if i < 0 || c.feeds[i].state() != listwatch.Live {
+		return false
+	}
+	for r := range c.feeds[i].cache.All() {
+		if r.namespace == workload.Namespace && r.refersTo == workload.Name {
+			return false
+		}
+	}
+	return true
 }
 
 // withLoad completes a ScaledObject's record from its workload, and from the autoscaler that KEDA made of it. It needs the catalog's lock.

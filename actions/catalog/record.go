@@ -32,6 +32,8 @@ type record struct {
 	controller         *controller
 	// standsFor is the kind of the namesake from which a Rollout takes its template.
 	standsFor actions.Kind
+	// refersTo is the name of a Rollout's workloadRef, or of a ScaledObject's target.
+	refersTo string
 }
 
 type autoscalerRecord struct {

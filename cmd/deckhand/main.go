@@ -73,7 +73,13 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 }
 
+// gcPercent is half of Go's default. The bot is mostly idle, and its memory is what a cluster sets aside for it.
+const gcPercent = 50
+
 func serve(ctx context.Context, out io.Writer) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	cfg, err := loadConfig(out)
 	if err != nil {
 		return err

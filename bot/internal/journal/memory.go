@@ -66,11 +66,10 @@ func (m *memory) list(keep func(change.Record) bool, sets ...map[string]*change.
 	}
 	m.mu.RUnlock()
 	slices.SortFunc(all, func(a, b *change.Record) int { return b.Created.Compare(a.Created) })
-	var kept []change.Record
+	all = slices.DeleteFunc(all, func(record *change.Record) bool { return keep != nil && !keep(*record) })
+	kept := slices.Grow([]change.Record(nil), len(all))
 	for _, record := range all {
-		if keep == nil || keep(*record) {
-			kept = append(kept, *record)
-		}
+		kept = append(kept, *record)
 	}
 	return kept
 }
