@@ -52,7 +52,10 @@ func (t *turn) scaleInBoth() {
 	t.send(t.ask(edit{f, "", to}, timed), fmt.Sprintf("scale %s %s in %s,%s", f.name, to, home, remote), false)
 	both := t.requests[len(t.requests)-2:]
 	both[0].reason, both[0].cleared, both[1].cleared = both[1].reason, time.Time{}, time.Time{}
-	question, ok := t.await(t.began, func(m slack.Message) bool { return strings.Contains(m.String(), "Please confirm, in ") })
+	// An earlier operation's question can come this late.
+	question, ok := t.await(t.began, func(m slack.Message) bool {
+		return strings.Contains(m.String(), "Please confirm, in ") && strings.Contains(m.String(), both[1].reason)
+	})
 	if !ok {
 		return
 	}
