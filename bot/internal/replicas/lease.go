@@ -20,7 +20,7 @@ const (
 	leaseDuration = 14 * time.Second
 	// A term ends termMargin before its lease, to allow for clocks that run at different rates.
 	termMargin = time.Second
-	// minTerm is the least time that a write is given.
+	// minTerm is the time that a write is given at least, unless a renewal itself takes over five seconds. It also bounds each call here.
 	minTerm      = 8 * time.Second
 	leaveTimeout = 2 * time.Second
 )
@@ -61,7 +61,7 @@ func (l *Lease) Run(ctx context.Context) {
 	// A cluster can be away for days, and one line a minute says so well enough.
 	warn := rate.Sometimes{Interval: time.Minute}
 	for ticks := time.Tick(renewInterval); ctx.Err() == nil; {
-		if _, err := l.extend(ctx, leaseDuration); err != nil && ctx.Err() == nil {
+		if _, err := l.extend(ctx); err != nil && ctx.Err() == nil {
 			warn.Do(func() { l.log.Warn("cannot renew this replica's lease", "error", err) })
 		}
 		select {
@@ -81,7 +81,7 @@ func (l *Lease) Term(ctx context.Context) (Term, error) {
 	if term := l.present(); term.Left >= minTerm {
 		return term, nil
 	}
-	return l.extend(ctx, minTerm)
+	return l.extend(ctx)
 }
 
 // Held reports whether the latest renewal succeeded and is still good. If not, it returns why that failed, if it did.
@@ -104,21 +104,22 @@ func (l *Lease) present() Term {
 	return Term{Number: l.term, Left: max(0, l.until.Sub(l.clock.Now()))}
 }
 
-// extend renews the lease, unless at least so much of the term is left when its turn comes.
-func (l *Lease) extend(ctx context.Context, enough time.Duration) (Term, error) {
-	ctx, cancel := context.WithTimeout(ctx, minTerm)
-	defer cancel()
+// extend renews the lease, unless another caller does while this one waits for its turn. Where calls are slow, a second renewal would
+// leave no more of the term than that one did.
+func (l *Lease) extend(ctx context.Context) (Term, error) {
+	before := l.expiry()
 	select {
 	case l.renewing <- struct{}{}:
 		defer func() { <-l.renewing }()
+	case <-time.After(minTerm):
+		return Term{}, fmt.Errorf("renew the lease: %w", context.DeadlineExceeded)
 	case <-ctx.Done():
 		return Term{}, fmt.Errorf("renew the lease: %w", ctx.Err())
 	}
-	if term := l.present(); term.Left >= enough {
+	if term := l.present(); l.expiry().After(before) && term.Left > 0 {
 		return term, nil
 	}
-	sent := l.clock.Now()
-	created, err := l.write(ctx, sent)
+	sent, created, err := l.write(ctx)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -135,30 +136,41 @@ func (l *Lease) extend(ctx context.Context, enough time.Duration) (Term, error) 
 	return Term{Number: l.term, Left: l.until.Sub(now)}, nil
 }
 
-// write stores the lease, and reports whether it had to create it. After an error it starts again from a fresh read.
-func (l *Lease) write(ctx context.Context, now time.Time) (created bool, err error) {
-	spec := coordinationv1.LeaseSpec{
-		HolderIdentity: &l.name, LeaseDurationSeconds: new(int32(leaseDuration / time.Second)), RenewTime: new(metav1.NewMicroTime(now)),
-	}
+func (l *Lease) expiry() time.Time {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.until
+}
+
+// write stores the lease. It returns when it sent that, and whether it had to create it. After an error it starts again from a fresh read.
+func (l *Lease) write(ctx context.Context) (sent time.Time, created bool, err error) {
 	lease, remembered := l.stored, l.stored != nil
 	l.stored = nil
 	if !remembered {
-		lease, err = l.client.Get(ctx, l.name, metav1.GetOptions{})
+		reading, cancel := context.WithTimeout(ctx, minTerm)
+		defer cancel()
+		lease, err = l.client.Get(reading, l.name, metav1.GetOptions{})
+	}
+	writing, cancel := context.WithTimeout(ctx, minTerm)
+	defer cancel()
+	sent = l.clock.Now()
+	spec := coordinationv1.LeaseSpec{
+		HolderIdentity: &l.name, LeaseDurationSeconds: new(int32(leaseDuration / time.Second)), RenewTime: new(metav1.NewMicroTime(sent)),
 	}
 	if err == nil {
 		lease.Spec = spec
-		lease, err = l.client.Update(ctx, lease, metav1.UpdateOptions{})
+		lease, err = l.client.Update(writing, lease, metav1.UpdateOptions{})
 	}
 	if remembered && apierrors.IsConflict(err) {
-		return l.write(ctx, now) // that is also the answer for a lease that a peer has swept
+		return l.write(ctx) // that is also the answer for a lease that a peer has swept
 	}
 	if apierrors.IsNotFound(err) {
 		meta := metav1.ObjectMeta{Name: l.name, Labels: map[string]string{labelReplica: "true"}}
-		lease, err = l.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
+		lease, err = l.client.Create(writing, &coordinationv1.Lease{ObjectMeta: meta, Spec: spec}, metav1.CreateOptions{})
 		created = true
 	}
 	if err == nil {
 		l.stored = lease
 	}
-	return created, err
+	return sent, created, err
 }

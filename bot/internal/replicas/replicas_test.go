@@ -28,7 +28,7 @@ func TestALeaseLapsesByItsReadersClockAlone(t *testing.T) {
 			ahead.SetTime(ahead.Now().Add(renewInterval))
 			behind.SetTime(behind.Now().Add(renewInterval))
 			for _, lease := range renewed {
-				if _, err := lease.extend(ctx, leaseDuration); err != nil {
+				if _, err := lease.extend(ctx); err != nil {
 					t.Fatal(err)
 				}
 			}
