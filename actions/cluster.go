@@ -28,6 +28,8 @@ type Options struct {
 	// Unreferenced reports whether a cache is sure that no ScaledObject, or no Rollout, names the workload. Where it is nil or reports
 	// false, that kind is listed live.
 	Unreferenced func(workload Target, by Kind) bool
+	// QuotaFree reports whether a cache is sure that a namespace has no quota. Where it is nil or reports false, they are listed live.
+	QuotaFree func(namespace string) bool
 	// OwnPod is the pod that the program runs in, if that is in this cluster. Its workload is never scaled to zero or deleted.
 	OwnPod types.NamespacedName
 	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods

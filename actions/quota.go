@@ -20,7 +20,7 @@ const quotaTimeout = 2 * time.Second
 
 // quotasIn only serves to warn, and the server decides. So it returns none if they cannot be read.
 func quotasIn(ctx context.Context, c *Cluster, namespace string) []corev1.ResourceQuota {
-	if !c.Uses(IntegrationQuotas) {
+	if !c.Uses(IntegrationQuotas) || c.options.QuotaFree != nil && c.options.QuotaFree(namespace) {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, quotaTimeout)

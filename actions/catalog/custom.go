@@ -91,16 +91,7 @@ func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
 
 // Unreferenced serves [actions.Options]. It reports false unless that kind is under watch in the workload's namespace right now.
 func (c *Catalog) Unreferenced(workload actions.Target, by actions.Kind) bool {
-	i := slices.IndexFunc(c.feeds, func(f *feed) bool { return f.kind == by && f.covers(workload.Namespace) })
-	if i < 0 || c.feeds[i].state() != listwatch.Live {
-		return false
-	}
-	for r := range c.feeds[i].cache.All() {
-		if r.namespace == workload.Namespace && r.refersTo == workload.Name {
-			return false
-		}
-	}
-	return true
+	return c.hasNone(by, workload.Namespace, func(r *record) bool { return r.refersTo == workload.Name })
 }
 
 // withLoad completes a ScaledObject's record from its workload, and from the autoscaler that KEDA made of it. It needs the catalog's lock.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -32,6 +33,20 @@ func (f *feed) state() listwatch.State {
 	return status.State
 }
 
+// hasNone reports whether a kind is under watch in the namespace right now, and none of its objects there matches.
+func (c *Catalog) hasNone(kind actions.Kind, namespace string, matches func(*record) bool) bool {
+	i := slices.IndexFunc(c.feeds, func(f *feed) bool { return f.kind == kind && f.covers(namespace) })
+	if i < 0 || c.feeds[i].state() != listwatch.Live {
+		return false
+	}
+	for r := range c.feeds[i].cache.All() {
+		if r.namespace == namespace && matches(r) {
+			return false
+		}
+	}
+	return true
+}
+
 // watchNamespace adds a feed for each kind that the catalog holds: its client, and what is kept of its objects.
 func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch.Limiter, namespace string) {
 	apps, autoscaling, all := client.AppsV1(), client.AutoscalingV2(), metav1.ListOptions{}
@@ -42,6 +57,7 @@ func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch
 	addFeed(c, namespace, actions.KindAutoscaler, autoscalers, c.autoscalerRecord)
 	c.watchCustom(limiter, namespace)
 	c.watchJobs(client, limiter, namespace)
+	c.watchQuotas(client, limiter, namespace)
 	if c.options.PodOwners {
 		c.watchOwned(client, limiter, namespace)
 	}

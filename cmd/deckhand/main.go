@@ -73,8 +73,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 }
 
-// gcPercent is half of Go's default. The bot is mostly idle, and its memory is what a cluster sets aside for it.
-const gcPercent = 50
+// gcPercent is under half of Go's default. The bot is mostly idle, and its memory is what a cluster sets aside for it.
+const gcPercent = 40
 
 func serve(ctx context.Context, out io.Writer) error {
 	if os.Getenv("GOGC") == "" {

@@ -95,6 +95,7 @@ integrations:
   - watch nodes
   quotas:
   - list resourcequotas
+  - watch resourcequotas
   rollouts:
   - get rollouts.argoproj.io
   - list rollouts.argoproj.io

@@ -93,7 +93,8 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 		Integrations: spec.Options.Integrations, ScalableKinds: spec.Options.ScalableKinds, Dynamic: custom, PodOwners: true,
 	})
 	options := spec.Options
-	options.Autoscalers, options.Unreferenced, options.Dynamic = c.Catalog.Autoscalers, c.Catalog.Unreferenced, custom
+	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
+	options.Dynamic = custom
 	options.Throttling = throttling.New(spec.Prometheus, log)
 	c.Actions = actions.New(spec.Name, client, options)
 	c.Journal = journal.New(journal.Config{

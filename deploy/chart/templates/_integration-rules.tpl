@@ -58,7 +58,7 @@
 # Say when a change will not fit.
 - apiGroups: [""]
   resources: [resourcequotas]
-  verbs: [list]
+  verbs: [list, watch]
 {{- end }}
 {{- end }}
 

@@ -173,7 +173,7 @@ rules:
   # Say when a change will not fit.
   - apiGroups: [""]
     resources: [resourcequotas]
-    verbs: [list]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
