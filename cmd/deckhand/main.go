@@ -36,6 +36,9 @@ type usageError string
 func (e usageError) Error() string { return string(e) }
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		tuneGC()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then ends the process without waiting for a graceful stop.
 	context.AfterFunc(ctx, stop)
@@ -73,13 +76,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 }
 
-// gcPercent is under half of Go's default. The bot is mostly idle, and its memory is what a cluster sets aside for it.
-const gcPercent = 40
-
 func serve(ctx context.Context, out io.Writer) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	cfg, err := loadConfig(out)
 	if err != nil {
 		return err
