@@ -16,8 +16,8 @@ func tuneGC() {
 	runtime.AddCleanup(new(*byte), func(struct{}) { tuneGC() }, struct{}{})
 }
 
-// gcPercent aims at 12 MiB of garbage, within 35% and 100% of the live heap.
+// gcPercent aims at 8 MiB of garbage, within 35% and 100% of the live heap.
 func gcPercent(liveBytes uint64) int {
-	const garbage, least, most = 12 << 20, 35, 100
+	const garbage, least, most = 8 << 20, 35, 100
 	return int(min(max(100*garbage/max(liveBytes, 1), least), most))
 }
