@@ -51,8 +51,15 @@ func can(capabilities ...actions.Capability) []actions.Kind {
 // orPod adds pods to the kinds. With none given, it means pods alone.
 func orPod(kinds ...actions.Kind) []actions.Kind { return append(kinds, actions.KindPod) }
 
-// Grammar returns every command, in the order of the help.
-func Grammar() []Spec {
+// grammar is built once, since every command is parsed before its ack. It is set in init because its parsers look things up in it.
+var grammar []Spec
+
+func init() { grammar = commands() }
+
+// Grammar returns every command, in the order of the help. The specs' own slices are shared, and must not be changed.
+func Grammar() []Spec { return slices.Clone(grammar) }
+
+func commands() []Spec {
 	return []Spec{
 		{
 			Verb: Scale, Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
@@ -256,7 +263,7 @@ func Grammar() []Spec {
 
 // Lookup finds a command by its verb.
 func Lookup(verb Verb) (Spec, bool) {
-	for _, spec := range Grammar() {
+	for _, spec := range grammar {
 		if spec.Verb == verb {
 			return spec, true
 		}

@@ -126,7 +126,7 @@ func pickSpec(w *words) (Spec, bool) {
 	if len(w.plain) == 0 {
 		best = Help
 	}
-	for _, spec := range Grammar() {
+	for _, spec := range grammar {
 		for _, phrase := range spec.phrases() {
 			if probe := *w; probe.accept(phrase) && len(phrase) > len(longest) {
 				best, longest = spec.Verb, phrase

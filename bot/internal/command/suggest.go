@@ -33,5 +33,5 @@ func misspelt(typed, within string, meant Spec) error {
 }
 
 func (s Spec) hasSubcommands() bool {
-	return slices.ContainsFunc(Grammar(), func(other Spec) bool { return strings.HasPrefix(string(other.Verb), string(s.Verb)+" ") })
+	return slices.ContainsFunc(grammar, func(other Spec) bool { return strings.HasPrefix(string(other.Verb), string(s.Verb)+" ") })
 }

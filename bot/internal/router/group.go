@@ -43,7 +43,7 @@ func resolveNames(ctx context.Context, c *call, write command.Write) ([]actions.
 		return nil, err
 	}
 	spec, _ := command.Lookup(write.Verb)
-	spec.Kinds = slices.DeleteFunc(spec.Kinds, func(kind actions.Kind) bool { return kind == actions.KindPod })
+	spec.Kinds = slices.DeleteFunc(slices.Clone(spec.Kinds), func(kind actions.Kind) bool { return kind == actions.KindPod })
 	var targets []actions.Target
 	for i, each := range named {
 		alone := *c
