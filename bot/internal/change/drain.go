@@ -8,8 +8,8 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
-// patience is how long a step waits, for room or for a replica. Without an end, a forgotten drain would evict a pod days later.
-const patience = time.Hour
+// waitTimeout is how long a step waits, for room or for a replica. Without an end, a forgotten drain would evict a pod days later.
+const waitTimeout = time.Hour
 
 // NewDrain returns the steps for the plans of [actions.Cluster.PlanDrain]. Once the node is cordoned, each waits out a budget or a fault.
 func NewDrain(plans []actions.Plan) []Step {
@@ -46,11 +46,11 @@ func (s Step) PassedOver() bool {
 	return s.State == Cancelled && s.Failure.Cause != "" && s.RetryAt.IsZero()
 }
 
-// outOfPatience reports whether step i has waited too long since the last write before it.
-func (r Record) outOfPatience(i int, now time.Time) bool {
+// waitedTooLong reports whether step i has waited too long since the last write before it.
+func (r Record) waitedTooLong(i int, now time.Time) bool {
 	for i--; i >= 0; i-- {
 		if r.Steps[i].State == Applied {
-			return now.Sub(r.Steps[i].Receipt.At) > patience
+			return now.Sub(r.Steps[i].Receipt.At) > waitTimeout
 		}
 	}
 	return false

@@ -114,7 +114,7 @@ func (r Record) turnOf(i int, now time.Time) []Task {
 	if i == 0 && step.RetryAt.IsZero() && now.After(r.Expires.Add(consentGrace)) {
 		return []Task{{Kind: Expire}}
 	}
-	if step.Retries && r.outOfPatience(i, now) {
+	if step.Retries && r.waitedTooLong(i, now) {
 		return []Task{{Kind: GiveUp, Step: i}}
 	}
 	if deadline := r.deadline(time.Time{}); step.Timer.State == Unarmed && !deadline.IsZero() && !now.Before(deadline) {

@@ -104,7 +104,7 @@ func (s *site) upgradeAndPolicy(t *testing.T) {
 	alice.say(fmt.Sprintf("/scale sale 2 for %.0fs", lasts.Seconds()))
 	alice.expect("Done", "1 → 2", "[Revert now]")
 	// The page's line sets the tag from a variable, and an empty one means the chart's own.
-	s.shell(t, documented(t, "helm upgrade")+" --timeout "+patience.String()+" --set policy.existingSecret=policy --set-json 'channels=[]'")
+	s.shell(t, documented(t, "helm upgrade")+" --timeout "+waitTimeout.String()+" --set policy.existingSecret=policy --set-json 'channels=[]'")
 	eventually(t, time.Second, func() error {
 		if n := survivors(old, s.botPods(t)); n > 0 {
 			return fmt.Errorf("%d of the bot's old pods remain", n)

@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	archive  = flag.String("archive", "", "the bot's image, as make dist writes it; without it, these tests skip")
-	patience = flag.Duration("patience", 5*time.Minute, "how long each wait may take")
+	archive     = flag.String("archive", "", "the bot's image, as make dist writes it; without it, these tests skip")
+	waitTimeout = flag.Duration("wait", 5*time.Minute, "how long each wait may take")
 )
 
 // These are the names that the install page uses.
@@ -92,7 +92,7 @@ func install(t *testing.T) *site {
 	s.shell(t, documented(t, "kubectl create namespace"))
 	s.shell(t, documented(t, "kubectl -n deckhand create secret"))
 	start := time.Now()
-	s.shell(t, documented(t, "helm install")+" --timeout "+patience.String()+" --set allowTemplateChanges=true,slack.apiURL="+standIn.APIURL())
+	s.shell(t, documented(t, "helm install")+" --timeout "+waitTimeout.String()+" --set allowTemplateChanges=true,slack.apiURL="+standIn.APIURL())
 	s.installTime = time.Since(start)
 	t.Logf("helm install took %s", s.installTime.Round(time.Second))
 	return s
@@ -148,10 +148,10 @@ func (s *site) shell(t *testing.T, line string) string {
 // eventually fails the test with the last error, unless holds returns nil in time.
 func eventually(t *testing.T, pause time.Duration, holds func() error) {
 	t.Helper()
-	deadline := time.Now().Add(*patience)
+	deadline := time.Now().Add(*waitTimeout)
 	for err := holds(); err != nil; err = holds() {
 		if time.Now().After(deadline) {
-			t.Fatalf("after %s: %v", *patience, err)
+			t.Fatalf("after %s: %v", *waitTimeout, err)
 		}
 		time.Sleep(pause)
 	}
