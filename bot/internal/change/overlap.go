@@ -86,6 +86,24 @@ func (s Step) WouldSupersede(owed []Owed) []Earlier {
 	return ended
 }
 
+// LaterWord returns who has written step i's fields through the bot since the record was made, if that write still stands, and what it
+// leaves of the step's way back. A write that was made while the step's own was in doubt found no timer to end.
+func (r Record) LaterWord(i int, open []Record) (ended Earlier, by Person, found bool) {
+	own := r.Steps[i]
+	if own.Timer.State != Unarmed || own.Hold || own.Plan.Inverse == nil {
+		return Earlier{}, Person{}, false
+	}
+	for _, later := range open {
+		for _, step := range later.Steps {
+			stands := step.State == Applied && !step.Progress.Overwritten && step.Timer.Revert == nil && step.Plan.Settled == ""
+			if rest, overlaps := actions.Supersede(*own.Plan.Inverse, step.Plan); overlaps && stands && later.Created.After(r.Created) {
+				return Earlier{ID: r.ID, Step: i, Rest: rest}, later.Asker, true
+			}
+		}
+	}
+	return Earlier{}, Person{}, false
+}
+
 // SharesHold reports whether another change will need the step's hold after now. One that is itself due does not count, or two that
 // end together would each leave the release to the other.
 func (s Step) SharesHold(other Step, now time.Time) bool {

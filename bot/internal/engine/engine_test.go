@@ -92,6 +92,21 @@ func TestAWriteThatLandsLateIsRecordedAndPutBack(t *testing.T) {
 	})
 }
 
+func TestAWriteThatIsReadBackGivesWayToALaterOneOfTheSameValue(t *testing.T) {
+	t.Parallel()
+	for age, want := range map[time.Duration]change.TimerState{time.Second: change.Superseded, -time.Second: change.Armed} {
+		inWorld(t, func(_ *testing.T, w *world) {
+			orphan := timedScale()
+			other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(age)}, change.NewStep(scale(6, 5), 0))
+			orphan.Owner, other.Owner, other.Steps[0].State = "a", "c", change.Applied
+			w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })
+			w.start("b")
+			time.Sleep(time.Minute)
+			w.expect(change.Applied, want)
+		})
+	}
+}
+
 func TestAFreezeStopsAWriteThatIsUnderWay(t *testing.T) {
 	t.Parallel()
 	inWorld(t, func(t *testing.T, w *world) {

@@ -50,7 +50,13 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 	if err != nil {
 		return refused(ctx, d, step, i, err)
 	}
-	err = d.job.Save(ctx, func(r *change.Record) error { return r.Land(i, made.receipt, made.progress) })
+	ended, by, outdated := record.LaterWord(i, d.Journal.Open())
+	err = d.job.Save(ctx, func(r *change.Record) error {
+		if err := r.Land(i, made.receipt, made.progress); err != nil || own != nil || !outdated {
+			return err
+		}
+		return r.Supersede(ended, d.Clock.Now(), by)
+	})
 	if errors.Is(err, errTakenOver) && own != nil {
 		landLate(ctx, d, record, i, made)
 	}

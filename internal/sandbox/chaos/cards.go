@@ -92,7 +92,10 @@ func (l *ledger) faultOfCard(r *record) string {
 	case "Not put back", "Superseded":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:
-		return "its card is not final"
+		// The released binary drew a chart that the stand-in lets no edit remove, so it cannot finish such a card.
+		if holds = slices.Contains(l.released, r.last().owner) && strings.Contains(card.text, "█"); !holds {
+			return "its card is not final"
+		}
 	}
 	if !holds {
 		return "the audit log contradicts its card"

@@ -36,7 +36,7 @@ func TestChaos(t *testing.T) {
 
 	for _, each := range checks() {
 		if breaches := each.breaches(l); len(breaches) > 0 {
-			t.Errorf("%s: broken %d times, as by\n%s", each.promise, len(breaches), strings.Join(breaches[:min(len(breaches), 5)], "\n"))
+			t.Errorf("%s: broken %d times, as by\n%s", each.promise, len(breaches), strings.Join(breaches[:min(len(breaches), 10)], "\n"))
 		}
 	}
 	// A bot that does nothing keeps every promise.

@@ -15,6 +15,8 @@ type evidence struct {
 	// messages are the bot's, as they stand at the end, and listed is what /kube active then showed.
 	messages []message
 	listed   string
+	// births says when each replica was started.
+	births map[string]time.Time
 	// deaths says when each replica was ended, pauses when it was stopped for a while, and outages when an API server was away.
 	deaths  map[string]time.Time
 	pauses  map[string][]span

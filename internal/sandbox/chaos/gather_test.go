@@ -32,7 +32,10 @@ type stored struct {
 func (s stored) removes() bool { return s.Verb == "delete" || s.Subresource == "eviction" }
 
 func (r *rig) gather() evidence {
-	e := evidence{deaths: r.deaths, pauses: r.pauses, outages: r.outages, released: r.released, unansweredPosts: r.unansweredPosts.snapshot()}
+	e := evidence{
+		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, released: r.released,
+		unansweredPosts: r.unansweredPosts.snapshot(),
+	}
 	for _, d := range r.desks {
 		e.requests = append(e.requests, d.requests...)
 		for _, m := range r.slack.Messages(d.channel) {

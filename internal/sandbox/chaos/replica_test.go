@@ -124,7 +124,7 @@ func (r *rig) start(each *replica) error {
 	if err != nil {
 		return err
 	}
-	each.Bot = bot
+	each.Bot, r.births[nameOf(bot)] = bot, time.Now()
 	if each.upgrade != nil {
 		r.released = append(r.released, nameOf(bot))
 	}

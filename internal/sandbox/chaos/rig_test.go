@@ -62,6 +62,7 @@ type rig struct {
 	inGit []string
 
 	// Only disasters write these.
+	births   map[string]time.Time
 	deaths   map[string]time.Time
 	pauses   map[string][]span
 	outages  []span
@@ -81,7 +82,10 @@ type place struct {
 }
 
 func newRig(t *testing.T, desks int) *rig {
-	r := &rig{t: t, initial: map[field]string{}, deaths: map[string]time.Time{}, pauses: map[string][]span{}}
+	r := &rig{
+		t: t, initial: map[field]string{},
+		births: map[string]time.Time{}, deaths: map[string]time.Time{}, pauses: map[string][]span{},
+	}
 	r.open, r.guarded = kubetest.New(t), kubetest.New(t)
 	r.open.NeedsSimulator()
 	var err error

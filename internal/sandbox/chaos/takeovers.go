@@ -6,13 +6,16 @@ import (
 	"time"
 )
 
-// takeoverLimit is how long a dead replica's work may lie, while the API server is up.
+// takeoverLimit is how long a dead replica's work may lie, while the API server is up and its successor runs. A replica judges
+// a lease by what it has seen itself, so one that has just started or was paused has to watch for a whole lease first.
 const takeoverLimit = 30 * time.Second
 
 // takeover is how long a record lay between its owner's end and its next owner.
 type takeover struct {
-	record   string
-	took     time.Duration
+	record string
+	took   time.Duration
+	// watched is the part of that time since the successor last started or resumed.
+	watched  time.Duration
 	inOutage bool
 }
 
@@ -21,16 +24,28 @@ func (l *ledger) takeovers() (all []takeover) {
 		for i, next := range r.versions[1:] {
 			died, dead := l.deaths[r.versions[i].owner]
 			if r.step == 0 && dead && next.owner != r.versions[i].owner && next.at.After(died) {
-				all = append(all, takeover{r.id, next.at.Sub(died), span{died, next.at}.overlaps(l.outages)})
+				took := next.at.Sub(died)
+				all = append(all, takeover{r.id, took, min(took, l.awakeFor(next.owner, next.at)), span{died, next.at}.overlaps(l.outages)})
 			}
 		}
 	}
 	return all
 }
 
+// awakeFor returns how long a replica had run without a pause, at some time.
+func (l *ledger) awakeFor(replica string, at time.Time) time.Duration {
+	awake := at.Sub(l.births[replica])
+	for _, pause := range l.pauses[replica] {
+		if pause.to.Before(at) {
+			awake = min(awake, at.Sub(pause.to))
+		}
+	}
+	return awake
+}
+
 func lateTakeovers(l *ledger) (breaches []string) {
 	for _, t := range l.takeovers() {
-		if t.took > takeoverLimit && !t.inOutage {
+		if t.watched > takeoverLimit && !t.inOutage {
 			breaches = append(breaches, fmt.Sprintf("record %s lay for %s", t.record, t.took))
 		}
 	}
