@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -37,6 +38,9 @@ func watchUntil(
 	return err
 }
 
+// refusalGrace is how long a list may be forbidden before its follower gives up. An API server that has just started forbids everything.
+const refusalGrace = 10 * time.Second
+
 // follower is the state of one call to watchUntil.
 type follower struct {
 	watch   Watch
@@ -59,9 +63,10 @@ func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Pr
 	ticker := time.NewTicker(rejudgeInterval)
 	defer ticker.Stop()
 	lookBy := time.Now().Add(firstLookTimeout)
+	var refusedSince time.Time
 	for ctx.Err() == nil {
 		if now, current := subscribed.look(); current {
-			lookBy, now.last, now.explainer = time.Time{}, f.last, events
+			lookBy, refusedSince, now.last, now.explainer = time.Time{}, time.Time{}, f.last, events
 			progress, stop := judge(now)
 			f.tell(progress)
 			if stop || progress.State != "" && !f.goesOn() {
@@ -75,7 +80,9 @@ func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Pr
 				narrow.close()
 				continue
 			}
-		} else if err := subscribed.forbidden(); err != nil {
+		} else if err := subscribed.forbidden(); err == nil {
+			refusedSince = time.Time{}
+		} else if refusedSince = cmp.Or(refusedSince, time.Now()); time.Since(refusedSince) > refusalGrace {
 			return err
 		}
 		if now, end := time.Now(), f.end(); !end.IsZero() && now.After(end) && now.After(lookBy) {

@@ -25,6 +25,8 @@ type card struct {
 	absent bool
 	// excused is set once the asker has been told that the card is late.
 	excused bool
+	// edited is when the latest edit ended, well or not.
+	edited time.Time
 }
 
 func (c *card) record() change.Record {
@@ -52,6 +54,7 @@ func (c *card) deliver(ctx context.Context) error {
 			sent = c.Scene().Card(c.record())
 			return chat.Message(sent)
 		})
+		c.edited = time.Now()
 		if err := c.unlessPermanent(err); err != nil {
 			return err
 		}
@@ -63,6 +66,29 @@ func (c *card) deliver(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// repair draws the stored record once more, if an edit of this replica's may have landed over the next owner's. That happens to a
+// replica that stalls, and goes on before it learns that it has lost the record.
+func (c *card) repair(ctx context.Context) {
+	const recent = 5 * time.Second
+	if time.Since(c.edited) > recent {
+		return
+	}
+	ctx, cancel := engine.WithGrace(ctx)
+	defer cancel()
+	// The owner may edit meanwhile, so this ends only once the record has stood still across an edit.
+	for drawn := ""; ; {
+		record, err := c.job.ReadOther(ctx, c.record().ID)
+		if err != nil || record.Revision == drawn || record.Card.Successor != "" {
+			return
+		}
+		render := func() chat.Message { return chat.Message(c.Scene().Card(record)) }
+		if err := c.Slack.Edit(ctx, record.Card.Channel, record.Card.Message, true, render); err != nil {
+			return
+		}
+		drawn = record.Revision
+	}
 }
 
 // place finds the record its message: an earlier tap's, or a new one.

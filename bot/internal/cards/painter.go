@@ -62,6 +62,9 @@ func (p *Painter) Report(ctx context.Context, job *engine.Job) error {
 	awaitNews(ctx, job)
 	card := &card{Painter: p, job: job}
 	if err := p.keepUp(ctx, job, func(change.Record) error { return card.deliver(ctx) }); err != nil {
+		if job.Disowned() {
+			card.repair(ctx)
+		}
 		return err
 	}
 	return trail.Wait()

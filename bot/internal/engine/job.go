@@ -78,6 +78,16 @@ func (j *Job) Await(ctx context.Context, condition func(change.Record) bool) cha
 	}
 }
 
+// Disowned reports whether another replica has taken the record over.
+func (j *Job) Disowned() bool {
+	select {
+	case <-j.disowned:
+		return true
+	default:
+		return false
+	}
+}
+
 // Asker returns the private way to the person who asked, or nil if they asked another replica.
 func (j *Job) Asker() func(context.Context, error) { return j.asker }
 

@@ -88,6 +88,14 @@ func (j *Journal) Get(ctx context.Context, id string) (change.Record, error) {
 // Update moves a record by compare-and-swap. It starts from the given copy; if that is stale, the transition runs again on the stored
 // one. An error from the transition stops the update, and is returned with the record that it saw.
 func (j *Journal) Update(ctx context.Context, record change.Record, transition change.Transition) (change.Record, error) {
+	if record.Closed {
+		// The copy may be a summary.
+		stored, err := j.Get(ctx, record.ID)
+		if err != nil {
+			return record, err
+		}
+		record = stored
+	}
 	for {
 		next := record.Clone()
 		if err := transition(&next); err != nil {

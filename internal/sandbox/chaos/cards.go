@@ -48,10 +48,12 @@ func (l *ledger) faultOfCard(r *record) string {
 	}
 	// A new template replaces a resized pod, sooner or later.
 	superseded := l.writtenSince(since, r.plan.field, "") || r.plan.key == keyPodCPU && l.writtenSince(0, r.plan.with(keyCPU), "")
+	// An autoscaler's manifest holds its target too.
+	superseded = superseded || r.plan.key == keyMax && l.writtenSince(since, r.plan.with(keyTarget), "")
 	// The bot reads back values, so an equal write by someone else makes a card true as well.
 	made := change != nil || l.writtenSince(since, r.plan.field, r.plan.to) || l.needsNoWrite(r)
 	switch {
-	case !r.heads || r.outlined && card != nil && slices.Contains(endings(), card.status):
+	case !r.heads || r.outlined && card != nil && (slices.Contains(endings(), card.status) || lacksANode(card)):
 		return faultOfStep(r, change != nil, made, superseded)
 	case r.last().successor != "":
 		return "" // The card is now the next step's, and is judged there.
@@ -71,8 +73,8 @@ func (l *ledger) faultOfCard(r *record) string {
 		holds = change == nil || hedged
 	case "Done":
 		ready := r.plan.key != keyReplicas || strings.Contains(card.text, r.plan.to+"/"+r.plan.to+" ready")
-		// While a record is open it is under watch, so its card has to turn when the count does.
-		undone := r.plan.key == keyReplicas && !r.last().closed && l.valueOf(r.plan.field) != r.plan.to
+		// While a step is under watch, its card has to turn when the count does.
+		undone := r.plan.key == keyReplicas && !r.last().closed && !r.last().followed && l.valueOf(r.plan.field) != r.plan.to
 		holds = made && ready && !undone && l.writeOf(r, true) == nil
 	case "In force":
 		holds = r.plan.key == keyHold && l.valueOf(r.plan.field) == "true"
@@ -92,8 +94,8 @@ func (l *ledger) faultOfCard(r *record) string {
 	case "Not put back", "Superseded":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:
-		// The released binary drew a chart that the stand-in lets no edit remove, so it cannot finish such a card.
-		if holds = slices.Contains(l.released, r.last().owner) && strings.Contains(card.text, "█"); !holds {
+		// The released binary cannot edit a card that it drew a chart on, nor finish one whose timer was superseded.
+		if holds = slices.Contains(l.released, r.last().owner) && (strings.Contains(card.text, "█") || r.last().timer == "superseded"); !holds {
 			return "its card is not final"
 		}
 	}
@@ -106,6 +108,11 @@ func (l *ledger) faultOfCard(r *record) string {
 // endings head the card of a change of several targets that is over.
 func endings() []string {
 	return []string{"Done", "Not done", "Partly done", "Cancelled", "Denied", "Expired", "Stopped", "Failed"}
+}
+
+// lacksANode is true of a drain whose evicted pods have nowhere to go, because other desks have cordoned the rest.
+func lacksANode(card *message) bool {
+	return card.status == "Stalled" && strings.Contains(card.text, "node(s) were unschedulable")
 }
 
 // needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that another change had set.

@@ -135,6 +135,8 @@ type version struct {
 	state, timer, progress string
 	owner                  string
 	closed                 bool
+	// followed is set once the step is no longer under watch.
+	followed bool
 	// standing marks a timer with no deadline, which is a hold's.
 	standing bool
 	// back is the value that a revert would restore, and absorbs the timers that it takes over.

@@ -25,6 +25,7 @@ type storedRecord struct {
 type storedStep struct {
 	State    string
 	Hold     bool
+	Followed bool
 	Plan     storedPlan
 	Progress struct{ State string }
 	Timer    struct {
@@ -64,7 +65,7 @@ func (r *rig) addVersion(records []record, entry stored) []record {
 		}
 		v := version{
 			revision: entry.revision, at: entry.At, state: step.State, timer: step.Timer.State, progress: step.Progress.State,
-			owner: s.Owner, closed: s.Closed, message: s.Card.Message, successor: s.Card.Successor,
+			owner: s.Owner, closed: s.Closed, followed: step.Followed, message: s.Card.Message, successor: s.Card.Successor,
 			standing: step.Timer.State == "armed" && step.Timer.Deadline.IsZero(), back: r.editOf(step.Plan.Inverse).to,
 		}
 		for _, absorbed := range step.Timer.Absorbs {
