@@ -121,7 +121,9 @@ func TestCatalogHoldsRolloutsAndScaledObjects(t *testing.T) {
 		t.Errorf("got %+v, want it autoscaled", found)
 	}
 	for _, kind := range []actions.Kind{actions.KindRollout, actions.KindScaledObject} {
-		unreferenced := func(namespace, name string) bool { return c.Unreferenced(actions.Target{Namespace: namespace, Name: name}, kind) }
+		unreferenced := func(namespace, name string) bool {
+			return c.Unreferenced(actions.Target{Namespace: namespace, Name: name}, kind)
+		}
 		if unreferenced(ns.Name, "api") || !unreferenced(ns.Name, "web") || unreferenced("unwatched", "web") {
 			t.Errorf("only web, in a namespace under watch, is sure to have no %s", kind)
 		}

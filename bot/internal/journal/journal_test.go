@@ -123,6 +123,18 @@ func TestListingsHaveOwnWritesAtOnce(t *testing.T) {
 	}
 }
 
+func TestASummaryIsNeverStored(t *testing.T) {
+	t.Parallel()
+	journal := newRig(t, time.Now())
+	record, err := journal.Create(t.Context(), scale(change.Header{ID: change.ID("tap"), Closed: true}, "staging"))
+	journal.must(err)
+	_, err = journal.Update(t.Context(), record.Summary(), post)
+	journal.must(err)
+	if stored, err := journal.Get(t.Context(), record.ID); err != nil || stored.Posted != 1 || stored.Plan().Change.Action == nil {
+		t.Errorf("the journal holds %+v, %v", stored, err)
+	}
+}
+
 func TestARecordBelongsToItsJournalUnlessItNamesAnotherCluster(t *testing.T) {
 	t.Parallel()
 	journal := newRig(t, time.Now())

@@ -29,7 +29,9 @@ func retireDuplicate(ctx context.Context, c *call) error {
 	}
 	// Whoever alters a button's value must not be able to wipe another change's card with it.
 	click, isClick := c.ticket.Request.(command.Click)
-	isTapped := func(other change.Record) bool { return other.Card.Channel == event.Channel && other.Card.Message == event.Message }
+	isTapped := func(other change.Record) bool {
+		return other.Card.Channel == event.Channel && other.Card.Message == event.Message
+	}
 	if isClick && click.Record != record.ID || slices.ContainsFunc(cluster.Journal.Open(), isTapped) {
 		return nil
 	}

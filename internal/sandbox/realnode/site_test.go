@@ -92,7 +92,8 @@ func install(t *testing.T) *site {
 	s.shell(t, documented(t, "kubectl create namespace"))
 	s.shell(t, documented(t, "kubectl -n deckhand create secret"))
 	start := time.Now()
-	s.shell(t, documented(t, "helm install")+" --timeout "+waitTimeout.String()+" --set allowTemplateChanges=true,slack.apiURL="+standIn.APIURL())
+	s.shell(t, documented(t, "helm install")+" --timeout "+waitTimeout.String()+
+		" --set allowTemplateChanges=true,slack.apiURL="+standIn.APIURL())
 	s.installTime = time.Since(start)
 	t.Logf("helm install took %s", s.installTime.Round(time.Second))
 	return s
