@@ -82,10 +82,13 @@ func refused(ctx context.Context, d *driver, step change.Step, i int, cause erro
 
 // landLate takes back a record whose write landed after a successor had given it up for lost.
 func landLate(ctx context.Context, d *driver, record change.Record, i int, made outcome) {
-	target := record.Steps[i].Target()
-	touches := func(step change.Step) bool { return step.Target().UID == target.UID && !step.State.Abandoned() }
+	own := record.Steps[i]
+	sameValue := func(a, b actions.Edit) bool { return a.Field == b.Field && a.To == b.To }
+	repeats := func(step change.Step) bool {
+		return step.Target().UID == own.Target().UID && !step.State.Abandoned() && slices.EqualFunc(step.Plan.Edits, own.Plan.Edits, sameValue)
+	}
 	later := d.Journal.Matching(func(other change.Record) bool {
-		return other.Created.After(record.Created) && slices.ContainsFunc(other.Steps, touches)
+		return other.Created.After(record.Created) && slices.ContainsFunc(other.Steps, repeats)
 	})
 	if made.inferred && len(later) > 0 {
 		return // the person asked again, and what was found is that change

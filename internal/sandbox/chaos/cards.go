@@ -82,6 +82,8 @@ func (l *ledger) faultOfCard(r *record) string {
 		holds = made && l.writtenSince(r.versions[0].revision, r.plan.with(keyHold), "false")
 	case "Replaced", "Overridden", "Deleted":
 		holds = made && superseded
+	case "Stalled":
+		holds = made && lacksANode(card)
 	case "Paused":
 		holds = made && r.plan.key == keyPaused && !superseded
 	case "Lifted":
@@ -110,9 +112,10 @@ func endings() []string {
 	return []string{"Done", "Not done", "Partly done", "Cancelled", "Denied", "Expired", "Stopped", "Failed"}
 }
 
-// lacksANode is true of a drain whose evicted pods have nowhere to go, because other desks have cordoned the rest.
+// lacksANode is true of a change whose pods the scheduler has no node for, as when desks have cordoned theirs. The audit log cannot
+// contradict that.
 func lacksANode(card *message) bool {
-	return card.status == "Stalled" && strings.Contains(card.text, "node(s) were unschedulable")
+	return card.status == "Stalled" && strings.Contains(card.text, "The pod is unschedulable")
 }
 
 // needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that another change had set.

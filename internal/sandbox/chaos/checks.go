@@ -44,6 +44,11 @@ func (l *ledger) writesWhere(broken func(trace) bool) (breaches []string) {
 			if t.record != nil {
 				line += "\n" + l.story(t.record)
 			}
+			for i := range l.records {
+				if r := &l.records[i]; t.record == nil && r.plan == t.edit {
+					line += "\n" + l.story(r)
+				}
+			}
 			breaches = append(breaches, line)
 		}
 	}

@@ -117,6 +117,22 @@ func (s *Simulator) renewLeases(ctx context.Context) {
 		_, _ = s.client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Apply(ctx, lease, metav1.ApplyOptions{
 			FieldManager: "kubelet", Force: true,
 		})
+		s.reportAgain(ctx, name)
+	}
+}
+
+// reportAgain makes a node ready that the node controller has lost sight of, as it can when the API server restarts.
+func (s *Simulator) reportAgain(ctx context.Context, name string) {
+	node, err := s.client.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+	isUnknown := func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionUnknown
+	}
+	s.mu.Lock()
+	up := s.machines[name] != nil && !s.machines[name].down
+	s.mu.Unlock()
+	if err == nil && up && slices.ContainsFunc(node.Status.Conditions, isUnknown) {
+		node.Status.Conditions = healthyConditions()
+		_, _ = s.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{}) // the next round tries again
 	}
 }
 
