@@ -32,10 +32,10 @@ controllers: ## Build the controllers of Flux, KEDA and Argo Rollouts, for the t
 	go run ./cmd/sandbox -controllers
 
 # go test would hide the progress of a first fetch. Most packages start a control plane of their
-# own, so only two run at once.
+# own, so only two run at once. Their tests mostly wait, so six of those do.
 test: ## Run every test
 	go run ./cmd/sandbox -fetch
-	go test -p 2 -timeout 20m ./...
+	go test -p 2 -parallel 6 -timeout 20m ./...
 
 lint: ## Run golangci-lint
 	golangci-lint run
