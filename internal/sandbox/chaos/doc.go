@@ -1,4 +1,4 @@
-// Package chaos has people operate two real bot processes while everything around them breaks, and
+// Package chaos has people operate real bot processes while everything around them breaks, and
 // then judges what happened by the API server's audit log and the messages in Slack.
 //
 //	go test ./internal/sandbox/chaos -run TestChaos -v -args -operations 200 -seed 7
