@@ -3,10 +3,15 @@ package actions
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 // followUpdate follows a Rollout's update to the revision that the receipt names or, if it names none, to the first one seen.
@@ -18,9 +23,9 @@ func followUpdate(ctx context.Context, c *Cluster, watch Watch, report func(Prog
 		switch {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(target), true
-		case !w.rollout().Observed() && now.last.State == "":
+		case statusLags(now) && now.last.State == "":
 			return Progress{State: Working, Summary: "waiting for Argo Rollouts"}, false
-		case !w.rollout().Observed():
+		case statusLags(now):
 			return Progress{}, false
 		case hash != "" && hash != w.rollout().Status.CurrentHash:
 			return Progress{State: Replaced, Summary: "replaced by revision " + w.rollout().Revision(), Overwritten: true}, true
@@ -28,6 +33,16 @@ func followUpdate(ctx context.Context, c *Cluster, watch Watch, report func(Prog
 		hash = w.rollout().Status.CurrentHash
 		return judge(now), false
 	})
+}
+
+// statusLags reports whether a Rollout's status is still of an earlier spec. After a resume, the controller can store the new generation
+// beside the old revision, so that revision's template is compared too.
+func statusLags(now snapshot) bool {
+	w, r := now.workload, now.workload.rollout()
+	isOutdated := func(set *appsv1.ReplicaSet) bool {
+		return set.Labels[argo.HashLabel] == r.Status.CurrentHash && !maps.Equal(podspec.Images(&set.Spec.Template), podspec.Images(w.template))
+	}
+	return !r.Observed() || !w.paused && r.Spec.WorkloadRef == nil && r.Complete() && slices.ContainsFunc(now.replicaSets, isOutdated)
 }
 
 // updateProgress says at which step a Rollout's update is.

@@ -121,14 +121,8 @@ func (r *Rollout) ObservedGeneration() int64 {
 	return generation
 }
 
-// Observed reports whether the status speaks of the present spec. On a resume the controller first stores the new generation beside the
-// old status, which may call a Rollout healthy whose template changed during the pause.
-func (r *Rollout) Observed() bool {
-	resumed := slices.ContainsFunc(r.Status.Conditions, func(condition Condition) bool {
-		return condition.Type == "Progressing" && condition.Reason == "RolloutResumed"
-	})
-	return r.ObservedGeneration() >= r.GetGeneration() && (!resumed || r.Status.Phase != "Healthy")
-}
+// Observed reports whether the status speaks of the present spec.
+func (r *Rollout) Observed() bool { return r.ObservedGeneration() >= r.GetGeneration() }
 
 // Revision is the number of the present template, as people know it.
 func (r *Rollout) Revision() string { return r.GetAnnotations()[RevisionAnnotation] }

@@ -143,7 +143,7 @@ func New(cfg Config) *Client {
 	}
 	c.appToken = &token{value: cfg.AppToken, read: cfg.ReadAppToken, timing: &c.timing}
 	c.botToken = &token{value: cfg.BotToken, read: cfg.ReadBotToken, timing: &c.timing}
-	c.edits.budget = c.editBudget
+	c.edits.budget = func() (rate.Limit, int) { return c.share(editsPerMinute, editBurst, c.editors()) }
 	c.edits.paused = func() time.Duration { return c.pauses.remaining(methodUpdate) }
 	return c
 }
@@ -156,13 +156,6 @@ func (c *Client) replicas() int {
 		return 1
 	}
 	return max(1, c.cfg.Replicas())
-}
-
-// editBudget splits the rate among the replicas that edit, but the burst among all, since an idle one may start with its share unspent.
-func (c *Client) editBudget() (rate.Limit, int) {
-	limit, _ := c.share(editsPerMinute, editBurst, c.editors())
-	_, burst := c.share(editsPerMinute, editBurst, c.replicas())
-	return limit, burst
 }
 
 // editors counts this replica too: it is asked only on behalf of an edit.
