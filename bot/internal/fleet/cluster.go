@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/version"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
@@ -29,6 +30,9 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
+
+// startTimeout is how long after a replica's start its requests wait for a cluster of which it knows nothing yet.
+const startTimeout = 5 * time.Second
 
 // Spec describes one cluster.
 type Spec struct {
@@ -76,7 +80,8 @@ type Cluster struct {
 	Lease   *replicas.Lease
 	Peers   *replicas.Peers
 
-	client kubernetes.Interface
+	client  kubernetes.Interface
+	started time.Time
 }
 
 // newCluster wires one cluster of the fleet, and does no I/O.
@@ -85,7 +90,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the client of cluster %s: %w", spec.Name, err)
 	}
-	c, log := &Cluster{Spec: spec, client: client}, shared.Log
+	c, log := &Cluster{Spec: spec, client: client, started: time.Now()}, shared.Log
 	if fleet.Several() {
 		log = log.With("cluster", spec.Name)
 	}
@@ -148,6 +153,14 @@ func (c *Cluster) run(ctx context.Context) {
 	c.Engine.Run(ctx)
 	stop()
 	group.Wait()
+}
+
+// AwaitStart gives a new replica a moment to reach the cluster and read its journal, or to find that it cannot. Slack sends it
+// requests from its first instant, and a cluster that it has yet to hear from is not away.
+func (c *Cluster) AwaitStart(ctx context.Context) {
+	_ = wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
+		return c.Reachable() && c.Journal.Ready() || c.Outage() != nil || time.Since(c.started) > startTimeout, nil
+	})
 }
 
 // Reachable reports whether the cluster accepted this replica's latest renewal of its lease.

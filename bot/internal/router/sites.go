@@ -166,6 +166,7 @@ func ticketCluster(c *call) *fleet.Cluster {
 // enter admits the person to each cluster. A lone cluster's fault is the request's; of several, one that does not answer is left out.
 func enter(ctx context.Context, person access.Person, clusters []*fleet.Cluster) (sites, error) {
 	if len(clusters) == 1 {
+		clusters[0].AwaitStart(ctx)
 		who, err := clusters[0].Gate.Admit(ctx, person)
 		return sites{admitted: []*site{{clusters[0], who}}}, err
 	}
@@ -174,14 +175,15 @@ func enter(ctx context.Context, person access.Person, clusters []*fleet.Cluster)
 	entered, errs := make([]*site, len(clusters)), make([]error, len(clusters))
 	var group sync.WaitGroup
 	for i, cluster := range clusters {
-		if cluster.Reachable() {
-			group.Go(func() {
-				var who access.Caller
-				if who, errs[i] = cluster.Gate.Admit(ctx, person); errs[i] == nil {
-					entered[i] = &site{cluster, who}
-				}
-			})
-		}
+		group.Go(func() {
+			if cluster.AwaitStart(ctx); !cluster.Reachable() {
+				return
+			}
+			var who access.Caller
+			if who, errs[i] = cluster.Gate.Admit(ctx, person); errs[i] == nil {
+				entered[i] = &site{cluster, who}
+			}
+		})
 	}
 	group.Wait()
 	var result sites
