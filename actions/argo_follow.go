@@ -23,10 +23,11 @@ func followUpdate(ctx context.Context, c *Cluster, watch Watch, report func(Prog
 		switch {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return workloadDeleted(target), true
-		case statusLags(now) && now.last.State == "":
-			return Progress{State: Working, Summary: "waiting for Argo Rollouts"}, false
 		case statusLags(now):
-			return Progress{}, false
+			if now.last.Summary != "" {
+				return Progress{}, false
+			}
+			return Progress{State: Working, Summary: "waiting for Argo Rollouts"}, false
 		case hash != "" && hash != w.rollout().Status.CurrentHash:
 			return Progress{State: Replaced, Summary: "replaced by revision " + w.rollout().Revision(), Overwritten: true}, true
 		}

@@ -43,7 +43,7 @@ func viewOfRollout(c *Cluster, r *argo.Rollout) *workload {
 	return &workload{
 		apiObject: r, selector: r.Selector(), template: &r.Spec.Template, paused: r.Spec.Paused, replicas: r.Replicas(),
 		existing: r.Status.Replicas, ready: r.Status.Ready, updated: r.Status.Updated, observed: r.ObservedGeneration(),
-		target: Target{Cluster: c.name, Namespace: r.GetNamespace(), Kind: KindRollout, Name: r.GetName(), UID: r.GetUID()},
+		target: targetOf(c, KindRollout, r),
 	}
 }
 

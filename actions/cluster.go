@@ -76,8 +76,8 @@ func New(name string, client kubernetes.Interface, options Options) *Cluster {
 }
 
 // mayRefer reports whether it is worth listing a kind to find an object that names the workload.
-func (o Options) mayRefer(kind Kind, workload Target) bool {
-	return slices.Contains(o.Integrations, kind.Integration()) && (o.Unreferenced == nil || !o.Unreferenced(workload, kind))
+func mayRefer(c *Cluster, kind Kind, workload Target) bool {
+	return c.Uses(kind.Integration()) && (c.options.Unreferenced == nil || !c.options.Unreferenced(workload, kind))
 }
 
 // Plan reads the live target and says what the change would do. It writes nothing. The plan's

@@ -95,7 +95,7 @@ func planDepartures(ctx context.Context, c *Cluster, pods []*corev1.Pod) ([]depa
 	planning.SetLimit(parallelLookups)
 	for i, pod := range pods {
 		planning.Go(func() error {
-			target := podTarget(c, pod)
+			target := targetOf(c, KindPod, pod)
 			plan, err := c.Plan(ctx, Change{Target: target, Action: Evict{Draining: pod.Spec.NodeName}})
 			if isGone(err, target) || err == nil && plan.Settled != "" {
 				return nil

@@ -155,7 +155,7 @@ func explainEviction(ctx context.Context, c *Cluster, pod *corev1.Pod, err error
 		}
 	}
 	if apierrors.IsConflict(err) && strings.Contains(message, "UID in ") {
-		return namesake(podTarget(c, pod))
+		return namesake(targetOf(c, KindPod, pod))
 	}
 	cause, byBudget := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause)
 	if !byBudget {

@@ -96,10 +96,6 @@ func lastSuccess(cronJob *batchv1.CronJob, own []*batchv1.Job) time.Time {
 	return last
 }
 
-func targetOf(c *Cluster, kind Kind, object metav1.Object) Target {
-	return Target{Cluster: c.name, Namespace: object.GetNamespace(), Kind: kind, Name: object.GetName(), UID: object.GetUID()}
-}
-
 // getOptional reads a target of a kind that takes an integration. It refuses another kind, and a namesake of a target that has a UID.
 func getOptional[T metav1.Object](
 	ctx context.Context, c *Cluster, target Target, kind Kind, get func(context.Context, string, metav1.GetOptions) (T, error),

@@ -94,7 +94,7 @@ func diagnoseJob(ctx context.Context, c *Cluster, job *batchv1.Job) (Diagnosis, 
 	}
 	if len(pods) > 0 {
 		pod = cmp.Or(pod, pods[0])
-		d.Pod = new(podTarget(c, pod))
+		d.Pod = new(targetOf(c, KindPod, pod))
 		d.NeverRan = !slices.ContainsFunc(podhealth.Statuses(pod), func(status corev1.ContainerStatus) bool { return hasLog(status, false) })
 	} else if described.State == Failed {
 		d.Evidence = append(d.Evidence, "Its pods are gone, and their logs with them.")

@@ -27,7 +27,7 @@ func getScaledObject(ctx context.Context, c *Cluster, target Target) (*keda.Scal
 // scaledObjectOver returns the ScaledObject that scales a workload, or nil if none does or Deckhand is not set up to see it.
 // It lists them all, since one that is paused has no autoscaler that would lead to it.
 func scaledObjectOver(ctx context.Context, c *Cluster, workload Target) (*keda.ScaledObject, error) {
-	if !c.options.mayRefer(KindScaledObject, workload) {
+	if !mayRefer(c, KindScaledObject, workload) {
 		return nil, nil
 	}
 	source := listwatch.From(c.limiter, locator(c, KindScaledObject, workload.Namespace), metav1.ListOptions{})
@@ -71,7 +71,7 @@ func scaledObjectOf(ctx context.Context, c *Cluster, target Target) (*keda.Scale
 }
 
 func scaledObjectTarget(c *Cluster, scaled *keda.ScaledObject) Target {
-	return Target{Cluster: c.name, Namespace: scaled.Namespace, Kind: KindScaledObject, Name: scaled.Name, UID: scaled.UID}
+	return targetOf(c, KindScaledObject, scaled)
 }
 
 // describeScaledObject takes the count from the workload, and the load from the autoscaler that KEDA made, as far as they can be read.

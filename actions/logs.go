@@ -41,7 +41,7 @@ func (c *Cluster) Logs(ctx context.Context, target Target, container string, pre
 		if err != nil {
 			return Log{}, err
 		}
-		log := Log{Pod: podTarget(c, pod), Container: cmp.Or(container, tellingContainer(pod, previous)), Previous: previous}
+		log := Log{Pod: targetOf(c, KindPod, pod), Container: cmp.Or(container, tellingContainer(pod, previous)), Previous: previous}
 		if err := checkLog(pod, log); err != nil {
 			return Log{}, err
 		}

@@ -128,7 +128,7 @@ func explainLog(c *Cluster, source logSource, err error) error {
 			Err:    err,
 		}
 	}
-	return explain(err, podTarget(c, source.pod))
+	return explain(err, targetOf(c, KindPod, source.pod))
 }
 
 // boundsMet says which bounds on bytes and time kept lines from being read.

@@ -88,7 +88,7 @@ func (c *Cluster) SearchLogs(ctx context.Context, target Target, search LogSearc
 		sources := search.sources(pods, filter.From, &found)
 		if len(sources) == 0 {
 			container := cmp.Or(search.Container, defaultContainer(pods[0]))
-			return LogMatches{}, checkLog(pods[0], Log{Pod: podTarget(c, pods[0]), Container: container, Previous: search.Previous})
+			return LogMatches{}, checkLog(pods[0], Log{Pod: targetOf(c, KindPod, pods[0]), Container: container, Previous: search.Previous})
 		}
 		counts, lines := search.Grep != "" || search.Since > 0, filter.Keep
 		if counts || !search.Until.IsZero() {

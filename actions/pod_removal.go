@@ -36,7 +36,7 @@ func shortUID(pod *corev1.Pod) string { return fmt.Sprintf("%.8s", pod.UID) }
 // planRemoval fills in what evicting and deleting a pod have in common. The succession is nil for a
 // pod that no workload will replace.
 func planRemoval(ctx context.Context, c *Cluster, pod *corev1.Pod, plan *Plan) (*Succession, error) {
-	plan.Change.Target = podTarget(c, pod)
+	plan.Change.Target = targetOf(c, KindPod, pod)
 	if len(pod.Finalizers) > 0 {
 		plan.Warnings = append(plan.Warnings,
 			phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))

@@ -131,7 +131,7 @@ func (c *Cluster) FindPods(ctx context.Context, namespaces []string, name string
 				return err
 			}
 			for j := range list.Items {
-				found[i] = append(found[i], podTarget(c, &list.Items[j]))
+				found[i] = append(found[i], targetOf(c, KindPod, &list.Items[j]))
 			}
 			return nil
 		})
@@ -167,13 +167,9 @@ func livePod(ctx context.Context, client kubernetes.Interface, target Target) (*
 	return pod, nil
 }
 
-func podTarget(c *Cluster, pod *corev1.Pod) Target {
-	return Target{Cluster: c.name, Namespace: pod.Namespace, Kind: KindPod, Name: pod.Name, UID: pod.UID}
-}
-
 func describePod(c *Cluster, pod *corev1.Pod, owner *workload) Pod {
 	described := Pod{
-		Target:   podTarget(c, pod),
+		Target:   targetOf(c, KindPod, pod),
 		State:    podhealth.State(pod),
 		Healthy:  podhealth.Serving(pod) || pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil,
 		Restarts: podhealth.Restarts(pod),

@@ -35,7 +35,7 @@ func principalOf(ctx context.Context, c *Cluster, target Target, object metav1.O
 
 // rolloutOver returns the Rollout whose workloadRef names the target, or nil.
 func rolloutOver(ctx context.Context, c *Cluster, target Target) *Target {
-	if target.Kind != KindDeployment || !c.options.mayRefer(KindRollout, target) {
+	if target.Kind != KindDeployment || !mayRefer(c, KindRollout, target) {
 		return nil
 	}
 	source := listwatch.From(c.limiter, locator(c, KindRollout, target.Namespace), metav1.ListOptions{})

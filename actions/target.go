@@ -1,6 +1,9 @@
 package actions
 
-import "k8s.io/apimachinery/pkg/types"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Target names one object. Once it has a UID, a namesake created later is not the same target.
 type Target struct {
@@ -9,6 +12,10 @@ type Target struct {
 	Kind      Kind      `json:"kind,omitempty"`
 	Name      string    `json:"name,omitempty"`
 	UID       types.UID `json:"uid,omitempty"`
+}
+
+func targetOf(c *Cluster, kind Kind, object metav1.Object) Target {
+	return Target{Cluster: c.name, Namespace: object.GetNamespace(), Kind: kind, Name: object.GetName(), UID: object.GetUID()}
 }
 
 // String gives the target as in "Deployment shop/web" or "Node worker-1".

@@ -163,7 +163,7 @@ func diagnoseManual(c *Cluster, s snapshot) Diagnosis {
 	d, pods := Diagnosis{Cause: waitsForDeletion}, sortOutPods(s)
 	for _, pod := range slices.Backward(s.pods) {
 		if podhealth.Live(pod) && !pods.isNew(pod) {
-			d.Pod = ptr.To(podTarget(c, pod))
+			d.Pod = ptr.To(targetOf(c, KindPod, pod))
 			d.Evidence = []string{fmt.Sprintf("Pod %s has an older template.", pod.Name)}
 			d.Offers = []Offer{{Label: "Evict", Change: Change{Target: *d.Pod, Action: Evict{}}}}
 			break

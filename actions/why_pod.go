@@ -21,7 +21,7 @@ func whyPod(ctx context.Context, c *Cluster, target Target) (Diagnosis, error) {
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	s, target := snapshot{now: time.Now()}, podTarget(c, pod)
+	s, target := snapshot{now: time.Now()}, targetOf(c, KindPod, pod)
 	completed := pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil
 	if completed || podhealth.Serving(pod) && podhealth.Examine(pod, s.now).Kind == podhealth.None {
 		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()}
@@ -50,7 +50,7 @@ func diagnoseServing(
 ) Diagnosis {
 	for _, pod := range pods {
 		if found := podhealth.ExamineResize(pod); found.Kind != podhealth.None {
-			return Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(podTarget(c, pod))}
+			return Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(targetOf(c, KindPod, pod))}
 		}
 	}
 	limited := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
@@ -63,7 +63,7 @@ func diagnoseServing(
 	pinned := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return examineCPU(pod, use).Kind == podhealth.None })
 	if len(pinned) > 0 {
 		found := examineCPU(pinned[0], use)
-		d := Diagnosis{Cause: found.Cause, Pod: new(podTarget(c, pinned[0])), Offers: sizeRemedies(target, pods, found)}
+		d := Diagnosis{Cause: found.Cause, Pod: new(targetOf(c, KindPod, pinned[0])), Offers: sizeRemedies(target, pods, found)}
 		d.Evidence = describeReach(pinned[0], len(pinned))
 		return d
 	}
@@ -76,7 +76,7 @@ func diagnoseServing(
 	}
 	d.noteLastExit(pods[0], "")
 	if d.Crashed {
-		d.Pod = new(podTarget(c, pods[0]))
+		d.Pod = new(targetOf(c, KindPod, pods[0]))
 	}
 	return d
 }
@@ -95,7 +95,7 @@ func examineCPU(pod *corev1.Pod, use map[containerKey]corev1.ResourceList) podhe
 func diagnosePod(ctx context.Context, c *Cluster, pod *corev1.Pod, s snapshot) Diagnosis {
 	seen, events := podhealth.Examine(pod, s.now), podEvents(ctx, c.client, pod)
 	found := podhealth.Explain(pod, seen, events, s.now)
-	d := Diagnosis{Cause: found.Cause, Pod: new(podTarget(c, pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
+	d := Diagnosis{Cause: found.Cause, Pod: new(targetOf(c, KindPod, pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
 	switch {
 	case found.Kind != podhealth.None:
 		d.Since = found.Since

@@ -71,7 +71,7 @@ func viewOf(c *Cluster, object runtime.Object) *workload {
 	default:
 		return nil
 	}
-	w.target = Target{Cluster: c.name, Namespace: w.GetNamespace(), Kind: w.target.Kind, Name: w.GetName(), UID: w.GetUID()}
+	w.target = targetOf(c, w.target.Kind, w)
 	w.selector = metav1.FormatLabelSelector(selector)
 	return &w
 }

@@ -141,10 +141,7 @@ func (c *Catalog) Unavailable(visible func(namespace string) bool) []string {
 // Autoscalers serves [actions.Options]. It reports false unless the namespace's autoscalers are under
 // watch right now. The objects are trimmed and shared: never change them or write them back.
 func (c *Catalog) Autoscalers(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool) {
-	watched := slices.ContainsFunc(c.feeds, func(f *feed) bool {
-		return f.kind == actions.KindAutoscaler && f.covers(namespace) && f.state() == listwatch.Live
-	})
-	if !watched {
+	if c.liveFeed(actions.KindAutoscaler, namespace) == nil {
 		return nil, false
 	}
 	c.mu.RLock()

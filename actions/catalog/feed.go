@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -33,13 +32,23 @@ func (f *feed) state() listwatch.State {
 	return status.State
 }
 
+// liveFeed returns the feed that has a kind under watch in the namespace right now, or nil.
+func (c *Catalog) liveFeed(kind actions.Kind, namespace string) *feed {
+	for _, f := range c.feeds {
+		if f.kind == kind && f.covers(namespace) && f.state() == listwatch.Live {
+			return f
+		}
+	}
+	return nil
+}
+
 // hasNone reports whether a kind is under watch in the namespace right now, and none of its objects there matches.
 func (c *Catalog) hasNone(kind actions.Kind, namespace string, matches func(*record) bool) bool {
-	i := slices.IndexFunc(c.feeds, func(f *feed) bool { return f.kind == kind && f.covers(namespace) })
-	if i < 0 || c.feeds[i].state() != listwatch.Live {
+	live := c.liveFeed(kind, namespace)
+	if live == nil {
 		return false
 	}
-	for r := range c.feeds[i].cache.All() {
+	for r := range live.cache.All() {
 		if r.namespace == namespace && matches(r) {
 			return false
 		}

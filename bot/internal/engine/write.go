@@ -50,12 +50,15 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 	if err != nil {
 		return refused(ctx, d, step, i, err)
 	}
-	ended, by, outdated := record.LaterWord(i, d.Journal.Open())
 	err = d.job.Save(ctx, func(r *change.Record) error {
-		if err := r.Land(i, made.receipt, made.progress); err != nil || own != nil || !outdated {
+		if err := r.Land(i, made.receipt, made.progress); err != nil || own != nil {
 			return err
 		}
-		return r.Supersede(ended, d.Clock.Now(), by)
+		// What was read back may be the value of a later change, which then has the last word.
+		if ended, by, outdated := record.LaterWord(i, d.Journal.Open()); outdated {
+			return r.Supersede(ended, d.Clock.Now(), by)
+		}
+		return nil
 	})
 	if errors.Is(err, errTakenOver) && own != nil {
 		landLate(ctx, d, record, i, made)
