@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -16,6 +15,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
 // Bot is one process of the bot.
@@ -52,11 +53,11 @@ func StartBot(ctx context.Context, binary string, settings Settings) (*Bot, erro
 func Launch(ctx context.Context, binary string, settings Settings) (*Bot, error) {
 	settings = maps.Clone(settings)
 	if settings["DECKHAND_LISTEN"] == "" {
-		address, err := freeAddress(ctx)
+		port, err := cluster.FreePort(ctx)
 		if err != nil {
 			return nil, err
 		}
-		settings["DECKHAND_LISTEN"] = address
+		settings["DECKHAND_LISTEN"] = "127.0.0.1:" + port
 	}
 	b := &Bot{URL: "http://" + settings["DECKHAND_LISTEN"], exited: make(chan struct{})}
 	b.cmd = exec.CommandContext(context.WithoutCancel(ctx), binary)
@@ -78,14 +79,6 @@ func Launch(ctx context.Context, binary string, settings Settings) (*Bot, error)
 		return nil, fmt.Errorf("start the bot: %w", err)
 	}
 	return b, nil
-}
-
-func freeAddress(ctx context.Context) (string, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return listener.Addr().String(), listener.Close()
 }
 
 // WaitReady waits until /readyz says yes. It fails at once if the bot ends.

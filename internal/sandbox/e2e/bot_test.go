@@ -186,7 +186,8 @@ func (s *script) running() []*replica {
 }
 
 func (s *script) CmdRoute(c *call) {
-	s.slack.DirectNext(s.named(c, c.parse(1, 1))[0].connection, 1)
+	s.routed = s.named(c, c.parse(1, 1))[0]
+	s.slack.DirectNext(s.routed.connection, 1)
 }
 
 func (s *script) CmdLog(c *call) {

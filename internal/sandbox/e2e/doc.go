@@ -74,6 +74,8 @@
 //	investigate NAME          use the shortcut on a saved message
 //	say [-raw] [-thread NAME] [-save NAME] TEXT...
 //	    A slash command, a mention (@deckhand …) or mere talk. -raw sends it as it is.
+//	say -until RE COMMAND...  repeat a command that only reads, until its private answer matches.
+//	    For a listing of what has just changed: the bot's caches trail the cluster. A route holds for each try.
 //	redeliver NAME            Slack sends a saved mention again
 //	edit NAME TEXT...         its author rewrites it to @deckhand TEXT
 //	route BOT                 Slack sends the next envelope to this replica

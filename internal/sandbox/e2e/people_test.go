@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
@@ -37,7 +39,12 @@ func (s *script) CmdInvite(c *call) {
 
 func (s *script) CmdSay(c *call) {
 	raw, thread, save := c.Bool("raw", false, ""), c.String("thread", "", ""), c.String("save", "", "")
+	until := c.String("until", "", "")
 	text := strings.Join(c.parse(1, many), " ")
+	if *until != "" {
+		s.askUntil(c, text, c.regexp(*until))
+		return
+	}
 	var options []slack.Option
 	if *raw {
 		options = append(options, slack.Raw())
@@ -59,6 +66,31 @@ func (s *script) CmdSay(c *call) {
 	c.check(err)
 	if *save != "" {
 		s.said[*save], s.saved[*save] = said, said.Message
+	}
+}
+
+// askUntil repeats a slash command that only reads. Its answer is drawn once, from caches and statuses that trail the cluster.
+func (s *script) askUntil(c *call, command string, wanted *regexp.Regexp) {
+	pace := rate.NewLimiter(1, 3) // well under the bot's limit for one person
+	for routed := s.routed; ; {
+		_, err := s.gesture(c).Command(c.ctx, command)
+		c.check(err)
+		var answers []slack.Surface
+		c.eventually(func() error {
+			if answers = (filter{seat: s.seat(), since: s.acted, private: true}).surfaces(s.slack); len(answers) == 0 {
+				return errors.New("no answer")
+			}
+			return nil
+		})
+		if wanted.MatchString(answers[0].String()) {
+			return
+		}
+		if pace.Wait(c.ctx) != nil {
+			c.fatalf("timed out: the answer is still:\n%s", answers[0])
+		}
+		if routed != nil {
+			s.slack.DirectNext(routed.connection, 1)
+		}
 	}
 }
 

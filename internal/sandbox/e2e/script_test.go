@@ -53,6 +53,8 @@ type script struct {
 	rights        install.Rights
 	chartSettings sandbox.Settings
 	replicas      []*replica
+	// routed is the replica that gets the next gesture, if the script has named one.
+	routed *replica
 
 	// repositories holds what the running Flux and Argo CD deploy from.
 	repositories map[addons.Addon]repository
@@ -142,7 +144,7 @@ func (s *script) step(c *call) {
 // gesture starts a step by a person, and returns their seat.
 func (s *script) gesture(c *call) slack.Seat {
 	s.step(c)
-	s.acted = time.Now()
+	s.acted, s.routed = time.Now(), nil
 	return s.seat()
 }
 
