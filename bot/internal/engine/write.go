@@ -50,15 +50,17 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 	if err != nil {
 		return refused(ctx, d, step, i, err)
 	}
+	// What was read back may be the value of a later change, which then has the last word.
+	var others []change.Record
+	if own == nil {
+		others = d.Journal.Open()
+	}
+	ended, by, outdated := record.LaterWord(i, others)
 	err = d.job.Save(ctx, func(r *change.Record) error {
-		if err := r.Land(i, made.receipt, made.progress); err != nil || own != nil {
+		if err := r.Land(i, made.receipt, made.progress); err != nil || !outdated {
 			return err
 		}
-		// What was read back may be the value of a later change, which then has the last word.
-		if ended, by, outdated := record.LaterWord(i, d.Journal.Open()); outdated {
-			return r.Supersede(ended, d.Clock.Now(), by)
-		}
-		return nil
+		return r.Supersede(ended, d.Clock.Now(), by)
 	})
 	if errors.Is(err, errTakenOver) && own != nil {
 		landLate(ctx, d, record, i, made)
