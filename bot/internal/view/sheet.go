@@ -125,6 +125,7 @@ func (s *sheet) placed() []slack.Block {
 	}
 	first, place := new(*first), " · in "+s.Cluster
 	line, rest, _ := strings.Cut(first.Text.Text, "\n")
+	line = strings.TrimSuffix(line, ".")
 	if first.Text.Type == slack.MarkdownType {
 		first.Text = mrkdwn(join("\n", markup(line)+" in "+bold(s.Cluster), markup(rest)))
 	} else {
