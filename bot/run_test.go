@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"go.uber.org/goleak"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 
@@ -196,6 +198,52 @@ func TestAPanicInAJobCostsThatRecordAlone(t *testing.T) {
 	s.must(err)
 	s.see(alice, "Put back", "timed")
 	s.see(bob, "cursed", "It was not made")
+}
+
+func TestAnEditThatLandsAfterATakeoverIsRepaired(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.deploy("0s", "web")
+	var stalled, held atomic.Bool
+	s.start(func(next http.RoundTripper) http.RoundTripper {
+		return roundTripFunc(func(r *http.Request) (*http.Response, error) {
+			if stalled.Load() && strings.Contains(r.URL.Path, "/leases") {
+				return nil, io.ErrUnexpectedEOF
+			}
+			return next.RoundTrip(r)
+		})
+	})
+	leases := s.ns.Client.CoordinationV1().Leases(s.ns.Name + "-state")
+	first, err := leases.List(s.ctx, metav1.ListOptions{})
+	s.must(err)
+	alice := s.say(slack.Alice, "/scale web 2 for 2h")
+	card := s.see(alice, "Done", "[Keep]")
+	s.start(nil)
+
+	// The first replica's edit hangs in Slack, while the second takes the record and moves it on.
+	release := make(chan struct{})
+	s.slack.SetHook(func(call slack.Call) slack.Fault {
+		if call.Method == "chat.update" && !held.Swap(true) {
+			return slack.Fault{Hold: release}
+		}
+		return slack.Fault{}
+	})
+	_, err = alice.Click(s.ctx, card, "Extend")
+	s.must(err)
+	kubetest.Eventually(t, "the edit to hang", held.Load)
+	stalled.Store(true)
+	s.must(leases.Delete(s.ctx, first.Items[0].Name, metav1.DeleteOptions{}))
+	_, err = alice.Click(s.ctx, card, "Keep")
+	s.must(err)
+	s.see(alice, "kept this change")
+	before := len(s.slack.Versions(card))
+	close(release)
+
+	isKept := func(m slack.Message) bool { return strings.Contains(m.String(), "kept this change") }
+	kubetest.Eventually(t, "the old edit to land, and to be drawn over", func() bool {
+		later := s.slack.Versions(card)[before:]
+		return slices.ContainsFunc(later, func(m slack.Message) bool { return !isKept(m) }) && isKept(later[len(later)-1])
+	})
 }
 
 func TestFortyRolloutsHoldUpNoFirstReply(t *testing.T) {
