@@ -123,13 +123,17 @@ func (s *sheet) placed() []slack.Block {
 	if !ok {
 		return slices.Insert(slices.Clone(s.blocks), 0, slack.Block(slack.NewContextBlock("cluster", mrkdwn("in "+bold(s.Cluster)))))
 	}
-	first, place := new(*first), " · in "+s.Cluster
+	first = new(*first)
 	line, rest, _ := strings.Cut(first.Text.Text, "\n")
-	line = strings.TrimSuffix(line, ".")
+	// The cluster continues a heading, and stands apart from a sentence.
+	line, isSentence := strings.CutSuffix(line, ".")
+	if isSentence || first.Text.Type != slack.MarkdownType {
+		line += " ·"
+	}
 	if first.Text.Type == slack.MarkdownType {
 		first.Text = mrkdwn(join("\n", markup(line)+" in "+bold(s.Cluster), markup(rest)))
 	} else {
-		first.Text = plain(join("\n", line+place, rest), maxText)
+		first.Text = plain(join("\n", line+" in "+s.Cluster, rest), maxText)
 	}
 	return append([]slack.Block{first}, s.blocks[1:]...)
 }
