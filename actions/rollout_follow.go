@@ -30,9 +30,7 @@ func followRollout(ctx context.Context, c *Cluster, watch Watch, report func(Pro
 	target := watch.Plan.Change.Target
 	if target.Kind.Can(Promotable) {
 		return followUpdate(ctx, c, watch, report, func(now snapshot) Progress {
-			progress := updateProgress(now, watch.Receipt)
-			progress.Overwritten = !inForce(now.workload)
-			return progress
+			return unlessOverwritten(updateProgress(now, watch.Receipt), inForce(now.workload))
 		})
 	}
 	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: rollbackCheck(ctx, c)}
@@ -49,9 +47,18 @@ func followRollout(ctx context.Context, c *Cluster, watch Watch, report func(Pro
 			judge.receipt.Template = podspec.Digest(now.workload.template)
 		}
 		progress := judge.progress(now)
-		progress.Overwritten = progress.Overwritten || !inForce(now.workload)
-		return progress, false
+		return unlessOverwritten(progress, !progress.Overwritten && inForce(now.workload)), false
 	})
+}
+
+// unlessOverwritten marks the progress of a write that is no longer in force. A resume that has been paused again is over: the pause is
+// another change's, and a card headed Paused would claim it.
+func unlessOverwritten(progress Progress, inForce bool) Progress {
+	if progress.State == Paused && !inForce {
+		progress = Progress{State: Replaced, Summary: "paused again since"}
+	}
+	progress.Overwritten = !inForce
+	return progress
 }
 
 // rollbackCheck returns a test of whether there is a revision to return to. It reads the revisions again only when the rollout's
