@@ -244,7 +244,8 @@ func (r *release) tryJobs(t *testing.T) {
 		"no label":    func(job *batchv1.Job) { delete(job.Labels, label) },
 		"annotation":  func(job *batchv1.Job) { job.Annotations["extra"] = "yes" },
 	} {
-		checkAdmission(t, what, try("nightly", edit), false)
+		// Before 1.32, the API server drops managedBy.
+		checkAdmission(t, what, try("nightly", edit), what == "controller" && r.Minor < 32)
 	}
 	if err := try("nightly", func(job *batchv1.Job) { job.Labels[label] = "gone" }); !strings.Contains(fmt.Sprint(err), "no params found") {
 		t.Errorf("a listed CronJob that does not exist: got %v, want a refusal", err)

@@ -48,6 +48,9 @@ metadata: {name: slack}
 stringData: {app-token: %s, bot-token: %s}`, home, slack.AppToken, slack.BotToken))
 	r.apply(t, shop, workload("Deployment", "web"))
 
+	if r.Minor < 33 {
+		args = append(args, "--set", "actions.resize=false,podMetrics=true") // as the install page says
+	}
 	_, err := helm(t, append([]string{"install", "deckhand", "chart", "-n", home, "--kubeconfig", r.Kubeconfig}, args...)...)
 	must(t, err)
 	r.manifests, err = helm(t, "get", "manifest", "deckhand", "-n", home, "--kubeconfig", r.Kubeconfig)

@@ -106,7 +106,7 @@ func TestAdmissionPolicy(t *testing.T) {
 		"annotation": `{"metadata":{"annotations":{"extra":"yes"}}}`,
 		"label":      `{"metadata":{"labels":{"extra":"yes"}}}`,
 		"finalizer":  `{"metadata":{"finalizers":["example.com/hold"]}}`,
-		"spec":       `{"spec":{"revisionHistoryLimit":0}}`,
+		"spec":       `{"spec":{"minReadySeconds":60}}`,
 		"paused":     `{"spec":{"paused":true}}`,
 	}
 	for _, each := range []struct{ name, values, open, openOnItself string }{

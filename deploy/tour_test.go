@@ -103,7 +103,13 @@ func (r *release) tour(t *testing.T) {
 	t.Run("actions_work", func(t *testing.T) {
 		off := strings.Split(settings["DECKHAND_DISABLED_ACTIONS"], ",")
 		for _, each := range stops() {
-			if !slices.Contains(off, each.action) {
+			switch {
+			case each.action == "make-permanent" && slices.Contains(off, "resize"):
+				// A deploy makes the revision that the next stop rolls back.
+				must(t, r.Client.AppsV1().RESTClient().Patch(types.StrategicMergePatchType).Namespace(r.shop).Resource("statefulsets").Name("db").
+					Body([]byte(`{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"app:2"}]}}}}`)).Do(t.Context()).Error())
+				must(t, cluster.WaitReady(t.Context(), r.Client, r.shop, "statefulset", "db"))
+			case !slices.Contains(off, each.action):
 				visit.make(t, each)
 			}
 		}
