@@ -86,22 +86,38 @@ func (s Step) WouldSupersede(owed []Owed) []Earlier {
 	return ended
 }
 
-// LaterWord returns who has written step i's fields through the bot since the record was made, if that write still stands, and what it
-// leaves of the step's way back. A write that was made while the step's own was in doubt found no timer to end.
-func (r Record) LaterWord(i int, open []Record) (ended Earlier, by Person, found bool) {
+// LaterWord returns who has written step i's fields through the bot since the record was made, and what that leaves of the step's way
+// back. A write that was made while the step's own was in doubt found no timer to end. The others may be summaries.
+func (r Record) LaterWord(i int, others []Record) (ended Earlier, by Person, found bool) {
 	own := r.Steps[i]
 	if own.Timer.State != Unarmed || own.Hold || own.Plan.Inverse == nil {
 		return Earlier{}, Person{}, false
 	}
-	for _, later := range open {
+	for _, later := range others {
 		for _, step := range later.Steps {
-			stands := step.State == Applied && !step.Progress.Overwritten && step.Timer.Revert == nil && step.Plan.Settled == ""
-			if rest, overlaps := actions.Supersede(*own.Plan.Inverse, step.Plan); overlaps && stands && later.Created.After(r.Created) {
+			putBack := step.Timer.Revert != nil || step.Timer.State == Reverted
+			if step.State != Applied || putBack || step.Plan.Settled != "" || !later.Created.After(r.Created) {
+				continue
+			}
+			rest, overlaps := actions.Supersede(*own.Plan.Inverse, step.Plan)
+			if later.Closed {
+				rest, overlaps = nil, step.sharesField(own)
+			}
+			// One that no longer stands could be an earlier write by a replica whose clock is ahead, so the API server's has to agree.
+			if stands := !later.Closed && !step.Progress.Overwritten; overlaps && (stands || later.Filed.After(r.Filed)) {
 				return Earlier{ID: r.ID, Step: i, Rest: rest}, later.Asker, true
 			}
 		}
 	}
 	return Earlier{}, Person{}, false
+}
+
+// sharesField goes by what a summary keeps of a plan.
+func (s Step) sharesField(other Step) bool {
+	isShared := func(edit actions.Edit) bool {
+		return slices.ContainsFunc(other.Plan.Edits, func(each actions.Edit) bool { return each.Field == edit.Field })
+	}
+	return s.Target().UID == other.Target().UID && s.Plan.Right == other.Plan.Right && slices.ContainsFunc(s.Plan.Edits, isShared)
 }
 
 // SharesHold reports whether another change will need the step's hold after now. One that is itself due does not count, or two that

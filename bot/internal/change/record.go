@@ -19,8 +19,10 @@ import (
 type Record struct {
 	Header
 	Steps []Step
-	// Revision is the stored copy's resourceVersion. It is not part of the format.
+	// Revision is the stored copy's resourceVersion, and Filed is when the API server created it, to the second: unlike Created, that is
+	// by one clock for all replicas. Neither is part of the format.
 	Revision string
+	Filed    time.Time
 }
 
 // Header is what the steps of a record share.

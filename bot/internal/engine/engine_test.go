@@ -107,6 +107,25 @@ func TestAWriteThatIsReadBackGivesWayToALaterOneOfTheSameValue(t *testing.T) {
 	}
 }
 
+func TestAWriteThatIsReadBackGivesWayToALaterOneThatIsOver(t *testing.T) {
+	t.Parallel()
+	// In the second case the other change only seems later, by its replica's clock.
+	for filed, want := range map[time.Duration]change.TimerState{time.Second: change.Superseded, -time.Second: change.Armed} {
+		inWorld(t, func(_ *testing.T, w *world) {
+			orphan := timedScale()
+			other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(time.Second)}, change.NewStep(scale(5, 8), 0))
+			orphan.Owner, orphan.Filed, other.Filed = "a", orphan.Created, orphan.Created.Add(filed)
+			other.Steps[0].State, other.Steps[0].Progress.State, other.Closed = change.Applied, actions.Replaced, true
+			w.with(func() {
+				w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other.Summary(), 5, []string{"a"}
+			})
+			w.start("b")
+			time.Sleep(time.Minute)
+			w.expect(change.Applied, want)
+		})
+	}
+}
+
 func TestAFreezeStopsAWriteThatIsUnderWay(t *testing.T) {
 	t.Parallel()
 	inWorld(t, func(t *testing.T, w *world) {

@@ -76,6 +76,7 @@ func scale(from, to int32) actions.Plan {
 	return actions.Plan{
 		Right: "scale", Change: actions.Change{Target: target, Action: actions.Scale{From: &from, To: to}},
 		Inverse: &actions.Change{Target: target, Action: actions.Scale{From: &to, To: from}},
+		Edits:   []actions.Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(to))}},
 	}
 }
 

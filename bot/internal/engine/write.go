@@ -53,7 +53,7 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 	// What was read back may be the value of a later change, which then has the last word.
 	var others []change.Record
 	if own == nil {
-		others = d.Journal.Open()
+		others = d.Journal.Matching(func(other change.Record) bool { return other.Created.After(record.Created) })
 	}
 	ended, by, outdated := record.LaterWord(i, others)
 	err = d.job.Save(ctx, func(r *change.Record) error {

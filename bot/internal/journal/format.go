@@ -46,7 +46,7 @@ func encode(record change.Record) (*corev1.ConfigMap, error) {
 // Revision either way.
 func (j *Journal) decode(object *corev1.ConfigMap) (change.Record, error) {
 	record, err := change.Decode([]byte(object.Data[dataKey]))
-	record.Revision = object.ResourceVersion
+	record.Revision, record.Filed = object.ResourceVersion, object.CreationTimestamp.Time
 	isOther := func(cluster string) bool { return slices.Contains(j.config.OtherClusters, cluster) }
 	switch {
 	case errors.Is(err, change.ErrNewer):

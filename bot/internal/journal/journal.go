@@ -162,7 +162,7 @@ func (j *Journal) store(ctx context.Context, record change.Record) (change.Recor
 	if err != nil {
 		return record, err
 	}
-	record.Revision = object.ResourceVersion
+	record.Revision, record.Filed = object.ResourceVersion, object.CreationTimestamp.Time
 	j.put(record)
 	return record, nil
 }
