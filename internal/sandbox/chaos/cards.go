@@ -86,6 +86,9 @@ func (l *ledger) faultOfCard(r *record) string {
 		holds = made && lacksANode(card)
 	case "Paused":
 		holds = made && r.plan.key == keyPaused && !superseded
+	case "No longer watching":
+		// The released binary gives up at the first refusal of an API server that has just started, and says so. This one must not.
+		holds = made && slices.Contains(l.released, r.last().owner) && strings.Contains(card.text, "does not allow Deckhand to list")
 	case "Lifted":
 		holds = r.plan.key == keyFreeze
 	case "Put back":
