@@ -73,8 +73,6 @@ type Step struct {
 type Failure struct {
 	Cause string `json:"cause"`
 	Next  string `json:"next,omitempty"`
-	// Unseen is set if nobody refused the write: it was looked for, and not found.
-	Unseen bool `json:"unseen,omitempty"`
 }
 
 // Earlier is a timed step of another record, which a later write takes all or some of the fields from.

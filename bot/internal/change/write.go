@@ -49,10 +49,11 @@ func (r Record) deadline(first time.Time) time.Time {
 }
 
 // LandLate is Land by a replica that lost the record while its write was under way. It takes the record back, even one that was
-// closed as not made, since a write that nobody owns would never be reported or put back.
+// closed as not made, since a write that nobody owns would never be reported or put back. The successor may be of an older release, so
+// any failure counts as that.
 func (r *Record) LandLate(i int, replica string, receipt actions.Receipt, progress actions.Progress) error {
 	step := &r.Steps[i]
-	if step.State == Failed && step.Failure.Unseen {
+	if step.State == Failed {
 		step.State, step.LandedLate = Applying, true
 	}
 	if err := r.Land(i, receipt, progress); err != nil {

@@ -82,7 +82,7 @@ func fail(ctx context.Context, d *driver, i int, cause error) error {
 
 func failureOf(err error) change.Failure {
 	worded := problem.From(err)
-	return change.Failure{Cause: worded.Cause, Next: worded.Next, Unseen: errors.Is(err, errNotLanded)}
+	return change.Failure{Cause: worded.Cause, Next: worded.Next}
 }
 
 func abandon(ctx context.Context, d *driver, i int, transition change.Transition) error {

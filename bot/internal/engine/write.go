@@ -90,7 +90,8 @@ func landLate(ctx context.Context, d *driver, record change.Record, i int, made 
 	own := record.Steps[i]
 	sameValue := func(a, b actions.Edit) bool { return a.Field == b.Field && a.To == b.To }
 	repeats := func(step change.Step) bool {
-		return step.Target().UID == own.Target().UID && !step.State.Abandoned() && slices.EqualFunc(step.Plan.Edits, own.Plan.Edits, sameValue)
+		sameAction := step.Target().UID == own.Target().UID && step.Plan.Right == own.Plan.Right
+		return sameAction && !step.State.Abandoned() && slices.EqualFunc(step.Plan.Edits, own.Plan.Edits, sameValue)
 	}
 	later := d.Journal.Matching(func(other change.Record) bool {
 		return other.Created.After(record.Created) && slices.ContainsFunc(other.Steps, repeats)
