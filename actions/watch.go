@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 const (
@@ -37,9 +38,6 @@ func watchUntil(
 	}
 	return err
 }
-
-// refusalGrace is how long a list may be forbidden before its follower gives up. An API server that has just started forbids everything.
-const refusalGrace = 10 * time.Second
 
 // follower is the state of one call to watchUntil.
 type follower struct {
@@ -82,7 +80,7 @@ func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Pr
 			}
 		} else if err := subscribed.forbidden(); err == nil {
 			refusedSince = time.Time{}
-		} else if refusedSince = cmp.Or(refusedSince, time.Now()); time.Since(refusedSince) > refusalGrace {
+		} else if refusedSince = cmp.Or(refusedSince, time.Now()); time.Since(refusedSince) > listwatch.RefusalGrace {
 			return err
 		}
 		if now, end := time.Now(), f.end(); !end.IsZero() && now.After(end) && now.After(lookBy) {

@@ -135,8 +135,10 @@ func TestCacheThroughAnOutage(t *testing.T) {
 		s.after(time.Hour, func() { s.listErr, s.watchErr = errAway, errAway; s.stream.Stop() })
 		r.expect(Stale, "a4 c3", "")
 		s.after(longestRetry, func() { s.listErr = errForbidden })
+		r.expect(Stale, "a4 c3", "")
+		s.after(RefusalGrace+longestRetry, func() {})
 		r.expect(Forbidden, "a4 c3", "")
-		s.after(2*longestRetry, func() { s.listErr, s.watchErr, s.versions = nil, nil, map[string]string{"a": "4", "d": "6"} })
+		s.after(longestForbiddenRetry, func() { s.listErr, s.watchErr, s.versions = nil, nil, map[string]string{"a": "4", "d": "6"} })
 		r.expect(Live, "a4 d6", "-c3 +d6")
 	})
 }
@@ -150,6 +152,18 @@ func TestCacheMakesDoWithListsUntilTheyAreForbidden(t *testing.T) {
 		r.expect(Live, "a2", "+a1 +a2")
 		s.after(longestRetry, func() { s.listErr = errForbidden })
 		r.expect(Forbidden, "", "-a2")
+	})
+}
+
+func TestCacheForgetsNothingWhileARestartedServerForbidsEverything(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{versions: map[string]string{"a": "1"}}
+		r := startReader(t, s, true)
+		r.expect(Live, "a1", "+a1")
+		s.after(time.Minute, func() { s.listErr, s.watchErr = errAway, errAway; s.stream.Stop() })
+		s.after(longestRetry, func() { s.listErr = errForbidden })
+		s.after(longestRetry, func() { s.listErr, s.watchErr = nil, nil })
+		r.expect(Live, "a1", "")
 	})
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/backoff"
 )
 
+// RefusalGrace is how long a refusal may be the API server's own fault: one that has just started forbids everything.
+const RefusalGrace = 10 * time.Second
+
 const (
 	firstRetry   = 100 * time.Millisecond
 	longestRetry = 3 * time.Second
@@ -30,15 +33,20 @@ var (
 	errWatchDropped = errors.New("the watch ended as soon as it began")
 )
 
-// Run keeps the cache current until ctx ends, and retries every failure. Call it once.
+// Run keeps the cache current until ctx ends, and retries every failure. A refusal that ends an outage counts as part of it. Call it once.
 func (c *Cache[T]) Run(ctx context.Context) {
 	retry, forbiddenRetry := backoff.New(firstRetry, longestRetry), backoff.New(firstRetry, longestForbiddenRetry)
+	var lastAway time.Time
 	for ctx.Err() == nil {
 		version, err := c.relist(ctx)
+		refused := apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
+		if err != nil && !refused {
+			lastAway = time.Now()
+		}
 		switch {
 		case ctx.Err() != nil:
 			return
-		case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
+		case refused && time.Since(lastAway) > RefusalGrace:
 			if c.options.ForgetWhenForbidden {
 				c.replace(nil)
 			}
