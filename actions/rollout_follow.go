@@ -30,7 +30,7 @@ func followRollout(ctx context.Context, c *Cluster, watch Watch, report func(Pro
 	target := watch.Plan.Change.Target
 	if target.Kind.Can(Promotable) {
 		return followUpdate(ctx, c, watch, report, func(now snapshot) Progress {
-			return unlessOverwritten(updateProgress(now, watch.Receipt), inForce(now.workload))
+			return markOverwritten(updateProgress(now, watch.Receipt), !inForce(now.workload))
 		})
 	}
 	judge := rolloutJudge{target: target, receipt: watch.Receipt, canRollBack: rollbackCheck(ctx, c)}
@@ -47,17 +47,17 @@ func followRollout(ctx context.Context, c *Cluster, watch Watch, report func(Pro
 			judge.receipt.Template = podspec.Digest(now.workload.template)
 		}
 		progress := judge.progress(now)
-		return unlessOverwritten(progress, !progress.Overwritten && inForce(now.workload)), false
+		return markOverwritten(progress, progress.Overwritten || !inForce(now.workload)), false
 	})
 }
 
-// unlessOverwritten marks the progress of a write that is no longer in force. A resume that has been paused again is over: the pause is
-// another change's, and a card headed Paused would claim it.
-func unlessOverwritten(progress Progress, inForce bool) Progress {
-	if progress.State == Paused && !inForce {
+// markOverwritten notes whether the write is no longer in force. A resume that has been paused again is over: the pause is another
+// change's, and a card headed Paused would claim it.
+func markOverwritten(progress Progress, overwritten bool) Progress {
+	if progress.State == Paused && overwritten {
 		progress = Progress{State: Replaced, Summary: "paused again since"}
 	}
-	progress.Overwritten = !inForce
+	progress.Overwritten = overwritten
 	return progress
 }
 
