@@ -128,6 +128,9 @@ func (b Bounds) planOn(ctx context.Context, c *Cluster, target Target, live *aut
 	if now.CPU == 0 && next.CPU != 0 {
 		plan.Effects = append(plan.Effects, "The CPU target joins the other metrics, and whichever asks for the most replicas wins.")
 	}
+	if to[hpa.CPU] == nil { // The CPU target shares a field with the other metrics.
+		plan.Authorship = authorshipOf(live, b.writesOn(target.Kind)...)
+	}
 	guardBounds(ctx, c, &plan, live, spec)
 	plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
 	return plan, nil

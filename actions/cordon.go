@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
 func init() { register[Cordon]() }
@@ -41,7 +42,7 @@ func (o Cordon) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 	}
 	switch {
 	case node.Spec.Unschedulable && o.Cordoned:
-		// Nothing records who cordoned a node, so there is no inverse: only Deckhand's own cordon is ever put back.
+		// There is no inverse: only Deckhand's own cordon is ever put back.
 		plan.Settled = "already cordoned"
 		return plan, nil
 	case !node.Spec.Unschedulable && !o.Cordoned:
@@ -63,6 +64,7 @@ func (o Cordon) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 		return Plan{}, err
 	}
 	plan.Confirm = len(plan.Warnings) > 0
+	plan.Authorship = authorshipOf(node, owners.Rare("spec", "unschedulable"))
 	plan.Inverse = &Change{Target: target, Action: Cordon{Cordoned: !o.Cordoned}}
 	return plan, nil
 }

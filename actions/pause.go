@@ -73,6 +73,7 @@ func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	default:
 		plan.Effects = []string{"Every pod is up to date, so none is replaced."}
 	}
+	plan.Authorship = authorshipOf(w, p.writes()...)
 	plan.Inverse = &Change{Target: w.target, Action: Pause{Paused: !p.Paused}}
 	return plan, nil
 }

@@ -33,6 +33,8 @@ type Plan struct {
 	Contested bool `json:"contested,omitempty"`
 	// Owners are the tools and operators that set what the change writes.
 	Owners []Owner `json:"owners,omitempty"`
+	// Authorship is as it was read, and is not stored.
+	Authorship Authorship `json:"-"`
 	// Hold would keep the owner from undoing the change. It is to be applied first, and its inverse last.
 	Hold *Change `json:"hold,omitempty"`
 	// Proceed labels the button that confirms the plan, where it does less than was asked.

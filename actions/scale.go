@@ -66,6 +66,9 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		}
 	}
 	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
+	if !target.Kind.Custom() { // A custom kind may keep its count in any field.
+		plan.Authorship = authorshipOf(w, s.writes()...)
+	}
 	plan.Warnings = countWarnings(w, s.To)
 	plan.Confirm = len(plan.Warnings) > 0
 	warnOfScaleQuota(ctx, c, &plan, w, s.To, quotas)

@@ -66,6 +66,7 @@ func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 	case !next.IsZero():
 		plan.Effects = []string{"Nothing starts now. The next run is on " + clockTime(next) + "."}
 	}
+	plan.Authorship = authorshipOf(cronJob, s.writes()...)
 	plan.Inverse = &Change{Target: target, Action: Suspend{Suspended: !s.Suspended}}
 	return plan, nil
 }

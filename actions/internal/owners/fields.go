@@ -20,6 +20,11 @@ func Usual(path ...string) Field { return Field{path: path} }
 // Rare is a field that manifests tend to leave out. A tool counts as setting it only if it holds it.
 func Rare(path ...string) Field { return Field{path: path, rare: true} }
 
+// Holders returns the field's managers in an object: see [Holders].
+func (f Field) Holders(object metav1.Object) []metav1.ManagedFieldsEntry {
+	return Holders(object, f.path...)
+}
+
 // Claim is how sure it is that a tool sets a field.
 type Claim int
 
@@ -54,7 +59,7 @@ func claimOf(object decoded, fields []Field, tool Tool, marked bool) Claim {
 	wrote := slices.ContainsFunc(object.GetManagedFields(), isTool)
 	claim := None
 	for _, field := range fields {
-		holders := Holders(object, field.path...)
+		holders := field.Holders(object)
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, field.path...)
 		// Nobody has taken the field from the tool, so it never had it. A scale to 0 is the exception: it leaves no holder.
 		leftOut := wrote && len(holders) == 0 && value != int64(0)

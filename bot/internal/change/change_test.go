@@ -131,7 +131,11 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 		},
 		{"hurried", timed, armed + "hurry", Revert, Revert, yields + ending + "overwrite>hurried revert>reverting refuse>failing"},
 		{"overtaken", timed, armed + "overwrite", Wait, Revert, yields + ending + "overwrite>overtaken"},
-		{"reverting", timed, armed + "revert", Revert, Revert, ending + "overwrite>reverting revert>reverting reverted>reverted refuse>failing"},
+		{
+			"reverting", timed, armed + "revert", Revert, Revert,
+			ending + "merge>overtaken supersede>overtaken overwrite>reverting revert>reverting reverted>reverted refuse>failing",
+		},
+		{"overtaken", timed, armed + "revert supersede", Wait, Revert, ending + "merge>overtaken supersede>overtaken reverted>reverted"},
 		{"failing", timed, armed + "refuse", Wait, Revert, yields + ending + "keep>kept overwrite>failing revert>reverting refuse>failing"},
 		{"reverted", timed, armed + "revert reverted", Wait, Wait, ""},
 		{"kept", timed, armed + "keep", Wait, Wait, "overwrite>kept"},

@@ -86,22 +86,23 @@ func (s Step) WouldSupersede(owed []Owed) []Earlier {
 	return ended
 }
 
-// LaterWord returns who has written step i's fields through the bot since the record was made, and what that leaves of the step's way
-// back. A write that was made while the step's own was in doubt found no timer to end. The others may be summaries.
-func (r Record) LaterWord(i int, others []Record) (ended Earlier, by Person, found bool) {
+// LaterWord returns whose newer record has written step i's fields, and what that leaves of the step's way back. A write that was made
+// while the step's own was in doubt found no timer to end. The newer records may be summaries.
+func (r Record) LaterWord(i int, newer []Record) (ended Earlier, by Person, found bool) {
 	own := r.Steps[i]
 	if own.Timer.State != Unarmed || own.Hold || own.Plan.Inverse == nil {
 		return Earlier{}, Person{}, false
 	}
-	for _, later := range others {
+	for _, later := range newer {
 		for _, step := range later.Steps {
 			putBack := step.Timer.Revert != nil || step.Timer.State == Reverted
-			if step.State != Applied || putBack || step.Plan.Settled != "" || !later.Created.After(r.Created) {
+			if step.State != Applied || putBack || step.Plan.Settled != "" {
 				continue
 			}
-			rest, overlaps := actions.Supersede(*own.Plan.Inverse, step.Plan)
-			if later.Closed {
-				rest, overlaps = nil, step.sharesField(own)
+			var rest *actions.Change
+			overlaps := step.sharesField(own)
+			if !later.Closed {
+				rest, overlaps = actions.Supersede(*own.Plan.Inverse, step.Plan)
 			}
 			// One that no longer stands could be an earlier write by a replica whose clock is ahead, so the API server's has to agree.
 			if stands := !later.Closed && !step.Progress.Overwritten; overlaps && (stands || later.Filed.After(r.Filed)) {
@@ -117,7 +118,17 @@ func (s Step) sharesField(other Step) bool {
 	isShared := func(edit actions.Edit) bool {
 		return slices.ContainsFunc(other.Plan.Edits, func(each actions.Edit) bool { return each.Field == edit.Field })
 	}
-	return s.Target().UID == other.Target().UID && s.Plan.Right == other.Plan.Right && slices.ContainsFunc(s.Plan.Edits, isShared)
+	return s.sameAction(other) && slices.ContainsFunc(s.Plan.Edits, isShared)
+}
+
+// Repeats reports whether the step sets, or may have set, the same values as the other. Either may be from a summary.
+func (s Step) Repeats(other Step) bool {
+	sameValue := func(a, b actions.Edit) bool { return a.Field == b.Field && a.To == b.To }
+	return s.sameAction(other) && !s.State.Abandoned() && slices.EqualFunc(s.Plan.Edits, other.Plan.Edits, sameValue)
+}
+
+func (s Step) sameAction(other Step) bool {
+	return s.Target().UID == other.Target().UID && s.Plan.Right == other.Plan.Right
 }
 
 // SharesHold reports whether another change will need the step's hold after now. One that is itself due does not count, or two that
@@ -147,10 +158,13 @@ func (r *Record) giveWay(earlier Earlier, end func(*Timer)) error {
 	}
 	step := &r.Steps[earlier.Step]
 	switch state := step.Timer.State; {
-	case !state.Running() || state == Reverting:
+	case !state.Running() || step.Hold && state == Reverting:
 		return ErrMovedOn
 	case earlier.Rest != nil:
 		step.Plan.Inverse = earlier.Rest
+	case step.Timer.MayHaveReverted() && !step.Hold:
+		// The revert must not be sent again, but its owner has yet to say how it ended.
+		step.Timer.State, step.Timer.InDoubt, step.Followed = Overtaken, true, true
 	default:
 		end(&step.Timer)
 		step.Followed = true

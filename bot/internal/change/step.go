@@ -185,6 +185,8 @@ type Timer struct {
 	// Revert is the plan of the write that puts the step back. InDoubt is set if an earlier attempt at it may have landed.
 	Revert  *actions.Plan `json:"revert,omitempty"`
 	InDoubt bool          `json:"inDoubt,omitempty"`
+	// Generation is the target's, as the latest attempt found it.
+	Generation int64 `json:"generation,omitempty"`
 	// Ended is when the timer ended or its last attempt failed, and Attempts counts those that failed.
 	Ended    time.Time `json:"ended,omitzero"`
 	Attempts int       `json:"attempts,omitempty"`

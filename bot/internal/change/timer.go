@@ -95,7 +95,7 @@ func (r *Record) BeginRevert(i int, now time.Time, plan actions.Plan, inverse *a
 	if err != nil || timer.State == Overtaken || !sameChange(inverse, r.Steps[i].Plan.Inverse) {
 		return ErrMovedOn
 	}
-	timer.State, timer.Revert, timer.InDoubt = Reverting, &plan, false
+	timer.State, timer.Revert, timer.InDoubt, timer.Generation = Reverting, &plan, false, plan.Authorship.Generation
 	return nil
 }
 
@@ -108,6 +108,13 @@ func sameChange(a, b *actions.Change) bool {
 
 // MayHaveReverted reports whether an attempt at the revert was cut short, so that nobody knows whether it landed.
 func (t Timer) MayHaveReverted() bool { return t.Revert != nil && (t.State == Reverting || t.InDoubt) }
+
+// SetAgain reports whether the step's values, which are found in place, have to be taken for somebody else's. Where the object names
+// nobody, an attempt that is in doubt goes by its count of writes: to be put back and set again takes two.
+func (t Timer) SetAgain(found actions.Authorship) bool {
+	writtenTwice := t.Generation != 0 && found.Generation >= t.Generation+2
+	return t.State == Overtaken || found.ByHand || t.MayHaveReverted() && found.Unknown && writtenTwice
+}
 
 // LandRevert notes that the revert is in the cluster, and turns the step to following that write.
 func (r *Record) LandRevert(i int, receipt actions.Receipt, progress actions.Progress) error {

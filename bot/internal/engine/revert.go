@@ -10,8 +10,11 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
 
-// revert makes one attempt to put step i back. The inverse expects the values that the step set, so it never overwrites a later
-// change, and is safe to try again.
+// errSetAgain means that the value is the one that the step set, but only because someone else has set it again.
+var errSetAgain = &actions.Refusal{Reason: actions.Conflict, Cause: "It was changed in between, so I take its value for someone else’s."}
+
+// revert makes one attempt to put step i back. It writes only over the values that the step set, and not if someone is known to have
+// set them again, so it is safe to try again.
 func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	ctx, cancel := WithGrace(ctx)
 	defer cancel()
@@ -46,10 +49,8 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 			finding = "Someone else has put it back. " + finding
 		}
 		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Lapse(i, d.Clock.Now(), finding) })
-	case step.Timer.State == change.Overtaken:
-		// The value is the one that was set, but someone else has set it again.
-		const cause = "It was changed in between, so its present value is someone else’s."
-		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Leave(i, d.Clock.Now(), cause) })
+	case step.Timer.SetAgain(plan.Authorship):
+		return notReverted(ctx, d, i, errSetAgain, step.Timer.MayHaveReverted())
 	}
 	if err := d.Gate.MayWrite(plan, true); err != nil {
 		return notReverted(ctx, d, i, err, false)

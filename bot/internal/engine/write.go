@@ -51,11 +51,11 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 		return refused(ctx, d, step, i, err)
 	}
 	// What was read back may be the value of a later change, which then has the last word.
-	var others []change.Record
+	var newer []change.Record
 	if own == nil {
-		others = d.Journal.Matching(func(other change.Record) bool { return other.Created.After(record.Created) })
+		newer = newerThan(d, record)
 	}
-	ended, by, outdated := record.LaterWord(i, others)
+	ended, by, outdated := record.LaterWord(i, newer)
 	err = d.job.Save(ctx, func(r *change.Record) error {
 		if err := r.Land(i, made.receipt, made.progress); err != nil || !outdated {
 			return err
@@ -66,6 +66,10 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 		landLate(ctx, d, record, i, made)
 	}
 	return err
+}
+
+func newerThan(d *driver, record change.Record) []change.Record {
+	return d.Journal.Matching(func(other change.Record) bool { return other.Created.After(record.Created) })
 }
 
 // refused ends a step that was not written, or gives it another turn if it waits for room.
@@ -87,16 +91,10 @@ func refused(ctx context.Context, d *driver, step change.Step, i int, cause erro
 
 // landLate takes back a record whose write landed after a successor had given it up for lost.
 func landLate(ctx context.Context, d *driver, record change.Record, i int, made outcome) {
-	own := record.Steps[i]
-	sameValue := func(a, b actions.Edit) bool { return a.Field == b.Field && a.To == b.To }
-	repeats := func(step change.Step) bool {
-		sameAction := step.Target().UID == own.Target().UID && step.Plan.Right == own.Plan.Right
-		return sameAction && !step.State.Abandoned() && slices.EqualFunc(step.Plan.Edits, own.Plan.Edits, sameValue)
+	repeats := func(other change.Record) bool {
+		return slices.ContainsFunc(other.Steps, func(step change.Step) bool { return step.Repeats(record.Steps[i]) })
 	}
-	later := d.Journal.Matching(func(other change.Record) bool {
-		return other.Created.After(record.Created) && slices.ContainsFunc(other.Steps, repeats)
-	})
-	if made.inferred && len(later) > 0 {
+	if made.inferred && slices.ContainsFunc(newerThan(d, record), repeats) {
 		return // the person asked again, and what was found is that change
 	}
 	_, err := d.job.AmendOther(ctx, record.ID, func(r *change.Record) error { return r.LandLate(i, d.Replica, made.receipt, made.progress) })
