@@ -60,6 +60,7 @@
 //	revoke-tokens             every bot must then exit with an error
 //	rotate-tokens APP BOT     replace both tokens, and write the new ones to these files
 //	lose-reply METHOD         the next such call to Slack takes effect, and reports an error
+//	refuse-next METHOD CODE   the next such call to Slack is refused with this error
 //	flood N TEXT COMMAND...   repeat until the ack holds TEXT, which takes at least N
 //	idle                      nothing but watches, for three lease renewals
 //	in-time DURATION          no longer has passed since a person last acted

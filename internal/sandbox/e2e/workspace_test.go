@@ -36,6 +36,12 @@ func (s *script) CmdLoseReply(c *call) {
 	s.slack.FailNext(method, 1, slack.Fault{Error: "fatal_error", AfterEffect: true})
 }
 
+func (s *script) CmdRefuseNext(c *call) {
+	args := c.parse(2, 2)
+	s.step(c)
+	s.slack.FailNext(args[0], 1, slack.Fault{Error: args[1]})
+}
+
 func (s *script) CmdRotateTokens(c *call) {
 	files := c.parse(2, 2)
 	s.step(c)

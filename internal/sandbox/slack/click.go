@@ -138,13 +138,13 @@ func (s Seat) act(on Surface, c control, value blockkit.Value) (parcel, error) {
 	if err != nil {
 		return parcel{}, err
 	}
+	payload.TriggerID = s.server.issueTrigger(s.place, payload.Container.ViewID)
 	at := s.place
 	if m, ok := on.(Message); ok {
 		at.channelID = m.Channel
-		payload.ResponseURL, payload.State = s.server.issueResponseURL(at, m.TS), newState()
+		payload.ResponseURL, payload.State = s.server.issueResponseURL(at, m.TS, payload.TriggerID), newState()
 		payload.State.set(c, value)
 	}
-	payload.TriggerID = s.server.issueTrigger(s.place, payload.Container.ViewID)
 	payload.Actions = []wireAction{{
 		wireValue: newValue(c.element.Type, value), ActionID: c.element.ActionID, BlockID: c.block.ID,
 		Text: plainText(c.element.Label), Style: c.element.Style, ActionTS: s.server.timestamp(),

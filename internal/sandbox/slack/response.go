@@ -16,17 +16,19 @@ type responseURL struct {
 	place
 	// clicked is the TS of the clicked message; a command has none.
 	clicked string
+	// trigger came in the same payload.
+	trigger string
 	issued  time.Time
 	uses    int
 }
 
-func (s *Server) issueResponseURL(at place, clicked string) string {
+func (s *Server) issueResponseURL(at place, clicked, trigger string) string {
 	kind := "actions"
 	if clicked == "" {
 		kind = "commands"
 	}
 	secret := rand.Text()
-	s.responseURLs[secret] = &responseURL{place: at, clicked: clicked, issued: s.opts.Now()}
+	s.responseURLs[secret] = &responseURL{place: at, clicked: clicked, trigger: trigger, issued: s.opts.Now()}
 	return fmt.Sprintf("%s/%s/%s/%d/%s", s.URL(), kind, TeamID, s.next(), secret)
 }
 
@@ -46,6 +48,8 @@ func (s *Server) serveResponseURL(w http.ResponseWriter, r *http.Request) {
 		case req.arrived.Sub(u.issued) > responseURLLife:
 			s.violate(RuleResponseURL, "expired_url: used after %s", responseURLLife)
 			return reply{status: http.StatusNotFound, Error: "expired_url"}
+		case u.uses == responseURLUses && s.triggers[u.trigger].duplicated:
+			return s.refused(refuse("used_url")) // Neither receiver of the payload could know what the other has spent.
 		case u.uses == responseURLUses:
 			return s.refused(s.breach(RuleResponseURL, "used_url", "used more than %d times", responseURLUses))
 		}

@@ -119,8 +119,9 @@ func (s Seat) Shortcut(ctx context.Context, on Message, callbackID string) (Deli
 			Type: "message_action", Token: verificationToken, ActionTS: server.timestamp(), Team: wireRef{ID: TeamID, Domain: teamDomain},
 			User:    wireActor{ID: person.ID, Username: person.Name, Name: person.Name, TeamID: person.TeamID},
 			Channel: wireRef{ID: c.ID, Name: c.Name}, CallbackID: callbackID, MessageTS: on.TS, Message: picked,
-			TriggerID: server.issueTrigger(s.place, ""), ResponseURL: server.issueResponseURL(s.place, ""),
+			TriggerID: server.issueTrigger(s.place, ""),
 		}
+		shortcut.ResponseURL = server.issueResponseURL(s.place, "", shortcut.TriggerID)
 		return parcel{kind: "interactive", about: "the shortcut " + callbackID, payload: encode(shortcut), trigger: shortcut.TriggerID}, nil
 	})
 }

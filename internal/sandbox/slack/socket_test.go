@@ -136,6 +136,10 @@ func TestDirectAndDuplicate(t *testing.T) {
 		r.wantError(r.call("views.open", `"trigger_id":%q,"view":%s`, f.at("payload.trigger_id"), view("Once")),
 			[]string{"", "exchanged_trigger_id"}[i])
 	}
+	// The two share the response URL too, and to find it spent breaks no rule.
+	for _, want := range []string{"", "", "", "", "", "used_url"} {
+		r.wantError(r.post(a.at("payload.response_url"), "", `{"text":"hi"}`), want)
+	}
 	r.ok(<-done)
 }
 

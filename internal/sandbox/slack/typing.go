@@ -45,8 +45,9 @@ func (s Seat) Command(ctx context.Context, line string, options ...Option) (Deli
 		command := wireCommand{
 			Token: verificationToken, TeamID: person.TeamID, TeamDomain: teamDomain, ChannelID: c.ID, ChannelName: c.Name,
 			UserID: person.ID, UserName: person.Name, Command: name, Text: text, AppID: AppID, IsEnterpriseInstall: "false",
-			ResponseURL: server.issueResponseURL(s.place, ""), TriggerID: server.issueTrigger(s.place, ""),
+			TriggerID: server.issueTrigger(s.place, ""),
 		}
+		command.ResponseURL = server.issueResponseURL(s.place, "", command.TriggerID)
 		return parcel{
 			kind: "slash_commands", about: line, payload: encode(command), trigger: command.TriggerID,
 			onAck: func(payload json.RawMessage) bool { return payload == nil || s.showAck(c, name+" "+text, payload) },
