@@ -65,6 +65,8 @@ func (l *ledger) faultOfCard(r *record) string {
 		return "its card is about something else"
 	case !strings.Contains(card.text, r.plan.cluster):
 		return "its card does not name its cluster"
+	case l.spoiltByReleased(r, card):
+		return ""
 	}
 	hedged := superseded && strings.Contains(card.text, hedge)
 	holds := false
@@ -86,9 +88,6 @@ func (l *ledger) faultOfCard(r *record) string {
 		holds = made && lacksANode(card)
 	case "Paused":
 		holds = made && r.plan.key == keyPaused && !superseded
-	case "No longer watching":
-		// The released binary gives up at the first refusal of an API server that has just started, and says so. This one must not.
-		holds = made && slices.Contains(l.released, r.last().owner) && strings.Contains(card.text, "does not allow Deckhand to list")
 	case "Lifted":
 		holds = r.plan.key == keyFreeze
 	case "Put back":
@@ -99,10 +98,7 @@ func (l *ledger) faultOfCard(r *record) string {
 	case "Not put back", "Superseded":
 		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
 	default:
-		// The released binary cannot edit a card that it drew a chart on, nor finish one whose timer was superseded.
-		if holds = slices.Contains(l.released, r.last().owner) && (strings.Contains(card.text, "█") || r.last().timer == "superseded"); !holds {
-			return "its card is not final"
-		}
+		return "its card is not final"
 	}
 	if !holds {
 		return "the audit log contradicts its card"

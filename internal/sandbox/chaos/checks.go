@@ -59,7 +59,8 @@ func (l *ledger) writesWhere(broken func(trace) bool) (breaches []string) {
 func (l *ledger) story(r *record) string {
 	lines := []string{fmt.Sprintf("  step %d of record %s planned %s", r.step, r.id, r.plan)}
 	for _, v := range r.versions {
-		lines = append(lines, fmt.Sprintf("    %d: %s %s %s %s %v", v.revision, v.owner, v.state, v.timer, v.progress, v.absorbs))
+		lines = append(lines, fmt.Sprintf("    %d, %s: %s %s %s %s %v",
+			v.revision, v.at.Format(time.StampMilli), l.nameOf(v.owner), v.state, v.timer, v.progress, v.absorbs))
 	}
 	for _, w := range l.writes {
 		if w.field == r.plan.field && w.revision > r.versions[0].revision && w.revision < r.last().revision {
@@ -135,11 +136,6 @@ func (l *ledger) isLastWord(w write, revert trace) bool {
 	later := l.traces[slices.IndexFunc(l.traces, func(t trace) bool { return t.write == w })]
 	// A timed change that has itself been put back has left no word.
 	return later.record != nil && !later.revert && l.writeOf(later.record, true) == nil && !l.metReleased(later.record)
-}
-
-// metReleased reports whether the released binary, which goes by values alone, ever owned a record.
-func (l *ledger) metReleased(r *record) bool {
-	return slices.ContainsFunc(r.versions, func(v version) bool { return slices.Contains(l.released, v.owner) })
 }
 
 // unlistedHolds goes by the objects' labels, not by the records.

@@ -82,6 +82,16 @@ func neverDies(e *evidence) {
 	}
 }
 
+func stuck(e *evidence) { e.messages[0].status = "In progress" }
+
+func stuckWithRichText(e *evidence) {
+	e.messages[0].status, e.messages[0].richText = "In progress", true
+}
+
+func slowAfterSkew(e *evidence) {
+	e.deaths["a"], e.clocksAhead = second(-11), map[string]time.Duration{"a": skew}
+}
+
 func held(e *evidence) { later(e, edit{field{"home", "shop", "git", keyHold}, "false", "true"}, 50) }
 
 // frozen puts Bob's scale in a freeze that began so many seconds earlier.
@@ -136,7 +146,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		"left aloud":                   {func(e *evidence) { leftAlone(e); tell(e, "I left it as I found it") }, nil},
 		"superseded in silence":        {superseded, []int{timed}},
 		"superseded aloud":             {func(e *evidence) { superseded(e); tell(e, "a later change has superseded it") }, nil},
-		"a card is stuck":              {func(e *evidence) { e.messages[0].status = "In progress" }, []int{cards}},
+		"a card is stuck":              {stuck, []int{cards}},
 		"a card denies a write":        {func(e *evidence) { e.messages[0].status = "Not done" }, []int{cards}},
 		"a card is out of date":        {func(e *evidence) { e.messages[0].status = "Done" }, []int{cards}},
 		"a card names another cluster": {func(e *evidence) { e.messages[0].text = "Scale web 3 → 5 in prod" }, []int{cards}},
@@ -157,6 +167,13 @@ func TestEachCheckCanFail(t *testing.T) {
 		"the same, by the released binary":   {func(e *evidence) { awayAndBack(e); e.released = []string{"b"} }, nil},
 		"the same, set by a colleague":       {func(e *evidence) { colleagueAwayAndBack(e); neverDies(e) }, []int{equal}},
 		"the same, while nobody could watch": {colleagueAwayAndBack, nil},
+
+		"a stuck card with rich text":         {stuckWithRichText, []int{cards}},
+		"the same, of the released binary":    {func(e *evidence) { stuckWithRichText(e); e.released = []string{"b"} }, nil},
+		"any other stuck card of that one":    {func(e *evidence) { stuck(e); e.released = []string{"b"} }, []int{cards}},
+		"slow after a clock that was ahead":   {slowAfterSkew, []int{takeover}},
+		"slow so, for the released binary":    {func(e *evidence) { slowAfterSkew(e); e.released = []string{"b"} }, nil},
+		"slow with true clocks, for that one": {func(e *evidence) { e.deaths["a"], e.released = second(-11), []string{"b"} }, []int{takeover}},
 
 		"an unlisted hold":          {held, []int{hold}},
 		"a listed hold":             {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nI hold Flux off" }, nil},

@@ -23,6 +23,8 @@ type evidence struct {
 	outages []span
 	// released names the replicas that ran the released binary.
 	released []string
+	// clocksAhead says by how much, for the replicas whose clock was wrong.
+	clocksAhead map[string]time.Duration
 	// unansweredPosts counts, by channel, the posts that Slack took and then answered with an error.
 	unansweredPosts map[string]int
 }
@@ -150,7 +152,8 @@ type version struct {
 type message struct {
 	channel, ts, thread, text string
 	// status is the word that heads a card. Other messages have none.
-	status string
+	status   string
+	richText bool
 	// reaches lists who was pinged by it, or saw it in private.
 	reaches []string
 	at      time.Time

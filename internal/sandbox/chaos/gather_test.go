@@ -18,6 +18,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
 
 // stored is an entry of an audit log that landed.
@@ -33,7 +34,7 @@ func (s stored) removes() bool { return s.Verb == "delete" || s.Subresource == "
 
 func (r *rig) gather() evidence {
 	e := evidence{
-		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, released: r.released,
+		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, released: r.released, clocksAhead: r.clocksAhead,
 		unansweredPosts: r.unansweredPosts.snapshot(),
 	}
 	for _, d := range r.desks {
@@ -42,7 +43,8 @@ func (r *rig) gather() evidence {
 			if m.User == slack.BotUser {
 				e.messages = append(e.messages, message{
 					channel: m.Channel, ts: m.TS, thread: m.ThreadTS, text: m.String(), status: statusOf(m), at: m.At,
-					reaches: append([]string{m.OnlyFor}, m.Pings.Users...),
+					reaches:  append([]string{m.OnlyFor}, m.Pings.Users...),
+					richText: slices.ContainsFunc(m.Blocks, func(b blockkit.Block) bool { return b.Type == blockkit.RichText }),
 				})
 			}
 		}

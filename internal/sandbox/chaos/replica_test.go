@@ -26,7 +26,9 @@ type replica struct {
 	program
 	// upgrade is what a replica of the released binary will run later. Other replicas have none.
 	upgrade *program
-	paused  atomic.Bool
+	// ahead is the error of its clock.
+	ahead  time.Duration
+	paused atomic.Bool
 }
 
 type program struct {
@@ -40,7 +42,7 @@ func (r *rig) startReplicas() {
 	binary := build(r.t, disabled...)
 	r.replicas = []*replica{r.newReplica(binary), r.newReplica(binary)}
 	if *whole {
-		r.replicas[1].binary = build(r.t, append(disabled, clockAhead(r.t, skew)...)...)
+		r.replicas[1].binary, r.replicas[1].ahead = build(r.t, append(disabled, clockAhead(r.t, skew)...)...), skew
 		old := r.newReplica(binary)
 		old.upgrade = new(old.program)
 		old.program = program{released.Binary(r.t), r.settings(old.settings["KUBECONFIG"], releasedPolicy)}
@@ -124,7 +126,7 @@ func (r *rig) start(each *replica) error {
 	if err != nil {
 		return err
 	}
-	each.Bot, r.births[nameOf(bot)] = bot, time.Now()
+	each.Bot, r.births[nameOf(bot)], r.clocksAhead[nameOf(bot)] = bot, time.Now(), each.ahead
 	if each.upgrade != nil {
 		r.released = append(r.released, nameOf(bot))
 	}

@@ -67,6 +67,8 @@ type rig struct {
 	pauses   map[string][]span
 	outages  []span
 	released []string
+	// clocksAhead has each replica's error.
+	clocksAhead map[string]time.Duration
 	// resumed waits for the pauses to end.
 	resumed sync.WaitGroup
 
@@ -83,7 +85,7 @@ type place struct {
 
 func newRig(t *testing.T, desks int) *rig {
 	r := &rig{
-		t: t, initial: map[field]string{},
+		t: t, initial: map[field]string{}, clocksAhead: map[string]time.Duration{},
 		births: map[string]time.Time{}, deaths: map[string]time.Time{}, pauses: map[string][]span{},
 	}
 	r.open, r.guarded = kubetest.New(t), kubetest.New(t)

@@ -12,9 +12,9 @@ const takeoverLimit = 30 * time.Second
 
 // takeover is how long a record lay between its owner's end and its next owner.
 type takeover struct {
-	record string
-	took   time.Duration
-	// watched is the part of that time since the successor last started or resumed.
+	record, successor string
+	took              time.Duration
+	// watched is the part of that time since the successor last started or resumed, and could know of the end.
 	watched  time.Duration
 	inOutage bool
 }
@@ -25,7 +25,8 @@ func (l *ledger) takeovers() (all []takeover) {
 			died, dead := l.deaths[r.versions[i].owner]
 			if r.step == 0 && dead && next.owner != r.versions[i].owner && next.at.After(died) {
 				took := next.at.Sub(died)
-				all = append(all, takeover{r.id, took, min(took, l.awakeFor(next.owner, next.at)), span{died, next.at}.overlaps(l.outages)})
+				watched := min(took-l.misreadLease(r.versions[i].owner, next.owner), l.awakeFor(next.owner, next.at))
+				all = append(all, takeover{r.id, next.owner, took, watched, span{died, next.at}.overlaps(l.outages)})
 			}
 		}
 	}
@@ -46,7 +47,7 @@ func (l *ledger) awakeFor(replica string, at time.Time) time.Duration {
 func lateTakeovers(l *ledger) (breaches []string) {
 	for _, t := range l.takeovers() {
 		if t.watched > takeoverLimit && !t.inOutage {
-			breaches = append(breaches, fmt.Sprintf("record %s lay for %s", t.record, t.took))
+			breaches = append(breaches, fmt.Sprintf("record %s lay for %s, until %s took it", t.record, t.took, l.nameOf(t.successor)))
 		}
 	}
 	for _, r := range l.records {
