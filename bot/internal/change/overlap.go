@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -86,6 +87,12 @@ func (s Step) WouldSupersede(owed []Owed) []Earlier {
 	return ended
 }
 
+// Follows reports whether the record was made after the other. That goes by the API server's clock, which counts whole seconds, and only
+// within a second by the replicas' own, which may disagree.
+func (r Record) Follows(other Record) bool {
+	return cmp.Or(r.Filed.Compare(other.Filed), r.Created.Compare(other.Created)) > 0
+}
+
 // LaterWord returns whose newer record has written step i's fields, and what that leaves of the step's way back. A write that was made
 // while the step's own was in doubt found no timer to end. The newer records may be summaries.
 func (r Record) LaterWord(i int, newer []Record) (ended Earlier, by Person, found bool) {
@@ -104,7 +111,7 @@ func (r Record) LaterWord(i int, newer []Record) (ended Earlier, by Person, foun
 			if !later.Closed {
 				rest, overlaps = actions.Supersede(*own.Plan.Inverse, step.Plan)
 			}
-			// One that no longer stands could be an earlier write by a replica whose clock is ahead, so the API server's has to agree.
+			// One that no longer stands could be an earlier write by a replica whose clock is ahead, so the same second will not do.
 			if stands := !later.Closed && !step.Progress.Overwritten; overlaps && (stands || later.Filed.After(r.Filed)) {
 				return Earlier{ID: r.ID, Step: i, Rest: rest}, later.Asker, true
 			}
@@ -165,6 +172,8 @@ func (r *Record) giveWay(earlier Earlier, end func(*Timer)) error {
 	case step.Timer.MayHaveReverted() && !step.Hold:
 		// The revert must not be sent again, but its owner has yet to say how it ended.
 		step.Timer.State, step.Timer.InDoubt, step.Followed = Overtaken, true, true
+		// The first release knows an overtaken timer by this alone.
+		step.Progress = actions.Progress{State: actions.Replaced, Summary: "replaced by a later change", Overwritten: true}
 	default:
 		end(&step.Timer)
 		step.Followed = true

@@ -126,6 +126,23 @@ func TestAWriteThatIsReadBackGivesWayToALaterOneThatIsOver(t *testing.T) {
 	}
 }
 
+func TestAWriteThatIsReadBackIsOrderedByTheAPIServersClock(t *testing.T) {
+	t.Parallel()
+	for filed, want := range map[time.Duration]change.TimerState{time.Second: change.Superseded, -time.Second: change.Armed} {
+		inWorld(t, func(_ *testing.T, w *world) {
+			orphan := timedScale()
+			// The replicas' clocks give the opposite order.
+			other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(-16 * filed)}, change.NewStep(scale(6, 5), 0))
+			orphan.Owner, orphan.Filed = "a", orphan.Created
+			other.Owner, other.Filed, other.Steps[0].State = "c", orphan.Filed.Add(filed), change.Applied
+			w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })
+			w.start("b")
+			time.Sleep(time.Minute)
+			w.expect(change.Applied, want)
+		})
+	}
+}
+
 func TestAFreezeStopsAWriteThatIsUnderWay(t *testing.T) {
 	t.Parallel()
 	inWorld(t, func(t *testing.T, w *world) {

@@ -69,7 +69,7 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 }
 
 func newerThan(d *driver, record change.Record) []change.Record {
-	return d.Journal.Matching(func(other change.Record) bool { return other.Created.After(record.Created) })
+	return d.Journal.Matching(func(other change.Record) bool { return other.Follows(record) })
 }
 
 // refused ends a step that was not written, or gives it another turn if it waits for room.
