@@ -42,7 +42,7 @@ func falseCards(l *ledger) (breaches []string) {
 // faultOfCard compares what a card says with what the API server stored.
 func (l *ledger) faultOfCard(r *record) string {
 	card, change := l.cardOf(r), l.writeOf(r, false)
-	since := r.versions[0].revision
+	since := l.plannedAt(r)
 	if change != nil {
 		since = change.revision
 	}

@@ -63,8 +63,8 @@ func (l *ledger) story(r *record) string {
 			v.revision, v.at.Format(time.StampMilli), l.nameOf(v.owner), v.state, v.timer, v.progress, v.absorbs))
 	}
 	for _, w := range l.writes {
-		if w.field == r.plan.field && w.revision > r.versions[0].revision && w.revision < r.last().revision {
-			lines = append(lines, fmt.Sprintf("    %d: %s → %s, by the bot: %t", w.revision, w.from, w.to, w.byBot))
+		if w.field == r.plan.field && w.at.After(r.versions[0].at.Add(-takeoverLimit)) && w.revision < r.last().revision {
+			lines = append(lines, fmt.Sprintf("    %d, %s: %s → %s, by the bot: %t", w.revision, w.at.Format(time.StampMilli), w.from, w.to, w.byBot))
 		}
 	}
 	for _, m := range l.messages {
@@ -76,7 +76,7 @@ func (l *ledger) story(r *record) string {
 }
 
 func appliedTwice(l *ledger) []string {
-	return l.writesWhere(func(t trace) bool { return t.repeat })
+	return l.writesWhere(func(t trace) bool { return t.repeat && !l.resentByReleased(t) })
 }
 
 func unrecorded(l *ledger) []string {
@@ -90,7 +90,7 @@ func unauthorised(l *ledger) []string {
 		case t.record == nil || t.repeat:
 			return false
 		case t.revert:
-			return !slices.ContainsFunc(l.requests, func(q request) bool { return q.timed && q.asksFor(t.record) && !q.cleared.IsZero() })
+			return !slices.ContainsFunc(l.requests, func(q request) bool { return q.timed && l.asks(&q, t.record) && !q.cleared.IsZero() })
 		}
 		return t.request == nil || t.request.cleared.IsZero() || t.at.Before(t.request.cleared)
 	})

@@ -92,6 +92,23 @@ func slowAfterSkew(e *evidence) {
 	e.deaths["a"], e.clocksAhead = second(-11), map[string]time.Duration{"a": skew}
 }
 
+func revertedTwice(e *evidence) {
+	e.writes = append(e.writes, write{web("3", "5"), false, 32, second(32)}, write{web("5", "3"), true, 34, second(34)})
+}
+
+func webHold(from, to string) edit { return edit{web("", "").with(keyHold), from, to} }
+
+// bringsHold gives the timed scale a hold that it only releases.
+func bringsHold(e *evidence) {
+	hold := e.records[0]
+	hold.heads, hold.plan, hold.versions = false, webHold("false", "true"), slices.Clone(hold.versions)
+	for i := range hold.versions {
+		hold.versions[i].back = "false"
+	}
+	hold.settled, hold.step = true, 1
+	e.records, e.writes = append(e.records, hold), append(e.writes, write{webHold("true", "false"), true, 32, second(32)})
+}
+
 func held(e *evidence) { later(e, edit{field{"home", "shop", "git", keyHold}, "false", "true"}, 50) }
 
 // frozen puts Bob's scale in a freeze that began so many seconds earlier.
@@ -174,6 +191,15 @@ func TestEachCheckCanFail(t *testing.T) {
 		"slow after a clock that was ahead":   {slowAfterSkew, []int{takeover}},
 		"slow so, for the released binary":    {func(e *evidence) { slowAfterSkew(e); e.released = []string{"b"} }, nil},
 		"slow with true clocks, for that one": {func(e *evidence) { e.deaths["a"], e.released = second(-11), []string{"b"} }, []int{takeover}},
+
+		"a revert sent again":            {revertedTwice, []int{twice}},
+		"sent so by the released binary": {func(e *evidence) { revertedTwice(e); e.released = []string{"b"} }, nil},
+
+		"a hold that nobody asked for": {bringsHold, []int{authorised}},
+		"a hold that was in force": {func(e *evidence) {
+			bringsHold(e)
+			e.writes = slices.Insert(e.writes, 0, write{webHold("false", "true"), false, 0, second(-1)})
+		}, nil},
 
 		"an unlisted hold":          {held, []int{hold}},
 		"a listed hold":             {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nI hold Flux off" }, nil},

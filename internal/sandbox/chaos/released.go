@@ -16,6 +16,16 @@ func (l *ledger) metReleased(r *record) bool {
 	return slices.ContainsFunc(r.versions, func(v version) bool { return l.isReleased(v.owner) })
 }
 
+// resentByReleased reports whether a write is a revert that the released binary sent, and made again because a colleague had set the
+// timed value again.
+func (l *ledger) resentByReleased(t trace) bool {
+	if !t.revert || !l.isReleased(t.record.asOf(t.revision).owner) {
+		return false
+	}
+	before, found := l.lastWrite(t.field, t.revision)
+	return found && !before.byBot && before.to == t.record.plan.to
+}
+
 // spoiltByReleased reports whether a card is one that the released binary is known to get wrong.
 func (l *ledger) spoiltByReleased(r *record, card *message) bool {
 	if !l.isReleased(r.last().owner) {

@@ -78,7 +78,7 @@ func (l *ledger) findRecord(w write) trace {
 func (l *ledger) findRequest(r *record) (found *request, repeat bool) {
 	for i := range slices.Backward(l.requests) {
 		q := &l.requests[i]
-		if !q.asksFor(r) {
+		if !l.asks(q, r) {
 			continue
 		}
 		if !slices.ContainsFunc(l.traces, func(t trace) bool { return t.request == q && t.record.id != r.id }) {
@@ -89,13 +89,46 @@ func (l *ledger) findRequest(r *record) (found *request, repeat bool) {
 	return found, repeat
 }
 
-func (q *request) asksFor(r *record) bool {
+func (l *ledger) asks(q *request, r *record) bool {
 	age := r.versions[0].at.Sub(q.at)
 	if q.person != r.asker || q.channel != r.channel || q.reason != r.reason || age < 0 || age > requestLife {
 		return false
 	}
 	asked := edit{q.field, cmp.Or(q.from, r.plan.from), cmp.Or(q.to, r.plan.to)}
-	return asked == r.plan || q.brings == r.plan.key && q.cluster == r.plan.cluster
+	// A timed change shares a hold that is in force, without a question.
+	shares := q.timed && r.plan.field == q.with(keyHold) && l.wasHeld(r.plan.field, span{q.at, r.versions[0].at})
+	return asked == r.plan || shares || q.brings == r.plan.key && q.cluster == r.plan.cluster
+}
+
+// wasHeld reports whether a hold was in place at any moment of a span.
+func (l *ledger) wasHeld(hold field, during span) (held bool) {
+	for _, w := range l.writes {
+		if w.field == hold && w.at.Before(during.to) {
+			held = w.to == "true" || held && w.at.After(during.from)
+		}
+	}
+	return held
+}
+
+// plannedAt returns a revision at which a record's plan was true. That is its first, unless another's write came in between.
+func (l *ledger) plannedAt(r *record) int64 {
+	first := r.versions[0]
+	w, found := l.lastWrite(r.plan.field, first.revision)
+	unrecorded := slices.ContainsFunc(l.traces, func(t trace) bool { return t.write == w && t.record == nil })
+	if found && !unrecorded && w.from == r.plan.from && w.to != r.plan.from && first.at.Sub(w.at) < watchLag {
+		return w.revision - 1
+	}
+	return first.revision
+}
+
+// lastWrite returns the last write to a field before a revision.
+func (l *ledger) lastWrite(f field, revision int64) (write, bool) {
+	for _, w := range slices.Backward(l.writes) {
+		if w.field == f && w.revision < revision {
+			return w, true
+		}
+	}
+	return write{}, false
 }
 
 // writeOf returns a record's change or its revert, if that was stored.
