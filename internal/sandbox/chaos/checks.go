@@ -64,7 +64,8 @@ func (l *ledger) story(r *record) string {
 	}
 	for _, w := range l.writes {
 		if w.field == r.plan.field && w.at.After(r.versions[0].at.Add(-takeoverLimit)) && w.revision < r.last().revision {
-			lines = append(lines, fmt.Sprintf("    %d, %s: %s → %s, by the bot: %t", w.revision, w.at.Format(time.StampMilli), w.from, w.to, w.byBot))
+			lines = append(lines, fmt.Sprintf("    %d, %s: %s → %s, by the bot: %t",
+				w.revision, w.at.Format(time.StampMilli), w.from, w.to, w.byBot))
 		}
 	}
 	for _, m := range l.messages {
