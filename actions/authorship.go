@@ -5,11 +5,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
-// Authorship is what an object tells of who set the values that a plan replaces. An inverse needs it, since values that equal its
-// change's own may have been set again by someone else. It is empty where a value shares its field with others.
+// Authorship is what an object tells of who set the values that an action writes. Values that equal a change's own may be someone
+// else's, and must then be neither put back nor taken for a write whose reply was lost. It is empty where the object cannot tell.
 type Authorship struct {
 	// ByHand is set if a person's tool, such as kubectl, set them all.
 	ByHand bool
@@ -31,4 +32,28 @@ func authorshipOf(object metav1.Object, fields ...owners.Field) Authorship {
 		found.ByHand = found.ByHand && len(holders) > 0 && !slices.ContainsFunc(holders, notByHand)
 	}
 	return found
+}
+
+func (s Scale) authorship(w *workload) Authorship {
+	if w.target.Kind.Custom() {
+		return Authorship{} // It may keep its count in any field.
+	}
+	return authorshipOf(w, s.writes()...)
+}
+
+func (b Bounds) authorship(autoscaler metav1.Object, kind Kind) Authorship {
+	if b.written()[hpa.CPU] != nil {
+		return Authorship{} // The CPU target is in the list of metrics.
+	}
+	return authorshipOf(autoscaler, b.writesOn(kind)...)
+}
+
+func (p Pause) authorship(w *workload) Authorship { return authorshipOf(w, p.writes()...) }
+
+func (s Suspend) authorship(cronJob metav1.Object) Authorship {
+	return authorshipOf(cronJob, s.writes()...)
+}
+
+func (Cordon) authorship(node metav1.Object) Authorship {
+	return authorshipOf(node, owners.Rare("spec", "unschedulable"))
 }

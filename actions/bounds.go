@@ -128,9 +128,7 @@ func (b Bounds) planOn(ctx context.Context, c *Cluster, target Target, live *aut
 	if now.CPU == 0 && next.CPU != 0 {
 		plan.Effects = append(plan.Effects, "The CPU target joins the other metrics, and whichever asks for the most replicas wins.")
 	}
-	if to[hpa.CPU] == nil { // The CPU target shares a field with the other metrics.
-		plan.Authorship = authorshipOf(live, b.writesOn(target.Kind)...)
-	}
+	plan.Authorship = b.authorship(live, target.Kind)
 	guardBounds(ctx, c, &plan, live, spec)
 	plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
 	return plan, nil
@@ -211,7 +209,7 @@ func (b Bounds) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progres
 
 func (b Bounds) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
 	live, err := getBounded(ctx, c, plan.Change.Target)
-	if err != nil {
+	if err != nil || b.authorship(live, plan.Change.Target.Kind).ByHand {
 		return Receipt{}, false, err
 	}
 	now := hpa.Summarize(live.Spec)

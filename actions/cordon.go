@@ -9,7 +9,6 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
-	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
 func init() { register[Cordon]() }
@@ -64,7 +63,7 @@ func (o Cordon) plan(ctx context.Context, c *Cluster, target Target) (Plan, erro
 		return Plan{}, err
 	}
 	plan.Confirm = len(plan.Warnings) > 0
-	plan.Authorship = authorshipOf(node, owners.Rare("spec", "unschedulable"))
+	plan.Authorship = o.authorship(node)
 	plan.Inverse = &Change{Target: target, Action: Cordon{Cordoned: !o.Cordoned}}
 	return plan, nil
 }
@@ -93,7 +92,7 @@ func (o Cordon) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progres
 
 func (o Cordon) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
 	node, err := getNode(ctx, c, plan.Change.Target)
-	return Receipt{}, err == nil && node.Spec.Unschedulable == o.Cordoned, err
+	return Receipt{}, err == nil && node.Spec.Unschedulable == o.Cordoned && !o.authorship(node).ByHand, err
 }
 
 func (o Cordon) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {

@@ -73,7 +73,7 @@ func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	default:
 		plan.Effects = []string{"Every pod is up to date, so none is replaced."}
 	}
-	plan.Authorship = authorshipOf(w, p.writes()...)
+	plan.Authorship = p.authorship(w)
 	plan.Inverse = &Change{Target: w.target, Action: Pause{Paused: !p.Paused}}
 	return plan, nil
 }
@@ -96,7 +96,7 @@ func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 }
 
 func (p Pause) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	return readBack(ctx, c, plan.Change.Target, p.heldBy)
+	return readBack(ctx, c, plan.Change.Target, func(w *workload) bool { return p.heldBy(w) && !p.authorship(w).ByHand })
 }
 
 func (p Pause) heldBy(w *workload) bool { return w.paused == p.Paused }

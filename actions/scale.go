@@ -66,9 +66,7 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		}
 	}
 	plan.Edits = []Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
-	if !target.Kind.Custom() { // A custom kind may keep its count in any field.
-		plan.Authorship = authorshipOf(w, s.writes()...)
-	}
+	plan.Authorship = s.authorship(w)
 	plan.Warnings = countWarnings(w, s.To)
 	plan.Confirm = len(plan.Warnings) > 0
 	warnOfScaleQuota(ctx, c, &plan, w, s.To, quotas)
@@ -172,8 +170,8 @@ func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 }
 
 func (s Scale) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
-	scale, err := getScale(ctx, c, plan.Change.Target)
-	return Receipt{}, err == nil && scale.Spec.Replicas == s.To, err
+	w, err := getWorkload(ctx, c, plan.Change.Target)
+	return Receipt{}, err == nil && w.replicas == s.To && !s.authorship(w).ByHand, err
 }
 
 func (s Scale) stackOn(target Target, earlier Change) (Action, *Change, bool) {

@@ -66,7 +66,7 @@ func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 	case !next.IsZero():
 		plan.Effects = []string{"Nothing starts now. The next run is on " + clockTime(next) + "."}
 	}
-	plan.Authorship = authorshipOf(cronJob, s.writes()...)
+	plan.Authorship = s.authorship(cronJob)
 	plan.Inverse = &Change{Target: target, Action: Suspend{Suspended: !s.Suspended}}
 	return plan, nil
 }
@@ -104,7 +104,7 @@ func (s Suspend) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progre
 
 func (s Suspend) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
 	cronJob, err := getCronJob(ctx, c, plan.Change.Target)
-	return Receipt{}, err == nil && isSuspended(cronJob) == s.Suspended, err
+	return Receipt{}, err == nil && isSuspended(cronJob) == s.Suspended && !s.authorship(cronJob).ByHand, err
 }
 
 func (s Suspend) follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error {

@@ -44,6 +44,32 @@ func TestAWriteLosesToAChangeAfterItsLastRead(t *testing.T) {
 	}
 }
 
+func TestAReadBackDoesNotClaimSomebodysEqualValue(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		action     actions.Action
+		away, back string
+	}{
+		"scale": {actions.Scale{To: 2}, `{"spec":{"replicas":1}}`, `{"spec":{"replicas":2}}`},
+		"pause": {actions.Pause{Paused: true}, `{"spec":{"paused":false}}`, `{"spec":{"paused":true}}`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t)
+			web := r.create(actions.KindDeployment, "web", "replicas: 1")
+			plan := r.write(web, test.action).Plan
+			if _, landed, err := r.cluster.Landed(t.Context(), plan); !landed || err != nil {
+				t.Errorf("its own write is not found: %v", err)
+			}
+			r.patch(web, test.away)
+			r.patch(web, test.back)
+			if _, landed, err := r.cluster.Landed(t.Context(), plan); landed || err != nil {
+				t.Errorf("kubectl's write is taken for its own: %v", err)
+			}
+		})
+	}
+}
+
 func TestARemovalSparesAPodRecreatedAfterItsLastRead(t *testing.T) {
 	t.Parallel()
 	for name, action := range map[string]actions.Action{"evict": actions.Evict{}, "delete": actions.DeletePod{}} {
