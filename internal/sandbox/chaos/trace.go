@@ -110,15 +110,19 @@ func (l *ledger) wasHeld(hold field, during span) (held bool) {
 	return held
 }
 
-// plannedAt returns a revision at which a record's plan was true. That is its first, unless another's write came in between.
+// plannedAt returns a revision at which the plan of a count was true. That is its record's first, unless others wrote in between, as
+// while its replica was paused.
 func (l *ledger) plannedAt(r *record) int64 {
 	first := r.versions[0]
-	w, found := l.lastWrite(r.plan.field, first.revision)
-	unrecorded := slices.ContainsFunc(l.traces, func(t trace) bool { return t.write == w && t.record == nil })
-	if found && !unrecorded && w.from == r.plan.from && w.to != r.plan.from && first.at.Sub(w.at) < watchLag {
-		return w.revision - 1
+	for revision := first.revision; ; {
+		w, found := l.lastWrite(r.plan.field, revision)
+		unrecorded := slices.ContainsFunc(l.traces, func(t trace) bool { return t.write == w && t.record == nil })
+		isCount := r.plan.key == keyReplicas || r.plan.key == keyMax
+		if !isCount || !found || unrecorded || w.to == r.plan.from || first.at.Sub(w.at) > requestLife {
+			return revision
+		}
+		revision = w.revision - 1
 	}
-	return first.revision
 }
 
 // lastWrite returns the last write to a field before a revision.
