@@ -3,6 +3,7 @@ CONTAINER_TOOL ?= docker
 PLATFORM ?= linux/amd64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME ?= 30s
+SEED ?= 1
 
 CHART = deploy/chart
 LDFLAGS = -s -w -X main.version=$(VERSION)
@@ -77,8 +78,8 @@ test-node: ## Install the chart on a real kubelet in QEMU, and test it there; PA
 bench: ## Measure speed and size; ONLY=latency,why picks parts
 	go run ./internal/sandbox/bench -only '$(ONLY)'
 
-chaos: ## Run 2,000 operations in two clusters while killing bots and breaking Slack and the API server
-	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 40m -args -operations 2000 -whole
+chaos: ## Run 2,000 operations in two clusters while killing bots and breaking Slack and the API server; SEED=2 picks others
+	go test ./internal/sandbox/chaos -run TestChaos -count 1 -v -timeout 40m -args -operations 2000 -whole -seed $(SEED)
 
 picture: ## Take the README's picture again (needs Chromium)
 	go test ./cmd/sandbox -run TestPicture -count 1 -args -picture $(CURDIR)/docs/picture.png
