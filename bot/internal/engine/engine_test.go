@@ -92,53 +92,38 @@ func TestAWriteThatLandsLateIsRecordedAndPutBack(t *testing.T) {
 	})
 }
 
-func TestAWriteThatIsReadBackGivesWayToALaterOneOfTheSameValue(t *testing.T) {
+func TestAWriteThatIsReadBackGivesWayOnlyToALaterOne(t *testing.T) {
 	t.Parallel()
-	for age, want := range map[time.Duration]change.TimerState{time.Second: change.Superseded, -time.Second: change.Armed} {
-		inWorld(t, func(_ *testing.T, w *world) {
-			orphan := timedScale()
-			other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(age)}, change.NewStep(scale(6, 5), 0))
-			orphan.Owner, other.Owner, other.Steps[0].State = "a", "c", change.Applied
-			w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })
-			w.start("b")
-			time.Sleep(time.Minute)
-			w.expect(change.Applied, want)
-		})
-	}
-}
-
-func TestAWriteThatIsReadBackGivesWayToALaterOneThatIsOver(t *testing.T) {
-	t.Parallel()
-	// In the second case the other change only seems later, by its replica's clock.
-	for filed, want := range map[time.Duration]change.TimerState{time.Second: change.Superseded, -time.Second: change.Armed} {
-		inWorld(t, func(_ *testing.T, w *world) {
-			orphan := timedScale()
-			other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(time.Second)}, change.NewStep(scale(5, 8), 0))
-			orphan.Owner, orphan.Filed, other.Filed = "a", orphan.Created, orphan.Created.Add(filed)
-			other.Steps[0].State, other.Steps[0].Progress.State, other.Closed = change.Applied, actions.Replaced, true
-			w.with(func() {
-				w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other.Summary(), 5, []string{"a"}
+	const second = time.Second
+	for name, test := range map[string]struct {
+		// The other record is so much later, by its replica's clock and by the API server's.
+		created, filed time.Duration
+		over           bool
+		want           change.TimerState
+	}{
+		"later":                          {second, 0, false, change.Superseded},
+		"earlier":                        {-second, 0, false, change.Armed},
+		"later, by a clock that is slow": {-16 * second, second, false, change.Superseded},
+		"earlier, by one that is ahead":  {16 * second, -second, false, change.Armed},
+		"later, and over":                {second, second, true, change.Superseded},
+		"over, and perhaps earlier":      {second, 0, true, change.Armed},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			inWorld(t, func(_ *testing.T, w *world) {
+				orphan := timedScale()
+				other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(test.created)}, change.NewStep(scale(6, 5), 0))
+				orphan.Owner, orphan.Filed = "a", orphan.Created
+				other.Owner, other.Filed, other.Steps[0].State = "c", orphan.Filed.Add(test.filed), change.Applied
+				if test.over {
+					other.Steps[0].Progress.State, other.Closed = actions.Replaced, true
+					other = other.Summary()
+				}
+				w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })
+				w.start("b")
+				time.Sleep(time.Minute)
+				w.expect(change.Applied, test.want)
 			})
-			w.start("b")
-			time.Sleep(time.Minute)
-			w.expect(change.Applied, want)
-		})
-	}
-}
-
-func TestAWriteThatIsReadBackIsOrderedByTheAPIServersClock(t *testing.T) {
-	t.Parallel()
-	for filed, want := range map[time.Duration]change.TimerState{time.Second: change.Superseded, -time.Second: change.Armed} {
-		inWorld(t, func(_ *testing.T, w *world) {
-			orphan := timedScale()
-			// The replicas' clocks give the opposite order.
-			other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(-16 * filed)}, change.NewStep(scale(6, 5), 0))
-			orphan.Owner, orphan.Filed = "a", orphan.Created
-			other.Owner, other.Filed, other.Steps[0].State = "c", orphan.Filed.Add(filed), change.Applied
-			w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })
-			w.start("b")
-			time.Sleep(time.Minute)
-			w.expect(change.Applied, want)
 		})
 	}
 }
