@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 )
@@ -114,11 +115,13 @@ func (l *ledger) wasHeld(hold field, during span) (held bool) {
 // while its replica was paused.
 func (l *ledger) plannedAt(r *record) int64 {
 	first := r.versions[0]
+	if r.plan.key != keyReplicas && r.plan.key != keyMax {
+		return first.revision
+	}
 	for revision := first.revision; ; {
 		w, found := l.lastWrite(r.plan.field, revision)
 		unrecorded := slices.ContainsFunc(l.traces, func(t trace) bool { return t.write == w && t.record == nil })
-		isCount := r.plan.key == keyReplicas || r.plan.key == keyMax
-		if !isCount || !found || unrecorded || w.to == r.plan.from || first.at.Sub(w.at) > requestLife {
+		if !found || unrecorded || w.to == r.plan.from || first.at.Sub(w.at) > requestLife {
 			return revision
 		}
 		revision = w.revision - 1
@@ -152,10 +155,6 @@ func (l *ledger) writtenSince(revision int64, f field, value string) bool {
 
 // valueOf returns what was last written to a field.
 func (l *ledger) valueOf(f field) string {
-	for _, w := range slices.Backward(l.writes) {
-		if w.field == f {
-			return w.to
-		}
-	}
-	return ""
+	w, _ := l.lastWrite(f, math.MaxInt64)
+	return w.to
 }
