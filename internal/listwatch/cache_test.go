@@ -136,9 +136,11 @@ func TestCacheThroughAnOutage(t *testing.T) {
 		r.expect(Stale, "a4 c3", "")
 		s.after(longestRetry, func() { s.listErr = errForbidden })
 		r.expect(Stale, "a4 c3", "")
-		s.after(RefusalGrace+longestRetry, func() {})
+		for began := time.Now(); r.Status().State == Stale && time.Since(began) < RefusalGrace+longestRetry; {
+			s.after(firstRetry, func() {})
+		}
 		r.expect(Forbidden, "a4 c3", "")
-		s.after(longestForbiddenRetry, func() { s.listErr, s.watchErr, s.versions = nil, nil, map[string]string{"a": "4", "d": "6"} })
+		s.after(2*longestRetry, func() { s.listErr, s.watchErr, s.versions = nil, nil, map[string]string{"a": "4", "d": "6"} })
 		r.expect(Live, "a4 d6", "-c3 +d6")
 	})
 }

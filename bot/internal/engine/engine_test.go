@@ -107,6 +107,7 @@ func TestAWriteThatIsReadBackGivesWayOnlyToALaterOne(t *testing.T) {
 		"earlier, by one that is ahead":  {16 * second, -second, false, change.Armed},
 		"later, and over":                {second, second, true, change.Superseded},
 		"over, and perhaps earlier":      {second, 0, true, change.Armed},
+		"over, and only seeming later":   {second, -second, true, change.Armed},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -116,7 +117,7 @@ func TestAWriteThatIsReadBackGivesWayOnlyToALaterOne(t *testing.T) {
 				orphan.Owner, orphan.Filed = "a", orphan.Created
 				other.Owner, other.Filed, other.Steps[0].State = "c", orphan.Filed.Add(test.filed), change.Applied
 				if test.over {
-					other.Steps[0].Progress.State, other.Closed = actions.Replaced, true
+					other.Steps[0].Plan, other.Steps[0].Progress.State, other.Closed = scale(5, 8), actions.Replaced, true
 					other = other.Summary()
 				}
 				w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })

@@ -65,7 +65,7 @@ func (l *ledger) faultOfCard(r *record) string {
 		return "its card is about something else"
 	case !strings.Contains(card.text, r.plan.cluster):
 		return "its card does not name its cluster"
-	case l.spoiltByReleased(r, card):
+	case l.spoiltByReleased(r, card, made):
 		return ""
 	}
 	hedged := superseded && strings.Contains(card.text, hedge)

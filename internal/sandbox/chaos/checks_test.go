@@ -85,7 +85,13 @@ func neverDies(e *evidence) {
 func stuck(e *evidence) { e.messages[0].status = "In progress" }
 
 func stuckWithRichText(e *evidence) {
-	e.messages[0].status, e.messages[0].richText = "In progress", true
+	stuck(e)
+	e.messages[0].richText = true
+}
+
+func unwatchedByReleased(e *evidence) {
+	e.released, e.messages[0].status = []string{"b"}, "No longer watching"
+	e.messages[0].text += ": it does not allow Deckhand to list"
 }
 
 func slowAfterSkew(e *evidence) {
@@ -191,6 +197,9 @@ func TestEachCheckCanFail(t *testing.T) {
 		"slow after a clock that was ahead":   {slowAfterSkew, []int{takeover}},
 		"slow so, for the released binary":    {func(e *evidence) { slowAfterSkew(e); e.released = []string{"b"} }, nil},
 		"slow with true clocks, for that one": {func(e *evidence) { e.deaths["a"], e.released = second(-11), []string{"b"} }, []int{takeover}},
+
+		"given up by the released binary": {unwatchedByReleased, nil},
+		"given up so, but never made":     {func(e *evidence) { unwatchedByReleased(e); e.writes = nil }, []int{cards}},
 
 		"a revert sent again":            {revertedTwice, []int{twice}},
 		"sent so by the released binary": {func(e *evidence) { revertedTwice(e); e.released = []string{"b"} }, nil},

@@ -26,19 +26,19 @@ func (l *ledger) resentByReleased(t trace) bool {
 	return found && !before.byBot && before.to == t.record.plan.to
 }
 
-// spoiltByReleased reports whether a card is one that the released binary is known to get wrong.
-func (l *ledger) spoiltByReleased(r *record, card *message) bool {
+// spoiltByReleased reports whether a card is one that the released binary is known to get wrong. Made says that its change was made.
+func (l *ledger) spoiltByReleased(r *record, card *message, made bool) bool {
 	if !l.isReleased(r.last().owner) {
 		return false
 	}
 	switch card.status {
 	case "No longer watching":
 		// It gives up at the first refusal of an API server that has just started, and says so.
-		return strings.Contains(card.text, "does not allow Deckhand to list")
+		return made && strings.Contains(card.text, "does not allow Deckhand to list")
 	case "Paused":
 		// It heads a resume so, once someone has paused again.
 		since := r.versions[0].revision
-		return r.plan.key == keyPaused && l.writtenSince(since, r.plan.field, "false") && l.writtenSince(since, r.plan.field, "true")
+		return made && r.plan.key == keyPaused && l.writtenSince(since, r.plan.field, "false") && l.writtenSince(since, r.plan.field, "true")
 	case "Please confirm", "Needs approval", "In progress", "Putting back":
 		// Slack refuses its edits of a card that has rich text, and it cannot finish one whose timer was superseded.
 		return card.richText || r.last().timer == "superseded"
