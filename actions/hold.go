@@ -118,7 +118,7 @@ func (h Hold) findOwner(ctx context.Context, c *Cluster, target Target) (owners.
 		return owners.Owner{}, target, err
 	}
 	target.UID = object.GetUID()
-	all := ownersOf(ctx, c, object, []owners.Field{owners.Usual("spec")})
+	all := ownersOf(ctx, c, owners.Decode(object), []owners.Field{owners.Usual("spec")})
 	i := slices.IndexFunc(all, func(owner owners.Owner) bool {
 		return !owner.Tool.Resource().Empty() && (h.Owner.Kind == "" || owner.Tool == h.tool())
 	})

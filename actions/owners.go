@@ -147,7 +147,7 @@ func askOwners(ctx context.Context, c *Cluster, plan *Plan) error {
 	return checkGivingUp(ctx, c, plan, object)
 }
 
-func ownersOf(ctx context.Context, c *Cluster, object *unstructured.Unstructured, fields []owners.Field) []owners.Owner {
+func ownersOf(ctx context.Context, c *Cluster, object owners.Subject, fields []owners.Field) []owners.Owner {
 	return owners.Of(object, fields, func(tool owners.Tool, ref types.NamespacedName) *unstructured.Unstructured {
 		ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
 		defer cancel()

@@ -8,9 +8,9 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
 // This file keeps a change from reading the same object twice. Each read is a round trip, and the cluster may be far away.
@@ -28,19 +28,18 @@ func noteRead(ctx context.Context, w *workload) {
 	}
 }
 
-// plannedObject is [getObject], but for a target that this plan has read already.
-func plannedObject(ctx context.Context, c *Cluster, target Target) (*unstructured.Unstructured, error) {
-	var w *workload
+// plannedObject returns the target as [owners.Of] takes it, and reads it only if this plan has not.
+func plannedObject(ctx context.Context, c *Cluster, target Target) (owners.Subject, error) {
 	if first, ok := ctx.Value(firstReadKey{}).(*atomic.Pointer[workload]); ok {
-		w = first.Load()
+		if w := first.Load(); w != nil && w.target == target {
+			return owners.Workload(appsv1.SchemeGroupVersion.WithKind(string(target.Kind)), w, w.replicas), nil
+		}
 	}
-	if w == nil || w.target != target {
-		return getObject(ctx, c, target)
+	object, err := getObject(ctx, c, target)
+	if err != nil {
+		return owners.Subject{}, err
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(w.apiObject)
-	object := &unstructured.Unstructured{Object: content}
-	object.SetGroupVersionKind(appsv1.SchemeGroupVersion.WithKind(string(target.Kind)))
-	return object, err
+	return owners.Decode(object), nil
 }
 
 const (

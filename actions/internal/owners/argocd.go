@@ -26,7 +26,7 @@ const (
 var trackingID = regexp.MustCompile(`^([^:]+):[^/:]*/([^:]+):[^/]*/(.+)$`)
 
 // argoCD finds the Application that syncs the object.
-func argoCD(object decoded, fields []Field, lookup Lookup) Owner {
+func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 	app, marked := trackedBy(object.Unstructured)
 	owner := Owner{Tool: Application, Kind: string(Application), Claim: claimOf(object, fields, Application, marked)}
 	if owner.Claim == None {
@@ -63,7 +63,7 @@ func trackedBy(object *unstructured.Unstructured) (app string, marked bool) {
 }
 
 // lastApplied judges by the manifest that a client-side apply leaves on the object, which says exactly what Git declares.
-func lastApplied(object decoded, fields []Field) (Claim, bool) {
+func lastApplied(object Subject, fields []Field) (Claim, bool) {
 	var manifest map[string]any
 	applied := slices.ContainsFunc(Holders(object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation),
 		func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == Application })

@@ -14,7 +14,7 @@ import (
 const kubectlManager = "kubectl"
 
 // helm finds the release of plain Helm that installed the object.
-func helm(object decoded, fields []Field, _ Lookup) Owner {
+func helm(object Subject, fields []Field, _ Lookup) Owner {
 	release := object.GetAnnotations()["meta.helm.sh/release-name"]
 	if release == "" || object.GetLabels()[HelmRelease.Resource().Group+"/name"] != "" {
 		return Owner{}
@@ -30,7 +30,7 @@ func helm(object decoded, fields []Field, _ Lookup) Owner {
 }
 
 // kubectl finds a server-side apply by a person or a pipeline, where no other tool deploys. It makes no claim: it may never run again.
-func kubectl(object decoded, _ []Field, _ Lookup) Owner {
+func kubectl(object Subject, _ []Field, _ Lookup) Owner {
 	applied := slices.ContainsFunc(object.managers, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == kubectlManager && appliesOnServer(entry)
 	})

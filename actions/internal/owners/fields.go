@@ -35,28 +35,13 @@ const (
 	Certain
 )
 
-// decoded is an object whose field managers are decoded once. Unstructured does that at each call, and a plan makes a dozen.
-type decoded struct {
-	*unstructured.Unstructured
-	managers []metav1.ManagedFieldsEntry
-}
-
-func decode(object *unstructured.Unstructured) decoded {
-	return decoded{object, object.GetManagedFields()}
-}
-
-func (d decoded) GetManagedFields() []metav1.ManagedFieldsEntry { return d.managers }
-
-func (d decoded) managedBy(tool Tool, operation metav1.ManagedFieldsOperationType) bool {
-	return slices.ContainsFunc(d.managers, func(entry metav1.ManagedFieldsEntry) bool {
-		return toolOf(entry.Manager) == tool && entry.Operation == operation
-	})
-}
-
 // claimOf judges a tool by its field managers. Marked says whether the object bears its label or annotation.
-func claimOf(object decoded, fields []Field, tool Tool, marked bool) Claim {
+func claimOf(object Subject, fields []Field, tool Tool, marked bool) Claim {
 	isTool := func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == tool }
 	wrote := slices.ContainsFunc(object.GetManagedFields(), isTool)
+	if !wrote && !marked {
+		return None
+	}
 	claim := None
 	for _, field := range fields {
 		holders := field.Holders(object)
@@ -66,7 +51,7 @@ func claimOf(object decoded, fields []Field, tool Tool, marked bool) Claim {
 		switch {
 		case slices.ContainsFunc(holders, isTool):
 			return Certain
-		case !field.rare && !leftOut && (wrote || marked):
+		case !field.rare && !leftOut:
 			claim = Possible
 		}
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // flux finds the Kustomization or the HelmRelease that applies the object.
-func flux(object decoded, fields []Field, lookup Lookup) Owner {
+func flux(object Subject, fields []Field, lookup Lookup) Owner {
 	for _, tool := range []Tool{HelmRelease, Kustomization} {
 		group, labels := tool.Resource().Group, object.GetLabels()
 		ref := types.NamespacedName{Namespace: labels[group+"/namespace"], Name: labels[group+"/name"]}
@@ -22,7 +22,7 @@ func flux(object decoded, fields []Field, lookup Lookup) Owner {
 		if ref.Name != "" && ref.Namespace != "" {
 			owner.readFlux(lookup(tool, ref), object.Unstructured, fields)
 		}
-		switch position, policy := tool.Switch().Position(object.Unstructured), object.GetAnnotations()[group+"/ssa"]; {
+		switch position, policy := tool.Switch().Position(object), object.GetAnnotations()[group+"/ssa"]; {
 		case position == OffByDeckhand:
 			owner.Stance = Held
 		case position == OffByOthers:

@@ -88,17 +88,16 @@ type Owner struct {
 type Lookup func(tool Tool, ref types.NamespacedName) *unstructured.Unstructured
 
 // Of returns the object's owners that may set any of the fields, or whose next deploy a write could make fail.
-func Of(object *unstructured.Unstructured, fields []Field, lookup Lookup) []Owner {
-	if MadeByKEDA(object) {
+func Of(object Subject, fields []Field, lookup Lookup) []Owner {
+	if MadeByKEDA(object.Unstructured) {
 		// KEDA copies the marks of its ScaledObject, so they say nothing here.
 		return []Owner{{Tool: KEDA, Claim: Certain}}
 	}
 	var found []Owner
-	subject := decode(object)
-	for _, find := range []func(decoded, []Field, Lookup) Owner{flux, argoCD, helm, kubectl} {
-		owner := find(subject, fields, lookup)
-		owner.ClientSide = subject.managedBy(owner.Tool, metav1.ManagedFieldsOperationUpdate) &&
-			!subject.managedBy(owner.Tool, metav1.ManagedFieldsOperationApply)
+	for _, find := range []func(Subject, []Field, Lookup) Owner{flux, argoCD, helm, kubectl} {
+		owner := find(object, fields, lookup)
+		owner.ClientSide = object.managedBy(owner.Tool, metav1.ManagedFieldsOperationUpdate) &&
+			!object.managedBy(owner.Tool, metav1.ManagedFieldsOperationApply)
 		found = append(found, owner)
 	}
 	if ref := metav1.GetControllerOf(object); ref != nil {

@@ -3,6 +3,7 @@ package owners
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -31,10 +32,16 @@ func parse(t *testing.T, text string) *unstructured.Unstructured {
 	return object
 }
 
-func deployment(t *testing.T, metadata string, replicas int) *unstructured.Unstructured {
+// ofDeployment also checks that the answer is the same from the whole object as from what [Workload] keeps of it.
+func ofDeployment(t *testing.T, metadata string, replicas int32, field Field, lookup Lookup) []Owner {
 	t.Helper()
-	return parse(t, fmt.Sprintf(
+	object := parse(t, fmt.Sprintf(
 		"{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: prod, %s}, spec: {replicas: %d}}", metadata, replicas))
+	found := Of(Decode(object), []Field{field}, lookup)
+	if typed := Of(Workload(object.GroupVersionKind(), object, replicas), []Field{field}, lookup); !slices.Equal(typed, found) {
+		t.Errorf("%s: got %+v from the typed workload, and %+v from the whole", metadata, typed, found)
+	}
+	return found
 }
 
 func appliedBy(manager, field string) string {
@@ -50,7 +57,7 @@ func TestClaims(t *testing.T) {
 	count, paused := Usual("spec", "replicas"), Rare("spec", "paused")
 	for name, test := range map[string]struct {
 		metadata string
-		replicas int
+		replicas int32
 		field    Field
 		tool     Tool
 		claim    Claim
@@ -72,7 +79,7 @@ func TestClaims(t *testing.T) {
 		"KEDA's label, on no HPA":   {"labels: {scaledobject.keda.sh/name: web}", 2, count, "", None},
 	} {
 		unread := func(Tool, types.NamespacedName) *unstructured.Unstructured { return nil }
-		found := append(Of(deployment(t, test.metadata, test.replicas), []Field{test.field}, unread), Owner{})
+		found := append(ofDeployment(t, test.metadata, test.replicas, test.field, unread), Owner{})
 		if found[0].Tool != test.tool || found[0].Claim != test.claim || len(found) > 2 {
 			t.Errorf("%s: got %+v, want %q with the claim %d", name, found[:len(found)-1], test.tool, test.claim)
 		}
@@ -121,7 +128,7 @@ func TestStances(t *testing.T) {
 		"in another Deployment":   {tracked, overlooks("api"), Corrects},
 		"not this Application's":  {tracked, "spec: {}, status: {resources: [{group: apps, kind: Deployment, name: api}]}", Unknown},
 	} {
-		found := Of(deployment(t, test.metadata, 2), []Field{Usual("spec", "replicas")},
+		found := ofDeployment(t, test.metadata, 2, Usual("spec", "replicas"),
 			func(tool Tool, _ types.NamespacedName) *unstructured.Unstructured {
 				if test.config == "" {
 					return nil
@@ -142,7 +149,7 @@ func TestApplicationIsLookedUpWhereItsMarkSays(t *testing.T) {
 		"labels: {app.kubernetes.io/instance: shop}, " + appliedBy("argocd-controller", "replicas"): "argocd/shop",
 	} {
 		var got string
-		Of(deployment(t, metadata, 1), []Field{Usual("spec")}, func(_ Tool, ref types.NamespacedName) *unstructured.Unstructured {
+		ofDeployment(t, metadata, 1, Usual("spec"), func(_ Tool, ref types.NamespacedName) *unstructured.Unstructured {
 			got = cmp.Or(ref.Namespace, "argocd") + "/" + ref.Name
 			return nil
 		})

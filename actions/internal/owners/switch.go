@@ -67,12 +67,18 @@ func (s Switch) Holders(bearer metav1.Object) []metav1.ManagedFieldsEntry {
 	return Holders(bearer, s.path()...)
 }
 
+// Bearer is an [unstructured.Unstructured] or a [Subject].
+type Bearer interface {
+	metav1.Object
+	UnstructuredContent() map[string]any
+}
+
 // Position reads the switch on the object that bears it. A hold that someone else has set too is theirs.
-func (s Switch) Position(bearer *unstructured.Unstructured) Position {
-	value, set, _ := unstructured.NestedFieldNoCopy(bearer.Object, s.path()...)
+func (s Switch) Position(bearer Bearer) Position {
+	value, set, _ := unstructured.NestedFieldNoCopy(bearer.UnstructuredContent(), s.path()...)
 	if s.label == "" && !set {
 		// Never Unset without "automated": to write self-heal there would switch automatic sync on.
-		if automated, _, _ := unstructured.NestedFieldNoCopy(bearer.Object, s.path()[:3]...); automated != nil {
+		if automated, _, _ := unstructured.NestedFieldNoCopy(bearer.UnstructuredContent(), s.path()[:3]...); automated != nil {
 			return Unset
 		}
 		return OffByOthers
