@@ -106,11 +106,7 @@ func (r Record) LaterWord(i int, newer []Record) (ended Earlier, by Person, foun
 			if step.State != Applied || putBack || step.Plan.Settled != "" {
 				continue
 			}
-			var rest *actions.Change
-			overlaps := step.sharesField(own)
-			if !later.Closed {
-				rest, overlaps = actions.Supersede(*own.Plan.Inverse, step.Plan)
-			}
+			rest, overlaps := own.leftBy(step, later.Closed)
 			// One that no longer stands could be an earlier write by a replica whose clock is ahead, so the same second will not do.
 			if stands := !later.Closed && !step.Progress.Overwritten; overlaps && (stands || later.Filed.After(r.Filed)) {
 				return Earlier{ID: r.ID, Step: i, Rest: rest}, later.Asker, true
@@ -120,12 +116,16 @@ func (r Record) LaterWord(i int, newer []Record) (ended Earlier, by Person, foun
 	return Earlier{}, Person{}, false
 }
 
-// sharesField goes by what a summary keeps of a plan.
-func (s Step) sharesField(other Step) bool {
-	isShared := func(edit actions.Edit) bool {
-		return slices.ContainsFunc(other.Plan.Edits, func(each actions.Edit) bool { return each.Field == edit.Field })
+// leftBy returns what a later step leaves of this one's way back, and whether it takes any. A summary tells only whether they share
+// a field, and then leaves nothing.
+func (s Step) leftBy(later Step, isSummary bool) (rest *actions.Change, overlaps bool) {
+	if !isSummary {
+		return actions.Supersede(*s.Plan.Inverse, later.Plan)
 	}
-	return s.sameAction(other) && slices.ContainsFunc(s.Plan.Edits, isShared)
+	isShared := func(edit actions.Edit) bool {
+		return slices.ContainsFunc(later.Plan.Edits, func(each actions.Edit) bool { return each.Field == edit.Field })
+	}
+	return nil, s.sameAction(later) && slices.ContainsFunc(s.Plan.Edits, isShared)
 }
 
 // Repeats reports whether the step sets, or may have set, the same values as the other. Either may be from a summary.
