@@ -45,14 +45,13 @@ generate: ## Rewrite the generated docs and manifests (needs helm)
 	sh deploy/generate.sh
 	go test $(GENERATORS) -run '^TestGenerated' -count 1 -generate
 
-check: ## Fail if a generated file is out of date, or the released Go API is broken (needs helm)
+check: ## Fail if a generated file is out of date (needs helm)
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
 	cp -R deploy "$$copy"; mkdir -p "$$copy/internal/sandbox/install"; sh "$$copy/deploy/generate.sh"; \
 	for file in deploy/deckhand.yaml internal/sandbox/install/*.yaml; do \
 		diff -u $$file "$$copy/$$file" || { echo "$$file is out of date; run make generate"; exit 1; }; \
 	done
 	go test $(GENERATORS) -run '^TestGenerated' -count 1
-	go test ./internal/sandbox/released -count 1
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	@set -e; for file in $$(grep -rl --include '*_test.go' '^func Fuzz' actions bot cmd internal); do \

@@ -22,6 +22,8 @@ const fieldManager = owners.ChangeManager
 
 // Options are the optional parts of a [Cluster].
 type Options struct {
+	// Limiter bounds the lists in flight to this cluster, together with those of whoever shares it.
+	Limiter *listwatch.Limiter
 	// Autoscalers returns a namespace's autoscalers from a cache. Where it is nil or reports
 	// false, they are listed live.
 	Autoscalers func(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool)
@@ -67,7 +69,7 @@ type Cluster struct {
 
 // New returns a Cluster whose targets carry the given name. It does no I/O.
 func New(name string, client kubernetes.Interface, options Options) *Cluster {
-	limiter := listwatch.LimiterOf(client)
+	limiter := options.Limiter
 	return &Cluster{
 		name: name, client: client, options: options, discovery: kinds.NewDiscovery(client),
 		limiter: limiter, watches: &watchPools{limiter: limiter.Share(listwatch.MaxLists - 1)},

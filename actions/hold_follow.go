@@ -49,7 +49,7 @@ func (h Hold) follow(ctx context.Context, c *Cluster, watch Watch, report func(P
 	defer cancel()
 	resource, at := h.bearer(watch.Plan.Change.Target)
 	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", at.Name).String()}
-	source := listwatch.From(listwatch.LimiterOf(c.client), c.options.Dynamic.Resource(resource).Namespace(at.Namespace), named)
+	source := listwatch.From(c.limiter, c.options.Dynamic.Resource(resource).Namespace(at.Namespace), named)
 	cache, changes := notifyingCache(source)
 	running.Go(func() { cache.Run(lingering) })
 

@@ -127,7 +127,7 @@ func getCronJobWithJobs(ctx context.Context, c *Cluster, target Target) (*batchv
 	if err != nil {
 		return nil, nil, err
 	}
-	source := listwatch.From(listwatch.LimiterOf(c.client), c.client.BatchV1().Jobs(target.Namespace), metav1.ListOptions{})
+	source := listwatch.From(c.limiter, c.client.BatchV1().Jobs(target.Namespace), metav1.ListOptions{})
 	own, err := listwatch.List(ctx, source, func(job *batchv1.Job) *batchv1.Job {
 		if !metav1.IsControlledBy(job, cronJob) {
 			return nil

@@ -26,7 +26,7 @@ func (c *Cluster) PodsIn(ctx context.Context, target Target, selector string) ([
 			return nil, &Refusal{Reason: Invalid, Cause: "The namespace is missing.", Next: "Name it."}
 		}
 		selection := metav1.ListOptions{LabelSelector: selector, FieldSelector: notEnded().String()}
-		source := listwatch.From(listwatch.LimiterOf(c.client), c.client.CoreV1().Pods(target.Namespace), selection)
+		source := listwatch.From(c.limiter, c.client.CoreV1().Pods(target.Namespace), selection)
 		pods, err := listwatch.List(ctx, source, func(pod *corev1.Pod) Pod { return describePod(c, pod, nil) })
 		measure(ctx, c.client, pods, metav1.ListOptions{LabelSelector: selector})
 		return pods, err

@@ -19,7 +19,7 @@ type Source struct {
 // WorkloadsUsing returns the namespace's workloads whose pod templates read the source, from their environment or from a volume. It
 // never reads the source itself, which need not exist.
 func (c *Cluster) WorkloadsUsing(ctx context.Context, namespace string, source Source) ([]Target, error) {
-	apps, limiter, all := c.client.AppsV1(), listwatch.LimiterOf(c.client), metav1.ListOptions{}
+	apps, limiter, all := c.client.AppsV1(), c.limiter, metav1.ListOptions{}
 	var users []Target
 	for _, workloads := range []listwatch.Source{
 		listwatch.From(limiter, apps.Deployments(namespace), all),

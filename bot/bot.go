@@ -71,7 +71,7 @@ func Run(ctx context.Context, config Config) error {
 		defer context.AfterFunc(lasting, stopServing)()
 		return r.slack.Run(serving, r.router.Answer)
 	})
-	config.Log.Info("started", "replica", r.name, "cluster", config.ClusterName)
+	config.Log.Info("started", "replica", r.name, "cluster", config.Home.Name)
 	return group.Wait()
 }
 
@@ -93,10 +93,10 @@ func newReplica(config Config) (*replica, error) {
 	if config.AuditChannel != "" {
 		r.auditChannel = cards.NewAuditChannel(r.slack, config.AuditChannel, log)
 	}
-	r.policies = access.NewPolicies(rules, config.PolicyFile, log, r.metrics.policyValid)
+	r.policies = access.NewPolicies(rules, config.Access.PolicyFile, log, r.metrics.policyValid)
 	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
 	r.fleet, err = fleet.New(config.clusters(others), fleet.Shared{
-		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.FollowTimeout, Links: config.links(),
+		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.Timeouts.Follow, Links: config.Links,
 		People: people, Slack: r.slack, AuditChannel: r.auditChannel,
 		Clock: clock.RealClock{}, Log: log, OnPanic: r.slack.ReportPanic,
 		Transport: r.metrics.countKubernetesCalls, Endings: r.metrics.actions, LostRecords: r.metrics.lostRecords,
@@ -107,7 +107,7 @@ func newReplica(config Config) (*replica, error) {
 	r.metrics.watch(r.fleet)
 	r.router = &router.Router{
 		Slack: r.slack, People: people, Fleet: r.fleet, CommandPrefix: config.CommandPrefix,
-		ConfirmTimeout: config.ConfirmTimeout, ApprovalTimeout: config.ApprovalTimeout, Clock: clock.RealClock{}, Log: log,
+		ConfirmTimeout: config.Timeouts.Confirm, ApprovalTimeout: config.Timeouts.Approval, Clock: clock.RealClock{}, Log: log,
 	}
 	return r, nil
 }
@@ -124,7 +124,7 @@ func (r *replica) alarm(ctx context.Context, what, detail string) {
 	}
 }
 
-// Actions lists, in alphabetical order, the names that a policy or [Config.DisabledActions] may use.
+// Actions lists, in alphabetical order, the names that a policy or [Cluster.Disabled] may use.
 func Actions() []string { return rights.Names() }
 
 // Doctor checks an installation and writes a tick or a fix for each part of it. It fails if any part needs a fix. It changes nothing,
@@ -136,6 +136,7 @@ func Doctor(ctx context.Context, cfg Config, out io.Writer) error {
 	}
 	return doctor.Run(ctx, doctor.Config{
 		Slack: cfg.slack(), Scopes: botScopes(), AuditChannel: cfg.AuditChannel,
-		Policy: func() (*policy.Policy, error) { return cfg.policy(others) }, PolicyFile: cfg.PolicyFile, Clusters: cfg.clusters(others),
+		Policy: func() (*policy.Policy, error) { return cfg.policy(others) }, PolicyFile: cfg.Access.PolicyFile,
+		Clusters: cfg.clusters(others),
 	}, out)
 }

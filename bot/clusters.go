@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
@@ -23,7 +26,8 @@ func (c Config) otherClusters() ([]clusterfile.Cluster, error) {
 		return nil, fmt.Errorf("read the file of clusters: %w", err)
 	}
 	others, err := clusterfile.Parse(data, clusterfile.Home{
-		Name: c.ClusterName, HasPolicy: c.PolicyFile != "", HasNodes: slices.Contains(c.Integrations, actions.IntegrationNodes),
+		Name: c.Home.Name, HasPolicy: c.Access.PolicyFile != "",
+		HasNodes: slices.Contains(c.Home.Options.Integrations, actions.IntegrationNodes),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the file of clusters %s is not valid:\n%w", c.ClustersFile, err)
@@ -33,10 +37,10 @@ func (c Config) otherClusters() ([]clusterfile.Cluster, error) {
 
 // policy returns the rules for every cluster.
 func (c Config) policy(others []clusterfile.Cluster) (*policy.Policy, error) {
-	if c.PolicyFile != "" {
-		return access.ReadPolicy(c.PolicyFile)
+	if c.Access.PolicyFile != "" {
+		return access.ReadPolicy(c.Access.PolicyFile)
 	}
-	rules := policy.Simple(c.Channels, c.Operators).WithNodeOperators(c.NodeOperators)
+	rules := policy.Simple(c.Access.Channels, c.Access.Operators).WithNodeOperators(c.Access.NodeOperators)
 	for _, other := range others {
 		rules = rules.WithCluster(other.Name, other.Channels, other.Operators, other.NodeOperators)
 	}
@@ -45,16 +49,9 @@ func (c Config) policy(others []clusterfile.Cluster) (*policy.Policy, error) {
 
 // clusters lists the bot's clusters, home first. They have the same integrations.
 func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
-	home := fleet.Spec{
-		Name: c.ClusterName, Kubernetes: c.Kubernetes, Namespaces: c.Namespaces, StateNamespace: c.StateNamespace,
-		ReadOnly: c.ReadOnly, Disabled: c.DisabledActions, Prometheus: c.prometheus(c.ClusterName, c.PrometheusURL),
-		Options: actions.Options{
-			Integrations: c.Integrations, ScalableKinds: c.ScalableKinds,
-			ArgoCDNamespace: c.ArgoCDNamespace, ImageRollbackOnly: c.ImageRollbackOnly,
-		},
-	}
-	specs := []fleet.Spec{home}
-	specs[0].Options.OwnPod = c.OwnPod
+	specs := []fleet.Spec{c.Home}
+	options := c.Home.Options
+	options.OwnPod = types.NamespacedName{}
 	for _, other := range others {
 		kubeconfig := other.Kubeconfig
 		if !filepath.IsAbs(kubeconfig) {
@@ -64,8 +61,18 @@ func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
 			Name: other.Name, Kubernetes: fleet.FromKubeconfig(other.Name, kubeconfig, other.Context),
 			Namespaces: other.Namespaces, StateNamespace: other.StateNamespace,
 			ReadOnly: other.ReadOnly, Disabled: other.DisabledActions, Prometheus: c.prometheus(other.Name, other.PrometheusURL),
-			Options: home.Options,
+			Options: options,
 		})
 	}
 	return specs
+}
+
+// prometheus says how to ask the server at url about another cluster. Only the home cluster's server gets its token.
+func (c Config) prometheus(cluster, url string) Prometheus {
+	config := c.Home.Prometheus
+	if strings.TrimRight(url, "/") != strings.TrimRight(config.URL, "/") {
+		return Prometheus{URL: url}
+	}
+	config.URL, config.Cluster = url, cluster
+	return config
 }

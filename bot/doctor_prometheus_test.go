@@ -27,28 +27,27 @@ func TestDoctorAsksPrometheus(t *testing.T) {
 	}))
 	defer gateway.Close()
 	p := newPatient(t, slack.Options{})
-	p.cfg.PrometheusURL, p.cfg.PrometheusTokenFile = gateway.URL, filepath.Join(t.TempDir(), "token")
+	p.cfg.Home.Prometheus.URL, p.cfg.Home.Prometheus.TokenFile = gateway.URL, filepath.Join(t.TempDir(), "token")
 	p.expect(1, "✗ Prometheus", "no such file", "Set DECKHAND_PROMETHEUS_TOKEN_FILE")
-	if err := os.WriteFile(p.cfg.PrometheusTokenFile, []byte("secret\n"), 0o600); err != nil {
+	if err := os.WriteFile(p.cfg.Home.Prometheus.TokenFile, []byte("secret\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	p.expect(1, "✗ Prometheus", "client error: 401", "DECKHAND_PROMETHEUS_TENANT")
-	p.cfg.PrometheusTenant, p.cfg.PrometheusClusterLabel = "shop", "site=eu"
+	p.cfg.Home.Prometheus.Tenant, p.cfg.Home.Prometheus.ClusterLabel, p.cfg.Home.Prometheus.Cluster = "shop", "site", "eu"
 	p.expect(1, `it has no container_cpu_cfs_periods_total with site="eu"`)
-	p.cfg.PrometheusClusterLabel = "site"
+	p.cfg.Home.Prometheus.Cluster = "sandbox"
 	p.expect(0, "✓ Prometheus: has CPU throttling for 12 containers")
 }
 
 func TestOnlyTheHomePrometheusGetsItsCredentials(t *testing.T) {
 	t.Parallel()
 	const home, other = "https://metrics.invalid", "https://other.invalid"
-	c := Config{
-		ClusterName: "staging", PrometheusURL: home, PrometheusTokenFile: "token", PrometheusTenant: "shop", PrometheusClusterLabel: "site=eu-1",
-	}
+	c := Config{Home: Cluster{
+		Name: "staging", Prometheus: Prometheus{URL: home, TokenFile: "token", Tenant: "shop", ClusterLabel: "site", Cluster: "eu-1"},
+	}}
 	for cluster, want := range map[string]throttling.Config{
-		"staging": {URL: home, TokenFile: "token", Tenant: "shop", ClusterLabel: "site", Cluster: "eu-1"},
-		"prod":    {URL: home + "/", TokenFile: "token", Tenant: "shop", ClusterLabel: "site", Cluster: "prod"},
-		"edge":    {URL: other},
+		"prod": {URL: home + "/", TokenFile: "token", Tenant: "shop", ClusterLabel: "site", Cluster: "prod"},
+		"edge": {URL: other},
 	} {
 		if got := c.prometheus(cluster, want.URL); got != want {
 			t.Errorf("%s: got %+v, want %+v", cluster, got, want)

@@ -43,12 +43,12 @@ func newPatient(t *testing.T, options slack.Options) *patient {
 	}
 	t.Cleanup(p.slack.Close)
 	p.cfg = Config{
-		AppToken: slack.AppToken, BotToken: slack.BotToken, SlackURL: p.slack.APIURL(),
-		Kubernetes: account, ClusterName: "sandbox", Namespaces: []string{p.shop.Name}, StateNamespace: p.state.Name,
-		Channels: []string{slack.Ops}, Operators: []string{slack.OnCall}, AuditChannel: slack.Audit,
+		Slack:  Slack{AppToken: slack.AppToken, BotToken: slack.BotToken, APIURL: p.slack.APIURL()},
+		Home:   Cluster{Kubernetes: account, Name: "sandbox", Namespaces: []string{p.shop.Name}, StateNamespace: p.state.Name},
+		Access: Access{Channels: []string{slack.Ops}, Operators: []string{slack.OnCall}}, AuditChannel: slack.Audit,
 	}
 	if p.shop.Minor < 33 {
-		p.cfg.DisabledActions = []string{"resize"}
+		p.cfg.Home.Disabled = []string{"resize"}
 	}
 	return p
 }
@@ -62,7 +62,7 @@ func (p *patient) examine() string {
 	if failures := strings.Count(report, "✗"); (err != nil) != (failures > 0) || failures != strings.Count(report, "Fix: ") {
 		p.t.Errorf("the error (%v) and the fixes do not match the report:\n%s", err, report)
 	}
-	if strings.Contains(report, p.cfg.AppToken) || strings.Contains(report, p.cfg.BotToken) {
+	if strings.Contains(report, p.cfg.Slack.AppToken) || strings.Contains(report, p.cfg.Slack.BotToken) {
 		p.t.Errorf("the report shows a token:\n%s", report)
 	}
 	return report
@@ -83,8 +83,8 @@ func (p *patient) expect(failures int, texts ...string) {
 }
 
 func (p *patient) usePolicy(text string) {
-	p.cfg.Channels, p.cfg.Operators, p.cfg.PolicyFile = nil, nil, filepath.Join(p.t.TempDir(), "policy.yaml")
-	if err := os.WriteFile(p.cfg.PolicyFile, []byte(text), 0o600); err != nil {
+	p.cfg.Access.Channels, p.cfg.Access.Operators, p.cfg.Access.PolicyFile = nil, nil, filepath.Join(p.t.TempDir(), "policy.yaml")
+	if err := os.WriteFile(p.cfg.Access.PolicyFile, []byte(text), 0o600); err != nil {
 		p.t.Fatal(err)
 	}
 }
@@ -128,10 +128,10 @@ spec:
 	kubetest.Eventually(t, "the policy", func() bool {
 		return strings.Contains(p.examine(), "✓ Admission policy: binds system:serviceaccount:state:deckhand, by a dry run on deployments\n")
 	})
-	p.cfg.Integrations = []actions.Integration{actions.IntegrationNodes, actions.IntegrationHelm}
+	p.cfg.Home.Options.Integrations = []actions.Integration{actions.IntegrationNodes, actions.IntegrationHelm}
 	p.expect(1, "✗ Integration nodes in the cluster: may not get nodes", "integrations.nodes")
 
-	p.cfg.Kubernetes = p.shop.Config
+	p.cfg.Home.Kubernetes = p.shop.Config
 	p.expect(0, "! Admission policy: it does not bind", "✓ Integration nodes")
 	web, err := p.shop.Client.AppsV1().Deployments(p.shop.Name).Get(t.Context(), "web", metav1.GetOptions{})
 	if err != nil || len(web.Labels) > 0 {
@@ -143,12 +143,12 @@ func TestDoctorFindsSlackFaults(t *testing.T) {
 	t.Parallel()
 	scopes := slices.DeleteFunc(slack.DefaultScopes(), func(scope string) bool { return scope == "chat:write" })
 	p := newPatient(t, slack.Options{Scopes: scopes})
-	p.cfg.Channels = []string{slack.Ops, slack.Public, slack.Private}
-	p.cfg.Operators = []string{"S07DELETED1"}
+	p.cfg.Access.Channels = []string{slack.Ops, slack.Public, slack.Private}
+	p.cfg.Access.Operators = []string{"S07DELETED1"}
 	p.expect(4, "✗ Scopes: missing chat:write\n", "✓ Channel "+slack.Ops, "✗ Channel "+slack.Public, "✗ Channel "+slack.Private,
 		"/invite @deckhand", "✗ User group S07DELETED1")
 
-	p.cfg.AppToken, p.cfg.BotToken = "xapp-revoked", "xoxb-revoked"
+	p.cfg.Slack.AppToken, p.cfg.Slack.BotToken = "xapp-revoked", "xoxb-revoked"
 	p.expect(2, "✗ App token", "SLACK_APP_TOKEN", "✗ Bot token", "SLACK_BOT_TOKEN", "✓ Journal")
 }
 
@@ -172,24 +172,24 @@ func TestDoctorNamesTheMissingVerb(t *testing.T) {
 	kubetest.Eventually(t, "the narrower Role", func() bool { return strings.Contains(p.examine(), finding) })
 	p.expect(1, "✓ Action restart in shop")
 
-	p.cfg.ReadOnly = true
+	p.cfg.Home.ReadOnly = true
 	p.expect(0, "✓ Action logs in shop")
-	p.cfg.ReadOnly, p.cfg.DisabledActions = false, append(p.cfg.DisabledActions, "scale")
+	p.cfg.Home.ReadOnly, p.cfg.Home.Disabled = false, append(p.cfg.Home.Disabled, "scale")
 	p.expect(0)
 }
 
 func TestDoctorChecksEachNamespace(t *testing.T) {
 	t.Parallel()
 	p := newPatient(t, slack.Options{})
-	p.cfg.ReadOnly = true
-	p.cfg.Namespaces = append(p.cfg.Namespaces, "elsewhere")
+	p.cfg.Home.ReadOnly = true
+	p.cfg.Home.Namespaces = append(p.cfg.Home.Namespaces, "elsewhere")
 	p.expect(2, "✓ Action view in shop", "✗ Action view in elsewhere", "✗ Action logs in elsewhere: may not get pods/log")
 
-	p.cfg.Namespaces, p.cfg.StateNamespace = nil, "elsewhere"
+	p.cfg.Home.Namespaces, p.cfg.Home.StateNamespace = nil, "elsewhere"
 	p.expect(3, "✗ Action view in all namespaces", "✗ Journal in elsewhere: may not create configmaps")
 
 	// An administrator has every right, even in a namespace that does not exist.
-	p.cfg.Kubernetes = p.shop.Config
+	p.cfg.Home.Kubernetes = p.shop.Config
 	p.expect(1, `✗ Journal in elsewhere: namespaces "elsewhere" not found`)
 }
 
@@ -208,7 +208,7 @@ func TestDoctorChecksThePolicy(t *testing.T) {
 func TestDoctorChecksResizeSupport(t *testing.T) {
 	t.Parallel()
 	p := newPatient(t, slack.Options{})
-	p.cfg.DisabledActions = nil
+	p.cfg.Home.Disabled = nil
 	if p.shop.Minor < 33 {
 		p.expect(1, "✗ In-place resize", "1.33 or later")
 	} else {
@@ -221,7 +221,7 @@ func TestDoctorReportsADeadAPIServerOnce(t *testing.T) {
 	p := newPatient(t, slack.Options{})
 	down := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }))
 	t.Cleanup(down.Close)
-	p.cfg.Kubernetes = &rest.Config{Host: down.URL}
+	p.cfg.Home.Kubernetes = &rest.Config{Host: down.URL}
 	p.expect(1, "✗ Kubernetes", "✓ Bot token")
 }
 

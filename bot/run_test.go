@@ -139,9 +139,9 @@ func (s *stage) start(wrap transport.WrapperFunc) *runningBot {
 	ended := make(chan error)
 	go func() {
 		ended <- Run(ctx, Config{
-			AppToken: slack.AppToken, BotToken: slack.BotToken, SlackURL: s.slack.APIURL(), Channels: []string{slack.Ops},
-			Kubernetes: kube, ClusterName: "sandbox", Namespaces: []string{s.ns.Name}, StateNamespace: s.ns.Name + "-state",
-			ConfirmTimeout: time.Hour, ApprovalTimeout: time.Hour, FollowTimeout: time.Hour,
+			Slack:  Slack{AppToken: slack.AppToken, BotToken: slack.BotToken, APIURL: s.slack.APIURL()},
+			Home:   Cluster{Kubernetes: kube, Name: "sandbox", Namespaces: []string{s.ns.Name}, StateNamespace: s.ns.Name + "-state"},
+			Access: Access{Channels: []string{slack.Ops}}, Timeouts: Timeouts{Confirm: time.Hour, Approval: time.Hour, Follow: time.Hour},
 			Listen: "127.0.0.1:0", Log: slog.New(slog.NewTextHandler(b, nil)),
 		})
 	}()

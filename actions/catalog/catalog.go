@@ -47,6 +47,8 @@ type Options struct {
 	Dynamic       dynamic.Interface
 	// PodOwners adds whatever else owns pods, such as an operator's objects, by watching the pods of no built-in workload.
 	PodOwners bool
+	// Limiter bounds the lists in flight to this cluster, together with those of whoever shares it.
+	Limiter *listwatch.Limiter
 }
 
 // Catalog is a cache of one cluster. It is safe for concurrent use.
@@ -70,12 +72,7 @@ type Catalog struct {
 }
 
 // New returns an empty catalog of the given namespaces, or of all if there are none. It does no I/O.
-func New(cluster string, client kubernetes.Interface, namespaces []string) *Catalog {
-	return NewWithOptions(cluster, client, namespaces, Options{})
-}
-
-// NewWithOptions is [New] for a catalog of more kinds.
-func NewWithOptions(cluster string, client kubernetes.Interface, namespaces []string, options Options) *Catalog {
+func New(cluster string, client kubernetes.Interface, namespaces []string, options Options) *Catalog {
 	c := &Catalog{
 		cluster:     cluster,
 		options:     options,
@@ -90,7 +87,7 @@ func NewWithOptions(cluster string, client kubernetes.Interface, namespaces []st
 		namespaces = []string{metav1.NamespaceAll}
 	}
 	// The catalog leaves a slot for commands, and a namespace that hangs leaves one for the others.
-	limiter := listwatch.LimiterOf(client).Share(listwatch.MaxLists - 1)
+	limiter := options.Limiter.Share(listwatch.MaxLists - 1)
 	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
 		c.watchNamespace(client, limiter.Share(listwatch.MaxLists-2), namespace)
 	}

@@ -46,7 +46,7 @@ func start(t testing.TB, config *rest.Config, intercept func(*http.Request) (*ht
 	if intercept != nil {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return interceptor{intercept, next} })
 	}
-	c := New("test", kubernetes.NewForConfigOrDie(config), namespaces)
+	c := New("test", kubernetes.NewForConfigOrDie(config), namespaces, Options{})
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(t.Context()) })
 	t.Cleanup(running.Wait)

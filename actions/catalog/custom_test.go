@@ -23,7 +23,7 @@ import (
 func startWith(t *testing.T, config *rest.Config, namespace string, options Options) *Catalog {
 	t.Helper()
 	options.Dynamic = dynamic.NewForConfigOrDie(config)
-	c := NewWithOptions("test", kubernetes.NewForConfigOrDie(config), []string{namespace}, options)
+	c := New("test", kubernetes.NewForConfigOrDie(config), []string{namespace}, options)
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(t.Context()) })
 	t.Cleanup(running.Wait)

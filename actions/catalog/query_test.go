@@ -16,7 +16,7 @@ import (
 
 // filled holds Deployments given as "namespace/name". A trailing "!" makes one unhealthy.
 func filled(names ...string) *Catalog {
-	c := New("test", kubernetes.NewForConfigOrDie(&rest.Config{}), nil)
+	c := New("test", kubernetes.NewForConfigOrDie(&rest.Config{}), nil, Options{})
 	for _, text := range names {
 		text, unhealthy := strings.CutSuffix(text, "!")
 		namespace, name, _ := strings.Cut(text, "/")

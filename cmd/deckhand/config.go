@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"io"
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
@@ -21,51 +19,8 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 	if err != nil {
 		f.add("KUBECONFIG", err.Error(), "Set it to a kubeconfig with a current context, or run the bot in a pod that has a service account.")
 	}
-	cfg := bot.Config{
-		AppToken:            f.token("SLACK_APP_TOKEN", s.AppToken, s.AppTokenFile, appToken),
-		BotToken:            f.token("SLACK_BOT_TOKEN", s.BotToken, s.BotTokenFile, botToken),
-		ReadAppToken:        tokenSource("SLACK_APP_TOKEN", s.AppTokenFile, appToken),
-		ReadBotToken:        tokenSource("SLACK_BOT_TOKEN", s.BotTokenFile, botToken),
-		SlackURL:            string(s.SlackURL),
-		SlackRateMultiplier: float64(s.RateMultiplier),
-		CommandPrefix:       string(s.CommandPrefix),
-
-		Kubernetes:     home.config,
-		ClusterName:    cmp.Or(s.ClusterName, home.name, "kubernetes"),
-		ClustersFile:   s.Clusters,
-		Namespaces:     s.Namespaces.orNilForAll(),
-		StateNamespace: cmp.Or(string(s.StateNamespace), home.namespace),
-		OwnPod:         home.ownPod,
-
-		Integrations:      s.Integrations,
-		ScalableKinds:     s.ScalableKinds,
-		ArgoCDNamespace:   string(s.ArgoCDNamespace),
-		ImageRollbackOnly: bool(s.ImageRollbackOnly),
-
-		PrometheusURL:          string(s.PrometheusURL),
-		PrometheusTokenFile:    s.PrometheusTokenFile,
-		PrometheusTenant:       string(s.PrometheusTenant),
-		PrometheusClusterLabel: string(s.PrometheusClusterLabel),
-
-		PolicyFile:      s.Policy,
-		Channels:        s.Channels,
-		Operators:       s.Operators,
-		NodeOperators:   s.NodeOperators,
-		ReadOnly:        bool(s.ReadOnly),
-		DisabledActions: s.DisabledActions,
-		AuditChannel:    string(s.AuditChannel),
-
-		DashboardURL: string(s.DashboardURL),
-		LogsURL:      string(s.LogsURL),
-		RunbookURL:   string(s.RunbookURL),
-
-		ConfirmTimeout:  time.Duration(s.ConfirmTimeout),
-		ApprovalTimeout: time.Duration(s.ApprovalTimeout),
-		FollowTimeout:   time.Duration(s.FollowTimeout),
-
-		Listen: string(s.Listen),
-		Log:    slog.New(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: slog.Level(s.LogLevel)})),
-	}
+	cfg := s.config(&f, home)
+	cfg.Log = slog.New(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: slog.Level(s.LogLevel)}))
 	if len(s.Namespaces) == 0 {
 		f.add("DECKHAND_NAMESPACES", "it is not set", "List the namespaces that the bot may see and touch, as in shop,blog, or use * for all.")
 	}

@@ -64,20 +64,24 @@ func expectConfig(t *testing.T, want bot.Config, changes ...string) bot.Config {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(bot.Config{}, "Kubernetes", "Log", "ReadBotToken")); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(bot.Config{}, "Home.Kubernetes", "Log", "Slack.ReadBotToken")); diff != "" {
 		t.Errorf("%q (-want +got):\n%s", changes, diff)
 	}
-	if got.Kubernetes.Host != unusedServer {
-		t.Errorf("the cluster is %s", got.Kubernetes.Host)
+	if got.Home.Kubernetes.Host != unusedServer {
+		t.Errorf("the cluster is %s", got.Home.Kubernetes.Host)
 	}
 	return got
 }
 
 func defaults() bot.Config {
 	return bot.Config{
-		AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", SlackRateMultiplier: 1,
-		ClusterName: "staging", Namespaces: []string{"shop"}, StateNamespace: "default", Channels: []string{"C012AB3CD"},
-		ConfirmTimeout: 5 * time.Minute, ApprovalTimeout: 30 * time.Minute, FollowTimeout: 15 * time.Minute, Listen: "127.0.0.1:8080",
+		Slack: bot.Slack{AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", RateMultiplier: 1},
+		Home: bot.Cluster{
+			Name: "staging", Namespaces: []string{"shop"}, StateNamespace: "default", Prometheus: bot.Prometheus{Cluster: "staging"},
+		},
+		Access:   bot.Access{Channels: []string{"C012AB3CD"}},
+		Timeouts: bot.Timeouts{Confirm: 5 * time.Minute, Approval: 30 * time.Minute, Follow: 15 * time.Minute},
+		Listen:   "127.0.0.1:8080",
 	}
 }
 
@@ -87,16 +91,20 @@ func TestDefaults(t *testing.T) {
 
 func TestEverySetting(t *testing.T) {
 	got := expectConfig(t, bot.Config{
-		AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", SlackURL: "https://slack.invalid/api/", SlackRateMultiplier: 0.5,
-		CommandPrefix: "prod-", ClusterName: "EU prod", StateNamespace: "bot", PrometheusURL: "http://prometheus.invalid:9090",
-		PrometheusTokenFile: "/run/token", PrometheusTenant: "team-a", PrometheusClusterLabel: "cluster=EU prod",
-		Channels: []string{"C012AB3CD", "G045EF6GH"}, Operators: []string{"U01ALICE", "W01BOB", "S01ONCALL"},
-		ReadOnly: true, DisabledActions: []string{"freeze", "delete-now"}, AuditChannel: "C01AUDIT",
-		ConfirmTimeout: time.Second, ApprovalTimeout: time.Minute, FollowTimeout: time.Hour, Listen: ":9000",
+		Slack:         bot.Slack{AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", APIURL: "https://slack.invalid/api/", RateMultiplier: 0.5},
+		CommandPrefix: "prod-", AuditChannel: "C01AUDIT", Listen: ":9000",
+		Home: bot.Cluster{
+			Name: "EU prod", StateNamespace: "bot", ReadOnly: true, Disabled: []string{"freeze", "delete-now"},
+			Prometheus: bot.Prometheus{
+				URL: "http://prometheus.invalid:9090", TokenFile: "/run/token", Tenant: "team-a", ClusterLabel: "cluster", Cluster: "eu-1",
+			},
+		},
+		Access:   bot.Access{Channels: []string{"C012AB3CD", "G045EF6GH"}, Operators: []string{"U01ALICE", "W01BOB", "S01ONCALL"}},
+		Timeouts: bot.Timeouts{Confirm: time.Second, Approval: time.Minute, Follow: time.Hour},
 	},
 		"SLACK_API_URL=https://slack.invalid/api/", "DECKHAND_SLACK_RATE_MULTIPLIER=0.5", "DECKHAND_COMMAND_PREFIX=prod-",
 		"DECKHAND_CLUSTER_NAME=EU prod", "DECKHAND_NAMESPACES=*", "DECKHAND_STATE_NAMESPACE=bot",
-		"DECKHAND_PROMETHEUS_TOKEN_FILE=/run/token", "DECKHAND_PROMETHEUS_TENANT=team-a", "DECKHAND_PROMETHEUS_CLUSTER_LABEL=cluster=EU prod",
+		"DECKHAND_PROMETHEUS_TOKEN_FILE=/run/token", "DECKHAND_PROMETHEUS_TENANT=team-a", "DECKHAND_PROMETHEUS_CLUSTER_LABEL=cluster=eu-1",
 		"DECKHAND_PROMETHEUS_URL=http://prometheus.invalid:9090", "DECKHAND_CHANNELS= C012AB3CD, G045EF6GH,C012AB3CD,",
 		"DECKHAND_OPERATORS=U01ALICE W01BOB\nS01ONCALL", "DECKHAND_READ_ONLY=true\n", "DECKHAND_DISABLED_ACTIONS=freeze, delete-now",
 		"DECKHAND_AUDIT_CHANNEL=C01AUDIT", "DECKHAND_CONFIRM_TIMEOUT=1s", "DECKHAND_APPROVAL_TIMEOUT=1m", "DECKHAND_FOLLOW_TIMEOUT=1h",
@@ -108,14 +116,14 @@ func TestEverySetting(t *testing.T) {
 
 func TestIntegrationSettings(t *testing.T) {
 	want := defaults()
-	want.Integrations = []actions.Integration{actions.IntegrationFlux, actions.IntegrationArgoCD}
-	want.ArgoCDNamespace, want.ImageRollbackOnly = "gitops", true
+	want.Home.Options.Integrations = []actions.Integration{actions.IntegrationFlux, actions.IntegrationArgoCD}
+	want.Home.Options.ArgoCDNamespace, want.Home.Options.ImageRollbackOnly = "gitops", true
 	expectConfig(t, want, "DECKHAND_INTEGRATIONS=flux, argocd,flux", "DECKHAND_ARGOCD_NAMESPACE=gitops", "DECKHAND_IMAGE_ROLLBACK_ONLY=true")
 }
 
 func TestScalableKinds(t *testing.T) {
 	want := defaults()
-	want.ScalableKinds = []schema.GroupResource{{Group: "db.example.com", Resource: "caches"}, {Group: "example.io", Resource: "pools"}}
+	want.Home.Options.ScalableKinds = []schema.GroupResource{{Group: "db.example.com", Resource: "caches"}, {Group: "example.io", Resource: "pools"}}
 	expectConfig(t, want, "DECKHAND_SCALABLE_KINDS=caches.db.example.com, pools.example.io")
 }
 
@@ -123,7 +131,7 @@ func TestTokenFiles(t *testing.T) {
 	utf16 := "\xff\xfe" + strings.Join(strings.Split("xoxb-SECRET\r\n", ""), "\x00") + "\x00"
 	for _, text := range []string{"xoxb-SECRET", "xoxb-SECRET\n", "\ufeffxoxb-SECRET\r\n", utf16} {
 		got := expectConfig(t, defaults(), "SLACK_BOT_TOKEN=", "SLACK_BOT_TOKEN_FILE="+writeFile(t, text))
-		if again, err := got.ReadBotToken(); again != got.BotToken || err != nil {
+		if again, err := got.Slack.ReadBotToken(); again != got.Slack.BotToken || err != nil {
 			t.Errorf("%q is read again as %q, %v", text, again, err)
 		}
 	}
@@ -131,7 +139,7 @@ func TestTokenFiles(t *testing.T) {
 
 func TestKubeconfigComesBeforeThePodsAccount(t *testing.T) {
 	want := defaults()
-	want.StateNamespace = "team"
+	want.Home.StateNamespace = "team"
 	files := filepath.Join(t.TempDir(), "absent") + string(filepath.ListSeparator) + writeKubeconfig(t, unusedServer, "team")
 	expectConfig(t, want, "KUBECONFIG="+files, "KUBERNETES_SERVICE_HOST=pod.invalid", "KUBERNETES_SERVICE_PORT=443")
 }

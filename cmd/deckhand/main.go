@@ -36,9 +36,6 @@ type usageError string
 func (e usageError) Error() string { return string(e) }
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		tuneGC()
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal then ends the process without waiting for a graceful stop.
 	context.AfterFunc(ctx, stop)
@@ -83,7 +80,7 @@ func serve(ctx context.Context, out io.Writer) error {
 	}
 	slog.SetDefault(cfg.Log)
 	klog.SetSlogLogger(cfg.Log)
-	cfg.Log.Info("starting", "version", buildVersion(), "cluster", cfg.ClusterName, "stateNamespace", cfg.StateNamespace)
+	cfg.Log.Info("starting", "version", buildVersion(), "cluster", cfg.Home.Name, "stateNamespace", cfg.Home.StateNamespace)
 	return bot.Run(ctx, cfg)
 }
 

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"errors"
-	"os"
-	"reflect"
-	"regexp"
-	"slices"
+	"cmp"
 	"strings"
+	"time"
 
-	"github.com/kelseyhightower/envconfig"
-
-	"github.com/deckhand-bot/deckhand/internal/suggest"
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot"
+	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
 
 // settings are the environment's variables, decoded. --help and docs/configuration.md come from the tags.
@@ -61,75 +58,48 @@ type settings struct {
 	LogLevel       logLevel      `envconfig:"DECKHAND_LOG_LEVEL" default:"info" desc:"debug, info, warn or error."`
 }
 
-// variable describes one field of settings.
-type variable struct {
-	name, fallback, meaning string
-	field                   reflect.StructField
-}
-
-// variables describes the fields of settings, in order.
-func variables() []variable {
-	var all []variable
-	for field := range reflect.TypeFor[settings]().Fields() {
-		all = append(all, variable{field.Tag.Get("envconfig"), field.Tag.Get("default"), field.Tag.Get("desc"), field})
-	}
-	return all
-}
-
-// readSettings decodes every variable, and adds a fault for each that is bad or unknown.
-func readSettings(f *faults) settings {
-	var s settings
-	for _, v := range variables() {
-		f.check(v.name, v.decodeInto(&s))
-	}
-	checkUnknownVariables(f)
-	return s
-}
-
-// decodeInto hands envconfig a struct of this one field. Given all of them it would stop at the first
-// bad value, and a person should learn of every fault at once.
-func (v variable) decodeInto(s *settings) error {
-	if err := tidyVariable(v.name); err != nil {
-		return err
-	}
-	alone := reflect.New(reflect.StructOf([]reflect.StructField{v.field}))
-	err := envconfig.Process("", alone.Interface())
-	reflect.ValueOf(s).Elem().FieldByIndex(v.field.Index).Set(alone.Elem().Field(0))
-	if parsing, ok := errors.AsType[*envconfig.ParseError](err); ok {
-		return parsing.Err // The wrapper quotes the value, which may be a secret.
-	}
-	return err
-}
-
-// tidyVariable trims a variable's spaces, and unsets it if nothing is left. Templates often set a
-// variable to nothing, which envconfig does not take for unset.
-func tidyVariable(name string) error {
-	if value := strings.TrimSpace(os.Getenv(name)); value != "" {
-		return os.Setenv(name, value)
-	}
-	return os.Unsetenv(name)
-}
-
-// notOurs matches the sandbox's variables, and those that Kubernetes sets for a Service whose name
-// starts with "deckhand".
-var notOurs = regexp.MustCompile(`^DECKHAND_(KUBE_|TEST_|(\w+_)?(SERVICE_(HOST|PORT)|PORT$|PORT_\d))`)
-
-// checkUnknownVariables reports the variables that look like settings but are none. A misspelt
-// DECKHAND_READ_ONLY must not leave the bot writing.
-func checkUnknownVariables(f *faults) {
-	var known []string
-	for _, v := range variables() {
-		known = append(known, v.name)
-	}
-	for _, entry := range slices.Sorted(slices.Values(os.Environ())) {
-		name, _, _ := strings.Cut(entry, "=")
-		if !strings.HasPrefix(strings.ToUpper(name), "DECKHAND_") || slices.Contains(known, name) || notOurs.MatchString(name) {
-			continue
-		}
-		fix := "Unset it."
-		if closest, ok := suggest.Closest(name, known); ok {
-			fix = "Did you mean " + closest + "?"
-		}
-		f.add(name, "there is no such setting", fix)
+// config puts each setting where the bot uses it. It reads the tokens, and adds a fault for one that is missing or bad.
+func (s settings) config(f *faults, home cluster) bot.Config {
+	name := cmp.Or(s.ClusterName, home.name, "kubernetes")
+	label, nameInPrometheus, _ := strings.Cut(string(s.PrometheusClusterLabel), "=")
+	return bot.Config{
+		Slack: bot.Slack{
+			AppToken:       f.token("SLACK_APP_TOKEN", s.AppToken, s.AppTokenFile, appToken),
+			BotToken:       f.token("SLACK_BOT_TOKEN", s.BotToken, s.BotTokenFile, botToken),
+			ReadAppToken:   tokenSource("SLACK_APP_TOKEN", s.AppTokenFile, appToken),
+			ReadBotToken:   tokenSource("SLACK_BOT_TOKEN", s.BotTokenFile, botToken),
+			APIURL:         string(s.SlackURL),
+			RateMultiplier: float64(s.RateMultiplier),
+		},
+		CommandPrefix: string(s.CommandPrefix),
+		AuditChannel:  string(s.AuditChannel),
+		Home: bot.Cluster{
+			Name:           name,
+			Kubernetes:     home.config,
+			Namespaces:     s.Namespaces.orNilForAll(),
+			StateNamespace: cmp.Or(string(s.StateNamespace), home.namespace),
+			ReadOnly:       bool(s.ReadOnly),
+			Disabled:       s.DisabledActions,
+			Prometheus: bot.Prometheus{
+				URL: string(s.PrometheusURL), TokenFile: s.PrometheusTokenFile, Tenant: string(s.PrometheusTenant),
+				ClusterLabel: label, Cluster: cmp.Or(nameInPrometheus, name),
+			},
+			Options: actions.Options{
+				OwnPod:            home.ownPod,
+				Integrations:      s.Integrations,
+				ScalableKinds:     s.ScalableKinds,
+				ArgoCDNamespace:   string(s.ArgoCDNamespace),
+				ImageRollbackOnly: bool(s.ImageRollbackOnly),
+			},
+		},
+		ClustersFile: s.Clusters,
+		Access:       bot.Access{PolicyFile: s.Policy, Channels: s.Channels, Operators: s.Operators, NodeOperators: s.NodeOperators},
+		Links: bot.Links{
+			Dashboard: linktemplate.Template(s.DashboardURL), Logs: linktemplate.Template(s.LogsURL), Runbook: linktemplate.Template(s.RunbookURL),
+		},
+		Timeouts: bot.Timeouts{
+			Confirm: time.Duration(s.ConfirmTimeout), Approval: time.Duration(s.ApprovalTimeout), Follow: time.Duration(s.FollowTimeout),
+		},
+		Listen: string(s.Listen),
 	}
 }

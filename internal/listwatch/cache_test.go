@@ -190,11 +190,11 @@ func TestResyncIgnoresAListThatBeganBeforeIt(t *testing.T) {
 
 func TestListsInFlightAreBounded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		client := WithLimiter(nil)
-		share := LimiterOf(client).Share(2)
+		whole := NewLimiter()
+		share := whole.Share(2)
 		for want, limiter := range map[int]func() *Limiter{
 			2:        func() *Limiter { return share },
-			MaxLists: func() *Limiter { return LimiterOf(client).Share(1) },
+			MaxLists: func() *Limiter { return whole.Share(1) },
 		} {
 			s := &server{versions: map[string]string{"a": "1", "b": "2"}, latency: time.Second}
 			var lists sync.WaitGroup

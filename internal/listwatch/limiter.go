@@ -1,16 +1,12 @@
 package listwatch
 
-import (
-	"context"
-
-	"k8s.io/client-go/kubernetes"
-)
+import "context"
 
 // MaxLists is how many lists may be in flight to one cluster. It bounds the bot's peak of memory, and
 // spares an API server that may be unwell when every cache lists at once.
 const MaxLists = 4
 
-// Limiter bounds the pages that are being fetched and trimmed. It serves waiters in their order of arrival.
+// Limiter bounds the pages that are being fetched and trimmed. It serves waiters in their order of arrival. A nil one bounds nothing.
 type Limiter struct {
 	slots  chan struct{}
 	parent *Limiter
@@ -39,23 +35,4 @@ func (l *Limiter) acquire(ctx context.Context) (release func(), err error) {
 		return nil, err
 	}
 	return func() { releaseParent(); <-l.slots }, nil
-}
-
-type limitedClient struct {
-	kubernetes.Interface
-	limiter *Limiter
-}
-
-// WithLimiter returns client with a limiter attached, for [LimiterOf] to find. That is how packages
-// whose exported constructors take only a client come to share one.
-func WithLimiter(client kubernetes.Interface) kubernetes.Interface {
-	return limitedClient{client, LimiterOf(client)}
-}
-
-// LimiterOf returns the limiter that [WithLimiter] attached to client, or else a new one.
-func LimiterOf(client kubernetes.Interface) *Limiter {
-	if limited, ok := client.(limitedClient); ok {
-		return limited.limiter
-	}
-	return NewLimiter()
 }

@@ -81,6 +81,7 @@ type Cluster struct {
 	Peers   *replicas.Peers
 
 	client  kubernetes.Interface
+	limiter *listwatch.Limiter
 	started time.Time
 }
 
@@ -90,20 +91,20 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	if err != nil {
 		return nil, fmt.Errorf("set up the client of cluster %s: %w", spec.Name, err)
 	}
-	c, log := &Cluster{Spec: spec, client: client, started: time.Now()}, shared.Log
+	c, log := &Cluster{Spec: spec, client: client, limiter: listwatch.NewLimiter(), started: time.Now()}, shared.Log
 	if fleet.Several() {
 		log = log.With("cluster", spec.Name)
 	}
-	c.Catalog = catalog.NewWithOptions(spec.Name, client, spec.Namespaces, catalog.Options{
-		Integrations: spec.Options.Integrations, ScalableKinds: spec.Options.ScalableKinds, Dynamic: custom, PodOwners: true,
+	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, catalog.Options{
+		Integrations: spec.Options.Integrations, ScalableKinds: spec.Options.ScalableKinds, Dynamic: custom, PodOwners: true, Limiter: c.limiter,
 	})
 	options := spec.Options
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
-	options.Dynamic = custom
+	options.Dynamic, options.Limiter = custom, c.limiter
 	options.Throttling = throttling.New(spec.Prometheus, log)
 	c.Actions = actions.New(spec.Name, client, options)
 	c.Journal = journal.New(journal.Config{
-		Client: client, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name,
+		Client: client, Limiter: c.limiter, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name,
 		OtherClusters: slices.DeleteFunc(slices.Clone(fleet.names), func(name string) bool { return name == spec.Name }),
 	})
 	c.Audit = &audit.Writer{Log: shared.Log, Client: client, Replica: shared.Replica, Endings: shared.Endings}
@@ -138,7 +139,7 @@ func connect(config *rest.Config, shared Shared) (kubernetes.Interface, dynamic.
 		return nil, nil, err
 	}
 	custom, err := dynamic.NewForConfigAndClient(config, transport)
-	return listwatch.WithLimiter(client), custom, err
+	return client, custom, err
 }
 
 // run keeps the cluster's caches and lease, and carries out its records, until ctx ends. The lease goes last, so that no other replica
@@ -147,7 +148,7 @@ func (c *Cluster) run(ctx context.Context) {
 	lasting, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var group sync.WaitGroup
 	group.Go(func() { c.Lease.Run(lasting) })
-	group.Go(func() { c.Peers.Run(lasting, listwatch.LimiterOf(c.client), c.Engine.Resync) })
+	group.Go(func() { c.Peers.Run(lasting, c.limiter, c.Engine.Resync) })
 	group.Go(func() { c.Journal.Run(lasting, c.Engine) })
 	group.Go(func() { c.Catalog.Run(lasting) })
 	c.Engine.Run(ctx)

@@ -15,6 +15,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 // The journal's own errors.
@@ -28,6 +29,7 @@ var (
 // Config says where a journal is.
 type Config struct {
 	Client    kubernetes.Interface
+	Limiter   *listwatch.Limiter
 	Namespace string
 	// Cluster is the present name of the cluster that holds it. OtherClusters are the rest of the bot's.
 	Cluster       string

@@ -31,7 +31,7 @@ type sighting struct {
 
 // Run keeps the listings current until ctx ends.
 func (j *Journal) Run(ctx context.Context, observer Observer) {
-	source := listwatch.From(listwatch.LimiterOf(j.config.Client), j.configMaps, metav1.ListOptions{LabelSelector: labelRecord})
+	source := listwatch.From(j.config.Limiter, j.configMaps, metav1.ListOptions{LabelSelector: labelRecord})
 	listwatch.New(source, j.sight, listwatch.Options[*sighting]{
 		OnPut: func(seen *sighting) {
 			switch {
