@@ -40,6 +40,10 @@ type Options struct {
 		end time.Time, window time.Duration) (float64, error)
 	// Integrations are those that are on. The ones that read custom resources need Dynamic too.
 	Integrations []Integration
+	// AutoIntegrations adds those that stay inside the namespaces, wherever the cluster serves them and RBAC allows them.
+	AutoIntegrations bool
+	// RunnableCronJobs names the CronJobs that [Run] may run. If it is empty, that is all of them where Integrations names jobs, and else none.
+	RunnableCronJobs []string
 	// ScalableKinds are the custom resources, such as clusters.postgresql.cnpg.io, that [Scale] may set through their subresource scale.
 	// They need Dynamic.
 	ScalableKinds []schema.GroupResource

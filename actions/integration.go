@@ -1,12 +1,17 @@
 package actions
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 )
 
-// Integration is a power that takes more rights in Kubernetes, and so is off until [Options] names it.
+// Integration is an add-on, or a group of kinds, that takes more rights in Kubernetes.
 type Integration string
 
 // The integrations.
@@ -48,9 +53,43 @@ func (i *Integration) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// autoIntegrations stay inside the bot's namespaces, and can do nothing worse than a scale to zero.
+var autoIntegrations = []Integration{
+	IntegrationFlux, IntegrationHelm, IntegrationJobs, IntegrationKEDA, IntegrationQuotas, IntegrationRollouts,
+}
+
+// AllIntegrations lists those that are on, by name or by AutoIntegrations.
+func (o Options) AllIntegrations() []Integration {
+	all := slices.Clone(o.Integrations)
+	if o.AutoIntegrations {
+		all = append(all, autoIntegrations...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
 // Uses reports whether the integration is on. Its add-on may still be missing from the cluster.
 func (c *Cluster) Uses(integration Integration) bool {
-	return slices.Contains(c.options.Integrations, integration)
+	return slices.Contains(c.options.Integrations, integration) || c.options.AutoIntegrations && slices.Contains(autoIntegrations, integration)
+}
+
+// addOnResources has, for each integration that is an add-on's, the resources of which the cluster must serve one.
+var addOnResources = map[Integration][]schema.GroupVersionResource{
+	IntegrationFlux:     {owners.Kustomization.Resource(), owners.HelmRelease.Resource()},
+	IntegrationArgoCD:   {owners.Application.Resource()},
+	IntegrationKEDA:     {KindScaledObject.Resource()},
+	IntegrationRollouts: {KindRollout.Resource()},
+}
+
+// Serves reports whether the cluster has what the integration works with.
+func (c *Cluster) Serves(ctx context.Context, integration Integration) (bool, error) {
+	resources, isAddOn := addOnResources[integration]
+	for _, resource := range resources {
+		if served, err := c.discovery.Serves(ctx, resource); served || err != nil {
+			return served, err
+		}
+	}
+	return !isAddOn, nil
 }
 
 // require refuses unless the integration is on.

@@ -42,6 +42,8 @@ const (
 	CodeRequestAboveLimit Code = "request-above-limit"
 	// CodeIntegrationOff means that the refusal's Integration would have to be on.
 	CodeIntegrationOff Code = "integration-off"
+	// CodeNotRunnable means that the CronJob would have to be among the RunnableCronJobs of [Options].
+	CodeNotRunnable Code = "not-runnable"
 	// CodeKindNotListed means that the target's kind would have to be among the ScalableKinds of [Options].
 	CodeKindNotListed Code = "kind-not-listed"
 	// CodeNotInstalled means that the refusal's Integration is on, and the cluster does not have its add-on.

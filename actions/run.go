@@ -39,6 +39,15 @@ type Run struct {
 func (Run) name() string    { return "run" }
 func (Run) rights() []Right { return []Right{rightRun} }
 
+// RunsCronJobs reports whether there is any CronJob that [Run] may run.
+func (o Options) RunsCronJobs() bool {
+	return len(o.RunnableCronJobs) > 0 || slices.Contains(o.Integrations, IntegrationJobs)
+}
+
+func (o Options) mayRun(cronJob string) bool {
+	return o.RunsCronJobs() && (len(o.RunnableCronJobs) == 0 || slices.Contains(o.RunnableCronJobs, cronJob))
+}
+
 func (r Run) offer(label string, target Target) Offer {
 	return Offer{Label: label, Change: Change{Target: target, Action: r}}
 }
@@ -47,6 +56,13 @@ func (r Run) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) 
 	cronJob, running, err := r.look(ctx, c, target)
 	if err != nil {
 		return Plan{}, err
+	}
+	if !c.options.mayRun(cronJob.Name) {
+		return Plan{}, &Refusal{
+			Reason: Forbidden, Code: CodeNotRunnable,
+			Cause: fmt.Sprintf("CronJob “%s” is not one that Deckhand may run.", cronJob.Name),
+			Next:  "Ask whoever runs Deckhand to list it among the runnable CronJobs.",
+		}
 	}
 	if r.Job == "" {
 		// A Job's name becomes a label's value, which has at most 63 characters.

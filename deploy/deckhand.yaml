@@ -119,6 +119,42 @@ rules:
   - apiGroups: [autoscaling.k8s.io]
     resources: [verticalpodautoscalers]
     verbs: [list]
+  # Hold an autoscaler, or give its fields back to Helm.
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [patch]
+  # Learn whether and when Flux will undo a change.
+  - apiGroups: [kustomize.toolkit.fluxcd.io]
+    resources: [kustomizations]
+    verbs: [get]
+  - apiGroups: [helm.toolkit.fluxcd.io]
+    resources: [helmreleases]
+    verbs: [get]
+  # KEDA.
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [get, list, watch, patch]
+  # Argo Rollouts.
+  - apiGroups: [argoproj.io]
+    resources: [rollouts]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/status]
+    verbs: [patch]
+  - apiGroups: [argoproj.io]
+    resources: [rollouts/scale]
+    verbs: [get, update]
+  # Jobs and CronJobs.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [cronjobs]
+    verbs: [get, list, watch, patch]
+  # Say when a change will not fit.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -204,7 +240,9 @@ spec:
             - name: DECKHAND_CHANNELS
               value: "C012AB3CD"
             - name: DECKHAND_DISABLED_ACTIONS
-              value: "delete-workload,make-permanent,rollback"
+              value: "delete-workload,make-permanent,rollback,run"
+            - name: DECKHAND_INTEGRATIONS
+              value: "auto"
             - name: DECKHAND_LISTEN
               value: ":8080"
             - name: DECKHAND_LOG_LEVEL
@@ -261,6 +299,152 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: deckhand.deckhand.keda
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["keda.sh"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["scaledobjects"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:deckhand:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || (k in variables.old.?metadata.?labels.orValue({}) && variables.new.?metadata.?labels.orValue({})[k] == variables.old.?metadata.?labels.orValue({})[k])) &&
+        variables.old.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || k in variables.new.?metadata.?labels.orValue({}))
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["autoscaling.keda.sh/paused-replicas"])).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["autoscaling.keda.sh/paused-replicas"] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["autoscaling.keda.sh/paused-replicas"] || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may not change this part of a ScaledObject.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["minReplicaCount","maxReplicaCount"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["minReplicaCount","maxReplicaCount"] || k in variables.new.?spec.orValue({})) &&
+        true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.deckhand.rollouts
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["argoproj.io"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["rollouts","rollouts/status"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:deckhand:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || (k in variables.old.?metadata.?labels.orValue({}) && variables.new.?metadata.?labels.orValue({})[k] == variables.old.?metadata.?labels.orValue({})[k])) &&
+        variables.old.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || k in variables.new.?metadata.?labels.orValue({}))
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [])).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may not change this part of a Rollout.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec","status"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec","status"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["paused","restartAt"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["paused","restartAt"] || k in variables.new.?spec.orValue({})) &&
+        variables.new.?status.orValue({}).all(k, k in ["abort","controllerPause","currentStepIndex","pauseConditions","promoteFull"] || (k in variables.old.?status.orValue({}) && variables.new.?status.orValue({})[k] == variables.old.?status.orValue({})[k])) &&
+        variables.old.?status.orValue({}).all(k, k in ["abort","controllerPause","currentStepIndex","pauseConditions","promoteFull"] || k in variables.new.?status.orValue({})) &&
+        true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.deckhand.cronjobs
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["batch"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["cronjobs"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:deckhand:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || (k in variables.old.?metadata.?labels.orValue({}) && variables.new.?metadata.?labels.orValue({})[k] == variables.old.?metadata.?labels.orValue({})[k])) &&
+        variables.old.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || k in variables.new.?metadata.?labels.orValue({}))
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [])).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may not change this part of a CronJob.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["suspend"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["suspend"] || k in variables.new.?spec.orValue({})) &&
+        true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: deckhand.deckhand
   labels:
     app.kubernetes.io/name: deckhand
@@ -304,7 +488,8 @@ spec:
       expression: >-
         variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
         variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
-        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
+        variables.new.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || (k in variables.old.?metadata.?labels.orValue({}) && variables.new.?metadata.?labels.orValue({})[k] == variables.old.?metadata.?labels.orValue({})[k])) &&
+        variables.old.?metadata.?labels.orValue({}).all(k, k in ["kustomize.toolkit.fluxcd.io/reconcile","helm.toolkit.fluxcd.io/driftDetection"] || k in variables.new.?metadata.?labels.orValue({}))
     - message: Deckhand may not point an autoscaler at another workload.
       expression: >-
         !variables.autoscaler || variables.new.spec.scaleTargetRef == variables.old.spec.scaleTargetRef
@@ -341,6 +526,39 @@ spec:
     - message: Deckhand may not change this pod template.
       expression: >-
         variables.templateOpen || variables.newPod == variables.oldPod
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.deckhand.keda
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.deckhand.keda
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.deckhand.rollouts
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.deckhand.rollouts
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.deckhand.cronjobs
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.deckhand.cronjobs
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

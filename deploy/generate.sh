@@ -36,7 +36,7 @@ $rights
 END
 }
 
-sandbox rbac.yaml action
+sandbox rbac.yaml action --set integrations=null
 sandbox integrations.yaml "action and integration" \
 	--set-json 'integrations={"flux":true,"argocd":true,"keda":true,"rollouts":true,"helm":true,"jobs":true,"nodes":true,"quotas":true}' \
 	--set 'fluxNamespaces=null,argocdNamespace=workload-namespace,runnableCronJobs={nightly,backup}' \

@@ -20,7 +20,11 @@ const everyIntegration = "integrations.flux=true,integrations.argocd=true,integr
 	"integrations.helm=true,integrations.jobs=true,integrations.nodes=true,integrations.quotas=true," +
 	"runnableCronJobs={nightly,gone},scalableKinds={clusters.db.example.com},podMetrics=true"
 
-// firstRelease is what the first release's default values granted. An upgrade must never add to it.
+// noIntegration is how CHANGELOG.md says to keep the first release's rights.
+const noIntegration = "integrations.flux=false,integrations.keda=false,integrations.rollouts=false," +
+	"integrations.helm=false,integrations.jobs=false,integrations.quotas=false,"
+
+// firstRelease is what the first release's default values granted.
 var firstRelease = map[string]string{
 	"shop": `get,list,watch,patch deployments.apps statefulsets.apps daemonsets.apps
 		get,list,watch replicasets.apps
@@ -61,6 +65,7 @@ func TestEachSwitchAddsOnlyItsOwnRights(t *testing.T) {
 	for values, added := range map[string]grants{
 		"":                        nil,
 		"allowImageRollback=true": nil,
+		"integrations.flux=local": {"shop": fluxReads + "\n" + marks},
 		"integrations.flux=true":  {"shop": fluxReads + "\n" + marks, "flux-system": fluxReads},
 		"integrations.flux=true,actions.hold=false": {"shop": fluxReads, "flux-system": fluxReads},
 		"integrations.argocd=true":                  {"argocd": "get,list,watch,patch applications.argoproj.io"},
@@ -80,7 +85,7 @@ func TestEachSwitchAddsOnlyItsOwnRights(t *testing.T) {
 	} {
 		t.Run(values, func(t *testing.T) {
 			t.Parallel()
-			manifests, err := template(t, values)
+			manifests, err := template(t, noIntegration+values)
 			must(t, err)
 			var want []right
 			for _, each := range []grants{firstRelease, added} {

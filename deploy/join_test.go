@@ -99,6 +99,7 @@ clusters:
   disabledActions:
   - delete-workload
   - evict
+  - run
   kubeconfig: /etc/deckhand/clusters/eu/kubeconfig
   name: eu
   namespaces:
@@ -106,6 +107,7 @@ clusters:
   stateNamespace: deckhand
 - disabledActions:
   - delete-workload
+  - run
   kubeconfig: /etc/deckhand/clusters/us/kubeconfig
   name: us
   namespaces:

@@ -25,7 +25,7 @@ func TestValuesAsPeopleWriteThem(t *testing.T) {
 	t.Parallel()
 	digest := "sha256:" + strings.Repeat("0", 64)
 	loose := `
-namespaces: [20261225, "shop "]
+namespaces: ["20261225", "shop "]
 channels: C012AB3CD, C034EF5GH
 operators:
 replicas: "3"
@@ -33,20 +33,20 @@ allowTemplateChanges: "false"
 actions: {evict: "false"}
 integrations: {nodes: "false", quotas: "true"}
 networkPolicy: {enabled: "false"}
-clusterName: 20261225
-stateNamespace: 20261226
-priorityClassName: 20261227
-slack: {existingSecret: 20261228}
-image: {tag: 20261225, digest: "` + digest + `"}
+clusterName: "20261225"
+stateNamespace: "20261226"
+priorityClassName: "20261227"
+slack: {existingSecret: "20261228"}
+image: {tag: "20261225", digest: "` + digest + `"}
 imagePullSecrets: [registry]
-podAnnotations: {prometheus.io/scrape: true, prometheus.io/port: 8080}
-podLabels: {release: 20261225}
+podAnnotations: {prometheus.io/scrape: true, prometheus.io/port: "8080"}
+podLabels: {release: "20261225"}
 nodeSelector: {spot: false}
 tolerations: [{key: spot, value: true}]
-extraEnv: [{name: GOMAXPROCS, value: 2}]
-serviceMonitor: {enabled: true, labels: {shard: 1}}
+extraEnv: [{name: GOMAXPROCS, value: "2"}]
+serviceMonitor: {enabled: true, labels: {shard: "1"}}
 clusters:
-  eu: {namespaces: shop, channels: C012AB3CD, stateNamespace: 20261229}
+  eu: {namespaces: shop, channels: C012AB3CD, stateNamespace: "20261229"}
   gone:`
 	strict := `
 namespaces: ["20261225", shop]
@@ -79,9 +79,25 @@ clusters:
 	if want := "deckhand:20261225@" + digest; image != want {
 		t.Errorf("the image is %s, want %s", image, want)
 	}
-	for _, tag := range []string{"1.10", "1234e56"} {
-		if _, err := templateFile(t, "image: {tag: "+tag+"}"); err == nil || !strings.Contains(err.Error(), "Put it in quotes") {
-			t.Errorf("the tag %s: got %v, want to be asked for quotes", tag, err)
+}
+
+// YAML reads 1.0 as 1, 007 as 7 and 0123456 as 42798, so no number in a file of values is known to be what was typed.
+func TestNumbersAreNotTakenForText(t *testing.T) {
+	t.Parallel()
+	for _, values := range []string{
+		"image: {tag: 1.0}", "image: {tag: 007}", "image: {tag: 1.10}", "image: {tag: 0123456}", "image: {tag: 12345e6}", "image: {tag: 1_0}",
+		"namespaces: [007]", "clusterName: 01", "runnableCronJobs: 010", "slack: {existingSecret: 007}", "prometheusTenant: 007",
+		"podLabels: {version: 1.0}", "extraEnv: [{name: UMASK, value: 022}]", "clusters: {eu: {stateNamespace: 007}}",
+	} {
+		if _, err := templateFile(t, values); err == nil || !strings.Contains(err.Error(), "Put it in quotes") {
+			t.Errorf("%s: got %v, want to be asked for quotes", values, err)
+		}
+	}
+	for _, tag := range []string{"1.0", "007", "20261225"} {
+		manifests, err := template(t, "image.tag="+tag)
+		must(t, err)
+		if image := objects[appsv1.Deployment](t, manifests, "Deployment")[0].Spec.Template.Spec.Containers[0].Image; image != "deckhand:"+tag {
+			t.Errorf("--set image.tag=%s installs %s", tag, image)
 		}
 	}
 }

@@ -110,17 +110,30 @@ func TestAdmissionPolicy(t *testing.T) {
 		"paused":     `{"spec":{"paused":true}}`,
 	}
 	for _, each := range []struct{ name, values, open, openOnItself string }{
-		{"default", "", "stamp paused", "stamp paused"},
-		{"restart_off", "actions.restart=false,allowTemplateChanges=true,actions.rollback=false,actions.pause=false", "resources", "resources"},
-		{"make_permanent", "allowTemplateChanges=true,actions.rollback=false", "stamp paused resources", "stamp paused resources"},
-		{"image_rollback", "allowImageRollback=true", "stamp paused resources image digest cause", "stamp paused resources cause"},
-		{"holds", "integrations.flux=true,fluxNamespaces=null,actions.restart=false,actions.pause=false", "hold", "hold"},
-		{"webhook", "admissionPolicy.ignoredAnnotationPrefixes={hook.example.com/}", "stamp paused webhook", "stamp paused webhook"},
+		{"default", "", "stamp paused hold", "stamp paused hold"},
+		{
+			"restart_off", "actions.restart=false,allowTemplateChanges=true,actions.rollback=false,actions.pause=false",
+			"resources hold", "resources hold",
+		},
+		{
+			"make_permanent", "allowTemplateChanges=true,actions.rollback=false",
+			"stamp paused resources hold", "stamp paused resources hold",
+		},
+		{
+			"image_rollback", "allowImageRollback=true",
+			"stamp paused resources image digest cause hold", "stamp paused resources cause hold",
+		},
+		{"holds", "actions.restart=false,actions.pause=false", "hold", "hold"},
+		{"flux_off", "integrations.flux=false", "stamp paused", "stamp paused"},
+		{
+			"webhook", "admissionPolicy.ignoredAnnotationPrefixes={hook.example.com/}",
+			"stamp paused webhook hold", "stamp paused webhook hold",
+		},
 		{
 			"rollback", "allowTemplateChanges=true",
 			"stamp paused resources image digest repository registry longerName env command sidecar account volume podLabel podNote annotation " +
-				"cause webhook",
-			"stamp paused",
+				"cause webhook hold",
+			"stamp paused hold",
 		},
 	} {
 		t.Run(each.name, func(t *testing.T) {

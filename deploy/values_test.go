@@ -39,7 +39,7 @@ func TestRolesAreNarrow(t *testing.T) {
 
 func TestSwitchesRemoveVerbs(t *testing.T) {
 	t.Parallel()
-	manifests, err := template(t, everythingOn)
+	manifests, err := template(t, noIntegration+everythingOn)
 	must(t, err)
 	all := rights(t, manifests)
 	const noTemplates = "allowTemplateChanges=false,"
@@ -68,7 +68,7 @@ func TestSwitchesRemoveVerbs(t *testing.T) {
 	} {
 		t.Run(each.values, func(t *testing.T) {
 			t.Parallel()
-			manifests, err := template(t, everythingOn+","+each.values)
+			manifests, err := template(t, noIntegration+everythingOn+","+each.values)
 			must(t, err)
 			if got := strings.Join(missing(all, rights(t, manifests)), ", "); got != each.removed {
 				t.Errorf("it removes %q, want %q", got, each.removed)
@@ -122,7 +122,8 @@ func TestBadValuesAreRefused(t *testing.T) {
 		"integrations.istio=true":                           "'istio'",
 		"scalableKinds={secrets}":                           "/scalableKinds/0",
 		"nodeOperators={U01ALICE}":                          "nodes are off",
-		"runnableCronJobs={nightly}":                        "jobs are off",
+		"integrations.jobs=false,runnableCronJobs=nightly":  "jobs are off",
+		"integrations.keda=local":                           "/integrations/keda",
 		"image.digest=latest":                               "/image/digest",
 		"prometheusTenant=shop":                             "prometheusURL is empty",
 		"prometheusClusterLabel=a-b":                        "/prometheusClusterLabel",

@@ -27,6 +27,9 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 	checkAccess(&f, s)
 	checkPrometheus(&f, s)
 	checkNodeOperators(&f, s)
+	if len(s.RunnableCronJobs) > 0 && !slices.Contains(cfg.Home.Options.AllIntegrations(), actions.IntegrationJobs) {
+		f.add("DECKHAND_RUNNABLE_CRONJOBS", "jobs are off", "Add jobs to DECKHAND_INTEGRATIONS, or unset it.")
+	}
 	return cfg, f.err()
 }
 
@@ -53,7 +56,7 @@ func checkNodeOperators(f *faults, s settings) {
 	case len(s.NodeOperators) == 0:
 	case s.Policy != "":
 		f.add("DECKHAND_NODE_OPERATORS", "it is set together with DECKHAND_POLICY", "Give a grant in the policy the key nodes, and unset it.")
-	case !slices.Contains(s.Integrations, actions.IntegrationNodes):
-		f.add("DECKHAND_NODE_OPERATORS", "nodes are off", "Add nodes to DECKHAND_INTEGRATIONS, or unset it.")
+	case !slices.Contains(s.Integrations.named, actions.IntegrationNodes):
+		f.add("DECKHAND_NODE_OPERATORS", "nodes are off", "Add nodes to DECKHAND_INTEGRATIONS, as in auto,nodes, or unset it.")
 	}
 }

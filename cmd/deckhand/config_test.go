@@ -78,6 +78,7 @@ func defaults() bot.Config {
 		Slack: bot.Slack{AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", RateMultiplier: 1},
 		Home: bot.Cluster{
 			Name: "staging", Namespaces: []string{"shop"}, StateNamespace: "default", Prometheus: bot.Prometheus{Cluster: "staging"},
+			Options: actions.Options{AutoIntegrations: true},
 		},
 		Access:   bot.Access{Channels: []string{"C012AB3CD"}},
 		Timeouts: bot.Timeouts{Confirm: 5 * time.Minute, Approval: 30 * time.Minute, Follow: 15 * time.Minute},
@@ -95,6 +96,7 @@ func TestEverySetting(t *testing.T) {
 		CommandPrefix: "prod-", AuditChannel: "C01AUDIT", Listen: ":9000",
 		Home: bot.Cluster{
 			Name: "EU prod", StateNamespace: "bot", ReadOnly: true, Disabled: []string{"freeze", "delete-now"},
+			Options: actions.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
 			Prometheus: bot.Prometheus{
 				URL: "http://prometheus.invalid:9090", TokenFile: "/run/token", Tenant: "team-a", ClusterLabel: "cluster", Cluster: "eu-1",
 			},
@@ -108,7 +110,7 @@ func TestEverySetting(t *testing.T) {
 		"DECKHAND_PROMETHEUS_URL=http://prometheus.invalid:9090", "DECKHAND_CHANNELS= C012AB3CD, G045EF6GH,C012AB3CD,",
 		"DECKHAND_OPERATORS=U01ALICE W01BOB\nS01ONCALL", "DECKHAND_READ_ONLY=true\n", "DECKHAND_DISABLED_ACTIONS=freeze, delete-now",
 		"DECKHAND_AUDIT_CHANNEL=C01AUDIT", "DECKHAND_CONFIRM_TIMEOUT=1s", "DECKHAND_APPROVAL_TIMEOUT=1m", "DECKHAND_FOLLOW_TIMEOUT=1h",
-		"DECKHAND_LISTEN=:9000", "DECKHAND_LOG_LEVEL=DEBUG")
+		"DECKHAND_LISTEN=:9000", "DECKHAND_LOG_LEVEL=DEBUG", "DECKHAND_INTEGRATIONS=auto,nodes", "DECKHAND_RUNNABLE_CRONJOBS=a,b")
 	if !got.Log.Enabled(t.Context(), slog.LevelDebug) {
 		t.Error("the log level was not used")
 	}
@@ -116,6 +118,9 @@ func TestEverySetting(t *testing.T) {
 
 func TestIntegrationSettings(t *testing.T) {
 	want := defaults()
+	want.Home.Options.AutoIntegrations = false
+	expectConfig(t, want, "DECKHAND_INTEGRATIONS=none")
+
 	want.Home.Options.Integrations = []actions.Integration{actions.IntegrationFlux, actions.IntegrationArgoCD}
 	want.Home.Options.ArgoCDNamespace, want.Home.Options.ImageRollbackOnly = "gitops", true
 	expectConfig(t, want, "DECKHAND_INTEGRATIONS=flux, argocd,flux", "DECKHAND_ARGOCD_NAMESPACE=gitops", "DECKHAND_IMAGE_ROLLBACK_ONLY=true")
@@ -199,6 +204,9 @@ func TestFaults(t *testing.T) {
 		{`"Cache.db.example.com" is not the name of a custom resource`, []string{"DECKHAND_SCALABLE_KINDS=Cache.db.example.com"}},
 		{`"replicasets.apps" is not the name of a custom resource`, []string{"DECKHAND_SCALABLE_KINDS=replicasets.apps"}},
 		{`"argo" is not an integration`, []string{"DECKHAND_INTEGRATIONS=flux,argo"}},
+		{"none stands beside names", []string{"DECKHAND_INTEGRATIONS=none,jobs"}},
+		{"jobs are off", []string{"DECKHAND_INTEGRATIONS=keda", "DECKHAND_RUNNABLE_CRONJOBS=nightly"}},
+		{`"shop/nightly" is not the name of a CronJob`, []string{"DECKHAND_RUNNABLE_CRONJOBS=shop/nightly"}},
 		{"lower-case", []string{"DECKHAND_COMMAND_PREFIX=/Prod"}},
 		{"32 characters", []string{"DECKHAND_COMMAND_PREFIX=" + strings.Repeat("p", 25)}},
 		{"neither true nor false", []string{"DECKHAND_READ_ONLY=yes"}},

@@ -19,7 +19,7 @@ type (
 	personIDs       []string
 	namespaces      []string
 	disabledActions []string
-	integrations    []actions.Integration
+	cronJobNames    []string
 	scalableKinds   []schema.GroupResource
 )
 
@@ -62,13 +62,39 @@ func (d *disabledActions) Decode(text string) error {
 	})
 }
 
+// integrations is a list of names, in which "auto" stands for several and "none" for an empty list.
+type integrations struct {
+	auto  bool
+	named []actions.Integration
+}
+
 func (i *integrations) Decode(text string) error {
-	return checkEach(splitList(text), func(name string) error {
+	names := splitList(text)
+	return checkEach(names, func(name string) error {
 		var integration actions.Integration
-		if integration.UnmarshalText([]byte(name)) != nil {
-			return badValue{quote(name) + " is not an integration", "Choose from flux, argocd, keda, rollouts, helm, jobs, nodes, quotas."}
+		switch {
+		case name == "auto":
+			i.auto = true
+		case name == "none" && len(names) > 1:
+			return badValue{"none stands beside names", "Keep either none or the names."}
+		case name == "none":
+		case integration.UnmarshalText([]byte(name)) != nil:
+			return badValue{
+				quote(name) + " is not an integration", "Choose from auto, none, flux, argocd, keda, rollouts, helm, jobs, nodes, quotas.",
+			}
+		default:
+			i.named = append(i.named, integration)
 		}
-		*i = append(*i, integration)
+		return nil
+	})
+}
+
+func (n *cronJobNames) Decode(text string) error {
+	*n = splitList(text)
+	return checkEach(*n, func(name string) error {
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return badValue{quote(name) + " is not the name of a CronJob", "Give the name alone, with no namespace, as in nightly-report."}
+		}
 		return nil
 	})
 }

@@ -34,7 +34,8 @@ type settings struct {
 	Clusters       string        `envconfig:"DECKHAND_CLUSTERS" desc:"A file that lists more clusters. The other variables describe the home cluster."`
 	CommandPrefix  commandPrefix `envconfig:"DECKHAND_COMMAND_PREFIX" desc:"Put before each slash command: prod- gives /prod-scale. The Slack app's manifest must use the same."`
 
-	Integrations      integrations  `envconfig:"DECKHAND_INTEGRATIONS" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas. Each takes more rights in Kubernetes."`
+	Integrations      integrations  `envconfig:"DECKHAND_INTEGRATIONS" default:"auto" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas; or none. auto stands for all but argocd and nodes, as far as a cluster serves them and the bot may use them."`
+	RunnableCronJobs  cronJobNames  `envconfig:"DECKHAND_RUNNABLE_CRONJOBS" desc:"Names of the CronJobs that the bot may run. Without it, none; or all, if DECKHAND_INTEGRATIONS names jobs."`
 	ScalableKinds     scalableKinds `envconfig:"DECKHAND_SCALABLE_KINDS" desc:"Custom resources with a scale subresource that the bot may list and scale, each as plural.group: clusters.postgresql.cnpg.io."`
 	ArgoCDNamespace   namespace     `envconfig:"DECKHAND_ARGOCD_NAMESPACE" desc:"Where Argo CD keeps its Applications, if not in argocd."`
 	ImageRollbackOnly boolean       `envconfig:"DECKHAND_IMAGE_ROLLBACK_ONLY" default:"false" desc:"true says that admission lets the bot change no more of a pod template than image tags and sizes. The chart sets it for allowImageRollback."`
@@ -86,7 +87,9 @@ func (s settings) config(f *faults, home cluster) bot.Config {
 			},
 			Options: actions.Options{
 				OwnPod:            home.ownPod,
-				Integrations:      s.Integrations,
+				Integrations:      s.Integrations.named,
+				AutoIntegrations:  s.Integrations.auto,
+				RunnableCronJobs:  s.RunnableCronJobs,
 				ScalableKinds:     s.ScalableKinds,
 				ArgoCDNamespace:   string(s.ArgoCDNamespace),
 				ImageRollbackOnly: bool(s.ImageRollbackOnly),

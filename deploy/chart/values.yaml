@@ -76,7 +76,7 @@ actions:
   # These two also need allowImageRollback or allowTemplateChanges.
   rollback: true
   make-permanent: true
-  # The rest do nothing until their integration is on.
+  # The rest do nothing while their integration is off.
   # flux, argocd or keda: hold them off, and release them.
   hold: true
   # rollouts: promote, abort and retry.
@@ -89,24 +89,27 @@ actions:
   drain: true
 
 # Each adds rights, and rules in the admission policy that keep the bot to the fields named here.
+# Those that stay inside the namespaces above are on. The cluster need not have their add-ons.
 integrations:
   # Read Kustomizations and HelmReleases. Set the two labels that tell Flux to leave an object alone.
-  flux: false
+  # local keeps to the namespaces above. true also reads in fluxNamespaces.
+  flux: local
   # Read the Applications in argocdNamespace, and set their selfHeal.
   argocd: false
   # Read ScaledObjects, and set their bounds and paused-replicas.
-  keda: false
+  keda: true
   # Read Argo Rollouts, and scale, restart, pause, promote, abort and retry them.
-  rollouts: false
+  rollouts: true
   # Edit managedFields, so that a change does not make Helm's next upgrade fail.
-  helm: false
+  helm: true
   # Read Jobs and CronJobs, and set a CronJob's suspend.
-  jobs: false
+  jobs: true
   # Read nodes, and set unschedulable. This takes a ClusterRole.
   nodes: false
   # Read ResourceQuotas.
-  quotas: false
-# Where Kustomizations and HelmReleases live, besides the bot's namespaces. Each must exist.
+  quotas: true
+# Where Kustomizations and HelmReleases live, besides the bot's namespaces, for integrations.flux=true.
+# A cluster that lacks one of these namespaces, or Argo CD's, gets no Role there.
 fluxNamespaces: [flux-system]
 argocdNamespace: argocd
 # Names of the CronJobs that the bot may run, in any of its namespaces. The admission policy lets it
@@ -187,7 +190,7 @@ extraVolumeMounts: []
 # No image is published. `make image` builds one and pushes it to your registry.
 image:
   repository: deckhand
-  # Empty means the chart's appVersion. Quote a tag such as 1.0 or 007, which YAML reads as 1 or 7.
+  # Empty means the chart's appVersion. A tag that looks like a number needs quotes.
   tag: ""
   # sha256:… pins the image, whatever the tag points to.
   digest: ""

@@ -102,35 +102,6 @@ func (c *clusterCheck) run(ctx context.Context, rules *policy.Policy) {
 	c.checkAdmission(ctx, client, account, namespaces)
 }
 
-func (c *clusterCheck) checkIntegrations(
-	ctx context.Context, client kubernetes.Interface, own []string, needs map[actions.Integration][]rbacNeed,
-) {
-	for _, integration := range c.cluster.Options.Integrations {
-		if len(needs[integration]) == 0 {
-			continue
-		}
-		for _, namespace := range c.namespacesOf(integration, own) {
-			subject := fmt.Sprintf("Integration %s in %s", integration, cmp.Or(namespace, "the cluster"))
-			fix := fmt.Sprintf("Set the chart's integrations.%s to true in this cluster, or grant these in a role.", integration)
-			if c.holds(ctx, client, subject, namespace, needs[integration], fix) {
-				c.pass(subject, "allowed")
-			}
-		}
-	}
-}
-
-// namespacesOf returns where an integration's objects are, given the bot's own namespaces.
-func (c *clusterCheck) namespacesOf(integration actions.Integration, own []string) []string {
-	switch integration {
-	case actions.IntegrationArgoCD:
-		return []string{cmp.Or(c.cluster.Options.ArgoCDNamespace, "argocd")}
-	case actions.IntegrationNodes:
-		return []string{metav1.NamespaceAll}
-	default:
-		return own
-	}
-}
-
 func (c *clusterCheck) config() *rest.Config {
 	config := rest.CopyConfig(c.cluster.Kubernetes)
 	config.Timeout, config.WarningHandler = 15*time.Second, rest.NoWarnings{}
@@ -158,23 +129,31 @@ func (c *clusterCheck) uses(action string) bool {
 func (c *clusterCheck) holds(
 	ctx context.Context, client kubernetes.Interface, subject, namespace string, needs []rbacNeed, fix string,
 ) bool {
+	missing, err := lacking(ctx, client, namespace, needs)
+	switch {
+	case err != nil:
+		c.fail(subject, err.Error(), "Try again when the API server answers.")
+	case len(missing) > 0:
+		c.fail(subject, "may not "+strings.Join(missing, ", "), fix)
+	}
+	return err == nil && len(missing) == 0
+}
+
+// lacking returns the permissions that the account does not have.
+func lacking(ctx context.Context, client kubernetes.Interface, namespace string, needs []rbacNeed) ([]string, error) {
 	var missing []string
 	for _, need := range needs {
 		review, err := client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 			Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: need.in(namespace)},
 		}, metav1.CreateOptions{})
 		if err != nil {
-			c.fail(subject, err.Error(), "Try again when the API server answers.")
-			return false
+			return nil, err
 		}
 		if !review.Status.Allowed {
 			missing = append(missing, string(need))
 		}
 	}
-	if len(missing) > 0 {
-		c.fail(subject, "may not "+strings.Join(missing, ", "), fix)
-	}
-	return len(missing) == 0
+	return missing, nil
 }
 
 func (c *clusterCheck) checkResize(client kubernetes.Interface) {

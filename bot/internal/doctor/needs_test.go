@@ -25,6 +25,8 @@ func TestGeneratedNeeds(t *testing.T) {
 		args := []string{
 			"template", "deckhand", "../../../deploy/chart", "--namespace=state", "--kube-version=1.34.0", "--show-only=templates/rbac.yaml",
 			"--set=namespaces={shop},channels={C012AB3CD},slack.existingSecret=slack,allowTemplateChanges=true",
+			"--set=integrations.flux=false,integrations.keda=false,integrations.rollouts=false",
+			"--set=integrations.helm=false,integrations.jobs=false,integrations.quotas=false",
 		}
 		for _, action := range rights.Names() {
 			if action != "view" {

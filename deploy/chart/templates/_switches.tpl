@@ -26,10 +26,13 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
 {{- join "," $off -}}
 {{- end }}
 
+{{/* The value of DECKHAND_INTEGRATIONS. Under "auto", a joined cluster that has yet to grant the default ones is not at fault. */}}
 {{- define "deckhand.integrations" -}}
 {{- $names := list -}}
 {{- range $name, $on := .Values.integrations }}{{ if $on }}{{ $names = append $names $name }}{{ end }}{{ end -}}
-{{- join "," $names -}}
+{{- $others := without $names "flux" "helm" "jobs" "keda" "quotas" "rollouts" -}}
+{{- if eq (sub (len $names) (len $others)) 6 }}{{ $names = prepend $others "auto" }}{{ end -}}
+{{- join "," $names | default "none" -}}
 {{- end }}
 
 {{/* The next three print "true" or nothing. */}}

@@ -18,6 +18,9 @@ value that a template cannot do without has a fallback here.
 {{- include "deckhand.fallBack" (list $values.image "pullPolicy" "IfNotPresent") -}}
 
 {{- include "deckhand.asSwitches" (list $values "kubernetesCheck" "podMetrics" "allowImageRollback" "allowTemplateChanges" "readOnly") -}}
+{{- if eq (toString $values.integrations.flux) "local" -}}
+  {{- $_ := set $values.integrations "flux" true }}{{ $_ := set $values "fluxNamespaces" list -}}
+{{- end -}}
 {{- range list $values.actions $values.integrations }}{{ include "deckhand.asSwitches" (prepend (keys .) .) }}{{ end -}}
 {{- range list "join" "admissionPolicy" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
   {{- include "deckhand.asSwitches" (list (get $values .) "enabled") -}}
@@ -64,16 +67,14 @@ value that a template cannot do without has a fallback here.
 {{- end }}
 
 {{/*
-Takes the name of a value and the value, and prints it as it was typed. YAML has made a number of 20261225, which would print as
-2.0261225e+07. From 1.10, or 1234e56, the text cannot be had back.
+Takes the name of a value and the value, and prints it as it was typed. Once YAML has made a number of it, the text cannot be had
+back: 7 may have been 007, 7.0 or 7e0. Helm gives such a number as a float64, and one from --set, which is as typed, as an int64.
 */}}
 {{- define "deckhand.text" -}}
 {{- $value := index . 1 -}}
 {{- if kindIs "float64" $value -}}
-  {{- if or (ne $value (floor $value)) (gt $value 9e15) -}}
-    {{- fail (printf "%s was read as the number %v, which may not be what you typed. Put it in quotes" (first .) $value) -}}
-  {{- end -}}
-  {{- int64 $value -}}
+  {{- fail (printf "%s was read as the number %s, which may not be what you typed. Put it in quotes, or give it with --set-string"
+    (first .) (toJson $value)) -}}
 {{- else if not (kindIs "invalid" $value) -}}
   {{- $value -}}
 {{- end -}}

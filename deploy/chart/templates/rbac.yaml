@@ -12,10 +12,12 @@ metadata:
 {{- end }}
 {{- if .Values.integrations.flux }}
 {{- range .Values.fluxNamespaces }}
+{{- if not (include "deckhand.lacksFluxNamespace" (list $ .)) }}
 {{- include "deckhand.grant" (dict "root" $ "name" (printf "%s.flux" $name) "namespace" . "rules" "deckhand.fluxRules") }}
 {{- end }}
 {{- end }}
-{{- if .Values.integrations.argocd }}
+{{- end }}
+{{- if and .Values.integrations.argocd (not (include "deckhand.lacksArgocdNamespace" .)) }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.argocd" $name) "namespace" .Values.argocdNamespace "rules" "deckhand.argocdRules") }}
 {{- end }}
 {{- if .Values.integrations.nodes }}

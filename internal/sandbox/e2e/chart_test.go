@@ -23,7 +23,7 @@ import (
 // chartSwitches are the variables that a script takes from the chart. The rest describe a pod.
 var chartSwitches = []string{
 	"DECKHAND_DISABLED_ACTIONS", "DECKHAND_READ_ONLY", "DECKHAND_INTEGRATIONS", "DECKHAND_ARGOCD_NAMESPACE", "DECKHAND_SCALABLE_KINDS",
-	"DECKHAND_NODE_OPERATORS", "DECKHAND_IMAGE_ROLLBACK_ONLY",
+	"DECKHAND_NODE_OPERATORS", "DECKHAND_IMAGE_ROLLBACK_ONLY", "DECKHAND_RUNNABLE_CRONJOBS",
 }
 
 const probeWorkload = `
