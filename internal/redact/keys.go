@@ -1,0 +1,158 @@
+package redact
+
+import (
+	"regexp"
+	"strings"
+)
+
+// This file finds the secrets that can be told by their key, in k=v, JSON, YAML, headers and flags.
+
+func keyCues() (cues []cue) {
+	for _, word := range []string{"pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "sig"} {
+		cues = append(cues, cue{word, keyedValue})
+	}
+	return cues
+}
+
+const (
+	passwordWords = `pass(?:word|wd|phrase)|[_.-]pwd|(?:^|[_.-])pass`
+	secretWords   = passwordWords + `|secret|token|credentials?|authorization|cookie|(?:^|[_.-])(?:auth|sig|signature)|` +
+		`(?:api|access|secret|private|account|app|auth|client|encryption|signing|master|license|subscription)[_.-]?key`
+	// maxKey is how far a key may reach to each side of its cue.
+	maxKey = 64
+)
+
+var (
+	passwordKey = regexp.MustCompile(`(?i:` + passwordWords + `)\d*$|^[Pp]wd$`)
+	// secretKey ends in a word for a secret, so secretName and token_count are none.
+	secretKey = regexp.MustCompile(`(?i:(?:` + secretWords + `)(?:[_.-]?(?:base|base64|b64|data|value|hash|confirm\w*|old|new))?)[_.-]?\d*$` +
+		`|^[Pp]wd$|[A-Z]_KEY$|[a-z]Pass$`)
+	// secretVariable has such a word in its middle, as DB_PASSWORD_PROD has. That counts unless it is aboutSecret.
+	secretVariable = regexp.MustCompile(`(?i)(?:^|_)(?:password|passwd|secret|api_key)_|(?-i:(?:^|_)TOKEN_)`)
+	aboutSecret    = regexp.MustCompile(`(?i)_(?:names?|namespace|ref|id|arn|file|path|dir|ur[il]|endpoint|type|count|length|ttl|at|` +
+		`expir\w+|timeout|seconds|enabled|required|policy|version|reset|changed)$`)
+
+	// separator lies between a key and its value. Its first form is that of a container's variable: {"name":"…","value":"…"}.
+	separator = regexp.MustCompile(`^(?:\\*"?,?\s+|\\*",)\\*"?[Vv]alue\\*"?: *|^(?:\\*["'])?(?: *=> *| +:?= +|=|:[ \t]*|%3[Dd])|^\\*" +: *`)
+	// scheme stands before the credentials in an Authorization header.
+	scheme = regexp.MustCompile(`^(?i:bearer|basic|token|bot|negotiate|ntlm|apikey) +`)
+	// longScheme has credentials of several words.
+	longScheme  = regexp.MustCompile(`^(?:Digest|OAuth|AWS4-\S+) `)
+	jsonLiteral = regexp.MustCompile(`^(?:\d+|true|false|null)(?:,"|})`)
+	// noSecret is a value that says that there is none, or that was masked by whoever wrote it, or a version.
+	noSecret = regexp.MustCompile(`^(?i:true|false|yes|no|null|none|undefined|\*+|<?(?:nil|redacted|filtered|hidden)>?|v?\d+\.\d+\.\d+)$`)
+	// word is a value that may be the next word of a sentence.
+	word = regexp.MustCompile(`^[A-Za-z][a-z]{0,14}$`)
+	// sentenceGoesOn is what follows such a word if it is one.
+	sentenceGoesOn = regexp.MustCompile(`^(?::| [a-z]+(?:[ .,:]|$))`)
+)
+
+func isKeyByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' || c == '.' }
+
+// field is a key that has a value: the text before the key, the key, and what lies between it and the value.
+type field struct{ before, key, gap string }
+
+// keyedValue finds the value of the key that the cue is a part of.
+func keyedValue(text string, at int) (secret, bool) {
+	f, ok := fieldAt(text, at)
+	if !ok || !f.holdsSecret() {
+		return secret{}, false
+	}
+	from := len(f.before) + len(f.key) + len(f.gap)
+	skip, length := f.value(text[from:])
+	found := secret{len(f.before), from + skip, from + skip + length}
+	value := text[found.start:found.end]
+	return found, value != "" && !noSecret.MatchString(value) && (skip > 0 || !f.isProse(value, text[found.end:]))
+}
+
+func fieldAt(text string, at int) (field, bool) {
+	start, end := at, at
+	for start > 0 && at-start < maxKey && isKeyByte(text[start-1]) {
+		start--
+	}
+	for end < len(text) && end-at < maxKey && isKeyByte(text[end]) {
+		end++
+	}
+	f, after := field{before: text[:start], key: text[start:end]}, text[end:min(len(text), end+maxKey)]
+	f.gap = separator.FindString(after)
+	if f.gap == "" && strings.HasPrefix(f.key, "--") && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -") {
+		f.gap = " "
+	}
+	return f, f.gap != ""
+}
+
+func (f field) holdsSecret() bool {
+	if strings.HasSuffix(f.before, "/") && strings.Contains(f.gap, ":") {
+		return false // It is a path, a host or an image.
+	}
+	return secretKey.MatchString(f.key) || secretVariable.MatchString(f.key) && !aboutSecret.MatchString(f.key)
+}
+
+// isProse reports whether "key: value" is the middle of a sentence, such as "failed to fetch token: unexpected status". A password can
+// be a plain word, so there the sentence has to go on.
+func (f field) isProse(value, after string) bool {
+	if f.gap != ": " || !word.MatchString(value) {
+		return false
+	}
+	lead, spaced := strings.CutSuffix(f.before, " ")
+	followsWord, goesOn := spaced && lead != "" && isLetter(lead[len(lead)-1]), sentenceGoesOn.MatchString(after)
+	if passwordKey.MatchString(f.key) {
+		return followsWord && goesOn
+	}
+	return followsWord || goesOn
+}
+
+// value returns where the value lies in the text after the gap, without its quotes, brackets or scheme.
+func (f field) value(text string) (skip, length int) {
+	switch unescaped := strings.TrimLeft(text, `\`); {
+	case unescaped == "", text[0] == '{': // An object's keys speak for themselves.
+		return 0, 0
+	case unescaped[0] == '"', unescaped[0] == '\'':
+		skip = len(text) - len(unescaped) + 1
+		return skip, quotedLength(text[skip:], text[:skip])
+	case text[0] == '[':
+		return 1, lengthUntil(text[1:], "]\n")
+	}
+	skip = len(scheme.FindString(text))
+	return skip, f.bareLength(text[skip:])
+}
+
+// quotedLength is the length up to the closing quote, which is as deeply escaped as the opening one, or else of all the text.
+func quotedLength(text, quote string) int {
+	escapes := 0
+	for i := range len(text) {
+		// Each level of quoting doubles the backslashes of the level within.
+		if text[i] == quote[len(quote)-1] && escapes%(2*len(quote)) == len(quote)-1 {
+			return i - (len(quote) - 1)
+		}
+		if escapes++; text[i] != '\\' {
+			escapes = 0
+		}
+	}
+	return len(text)
+}
+
+// bareLength is the length of a value that has no quotes of its own, though it may lie within those of a message.
+func (f field) bareLength(text string) int {
+	ends := " \t\r\n"
+	indent := strings.TrimRight(f.before, " ")
+	switch startsLine := indent == "" || strings.HasSuffix(indent, "\n"); {
+	case strings.HasSuffix(strings.ToLower(f.key), "cookie"), longScheme.MatchString(text):
+		ends = "\r\n"
+	case strings.HasSuffix(f.before, "?"), strings.HasSuffix(f.before, "&"):
+		ends += "&"
+	case strings.HasSuffix(f.before, `"`) && jsonLiteral.MatchString(text):
+		ends += ",}"
+	case startsLine && f.gap == ": " && passwordKey.MatchString(f.key):
+		ends = "\r\n" // YAML needs no quotes around several words
+	}
+	value, _, _ := strings.Cut(text[:lengthUntil(text, ends)], `","`)
+	return len(strings.TrimRight(value, `.,;:)]}"'\`))
+}
+
+func lengthUntil(text, ends string) int {
+	if i := strings.IndexAny(text, ends); i >= 0 {
+		return i
+	}
+	return len(text)
+}
