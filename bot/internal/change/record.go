@@ -76,6 +76,8 @@ type Card struct {
 	Yielded     bool   `json:"yielded,omitempty"`
 	// Told lists the notices already posted in the thread.
 	Told []string `json:"told,omitempty"`
+	// SharedBy agreed to show the change in a channel that another company reads.
+	SharedBy Person `json:"sharedBy,omitzero"`
 }
 
 // Approval is the second pair of eyes.

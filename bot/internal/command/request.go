@@ -58,6 +58,9 @@ const (
 	Undo      Verb = "undo"
 	TakeOffer Verb = "offer"
 	Review    Verb = "review"
+	// Reveal shows a withheld card to the person who tapped, and ShareCard to the channel.
+	Reveal    Verb = "reveal"
+	ShareCard Verb = "share-card"
 
 	// HoldAndApply confirms a change with its holds first. HoldAndRepeat asks for that after an owner undid the change.
 	HoldAndApply  Verb = "hold-and-apply"
@@ -101,6 +104,15 @@ type Read struct {
 	Share bool
 	// Warned is set once the person has been told that another company reads the channel.
 	Warned bool
+	// Seen is the private answer on which Share was tapped. Nothing else is posted.
+	Seen Seen
+}
+
+// Seen stands for what an answer quoted from the cluster. Its JSON is a stored format.
+type Seen struct {
+	Digest string `json:"digest"`
+	// Until is the time of a log's last line.
+	Until time.Time `json:"until,omitzero"`
 }
 
 // Search narrows the logs that a [Read] asks for, as the same fields of [actions.LogSearch] do. Its JSON is a stored format.

@@ -39,6 +39,7 @@ type Stored struct {
 	Share       bool                `json:"share,omitempty"`
 	Rows        string              `json:"rows,omitempty"`
 	Warned      bool                `json:"warned,omitempty"`
+	Seen        Seen                `json:"seen,omitzero"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -47,7 +48,7 @@ func Store(request Request) Stored {
 	case Read:
 		return Stored{
 			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Filter: r.Filter, Page: r.Page, Rows: r.Rows, Warned: r.Warned,
-			Selector: r.Selector, Search: r.Search,
+			Selector: r.Selector, Search: r.Search, Seen: r.Seen,
 			Container: r.Container, Previous: r.Previous, Surge: r.Surge, Unavailable: r.Unavailable, Redraw: r.Redraw, Share: r.Share,
 		}
 	case Write:
@@ -88,7 +89,7 @@ func (s Stored) Request() Request {
 func (s Stored) read() Read {
 	return Read{
 		Verb: s.Verb, Target: s.Change.Target, Filter: s.Filter, Page: s.Page, Rows: s.Rows, Warned: s.Warned,
-		Selector: s.Selector, Search: s.Search,
+		Selector: s.Selector, Search: s.Search, Seen: s.Seen,
 		Container: s.Container, Previous: s.Previous, Surge: s.Surge, Unavailable: s.Unavailable, Redraw: s.Redraw, Share: s.Share,
 	}
 }
