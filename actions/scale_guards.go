@@ -27,7 +27,7 @@ func countWarnings(w *workload, to int32) []string {
 func capacityWarning(workload string, from, to int32) []string {
 	switch {
 	case to == 0:
-		return []string{fmt.Sprintf("Every pod stops, and “%s” serves nothing until someone scales it up.", workload)}
+		return []string{fmt.Sprintf("Every pod stops, and “%s” serves nothing while it is at 0.", workload)}
 	case 2*int64(to) < int64(from):
 		return []string{fmt.Sprintf("%d of %d pods stop, which leaves less than half of the capacity.", from-to, from)}
 	}

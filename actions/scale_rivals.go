@@ -35,7 +35,8 @@ func warnOfRivals(ctx context.Context, c *Cluster, plan *Plan, w *workload, to i
 				"so a lasting change belongs in its ScaledObject.", hpa.Name))
 		}
 	}
-	if len(autoscalers) > 0 {
+	// An autoscaler leaves a workload at zero alone, so no bounds would start it.
+	if len(autoscalers) > 0 && w.replicas > 0 {
 		fitted := boundsToFit(autoscalers[0], w.replicas, to)
 		plan.Instead = []Offer{{Label: "Edit bounds", Change: Change{Target: w.sibling(KindAutoscaler, autoscalers[0]), Action: fitted}}}
 	}
@@ -75,7 +76,7 @@ func autoscalerReaction(hpa *autoscalingv2.HorizontalPodAutoscaler, count int32)
 	reaction := fmt.Sprintf("It would move %d to whatever the load calls for.", count)
 	switch {
 	case count == 0:
-		reaction = "At 0 it stops, until someone scales up again."
+		reaction = "At 0 it stops, and starts again once the count is above 0."
 	case count < least:
 		reaction = fmt.Sprintf("It would raise %d to its minimum, %d, within seconds.", count, least)
 	case count > most:
@@ -84,19 +85,17 @@ func autoscalerReaction(hpa *autoscalingv2.HorizontalPodAutoscaler, count int32)
 	return fmt.Sprintf("Autoscaler “%s” keeps this workload between %d and %d replicas. %s", hpa.Name, least, most, reaction)
 }
 
-// boundsToFit widens the bounds to take in a count outside them. For a count within them, it moves
-// the bound that keeps the autoscaler from going back.
+// boundsToFit returns the bounds under which the autoscaler itself goes to the count, whatever the load: a higher count becomes the
+// minimum, and a lower one the maximum. The other bound moves only if it has to.
 func boundsToFit(hpa *autoscalingv2.HorizontalPodAutoscaler, from, to int32) Bounds {
 	least, most := ptr.Deref(hpa.Spec.MinReplicas, 1), hpa.Spec.MaxReplicas
 	switch {
 	case to == 0:
 		least = min(least, 1)
-	case to > most:
-		most = to
-	case to < least, to > from:
-		least = to
+	case to > from:
+		least, most = to, max(most, to)
 	default:
-		most = to
+		least, most = min(least, to), to
 	}
 	return Bounds{Min: &least, Max: &most}
 }

@@ -42,10 +42,10 @@ func TestScaleNamesTheAutoscaler(t *testing.T) {
 		reaction        string
 	}{
 		{0, 1, 6, "At 0 it stops"},
-		{1, 1, 6, "raise 1 to its minimum, 2"},
+		{1, 1, 1, "raise 1 to its minimum, 2"},
 		{2, 2, 2, "whatever the load calls for"},
 		{5, 5, 6, "whatever the load calls for"},
-		{9, 2, 9, "lower 9 to its maximum, 6"},
+		{9, 9, 9, "lower 9 to its maximum, 6"},
 	} {
 		plan := r.plan(set, actions.Scale{To: test.to})
 		r.expectSaid(plan.Warnings, "“db-auto”", test.reaction)
