@@ -1,7 +1,10 @@
 package actions_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -123,4 +126,36 @@ func TestResumingSaysThatAMissedRunStarts(t *testing.T) {
 		cronJob, err := r.cluster.CronJob(t.Context(), nightly)
 		return err == nil && len(cronJob.Jobs) == 1
 	})
+}
+
+// The API server takes only a zone that it knows, so the reply is altered to stand for a cluster that knows a newer one.
+func TestResumingAsksIfTheZoneIsUnknown(t *testing.T) {
+	t.Parallel()
+	r := newRigWith(t, actions.IntegrationJobs)
+	nightly := r.cronJob("nightly", "run-for", "1h")
+	r.patchCronJob(nightly, `{"spec":{"suspend":true,"timeZone":"Asia/Tokyo"}}`)
+	known := r.plan(nightly, actions.Suspend{})
+	r.expectSaid(known.Effects, "The next run is on")
+
+	r.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err != nil {
+			return nil, err
+		}
+		defer response.Body.Close()
+		body, err := io.ReadAll(response.Body)
+		altered := *response
+		altered.Body = io.NopCloser(bytes.NewReader(bytes.ReplaceAll(body, []byte("Asia/"), []byte("Mars/"))))
+		return &altered, err
+	})
+	unknown := r.plan(nightly, actions.Suspend{})
+	r.expectSaid(unknown.Warnings, "cannot tell whether it missed a run")
+	if known.Confirm || !unknown.Confirm {
+		t.Errorf("asks in a known zone: %t, and in an unknown one: %t", known.Confirm, unknown.Confirm)
+	}
+	r.patchCronJob(nightly, `{"spec":{"suspend":false}}`)
+	r.expectSaid(r.plan(nightly, actions.Suspend{Suspended: true}).Effects, "cannot tell when it misses a run")
+	diagnosis, err := r.cluster.Why(t.Context(), nightly)
+	r.must(err)
+	r.expectSaid([]string{diagnosis.Cause}, "cannot tell whether it missed a run")
 }

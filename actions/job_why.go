@@ -157,6 +157,8 @@ func whyCronJob(ctx context.Context, c *Cluster, target Target) (Diagnosis, erro
 	case isSuspended(cronJob):
 		d.Cause += " The CronJob is suspended, so no run is scheduled."
 		d.Offers = append(d.Offers, Suspend{}.offer(target))
+	case !jobs.Readable(cronJob):
+		d.Cause += " " + unreadableSchedule + ", so I cannot tell whether it missed a run."
 	case !next.IsZero():
 		d.Evidence = append(d.Evidence, "Next run: "+clockTime(next)+".")
 	}

@@ -15,6 +15,8 @@ import (
 
 func init() { register[Suspend]() }
 
+const unreadableSchedule = "I cannot read its schedule or its time zone"
+
 // Suspend keeps a CronJob from starting Jobs, or lets it again.
 type Suspend struct {
 	Suspended bool `json:"suspended"`
@@ -56,6 +58,9 @@ func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 	case s.Suspended:
 		plan.Effects = []string{"No Job starts until it is resumed. One that is running goes on."}
 		plan.Effects = append(plan.Effects, missedRunNotes(cronJob, now)...)
+	case !jobs.Readable(cronJob):
+		plan.Confirm = true
+		plan.Warnings = []string{unreadableSchedule + ", so I cannot tell whether it missed a run. " + catchUpRule(cronJob)}
 	case jobs.CatchesUp(cronJob, now):
 		when := "at once"
 		if cronJob.Spec.ConcurrencyPolicy == batchv1.ForbidConcurrent && len(cronJob.Status.Active) > 0 {
@@ -73,6 +78,9 @@ func (s Suspend) plan(ctx context.Context, c *Cluster, target Target) (Plan, err
 
 // missedRunNotes say which run a CronJob that is suspended at that time misses first, and what becomes of it.
 func missedRunNotes(cronJob *batchv1.CronJob, suspended time.Time) []string {
+	if !jobs.Readable(cronJob) {
+		return []string{unreadableSchedule + ", so I cannot tell when it misses a run. " + catchUpRule(cronJob)}
+	}
 	next := jobs.Next(cronJob, suspended)
 	if next.IsZero() {
 		return nil

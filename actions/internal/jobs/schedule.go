@@ -1,20 +1,38 @@
 package jobs
 
 import (
+	"errors"
+	"strings"
 	"time"
+	_ "time/tzdata" // The image has no time zones.
 
 	"github.com/robfig/cron/v3"
 	batchv1 "k8s.io/api/batch/v1"
 )
 
+// Readable reports whether the schedule and its time zone are understood here. The cluster may know a newer zone. If they are not,
+// [Next], [Missed] and [CatchesUp] find no run, though there may be one.
+func Readable(cronJob *batchv1.CronJob) bool {
+	_, err := parse(cronJob)
+	return err == nil
+}
+
+func parse(cronJob *batchv1.CronJob) (cron.Schedule, error) {
+	expression := cronJob.Spec.Schedule
+	// A zone inside the schedule, which old CronJobs may have, wins in the controller too.
+	if zone := cronJob.Spec.TimeZone; zone != nil && !strings.Contains(expression, "TZ") {
+		expression = "TZ=" + *zone + " " + expression
+	}
+	if strings.Contains(expression, "TZ") && !strings.Contains(expression, " ") {
+		return nil, errors.New("a zone with no schedule") // The parser would panic.
+	}
+	return cron.ParseStandard(expression) // The controller's own parser.
+}
+
 // Next returns the first time of the schedule after the given one, or zero if there is none or it cannot be read. A CronJob that
 // names no time zone has that of the controller manager, which cannot be asked, and is taken to be UTC.
 func Next(cronJob *batchv1.CronJob, after time.Time) time.Time {
-	expression := cronJob.Spec.Schedule
-	if zone := cronJob.Spec.TimeZone; zone != nil {
-		expression = "TZ=" + *zone + " " + expression
-	}
-	schedule, err := cron.ParseStandard(expression) // The controller's own parser.
+	schedule, err := parse(cronJob)
 	if err != nil {
 		return time.Time{}
 	}
