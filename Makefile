@@ -1,5 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-CONTAINER_TOOL ?= docker
+# With docker or podman here, make image builds the Dockerfile. Without, it needs only Go.
+CONTAINER_TOOL ?=
 PLATFORM ?= linux/amd64
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME ?= 30s
@@ -7,6 +8,8 @@ SEED ?= 1
 
 CHART = deploy/chart
 LDFLAGS = -s -w -X main.version=$(VERSION)
+# RELEASE_BUILD builds the bot for the shell's $platform, such as linux/arm64.
+RELEASE_BUILD = CGO_ENABLED=0 GOOS=$${platform%%/*} GOARCH=$$(echo $$platform | cut -d/ -f2) go build -trimpath -ldflags '$(LDFLAGS)'
 # The packages with a TestGenerated… test, which writes a file or compares it.
 GENERATORS = ./bot/internal/doctor ./bot/internal/command ./cmd/deckhand
 # An image built without a tag gets the one that the chart pulls by default.
@@ -85,15 +88,23 @@ picture: ## Take the README's picture again (needs Chromium)
 
 image: ## Build the image for PLATFORM and push it to IMAGE
 	$(if $(IMAGE),,$(error Name your registry, as in: make image IMAGE=registry.example.com/deckhand))
+ifeq ($(CONTAINER_TOOL),)
+	@set -e; dir=$$(mktemp -d); trap 'rm -rf "$$dir"' EXIT; \
+	for platform in $$(echo $(PLATFORM) | tr , ' '); do \
+		echo "Building for $$platform"; $(RELEASE_BUILD) -o "$$dir/$$(echo $$platform | tr / _)" ./cmd/deckhand; \
+	done; \
+	go run ./internal/image/pack -name $(TAGGED_IMAGE) -push "$$dir"/*
+else
 	$(CONTAINER_TOOL) build --platform $(PLATFORM) --build-arg VERSION=$(VERSION) --tag $(TAGGED_IMAGE) .
 	$(CONTAINER_TOOL) push $(TAGGED_IMAGE)
+endif
 
 dist: ## Build archives for PLATFORMS, their image, the chart and checksums in dist/ (needs helm)
 	rm -rf dist
 	helm package $(CHART) --destination dist
 	@set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=deckhand_$(VERSION)_$${os}_$$arch; echo "dist/$$name.tar.gz"; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags '$(LDFLAGS)' -o dist/$$name/deckhand ./cmd/deckhand; \
+		$(RELEASE_BUILD) -o dist/$$name/deckhand ./cmd/deckhand; \
 		cp LICENSE dist/$$name; tar -C dist -czf dist/$$name.tar.gz $$name; \
 	done
 	$(if $(filter linux/%,$(PLATFORMS)),go run ./internal/image/pack -name $(ARCHIVED_IMAGE) -o $(IMAGE_ARCHIVE) dist/*_linux_*/deckhand)

@@ -47,6 +47,19 @@ func New(arch string, config v1.Config, files []File) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
+// Index lists one image for each platform, so that a node can pick its own.
+func Index(images ...v1.Image) (v1.ImageIndex, error) {
+	var index v1.ImageIndex = empty.Index
+	for _, image := range images {
+		config, err := image.ConfigFile()
+		if err != nil {
+			return nil, err
+		}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+	}
+	return index, nil
+}
+
 // Write saves one image for each platform as an OCI archive. Reference is the full name that a
 // runtime gives it on import, such as docker.io/library/deckhand:1.0.0.
 func Write(path, reference string, images ...v1.Image) error {
@@ -54,13 +67,9 @@ func Write(path, reference string, images ...v1.Image) error {
 	if err != nil {
 		return fmt.Errorf("name the image as REGISTRY/REPOSITORY:TAG: %w", err)
 	}
-	var index v1.ImageIndex = empty.Index
-	for _, image := range images {
-		config, err := image.ConfigFile()
-		if err != nil {
-			return err
-		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: config.Platform()}})
+	index, err := Index(images...)
+	if err != nil {
+		return err
 	}
 	dir, err := os.MkdirTemp("", "deckhand-image-")
 	if err != nil {

@@ -1,11 +1,13 @@
-// Pack writes the bot's image as a multi-platform OCI archive. It holds what the Dockerfile's image does.
+// Pack writes the bot's image as a multi-platform OCI archive, or pushes it. It holds what the Dockerfile's image does.
 //
 //	pack -name docker.io/library/deckhand:1.0.0 -o image.tar BINARY...
+//	pack -name registry.example.com/deckhand:1.0.0 -push BINARY...
 //
 // Each binary is the bot, built for Linux without cgo; its platform is read from the file.
 package main
 
 import (
+	"context"
 	"debug/buildinfo"
 	"encoding/pem"
 	"errors"
@@ -22,37 +24,48 @@ import (
 func main() {
 	reference := flag.String("name", "", "the image's name, as REGISTRY/REPOSITORY:TAG")
 	output := flag.String("o", "image.tar", "the archive to write")
+	pushing := flag.Bool("push", false, "push the image to its registry, in place of writing an archive")
 	license := flag.String("license", "LICENSE", "the license to include")
 	flag.Parse()
-	if err := pack(*output, *reference, *license, flag.Args()); err != nil {
+
+	images, err := pack(*license, flag.Args())
+	switch {
+	case err != nil:
+	case *pushing:
+		err = push(context.Background(), *reference, images, os.Stdout)
+	default:
+		err = image.Write(*output, *reference, images...)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "pack:", err)
 		os.Exit(1)
 	}
 }
 
-func pack(output, reference, licensePath string, binaries []string) error {
+// pack returns an image for each binary.
+func pack(licensePath string, binaries []string) ([]v1.Image, error) {
 	if len(binaries) == 0 {
-		return errors.New("name the bot's binary for each platform")
+		return nil, errors.New("name the bot's binary for each platform")
 	}
 	license, err := os.ReadFile(licensePath)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	images := make([]v1.Image, len(binaries))
 	for i, path := range binaries {
 		arch, err := architecture(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		binary, err := os.ReadFile(path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if images[i], err = image.New(arch, config(), files(binary, license)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return image.Write(output, reference, images...)
+	return images, nil
 }
 
 // architecture refuses a binary that could not start in an image with no libraries.

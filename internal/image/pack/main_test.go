@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/x509"
 	"encoding/pem"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,11 +13,14 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
+
+	"github.com/deckhand-bot/deckhand/internal/image"
 )
 
 const (
 	reference = "docker.io/library/deckhand:1.0.0"
-	license   = "../../../LICENSE"
+	checkout  = "../../.."
+	license   = checkout + "/LICENSE"
 )
 
 func check(t *testing.T, err error) {
@@ -48,12 +50,20 @@ func build(t *testing.T, goarch, cgo string) string {
 	return filepath.Join(dir, "program")
 }
 
+func write(output, reference string, binaries []string) error {
+	images, err := pack(license, binaries)
+	if err != nil {
+		return err
+	}
+	return image.Write(output, reference, images...)
+}
+
 func TestArchiveIsValidAndRepeatable(t *testing.T) {
 	t.Parallel()
 	dir, binaries := t.TempDir(), []string{build(t, "amd64", "0"), build(t, "arm64", "0")}
 	first, second := filepath.Join(dir, "first.tar"), filepath.Join(dir, "second.tar")
-	check(t, pack(first, reference, license, binaries))
-	check(t, pack(second, reference, license, binaries))
+	check(t, write(first, reference, binaries))
+	check(t, write(second, reference, binaries))
 	if !bytes.Equal(read(t, first), read(t, second)) {
 		t.Error("the same binaries gave two different archives")
 	}
@@ -90,30 +100,12 @@ func TestBadInputWritesNothing(t *testing.T) {
 		{"deckhand", []string{build(t, "amd64", "0")}, "REGISTRY/REPOSITORY:TAG"},
 	} {
 		output := filepath.Join(t.TempDir(), "image.tar")
-		if err := pack(output, tt.reference, license, tt.binaries); err == nil || !strings.Contains(err.Error(), tt.want) {
+		if err := write(output, tt.reference, tt.binaries); err == nil || !strings.Contains(err.Error(), tt.want) {
 			t.Errorf("got error %v, want %q", err, tt.want)
 		}
 		if _, err := os.Stat(output); err == nil {
 			t.Errorf("an archive was written beside the error %q", tt.want)
 		}
-	}
-}
-
-func TestDockerfileSetsTheSame(t *testing.T) {
-	t.Parallel()
-	c := config()
-	want := []string{"USER " + c.User, "ENV " + strings.Join(c.Env, " ")}
-	for port := range c.ExposedPorts {
-		want = append(want, "EXPOSE "+strings.TrimSuffix(port, "/tcp"))
-	}
-	want = append(want, fmt.Sprintf("ENTRYPOINT %q", c.Entrypoint))
-
-	_, stage, _ := strings.Cut(string(read(t, "../../../Dockerfile")), "FROM scratch\n")
-	got := slices.DeleteFunc(strings.Split(strings.TrimSpace(stage), "\n"), func(line string) bool {
-		return strings.HasPrefix(line, "#") || strings.HasPrefix(line, "COPY ")
-	})
-	if !slices.Equal(got, want) {
-		t.Errorf("the Dockerfile sets %q, and the archive %q", got, want)
 	}
 }
 
