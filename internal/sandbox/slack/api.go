@@ -47,6 +47,7 @@ var methods = map[string]method{
 	"usergroups.list":       {tier2, "usergroups:read", (*Server).listGroups},
 	"usergroups.users.list": {tier2, "usergroups:read", (*Server).listGroupMembers},
 	"conversations.info":    {tier3, "", (*Server).channelInfo},
+	"conversations.list":    {tier2, "channels:read", (*Server).listChannels},
 }
 
 // A request holds a call's arguments as a form would: nested ones as JSON text.
@@ -76,20 +77,22 @@ type reply struct {
 	MessageTS string `json:"message_ts,omitempty"`
 	Permalink string `json:"permalink,omitempty"`
 	// User and Channel are a string from some methods and an object from others.
-	User    json.RawMessage `json:"user,omitempty"`
-	Channel json.RawMessage `json:"channel,omitempty"`
-	Message *wireMessage    `json:"message,omitempty"`
-	View    *wireView       `json:"view,omitempty"`
-	Groups  []wireGroup     `json:"usergroups,omitzero"`
-	Teams   []wireRef       `json:"teams,omitzero"`
-	Users   []string        `json:"users,omitzero"`
+	User     json.RawMessage `json:"user,omitempty"`
+	Channel  json.RawMessage `json:"channel,omitempty"`
+	Message  *wireMessage    `json:"message,omitempty"`
+	View     *wireView       `json:"view,omitempty"`
+	Groups   []wireGroup     `json:"usergroups,omitzero"`
+	Channels []wireChannel   `json:"channels,omitzero"`
+	Teams    []wireRef       `json:"teams,omitzero"`
+	Users    []string        `json:"users,omitzero"`
 
 	status     int
 	retryAfter time.Duration
 }
 
 type replyMetadata struct {
-	Messages []string `json:"messages"`
+	Messages   []string `json:"messages,omitempty"`
+	NextCursor string   `json:"next_cursor,omitempty"`
 }
 
 func (s *Server) refused(r *refusal) reply {

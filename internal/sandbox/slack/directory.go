@@ -119,10 +119,43 @@ func (s *Server) channelInfo(req request) (reply, *refusal) {
 	if c.Private {
 		scope = "groups:read"
 	}
-	return reply{Channel: encode(wireChannel{
+	return reply{Channel: encode(c.wire())}, s.needScope(scope)
+}
+
+func (c *channel) wire() wireChannel {
+	return wireChannel{
 		ID: c.ID, Name: c.Name, IsChannel: true, IsPrivate: c.Private, IsArchived: c.Archived,
 		IsMember: c.HasBot, IsShared: c.ExtShared, IsExtShared: c.ExtShared,
-	})}, s.needScope(scope)
+	}
+}
+
+// listChannels filters a page after cutting it, as Slack does, so a short page need not be the last. Pages are small, so that a
+// caller has to follow the cursor.
+func (s *Server) listChannels(req request) (reply, *refusal) {
+	const pageSize = 4
+	if s.opts.OrgWide && req.args["team_id"] != TeamID {
+		return reply{}, s.breach(RuleRequest, "missing_argument", "%s: an organisation's token must give a team_id", req.method)
+	}
+	types := strings.Split(cmp.Or(req.args["types"], "public_channel"), ",")
+	public, private := slices.Contains(types, "public_channel"), slices.Contains(types, "private_channel")
+	if refused := s.needScope("groups:read"); private && refused != nil {
+		return reply{}, refused
+	}
+	first := slices.IndexFunc(s.channels, func(c *channel) bool { return req.args["cursor"] == "" || req.args["cursor"] == c.ID })
+	if first < 0 {
+		return reply{}, refuse("invalid_cursor")
+	}
+	answer, end := reply{Channels: []wireChannel{}}, min(first+pageSize, len(s.channels))
+	for _, c := range s.channels[first:end] {
+		wanted := public && !c.Private || private && c.Private && c.HasBot
+		if wanted && !c.Direct && (!c.Archived || !req.flag("exclude_archived")) {
+			answer.Channels = append(answer.Channels, c.wire())
+		}
+	}
+	if end < len(s.channels) {
+		answer.Metadata = &replyMetadata{NextCursor: s.channels[end].ID}
+	}
+	return answer, nil
 }
 
 // visibleChannel finds a request's channel, if the bot may know that it exists.
