@@ -11,6 +11,7 @@ const usage = `Deckhand is a Slack bot that lets the person on call operate Kube
 
 Usage:
   deckhand                    Run the bot.
+  deckhand init               Look at a cluster, and print the chart's values for it.
   deckhand doctor             Check an installation, and say how to fix it.
   deckhand slack-manifest     Print the manifest of the Slack app.
   deckhand policy check FILE  Check a policy file, or ask it a question.

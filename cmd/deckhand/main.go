@@ -60,6 +60,8 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 		return printHelp(out)
 	case "version", "--version", "-version":
 		return printVersion(rest, out)
+	case "init":
+		return printValues(ctx, rest, out, os.Stderr)
 	case "slack-manifest":
 		return printManifest(rest, out)
 	case "policy":
