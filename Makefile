@@ -72,10 +72,8 @@ test-matrix: ## Run the chart's tests on Kubernetes 1.30, and the resize tests o
 	DECKHAND_KUBE_VERSION=1.37 go run ./cmd/sandbox -fetch
 	DECKHAND_KUBE_VERSION=1.37 go test ./actions -run '^TestResize' -count 1 -timeout 30m
 
-test-node: ## Install the chart on a real kubelet in QEMU, and test it there; PART=why picks tests (needs Debian 12)
-	go test ./internal/sandbox/realnode -run TestHost -count 1 -args -archive $(CURDIR)/$(IMAGE_ARCHIVE)
-	$(MAKE) dist PLATFORMS=linux/amd64 VERSION=$(VERSION)
-	go test ./internal/sandbox/realnode -run 'TestChart/$(PART)' -count 1 -v -timeout 90m -args -archive $(CURDIR)/$(IMAGE_ARCHIVE)
+test-node: ## Follow the install page on a real kubelet in QEMU, and test the bot there; PART=install picks tests (needs Debian 12)
+	go test ./internal/sandbox/realnode -run 'TestChart/$(PART)' -count 1 -v -timeout 90m -args -boot
 
 bench: ## Measure speed and size; ONLY=latency,why picks parts
 	go run ./internal/sandbox/bench -only '$(ONLY)'

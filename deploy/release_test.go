@@ -111,14 +111,17 @@ metadata: {name: ` + name + `}
 spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: absent}}`
 }
 
-// TestInstall runs the install line of the docs, word for word.
+// TestInstall runs the install page's lines for deckhand init and Helm, word for word.
 func TestInstall(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../docs/install.md")
 	must(t, err)
 	_, line, _ := strings.Cut(string(page), "helm install deckhand deploy/chart -n deckhand --wait")
-	line, _, _ = strings.Cut(line, "```")
-	r := install(t, "deckhand", "shop", strings.Fields(strings.NewReplacer(`\`, "", "'", "").Replace(line))...)
+	line, _, _ = strings.Cut(strings.ReplaceAll(line, "\\\n", ""), "\n")
+	env := kubetest.New(t)
+	must(t, cluster.CreateNamespace(t.Context(), env.Client, "shop"))
+	line = strings.Replace(line, "values.yaml", documentedValues(t, string(page), env.Config), 1)
+	r := install(t, "deckhand", "shop", strings.Fields(line)...)
 
 	t.Run("restricted_pod", func(t *testing.T) {
 		must(t, cluster.WaitReady(t.Context(), r.Client, r.home, "deployment", "deckhand"))

@@ -16,12 +16,16 @@ import (
 
 // TestChart shares one machine among its parts, since booting is slow. Each but the last can also run alone.
 func TestChart(t *testing.T) {
-	needArchive(t)
+	if !*boot {
+		t.Skip("run make test-node")
+	}
 	s := install(t)
+	t.Run("install", s.tryIt)
 	t.Run("doctor", s.doctor)
 	t.Run("upgrade_and_policy", s.upgradeAndPolicy)
 	t.Run("scale_restart_evict", s.scaleRestartEvict)
 	t.Run("logs", s.logs)
+	t.Run("time_zone", s.timeZone)
 	t.Run("resize_applied", s.resizeApplied)
 	t.Run("resize_restarted", s.resizeRestarted)
 	t.Run("resize_held_back", s.resizeHeldBack)
@@ -35,7 +39,7 @@ func TestChart(t *testing.T) {
 }
 
 func (s *site) doctor(t *testing.T) {
-	report := s.shell(t, documented(t, "kubectl -n deckhand exec"))
+	report := s.shell(t, commands(t, "If something is wrong")[0])
 	t.Log(report)
 	if !strings.Contains(report, channel) {
 		t.Error("the doctor passed without a look at the channel")
@@ -92,30 +96,42 @@ func (s *site) logs(t *testing.T) {
 	}
 }
 
+// timeZone needs the real image, which has none of the host's zone files.
+func (s *site) timeZone(t *testing.T) {
+	check(t, cluster.Apply(t.Context(), s.Config, shop, fmt.Appendf(nil, `
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: yearly}
+spec:
+  schedule: 0 2 1 1 *
+  timeZone: Europe/Berlin
+  jobTemplate: {spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: %q}]}}}}`, WorkloadImage)))
+	alice := s.as(t, slack.Alice)
+	alice.say("/kube show cronjob/yearly")
+	alice.expect("Europe/Berlin", "Next run")
+}
+
 func (s *site) upgradeAndPolicy(t *testing.T) {
 	alice, bob := s.as(t, slack.Alice), s.as(t, slack.Bob)
 	s.deploy(t, workload{name: "sale", kept: true})
 	s.grant(t, slack.Alice)
-	old := s.botPods(t)
+	upgrade := commands(t, "Upgrades")
+	last := len(upgrade) - 1
+	// The image is built before the timer starts.
+	s.follow(t, strings.Join(upgrade[:last], "\n")+"\necho $tag >tag")
 
 	// The timer must outlast the upgrade, which replaces two pods in turn.
 	lasts := (time.Minute + 4*s.installTime).Round(time.Second)
 	s.timerEnds = time.Now().Add(lasts)
 	alice.say(fmt.Sprintf("/scale sale 2 for %.0fs", lasts.Seconds()))
 	alice.expect("Done", "1 → 2", "[Revert now]")
-	// The page's line sets the tag from a variable, and an empty one means the chart's own.
-	s.shell(t, documented(t, "helm upgrade")+" --timeout "+waitTimeout.String()+" --set policy.existingSecret=policy --set-json 'channels=[]'")
-	eventually(t, time.Second, func() error {
-		if n := survivors(old, s.botPods(t)); n > 0 {
-			return fmt.Errorf("%d of the bot's old pods remain", n)
-		}
-		return nil
-	})
+	s.upgrade(t, "tag=$(cat tag)\n"+upgrade[last]+" --set policy.existingSecret=policy --set-json 'channels=[]'")
 	if time.Now().After(s.timerEnds) {
 		t.Fatalf("the upgrade took over %s, so the timer proves nothing: run this on a quieter host", lasts)
 	}
 	s.awaitPods(t, "sale", 2, isReady)
 
+	s.wantPulled(t, s.shell(t, "cat tag"))
 	upgraded := s.botPods(t)
 	bob.say("/kube show sale")
 	bob.expect("No grant")
@@ -134,6 +150,19 @@ func (s *site) upgradeAndPolicy(t *testing.T) {
 			t.Errorf("%s restarted, so it may not have reloaded the policy", pod.Name)
 		}
 	}
+}
+
+// upgrade runs a command that replaces the bot's pods, and waits until the old ones are gone.
+func (s *site) upgrade(t *testing.T, command string) {
+	t.Helper()
+	old := s.botPods(t)
+	s.follow(t, command)
+	eventually(t, time.Second, func() error {
+		if n := survivors(old, s.botPods(t)); n > 0 {
+			return fmt.Errorf("%d of the bot's old pods remain", n)
+		}
+		return nil
+	})
 }
 
 // upgradeTimer comes last, so that the other parts fill the wait.

@@ -20,7 +20,7 @@ import (
 const (
 	initramfs = "initramfs.cpio" // loads the modules and leaves, since runc cannot pivot out of an initramfs
 	rootDisk  = "root.ext4"      // Debian's programs
-	seedDisk  = "seed.ext4"      // what is particular to one run: the kubelet, its settings and the images
+	seedDisk  = "seed.ext4"      // what is particular to one run: the kubelet, its settings and the workloads' image
 
 	mke2fs = "/sbin/mke2fs" // on no ordinary user's path
 )
@@ -28,12 +28,12 @@ const (
 //go:embed guest
 var guest embed.FS
 
-func (n *Node) writeDisks(ctx context.Context, dir string, debian debianTree, opts Options, kubeletPort string) error {
+func (n *Node) writeDisks(ctx context.Context, dir string, debian debianTree, kubeletPort string) error {
 	early, seed := filepath.Join(dir, "early"), filepath.Join(dir, "seed")
 	if err := writeInitramfs(ctx, early, debian, filepath.Join(dir, initramfs)); err != nil {
 		return err
 	}
-	if err := n.fillSeed(seed, debian, opts, kubeletPort); err != nil {
+	if err := n.fillSeed(seed, debian, kubeletPort); err != nil {
 		return err
 	}
 	for disk, content := range map[string]string{rootDisk: debian.root(), seedDisk: seed} {
@@ -62,7 +62,7 @@ func writeInitramfs(ctx context.Context, dir string, debian debianTree, output s
 	return err
 }
 
-func (n *Node) fillSeed(dir string, debian debianTree, opts Options, kubeletPort string) error {
+func (n *Node) fillSeed(dir string, debian debianTree, kubeletPort string) error {
 	files, err := fs.Sub(guest, "guest")
 	if err != nil {
 		return err
@@ -73,13 +73,10 @@ func (n *Node) fillSeed(dir string, debian debianTree, opts Options, kubeletPort
 	if err := copyFile(n.Program("kubelet"), filepath.Join(dir, "kubelet")); err != nil {
 		return fmt.Errorf("only conda-forge's Kubernetes has a kubelet; install micromamba, and unset DECKHAND_KUBE_VERSION: %w", err)
 	}
-	if err := copyFile(opts.Archive, filepath.Join(dir, "image.tar")); err != nil {
-		return err
-	}
 	if err := writeWorkloadImage(debian, filepath.Join(dir, "workload.tar")); err != nil {
 		return err
 	}
-	settings := fmt.Appendf(nil, "KUBELET_PORT=%s\nREPOSITORY='%s'\n", kubeletPort, opts.Repository)
+	settings := fmt.Appendf(nil, "KUBELET_PORT=%s\n", kubeletPort)
 	if err := os.WriteFile(filepath.Join(dir, "settings"), settings, 0o600); err != nil {
 		return err
 	}

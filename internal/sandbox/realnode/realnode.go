@@ -2,9 +2,9 @@
 // a machine that QEMU emulates. Nothing of the node runs on the host's kernel, and it needs neither
 // root nor KVM. Its programs are Debian 12's, downloaded and unpacked into the user's cache folder.
 //
-// The machine has 2 CPUs, 3 GiB of memory, no DNS and no kube-proxy. It reaches two loopback ports
-// of the host and nothing else: the API server's, and the one behind [HostService]. The host
-// reaches only its kubelet, which asks for no login, through a loopback port.
+// The machine has 2 CPUs, 3 GiB of memory, no DNS and no kube-proxy. It reaches three loopback ports
+// of the host and nothing else: the API server's, a registry's, and the one behind [HostService].
+// The host reaches only its kubelet, which asks for no login, through a loopback port.
 package realnode
 
 import (
@@ -32,9 +32,13 @@ import (
 const (
 	// HostService is the address at which pods reach [Node.HostListen].
 	HostService = "10.0.2.100:80"
+	// Registry is the name by which the node pulls from [Options.RegistryPort].
+	Registry = "registry.example.com"
 	// WorkloadImage is busybox. Unless it is given a command, it logs a line and waits for SIGTERM.
 	WorkloadImage = "docker.io/shop/app:1"
 
+	// registryService is where guest/registries sends the pulls from Registry.
+	registryService = "10.0.2.101:80"
 	// nodeName is all that the API server dials, so it must resolve to loopback.
 	nodeName = "localhost"
 	loopback = "127.0.0.1"
@@ -43,10 +47,10 @@ const (
 	qemu        = "qemu-system-x86_64"
 )
 
-// Options say what a node holds.
+// Options say what a node reaches.
 type Options struct {
-	// Archive is the path of an OCI archive. Its image is on the node as Repository, with its own tag.
-	Archive, Repository string
+	// RegistryPort is a loopback port, with a registry that speaks plain HTTP and lets anyone pull.
+	RegistryPort string
 	// Progress receives a line for each slow step.
 	Progress io.Writer
 }
@@ -123,7 +127,7 @@ func (n *Node) boot(ctx context.Context, debian debianTree, opts Options) error 
 		return err
 	}
 	dir := n.Path("node")
-	if err := n.writeDisks(ctx, dir, debian, opts, kubeletPort); err != nil {
+	if err := n.writeDisks(ctx, dir, debian, kubeletPort); err != nil {
 		return err
 	}
 
@@ -137,6 +141,7 @@ func (n *Node) boot(ctx context.Context, debian debianTree, opts Options) error 
 		fmt.Sprintf("hostfwd=tcp:%s:%s-:%[2]s", loopback, kubeletPort),
 		toHost(net.JoinHostPort(cluster.ServiceIP, "443"), apiServer.Port()),
 		toHost(HostService, servicePort),
+		toHost(registryService, opts.RegistryPort),
 	}
 	n.machine, err = n.StartGuest(qemu, []string{
 		"-accel", "tcg", "-smp", "2", "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",

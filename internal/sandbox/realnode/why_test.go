@@ -55,6 +55,8 @@ func (s *site) whyLiveness(t *testing.T) {
 }
 
 func (s *site) whyMissingSecret(t *testing.T) {
+	// The install page's values let a rollback change only the image, and this one removes a volume.
+	s.upgrade(t, "helm upgrade deckhand deploy/chart -n deckhand --wait --reset-then-reuse-values --set allowTemplateChanges=true")
 	const cause = `secret "front-tls" not found`
 	alice := s.as(t, slack.Alice)
 	served := s.deploy(t, workload{name: "front"})

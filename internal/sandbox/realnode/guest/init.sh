@@ -30,11 +30,7 @@ echo 0 >/proc/sys/net/ipv4/neigh/eth0/proxy_delay
 
 containerd --config /seed/containerd.toml &
 until [ -S /run/containerd/containerd.sock ]; do sleep 1; done
-export CONTAINERD_NAMESPACE=k8s.io
-ctr images import /seed/image.tar
-name=$(ctr images list --quiet | grep -v '^sha256:')
-ctr images tag "$name" "$REPOSITORY:${name##*:}"
-ctr images import /seed/workload.tar
+ctr --namespace k8s.io images import /seed/workload.tar
 
 # Not by exec: the shell stays, to collect the processes that containerd's shims leave.
 /seed/kubelet --config /seed/kubelet.yaml --kubeconfig /seed/kubeconfig --port "$KUBELET_PORT" --node-ip 10.0.2.15

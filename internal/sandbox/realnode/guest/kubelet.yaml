@@ -9,7 +9,7 @@ authentication:
   anonymous: {enabled: true}
   webhook: {enabled: false}
 authorization: {mode: AlwaysAllow}
-# No image could be pulled again.
+# The workloads' image could not be pulled again.
 imageGCHighThresholdPercent: 100
 runtimeRequestTimeout: 10m
 # How soon an edited Secret is seen, and a held resize is tried again. The default is a minute.
