@@ -79,7 +79,7 @@ var (
 	}
 )
 
-func (r Read) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+func (r Read) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	if r.Verb == command.Nodes {
 		return Decision{}, checkNodeListing(who)
 	}
@@ -114,18 +114,18 @@ func (r Read) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) 
 // Intend asks about a change before it is planned, so that nobody fills in a form in vain or learns from a plan what they may not see.
 type Intend struct{ Change actions.Change }
 
-func (i Intend) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+func (i Intend) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	right, target := i.Change.Right(), i.Change.Target
 	if err := checkRight(who, right, target); err != nil {
 		return Decision{}, err
 	}
-	if err := g.checkThawed(right, target.Namespace); err != nil {
+	if err := g.checkNotFrozen(right, target.Namespace); err != nil {
 		return Decision{}, err
 	}
 	if err := g.reviewer.require(ctx, who.identity, target); err != nil || right != rights.Drain {
 		return Decision{}, err
 	}
-	return Decision{}, g.checkSoleDrain(target, "")
+	return Decision{}, g.checkNoOtherDrain(target, "")
 }
 
 // Write asks for every one of the plans, by the values that they result in.
@@ -134,12 +134,12 @@ type Write struct {
 	Reason string
 }
 
-func (w Write) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+func (w Write) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	for _, plan := range w.Plans {
 		if err := checkRight(who, plan.Right, plan.Change.Target); err != nil {
 			return Decision{}, err
 		}
-		if err := g.checkThawed(plan.Right, plan.Change.Target.Namespace); err != nil {
+		if err := g.checkNotFrozen(plan.Right, plan.Change.Target.Namespace); err != nil {
 			return Decision{}, err
 		}
 	}
@@ -157,9 +157,9 @@ type Lift struct {
 	Freezes []change.Record
 }
 
-// judge keeps someone whose changes need approval from lifting another person's freeze.
-func (l Lift) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
-	decision, err := Write{Plans: []actions.Plan{l.Plan}, Reason: l.Reason}.judge(ctx, g, who)
+// authorize keeps someone whose changes need approval from lifting another person's freeze.
+func (l Lift) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+	decision, err := Write{Plans: []actions.Plan{l.Plan}, Reason: l.Reason}.authorize(ctx, g, who)
 	if err != nil || !decision.NeedsApproval() || decision.mayApprove("", who.Asker) == nil {
 		return Decision{}, err
 	}
@@ -176,7 +176,7 @@ func (l Lift) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) 
 
 // checkRight refuses unless the caller sees the target, the right is switched on, and some grant gives it.
 func checkRight(who Caller, right actions.Right, target actions.Target) error {
-	if err := checkSight(who, target); err != nil {
+	if err := checkVisible(who, target); err != nil {
 		return err
 	}
 	if err := who.gate.SwitchedOff(right); err != nil || who.Can(right, target) {

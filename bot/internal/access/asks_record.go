@@ -14,11 +14,11 @@ import (
 // ErrNeedsApproval is the answer to [Proceed] for a change that nobody has approved yet. The decision is valid with it.
 var ErrNeedsApproval = problem.New("The policy now wants a second person for this, so nothing was changed.", "Ask again.")
 
-// Proceed asks whether the steps that a record has left may be written, under the policy as it is now. It judges the record's asker and
+// Proceed asks whether the steps that a record has left may be written, under the policy as it is now. It checks the record's asker and
 // approver, whoever the caller is.
 type Proceed struct{ Record change.Record }
 
-func (p Proceed) judge(ctx context.Context, g *Gate, _ Caller) (Decision, error) {
+func (p Proceed) authorize(ctx context.Context, g *Gate, _ Caller) (Decision, error) {
 	record := p.Record
 	asker, err := admitAsker(ctx, g, record)
 	if err != nil {
@@ -26,11 +26,11 @@ func (p Proceed) judge(ctx context.Context, g *Gate, _ Caller) (Decision, error)
 	}
 	unwritten := plansOf(record, func(step change.Step) bool { return step.State.Waiting() || step.State == change.Cleared })
 	if record.IsDrain() {
-		if unwritten, err = g.dueOfDrain(record, unwritten); err != nil {
+		if unwritten, err = g.drainPlansToCheck(record, unwritten); err != nil {
 			return Decision{}, err
 		}
 	}
-	decision, err := Write{Plans: unwritten, Reason: record.Reason}.judge(ctx, g, asker)
+	decision, err := Write{Plans: unwritten, Reason: record.Reason}.authorize(ctx, g, asker)
 	switch approval := record.Approval; {
 	case err != nil || !decision.NeedsApproval():
 		return decision, err
@@ -51,10 +51,10 @@ func (p Proceed) judge(ctx context.Context, g *Gate, _ Caller) (Decision, error)
 	return decision, decision.mayApprove(asker.idFor(approver), approver.Asker)
 }
 
-// AnswerOwn asks to confirm or withdraw one's own request. That takes no grant: what follows from a yes is judged by [Proceed].
+// AnswerOwn asks to confirm or withdraw one's own request. That takes no grant: what follows from a yes is checked by [Proceed].
 type AnswerOwn struct{ Record change.Record }
 
-func (a AnswerOwn) judge(_ context.Context, _ *Gate, who Caller) (Decision, error) {
+func (a AnswerOwn) authorize(_ context.Context, _ *Gate, who Caller) (Decision, error) {
 	if a.Record.Asker.ID != who.User {
 		return Decision{}, problem.New("Only the person who asked can answer this.", "Leave it to them, or ask for the change yourself.")
 	}
@@ -64,10 +64,10 @@ func (a AnswerOwn) judge(_ context.Context, _ *Gate, who Caller) (Decision, erro
 // Answer asks to approve or deny another's request. Approvers need no grant of their own.
 type Answer struct{ Record change.Record }
 
-// judge goes by the policy as it is now. Where that names nobody, as when the asker has lost their grant, those whom the card named
+// authorize goes by the policy as it is now. Where that names nobody, as when the asker has lost their grant, those whom the card named
 // can still answer it.
-func (a Answer) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
-	decision, err := Proceed(a).judge(ctx, g, who)
+func (a Answer) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+	decision, err := Proceed(a).authorize(ctx, g, who)
 	if !errors.Is(err, ErrNeedsApproval) {
 		decision = Decision{approvals: []policy.Decision{{Approvers: a.Record.Approval.Approvers}}}
 	}
@@ -82,7 +82,7 @@ func (a Answer) judge(ctx context.Context, g *Gate, who Caller) (Decision, error
 // this. It writes nothing, so neither a freeze nor a switch stands in its way: Keep is the one way to end a revert that cannot be made.
 type Prolong struct{ Record change.Record }
 
-func (p Prolong) judge(ctx context.Context, g *Gate, who Caller) (Decision, error) {
+func (p Prolong) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	decision, err := p.terms(ctx, who)
 	if err == nil && decision.NeedsApproval() {
 		err = &problem.Problem{Cause: "That takes a second person.", Next: "Ask an approver to tap it.", Helpers: decision.Approval().Approvers}
@@ -119,7 +119,7 @@ func (p Prolong) terms(ctx context.Context, who Caller) (Decision, error) {
 // freeze stand in the way.
 type Halt struct{ Record change.Record }
 
-func (h Halt) judge(ctx context.Context, _ *Gate, who Caller) (Decision, error) {
+func (h Halt) authorize(ctx context.Context, _ *Gate, who Caller) (Decision, error) {
 	plans := h.Record.Plans()
 	if h.Record.IsDrain() {
 		// Whoever may drain the node may stop its drain, whosever pods are on it.

@@ -80,7 +80,7 @@ func (c Caller) NeedsReason(right actions.Right, target actions.Target) bool {
 // Grants lists those that apply to the caller.
 func (c Caller) Grants() []policy.Grant { return c.scope.Grants() }
 
-// Limits says, a sentence each, what holds for the caller whatever their grants allow.
+// Limits says, a sentence each, what applies to the caller whatever their grants allow.
 func (c Caller) Limits() []string {
 	var limits []string
 	config := c.gate.config

@@ -1,7 +1,7 @@
 // Package access is the one gate of a cluster. It knows the policy, the installation's switches, the freezes, and what Kubernetes lets
 // a person do.
 //
-// [Gate.Admit] settles what someone may see, before any name is looked up. [Gate.Authorize] then judges each [Ask], however it came in.
+// [Gate.Admit] decides what someone may see, before any name is looked up. [Gate.Authorize] then checks each [Ask], however it came in.
 package access
 
 import (
@@ -20,7 +20,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
-// Config holds what a gate judges by.
+// Config is what a gate decides by.
 type Config struct {
 	Cluster string
 	IsHome  bool
@@ -54,12 +54,12 @@ func New(config Config) *Gate { return &Gate{config: config, reviewer: newReview
 
 // Ask is something that a person wants to do.
 type Ask interface {
-	judge(ctx context.Context, gate *Gate, who Caller) (Decision, error)
+	authorize(ctx context.Context, gate *Gate, who Caller) (Decision, error)
 }
 
 // Authorize returns the terms on which the caller may do what they ask, or an error that says why not.
 func (g *Gate) Authorize(ctx context.Context, who Caller, ask Ask) (Decision, error) {
-	return ask.judge(ctx, g, who)
+	return ask.authorize(ctx, g, who)
 }
 
 // Knows returns nil if some grant applies to the person in this cluster. It does no I/O.
@@ -72,7 +72,7 @@ func (g *Gate) scope(person Person) (policy.Scope, error) {
 	return person.policy.In(g.config.Cluster, g.config.IsHome).Admit(person.Asker)
 }
 
-// Admit settles what someone may see. With an error it still returns a caller, who sees nothing and may only answer others' requests.
+// Admit decides what someone may see. With an error it still returns a caller, who sees nothing and may only answer others' requests.
 func (g *Gate) Admit(ctx context.Context, person Person) (Caller, error) {
 	who, err := g.admit(ctx, person)
 	if err != nil {
@@ -91,10 +91,10 @@ func (g *Gate) admit(ctx context.Context, person Person) (Caller, error) {
 	if err != nil || !checked {
 		return who, err
 	}
-	verdicts, err := g.reviewer.sight(ctx, identity, who.Namespaces())
+	verdicts, err := g.reviewer.visibleNamespaces(ctx, identity, who.Namespaces())
 	who.identity, who.verdicts = &identity, verdicts
 	if err == nil {
-		who.nodeVerdict, err = nodeSight(ctx, who)
+		who.nodeVerdict, err = mayListNodes(ctx, who)
 	}
 	return who, err
 }
@@ -109,7 +109,7 @@ func (g *Gate) MayBegin(ctx context.Context, record change.Record) error {
 func (g *Gate) MayWrite(plan actions.Plan, isRevert bool) error {
 	switch {
 	case !isRevert:
-		return g.checkThawed(plan.Right, plan.Change.Target.Namespace)
+		return g.checkNotFrozen(plan.Right, plan.Change.Target.Namespace)
 	case g.config.ReadOnly:
 		return g.SwitchedOff(plan.Right)
 	}
@@ -135,8 +135,8 @@ func (g *Gate) Freezes(namespace string) []change.Record {
 	return change.FreezesIn(g.config.Journal.Open(), namespace, g.config.Clock.Now())
 }
 
-// checkThawed refuses a write to a frozen namespace, or to one that may be frozen for all the bot knows.
-func (g *Gate) checkThawed(right actions.Right, namespace string) error {
+// checkNotFrozen refuses a write to a frozen namespace, or to one that may be frozen for all the bot knows.
+func (g *Gate) checkNotFrozen(right actions.Right, namespace string) error {
 	if !rights.Writes(right) {
 		return nil
 	}

@@ -43,16 +43,16 @@ func askFor(right actions.Right, target actions.Target) policy.Ask {
 	return policy.Ask{Right: string(right), Namespace: target.Namespace}
 }
 
-// nodeSight asks Kubernetes whether the caller may list nodes, if they have a grant that makes it matter.
-func nodeSight(ctx context.Context, who Caller) (verdict, error) {
+// mayListNodes asks Kubernetes whether the caller may list nodes, if they have a grant that makes it matter.
+func mayListNodes(ctx context.Context, who Caller) (verdict, error) {
 	if !who.scope.SeesNodes() {
 		return unasked, nil
 	}
 	return who.gate.reviewer.mayList(ctx, *who.identity, "", actions.KindNode)
 }
 
-// checkSight refuses unless the caller sees the target. The refusal is the same whether or not that exists.
-func checkSight(who Caller, target actions.Target) error {
+// checkVisible refuses unless the caller sees the target. The refusal is the same whether or not that exists.
+func checkVisible(who Caller, target actions.Target) error {
 	switch {
 	case who.denied != nil:
 		return who.denied
@@ -79,20 +79,20 @@ func checkNodeListing(who Caller) error {
 	return nil
 }
 
-// dueOfDrain returns which of a drain's unwritten plans to judge now: all before it begins, and from then on the next one and the
+// drainPlansToCheck returns which of a drain's unwritten plans to check now: all before it begins, and from then on the next one and the
 // drain's own. To ask Kubernetes about all of them before each would take thousands of reviews for a full node.
-func (g *Gate) dueOfDrain(record change.Record, unwritten []actions.Plan) ([]actions.Plan, error) {
+func (g *Gate) drainPlansToCheck(record change.Record, unwritten []actions.Plan) ([]actions.Plan, error) {
 	switch {
 	case record.State() != change.Applied:
-		return unwritten, g.checkSoleDrain(record.Target(), record.ID)
+		return unwritten, g.checkNoOtherDrain(record.Target(), record.ID)
 	case len(unwritten) > 2:
 		return []actions.Plan{unwritten[0], unwritten[len(unwritten)-1]}, nil
 	}
 	return unwritten, nil
 }
 
-// checkSoleDrain refuses while a record other than own drains the node. With two, Stop on one card would not stop the evictions.
-func (g *Gate) checkSoleDrain(node actions.Target, own string) error {
+// checkNoOtherDrain refuses while a record other than own drains the node. With two, Stop on one card would not stop the evictions.
+func (g *Gate) checkNoOtherDrain(node actions.Target, own string) error {
 	for _, other := range g.config.Journal.Open() {
 		if other.ID != own && other.Draining() && other.Target().Name == node.Name {
 			return &problem.Problem{

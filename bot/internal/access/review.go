@@ -79,8 +79,8 @@ func refusal(who policy.Identity, namespace string, need actions.Permission, fau
 		"Ask a cluster administrator for that right.")
 }
 
-// sight returns whether the person may list Deployments in each namespace, which is what it takes to see it.
-func (r *reviewer) sight(ctx context.Context, who policy.Identity, namespaces []string) (map[string]verdict, error) {
+// visibleNamespaces returns whether the person may list Deployments in each namespace, which is what it takes to see it.
+func (r *reviewer) visibleNamespaces(ctx context.Context, who policy.Identity, namespaces []string) (map[string]verdict, error) {
 	var mu sync.Mutex
 	verdicts := map[string]verdict{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -127,7 +127,7 @@ func (r *reviewer) review(ctx context.Context, who policy.Identity, namespace st
 	})
 	switch {
 	case apierrors.IsForbidden(err) || apierrors.IsNotFound(err):
-		// A namespace in which the bot may not ask is closed, and holds up no other.
+		// A namespace in which the bot may not ask is closed, and blocks no other.
 		return unasked, nil
 	case err != nil:
 		return unasked, fmt.Errorf("review access in %s: %w", cmp.Or(namespace, "the cluster"), err)

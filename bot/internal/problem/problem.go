@@ -23,9 +23,9 @@ import (
 // Problem is an error that is worded for the person who asked.
 type Problem struct {
 	Cause, Next string
-	// Fault is what broke, for the log. It is nil for a deliberate no.
+	// Fault is what broke, for the log. It is nil for an expected refusal.
 	Fault error
-	// Harmless marks news that is no refusal, such as a count that already holds.
+	// Harmless marks news that is no refusal, such as a count that is already set.
 	Harmless bool
 
 	// Helpers are the users and groups who could do it instead.
@@ -57,7 +57,7 @@ func (p *Problem) Error() string { return p.Cause }
 // Unwrap returns the fault.
 func (p *Problem) Unwrap() error { return p.Fault }
 
-// New returns a deliberate no.
+// New returns an expected refusal, which is not logged as a fault.
 func New(cause, next string) *Problem { return &Problem{Cause: cause, Next: next} }
 
 // News returns something that the person should know, and that is no refusal.
