@@ -46,7 +46,7 @@ type replica struct {
 // fails only on a fault that waiting will not cure.
 func Run(ctx context.Context, config Config) error {
 	config = config.withDefaults()
-	r, err := newReplica(config)
+	r, err := newReplica(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,8 @@ func Run(ctx context.Context, config Config) error {
 	group, lasting := errgroup.WithContext(lasting)
 	group.Go(func() error { return serveHealth(lasting, config.Listen, r) })
 	group.Go(func() error {
-		return r.policies.Watch(lasting, func(what, detail string) { r.alarm(lasting, what, detail) })
+		r.policies.Watch(lasting, func(what, detail string) { r.alarm(lasting, what, detail) })
+		return nil
 	})
 	group.Go(func() error {
 		defer stop()
@@ -75,12 +76,8 @@ func Run(ctx context.Context, config Config) error {
 	return group.Wait()
 }
 
-func newReplica(config Config) (*replica, error) {
+func newReplica(ctx context.Context, config Config) (*replica, error) {
 	others, err := config.otherClusters()
-	if err != nil {
-		return nil, err
-	}
-	rules, err := config.policy(others)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +90,12 @@ func newReplica(config Config) (*replica, error) {
 	if config.AuditChannel != "" {
 		r.auditChannel = cards.NewAuditChannel(r.slack, config.AuditChannel, log)
 	}
-	r.policies = access.NewPolicies(rules, config.Access.PolicyFile, log, r.metrics.policyValid)
+	if config.Access.PolicyFile == "" {
+		r.policies = access.FixedPolicy(config.simplePolicy(others))
+	} else if r.policies, err = access.OpenPolicy(ctx, config.Access.PolicyFile, log, r.metrics.policyValid); err != nil {
+		return nil, err
+	}
+	r.metrics.policyValid.Set(1)
 	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
 	r.fleet, err = fleet.New(config.clusters(others), fleet.Shared{
 		Replica: r.name, CommandPrefix: config.CommandPrefix, FollowTimeout: config.Timeouts.Follow, Links: config.Links,

@@ -40,11 +40,16 @@ func (c Config) policy(others []clusterfile.Cluster) (*policy.Policy, error) {
 	if c.Access.PolicyFile != "" {
 		return access.ReadPolicy(c.Access.PolicyFile)
 	}
+	return c.simplePolicy(others), nil
+}
+
+// simplePolicy returns the rules of a bot that has no policy file.
+func (c Config) simplePolicy(others []clusterfile.Cluster) *policy.Policy {
 	rules := policy.Simple(c.Access.Channels, c.Access.Operators).WithNodeOperators(c.Access.NodeOperators)
 	for _, other := range others {
 		rules = rules.WithCluster(other.Name, other.Channels, other.Operators, other.NodeOperators)
 	}
-	return rules, nil
+	return rules
 }
 
 // clusters lists the bot's clusters, home first. They have the same integrations.

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/fake"
@@ -65,7 +64,7 @@ func newConfig(t *testing.T, policyText string) access.Config {
 		t.Fatal(err)
 	}
 	log := slog.New(slog.DiscardHandler)
-	policies := access.NewPolicies(parsed, "", log, prometheus.NewGauge(prometheus.GaugeOpts{Name: "valid"}))
+	policies := access.FixedPolicy(parsed)
 	return access.Config{
 		Cluster: "demo", IsHome: true, Namespaces: []string{"shop", "bank"},
 		People:  access.People{Directory: directory{}, Policies: policies, Log: log},

@@ -3,26 +3,37 @@ package access
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"sync/atomic"
 	"time"
 
-	"github.com/fsnotify/fsnotify"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+	"github.com/deckhand-bot/deckhand/bot/internal/wholefile"
 )
 
-// ReadPolicy reads a policy file. Its error gives one fault on each line.
+const (
+	// pollInterval spaces the looks at the policy's file. Events would miss a change behind a symbolic link or on a network's disk.
+	pollInterval = 250 * time.Millisecond
+	// patience is how long the file may be unfinished before that raises the alarm.
+	patience = 30 * time.Second
+)
+
+// ReadPolicy reads a policy file as it is now, for checking it. Its error gives one fault on each line.
 func ReadPolicy(file string) (*policy.Policy, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("read the policy: %w", err)
 	}
+	return parsePolicy(file, data)
+}
+
+func parsePolicy(file string, data []byte) (*policy.Policy, error) {
 	loaded, err := policy.Parse(data, rights.Names())
 	if err != nil {
 		return nil, fmt.Errorf("the policy %s is not valid:\n%w", file, err)
@@ -32,64 +43,89 @@ func ReadPolicy(file string) (*policy.Policy, error) {
 
 // Policies holds the policy in force, and follows its file.
 type Policies struct {
-	file    string
-	log     *slog.Logger
-	valid   prometheus.Gauge
 	current atomic.Pointer[policy.Policy]
+
+	// The rest is unset for a policy that has no file. Seen is what the file held when it was last read whole.
+	path  string
+	file  *wholefile.File
+	seen  []byte
+	log   *slog.Logger
+	valid prometheus.Gauge
 }
 
-// NewPolicies puts the first policy in force. File is where it came from, if anywhere. Valid is zero while that file is broken.
-func NewPolicies(first *policy.Policy, file string, log *slog.Logger, valid prometheus.Gauge) *Policies {
-	p := &Policies{file: file, log: log, valid: valid}
-	p.current.Store(first)
-	valid.Set(1)
+// FixedPolicy puts a policy in force that has no file.
+func FixedPolicy(rules *policy.Policy) *Policies {
+	p := &Policies{}
+	p.current.Store(rules)
 	return p
+}
+
+// OpenPolicy puts a file's policy in force, and waits for that if the file is still being written. While [Policies.Watch] cannot use
+// the file, valid is zero.
+func OpenPolicy(ctx context.Context, path string, log *slog.Logger, valid prometheus.Gauge) (*Policies, error) {
+	p := &Policies{path: path, file: wholefile.Watch(path), log: log, valid: valid}
+	data, err := p.file.Read()
+	if errors.Is(err, wholefile.ErrUnfinished) {
+		log.Info("waiting for the policy's writer to finish", "file", path)
+	}
+	for errors.Is(err, wholefile.ErrUnfinished) && pause(ctx) {
+		data, err = p.file.Read()
+	}
+	var first *policy.Policy
+	if err != nil {
+		err = fmt.Errorf("read the policy: %w", err)
+	} else {
+		first, err = parsePolicy(path, data)
+	}
+	if err != nil {
+		p.file.Close()
+		return nil, err
+	}
+	p.seen = data
+	p.current.Store(first)
+	return p, nil
 }
 
 // Current returns the policy in force.
 func (p *Policies) Current() *policy.Policy { return p.current.Load() }
 
-// Watch reloads the file until ctx ends. It watches the folder, since editors and the kubelet
-// replace the file and never write into it.
-func (p *Policies) Watch(ctx context.Context, alarm func(what, detail string)) error {
-	// debounce lets an editor finish, so that half a file raises no alarm.
-	const debounce = 150 * time.Millisecond
-	if p.file == "" {
-		return nil
+// Watch reloads the file until ctx ends.
+func (p *Policies) Watch(ctx context.Context, alarm func(what, detail string)) {
+	if p.file == nil {
+		return
 	}
-	watcher, err := fsnotify.NewWatcher()
-	if err != nil {
-		return fmt.Errorf("watch the policy: %w", err)
-	}
-	defer func() { _ = watcher.Close() }()
-	if err := watcher.Add(filepath.Dir(p.file)); err != nil {
-		return fmt.Errorf("watch the policy: %w", err)
-	}
-	var seen []byte
-	// The first look catches an edit made before the watch began.
-	for due, first := time.After(0), true; ; {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-watcher.Events:
-		case <-watcher.Errors: // events were lost, so look anyway
-		case <-due:
-			due = nil
-			if data, err := os.ReadFile(p.file); first || !bytes.Equal(data, seen) {
-				seen = data
-				if err := p.reload(data, err); err != nil {
-					p.log.Error("the policy is broken; the last good one stays in force", "file", p.file, "error", err)
-					alarm("The policy file is broken. The last good one stays in force.", err.Error())
-				} else if !first {
-					p.log.Info("policy reloaded", "file", p.file)
-				}
-			}
-			first = false
+	defer p.file.Close()
+	// failure is why the file could not be read at the last look that counted.
+	var failure error
+	for lastRead := time.Now(); pause(ctx); {
+		data, err := p.file.Read()
+		unfinished := errors.Is(err, wholefile.ErrUnfinished)
+		if !unfinished {
+			lastRead = time.Now()
+		}
+		switch {
+		case unfinished && time.Since(lastRead) < patience:
+			continue
+		case (err == nil) == (failure == nil) && bytes.Equal(data, p.seen):
 			continue
 		}
-		if due == nil {
-			due = time.After(debounce)
+		p.seen, failure = data, err
+		if err := p.reload(data, err); err != nil {
+			p.log.Error("the policy is broken; the last good one stays in force", "file", p.path, "error", err)
+			alarm("The policy file is broken. The last good one stays in force.", err.Error())
+		} else {
+			p.log.Info("policy reloaded", "file", p.path)
 		}
+	}
+}
+
+// pause waits for the next look, and reports false if ctx ends first.
+func pause(ctx context.Context) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pollInterval):
+		return true
 	}
 }
 
