@@ -44,7 +44,8 @@ func (o Options) RunsCronJobs() bool {
 	return len(o.RunnableCronJobs) > 0 || slices.Contains(o.Integrations, IntegrationJobs)
 }
 
-func (o Options) mayRun(cronJob string) bool {
+// MayRun reports whether [Run] may run a CronJob of that name.
+func (o Options) MayRun(cronJob string) bool {
 	return o.RunsCronJobs() && (len(o.RunnableCronJobs) == 0 || slices.Contains(o.RunnableCronJobs, cronJob))
 }
 
@@ -57,7 +58,7 @@ func (r Run) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) 
 	if err != nil {
 		return Plan{}, err
 	}
-	if !c.options.mayRun(cronJob.Name) {
+	if !c.options.MayRun(cronJob.Name) {
 		return Plan{}, &Refusal{
 			Reason: Forbidden, Code: CodeNotRunnable,
 			Cause: fmt.Sprintf("CronJob “%s” is not one that Deckhand may run.", cronJob.Name),
@@ -65,8 +66,7 @@ func (r Run) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) 
 		}
 	}
 	if r.Job == "" {
-		// A Job's name becomes a label's value, which has at most 63 characters.
-		r.Job = strings.TrimRight(fmt.Sprintf("%.50s", cronJob.Name), ".-") + "-manual-" + rand.String(5)
+		r.Job = manualJobName(cronJob)
 		r.Template, r.Beside = jobTemplateDigest(cronJob), len(running) > 0
 	}
 	if err := createJob(ctx, c.client, jobs.Instantiate(cronJob, r.Job), metav1.DryRunAll); err != nil {
@@ -118,6 +118,16 @@ func (r Run) look(ctx context.Context, c *Cluster, target Target) (cronJob *batc
 		return nil, nil, conflict
 	}
 	return cronJob, running, nil
+}
+
+// TryRun sends the Job that [Run] would create, as a dry run, and returns the API server's own error.
+func TryRun(ctx context.Context, client kubernetes.Interface, cronJob *batchv1.CronJob) error {
+	return createJob(ctx, client, jobs.Instantiate(cronJob, manualJobName(cronJob)), metav1.DryRunAll)
+}
+
+// manualJobName fits a label's value, which has at most 63 characters.
+func manualJobName(cronJob *batchv1.CronJob) string {
+	return strings.TrimRight(fmt.Sprintf("%.50s", cronJob.Name), ".-") + "-manual-" + rand.String(5)
 }
 
 func jobTemplateDigest(cronJob *batchv1.CronJob) string {

@@ -2,6 +2,7 @@ package bot
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -48,15 +49,17 @@ func (m *metrics) watch(clusters *fleet.Fleet) {
 		Name: "deckhand_reverts_overdue", Help: "Timed changes still in force well after their deadline.",
 	}, func() float64 { return float64(clusters.OverdueReverts()) })
 	for _, cluster := range clusters.All() {
-		with.NewGaugeFunc(prometheus.GaugeOpts{
-			Name: "deckhand_cluster_reachable", Help: "1 while the cluster accepts this replica's lease.",
-			ConstLabels: prometheus.Labels{"cluster": cluster.Name},
-		}, func() float64 {
-			if cluster.Reachable() {
-				return 1
-			}
-			return 0
-		})
+		flag := func(name, help string, isSet func() bool) {
+			with.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: prometheus.Labels{"cluster": cluster.Name}}, func() float64 {
+				if isSet() {
+					return 1
+				}
+				return 0
+			})
+		}
+		flag("deckhand_cluster_reachable", "1 while the cluster accepts this replica's lease.", cluster.Reachable)
+		flag("deckhand_cluster_credentials_expiring", "1 once the cluster's token or client certificate is near its end, or past it.",
+			func() bool { return cluster.RecentCredentials().Expiring(time.Now()) })
 	}
 }
 

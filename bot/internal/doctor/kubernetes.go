@@ -61,6 +61,7 @@ func (c *clusterCheck) run(ctx context.Context, rules *policy.Policy) {
 		c.fail("RBAC", err.Error(), "Run make generate, and build again.")
 		return
 	}
+	c.checkCredentials()
 	client, account, err := c.signIn(ctx)
 	if err != nil {
 		c.fail("Kubernetes", err.Error(), "Check that the API server can be reached from here, and that the credentials are still valid.")
@@ -97,6 +98,9 @@ func (c *clusterCheck) run(ctx context.Context, rules *policy.Policy) {
 	c.checkIntegrations(ctx, client, namespaces, needs.Integrations)
 	if c.uses("resize") {
 		c.checkResize(client)
+	}
+	if c.uses("run") && c.cluster.Options.RunsCronJobs() {
+		c.checkCronJobs(ctx, client, namespaces)
 	}
 	c.checkJournal(ctx, client, needs.Journal)
 	c.checkAdmission(ctx, client, account, namespaces)

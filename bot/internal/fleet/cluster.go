@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -80,9 +81,10 @@ type Cluster struct {
 	Lease   *replicas.Lease
 	Peers   *replicas.Peers
 
-	client  kubernetes.Interface
-	limiter *listwatch.Limiter
-	started time.Time
+	client      kubernetes.Interface
+	limiter     *listwatch.Limiter
+	started     time.Time
+	credentials atomic.Pointer[Credentials]
 }
 
 // newCluster wires one cluster of the fleet, and does no I/O.
@@ -104,7 +106,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	options.Throttling = throttling.New(spec.Prometheus, log)
 	c.Actions = actions.New(spec.Name, client, options)
 	c.Journal = journal.New(journal.Config{
-		Client: client, Limiter: c.limiter, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name,
+		Client: client, Limiter: c.limiter, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name, MayBeIdle: c.mayBeIdle,
 		OtherClusters: slices.DeleteFunc(slices.Clone(fleet.names), func(name string) bool { return name == spec.Name }),
 	})
 	c.Audit = &audit.Writer{Log: shared.Log, Client: client, Replica: shared.Replica, Endings: shared.Endings}

@@ -42,6 +42,8 @@ func (f *Fleet) Run(ctx context.Context) {
 	var group sync.WaitGroup
 	for _, cluster := range f.clusters {
 		group.Go(func() { cluster.run(ctx) })
+		group.Go(func() { f.watchCredentials(ctx, cluster) })
+		group.Go(func() { f.noteInForce(ctx, cluster) })
 	}
 	group.Wait()
 }
@@ -67,7 +69,7 @@ func (f *Fleet) Scene(cluster *Cluster) view.Scene {
 		return cluster != nil && cluster.Gate.SwitchedOff(right) == nil
 	}
 	if cluster != nil {
-		scene.Cluster = cluster.Name
+		scene.Cluster, scene.AccessEnds = cluster.Name, cluster.RecentCredentials().Ends
 	}
 	return scene
 }

@@ -52,12 +52,7 @@ func (k *kubeconfig) load() (*url.URL, http.RoundTripper, error) {
 	if k.next != nil {
 		return k.server, k.next, nil
 	}
-	// The deferred loader is avoided, because it falls back to the pod's own account without a word.
-	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: k.path}).Load()
-	if err != nil {
-		return nil, nil, err
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, k.context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	config, err := k.read()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -71,4 +66,13 @@ func (k *kubeconfig) load() (*url.URL, http.RoundTripper, error) {
 	}
 	k.server, k.next = server.JoinPath("/"), next
 	return k.server, k.next, nil
+}
+
+func (k *kubeconfig) read() (*rest.Config, error) {
+	// The deferred loader is avoided, because it falls back to the pod's own account without a word.
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: k.path}).Load()
+	if err != nil {
+		return nil, err
+	}
+	return clientcmd.NewNonInteractiveClientConfig(*file, k.context, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 }

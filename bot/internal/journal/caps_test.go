@@ -2,6 +2,7 @@ package journal
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -42,10 +43,8 @@ func TestLimits(t *testing.T) {
 		}
 		expect := func(record change.Record, refusal string) {
 			t.Helper()
-			release, err := m.reserve(record)
-			if err == nil {
-				release()
-			}
+			_, err := m.reserve(&record, time.Now())
+			m.release(&record)
 			if (err != nil) != (refusal != "") || err != nil && !strings.Contains(err.Error(), refusal) {
 				t.Errorf("%d %s, then %s: got %v, want %q", count, c.what, record.Asker.ID, err, refusal)
 			}
@@ -73,7 +72,7 @@ func TestABurstStopsAtTheLimit(t *testing.T) {
 	var burst sync.WaitGroup
 	for i := range 30 {
 		burst.Go(func() {
-			if _, err := journal.Create(t.Context(), askedBy("alice", fmt.Sprint(i), rights.View)); err == nil {
+			if err := journal.add(askedBy("alice", fmt.Sprint(i), rights.View)); err == nil {
 				created.Add(1)
 			} else if !problem.IsDeliberate(err) {
 				t.Error(err)
@@ -86,21 +85,47 @@ func TestABurstStopsAtTheLimit(t *testing.T) {
 	}
 }
 
-func TestOnlyTheNewestWatchesAreKept(t *testing.T) {
+// add stores a record as the router does.
+func (r *rig) add(record change.Record) error {
+	release, err := r.Reserve(r.t.Context(), record)
+	if err == nil {
+		defer release()
+		_, err = r.Create(r.t.Context(), record)
+	}
+	return err
+}
+
+func TestUnansweredQuestionsMakeRoom(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	isPrunable := prunable(now)
-	ended := func(right actions.Right) change.Record {
-		record := askedBy("alice", "", right)
-		record.Created, record.Closed = now, true
-		return record.Summary()
+	journal := newRig(t, now)
+	question := func(person string, number int) change.Record {
+		record := askedBy(person, fmt.Sprint(person, number), "scale")
+		record.Created = now.Add(time.Duration(number-1000) * time.Second)
+		return change.NewConfirming(record.Header, now.Add(time.Minute), record.Steps...)
 	}
-	for i := range maxWatches + 2 {
-		if got := isPrunable(ended(rights.View)); got != (i >= maxWatches) {
-			t.Errorf("watch %d is prunable: %t", i, got)
+	for person, count := range map[string]int{"alice": 250, "bob": 240, "carol": 10} {
+		for number := range count {
+			journal.put(question(person, number))
 		}
 	}
-	if isPrunable(ended("scale")) || isPrunable(askedBy("alice", "", rights.View)) {
-		t.Error("a young change or an open watch is prunable")
+	journal.must(journal.add(askedBy("dave", "change", "scale")))
+	journal.must(journal.add(question("carol", 10)))
+	expired := journal.Matching(func(record change.Record) bool { return record.Next(now).Kind == change.Expire })
+	if got := ids(expired); !slices.Equal(got, []string{"alice1", "alice0"}) {
+		t.Errorf("%q gave way, want the oldest two of whoever has the most", got)
+	}
+}
+
+func TestRecordsThatWroteNothingRefuseNoChange(t *testing.T) {
+	t.Parallel()
+	m, now := newMemory(), time.Now()
+	for i := range maxRecords {
+		record := ended(fmt.Sprint(i), now, change.Cancelled)
+		record.Closed = i >= 1000 // the rest are owed their last card
+		m.put(record)
+	}
+	if question, err := m.reserve(new(askedBy("alice", "new", "scale")), now); question != nil || err != nil {
+		t.Errorf("got %v, %v", question, err)
 	}
 }

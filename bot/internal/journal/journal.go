@@ -35,6 +35,8 @@ type Config struct {
 	Cluster       string
 	OtherClusters []string
 	Now           func() time.Time
+	// MayBeIdle reports whether a step's target may still be paused or at zero, as the step left it.
+	MayBeIdle func(change.Step) bool
 }
 
 // Journal is safe for concurrent use.
@@ -49,14 +51,8 @@ func New(config Config) *Journal {
 	return &Journal{config: config, configMaps: config.Client.CoreV1().ConfigMaps(config.Namespace), memory: newMemory()}
 }
 
-// Create stores a new record. Of all who try the same ID, one succeeds and the rest get ErrExists. A record that would
-// pass a limit is refused in words for its asker.
+// Create stores a new record. Of all who try the same ID, one succeeds and the rest get ErrExists. See also [Journal.Reserve].
 func (j *Journal) Create(ctx context.Context, record change.Record) (change.Record, error) {
-	release, err := j.reserve(record)
-	if err != nil {
-		return change.Record{}, err
-	}
-	defer release()
 	created, err := j.store(ctx, record)
 	if apierrors.IsAlreadyExists(err) {
 		return change.Record{}, ErrExists

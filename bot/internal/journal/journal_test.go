@@ -30,6 +30,7 @@ func newRig(t *testing.T, now time.Time) *rig {
 	ns := kubetest.New(t)
 	return &rig{t: t, Journal: New(Config{
 		Client: ns.Client, Namespace: ns.Name, Cluster: "staging", OtherClusters: []string{"prod"}, Now: func() time.Time { return now },
+		MayBeIdle: neverIdle,
 	})}
 }
 
@@ -199,15 +200,9 @@ func TestPruningSparesTheOpenTheYoungAndTheNewer(t *testing.T) {
 func TestARecordOutlivesItsButtonHoweverManyThereAre(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	records := slices.Repeat([]change.Record{{Header: change.Header{Created: now.Add(-ButtonLife), Closed: true}}}, maxCount+10)
-	records = append(records, change.Record{Header: change.Header{ID: "past both", Created: now.Add(-minAge - time.Hour), Closed: true}})
-	var pruned []string
-	isPrunable := prunable(now)
-	for _, record := range records {
-		if isPrunable(record) {
-			pruned = append(pruned, record.ID)
-		}
-	}
+	records := slices.Repeat([]change.Record{ended("", now.Add(-ButtonLife), change.Applied)}, maxRecords+10)
+	records = append(records, ended("past both", now.Add(-minAge-time.Hour), change.Applied))
+	pruned := ids(prunable(records, now, neverIdle))
 	if !slices.Equal(pruned, []string{"past both"}) {
 		t.Errorf("%d would be pruned", len(pruned))
 	}

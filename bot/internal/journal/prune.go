@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -19,13 +20,16 @@ const (
 	minAge   = ButtonLife + 24*time.Hour
 	maxAge   = 30 * 24 * time.Hour
 	maxCount = 2000
-	// maxWatches is how many records that wrote nothing are kept once closed. A second tap on their button does no harm.
+	// maxWatches is how many records that only watched are kept once closed. A second tap on their button does no harm.
 	maxWatches = 200
+	// redeliveryAge is how old a record that wrote nothing is before it gives way. Until then it stops Slack's repeat of its request.
+	redeliveryAge = 10 * time.Minute
 )
 
-// Prune deletes the closed records that are past their age, or past the count and old enough.
+// Prune deletes the closed records that are past their age, or past the count and old enough. One that left a workload idle stays for
+// as long as that is so. In a full journal, the oldest records that wrote nothing go too.
 func (j *Journal) Prune(ctx context.Context) error {
-	for _, record := range j.Matching(prunable(j.config.Now())) {
+	for _, record := range prunable(j.Matching(nil), j.config.Now(), j.config.MayBeIdle) {
 		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.Revision}}
 		err := j.configMaps.Delete(ctx, namePrefix+record.ID, unchanged)
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
@@ -35,18 +39,28 @@ func (j *Journal) Prune(ctx context.Context) error {
 	return nil
 }
 
-// prunable returns a filter that must be shown every record, newest first.
-func prunable(now time.Time) func(change.Record) bool {
+// prunable picks from all of a journal's records, which are newest first.
+func prunable(records []change.Record, now time.Time, mayBeIdle func(change.Step) bool) []change.Record {
+	reminders := change.Reminders(records, mayBeIdle)
+	var pruned, spare []change.Record
 	seen, watches := 0, 0
-	return func(record change.Record) bool {
+	for _, record := range records {
 		if record.Closed && record.OnlyWatches() {
-			watches++
-			if watches > maxWatches {
-				return true
+			if watches++; watches > maxWatches {
+				pruned = append(pruned, record)
+				continue
 			}
 		}
 		seen++
-		age := now.Sub(record.Created)
-		return record.Closed && (age > maxAge || seen > maxCount && age > minAge)
+		switch age := now.Sub(record.Created); {
+		case !record.Closed || reminders[record.ID]:
+		case age > maxAge || seen > maxCount && age > minAge:
+			pruned = append(pruned, record)
+		case record.WroteNothing() && age > redeliveryAge:
+			spare = append(spare, record)
+		}
 	}
+	excess := max(0, len(records)-len(pruned)-maxRecords)
+	slices.Reverse(spare)
+	return append(pruned, spare[:min(excess, len(spare))]...)
 }

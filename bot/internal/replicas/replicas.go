@@ -81,6 +81,17 @@ func (p *Peers) Count() int {
 	return 1 + len(live)
 }
 
+// IsFirst reports whether this replica's name sorts before every live one's, which picks one replica to say what all of them know.
+func (p *Peers) IsFirst() bool {
+	_, live := p.split()
+	for replica := range live {
+		if replica < p.own.name {
+			return false
+		}
+	}
+	return true
+}
+
 // Gone reports whether a replica has left or died. It asks the API server only when the watch says so.
 func (p *Peers) Gone(ctx context.Context, replica string) (bool, error) {
 	if _, live := p.split(); replica == p.own.name || live[replica] != "" || !p.own.steady() {

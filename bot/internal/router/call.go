@@ -37,6 +37,8 @@ type call struct {
 	site  *site
 	// change is what the request has come to be about, which a click finds in its record.
 	change actions.Change
+	// undoes is set if the request takes back one of the bot's own changes.
+	undoes bool
 
 	// In one of several clusters, preview takes the record in place of the journal, and agreed is the digest of the plan that was confirmed.
 	preview *change.Record

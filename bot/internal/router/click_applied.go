@@ -24,11 +24,16 @@ var errNothingToUndo = problem.New("There is nothing here to undo.", "The card s
 
 // extend adds the change's first duration again or, if the button has a duration of its own, makes it last that long from now.
 func extend(ctx context.Context, c *call, click command.Click, record change.Record) error {
-	return prolong(ctx, c, record, "extended", func(r *change.Record) error {
-		now := c.router.Clock.Now()
-		remaining := cmp.Or(click.For, click.Deadline.Add(r.Timer().For).Sub(now))
-		return r.Extend(now, c.person.Signature(), click.Deadline, now.Add(min(remaining, command.MaxDuration)))
+	now := c.router.Clock.Now()
+	remaining := cmp.Or(click.For, click.Deadline.Add(record.Timer().For).Sub(now))
+	until := now.Add(min(remaining, command.MaxDuration))
+	err := prolong(ctx, c, record, "extended", func(r *change.Record) error {
+		return r.Extend(now, c.person.Signature(), click.Deadline, until)
 	})
+	if err == nil {
+		tellIfAccessEnds(ctx, c, until)
+	}
+	return err
 }
 
 func keep(ctx context.Context, c *call, _ command.Click, record change.Record) error {
@@ -84,6 +89,7 @@ func undo(ctx context.Context, c *call, click command.Click, record change.Recor
 	if len(inverses) == 0 {
 		return errNothingToUndo
 	}
+	c.undoes = true
 	write := command.Write{Change: inverses[0], Terms: click.Terms}
 	if len(inverses) == 1 {
 		return serveWrite(ctx, c, write)
@@ -128,5 +134,6 @@ func takeOffer(ctx context.Context, c *call, click command.Click, record change.
 		click.For = max(step.Timer.Deadline.Sub(c.router.Clock.Now()).Round(time.Second), time.Second)
 	}
 	c.line.Request = click
+	c.undoes = step.State == change.Applied && !offer.Widens && step.Plan.Inverse != nil && offer.Change.Right() == step.Plan.Right
 	return serveWrite(ctx, c, command.Write{Change: offer.Change, Terms: click.Terms, Form: click.Form})
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -106,13 +105,8 @@ func leftIdle(s sites) map[string]bool {
 	ids := map[string]bool{}
 	for _, at := range s.admitted {
 		for _, left := range change.LeftIdle(at.Journal.Matching(nil)) {
-			step, target := left.Step(), left.Step().Target()
-			query := catalog.Query{Visible: at.who.Sees, Namespace: target.Namespace, Text: target.Name}
-			for _, entry := range at.Catalog.Find(query) {
-				idle := step.Idleness() == change.LeftPaused && entry.Paused || step.Idleness() == change.LeftAtZero && entry.Replicas == 0
-				if idle && entry.Target.UID == target.UID {
-					ids[left.Record.ID] = true
-				}
+			if at.who.Sees(left.Step().Target().Namespace) && at.FindsIdle(left.Step()) {
+				ids[left.Record.ID] = true
 			}
 		}
 	}

@@ -63,7 +63,7 @@ func submit(ctx context.Context, c *call, write command.Write, plan planner) (ch
 	record, err := prepare(ctx, c, write, plan)
 	if problem.IsDeliberate(err) {
 		// A repeat of something that worked finds nothing left to do, and is no refusal.
-		if earlier, missing := c.site.Journal.Get(ctx, recordID(c, 0)); missing == nil && repeats(c, earlier) {
+		if earlier, missing := c.site.Journal.Get(ctx, recordID(c, latestAttempt(c))); missing == nil && repeats(c, earlier) {
 			return change.Record{}, repeated(c, earlier)
 		}
 	}
@@ -85,6 +85,7 @@ func prepare(ctx context.Context, c *call, write command.Write, plan planner) (c
 	header := newHeader(c, write.Terms)
 	header.Outline = planned.outline
 	planned.steps, header.HoldOffer = offerHolds(ctx, c, planned.steps)
+	warnIfAccessEnds(c, &planned)
 	record := change.New(header, planned.steps...)
 	decision, err := c.authorize(ctx, access.Write{Plans: record.Plans(), Reason: write.Reason})
 	asksFirst := func(plan actions.Plan) bool {

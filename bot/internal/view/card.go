@@ -199,6 +199,7 @@ func drawApplied(s *sheet, record change.Record, whole change.Step) {
 	if !record.IsHold() {
 		drawTimer(s, whole)
 	}
+	drawAccessEnd(s, record.Timer())
 	drawNextSteps(s, record, whole)
 }
 

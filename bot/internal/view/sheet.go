@@ -28,6 +28,8 @@ type Scene struct {
 	// Home is the bot's own cluster, and Several is set if it has others.
 	Home    string
 	Several bool
+	// AccessEnds is when the bot's credentials for Cluster end, if that is known.
+	AccessEnds time.Time
 	// Prefix stands between the slash and a command's name.
 	Prefix string
 	Place  ticket.Place

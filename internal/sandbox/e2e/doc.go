@@ -161,6 +161,14 @@
 //	click-together LABEL PERSON PERSON   at once, each on one of two -proxy replicas
 //	audited N RE...           so many audit lines match them all; it stands as count does
 //
+// # Promises
+//
+//	write-slowly FROM TO TEXT write a file in place, and pause before the line with TEXT, until finish-writing
+//	token FILE DURATION       write a kubeconfig whose token of the bot's account lasts so long
+//	age-record RE DURATION    with the bots stopped, the record whose JSON matches is closed, and this old
+//	copy-record RE N          store so many closed copies of it
+//	prune-record RE           delete it, once it is closed
+//
 // # Happenings
 //
 //	shop                      install the demo's shop

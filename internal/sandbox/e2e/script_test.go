@@ -59,6 +59,9 @@ type script struct {
 	// repositories holds what the running Flux and Argo CD deploy from.
 	repositories map[addons.Addon]repository
 
+	// finishWriting ends what write-slowly began.
+	finishWriting func() error
+
 	claims []func() error
 }
 

@@ -1,0 +1,30 @@
+package view
+
+import (
+	"time"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+)
+
+func utc(t time.Time) string { return t.UTC().Format("2 Jan 15:04 UTC") }
+
+// AccessEnding words the alarm for credentials that are about to end, or have ended.
+func AccessEnding(cluster string, ends, now time.Time) (what, detail string) {
+	tense := " ends on "
+	if ends.Before(now) {
+		tense = " ended on "
+	}
+	return "My access to " + cluster + tense + utc(ends) + ".",
+		"Without it I can change nothing there, and put nothing back. Whoever runs me can renew it with “deckhand kubeconfig”."
+}
+
+// OutlastsAccess warns of a timed change that the bot may be unable to put back.
+func OutlastsAccess(cluster string, ends time.Time) string {
+	return "My access to " + cluster + " ends on " + utc(ends) + ". Unless whoever runs me renews it, I cannot put this back after that."
+}
+
+func drawAccessEnd(s *sheet, timer change.Timer) {
+	if timer.State == change.Armed && !s.AccessEnds.IsZero() && s.AccessEnds.Before(timer.Deadline) {
+		drawWarnings(s, []string{OutlastsAccess(s.Cluster, s.AccessEnds)})
+	}
+}
