@@ -9,25 +9,18 @@ import (
 	"io"
 	"time"
 
-	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/yaml"
 )
 
-const (
-	// tokenKey is the token's key in the Secret, and so its file beside the kubeconfig. client-go reads a token in a file again as
-	// it changes, and one inside a kubeconfig only once.
-	tokenKey = "token"
-	// shortestToken is the least that the API server issues.
-	shortestToken = 10 * time.Minute
-)
+// tokenKey is the token's key in the Secret, and so its file beside the kubeconfig. client-go reads a token in a file again as it
+// changes, and one inside a kubeconfig only once.
+const tokenKey = "token"
 
 // joining is a cluster that is to be served by a hub.
 type joining struct {
@@ -58,14 +51,9 @@ func printKubeconfig(ctx context.Context, args []string, out, notes io.Writer) e
 		Data:       map[string][]byte{"kubeconfig": kubeconfig},
 	}
 	if !j.noToken {
-		issued, err := j.requestToken(ctx, admin)
-		if err != nil {
+		if secret.Data[tokenKey], err = j.token(ctx, admin, notes); err != nil {
 			return err
 		}
-		secret.Data[tokenKey] = []byte(issued.Token)
-		// The server may grant less than was asked for.
-		fmt.Fprintf(notes, "The token expires at %s. Run this again before then; the hub needs no restart.\n",
-			issued.ExpirationTimestamp.UTC().Format(time.RFC3339))
 	}
 	manifest, err := yaml.Marshal(secret)
 	if err != nil {
@@ -83,7 +71,7 @@ func parseJoining(args []string, out io.Writer) (joining, error) {
 	flags.StringVar(&j.server, "server", "", "the `URL` at which the hub reaches the API server, if not the one that you use")
 	flags.StringVar(&j.namespace, "namespace", "deckhand", "the `namespace` that the chart is installed in there")
 	flags.StringVar(&j.serviceAccount, "service-account", "deckhand", "the `name` of the chart's service account there")
-	flags.DurationVar(&j.duration, "duration", 30*24*time.Hour, "how long the token is to last")
+	flags.DurationVar(&j.duration, "duration", 0, "how long the token is to last, if not for as long as its account")
 	flags.BoolVar(&j.noToken, "no-token", false, "leave the token out, for a hub that mounts its own by the chart value tokenAudience")
 	if err := parseFlags(flags, args, out); err != nil {
 		return j, err
@@ -94,7 +82,7 @@ func parseJoining(args []string, out io.Writer) (joining, error) {
 		return j, usageError("--context is required. Name the joining cluster's, from kubectl config get-contexts.")
 	case len(validation.IsDNS1123Label(j.name)) > 0:
 		return j, usageError(quote(j.name) + " cannot name a cluster. Give --name, of lower-case letters, digits and dashes.")
-	case j.duration < shortestToken:
+	case j.duration != 0 && j.duration < shortestToken:
 		return j, usageError("--duration is too short. Kubernetes issues no token for less than 10m.")
 	}
 	return j, nil
@@ -129,23 +117,4 @@ func (j joining) hubKubeconfig(admin *rest.Config) ([]byte, error) {
 	file.Contexts[j.name] = &clientcmdapi.Context{Cluster: j.name, AuthInfo: j.name, Namespace: j.namespace}
 	file.CurrentContext = j.name
 	return clientcmd.Write(*file)
-}
-
-func (j joining) requestToken(ctx context.Context, admin *rest.Config) (authenticationv1.TokenRequestStatus, error) {
-	var none authenticationv1.TokenRequestStatus
-	admin.Timeout = 30 * time.Second
-	client, err := kubernetes.NewForConfig(admin)
-	if err != nil {
-		return none, err
-	}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(j.duration.Seconds()))}}
-	issued, err := client.CoreV1().ServiceAccounts(j.namespace).CreateToken(ctx, j.serviceAccount, request, metav1.CreateOptions{})
-	switch {
-	case apierrors.IsNotFound(err):
-		return none, fmt.Errorf("%s has no service account %s/%s. Install the chart there with join.enabled=true, "+
-			"or give --namespace and --service-account", j.context, j.namespace, j.serviceAccount)
-	case err != nil:
-		return none, fmt.Errorf("get a token from %s: %w", j.context, err)
-	}
-	return issued.Status, nil
 }

@@ -164,6 +164,7 @@ func (c *Cluster) startControllers(ctx context.Context, opts Options) error {
 	managerProcess, err := c.run(controllerManager, append(common,
 		// These serve networks, disks and certificates, which the sandbox lacks.
 		"--controllers=*,-endpoint,-endpointslice,-endpointslicemirroring,-attachdetach,-csrsigning,-csrapproving,-csrcleaner,-ttl",
+		"--service-account-private-key-file="+c.workspace.path("signing.key"),
 		"--root-ca-file="+c.workspace.path("serving.crt"),
 		"--flex-volume-plugin-dir="+c.workspace.path("volume-plugins"),
 		"--node-monitor-period=2s",
