@@ -331,11 +331,11 @@ spec:
       messageExpression: >-
         "Deckhand may not change this object's annotations: " +
         (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["autoscaling.keda.sh/paused-replicas"])).map(k, string(k)).join(", ") +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["autoscaling.keda.sh/paused-replicas"] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
-        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["autoscaling.keda.sh/paused-replicas"] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["autoscaling.keda.sh/paused-replicas"] || k in variables.new.?metadata.?annotations.orValue({}))
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["autoscaling.keda.sh/paused-replicas"] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["autoscaling.keda.sh/paused-replicas"] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this part of a ScaledObject.
       expression: >-
         variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
@@ -379,11 +379,11 @@ spec:
       messageExpression: >-
         "Deckhand may not change this object's annotations: " +
         (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [])).map(k, string(k)).join(", ") +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
-        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k in variables.new.?metadata.?annotations.orValue({}))
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this part of a Rollout.
       expression: >-
         variables.new.all(k, k in ["metadata","spec","status"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
@@ -429,11 +429,11 @@ spec:
       messageExpression: >-
         "Deckhand may not change this object's annotations: " +
         (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [])).map(k, string(k)).join(", ") +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
-        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k in variables.new.?metadata.?annotations.orValue({}))
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this part of a CronJob.
       expression: >-
         variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
@@ -502,22 +502,22 @@ spec:
       messageExpression: >-
         "Deckhand may not change this workload's annotations: " +
         (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["deprecated.daemonset.template.generation"])).map(k, string(k)).join(", ") +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["deprecated.daemonset.template.generation"] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
         variables.templateOpen ||
-        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k in variables.new.?metadata.?annotations.orValue({}))
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this pod template's annotations.
       messageExpression: >-
         "Deckhand may not change this pod template's annotations: " +
         (variables.new.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?spec.?template.?metadata.?annotations.orValue({})) || variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] != variables.old.?spec.?template.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?spec.?template.?metadata.?annotations.orValue({})))).filter(k, !(k in ["kubectl.kubernetes.io/restartedAt"])).map(k, string(k)).join(", ") +
+        variables.old.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?spec.?template.?metadata.?annotations.orValue({})))).filter(k, !(k in ["kubectl.kubernetes.io/restartedAt"] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
         variables.templateOpen ||
-        variables.new.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || (k in variables.old.?spec.?template.?metadata.?annotations.orValue({}) && variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] == variables.old.?spec.?template.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k in variables.new.?spec.?template.?metadata.?annotations.orValue({}))
+        variables.new.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?spec.?template.?metadata.?annotations.orValue({}) && variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] == variables.old.?spec.?template.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k.startsWith("autopilot.gke.io/") || k in variables.new.?spec.?template.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this pod template's labels.
       expression: >-
         variables.templateOpen ||
@@ -526,6 +526,38 @@ spec:
     - message: Deckhand may not change this pod template.
       expression: >-
         variables.templateOpen || variables.newPod == variables.oldPod
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.deckhand.uninstall
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: "deckhand"
+    resourceRules:
+      # By name, so that deleting the namespace, which deletes whole collections, is not held up.
+      - apiGroups: [coordination.k8s.io]
+        apiVersions: [v1]
+        operations: [DELETE]
+        resources: [leases]
+        resourceNames: [deckhand-in-force]
+  variables:
+    - name: notes
+      expression: dyn(oldObject).metadata.?annotations.orValue({})
+    - name: inForce
+      expression: variables.notes.filter(k, k.startsWith("in-force.deckhand.dev/")).map(k, string(variables.notes[k]))
+  validations:
+    - expression: size(variables.inForce) == 0
+      message: Deckhand has timed changes or holds in force. End those that /kube active lists. Or uninstall with --no-hooks, and they stay as they are.
+      messageExpression: >-
+        "Deckhand has timed changes or holds in force. " + variables.inForce.join(" ") +
+        " Revert, keep or release each: /kube active links to their cards. Or uninstall with --no-hooks, and they stay as they are."
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
@@ -569,4 +601,15 @@ metadata:
     app.kubernetes.io/instance: "deckhand"
 spec:
   policyName: deckhand.deckhand
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.deckhand.uninstall
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.deckhand.uninstall
   validationActions: [Deny]

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 # render prints the chart without blank lines and source comments, which differ between Helm's versions.
 render() {
-	manifests=$(helm template deckhand deploy/chart --kube-version 1.34.0 \
+	manifests=$(helm template deckhand deploy/chart --kube-version 1.34.0 --no-hooks \
 		--set 'channels={C012AB3CD},slack.existingSecret=slack' "$@")
 	printf '%s\n' "$manifests" | sed -e '/^# Source: /d' -e '/^ *$/d'
 }

@@ -25,43 +25,22 @@ func TestHubServesAJoinedCluster(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "values.yaml"), []byte(values), 0o600))
 	joined := join(t, "", "-f", filepath.Join(dir, "values.yaml"))
-	hub.apply(t, hub.home, joined.kubeconfigSecret(t, "prod-eu"))
+	hub.apply(t, hub.home, joined.kubeconfigSecret(t, "prod-eu", "--duration", "30m"))
 	hub.upgrade(t, "clusters.prod-eu.namespaces={"+joined.shop+"},clusters.prod-eu.channels={"+channel+"},"+
 		"clusters.prod-eu.stateNamespace="+joined.home)
 
-	workspace, err := slack.Start(slack.Options{RateMultiplier: 100, Channels: []slack.Channel{{ID: channel, Name: "shop-ops", HasBot: true}}})
-	must(t, err)
-	t.Cleanup(workspace.Close)
-	settings := hub.settings(t, dir)
-	settings["SLACK_API_URL"], settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = workspace.APIURL(), "100"
-	settings["KUBECONFIG"], settings["DECKHAND_LISTEN"] = filepath.Join(dir, "kubeconfig"), ""
-	proxy, err := sandbox.StartProxy(hub.token, settings["KUBECONFIG"])
-	must(t, err)
-	t.Cleanup(proxy.Close)
-	binary, err := botBinary()
-	must(t, err)
-	doctorSays := func(failures int, text string) {
-		t.Helper()
-		var report []byte
-		defer func() { t.Logf("the doctor's last report:\n%s", report) }()
-		kubetest.Eventually(t, "the doctor to say: "+text, func() bool {
-			doctor := exec.CommandContext(t.Context(), binary, "doctor")
-			doctor.Env = settings.Environ()
-			report, err = doctor.CombinedOutput()
-			return strings.Count(string(report), "✗") == failures && (err != nil) == (failures > 0) && strings.Contains(string(report), text)
-		})
-	}
+	workspace, settings := hub.outsideAPod(t, dir)
+	doctorSays := func(failures int, text string) { t.Helper(); awaitDoctor(t, settings, failures, text) }
 	account := "system:serviceaccount:" + joined.home + ":deckhand"
 	doctorSays(0, "✓ Admission policy: binds "+account+", by a dry run on deployments, jobs\n")
+	doctorSays(0, "! Credentials: they expire at 2")
 
-	bot, err := sandbox.StartBot(t.Context(), binary, settings)
-	must(t, err)
-	t.Cleanup(bot.Kill)
-	must(t, workspace.WaitConnected(t.Context(), 1))
-	kubetest.Eventually(t, "the metric that the alert reads", func() bool {
+	bot := startBot(t, workspace, settings)
+	kubetest.Eventually(t, "the metrics that the alerts read", func() bool {
 		samples, err := bot.Metrics(t.Context())
 		must(t, err)
-		return samples[`deckhand_cluster_reachable{cluster="prod-eu"}`] == 1
+		return samples[`deckhand_cluster_reachable{cluster="prod-eu"}`] == 1 &&
+			samples[`deckhand_cluster_credentials_expiring{cluster="prod-eu"}`] == 1
 	})
 	visit := visitor{release: hub, workspace: workspace, seat: workspace.As(slack.Alice, channel)}
 	visit.make(t, stop{command: "scale web 2 in prod-eu", outcome: "Done"})
@@ -81,6 +60,45 @@ func TestHubServesAJoinedCluster(t *testing.T) {
 	if got := setting(t, hub.manifests, "DECKHAND_CLUSTERS"); got != "" {
 		t.Errorf("with its last cluster removed, the hub still reads %s", got)
 	}
+}
+
+// outsideAPod starts a Slack, and returns the settings with which the release's bot would serve it. Their files are in dir.
+func (r *release) outsideAPod(t *testing.T, dir string) (*slack.Server, sandbox.Settings) {
+	t.Helper()
+	workspace, err := slack.Start(slack.Options{RateMultiplier: 100, Channels: []slack.Channel{{ID: channel, Name: "shop-ops", HasBot: true}}})
+	must(t, err)
+	t.Cleanup(workspace.Close)
+	settings := r.settings(t, dir)
+	settings["SLACK_API_URL"], settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = workspace.APIURL(), "100"
+	settings["KUBECONFIG"], settings["DECKHAND_LISTEN"] = filepath.Join(dir, "kubeconfig"), ""
+	must(t, cluster.WriteKubeconfig(r.token, settings["KUBECONFIG"]))
+	return workspace, settings
+}
+
+func startBot(t *testing.T, workspace *slack.Server, settings sandbox.Settings) *sandbox.Bot {
+	t.Helper()
+	binary, err := botBinary()
+	must(t, err)
+	bot, err := sandbox.StartBot(t.Context(), binary, settings)
+	must(t, err)
+	t.Cleanup(bot.Kill)
+	must(t, workspace.WaitConnected(t.Context(), 1))
+	return bot
+}
+
+// awaitDoctor waits for a report with so many failures, and the text.
+func awaitDoctor(t *testing.T, settings sandbox.Settings, failures int, text string) {
+	t.Helper()
+	binary, err := botBinary()
+	must(t, err)
+	var report []byte
+	defer func() { t.Logf("the doctor's last report:\n%s", report) }()
+	kubetest.Eventually(t, "the doctor to say: "+text, func() bool {
+		doctor := exec.CommandContext(t.Context(), binary, "doctor")
+		doctor.Env = settings.Environ()
+		report, err = doctor.CombinedOutput()
+		return strings.Count(string(report), "✗") == failures && (err != nil) == (failures > 0) && strings.Contains(string(report), text)
+	})
 }
 
 func (r *release) upgrade(t *testing.T, values string) {

@@ -35,15 +35,20 @@ func join(t *testing.T, values string, args ...string) *release {
 }
 
 // kubeconfigSecret runs the second command of joining, and returns what it prints.
-func (r *release) kubeconfigSecret(t *testing.T, name string) string {
+func (r *release) kubeconfigSecret(t *testing.T, name string, flags ...string) string {
 	t.Helper()
 	binary, err := botBinary()
 	must(t, err)
 	var notes strings.Builder
 	command := exec.CommandContext(t.Context(), binary, "kubeconfig", "--context", "sandbox", "--name", name, "--namespace", r.home)
+	command.Args = append(command.Args, flags...)
 	command.Env, command.Stderr = []string{"KUBECONFIG=" + r.Kubeconfig}, &notes
 	manifest, err := command.Output()
-	if err != nil || !strings.Contains(notes.String(), "The token expires at 2") {
+	lasts := "The token does not expire."
+	if slices.Contains(flags, "--duration") {
+		lasts = "The token expires at 2"
+	}
+	if err != nil || !strings.Contains(notes.String(), lasts) {
 		t.Fatalf("deckhand kubeconfig ended with %v: %s", err, &notes)
 	}
 	return string(manifest)
@@ -78,7 +83,7 @@ func TestJoiningInstallsOnlyRights(t *testing.T) {
 	kinds := regexp.MustCompile(`(?m)^kind: .*`).FindAllString(manifests, -1)
 	slices.Sort(kinds)
 	got := strings.ReplaceAll(strings.Join(slices.Compact(kinds), " "), "kind: ", "")
-	if want := "Role RoleBinding ServiceAccount ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding"; got != want {
+	if want := "Lease Role RoleBinding ServiceAccount ValidatingAdmissionPolicy ValidatingAdmissionPolicyBinding"; got != want {
 		t.Errorf("it installs %s, want %s", got, want)
 	}
 }

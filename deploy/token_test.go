@@ -97,6 +97,7 @@ func TestAdmissionPolicy(t *testing.T) {
 		"hold":       `{"metadata":{"labels":{"kustomize.toolkit.fluxcd.io/reconcile":"disabled"}}}`,
 		"webhook": `{"metadata":{"annotations":{"hook.example.com/seen":"yes"}},` +
 			podMeta(`{"annotations":{"hook.example.com/seen":"yes"}}`)[1:],
+		"autopilot":  `{"metadata":{"annotations":{"autopilot.gke.io/warden-version":"33"}}}`,
 		"command":    container(`"command":["true"]`),
 		"sidecar":    pod(`{"initContainers":[{"name":"extra","image":"app:2"}]}`),
 		"account":    pod(`{"serviceAccountName":"another"}`),
@@ -150,7 +151,7 @@ func TestAdmissionPolicy(t *testing.T) {
 					} else if field == "paused" && object != "deployments/web" {
 						continue
 					}
-					err, allowed := r.patch(t, namespace, object, body), strings.Contains(" "+open+" ", " "+field+" ")
+					err, allowed := r.patch(t, namespace, object, body), strings.Contains(" autopilot "+open+" ", " "+field+" ")
 					if allowed && err != nil || !allowed && !strings.Contains(fmt.Sprint(err), "denied request: Deckhand may") {
 						t.Errorf("%s of %s: got %v, want allowed: %t", field, object, err, allowed)
 					}

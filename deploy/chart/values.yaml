@@ -140,11 +140,12 @@ allowTemplateChanges: false
 admissionPolicy:
   # RBAC cannot limit a patch to some fields. This ValidatingAdmissionPolicy holds the bot's account
   # to the fields that its actions set. Installing it takes cluster-wide rights. Without it, a
-  # stolen token can change anything in an object that the bot may patch.
+  # stolen token can change anything in an object that the bot may patch, and nothing stops an
+  # uninstall while a timed change or a hold is in force.
   enabled: true
   # The policy sees a write after mutating webhooks have edited it. List the annotations that yours
   # set, such as [policies.kyverno.io/]. The bot's token can then set those too, so never list one
-  # that injects a sidecar or a secret.
+  # that injects a sidecar or a secret. GKE Autopilot's are always ignored.
   ignoredAnnotationPrefixes: []
 
 # Stops all writes, and removes the verbs for them.
@@ -215,6 +216,10 @@ podSecurityContext:
   seccompProfile:
     type: RuntimeDefault
 
+serviceAccount:
+  # For a cloud identity, such as eks.amazonaws.com/role-arn. A joined cluster's account gets none.
+  annotations: {}
+
 # People need the bot most when the cluster is short of room, so consider a high priority.
 priorityClassName: ""
 podAnnotations: {}
@@ -233,6 +238,10 @@ networkPolicy:
   # DNS, and TCP to ports 443 and 6443 (Slack and the API server), are allowed. Add rules here for
   # Prometheus, a proxy, or an API server on another port.
   extraEgress: []
+  # gke or eks opens the way to the local service that gives the pod its cloud identity: GKE's metadata
+  # server, or EKS Pod Identity. GKE's annotation on the service account does so too. IAM roles for
+  # service accounts and Azure's workload identity need only port 443.
+  cloudIdentity: ""
 
 # These two need the Prometheus Operator.
 serviceMonitor:

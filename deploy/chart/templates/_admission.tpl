@@ -32,7 +32,8 @@ others, because most often a mutating webhook has set them.
 {{- define "deckhand.annotationRule" -}}
 {{- $new := include "deckhand.at" (list "new" .path) }}{{ $old := include "deckhand.at" (list "old" .path) -}}
 {{- $open := printf "k in %s" (toJson (.open | default list)) -}}
-{{- range .root.Values.admissionPolicy.ignoredAnnotationPrefixes }}{{ $open = printf "%s || k.startsWith(%s)" $open (toJson .) }}{{ end -}}
+{{- /* GKE Autopilot rewrites its own during every write. They are not a default in values.yaml, which a user's list would replace. */ -}}
+{{- range prepend .root.Values.admissionPolicy.ignoredAnnotationPrefixes "autopilot.gke.io/" | uniq }}{{ $open = printf "%s || k.startsWith(%s)" $open (toJson .) }}{{ end -}}
 - message: Deckhand may not change {{ .what }}.
   messageExpression: >-
     "Deckhand may not change {{ .what }}: " +

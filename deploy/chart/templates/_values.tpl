@@ -7,7 +7,7 @@ value that a template cannot do without has a fallback here.
 {{- define "deckhand.prepare" -}}
 {{- $values := .Values -}}
 {{- range list "join" "clusters" "slack" "policy" "integrations" "links" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
-  "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
+  "serviceAccount" "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
   {{- $_ := set $values . (get $values . | default dict) -}}
 {{- end -}}
 
@@ -32,7 +32,8 @@ value that a template cannot do without has a fallback here.
 {{- include "deckhand.asText" (list $values.policy "existingSecret" "key") -}}
 {{- include "deckhand.asText" (list $values.join "user" "group") -}}
 {{- include "deckhand.asText" (list $values.image "tag") -}}
-{{- range list $values.podAnnotations $values.podLabels $values.nodeSelector $values.serviceMonitor.labels $values.prometheusRule.labels -}}
+{{- range list $values.podAnnotations $values.podLabels $values.nodeSelector $values.serviceAccount.annotations
+  $values.serviceMonitor.labels $values.prometheusRule.labels -}}
   {{- if . }}{{ include "deckhand.asText" (prepend (keys .) .) }}{{ end -}}
 {{- end -}}
 {{- range concat ($values.extraEnv | default list) ($values.tolerations | default list) -}}

@@ -37,6 +37,14 @@ spec:
           annotations:
             summary: No Deckhand replica can reach the cluster {{ "{{ $labels.cluster }}" }}.
             description: Nothing there can be changed or put back. Its token may have expired; deckhand doctor gives the cause.
+        - alert: DeckhandCredentialsExpiring
+          expr: max by (cluster) (deckhand_cluster_credentials_expiring{ {{- $bot -}} }) == 1
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: Deckhand's token for the cluster {{ "{{ $labels.cluster }}" }} is about to end.
+            description: After that, nothing there is changed or put back. deckhand doctor gives the time, and deckhand kubeconfig a new one.
         {{- end }}
         - alert: DeckhandPolicyInvalid
           expr: min(deckhand_policy_valid{ {{- $bot -}} }) == 0

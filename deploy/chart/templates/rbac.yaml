@@ -5,6 +5,11 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "deckhand.metadata" . | nindent 2 }}
+  {{- /* A joined cluster takes the hub's values, and its account must not get the hub's cloud identity with them. */}}
+  {{- if and .Values.serviceAccount.annotations (not .Values.join.enabled) }}
+  annotations:
+    {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
+  {{- end }}
 {{- end }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.journal" $name) "namespace" (include "deckhand.stateNamespace" .) "rules" "deckhand.journalRules") }}
 {{- range toStrings .Values.namespaces }}

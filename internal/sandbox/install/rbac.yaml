@@ -200,22 +200,22 @@ spec:
       messageExpression: >-
         "Deckhand may not change this workload's annotations: " +
         (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["deprecated.daemonset.template.generation"])).map(k, string(k)).join(", ") +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["deprecated.daemonset.template.generation"] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
         variables.templateOpen ||
-        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k in variables.new.?metadata.?annotations.orValue({}))
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["deprecated.daemonset.template.generation"] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this pod template's annotations.
       messageExpression: >-
         "Deckhand may not change this pod template's annotations: " +
         (variables.new.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?spec.?template.?metadata.?annotations.orValue({})) || variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] != variables.old.?spec.?template.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?spec.?template.?metadata.?annotations.orValue({})))).filter(k, !(k in ["kubectl.kubernetes.io/restartedAt"])).map(k, string(k)).join(", ") +
+        variables.old.?spec.?template.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?spec.?template.?metadata.?annotations.orValue({})))).filter(k, !(k in ["kubectl.kubernetes.io/restartedAt"] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
         variables.templateOpen ||
-        variables.new.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || (k in variables.old.?spec.?template.?metadata.?annotations.orValue({}) && variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] == variables.old.?spec.?template.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k in variables.new.?spec.?template.?metadata.?annotations.orValue({}))
+        variables.new.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?spec.?template.?metadata.?annotations.orValue({}) && variables.new.?spec.?template.?metadata.?annotations.orValue({})[k] == variables.old.?spec.?template.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?spec.?template.?metadata.?annotations.orValue({}).all(k, k in ["kubectl.kubernetes.io/restartedAt"] || k.startsWith("autopilot.gke.io/") || k in variables.new.?spec.?template.?metadata.?annotations.orValue({}))
     - message: Deckhand may not change this pod template's labels.
       expression: >-
         variables.templateOpen ||
