@@ -69,7 +69,7 @@ func TestNamedTestsExist(t *testing.T) {
 			t.Errorf("%s: there is no %s", page, name)
 		}
 	})
-	eachMatch(t, "`((?:always-on|approval|audit|basics|clusters|policy|rollouts|timed)/\\w+)`", func(page, script string) {
+	eachMatch(t, "`((?:always-on|approval|audit|basics|clusters|policy|promises|rollouts|timed)/\\w+)`", func(page, script string) {
 		if _, err := os.Stat("../internal/sandbox/e2e/testdata/" + script + ".txtar"); err != nil {
 			t.Errorf("%s: %v", page, err)
 		}
