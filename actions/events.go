@@ -42,7 +42,7 @@ func (c *Cluster) Events(ctx context.Context, target Target) ([]Event, error) {
 				At:      podhealth.LastSeen(event),
 				Warning: event.Type == corev1.EventTypeWarning,
 				Object:  event.InvolvedObject.Kind + " " + event.InvolvedObject.Name,
-				Reason:  event.Reason,
+				Reason:  phrase.Shorten(event.Reason, phrase.MaxQuote),
 				Message: phrase.Shorten(podhealth.EventOf(event).Message, phrase.MaxQuote),
 			})
 		}

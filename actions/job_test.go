@@ -63,9 +63,9 @@ func TestAFailedRunIsExplainedAndRunAgain(t *testing.T) {
 		t.Errorf("got %+v", d)
 	}
 	r.expectSaid(append(d.Evidence, d.Cause), "failed", "exit code 3", "No success", "Next run: 1 Jan 02:00 UTC")
-	log, err := r.cluster.Logs(t.Context(), nightly, "", false)
+	log, err := r.cluster.Logs(t.Context(), nightly, actions.LogQuery{})
 	r.must(err)
-	r.expectSaid([]string{log.Text}, "the ledger is locked")
+	r.expectSaid([]string{log.Text()}, "the ledger is locked")
 
 	r.cronJob(nightly.Name, "run-for", "1s")
 	r.follow(r.write(nightly, actions.Run{})).endsIn(actions.Done, "")

@@ -16,59 +16,112 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
+// How many lines are kept unless the query says: of one container, and of all pods.
 const (
-	// logLines is how many lines are shown unless someone asks for more.
-	logLines = 40
+	logLines   = 40
+	searchTail = 200
 )
 
-// Log is the end of one container's log.
-type Log struct {
-	Pod       Target
-	Container string
-	// Previous is set if it is of the run before the last restart.
+// LogQuery says which lines [Cluster.Logs] looks for. The zero value asks for the end of the one log that has most to tell.
+type LogQuery struct {
+	// AllPods asks for the logs of all pods of the target, merged by time. Selector, a label selector, then chooses the pods of a
+	// target that is only a namespace.
+	AllPods  bool
+	Selector string
+	// Container is by default the one in trouble or, with AllPods, each pod's default container.
+	Container     string
+	AllContainers bool
+	// Previous asks for the run before the last restart.
 	Previous bool
-	// Text is plain and valid. A long line is shortened, with an ellipsis.
-	Text string
-	// Omitted says, in whole sentences, what was left out.
-	Omitted string
+	// Grep is plain text that a line must contain once it is masked. Without a capital letter, it matches in any case.
+	Grep string
+	// Since is how far back to look from Until, which is by default the present. With the Until of its result, a query finds the
+	// same lines again, so that they can be shown a page at a time.
+	Since time.Duration
+	Until time.Time
+	// Tail is how many of the newest matches to keep, of all pods together.
+	Tail int
 }
 
-// Logs returns the last lines of a pod's log, or of the pod of a workload that has most to tell. If
-// container is empty, it picks the one in trouble, or else the pod's default.
-func (c *Cluster) Logs(ctx context.Context, target Target, container string, previous bool) (Log, error) {
+// Log is what a query found.
+type Log struct {
+	// Pod is the one that was picked, unless the query was of all.
+	Pod Target
+	// Lines are the newest of the Matches, oldest first. Matches is zero if only the ends of the logs were read, with nothing to count.
+	Lines   []LogLine
+	Matches int
+	// Searched of the Pods were read.
+	Searched, Pods int
+	// Containers were searched, and OtherContainers is set if the pods have more.
+	Containers      []string
+	OtherContainers bool
+	Until           time.Time
+	// Notes say what was left out and which bounds were met, a sentence each. Partial is set if a match may have been missed for it.
+	Notes   []string
+	Partial bool
+}
+
+// LogLine is one line of a container's log. Its Text is plain and valid, with secrets masked. A long one is shortened, with an ellipsis.
+type LogLine struct {
+	At             time.Time
+	Pod, Container string
+	Text           string
+}
+
+// Text joins the lines.
+func (l Log) Text() string {
+	texts := make([]string, len(l.Lines))
+	for i, line := range l.Lines {
+		texts[i] = line.Text
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Logs reads the logs of a pod, or of the pods of a workload or a Job. It reads at most 20 pods, unwell ones first, the last 20,000
+// lines of each log, and 64 MiB in all, for at most 10 seconds. A log that cannot be read is noted, unless none can be.
+func (c *Cluster) Logs(ctx context.Context, target Target, query LogQuery) (Log, error) {
 	return read(c, target, func() (Log, error) {
-		pod, err := tellingPod(ctx, c, target, previous)
+		if err := query.validate(target); err != nil {
+			return Log{}, err
+		}
+		pods, err := podsToSearch(ctx, c, target, query.Selector)
 		if err != nil {
 			return Log{}, err
 		}
-		log := Log{Pod: targetOf(c, KindPod, pod), Container: cmp.Or(container, tellingContainer(pod, previous)), Previous: previous}
-		if err := checkLog(pod, log); err != nil {
-			return Log{}, err
+		found := Log{Until: cmp.Or(query.Until, time.Now())}
+		if !query.AllPods {
+			pod := tellingPod(pods, query.Previous)
+			query.Container, query.Tail = cmp.Or(query.Container, tellingContainer(pod, query.Previous)), cmp.Or(query.Tail, logLines)
+			pods, found.Pod = []*corev1.Pod{pod}, targetOf(c, KindPod, pod)
 		}
-		source := logSource{pod: pod, container: log.Container, previous: previous}
-		scans := scanLogs(ctx, c, []logSource{source}, logtail.Filter{Keep: logLines}, logLines)
-		if scans[0].err != nil {
+		filter := logtail.Filter{Text: query.Grep, Until: query.Until, Keep: cmp.Or(query.Tail, searchTail)}
+		if query.Since > 0 {
+			filter.From = found.Until.Add(-query.Since)
+		}
+		sources := query.sources(pods, filter.From, &found)
+		if len(sources) == 0 {
+			return Log{}, query.noLog(targetOf(c, KindPod, pods[0]), pods[0])
+		}
+		counts, lines := query.Grep != "" || query.Since > 0, filter.Keep
+		if counts || !query.Until.IsZero() {
+			lines = maxSearchLines
+		}
+		scans := scanLogs(ctx, c, sources, filter, lines)
+		if !slices.ContainsFunc(scans, func(scan logScan) bool { return scan.err == nil }) {
 			return Log{}, scans[0].err
 		}
-		var texts []string
-		for _, line := range scans[0].Lines {
-			texts = append(texts, line.Text)
-		}
-		log.Text = strings.Join(texts, "\n")
-		log.Omitted = strings.Join(slices.Concat(boundsMet(scans), noteShortened(scans[0].Lines)), " ")
-		return log, nil
+		found.noteGaps(scans, counts)
+		found.merge(scans, filter.Keep, counts)
+		return found, nil
 	})
 }
 
-func tellingPod(ctx context.Context, c *Cluster, target Target, previous bool) (*corev1.Pod, error) {
-	pods, err := podsWithLogs(ctx, c, target)
-	if err != nil {
-		return nil, err
-	}
+// tellingPod returns the first of the pods that has a log, or else the first.
+func tellingPod(pods []*corev1.Pod, previous bool) *corev1.Pod {
 	telling := slices.IndexFunc(pods, func(pod *corev1.Pod) bool {
 		return hasLog(podhealth.Status(pod, tellingContainer(pod, previous)), previous)
 	})
-	return pods[max(0, telling)], nil
+	return pods[max(0, telling)]
 }
 
 // podsWithLogs returns at least one pod of the target, those with most to tell first.
@@ -117,21 +170,20 @@ func hasLog(status corev1.ContainerStatus, previous bool) bool {
 	return status.LastTerminationState.Terminated != nil || !previous && (status.State.Running != nil || status.State.Terminated != nil)
 }
 
-func checkLog(pod *corev1.Pod, log Log) error {
-	if podspec.Container(pod, log.Container).Name == "" {
+// noLog says why the pod has no log for the query.
+func (q LogQuery) noLog(target Target, pod *corev1.Pod) error {
+	name := cmp.Or(q.Container, defaultContainer(pod))
+	switch which := fmt.Sprintf("Container “%s” of %s", name, target); {
+	case podspec.Container(pod, name).Name == "":
 		var names []string
 		for _, container := range slices.Concat(pod.Spec.Containers, pod.Spec.InitContainers) {
 			names = append(names, container.Name)
 		}
 		return &Refusal{
-			Reason: Invalid, Cause: fmt.Sprintf("%s has no container “%s”.", log.Pod, phrase.Shorten(log.Container, 63)),
+			Reason: Invalid, Cause: fmt.Sprintf("%s has no container “%s”.", target, phrase.Shorten(name, 63)),
 			Next: phrase.WithDetail("Choose one of", strings.Join(names, ", ")),
 		}
-	}
-	switch which := fmt.Sprintf("Container “%s” of %s", log.Container, log.Pod); {
-	case hasLog(podhealth.Status(pod, log.Container), log.Previous):
-		return nil
-	case log.Previous:
+	case q.Previous:
 		return &Refusal{Reason: Invalid, Cause: which + " has not restarted, so it has no previous log.", Next: "Ask for its present log."}
 	default:
 		return &Refusal{Reason: Invalid, Cause: which + " has not started, so it has no log.", Next: "Ask why, or look at its events."}

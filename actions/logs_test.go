@@ -26,10 +26,10 @@ spec: {containers: [{name: app, image: "shop/app:1"}, {name: proxy, image: "shop
 	return actions.Target{Namespace: r.Name, Kind: actions.KindPod, Name: name}
 }
 
-func (r *rig) search(search actions.LogSearch) (found actions.LogMatches, lines []string) {
+func (r *rig) search(search actions.LogQuery) (found actions.Log, lines []string) {
 	r.t.Helper()
-	search.Selector = "app=logger"
-	found, err := r.cluster.SearchLogs(r.t.Context(), actions.Target{Namespace: r.Name}, search)
+	search.AllPods, search.Selector = true, "app=logger"
+	found, err := r.cluster.Logs(r.t.Context(), actions.Target{Namespace: r.Name}, search)
 	r.must(err)
 	for _, line := range found.Lines {
 		lines = append(lines, line.Pod+" "+line.Text)
@@ -37,40 +37,40 @@ func (r *rig) search(search actions.LogSearch) (found actions.LogMatches, lines 
 	return found, lines
 }
 
-func TestSearchLogsMergesPodsByTime(t *testing.T) {
+func TestLogsMergesPodsByTime(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	r.logger("a", "timed-log", "-30m ERROR old\n-8m ERROR first\n-7m fine\n-2m ERROR third")
 	r.logger("b", "timed-log", "-5m ERROR second")
 
-	found, lines := r.search(actions.LogSearch{Since: 10 * time.Minute, Grep: "ERROR"})
+	found, lines := r.search(actions.LogQuery{Since: 10 * time.Minute, Grep: "ERROR"})
 	if !slices.Equal(lines, []string{"a ERROR first", "b ERROR second", "a ERROR third"}) || found.Matches != 3 || found.Searched != 2 {
 		t.Errorf("got %q, %+v", lines, found)
 	}
 	if found.Partial || !found.OtherContainers {
 		t.Errorf("got %+v", found)
 	}
-	found, lines = r.search(actions.LogSearch{Grep: "error", Tail: 1, Until: time.Now().Add(-4 * time.Minute)})
+	found, lines = r.search(actions.LogQuery{Grep: "error", Tail: 1, Until: time.Now().Add(-4 * time.Minute)})
 	if !slices.Equal(lines, []string{"b ERROR second"}) || found.Matches != 3 {
 		t.Errorf("got %q of %d matches", lines, found.Matches)
 	}
-	if found, _ = r.search(actions.LogSearch{Grep: "starting", AllContainers: true}); found.Matches != 4 || found.OtherContainers {
+	if found, _ = r.search(actions.LogQuery{Grep: "starting", AllContainers: true}); found.Matches != 4 || found.OtherContainers {
 		t.Errorf("got %+v", found)
 	}
 
 	r.logger("c", "log-refusal", "forbidden")
-	if found, _ = r.search(actions.LogSearch{Grep: "ERROR"}); found.Searched != 2 || found.Pods != 3 || !found.Partial {
+	if found, _ = r.search(actions.LogQuery{Grep: "ERROR"}); found.Searched != 2 || found.Pods != 3 || !found.Partial {
 		t.Errorf("got %+v", found)
 	}
 	r.expectSaid(found.Notes, "Could not read c", "refused")
 
-	for phrase, search := range map[string]actions.LogSearch{
+	for phrase, search := range map[string]actions.LogQuery{
 		"not a label selector": {Selector: "app in"},
 		"from 1 to 1000":       {Selector: "app", Tail: 1001},
 		"no container “db”":    {Selector: "app", Container: "db"},
 		"has not restarted":    {Selector: "app", Previous: true},
 	} {
-		_, err := r.cluster.SearchLogs(t.Context(), actions.Target{Namespace: r.Name}, search)
+		_, err := r.cluster.Logs(t.Context(), actions.Target{Namespace: r.Name}, search)
 		r.expectRefusal(err, actions.Invalid, phrase)
 	}
 }
@@ -84,7 +84,7 @@ func TestANodeThatRefusesALogIsNamed(t *testing.T) {
 		pod := r.logger(refusal, "log-refusal", refusal)
 		described, err := r.cluster.Pod(t.Context(), pod)
 		r.must(err)
-		_, err = r.cluster.Logs(t.Context(), pod, "", false)
+		_, err = r.cluster.Logs(t.Context(), pod, actions.LogQuery{})
 		r.expectRefusal(err, reason, "ode “"+described.Node+"”")
 	}
 }
@@ -112,14 +112,14 @@ func TestAHugeLogKeepsItsNewestLines(t *testing.T) {
 	pod := r.logger("a", "log", "")
 
 	r.interceptWith(hugeLog(40, 2<<20))
-	log, err := r.cluster.Logs(t.Context(), pod, "", false)
-	if r.must(err); !strings.HasSuffix(log.Text, "x…\nthe end") {
-		t.Errorf("the log ends in %q", log.Text[max(0, len(log.Text)-20):])
+	log, err := r.cluster.Logs(t.Context(), pod, actions.LogQuery{})
+	if r.must(err); !strings.HasSuffix(log.Text(), "x…\nthe end") {
+		t.Errorf("the log ends in %q", log.Lines[len(log.Lines)-1].Text)
 	}
-	r.expectSaid([]string{log.Omitted}, "Older lines of a were not read, to stay within 64 MiB", "cut to 500 characters")
+	r.expectSaid(log.Notes, "Older lines of a were not read, to stay within 64 MiB", "cut to 500 characters")
 
 	r.interceptWith(hugeLog(30_000, 10))
-	found, lines := r.search(actions.LogSearch{Grep: "end"})
+	found, lines := r.search(actions.LogQuery{Grep: "end"})
 	if !slices.Equal(lines, []string{"a the end"}) || !found.Partial {
 		t.Errorf("got %q, %+v", lines, found)
 	}

@@ -38,13 +38,13 @@ spec:
 		t.Errorf("got %+v", pod)
 	}
 
-	log, err := d.cluster.Logs(t.Context(), found[0], "", false)
-	if err != nil || log.Container != "app" || !strings.HasSuffix(log.Text, said) {
+	log, err := d.cluster.Logs(t.Context(), found[0], actions.LogQuery{})
+	if err != nil || log.Containers[0] != "app" || !strings.HasSuffix(log.Text(), said) {
 		t.Errorf("the log is %+v, %v", log, err)
 	}
-	_, err = d.cluster.Logs(t.Context(), found[0], "", true)
+	_, err = d.cluster.Logs(t.Context(), found[0], actions.LogQuery{Previous: true})
 	d.expectRefusal(err, actions.Invalid, "has not restarted")
-	_, err = d.cluster.Logs(t.Context(), found[0], "nope", false)
+	_, err = d.cluster.Logs(t.Context(), found[0], actions.LogQuery{Container: "nope"})
 	d.expectRefusal(err, actions.Invalid, "no container “nope”")
 
 	stale := found[0]
@@ -52,7 +52,7 @@ spec:
 	_, podErr := d.cluster.Pod(t.Context(), stale)
 	_, whyErr := d.cluster.Why(t.Context(), stale)
 	_, eventsErr := d.cluster.Events(t.Context(), stale)
-	_, logsErr := d.cluster.Logs(t.Context(), stale, "", false)
+	_, logsErr := d.cluster.Logs(t.Context(), stale, actions.LogQuery{})
 	for _, err := range []error{podErr, whyErr, eventsErr, logsErr} {
 		d.expectRefusal(err, actions.Gone, "different object")
 	}

@@ -39,8 +39,8 @@ func TestWhyBlamesABadDeploy(t *testing.T) {
 			}
 			d.Apply(drillWorkload(kind, "web", 3, "web:2-crash"))
 			diagnosis := d.diagnosed(web, "crash loop, with exit code 1. It came with the newest revision", "Roll back")
-			log, err := d.cluster.Logs(t.Context(), web, "", true)
-			if err != nil || diagnosis.Healthy || !diagnosis.Crashed || log.Pod != *diagnosis.Pod || log.Text == "" {
+			log, err := d.cluster.Logs(t.Context(), web, actions.LogQuery{Previous: true})
+			if err != nil || diagnosis.Healthy || !diagnosis.Crashed || log.Pod != *diagnosis.Pod || log.Text() == "" {
 				t.Errorf("the previous log is %+v, %v", log, err)
 			}
 		})
@@ -61,9 +61,9 @@ func TestWhyNamesEachCause(t *testing.T) {
 	d.diagnosed(d.target(actions.KindDeployment, "idle"), "meant to have no pods")
 	d.diagnosed(d.target(actions.KindDeployment, "huge"), "Insufficient cpu")
 
-	_, err := d.cluster.Logs(t.Context(), d.target(actions.KindDeployment, "image"), "", false)
+	_, err := d.cluster.Logs(t.Context(), d.target(actions.KindDeployment, "image"), actions.LogQuery{})
 	d.expectRefusal(err, actions.Invalid, "has not started")
-	_, err = d.cluster.Logs(t.Context(), d.target(actions.KindDeployment, "idle"), "", false)
+	_, err = d.cluster.Logs(t.Context(), d.target(actions.KindDeployment, "idle"), actions.LogQuery{})
 	d.expectRefusal(err, actions.Invalid, "has no pods")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
+	secrets "github.com/deckhand-bot/deckhand/internal/redact"
 )
 
 // loadConfig turns the environment into the bot's configuration, with a logger that writes to logs.
@@ -20,7 +21,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		f.add("KUBECONFIG", err.Error(), "Set it to a kubeconfig with a current context, or run the bot in a pod that has a service account.")
 	}
 	cfg := s.config(&f, home)
-	cfg.Log = slog.New(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: slog.Level(s.LogLevel)}))
+	cfg.Log = slog.New(slog.NewJSONHandler(logs, &slog.HandlerOptions{Level: slog.Level(s.LogLevel), ReplaceAttr: secrets.Attr}))
 	if len(s.Namespaces) == 0 {
 		f.add("DECKHAND_NAMESPACES", "it is not set", "List the namespaces that the bot may see and touch, as in shop,blog, or use * for all.")
 	}

@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/ptr"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 const (
@@ -128,7 +130,7 @@ func (s *ScaledObject) Resting() string {
 // Fault is KEDA's reason for not being able to do as the object says, or nothing.
 func (s *ScaledObject) Fault() string {
 	if ready := s.condition("Ready"); ready.Status == metav1.ConditionFalse {
-		return fmt.Sprintf("%.160s", cmp.Or(ready.Message, "KEDA gives no reason"))
+		return phrase.Shorten(cmp.Or(ready.Message, "KEDA gives no reason"), 160)
 	}
 	return ""
 }

@@ -1,5 +1,5 @@
-// Package logtail keeps the newest lines of a container's log as plain text. It streams, so its memory does not grow with the log,
-// nor with the length of a line.
+// Package logtail keeps the newest lines of a container's log as plain text, with its secrets masked. It streams, so its memory does not
+// grow with the log, nor with the length of a line.
 package logtail
 
 import (
@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/deckhand-bot/deckhand/internal/redact"
 )
 
 const (
@@ -34,7 +36,7 @@ type Line struct {
 
 // Filter chooses the lines to keep.
 type Filter struct {
-	// Text is what a line must contain. Text with no capital letter matches in any case.
+	// Text is what a line must contain once it is masked. Text with no capital letter matches in any case.
 	Text string
 	// From and Until bound the lines' times, unless they are zero.
 	From, Until time.Time
@@ -83,6 +85,7 @@ func literal(text string) *regexp.Regexp {
 
 type scanner struct {
 	log     *bufio.Reader
+	secrets redact.Log
 	pattern *regexp.Regexp
 	// overlap is how many bytes of a piece are searched again with the next, so that no match hides between the two.
 	overlap int
@@ -101,22 +104,36 @@ func (s *scanner) next() (line *Line, matches bool, err error) {
 		s.at, piece = at, rest
 	}
 	line = &Line{At: s.at}
-	text, midway := plain(piece), false
+	// Searched is the end of what has been searched, and unmasked is what has to wait for the next piece.
+	var searched, unmasked string
 	for {
-		more := errors.Is(err, bufio.ErrBufferFull)
-		if !matches {
-			if match := s.pattern.FindStringIndex(text); match != nil {
-				matches = true
-				line.Text, line.Shortened = excerpt(text, match, midway, more)
-			}
+		more, text := errors.Is(err, bufio.ErrBufferFull), unmasked+plain(piece)
+		// A secret that outgrows a piece is masked as far as it has come, and the line ends there.
+		last := !more || len(unmasked) > pieceSize
+		if last {
+			text = searched + s.secrets.Line(text)
+		} else {
+			text, unmasked = s.secrets.Part(text)
+			text = searched + text
 		}
-		if !more {
-			return line, matches, err
+		if match := s.pattern.FindStringIndex(text); match != nil && (last || text != "") {
+			line.Text, line.Shortened = excerpt(text, match, searched != "", more)
+			return line, true, s.skipLine(err)
 		}
-		if piece, err = s.log.ReadSlice('\n'); !matches {
-			text, midway = plain(append([]byte(text[max(0, len(text)-s.overlap):]), piece...)), true
+		if last {
+			return line, false, s.skipLine(err)
 		}
+		searched = text[max(0, len(text)-s.overlap):]
+		piece, err = s.log.ReadSlice('\n')
 	}
+}
+
+// skipLine reads to the end of the line, given the error of the latest read, and returns the error of the last.
+func (s *scanner) skipLine(err error) error {
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = s.log.ReadSlice('\n')
+	}
+	return err
 }
 
 // plain returns valid text with no terminal code, and no control character but the tab.

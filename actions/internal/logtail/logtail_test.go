@@ -49,7 +49,13 @@ func TestRead(t *testing.T) {
 		"any case":       {log: []string{"ERROR", "Error", "ok"}, filter: Filter{Text: "error"}, want: []string{"ERROR", "Error"}},
 		"exact case":     {log: []string{"ERROR", "error=nil"}, filter: Filter{Text: "ERROR"}, want: []string{"ERROR"}},
 		"across a code":  {log: []string{"\x1b[1mERROR\x1b[0m db"}, filter: Filter{Text: "ERROR db"}, want: []string{"ERROR db"}},
-		"not the stamp":  {log: []string{"a"}, filter: Filter{Text: "2026"}},
+		"a secret":       {log: []string{"\x1b[2mtoken=\x1b[0mhunter2 sent"}, want: []string{"token=‹masked› sent"}},
+		"no guessing":    {log: []string{"password=hunter2"}, filter: Filter{Text: "password=h"}},
+		"masked, then cut": {
+			log: []string{dots(480) + " db://a:hunter2hunter2@db"}, want: []string{dots(480) + " db://a:‹masked›@db"},
+		},
+		"a secret without end": {log: []string{"token=" + strings.Repeat("a1", 1<<20), "after"}, want: []string{"token=‹masked›…", "after"}},
+		"not the stamp":        {log: []string{"a"}, filter: Filter{Text: "2026"}},
 		"a long line": {
 			log:  []string{"before", strings.Repeat("é", 3<<20), "after"},
 			want: []string{"before", strings.Repeat("é", MaxLineLength) + "…", "after"},
@@ -78,6 +84,32 @@ func TestAMatchBetweenTwoPiecesIsFound(t *testing.T) {
 		tail, _ := Read(stamped(strings.Repeat(".", lead)+"ERROR"), Filter{Text: "ERROR", Keep: 1})
 		if tail.Matched != 1 || !strings.Contains(tail.Lines[0].Text, "ERROR") || !tail.Lines[0].Shortened {
 			t.Fatalf("after %d bytes: got %+v", lead, tail)
+		}
+	}
+}
+
+func TestASecretBetweenTwoPiecesIsMasked(t *testing.T) {
+	t.Parallel()
+	for _, secret := range []string{" password=hunter2 ", " db://a:hunter2@db "} {
+		for lead := pieceSize - 60; lead < pieceSize; lead++ {
+			line := strings.Repeat(".", lead) + secret + strings.Repeat(".", pieceSize)
+			guessed, _ := Read(stamped(line), Filter{Text: "hu", Keep: 1})
+			found, _ := Read(stamped(line), Filter{Text: "masked", Keep: 1})
+			if guessed.Matched != 0 || found.Matched != 1 || strings.Contains(found.Lines[0].Text, "r2") {
+				t.Fatalf("after %d bytes: got %+v and %+v", lead, guessed, found)
+			}
+		}
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	const line = `2026-03-01T03:12:45.120Z {"level":"info","msg":"request served","url":"https://shop.example.com/cart?id=4711",` +
+		`"trace_id":"4bf92f3577b34da6a3ce929d0e0e4736","cache_key":"cart:4711","status":200}` + "\n"
+	log := strings.Repeat(line, 20_000)
+	b.SetBytes(int64(len(log)))
+	for b.Loop() {
+		if tail, err := Read(strings.NewReader(log), Filter{Text: "error", Keep: 200}); err != nil || tail.Scanned != 20_000 {
+			b.Fatal(tail.Scanned, err)
 		}
 	}
 }

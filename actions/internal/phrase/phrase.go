@@ -1,11 +1,13 @@
 // Package phrase builds the parts of the sentences that package actions writes for people. Text from the cluster or from a person
-// passes through it, so that every sentence has a bounded size.
+// passes through it, so that every sentence has a bounded size and quotes no secret.
 package phrase
 
 import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/deckhand-bot/deckhand/internal/redact"
 )
 
 // MaxQuote bounds, in characters, what is quoted from the API server, a webhook or a node.
@@ -16,9 +18,9 @@ type Edit struct {
 	Field, From, To string
 }
 
-// Shorten puts text on one line of at most limit characters.
+// Shorten masks the secrets in text, and then puts it on one line of at most limit characters.
 func Shorten(text string, limit int) string {
-	line := []rune(strings.Join(strings.Fields(text), " "))
+	line := []rune(strings.Join(strings.Fields(redact.Text(text)), " "))
 	if len(line) > limit {
 		return string(line[:limit-1]) + "…"
 	}

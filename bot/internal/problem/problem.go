@@ -18,6 +18,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/hint"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/internal/redact"
 )
 
 // Problem is an error that is worded for the person who asked.
@@ -77,7 +78,7 @@ func NoJournal(err error) *Problem {
 		fault.Cause = "I cannot reach my journal in the cluster" + consequence
 	case answered && answer.Status().Code < http.StatusInternalServerError:
 		// Waiting does not cure a full quota, a missing namespace or a webhook's denial.
-		fault.Cause = "The cluster refuses new entries in my journal" + consequence + " It says: " + answer.Error()
+		fault.Cause = "The cluster refuses new entries in my journal" + consequence + " It says: " + redact.Text(answer.Error())
 		fault.Next = "Whoever runs me has to correct that. “deckhand doctor” says how."
 	default:
 		fault.Cause = "My journal failed with an error that I do not know" + consequence

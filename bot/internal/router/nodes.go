@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -29,7 +30,7 @@ func showNode(ctx context.Context, c *call, r reading) (view.Message, error) {
 	load, err := c.site.Actions.NodeLoad(ctx, node.Target, c.site.Namespaces)
 	seen := slices.DeleteFunc(slices.Clone(load.Pods), func(pod actions.Pod) bool { return !seesPods(ctx, c.site, pod.Target.Namespace) })
 	data := view.NodeData{Node: node, Load: load, Seen: seen, Timers: timersOn(c.site, node.Target)}
-	return c.scene().Node(r.Read, data, r.sharedBy), err
+	return c.scene().Node(r.Read, data, r.sharedBy), cmp.Or(err, r.checkSeen(view.NodeSeen(node)))
 }
 
 func seesPods(ctx context.Context, at *site, namespace string) bool {

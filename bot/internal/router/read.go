@@ -83,7 +83,7 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 	allowed := *c
 	var refusal error
 	allowed.sites.admitted = slices.DeleteFunc(slices.Clone(candidates), func(at *site) bool {
-		_, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: asked.Verb, Target: asked.Target, Shared: asked.sharedBy != ""})
+		_, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: asked.Verb, Target: asked.Target})
 		refusal = cmp.Or(refusal, err)
 		return err != nil
 	})
@@ -133,12 +133,20 @@ func showPod(ctx context.Context, c *call, r reading) (view.Message, error) {
 
 func showEvents(ctx context.Context, c *call, r reading) (view.Message, error) {
 	events, err := c.site.Actions.Events(ctx, r.Target)
-	return c.scene().Events(r.Read, events, r.sharedBy), err
+	if r.sharedBy != "" {
+		events = view.OnlySeen(events, r.Seen)
+	}
+	return c.scene().Events(r.Read, events, r.sharedBy), cmp.Or(err, r.checkSeen(view.EventsSeen(events)))
 }
 
 func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
-	log, err := c.site.Actions.Logs(ctx, r.Target, r.Container, r.Previous)
-	return c.scene().Logs(r.Read, log, r.sharedBy), err
+	query := actions.LogQuery{Container: r.Container, Previous: r.Previous}
+	log, err := c.site.Actions.Logs(ctx, r.Target, query)
+	if err == nil && r.checkSeen(view.LogSeen(log)) != nil && !r.Seen.Until.IsZero() {
+		query.Until = r.Seen.Until // The log has grown, so those lines lie further back.
+		log, err = c.site.Actions.Logs(ctx, r.Target, query)
+	}
+	return c.scene().Logs(r.Read, log, r.sharedBy), cmp.Or(err, r.checkSeen(view.LogSeen(log)))
 }
 
 func showPreview(ctx context.Context, c *call, r reading) (view.Message, error) {

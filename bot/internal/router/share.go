@@ -2,11 +2,17 @@ package router
 
 import (
 	"context"
+	"errors"
+	"time"
 
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
+
+var errNotAsSeen = errors.New("the answer is not the one that the person saw")
 
 // share answers a read in the channel. Where another company reads along, it asks first.
 func share(ctx context.Context, c *call, read command.Read) error {
@@ -21,13 +27,19 @@ func share(ctx context.Context, c *call, read command.Read) error {
 		}
 	}
 	message, err := answer(ctx, c, reading{Read: read, sharedBy: c.person.Signature().Name})
+	if errors.Is(err, errNotAsSeen) {
+		return askAgain(ctx, c, read)
+	}
 	if err != nil {
+		return err
+	}
+	if _, err := c.authorize(ctx, access.Read{Verb: read.Verb, Target: read.Target, Shared: true}); err != nil {
 		return err
 	}
 	_, err = c.router.Slack.Post(ctx, c.out.place.Channel, c.out.place.Thread, chat.Message(message))
 	switch {
 	case chat.IsRestricted(err):
-		read.Share = false
+		read.Share, read.Seen = false, command.Seen{}
 		restricted := problem.New("This channel does not let me post, so I shared nothing.", "Its manager can allow that.")
 		restricted.Buttons = []problem.Button{{Label: "Show only me", Request: read}}
 		return restricted
@@ -37,4 +49,26 @@ func share(ctx context.Context, c *call, read command.Read) error {
 		c.out.redraw(ctx, c.scene().Say("Shared with the channel."))
 	}
 	return nil
+}
+
+// checkSeen keeps an answer from the channel unless it quotes what the person saw. A diagnosis can be asked for in public, unseen.
+func (r reading) checkSeen(now command.Seen) error {
+	if r.sharedBy == "" || r.Seen.Digest == now.Digest && now.Digest != "" || r.Verb == command.Why && r.Seen.Digest == "" {
+		return nil
+	}
+	return errNotAsSeen
+}
+
+// askAgain shows the person the answer as it is now, with its own Share button.
+func askAgain(ctx context.Context, c *call, read command.Read) error {
+	read.Share, read.Warned, read.Seen = false, false, command.Seen{}
+	if read.Search != nil {
+		read.Search = new(*read.Search)
+		read.Search.Until, read.Page = time.Time{}, 0
+	}
+	fresh, err := answer(ctx, c, reading{Read: read})
+	if err == nil {
+		c.out.redraw(ctx, view.NotAsSeen(fresh))
+	}
+	return err
 }

@@ -25,7 +25,7 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 	}
 	// Other responders may have rights that the asker lacks, and each tap is judged when it comes.
 	scene.Can, scene.Place.Started = c.router.Fleet.Scene(c.site.Cluster).Can, true
-	return scene.Why(r.Target, diagnosis, view.Audience{SharedBy: r.sharedBy}, writes...), nil
+	return scene.Why(r.Target, diagnosis, view.Audience{SharedBy: r.sharedBy}, writes...), r.checkSeen(view.DiagnosisSeen(diagnosis))
 }
 
 // lastWords returns the log of the pod that is unwell, if the caller may read it and it comes quickly.
@@ -39,8 +39,8 @@ func lastWords(ctx context.Context, c *call, diagnosis actions.Diagnosis) string
 	}
 	ctx, cancel := context.WithTimeout(ctx, lastWordsTimeout)
 	defer cancel()
-	log, _ := c.site.Actions.Logs(ctx, *pod, "", diagnosis.Crashed) // the Logs button says why there is none
-	return log.Text
+	log, _ := c.site.Actions.Logs(ctx, *pod, actions.LogQuery{Previous: diagnosis.Crashed}) // the Logs button says why there is none
+	return log.Text()
 }
 
 // inPublic makes a diagnosis that was asked for in front of others one that they can all read.

@@ -35,7 +35,7 @@ func (s Scene) Why(target actions.Target, diagnosis actions.Diagnosis, audience 
 	drawPastWrites(sheet, writes)
 	share := button{}
 	if audience.SharedBy == "" {
-		share = button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}}
+		share = shareDiagnosis(target, DiagnosisSeen(diagnosis))
 		drawLastWords(sheet, audience.LastWords)
 	}
 	row := offerButtons(diagnosis.Offers)
@@ -79,91 +79,7 @@ func drawLastWords(s *sheet, log string) {
 	}
 }
 
-func sharedNote(name string) markup {
-	if name == "" {
-		return ""
-	}
-	return "shared by @" + escape(name)
-}
-
-// ShareWarning asks before an answer is shown to another company.
-func (s Scene) ShareWarning(request command.Read) Message {
-	const warning = "People from another company can read this channel, so I have not shared it."
-	anyway, private := request, request
-	anyway.Warned, private.Share, private.Redraw = true, false, true
-	sheet := s.sheet()
-	drawWarnings(sheet, []string{warning})
-	sheet.say("What the cluster and its programs say can hold secrets or your customers’ data.")
-	sheet.buttons(button{label: "Show only me", request: private, style: slack.StylePrimary},
-		button{label: "Share anyway", request: anyway, style: slack.StyleDanger})
-	sheet.footer(request.Target)
-	return sheet.message(warning)
-}
-
 // unavailableRemedy stands in for a button that is left out.
 func unavailableRemedy(label string) string {
 	return fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see which.", label)
-}
-
-// Events draws the latest events. SharedBy is who asked to show them to the channel, if anyone.
-func (s Scene) Events(request command.Read, events []actions.Event, sharedBy string) Message {
-	var rows []string
-	for _, event := range events {
-		mark := ""
-		if event.Warning {
-			mark = "! "
-		}
-		rows = append(rows, fmt.Sprintf("%s%s ago, %s, %s: %s", mark, span(s.Now.Sub(event.At)), event.Object, event.Reason, event.Message))
-	}
-	return s.excerpt("Latest events", request, strings.Join(rows, "\n"), "There are none. Events expire after about an hour.", sharedBy)
-}
-
-// Logs draws the end of a log.
-func (s Scene) Logs(request command.Read, log actions.Log, sharedBy string) Message {
-	title := "Last lines of " + log.Container
-	if log.Previous {
-		title += ", before its last restart"
-	}
-	hunt := errorHunt(request.Target)
-	// What is shared must be this container's log, not that of whichever pod is picked next.
-	request.Target, request.Container, request.Previous = log.Pod, log.Container, log.Previous
-	return s.excerpt(title, request, log.Text, "The log is empty.", sharedBy, addendum{log.Omitted, hunt})
-}
-
-// addendum says what an excerpt leaves out, and leads to more.
-type addendum struct {
-	note string
-	next button
-}
-
-func (s Scene) excerpt(title string, request command.Read, text, ifEmpty, sharedBy string, more ...addendum) Message {
-	sheet, target := s.sheet(), request.Target
-	sheet.line(bold(title) + " · " + code(target.Name))
-	empty := strings.TrimSpace(text) == ""
-	if empty {
-		sheet.say(ifEmpty)
-	}
-	shown := lastLines(text, maxText)
-	sheet.verbatim(shown)
-	if dropped := strings.Count(strings.TrimRight(text, "\n"), "\n") - strings.Count(shown, "\n"); dropped > 0 {
-		sheet.aside("Left out for lack of room: " + count(dropped, "earlier line") + ".")
-	}
-	var row []button
-	for _, each := range more {
-		sheet.aside(each.note)
-		row = append(row, each.next)
-	}
-	by := markup("")
-	switch {
-	case sharedBy != "":
-		by = sharedNote(sharedBy)
-	case empty:
-		sheet.buttons(row...)
-	default:
-		request.Share = true
-		sheet.buttons(append(row, button{label: "Share with the channel", request: request})...)
-		sheet.aside("Sharing reads it again, so it may show newer lines.")
-	}
-	sheet.footer(target, by)
-	return sheet.message(title + ": " + target.Name)
 }

@@ -16,27 +16,24 @@ func errorHunt(target actions.Target) button {
 }
 
 // LogMatches draws a page of a search of logs. The first page has the newest lines.
-func (s Scene) LogMatches(request command.Read, found actions.LogMatches, sharedBy string) Message {
+func (s Scene) LogMatches(request command.Read, found actions.Log, sharedBy string) Message {
 	sheet, search := s.sheet(), *request.Search
 	title := searchTitle(search, found)
 	sheet.line(bold(title) + " · " + code(podsNamed(request)))
 	sheet.aside(searchScope(request, found))
-	pages := logPages(logRows(found))
-	current := min(max(request.Page, 0), max(len(pages)-1, 0))
-	if len(pages) > 0 {
-		sheet.verbatim(pages[current])
-	}
+	page, current, pages := logPage(request, found)
+	sheet.verbatim(page)
 	if found.Partial {
 		drawWarnings(sheet, found.Notes)
 	} else {
 		sheet.aside(found.Notes...)
 	}
 	var position markup
-	if len(pages) > 1 {
-		position = markup(fmt.Sprintf("page %d of %d, newest first", current+1, len(pages)))
+	if pages > 1 {
+		position = markup(fmt.Sprintf("page %d of %d, newest first", current+1, pages))
 	}
 	if sharedBy == "" {
-		drawSearchButtons(sheet, request, found, current, len(pages))
+		drawSearchButtons(sheet, request, found, current, pages)
 	}
 	sheet.footer(request.Target, position, sharedNote(sharedBy))
 	return sheet.message(title + ": " + podsNamed(request))
@@ -50,7 +47,7 @@ func podsNamed(request command.Read) string {
 	return subject(request.Target)
 }
 
-func searchTitle(search command.Search, found actions.LogMatches) string {
+func searchTitle(search command.Search, found actions.Log) string {
 	pods := count(found.Searched, "pod")
 	if found.Searched < found.Pods {
 		pods = fmt.Sprintf("%d of %s", found.Searched, count(found.Pods, "pod"))
@@ -64,7 +61,7 @@ func searchTitle(search command.Search, found actions.LogMatches) string {
 	return fmt.Sprintf("%d matches in %s", found.Matches, pods)
 }
 
-func searchScope(request command.Read, found actions.LogMatches) string {
+func searchScope(request command.Read, found actions.Log) string {
 	search, text, period := request.Search, "", ""
 	if search.Grep != "" {
 		text = "“" + search.Grep + "”"
@@ -86,7 +83,7 @@ func searchScope(request command.Read, found actions.LogMatches) string {
 }
 
 // logRows puts before each line its time, and as much of its pod's and container's names as tells it from the others.
-func logRows(found actions.LogMatches) []string {
+func logRows(found actions.Log) []string {
 	shared, layout := "", time.TimeOnly
 	for i, line := range found.Lines {
 		if i == 0 {
@@ -114,6 +111,16 @@ func logRows(found actions.LogMatches) []string {
 	return rows
 }
 
+// logPage returns the page that the request asks for, or the nearest one, with its index and the number of pages.
+func logPage(request command.Read, found actions.Log) (page string, current, pages int) {
+	all := logPages(logRows(found))
+	if len(all) == 0 {
+		return "", 0, 0
+	}
+	current = min(max(request.Page, 0), len(all)-1)
+	return all[current], current, len(all)
+}
+
 // logPages cuts rows into pages that fit a phone, the newest page first. Each page reads from old to new.
 func logPages(rows []string) []string {
 	const mostRows, mostText = 12, 1500
@@ -131,7 +138,7 @@ func logPages(rows []string) []string {
 }
 
 // drawSearchButtons turn the pages of these same lines, or search afresh.
-func drawSearchButtons(s *sheet, request command.Read, found actions.LogMatches, current, pages int) {
+func drawSearchButtons(s *sheet, request command.Read, found actions.Log, current, pages int) {
 	variant := func(label string, offered bool, edit func(*command.Read)) button {
 		if !offered {
 			return button{}
@@ -142,11 +149,14 @@ func drawSearchButtons(s *sheet, request command.Read, found actions.LogMatches,
 		edit(&next)
 		return button{label: label, request: next}
 	}
-	turn := func(label string, to int, share bool) button {
-		return variant(label, to >= 0 && to < pages, func(r *command.Read) { r.Search.Until, r.Page, r.Share = found.Until, to, share })
+	turn := func(label string, to int) button {
+		return variant(label, to >= 0 && to < pages, func(r *command.Read) { r.Search.Until, r.Page = found.Until, to })
 	}
+	share := variant("Share with the channel", pages > 0, func(r *command.Read) {
+		r.Search.Until, r.Page, r.Share, r.Seen = found.Until, current, true, PageSeen(request, found)
+	})
 	recent := request.Search.Since > 0 && request.Search.Since < time.Hour
-	s.buttons(turn("Older", current+1, false), turn("Newer", current-1, false), turn("Share with the channel", current, true))
+	s.buttons(turn("Older", current+1), turn("Newer", current-1), share)
 	s.buttons(
 		variant("Search again", true, func(*command.Read) {}),
 		variant("Last hour", recent, func(r *command.Read) { r.Search.Since = time.Hour }),

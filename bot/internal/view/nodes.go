@@ -72,7 +72,7 @@ func (s Scene) Node(request command.Read, node NodeData, sharedBy string) Messag
 	}
 	drain, position := does("Drain", target, actions.Drain{}), markup("")
 	if sharedBy == "" {
-		sheet.buttons(cordon, drain, button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true}})
+		sheet.buttons(cordon, drain, shareDiagnosis(target, NodeSeen(node.Node)))
 		position = drawPodsOnNode(sheet, request, node)
 	} else {
 		sheet.buttons(cordon, drain, reads("Pods", command.Pods, target))

@@ -231,5 +231,5 @@ func (s Scene) allowed(change actions.Change) bool {
 
 // message finishes the sheet. The summary is what a notification shows.
 func (s *sheet) message(summary string) Message {
-	return Message{Text: string(escape(summary)), Blocks: fit(s.placed())}
+	return Message{Text: string(escape(summary)), Blocks: fit(noteMasked(s.placed()))}
 }

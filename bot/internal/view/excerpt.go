@@ -1,0 +1,76 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// excerpt is the end of something that the cluster has written, of which as many lines are shown as fit.
+type excerpt struct {
+	title, text, ifEmpty string
+	// notes say what it leaves out, and more leads to that.
+	notes []string
+	more  button
+}
+
+// Events draws the latest events. SharedBy is who asked to show them to the channel, if anyone.
+func (s Scene) Events(request command.Read, events []actions.Event, sharedBy string) Message {
+	var rows []string
+	for _, event := range events {
+		mark := ""
+		if event.Warning {
+			mark = "! "
+		}
+		rows = append(rows, fmt.Sprintf("%s%s ago, %s, %s: %s", mark, span(s.Now.Sub(event.At)), event.Object, event.Reason, event.Message))
+	}
+	shown := excerpt{title: "Latest events", text: strings.Join(rows, "\n"), ifEmpty: "There are none. Events expire after about an hour."}
+	request.Seen = EventsSeen(events[min(len(events), shown.dropped()):])
+	return s.drawExcerpt(request, shown, sharedBy)
+}
+
+// Logs draws the end of one container's log.
+func (s Scene) Logs(request command.Read, log actions.Log, sharedBy string) Message {
+	container := strings.Join(log.Containers, ", ")
+	shown := excerpt{
+		title: "Last lines of " + container, text: log.Text(), ifEmpty: "The log is empty.", notes: log.Notes, more: errorHunt(request.Target),
+	}
+	if request.Previous {
+		shown.title += ", before its last restart"
+	}
+	// What is shared must be this container's log, not that of whichever pod is picked next.
+	request.Target, request.Container, request.Seen = log.Pod, container, LogSeen(log)
+	return s.drawExcerpt(request, shown, sharedBy)
+}
+
+// fitted returns the lines that there is room for, and dropped counts the others.
+func (e excerpt) fitted() string { return lastLines(e.text, maxText) }
+
+func (e excerpt) dropped() int {
+	return strings.Count(strings.TrimRight(e.text, "\n"), "\n") - strings.Count(e.fitted(), "\n")
+}
+
+func (s Scene) drawExcerpt(request command.Read, shown excerpt, sharedBy string) Message {
+	sheet, target := s.sheet(), request.Target
+	sheet.line(bold(shown.title) + " · " + code(target.Name))
+	empty := strings.TrimSpace(shown.text) == ""
+	if empty {
+		sheet.say(shown.ifEmpty)
+	}
+	sheet.verbatim(shown.fitted())
+	if dropped := shown.dropped(); dropped > 0 {
+		sheet.aside("Left out for lack of room: " + count(dropped, "earlier line") + ".")
+	}
+	sheet.aside(shown.notes...)
+	switch request.Share = true; {
+	case sharedBy != "":
+	case empty:
+		sheet.buttons(shown.more)
+	default:
+		sheet.buttons(shown.more, button{label: "Share with the channel", request: request})
+	}
+	sheet.footer(target, sharedNote(sharedBy))
+	return sheet.message(shown.title + ": " + target.Name)
+}

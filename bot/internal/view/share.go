@@ -1,0 +1,108 @@
+package view
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+)
+
+// No replica keeps an answer, so Share reads again. Its button holds a digest of what the person saw, and nothing else is posted.
+
+// LogSeen stands for the end of one container's log.
+func LogSeen(log actions.Log) command.Seen {
+	seen := command.Seen{Digest: change.ID(log.Text())}
+	if len(log.Lines) > 0 {
+		seen.Until = log.Lines[len(log.Lines)-1].At.UTC()
+	}
+	return seen
+}
+
+// PageSeen stands for the page of a search that the request asks for.
+func PageSeen(request command.Read, found actions.Log) command.Seen {
+	page, _, _ := logPage(request, found)
+	return command.Seen{Digest: change.ID(page)}
+}
+
+// EventsSeen stands for what the events say, whenever they last happened. It names each, so that later ones can be left out.
+func EventsSeen(events []actions.Event) command.Seen {
+	var digests []string
+	for _, event := range events {
+		digests = append(digests, eventDigest(event))
+	}
+	slices.Sort(digests)
+	return command.Seen{Digest: strings.Join(slices.Compact(digests), " ")}
+}
+
+// OnlySeen leaves out the events that the person did not see.
+func OnlySeen(events []actions.Event, seen command.Seen) []actions.Event {
+	digests := strings.Fields(seen.Digest)
+	return slices.DeleteFunc(events, func(event actions.Event) bool { return !slices.Contains(digests, eventDigest(event)) })
+}
+
+func eventDigest(event actions.Event) string {
+	return change.ID(join("\n", event.Object, event.Reason, event.Message))[:10]
+}
+
+// DiagnosisSeen stands for what a diagnosis says.
+func DiagnosisSeen(diagnosis actions.Diagnosis) command.Seen {
+	return findingsSeen(append([]string{diagnosis.Cause}, diagnosis.Evidence...))
+}
+
+// NodeSeen stands for what a node's card quotes of its conditions.
+func NodeSeen(node actions.Node) command.Seen {
+	findings := slices.Clone(node.Remarks)
+	for _, fault := range node.Faults {
+		findings = append(findings, fault.Cause)
+	}
+	return findingsSeen(findings)
+}
+
+// findingsSeen leaves out figures, since ages and counts of restarts move on while a person reads.
+func findingsSeen(findings []string) command.Seen {
+	return command.Seen{Digest: change.ID(strings.Join(strings.FieldsFunc(strings.Join(findings, "\n"), unicode.IsDigit), ""))}
+}
+
+func shareDiagnosis(target actions.Target, seen command.Seen) button {
+	return button{label: "Share", request: command.Read{Verb: command.Why, Target: target, Share: true, Seen: seen}}
+}
+
+func sharedNote(name string) markup {
+	if name == "" {
+		return ""
+	}
+	return "shared by @" + escape(name)
+}
+
+// NotAsSeen heads a fresh answer, which takes the place of one that can no longer be shared.
+func NotAsSeen(fresh Message) Message {
+	const warning = "What you saw is no longer there to share, so I have posted nothing. This is how it reads now."
+	return withWarning(fresh, warning)
+}
+
+// withWarning puts a warning above a message.
+func withWarning(message Message, warning string) Message {
+	blocks := []slack.Block{section("warning", plain(markWarning+" "+warning, maxText))}
+	return Message{Text: warning, Blocks: fit(append(blocks, message.Blocks...))}
+}
+
+// ShareWarning asks before an answer is shown to another company.
+func (s Scene) ShareWarning(request command.Read) Message {
+	const warning = outsiders + ", so I have not shared it."
+	anyway, private := request, request
+	anyway.Warned, private.Share, private.Redraw, private.Seen = true, false, true, command.Seen{}
+	sheet := s.sheet()
+	drawWarnings(sheet, []string{warning})
+	sheet.say("What the cluster and its programs say can hold secrets or your customers’ data.")
+	sheet.buttons(button{label: "Show only me", request: private, style: slack.StylePrimary},
+		button{label: "Share anyway", request: anyway, style: slack.StyleDanger})
+	sheet.footer(request.Target)
+	return sheet.message(warning)
+}
+
+const outsiders = "People from another company may read this channel"
