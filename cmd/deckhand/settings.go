@@ -27,6 +27,7 @@ type settings struct {
 	Policy          string          `envconfig:"DECKHAND_POLICY" desc:"A policy file, in place of DECKHAND_CHANNELS and DECKHAND_OPERATORS. One of the three is required."`
 	ReadOnly        boolean         `envconfig:"DECKHAND_READ_ONLY" default:"false" desc:"true stops all writes."`
 	DisabledActions disabledActions `envconfig:"DECKHAND_DISABLED_ACTIONS" desc:"Actions that nobody may use, such as delete-workload,rollback."`
+	SharedChannels  channelIDs      `envconfig:"DECKHAND_SHARED_CHANNELS" desc:"IDs of channels whose readers from another company may see everything. In any other shared channel, a person has to agree each time."`
 	AuditChannel    channelID       `envconfig:"DECKHAND_AUDIT_CHANNEL" desc:"The ID of a channel that gets a line for each write."`
 
 	StateNamespace namespace     `envconfig:"DECKHAND_STATE_NAMESPACE" desc:"Where the journal lives. Without it, the pod's own namespace, or the kubeconfig context's."`
@@ -69,6 +70,7 @@ func (s settings) config(f *faults, home cluster) bot.Config {
 			BotToken:       f.token("SLACK_BOT_TOKEN", s.BotToken, s.BotTokenFile, botToken),
 			ReadAppToken:   tokenSource("SLACK_APP_TOKEN", s.AppTokenFile, appToken),
 			ReadBotToken:   tokenSource("SLACK_BOT_TOKEN", s.BotTokenFile, botToken),
+			SharedChannels: s.SharedChannels,
 			APIURL:         string(s.SlackURL),
 			RateMultiplier: float64(s.RateMultiplier),
 		},

@@ -72,7 +72,7 @@ func (a *AuditChannel) postFront(ctx context.Context, wanted *queued) error {
 		lines[i] = each.line
 	}
 	message, count := view.Bundle(lines)
-	if _, err := a.slack.Post(ctx, a.channel, "", chat.Message(message)); chat.IsPermanent(err) {
+	if _, err := a.slack.Post(ctx, chat.Place{Channel: a.channel}, public(message, view.WithheldAudit(count))); chat.IsPermanent(err) {
 		a.log.Error("cannot post to the audit channel", "lines", count, "error", err)
 	} else if err != nil {
 		return err

@@ -24,12 +24,12 @@ type slowChannel struct {
 	lines     []string
 }
 
-func (s *slowChannel) Post(_ context.Context, _, _ string, message chat.Message) (string, error) {
+func (s *slowChannel) Post(_ context.Context, _ chat.Place, message chat.Public) (string, error) {
 	time.Sleep(time.Second)
 	if time.Now().Before(s.downUntil) {
 		return "", errors.New("service unavailable")
 	}
-	for _, block := range message.Blocks {
+	for _, block := range message.Full.Blocks {
 		if section, ok := block.(*slack.SectionBlock); ok {
 			s.lines = append(s.lines, section.Text.Text)
 		}

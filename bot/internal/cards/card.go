@@ -21,8 +21,10 @@ type card struct {
 	*Painter
 	job *engine.Job
 	// shown is what Slack has. Absent is set once it is clear that there will be no message.
-	shown  view.Message
+	shown  chat.Message
 	absent bool
+	// confided is the phase that the asker was last shown in private.
+	confided phase
 	// excused is set once the asker has been told that the card is late.
 	excused bool
 	// edited is when the latest edit ended, well or not.
@@ -47,25 +49,48 @@ func (c *card) deliver(ctx context.Context) error {
 		return nil
 	case record.Card.Successor != "":
 		return c.job.Save(ctx, (*change.Record).Yield)
-	case !c.absent && !reflect.DeepEqual(c.Scene().Card(record), c.shown):
-		var sent view.Message
-		urgent := record.State() != change.Applied || record.Main().Progress.State != actions.Working
-		err := c.Slack.Edit(ctx, record.Card.Channel, record.Card.Message, urgent, func() chat.Message {
-			sent = c.Scene().Card(c.record())
-			return chat.Message(sent)
-		})
-		c.edited = time.Now()
-		if err := c.unlessPermanent(err); err != nil {
+	case !c.absent:
+		if err := c.update(ctx, record); err != nil {
 			return err
 		}
-		c.shown = sent
 	}
 	for _, notice := range c.Scene().Notices(record) {
-		if err := c.notify(ctx, record.Card, notice); err != nil {
+		if err := c.notify(ctx, record, notice); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// update edits the message, unless it shows the record already.
+func (c *card) update(ctx context.Context, record change.Record) error {
+	withheld, err := c.Slack.Withholds(ctx, PlaceOf(record))
+	if err != nil {
+		return err
+	}
+	if !reflect.DeepEqual(Draw(c.Scene(), record).Version(withheld), c.shown) {
+		priority := chat.Verdict
+		if record.State() == change.Applied && record.Main().Progress.State == actions.Working {
+			priority = chat.Progress
+		}
+		if err := c.unlessPermanent(c.edit(ctx, priority)); err != nil {
+			return err
+		}
+	}
+	if withheld {
+		c.confide(ctx, record)
+	}
+	return nil
+}
+
+// edit draws the record as it stands when its turn comes.
+func (c *card) edit(ctx context.Context, priority chat.Priority) error {
+	record := c.record()
+	sent, err := c.Slack.Edit(ctx, PlaceOf(record), record.Card.Message, priority, func() chat.Public { return Draw(c.Scene(), c.record()) })
+	if c.edited = time.Now(); err == nil || chat.IsPermanent(err) {
+		c.shown = sent
+	}
+	return err
 }
 
 // repair draws the stored record once more, if an edit of this replica's may have landed over the next owner's. That happens to a
@@ -83,8 +108,8 @@ func (c *card) repair(ctx context.Context) {
 		if err != nil || record.Revision == drawn || record.Card.Successor != "" {
 			return
 		}
-		render := func() chat.Message { return chat.Message(c.Scene().Card(record)) }
-		if err := c.Slack.Edit(ctx, record.Card.Channel, record.Card.Message, true, render); err != nil {
+		render := func() chat.Public { return Draw(c.Scene(), record) }
+		if _, err := c.Slack.Edit(ctx, PlaceOf(record), record.Card.Message, chat.Verdict, render); err != nil {
 			return
 		}
 		drawn = record.Revision
@@ -98,26 +123,36 @@ func (c *card) place(ctx context.Context) error {
 		c.tellAsker(ctx, record, nil)
 		return nil
 	}
-	message, err := c.inherit(ctx, record)
+	earlier, err := c.inherit(ctx, record)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := engine.WithGrace(ctx)
 	defer cancel()
-	var told []string
-	if message == "" {
-		record = c.record()
-		c.excuseDelay(ctx, record)
-		c.shown, told = c.Scene().Card(record), view.ToldByCard(record)
-		message, err = c.Slack.Post(ctx, record.Card.Channel, record.Card.Thread, chat.Message(c.shown))
-		if chat.IsPermanent(err) {
-			c.tellAsker(ctx, record, err)
-		}
-		if err != nil {
-			return c.unlessPermanent(err)
-		}
+	if earlier.Message == "" {
+		return c.open(ctx)
 	}
-	return c.job.Save(ctx, func(r *change.Record) error { return r.Place(message, told) })
+	return c.job.Save(ctx, func(r *change.Record) error {
+		return errors.Join(r.Place(earlier.Message, nil), r.Share(earlier.SharedBy))
+	})
+}
+
+// open posts a line that stays true, notes it in the record, and only then makes it the card. So whatever fails on the way, a message
+// that no record knows of never says how a change stands.
+func (c *card) open(ctx context.Context) error {
+	record, scene := c.record(), c.Scene()
+	c.excuseDelay(ctx, record)
+	message, err := c.Slack.Post(ctx, PlaceOf(record), public(scene.Opening(record), scene.WithheldOpening(record)))
+	if err == nil {
+		err = c.job.Save(ctx, func(r *change.Record) error { return r.Place(message, view.ToldByCard(record)) })
+	}
+	if err == nil {
+		err = c.edit(ctx, chat.First)
+	}
+	if chat.IsPermanent(err) {
+		c.tellAsker(ctx, record, err)
+	}
+	return c.unlessPermanent(err)
 }
 
 // excuseDelay gives the asker a first reply in private, when their card has to queue for the channel.
@@ -128,11 +163,11 @@ func (c *card) excuseDelay(ctx context.Context, record change.Record) {
 	}
 }
 
-// inherit asks the earlier tap's record for its message, and waits until its owner has let go. It returns "" if there is none to have.
-func (c *card) inherit(ctx context.Context, record change.Record) (string, error) {
+// inherit asks the earlier tap's record for its card, and waits until its owner has let go. There may be none to have.
+func (c *card) inherit(ctx context.Context, record change.Record) (change.Card, error) {
 	id := record.Card.Predecessor
 	if id == "" {
-		return "", nil
+		return change.Card{}, nil
 	}
 	earlier, err := c.job.AmendOther(ctx, id, func(r *change.Record) error { return r.Succeed(record.ID) })
 	for pause := backoff.New(50*time.Millisecond, time.Second); err == nil && !earlier.Card.Yielded && !earlier.Closed; {
@@ -141,9 +176,9 @@ func (c *card) inherit(ctx context.Context, record change.Record) (string, error
 		}
 	}
 	if errors.Is(err, change.ErrMovedOn) {
-		return "", nil
+		return change.Card{}, nil
 	}
-	return earlier.Card.Message, err
+	return earlier.Card, err
 }
 
 // tellAsker stands in for a card, when the change failed before it had one or Slack refuses it.
@@ -160,19 +195,21 @@ func (c *card) tellAsker(ctx context.Context, record change.Record, refusal erro
 	}
 	if tell := c.job.Asker(); tell != nil {
 		tell(ctx, cmp.Or[error](c.job.Failure(), news))
-	} else if err := c.Slack.Whisper(ctx, record.Card.Channel, "", record.Asker.ID, chat.Message(c.Scene().Problem(news))); err != nil {
-		c.Log.Warn("cannot reach the asker", "record", record.ID, "error", err)
+	} else {
+		c.whisper(ctx, record, "", c.Scene().Problem(news))
 	}
 }
 
 // notify posts a notice in the card's thread. An alarm that cannot be posted there goes to the audit channel.
-func (c *card) notify(ctx context.Context, place change.Card, notice view.Notice) error {
+func (c *card) notify(ctx context.Context, record change.Record, notice view.Notice) error {
 	if c.absent && !notice.Alarm {
 		return nil
 	}
 	ctx, cancel := engine.WithGrace(ctx)
 	defer cancel()
-	_, err := c.Slack.PostAside(ctx, place.Channel, cmp.Or(place.Thread, place.Message), chat.Message(notice.Message))
+	under := PlaceOf(record)
+	under.Thread = cmp.Or(under.Thread, record.Card.Message)
+	_, err := c.Slack.PostAside(ctx, under, public(notice.Message, c.Scene().WithheldNotice(record, notice)))
 	if chat.IsPermanent(err) && notice.Alarm && c.Audit != nil {
 		err = c.Audit.Send(ctx, notice.Message)
 	}

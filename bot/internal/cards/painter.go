@@ -28,10 +28,11 @@ const (
 
 // Slack is what cards need of [chat.Client].
 type Slack interface {
-	Post(ctx context.Context, channel, thread string, m chat.Message) (ts string, err error)
-	PostAside(ctx context.Context, channel, thread string, m chat.Message) (ts string, err error)
+	Post(ctx context.Context, to chat.Place, message chat.Public) (ts string, err error)
+	PostAside(ctx context.Context, to chat.Place, message chat.Public) (ts string, err error)
 	PostDelay(channel string) time.Duration
-	Edit(ctx context.Context, channel, ts string, urgent bool, render func() chat.Message) error
+	Edit(ctx context.Context, at chat.Place, ts string, priority chat.Priority, render func() chat.Public) (chat.Message, error)
+	Withholds(ctx context.Context, to chat.Place) (bool, error)
 	Whisper(ctx context.Context, channel, thread, user string, m chat.Message) error
 }
 

@@ -2,43 +2,46 @@ package chat
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
 )
 
-var errNotInChannel = errors.New("the bot is not in the channel")
+// channel is what Slack says of a channel.
+type channel struct {
+	hasBot bool
+	// internal is set only if Slack says that no other company reads it, or has been invited to.
+	internal bool
+}
 
 // InChannel reports whether the bot is in a channel. It may still be kept from posting there: see [IsRestricted].
-// Only a yes is kept, for a minute, so an invitation works at once.
-func (c *Client) InChannel(ctx context.Context, channel string) (bool, error) {
-	_, err := c.channels.get(ctx, channel, c.timing.cache, func(ctx context.Context) (struct{}, error) {
-		_, err := c.ownChannel(ctx, channel)
-		return struct{}{}, err
-	})
-	if errors.Is(err, errNotInChannel) {
-		return false, nil
-	}
-	return err == nil, err
+func (c *Client) InChannel(ctx context.Context, id string) (bool, error) {
+	found, err := c.channel(ctx, id)
+	return found.hasBot, err
 }
 
-// IsShared reports whether another company reads one of the bot's channels, or has been invited to. It always asks Slack.
-func (c *Client) IsShared(ctx context.Context, channel string) (bool, error) {
-	info, err := c.ownChannel(ctx, channel)
-	return err == nil && (info.IsExtShared || info.IsPendingExtShared), err
+// ForgetChannel makes the next question about a channel go to Slack.
+func (c *Client) ForgetChannel(id string) { c.channels.forget(id) }
+
+// channel remembers for a minute only the channels that the bot is in, so an invitation works at once.
+func (c *Client) channel(ctx context.Context, id string) (channel, error) {
+	found, err := c.channels.get(ctx, id, c.timing.cache, func(ctx context.Context) (channel, error) { return c.lookUpChannel(ctx, id) })
+	if err == nil && !found.hasBot {
+		c.ForgetChannel(id)
+	}
+	return found, err
 }
 
-// ownChannel looks up a channel that the bot is in. For any other it returns errNotInChannel.
-func (c *Client) ownChannel(ctx context.Context, channel string) (info *slack.Channel, err error) {
-	if strings.HasPrefix(channel, "D") {
-		return nil, errNotInChannel // a direct message, which the bot has no scope to look up
+func (c *Client) lookUpChannel(ctx context.Context, id string) (channel, error) {
+	if strings.HasPrefix(id, "D") {
+		return channel{}, nil // a direct message, which the bot has no scope to look up
 	}
-	err = c.call(ctx, lookupTries, request{
+	var info *slack.Channel
+	err := c.call(ctx, lookupTries, request{
 		method: "conversations.info",
 		send: func(ctx context.Context, api session) (err error) {
-			if info, err = api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: channel}); err != nil {
+			if info, err = api.GetConversationInfoContext(ctx, &slack.GetConversationInfoInput{ChannelID: id}); err != nil {
 				return err
 			}
 			return required(info.ID, nil)
@@ -48,11 +51,11 @@ func (c *Client) ownChannel(ctx context.Context, channel string) (info *slack.Ch
 	case hasCode(err, "channel_not_found"): // a private channel is invisible from outside
 	case hasCode(err, "missing_scope") && c.readsAllChannels(ctx): // a group DM's id can start with C
 	case err != nil:
-		return nil, err
-	case info.IsMember && !info.IsArchived:
-		return info, nil
+		return channel{}, err
+	default:
+		return channel{hasBot: info.IsMember && !info.IsArchived, internal: !info.IsExtShared && !info.IsPendingExtShared}, nil
 	}
-	return nil, errNotInChannel
+	return channel{}, nil
 }
 
 func (c *Client) readsAllChannels(ctx context.Context) bool {

@@ -31,6 +31,9 @@ type Config struct {
 	// seconds while it has calls to make, and whenever Slack refuses the token that it has.
 	ReadAppToken, ReadBotToken func() (string, error)
 
+	// SharedChannels may be shown everything though another company reads them: whoever runs the bot has agreed to that.
+	SharedChannels []string
+
 	// RateMultiplier scales every per-minute budget. The default is 1.
 	RateMultiplier float64
 	// Replicas counts the live processes that share this Slack app. It is
@@ -96,7 +99,7 @@ type Client struct {
 
 	people   *cache[Person]
 	groups   *cache[[]slack.UserGroup]
-	channels *cache[struct{}]
+	channels *cache[channel]
 }
 
 // New returns a Client. It does no I/O.
@@ -139,7 +142,7 @@ func New(cfg Config) *Client {
 		postPaces:  newLimiters(postsPerMinute*cfg.RateMultiplier, scaled(postBurst, cfg.RateMultiplier)),
 		people:     newCache[Person](),
 		groups:     newCache[[]slack.UserGroup](),
-		channels:   newCache[struct{}](),
+		channels:   newCache[channel](),
 	}
 	c.appToken = &token{value: cfg.AppToken, read: cfg.ReadAppToken, timing: &c.timing}
 	c.botToken = &token{value: cfg.BotToken, read: cfg.ReadBotToken, timing: &c.timing}

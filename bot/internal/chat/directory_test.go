@@ -99,7 +99,7 @@ func TestOnlyMembershipOfAChannelIsRemembered(t *testing.T) {
 	}
 	expect(false, false, true, true)
 	p.script("chat.postMessage", refusal("is_archived"))
-	if _, err := p.client.Post(t.Context(), "C1", "", Message{Text: "hi"}); err == nil {
+	if _, err := p.client.postInTurn(t.Context(), "C1", "", Message{Text: "hi"}); err == nil {
 		t.Fatal("posted to an archived channel")
 	}
 	expect(false)

@@ -16,18 +16,24 @@ const (
 	editBurst      = 10
 )
 
-// Edit rewrites a posted message once, within the shared budget. It blocks until
-// its turn and only then calls render, so what is sent is the newest state.
-// Urgent edits, the final states, go before all others; otherwise the order is
-// that of arrival. Transient errors are retried, with a fresh render, until ctx
-// ends. A permanent refusal is returned.
-//
-// A request that has left is awaited even if ctx ends, so that it cannot land on
-// top of the caller's next edit.
-func (c *Client) Edit(ctx context.Context, channel, ts string, urgent bool, render func() Message) error {
+// Priority orders the edits that wait. Those of one priority go in the order of their arrival.
+type Priority int
+
+// The priorities, from the lowest.
+const (
+	// Progress is an edit that a later one will replace.
+	Progress Priority = iota
+	// Verdict is an edit that says how something has ended, or what it waits for.
+	Verdict
+	// First is the edit that turns a new post into a card. It is a person's first reply, so it may overdraw the budget by one
+	// burst, which the other edits then make up for.
+	First
+)
+
+func (c *Client) edit(ctx context.Context, channel, ts string, priority Priority, render func() Message) error {
 	keepRichText := false
 	for retry := c.newBackoff(); ; {
-		if err := c.edits.wait(ctx, urgent); err != nil {
+		if err := c.edits.wait(ctx, priority); err != nil {
 			return c.describe(methodUpdate, err)
 		}
 		m := render()
@@ -69,23 +75,23 @@ type editQueue struct {
 
 	mu      sync.Mutex
 	limiter *rate.Limiter
-	waiting []*turn // urgent ones first
+	waiting []*turn // the highest priority first
 	timer   *time.Timer
 }
 
 type turn struct {
-	urgent  bool
-	granted chan struct{}
+	priority Priority
+	granted  chan struct{}
 }
 
-func (q *editQueue) wait(ctx context.Context, urgent bool) error {
+func (q *editQueue) wait(ctx context.Context, priority Priority) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	mine := &turn{urgent: urgent, granted: make(chan struct{})}
+	mine := &turn{priority: priority, granted: make(chan struct{})}
 	q.mu.Lock()
 	place := len(q.waiting)
-	for urgent && place > 0 && !q.waiting[place-1].urgent {
+	for place > 0 && q.waiting[place-1].priority < priority {
 		place--
 	}
 	q.waiting = slices.Insert(q.waiting, place, mine)
@@ -117,11 +123,16 @@ func (q *editQueue) grant() {
 		q.timer.Stop()
 	}
 	for len(q.waiting) > 0 {
-		if pause := q.paused(); pause > 0 || !q.limiter.Allow() {
-			refill := time.Duration((1 - q.limiter.Tokens()) / float64(limit) * float64(time.Second))
+		needed := 1.0
+		if q.waiting[0].priority == First {
+			needed -= float64(burst)
+		}
+		if pause, lack := q.paused(), needed-q.limiter.Tokens(); pause > 0 || lack > 0 {
+			refill := time.Duration(lack / float64(limit) * float64(time.Second))
 			q.timer = time.AfterFunc(max(pause, refill, time.Millisecond), q.grant)
 			return
 		}
+		q.limiter.Reserve()
 		close(q.waiting[0].granted)
 		q.waiting = q.waiting[1:]
 	}

@@ -68,21 +68,21 @@ func TestEditsShareOneBudget(t *testing.T) {
 		var w wire
 		c, began := w.client(Config{Replicas: func() int { return 2 }}), time.Now()
 		var edits sync.WaitGroup
-		edit := func(urgent bool, render func() Message) {
+		edit := func(priority Priority, render func() Message) {
 			edits.Go(func() {
-				if err := c.Edit(t.Context(), "C1", "1.1", urgent, render); err != nil {
+				if err := c.edit(t.Context(), "C1", "1.1", priority, render); err != nil {
 					t.Error(err)
 				}
 			})
 			synctest.Wait()
 		}
 		for i := range 40 {
-			edit(false, showing(fmt.Sprint(i)))
+			edit(Progress, showing(fmt.Sprint(i)))
 		}
-		edit(false, func() Message { return Message{Text: fmt.Sprint("rendered late: ", time.Since(began) > time.Minute)} })
-		edit(true, showing("final 1"))
-		edit(true, showing("final 2"))
-		if _, err := c.Post(t.Context(), "C1", "", Message{Text: "first reply"}); err != nil {
+		edit(Progress, func() Message { return Message{Text: fmt.Sprint("rendered late: ", time.Since(began) > time.Minute)} })
+		edit(Verdict, showing("final 1"))
+		edit(Verdict, showing("final 2"))
+		if _, err := c.postInTurn(t.Context(), "C1", "", Message{Text: "first reply"}); err != nil {
 			t.Fatal(err)
 		}
 		edits.Wait()
@@ -104,13 +104,45 @@ func TestEditsShareOneBudget(t *testing.T) {
 	})
 }
 
+func TestAFirstEditWaitsBehindNoOther(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		var w wire
+		c, began := w.client(Config{}), time.Now()
+		var edits sync.WaitGroup
+		const verdicts, firsts = 40, editBurst + 1
+		for i := range verdicts + firsts {
+			priority := Verdict
+			if i >= verdicts {
+				priority = First
+			}
+			edits.Go(func() {
+				if err := c.edit(t.Context(), "C1", "1.1", priority, showing(fmt.Sprint(i))); err != nil {
+					t.Error(err)
+				}
+			})
+			synctest.Wait()
+		}
+		edits.Wait()
+		if _, at := w.find(t, fmt.Sprint(verdicts+editBurst-1)); at != 0 {
+			t.Errorf("a burst of first edits waited %v", at)
+		}
+		if place, at := w.find(t, fmt.Sprint(verdicts+editBurst)); place != 2*editBurst || at == 0 {
+			t.Errorf("the first edit after that burst went in place %d, after %v", place, at)
+		}
+		if got, want := time.Since(began).Round(100*time.Millisecond), (verdicts+firsts-editBurst)*time.Minute/editsPerMinute; got != want {
+			t.Errorf("all edits took %v, and the budget allows no less than %v", got, want)
+		}
+	})
+}
+
 func TestTheOnlyEditorHasTheWholeBudget(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		var w wire
 		c, began := w.client(Config{Replicas: func() int { return 3 }, OtherEditors: func() int { return 0 }}), time.Now()
 		for range editBurst + editsPerMinute {
-			must(t, c.Edit(t.Context(), "C1", "1.1", false, showing("a")))
+			must(t, c.edit(t.Context(), "C1", "1.1", Progress, showing("a")))
 		}
 		if took := time.Since(began).Round(time.Second); took != time.Minute {
 			t.Errorf("a minute's edits took %v", took)
@@ -126,7 +158,7 @@ func TestRetryAfterPausesEveryEdit(t *testing.T) {
 		var edits sync.WaitGroup
 		for _, text := range []string{"limited", "other"} {
 			edits.Go(func() {
-				if err := c.Edit(t.Context(), "C1", "1.1", true, showing(text)); err != nil {
+				if err := c.edit(t.Context(), "C1", "1.1", Verdict, showing(text)); err != nil {
 					t.Error(err)
 				}
 			})
@@ -149,7 +181,7 @@ func TestEditAwaitsARequestThatHasLeft(t *testing.T) {
 			time.Sleep(time.Second)
 			return http.StatusOK
 		}}
-		if err := w.client(Config{}).Edit(ctx, "C1", "1.1", false, showing("a")); err != nil {
+		if err := w.client(Config{}).edit(ctx, "C1", "1.1", Progress, showing("a")); err != nil {
 			t.Errorf("the request was abandoned: %v", err)
 		}
 	})
@@ -163,7 +195,7 @@ func TestEditGivesUp(t *testing.T) {
 			defer cancel()
 			w := wire{answer: func(int) int { return code }}
 			c := w.client(Config{})
-			err := c.Edit(ctx, "C1", "1.1", true, showing("a"))
+			err := c.edit(ctx, "C1", "1.1", Verdict, showing("a"))
 			refused := code == http.StatusBadRequest
 			if IsPermanent(err) != refused || errors.Is(err, context.DeadlineExceeded) == refused ||
 				(len(w.sent) == 1) != refused || len(c.edits.waiting) > 0 {
@@ -179,7 +211,7 @@ func TestPostsArePacedInEachChannel(t *testing.T) {
 		var w wire
 		c := w.client(Config{})
 		for _, channel := range append(slices.Repeat([]string{"C1"}, postBurst+3), "C2") {
-			if _, err := c.Post(t.Context(), channel, "", Message{Text: channel}); err != nil {
+			if _, err := c.postInTurn(t.Context(), channel, "", Message{Text: channel}); err != nil {
 				t.Fatal(err)
 			}
 		}

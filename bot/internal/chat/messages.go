@@ -38,19 +38,14 @@ func (m Message) options(thread string) []slack.MsgOption {
 	return options
 }
 
-// Post sends m to a channel, or to a thread in it, and returns the message's ts.
-// It waits for the channel's pace and retries transient errors, except when the
-// message may already be there. If the thread takes no replies, m goes to the channel.
-func (c *Client) Post(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
+func (c *Client) postInTurn(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
 	if err := c.pace(channel).Wait(ctx); err != nil {
 		return "", c.describe(methodPost, err)
 	}
 	return c.post(ctx, channel, thread, m)
 }
 
-// PostAside is Post for news that nobody is waiting for. It takes only what the
-// channel's pace has to spare, so that it never holds up a Post.
-func (c *Client) PostAside(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
+func (c *Client) postInSpareTurn(ctx context.Context, channel, thread string, m Message) (ts string, err error) {
 	for !c.takeSpareTurn(channel) {
 		if !sleep(ctx, time.Duration(float64(time.Second)/float64(c.pace(channel).Limit()))) {
 			return "", c.describe(methodPost, ctx.Err())

@@ -29,7 +29,7 @@ func TestPostRetriesOnlyWhatIsSafe(t *testing.T) {
 			t.Parallel()
 			p := newPeer(t, Config{})
 			p.script("chat.postMessage", tc.replies...)
-			ts, err := p.client.Post(t.Context(), "C1", "0.5", Message{Text: "hi"})
+			ts, err := p.client.postInTurn(t.Context(), "C1", "0.5", Message{Text: "hi"})
 			if (err != nil) != tc.fails || (ts == "") != tc.fails || IsPermanent(err) != tc.permanent || strings.Contains(fmt.Sprint(err), secret) {
 				t.Errorf("Post = %q, %v (permanent: %v)", ts, err, IsPermanent(err))
 			}
@@ -46,7 +46,7 @@ func TestPostObeysRetryAfter(t *testing.T) {
 	t.Parallel()
 	p := newPeer(t, Config{})
 	p.script("chat.postMessage", status(429, ""), reply(`{"ok":true,"ts":"1.1"}`))
-	if _, err := p.client.Post(t.Context(), "C1", "", Message{Text: "hi"}); err != nil {
+	if _, err := p.client.postInTurn(t.Context(), "C1", "", Message{Text: "hi"}); err != nil {
 		t.Fatal(err)
 	}
 	if calls := p.expectCalls("chat.postMessage", 2); calls[1].at.Sub(calls[0].at) < time.Second {

@@ -128,7 +128,7 @@ func TestRunEndsWhenTheBotTokenIsRevoked(t *testing.T) {
 	run := start(t, p.client, echo)
 	eventually(t, "connected", p.client.Connected)
 	p.script("chat.postMessage", refusal("token_revoked"))
-	if _, err := p.client.Post(t.Context(), "C1", "", Message{Text: "hi"}); !IsPermanent(err) {
+	if _, err := p.client.postInTurn(t.Context(), "C1", "", Message{Text: "hi"}); !IsPermanent(err) {
 		t.Errorf("Post: %v, want a permanent error", err)
 	}
 	expectContains(t, fmt.Sprint(receive(t, run.done)), "token_revoked", "SLACK_BOT_TOKEN")

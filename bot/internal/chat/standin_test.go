@@ -89,9 +89,9 @@ func TestMessagesThroughTheStandIn(t *testing.T) {
 		t.Fatalf("got %+v and %d more, want the first mention alone", e, len(events))
 	}
 
-	ts, err := c.Post(ctx, standin.Ops, said.TS, card("scaling"))
+	ts, err := c.postInTurn(ctx, standin.Ops, said.TS, card("scaling"))
 	must(t, err)
-	must(t, c.Edit(ctx, standin.Ops, ts, true, func() Message { return card("ready") }))
+	must(t, c.edit(ctx, standin.Ops, ts, Verdict, func() Message { return card("ready") }))
 	e := click("ready")
 	if e.Thread != said.TS || e.Message != ts || e.Value != "v1" || e.Ephemeral {
 		t.Errorf("click = %+v", e)
@@ -105,7 +105,7 @@ func TestMessagesThroughTheStandIn(t *testing.T) {
 	if see("psst").OnlyFor != standin.Alice {
 		t.Error("a whisper is public")
 	}
-	if _, err := c.Post(ctx, standin.Private, "", card("x")); !IsPermanent(err) {
+	if _, err := c.postInTurn(ctx, standin.Private, "", card("x")); !IsPermanent(err) {
 		t.Errorf("posting where the bot is not: %v", err)
 	}
 }

@@ -20,17 +20,17 @@ func TestAnEditOutlastsWhatPasses(t *testing.T) {
 	c := New(cfg)
 	c.timing.retry = time.Millisecond
 	diff := slack.NewRichTextBlock("diff", slack.NewRichTextSection(slack.NewRichTextSectionTextElement("- max: 4", nil)))
-	ts, err := c.Post(ctx, standin.Ops, "", Message{Text: "asking", Blocks: []slack.Block{diff}})
+	ts, err := c.postInTurn(ctx, standin.Ops, "", Message{Text: "asking", Blocks: []slack.Block{diff}})
 	must(t, err)
 	for _, code := range []string{"update_failed", "external_channel_migrating", "org_login_required"} {
 		s.FailNext(methodUpdate, 1, standin.Fault{Error: code})
 	}
-	must(t, c.Edit(ctx, standin.Ops, ts, true, func() Message { return card("done") }))
+	must(t, c.edit(ctx, standin.Ops, ts, Verdict, func() Message { return card("done") }))
 	if got := s.Messages(standin.Ops)[0].String(); !strings.HasPrefix(got, "done") || strings.Contains(got, "max") {
 		t.Errorf("the card reads %q", got)
 	}
 	s.FailNext(methodUpdate, 1, standin.Fault{Error: "edit_window_closed"})
-	if err := c.Edit(ctx, standin.Ops, ts, true, showing("late")); !IsPermanent(err) {
+	if err := c.edit(ctx, standin.Ops, ts, Verdict, showing("late")); !IsPermanent(err) {
 		t.Errorf("a closed edit window gave %v", err)
 	}
 }
@@ -99,24 +99,19 @@ func TestAFormIsNotCoveredByALateAck(t *testing.T) {
 	expectContains(t, modal.String(), "Second")
 }
 
-func TestChannelsThatRestrictOrShare(t *testing.T) {
+func TestChannelsThatRestrict(t *testing.T) {
 	t.Parallel()
 	ctx, s, cfg := workspace(t, 100)
 	c := New(cfg)
-	for id, want := range map[string]bool{standin.Ops: false, standin.Shared: true} {
-		if shared, err := c.IsShared(ctx, id); shared != want || err != nil {
-			t.Errorf("IsShared(%s) = %v, %v", id, shared, err)
-		}
-	}
 	said, err := s.As(standin.Alice, standin.Ops).Say(ctx, "resolved")
 	must(t, err)
 	s.LockThread(said.Message)
-	if _, err := c.Post(ctx, standin.Ops, said.TS, card("put back")); err != nil || s.Messages(standin.Ops)[1].ThreadTS != "" {
+	if _, err := c.postInTurn(ctx, standin.Ops, said.TS, card("put back")); err != nil || s.Messages(standin.Ops)[1].ThreadTS != "" {
 		t.Errorf("news for a locked thread did not reach the channel: %v", err)
 	}
 	for _, channel := range []standin.Channel{{ID: "C1", HasBot: true, ReadOnly: true}, {ID: "C2", HasBot: true, ThreadOnly: true}} {
 		s.SetChannel(channel)
-		if _, err := c.Post(ctx, channel.ID, "", card("x")); !IsRestricted(err) || !IsPermanent(err) {
+		if _, err := c.postInTurn(ctx, channel.ID, "", card("x")); !IsRestricted(err) || !IsPermanent(err) {
 			t.Errorf("posting to %+v: %v", channel, err)
 		}
 	}
@@ -157,11 +152,11 @@ func TestRotatedTokensArePickedUp(t *testing.T) {
 
 	// The files follow Slack by a while.
 	s.RotateTokens(standin.AppToken+"-2", standin.BotToken+"-2")
-	if _, err := c.Post(ctx, standin.Ops, "", card("early")); err == nil || IsPermanent(err) {
+	if _, err := c.postInTurn(ctx, standin.Ops, "", card("early")); err == nil || IsPermanent(err) {
 		t.Errorf("between the two tokens: %v, want an error that passes", err)
 	}
 	suffix.Store(new("-2"))
-	_, err := c.Post(ctx, standin.Ops, "", card("rotated"))
+	_, err := c.postInTurn(ctx, standin.Ops, "", card("rotated"))
 	must(t, err)
 	must(t, s.WaitConnected(ctx, 1))
 	if got := c.redact(standin.BotToken + " " + standin.AppToken + "-2"); got != "[redacted] [redacted]" {

@@ -20,6 +20,8 @@ type clicker struct {
 	needsNoGrant bool
 	// anywhere lets it be tapped outside the card's channel, by someone who may see the record.
 	anywhere bool
+	// freezes lets its record be a freeze.
+	freezes bool
 }
 
 var clickers = map[command.Verb]clicker{
@@ -35,6 +37,8 @@ var clickers = map[command.Verb]clicker{
 	command.Undo:      {handle: undo},
 	command.TakeOffer: {handle: takeOffer},
 	command.Review:    {handle: review},
+	command.Reveal:    {handle: reveal, needsNoGrant: true, freezes: true},
+	command.ShareCard: {handle: shareCard, freezes: true},
 
 	command.HoldAndApply:  {handle: holdAndApply},
 	command.HoldAndRepeat: {handle: holdAndRepeat},
@@ -77,7 +81,7 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 		return errNoRecord
 	case err != nil:
 		return err
-	case record.IsFreeze():
+	case record.IsFreeze() && !handler.freezes:
 		return errNoRecord
 	case record.Card.Channel != c.out.place.Channel && (!handler.anywhere || !c.site.who.SeesRecord(record)):
 		return errNoRecord

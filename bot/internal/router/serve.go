@@ -66,9 +66,6 @@ func serve(ctx context.Context, c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := retireDuplicate(ctx, c); err != nil {
-		return err
-	}
 	if click, ok := c.line.Request.(command.Click); ok && c.unreadable == nil && clickers[click.Verb].needsNoGrant && c.person.Member {
 		return serveUngranted(ctx, c, click)
 	}

@@ -16,15 +16,14 @@ var errNotAsSeen = errors.New("the answer is not the one that the person saw")
 
 // share answers a read in the channel. Where another company reads along, it asks first.
 func share(ctx context.Context, c *call, read command.Read) error {
-	if !read.Warned {
-		shared, err := c.router.Slack.IsShared(ctx, c.out.place.Channel)
-		if err != nil {
-			return problem.Slack(err)
-		}
-		if shared {
-			c.out.reply(ctx, c.scene().ShareWarning(read))
-			return nil
-		}
+	to := chat.Place{Channel: c.out.place.Channel, Thread: c.out.place.Thread, Agreed: read.Warned}
+	c.router.Slack.ForgetChannel(to.Channel) // Sharing is rare enough to ask Slack each time.
+	switch withheld, err := c.router.Slack.Withholds(ctx, to); {
+	case err != nil:
+		return problem.Slack(err)
+	case withheld:
+		c.out.reply(ctx, c.scene().ShareWarning(read))
+		return nil
 	}
 	message, err := answer(ctx, c, reading{Read: read, sharedBy: c.person.Signature().Name})
 	if errors.Is(err, errNotAsSeen) {
@@ -36,7 +35,7 @@ func share(ctx context.Context, c *call, read command.Read) error {
 	if _, err := c.authorize(ctx, access.Read{Verb: read.Verb, Target: read.Target, Shared: true}); err != nil {
 		return err
 	}
-	_, err = c.router.Slack.Post(ctx, c.out.place.Channel, c.out.place.Thread, chat.Message(message))
+	_, err = c.router.Slack.Post(ctx, to, chat.Public{Full: chat.Message(message)})
 	switch {
 	case chat.IsRestricted(err):
 		read.Share, read.Seen = false, command.Seen{}

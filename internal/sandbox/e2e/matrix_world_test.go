@@ -101,6 +101,7 @@ func newMatrix(t *testing.T) *matrix {
 	must(t, replaceFile(w.policyFile, matrixPolicy(owner, w.shop, w.vault)))
 	settings := site.Settings()
 	settings.UsePolicy(w.policyFile)
+	settings["DECKHAND_SHARED_CHANNELS"] = slack.Shared // so that an outsider has every card to tap on
 	settings["DECKHAND_CLUSTERS"] = joinHidden(t, shop)
 	settings["DECKHAND_SLACK_RATE_MULTIPLIER"], settings["DECKHAND_CONFIRM_TIMEOUT"] = strconv.Itoa(10*rateMultiplier), "30m"
 	w.bot, err = sandbox.StartBot(t.Context(), binary, settings)

@@ -22,11 +22,19 @@ func (s *script) CmdInvestigate(c *call) {
 }
 
 func (s *script) CmdReadOnly(c *call) {
+	s.editChannel(c, func(channel *slack.Channel) { channel.ReadOnly = true })
+}
+
+func (s *script) CmdShareChannel(c *call) {
+	s.editChannel(c, func(channel *slack.Channel) { channel.ExtShared = true })
+}
+
+func (s *script) editChannel(c *call, edit func(*slack.Channel)) {
 	c.parse(0, 0)
 	s.step(c)
 	channels := s.slack.Channels()
 	channel := channels[slices.IndexFunc(channels, func(each slack.Channel) bool { return each.ID == s.channel })]
-	channel.ReadOnly = true
+	edit(&channel)
 	s.slack.SetChannel(channel)
 }
 
