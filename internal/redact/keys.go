@@ -14,24 +14,10 @@ func keyCues() (cues []cue) {
 	return cues
 }
 
-const (
-	passwordWords = `pass(?:word|wd|phrase)|[_.-]pwd|(?:^|[_.-])pass`
-	secretWords   = passwordWords + `|secret|token|credentials?|authorization|cookie|(?:^|[_.-])(?:auth|sig|signature)|` +
-		`(?:api|access|secret|private|account|app|auth|client|encryption|signing|master|license|subscription)[_.-]?key`
-	// maxKey is how far a key may reach to each side of its cue.
-	maxKey = 64
-)
+// maxKey is how far a key may reach to each side of its cue.
+const maxKey = 64
 
 var (
-	passwordKey = regexp.MustCompile(`(?i:` + passwordWords + `)\d*$|^[Pp]wd$`)
-	// secretKey ends in a word for a secret, so secretName and token_count are none.
-	secretKey = regexp.MustCompile(`(?i:(?:` + secretWords + `)(?:[_.-]?(?:base|base64|b64|data|value|hash|confirm\w*|old|new))?)[_.-]?\d*$` +
-		`|^[Pp]wd$|[A-Z]_KEY$|[a-z]Pass$`)
-	// secretVariable has such a word in its middle, as DB_PASSWORD_PROD has. That counts unless it is aboutSecret.
-	secretVariable = regexp.MustCompile(`(?i)(?:^|_)(?:password|passwd|secret|api_key)_|(?-i:(?:^|_)TOKEN_)`)
-	aboutSecret    = regexp.MustCompile(`(?i)_(?:names?|namespace|ref|id|arn|file|path|dir|ur[il]|endpoint|type|count|length|ttl|at|` +
-		`expir\w+|timeout|seconds|enabled|required|policy|version|reset|changed)$`)
-
 	// separator lies between a key and its value. Its first form is that of a container's variable: {"name":"…","value":"…"}.
 	separator = regexp.MustCompile(`^(?:\\*"?,?\s+|\\*",)\\*"?[Vv]alue\\*"?: *|^(?:\\*["'])?(?: *=> *| +:?= +|=|:[ \t]*|%3[Dd])|^\\*" +: *`)
 	// scheme stands before the credentials in an Authorization header.
@@ -49,13 +35,16 @@ var (
 
 func isKeyByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' || c == '.' }
 
-// field is a key that has a value: the text before the key, the key, and what lies between it and the value.
-type field struct{ before, key, gap string }
+// field is a key for a secret, with a value: the text before the key, the key, and what lies between it and the value.
+type field struct {
+	before, key, gap string
+	holds            content
+}
 
 // keyedValue finds the value of the key that the cue is a part of.
 func keyedValue(text string, at int) (secret, bool) {
 	f, ok := fieldAt(text, at)
-	if !ok || !f.holdsSecret() {
+	if !ok {
 		return secret{}, false
 	}
 	from := len(f.before) + len(f.key) + len(f.gap)
@@ -74,18 +63,15 @@ func fieldAt(text string, at int) (field, bool) {
 		end++
 	}
 	f, after := field{before: text[:start], key: text[start:end]}, text[end:min(len(text), end+maxKey)]
+	if f.holds = contentOf(f.key); f.holds == nothingSecret {
+		return f, false
+	}
 	f.gap = separator.FindString(after)
 	if f.gap == "" && strings.HasPrefix(f.key, "--") && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -") {
 		f.gap = " "
 	}
-	return f, f.gap != ""
-}
-
-func (f field) holdsSecret() bool {
-	if strings.HasSuffix(f.before, "/") && strings.Contains(f.gap, ":") {
-		return false // It is a path, a host or an image.
-	}
-	return secretKey.MatchString(f.key) || secretVariable.MatchString(f.key) && !aboutSecret.MatchString(f.key)
+	isPath := strings.HasSuffix(f.before, "/") && strings.Contains(f.gap, ":") // or a host, or an image
+	return f, f.gap != "" && !isPath
 }
 
 // isProse reports whether "key: value" is the middle of a sentence, such as "failed to fetch token: unexpected status". A password can
@@ -96,7 +82,7 @@ func (f field) isProse(value, after string) bool {
 	}
 	lead, spaced := strings.CutSuffix(f.before, " ")
 	followsWord, goesOn := spaced && lead != "" && isLetter(lead[len(lead)-1]), sentenceGoesOn.MatchString(after)
-	if passwordKey.MatchString(f.key) {
+	if f.holds == password {
 		return followsWord && goesOn
 	}
 	return followsWord || goesOn
@@ -143,7 +129,7 @@ func (f field) bareLength(text string) int {
 		ends += "&"
 	case strings.HasSuffix(f.before, `"`) && jsonLiteral.MatchString(text):
 		ends += ",}"
-	case startsLine && f.gap == ": " && passwordKey.MatchString(f.key):
+	case startsLine && f.gap == ": " && f.holds == password:
 		ends = "\r\n" // YAML needs no quotes around several words
 	}
 	value, _, _ := strings.Cut(text[:lengthUntil(text, ends)], `","`)
