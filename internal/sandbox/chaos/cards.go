@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -133,15 +134,35 @@ func faultOfStep(r *record, written, made, superseded bool) string {
 	return ""
 }
 
-// strays are the cards that no record knows of. Nobody will edit them again.
+// opening is the post that an edit turns into a card.
+var opening = regexp.MustCompile(`\A@\S+ asked: `)
+
+// strays are the cards and openings that no record knows of. Nobody will edit them again.
 func (l *ledger) strays() (strays []message) {
 	for _, m := range l.messages {
 		owns := func(r record) bool { return r.channel == m.channel && r.last().message == m.ts }
-		if m.status != "" && !slices.ContainsFunc(l.records, owns) {
+		if (m.status != "" || opening.MatchString(m.text)) && !slices.ContainsFunc(l.records, owns) {
 			strays = append(strays, m)
 		}
 	}
 	return strays
+}
+
+// button is how one is drawn.
+var button = regexp.MustCompile(`\[[^\]]+\]`)
+
+// falseCopies allows a stray to say only what stays true: that a change was asked for. How it stands, or a button, would go stale.
+func falseCopies(l *ledger) (breaches []string) {
+	for _, m := range l.strays() {
+		wasAsked := func(r record) bool {
+			return r.channel == m.channel && (r.outlined || strings.Contains(m.text, r.plan.name))
+		}
+		stale := m.status != "" || button.MatchString(m.text)
+		if stale && !l.leftByReleased(m) || !slices.ContainsFunc(l.records, wasAsked) {
+			breaches = append(breaches, "a copy of a card in "+m.channel+" says something false:\n"+m.text)
+		}
+	}
+	return breaches
 }
 
 // unexplainedStrays allows one stray for each post whose answer was lost, and one for each record

@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -173,7 +174,7 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 		}
 	}
 	for _, m := range l.strays() {
-		strays.add(m.status)
+		strays.add(cmp.Or(m.status, "only what was asked"))
 	}
 	for _, each := range checks() {
 		breaches.addN(each.promise, len(each.breaches(l)))

@@ -34,6 +34,7 @@ func checks() []check {
 		{"no revert over a later change that ended on the same value", revertedOverEqual},
 		{"every hold released or listed", unlistedHolds},
 		{"no change begun in a freeze", begunInFreeze},
+		{"no copy of a card says anything false", falseCopies},
 	}
 }
 

@@ -40,7 +40,22 @@ func leftAlone(e *evidence) {
 }
 
 func addStray(e *evidence) {
-	e.messages = append(e.messages, message{channel: "ops", ts: "1.0", status: "In progress"})
+	e.messages = append(e.messages, message{channel: "ops", ts: "1.0", text: "@alice asked: Scale web 3 → 5"})
+}
+
+// lostReply leaves a copy behind that has a known cause.
+func lostReply(status, text string) func(*evidence) {
+	return func(e *evidence) {
+		e.messages = append(e.messages, message{channel: "ops", ts: "1.0", status: status, text: text})
+		e.unansweredPosts = map[string]int{"ops": 1}
+	}
+}
+
+func staleCopyWith(released string) func(*evidence) {
+	return func(e *evidence) {
+		lostReply("In progress", "Scale web 3 → 5")(e)
+		e.released = []string{released}
+	}
 }
 
 // later adds a request of Bob's that is carried out at once, and whose card has gone on to another.
@@ -141,6 +156,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		equal
 		hold
 		freeze
+		copies
 	)
 	for name, tc := range map[string]struct {
 		spoil func(*evidence)
@@ -179,9 +195,15 @@ func TestEachCheckCanFail(t *testing.T) {
 		}, []int{cards}},
 		"a card is missing":    {func(e *evidence) { e.messages = nil }, []int{cards}},
 		"a stray card":         {addStray, []int{strays}},
-		"a stray with a cause": {func(e *evidence) { addStray(e); e.unansweredPosts = map[string]int{"ops": 1} }, nil},
+		"a stray with a cause": {lostReply("", "@alice asked: Scale web 3 → 5"), nil},
 		"a slow takeover":      {func(e *evidence) { e.deaths["a"] = second(-11) }, []int{takeover}},
 		"no takeover":          {func(e *evidence) { e.deaths["b"] = second(50) }, []int{takeover}},
+
+		"a copy that still asks":        {lostReply("Please confirm", "Scale web 3 → 5"), []int{copies}},
+		"a copy with a button":          {lostReply("", "@alice asked: Scale web 3 → 5\n[Confirm]"), []int{copies}},
+		"a copy of nothing":             {lostReply("", "@alice asked: Scale cart 3 → 5"), []int{copies}},
+		"a copy by the released binary": {staleCopyWith("a"), nil},
+		"a copy that it did not post":   {staleCopyWith("b"), []int{copies}},
 
 		"taken from the living": {func(e *evidence) { e.deaths = nil }, []int{theft}},
 		"taken from the paused": {func(e *evidence) { e.deaths, e.pauses = nil, map[string][]span{"a": {{second(5), second(26)}}} }, nil},

@@ -46,6 +46,14 @@ func (l *ledger) spoiltByReleased(r *record, card *message, made bool) bool {
 	return false
 }
 
+// leftByReleased reports whether a stray is a copy of a card that the released binary had to post. It posts a card whole.
+func (l *ledger) leftByReleased(stray message) bool {
+	hadToPost := func(v version) bool { return l.isReleased(v.owner) && v.message == "" }
+	return slices.ContainsFunc(l.records, func(r record) bool {
+		return r.channel == stray.channel && (r.outlined || r.isNamedIn(stray.text)) && slices.ContainsFunc(r.versions, hadToPost)
+	})
+}
+
 // misreadLease is how much longer than it should the successor takes a dead replica for alive. The released binary believes the time
 // that a lease gives, though its holder's clock was ahead.
 func (l *ledger) misreadLease(dead, successor string) time.Duration {
