@@ -113,6 +113,15 @@ func TestDoctorPassesTheChartsInstall(t *testing.T) {
 	}
 }
 
+func TestDoctorFindsAnAuditChannelThatAnotherCompanyReads(t *testing.T) {
+	t.Parallel()
+	p := newPatient(t, slack.Options{})
+	p.cfg.AuditChannel = slack.Shared
+	p.expect(1, "✗ Audit channel: another company reads it")
+	p.cfg.Slack.SharedChannels = []string{slack.Shared}
+	p.expect(0)
+}
+
 func TestDoctorTriesTheAdmissionPolicy(t *testing.T) {
 	t.Parallel()
 	p := newPatient(t, slack.Options{})

@@ -156,6 +156,9 @@ clusterName: ""
 commandPrefix: ""
 # The ID of a channel that gets a line for each write.
 auditChannel: ""
+# IDs of channels whose readers from another company may see everything. In any other shared
+# channel, a person has to agree each time.
+sharedChannels: []
 # A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling before and after.
 prometheusURL: ""
 # If it needs them: a Secret whose key "token" is a bearer token, the tenant (X-Scope-OrgID), and the

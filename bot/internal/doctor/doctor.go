@@ -132,6 +132,15 @@ func checkSlack(ctx context.Context, r *report, config Config, rules *policy.Pol
 				"Check the ID, then type /invite @"+self.User+" there.")
 		}
 	}
+	if audit := config.AuditChannel; audit != "" {
+		// A channel that cannot be looked up, or lacks the bot, has been reported above.
+		if in, _ := client.InChannel(ctx, audit); in {
+			if withheld, _ := client.Withholds(ctx, chat.Place{Channel: audit}); withheld {
+				r.fail("Audit channel", "another company reads it, so its lines are left out",
+					"Choose a channel of your own, or list this one in DECKHAND_SHARED_CHANNELS (the chart's sharedChannels).")
+			}
+		}
+	}
 	for _, group := range rules.Groups() {
 		switch members, err := client.GroupMembers(ctx, group); {
 		case err != nil:

@@ -22,6 +22,7 @@
   "DECKHAND_CLUSTER_NAME" .Values.clusterName
   "DECKHAND_CLUSTERS" (empty .Values.clusters | ternary "" "/etc/deckhand/fleet/clusters.yaml")
   "DECKHAND_COMMAND_PREFIX" .Values.commandPrefix
+  "DECKHAND_SHARED_CHANNELS" (join "," .Values.sharedChannels)
   "DECKHAND_AUDIT_CHANNEL" .Values.auditChannel
   "DECKHAND_PROMETHEUS_URL" .Values.prometheusURL
   "DECKHAND_PROMETHEUS_TOKEN_FILE" (empty .Values.prometheusTokenSecret | ternary "" "/etc/deckhand/prometheus/token")
