@@ -14,6 +14,8 @@ import (
 type Authorship struct {
 	// ByHand is set if a person's tool, such as kubectl, set them all.
 	ByHand bool
+	// DeployedBy names the tool whose deploy has declared them all. Only [Cluster.PlanRevert] looks for that.
+	DeployedBy string
 	// Unknown is set if the object names nobody for one of them, as for a count that has been at 0.
 	Unknown bool
 	// Generation counts the writes to the object's spec. It is 0 for a kind that keeps no count.

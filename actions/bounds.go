@@ -243,26 +243,3 @@ func (b Bounds) follow(ctx context.Context, c *Cluster, watch Watch, report func
 		return drift
 	})
 }
-
-func (b Bounds) stackOn(target Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Bounds)
-	if !ok || !earlier.Target.is(target) || first.From == nil || b.From == nil {
-		return nil, nil, false
-	}
-	to, restFrom, restTo := b.wanted(), first.expected(), first.wanted()
-	shared := false
-	for _, field := range hpa.Fields {
-		if to[field] != nil && restTo[field] != nil && ptr.Equal(to[field], restFrom[field]) {
-			to[field], shared = restTo[field], true
-			restFrom[field], restTo[field] = nil, nil
-		}
-	}
-	if !shared {
-		return nil, nil, false
-	}
-	var rest *Change
-	if restTo != (hpa.Values{}) {
-		rest = &Change{Target: target, Action: boundsBetween(restFrom, restTo)}
-	}
-	return boundsBetween(b.expected(), to), rest, true
-}

@@ -86,26 +86,3 @@ func register[A Action]() {
 		},
 	}
 }
-
-// stackable is an inverse that can take over from an earlier inverse of the same fields.
-type stackable interface {
-	// stackOn returns the receiver, changed to go back to where earlier would have, and what is
-	// left for earlier to do (nil if nothing). It reports false if the two share no field, or if
-	// the receiver does not start from the values that earlier expects to find.
-	stackOn(target Target, earlier Change) (stacked Action, rest *Change, ok bool)
-}
-
-// Stack joins the inverses of two successive changes. Where both set the same field, stacked
-// returns it to the value it had before the first, and rest is what earlier alone still has to put
-// back, or nil. If they have nothing in common, ok is false and both stand as they are.
-func Stack(earlier, later Change) (stacked Change, rest *Change, ok bool) {
-	inverse, can := later.Action.(stackable)
-	if !can {
-		return later, &earlier, false
-	}
-	action, rest, ok := inverse.stackOn(later.Target, earlier)
-	if !ok {
-		return later, &earlier, false
-	}
-	return Change{Target: later.Target, Action: action}, rest, true
-}

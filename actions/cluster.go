@@ -124,7 +124,7 @@ func (c *Cluster) PlanTemporary(ctx context.Context, change Change, owed ...Chan
 	if plan.Inverse != nil {
 		back = *plan.Inverse
 		for _, earlier := range owed {
-			back, _, _ = Stack(earlier, back)
+			back, _ = Stack(earlier, Plan{Change: plan.Change, Inverse: &back})
 		}
 	}
 	if action, ok := plan.Change.Action.(revertChecker); ok {

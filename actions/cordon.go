@@ -110,13 +110,3 @@ func (o Cordon) follow(ctx context.Context, c *Cluster, watch Watch, report func
 		return Progress{State: Done, Summary: "open to new pods"}, false
 	})
 }
-
-func (o Cordon) stackOn(target Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Cordon)
-	return first, nil, ok && earlier.Target.is(target) && first != o
-}
-
-func (Cordon) without(target Target, later Plan) (Action, bool) {
-	_, cordons := later.Change.Action.(Cordon)
-	return nil, cordons && target.is(later.Change.Target)
-}

@@ -27,6 +27,17 @@ type EditAutoscaler struct {
 	YAML string `json:"yaml,omitempty"`
 	// Seen is the spec that the person saw. Any change to it is a conflict.
 	Seen *SeenAutoscaler `json:"seen,omitempty"`
+	// Back marks an inverse that goes back field by field, so that a later change of a bound does not stand in its way.
+	Back *ManifestBack `json:"back,omitempty"`
+}
+
+// ManifestBack is how an inverse of [EditAutoscaler] differs from a manifest. Of its YAML, only the other rules count: all but the
+// bounds and the CPU target.
+type ManifestBack struct {
+	// Rules is the digest of the other rules that it expects to find.
+	Rules string `json:"rules"`
+	// Bounds is the inverse for those of the bounds and the CPU target that it puts back.
+	Bounds Bounds `json:"bounds"`
 }
 
 func (EditAutoscaler) name() string    { return "edit-autoscaler" }
@@ -82,7 +93,8 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 	if from, to := boundsOf(next).differences(now); hpa.Summarize(hpa.WithValues(live.Spec, to)).Digest == next.Digest {
 		plan.Inverse = &Change{Target: target, Action: boundsBetween(to, from)}
 	} else if len(before) <= maxInverseManifest {
-		plan.Inverse = &Change{Target: target, Action: EditAutoscaler{YAML: string(before), Seen: new(SeenAutoscaler(next))}}
+		back := &ManifestBack{Rules: hpa.RulesDigest(spec), Bounds: boundsBetween(to, from)}
+		plan.Inverse = &Change{Target: target, Action: EditAutoscaler{YAML: string(before), Seen: new(SeenAutoscaler(next)), Back: back}}
 	}
 	return plan, nil
 }
@@ -90,6 +102,9 @@ func (e EditAutoscaler) plan(ctx context.Context, c *Cluster, target Target) (Pl
 func (e EditAutoscaler) applyTo(
 	target Target, live *autoscalingv2.HorizontalPodAutoscaler,
 ) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
+	if e.Back != nil {
+		return e.goBack(target, live)
+	}
 	if err := e.Seen.holds(target, live); err != nil || strings.TrimSpace(e.YAML) == "" {
 		return live.Spec, err
 	}
@@ -109,6 +124,27 @@ func (e EditAutoscaler) applyTo(
 		}
 	}
 	return spec, nil
+}
+
+// goBack returns the spec with the manifest's other rules, and with those of the bounds back that nobody has changed since.
+func (e EditAutoscaler) goBack(
+	target Target, live *autoscalingv2.HorizontalPodAutoscaler,
+) (autoscalingv2.HorizontalPodAutoscalerSpec, error) {
+	old, err := EditAutoscaler{YAML: e.YAML}.applyTo(target, live)
+	if err != nil {
+		return live.Spec, err
+	}
+	if rules := hpa.RulesDigest(live.Spec); rules != e.Back.Rules && rules != hpa.RulesDigest(old) {
+		return live.Spec, e.Seen.holds(target, live)
+	}
+	// The old spec is the base each time, so that its metrics keep their order.
+	withBoundsOf := func(spec autoscalingv2.HorizontalPodAutoscalerSpec) autoscalingv2.HorizontalPodAutoscalerSpec {
+		_, to := boundsOf(hpa.Summarize(spec)).differences(hpa.Summarize(old))
+		return hpa.WithValues(old, to)
+	}
+	spec := withBoundsOf(live.Spec)
+	to, _ := e.Back.Bounds.revertible(spec)
+	return withBoundsOf(hpa.WithValues(spec, to)), nil
 }
 
 func (e EditAutoscaler) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress)) (Receipt, error) {

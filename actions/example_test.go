@@ -69,9 +69,12 @@ func ExampleRefusal() {
 func ExampleStack() {
 	web := actions.Target{Namespace: "shop", Kind: actions.KindDeployment, Name: "web"}
 	first := actions.Change{Target: web, Action: actions.Scale{From: new(int32(5)), To: 3}}
-	second := actions.Change{Target: web, Action: actions.Scale{From: new(int32(8)), To: 5}}
+	second := actions.Plan{
+		Change:  actions.Change{Target: web, Action: actions.Scale{From: new(int32(5)), To: 8}},
+		Inverse: &actions.Change{Target: web, Action: actions.Scale{From: new(int32(8)), To: 5}},
+	}
 
-	stacked, _, _ := actions.Stack(first, second)
+	stacked, _ := actions.Stack(first, second)
 	if scale, ok := stacked.Action.(actions.Scale); ok {
 		fmt.Println(*scale.From, "→", scale.To)
 	}

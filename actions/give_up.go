@@ -45,7 +45,7 @@ func (p Plan) notGivenUp() string {
 
 // checkGivingUp warns if the fields that the plan writes could not be given up afterwards.
 func checkGivingUp(ctx context.Context, c *Cluster, plan *Plan, object metav1.Object) error {
-	if _, conflicts := plan.conflictingOwner(); !conflicts {
+	if _, conflicts := plan.conflictingOwner(); !conflicts || !wantsAdvice(ctx) {
 		return nil
 	}
 	err := setManagers(ctx, c, plan.Change.Target, "", owners.WithoutChanges(object.GetManagedFields()), metav1.DryRunAll)

@@ -261,24 +261,5 @@ func (h Hold) revision(ctx context.Context, c *Cluster) string {
 
 // sameSwitch reports whether h on target and other on otherTarget are one hold, as they are for two workloads of one Application.
 func (h Hold) sameSwitch(target Target, other Hold, otherTarget Target) bool {
-	if h.pausesKEDA() {
-		return h.samePause(other)
-	}
-	_, own := h.bearer(target)
-	_, others := other.bearer(otherTarget)
-	return h.Owner.Kind == other.Owner.Kind && own.is(others)
-}
-
-func (h Hold) without(target Target, later Plan) (Action, bool) {
-	other, holds := later.Change.Action.(Hold)
-	return nil, holds && h.sameSwitch(target, other, later.Change.Target)
-}
-
-func (h Hold) stackOn(target Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Hold)
-	if !ok || !h.sameSwitch(target, first, earlier.Target) {
-		return nil, nil, false
-	}
-	h.Was = first.Was
-	return h, nil, true
+	return h.fields(target).Overlap(other.fields(otherTarget))
 }

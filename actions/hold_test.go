@@ -51,10 +51,10 @@ func TestAHoldRestoresExactlyWhatWasThere(t *testing.T) {
 		r.takeRequests()
 		second := r.write(web, actions.Hold{})
 		r.expectNoWrite()
-		if _, same := actions.Supersede(*first.Plan.Inverse, second.Plan); !same {
+		if !first.Plan.Inverse.Fields().Overlap(second.Plan.Change.Fields()) {
 			t.Error("the two holds are not taken for one")
 		}
-		release, _, _ := actions.Stack(*first.Plan.Inverse, *second.Plan.Inverse)
+		release := *first.Plan.Inverse
 		r.follow(r.write(web, release.Action)).endsIn(actions.Done, "released to Flux")
 		r.expectLabel(web, fluxHold, was)
 		if settled := r.plan(web, release.Action).Settled; settled != "not held" {
@@ -124,7 +124,7 @@ func TestAHoldCoversTheWholeApplication(t *testing.T) {
 	web, api, patchApplication := r.underArgoCD()
 	hold := r.write(web, actions.Hold{})
 	r.expectSaid(hold.Plan.Effects, "the whole of Application “shop”")
-	if _, same := actions.Supersede(*hold.Plan.Inverse, r.plan(api, actions.Hold{})); !same {
+	if !hold.Plan.Inverse.Fields().Overlap(r.plan(api, actions.Hold{}).Change.Fields()) {
 		t.Error("two workloads of one Application do not share its hold")
 	}
 	trail := r.follow(lingering(hold))

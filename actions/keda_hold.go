@@ -3,7 +3,6 @@ package actions
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -230,9 +229,4 @@ func pauseEnding(scaled *keda.ScaledObject) Progress {
 		progress.State, progress.Summary = Replaced, "someone else has taken the hold over"
 	}
 	return progress
-}
-
-// samePause reports whether two holds are one. Those at different counts are not: the later takes the earlier's place.
-func (h Hold) samePause(other Hold) bool {
-	return h.Owner.is(other.Owner) && (slices.Contains([]*int32{h.Replicas, other.Replicas}, nil) || *h.Replicas == *other.Replicas)
 }

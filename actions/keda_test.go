@@ -61,7 +61,7 @@ func TestKEDAIsHeldAtTheCountOfAScale(t *testing.T) {
 
 	second := r.write(worker, r.plan(worker, actions.Scale{To: 1}).Hold.Action).Plan
 	r.expectSaid(second.Effects, "takes the place of the hold at 0")
-	if _, shared := actions.Supersede(*first.Inverse, second); shared {
+	if first.Inverse.Fields().Overlap(second.Change.Fields()) {
 		t.Error("holds at two counts are taken for one")
 	}
 	if settled := r.plan(worker, first.Inverse.Action).Settled; settled != "held at 1 by a later change" {

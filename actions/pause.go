@@ -127,11 +127,3 @@ func (p Pause) follow(ctx context.Context, c *Cluster, watch Watch, report func(
 		}
 	})
 }
-
-func (p Pause) stackOn(target Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Pause)
-	if !ok || !earlier.Target.is(target) || first.Paused == p.Paused {
-		return nil, nil, false
-	}
-	return first, nil, true
-}

@@ -59,6 +59,8 @@ type Edit struct {
 	Field string `json:"field,omitempty"`
 	From  string `json:"from"`
 	To    string `json:"to"`
+	// Back is the value to which the inverse leads, where that is not From.
+	Back string `json:"back,omitempty"`
 }
 
 // Offer is a change that a person may want next, with a label short enough for a button.

@@ -1,10 +1,6 @@
 package actions
 
-import (
-	"encoding/json"
-	"strings"
-	"time"
-)
+import "time"
 
 // State is how a change stands in the cluster.
 type State string
@@ -52,6 +48,8 @@ type Progress struct {
 	Revision string `json:"revision,omitempty"`
 	// Offers are what a person may want to do about it.
 	Offers []Offer `json:"offers,omitempty"`
+	// DeployedBy names the tool whose deploy has declared the values of a timed change, so that they are no longer the change's own.
+	DeployedBy string `json:"-"`
 }
 
 // PodProgress is one pod's part in a change.
@@ -63,21 +61,8 @@ type PodProgress struct {
 	Unwritten bool `json:"unwritten,omitempty"`
 }
 
-// unwrittenPrefix opens the Detail of a pod that is Unwritten. It never changes, since the first release has no other mark.
-const unwrittenPrefix = "never written: "
-
 func unwrittenPod(name, why string) PodProgress {
-	return PodProgress{Name: name, State: Failed, Detail: unwrittenPrefix + why, Unwritten: true}
-}
-
-// UnmarshalJSON also reads what the first release stored, which had no key for Unwritten.
-func (p *PodProgress) UnmarshalJSON(data []byte) error {
-	type plain PodProgress
-	if err := json.Unmarshal(data, (*plain)(p)); err != nil {
-		return err
-	}
-	p.Unwritten = p.Unwritten || strings.HasPrefix(p.Detail, unwrittenPrefix)
-	return nil
+	return PodProgress{Name: name, State: Failed, Detail: "never written: " + why, Unwritten: true}
 }
 
 // Receipt tells one write from those before it, so that no verdict comes from older status.
@@ -102,6 +87,8 @@ type Watch struct {
 	// else could undo. Within minutes of the write, pods that keep crashing turn it to Stalled.
 	// With any Linger, a rollout that is Paused and a resize that is Infeasible stay under watch until that ends, for up to a day.
 	Linger time.Time
+	// Timed is set while the change is yet to be put back.
+	Timed bool
 	// Last is the latest report of an earlier follower, if there was one.
 	Last Progress
 }

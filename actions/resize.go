@@ -64,6 +64,8 @@ type PodResize struct {
 	Generation   int64 `json:"generation,omitempty"`
 	RestartCount int32 `json:"restartCount,omitempty"`
 	Unfinished   bool  `json:"unfinished,omitempty"`
+	// Had holds the values that the pod really had, where its spec asked for others that the node had not given.
+	Had corev1.ResourceList `json:"had,omitempty"`
 }
 
 func (Resize) name() string    { return "resize" }
@@ -245,6 +247,12 @@ func newPodResize(pod *corev1.Pod, container string, to corev1.ResourceList) Pod
 		part.To[field.Key()] = to[field.Key()]
 		if value, ok := now[field.Key()]; ok {
 			part.From[field.Key()] = value
+		}
+		if had := sizesHad(pod, container); !field.Matches(had, now) && field.In(had) != nil {
+			if part.Had == nil {
+				part.Had = corev1.ResourceList{}
+			}
+			field.Set(part.Had, field.In(had))
 		}
 		// Withdrawing what the node never applied restarts nothing.
 		if podspec.RestartsOnResize(pod, container, field.Resource) && !field.Matches(to, running) {

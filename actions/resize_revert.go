@@ -3,6 +3,7 @@ package actions
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,11 +22,18 @@ func (r Resize) added() []sizes.Field {
 	})
 }
 
-// reversed returns each pod to its own old values.
+// had returns the values that the pod had before, and never one that its node had refused.
+func (p PodResize) had() corev1.ResourceList {
+	had := p.From.DeepCopy()
+	maps.Copy(had, p.Had)
+	return had
+}
+
+// reversed returns each pod to the size that it had.
 func (r Resize) reversed() Resize {
 	back := Resize{Container: r.Container, Back: true, Owner: r.Owner}
 	for _, part := range r.Each {
-		back.Each = append(back.Each, PodResize{Name: part.Name, UID: part.UID, From: part.To, To: part.From, Generation: part.Generation})
+		back.Each = append(back.Each, PodResize{Name: part.Name, UID: part.UID, From: part.To, To: part.had(), Generation: part.Generation})
 	}
 	return back
 }
@@ -83,59 +91,4 @@ func checkMemoryDecrease(ctx context.Context, client kubernetes.Interface, pod *
 	}
 	// Any other objection, such as a LimitRange's floor, is to the probe and not to the revert.
 	return nil
-}
-
-// stackOn matches pods by UID, so it does not matter whether either change named a pod or its workload.
-func (r Resize) stackOn(_ Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Resize)
-	if !ok || first.Container != r.Container {
-		return nil, nil, false
-	}
-	r.Each = slices.Clone(r.Each)
-	var left []PodResize
-	stacked := false
-	for _, old := range first.Each {
-		if i := slices.IndexFunc(r.Each, func(part PodResize) bool { return part.UID == old.UID }); i >= 0 {
-			for _, name := range sizes.Resources() {
-				if r.Each[i].continues(old, name) {
-					r.Each[i], old = r.Each[i].takeOver(old, name)
-					stacked = true
-				}
-			}
-		}
-		if len(old.To) > 0 {
-			left = append(left, old)
-		}
-	}
-	if len(left) == 0 {
-		return r, nil, stacked
-	}
-	return r, &Change{Target: earlier.Target, Action: first.only(left)}, stacked
-}
-
-// continues reports whether the two inverses share a field of the resource, and p leads to where
-// old starts.
-func (p PodResize) continues(old PodResize, name corev1.ResourceName) bool {
-	shared := slices.DeleteFunc(sizes.FieldsIn(p.To),
-		func(field sizes.Field) bool { return field.Resource != name || field.In(old.To) == nil })
-	return len(shared) > 0 && sizes.Match(old.From, p.To, shared)
-}
-
-// takeOver moves old's request and limit of the resource to p. They move together, because a limit
-// that went back alone could fall below its request.
-func (p PodResize) takeOver(old PodResize, name corev1.ResourceName) (stacked, rest PodResize) {
-	p.From, p.To = p.From.DeepCopy(), p.To.DeepCopy()
-	old.From, old.To = old.From.DeepCopy(), old.To.DeepCopy()
-	for _, field := range sizes.FieldsIn(old.To) {
-		if field.Resource != name {
-			continue
-		}
-		if field.In(p.To) == nil {
-			field.Set(p.From, field.In(old.From))
-		}
-		field.Set(p.To, field.In(old.To))
-		delete(old.From, field.Key())
-		delete(old.To, field.Key())
-	}
-	return p, old
 }

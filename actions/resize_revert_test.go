@@ -51,28 +51,29 @@ func TestResizeStacks(t *testing.T) {
 	db := rig.statefulSet(2, resizee{})
 	first, _ := rig.complete(resizeCPU(db, "400m"))
 	memory := rig.plan(resizeMemory(db, "96Mi"))
-	if _, _, ok := actions.Stack(*first.Inverse, *memory.Inverse); ok {
+	if _, taken := actions.Stack(*first.Inverse, memory); len(taken) > 0 {
 		t.Error("memory stacked on CPU")
 	}
 
 	// Only the request changes this time, but the limit cannot go back before it.
 	second, _ := rig.complete(resizeCPU(rig.podTarget("db-0"), "300m"))
-	stacked, rest, ok := actions.Stack(*first.Inverse, *second.Inverse)
-	if !ok || rest == nil {
-		t.Fatalf("ok = %t, rest = %v", ok, rest)
+	stacked, taken := actions.Stack(*first.Inverse, second)
+	rest := first.Inverse.Without(taken)
+	if len(taken) != 1 || rest == nil {
+		t.Fatalf("taken = %v, rest = %v", taken, rest)
 	}
 	rig.complete(*rest)
 	rig.expectCPU("300m/400m", "100m/200m")
 
 	third, _ := rig.complete(resizeCPU(db, "500m"))
-	stacked, rest, ok = actions.Stack(stacked, *third.Inverse)
-	if !ok || rest != nil {
-		t.Fatalf("ok = %t, rest = %v", ok, rest)
+	both, taken := actions.Stack(stacked, third)
+	if rest = stacked.Without(taken); len(taken) != 1 || rest != nil {
+		t.Fatalf("taken = %v, rest = %v", taken, rest)
 	}
-	rig.complete(stacked)
+	rig.complete(both)
 	rig.expectCPU("100m/200m", "100m/200m")
 
-	if _, _, ok := actions.Stack(*first.Inverse, *rig.plan(resizeCPU(db, "150m")).Inverse); ok {
+	if _, taken := actions.Stack(*first.Inverse, rig.plan(resizeCPU(db, "150m"))); len(taken) > 0 {
 		t.Error("stacked on an inverse whose values are no longer there")
 	}
 }

@@ -2,11 +2,14 @@ package actions
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 )
 
@@ -54,21 +57,34 @@ func (r Resize) asking(values corev1.ResourceList) Resize {
 	return Resize{Container: r.Container, Pods: r.Pods, CPU: size(corev1.ResourceCPU), Memory: size(corev1.ResourceMemory)}
 }
 
-// changesTo returns the values that have to be written to the pod: those wanted, and those that
-// must follow them.
+// sizesHad returns the container's sizes: those of its spec, unless the node has refused or put off a resize to them.
+func sizesHad(pod *corev1.Pod, container string) corev1.ResourceList {
+	had := sizes.Desired(pod, container)
+	if podhealth.Holds(pod, corev1.PodResizePending) {
+		maps.Copy(had, sizes.Applied(pod, container))
+	}
+	return had
+}
+
+// changesTo returns the values that have to be written to the pod: those wanted, and those that must follow them. A value that is not
+// named goes by the size that the pod has, so a correction also withdraws the limit that followed a refused request.
 func (r Resize) changesTo(pod *corev1.Pod) corev1.ResourceList {
-	now, to := sizes.Desired(pod, r.Container), r.wanted()
+	now, had, to := sizes.Desired(pod, r.Container), sizesHad(pod, r.Container), r.wanted()
 	guaranteed := pod.Status.QOSClass == corev1.PodQOSGuaranteed
 	for _, name := range sizes.Resources() {
 		request, limit := sizes.Request(name), sizes.Limit(name)
 		switch newRequest, newLimit := request.In(to), limit.In(to); {
 		case newRequest != nil && newLimit == nil:
-			if old := limit.In(now); old != nil && (guaranteed || old.Cmp(*newRequest) < 0) {
+			old := limit.In(had)
+			limit.Set(to, old)
+			if old != nil && (guaranteed || old.Cmp(*newRequest) < 0) {
 				limit.Set(to, newRequest)
 			}
 		case newRequest == nil && newLimit != nil:
 			// Kubernetes would fill in a missing request by itself.
-			if old := request.In(now); old == nil || guaranteed || old.Cmp(*newLimit) > 0 {
+			old := request.In(had)
+			request.Set(to, old)
+			if old == nil || guaranteed || old.Cmp(*newLimit) > 0 {
 				request.Set(to, newLimit)
 			}
 		}
@@ -85,14 +101,19 @@ func (r Resize) changesTo(pod *corev1.Pod) corev1.ResourceList {
 func (r Resize) edits() []Edit {
 	var edits []Edit
 	for _, field := range sizes.Fields() {
-		var from, to []string
+		var from, to, back []string
 		for _, part := range r.Each {
 			if field.In(part.To) != nil {
 				from, to = append(from, field.Show(part.From)), append(to, field.Show(part.To))
+				back = append(back, field.Show(part.had()))
 			}
 		}
 		if len(to) > 0 {
-			edits = append(edits, Edit{Field: field.Title(), From: phrase.EitherOf(from), To: phrase.EitherOf(to)})
+			edit := Edit{Field: field.Title(), From: phrase.EitherOf(from), To: phrase.EitherOf(to)}
+			if !slices.Equal(back, from) {
+				edit.Back = phrase.EitherOf(back)
+			}
+			edits = append(edits, edit)
 		}
 	}
 	return edits

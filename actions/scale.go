@@ -54,7 +54,9 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		if w.ready < from {
 			plan.Settled = fmt.Sprintf("already set to %d, but only %d/%[1]d pods are ready", from, w.ready)
 		}
-		_, err := warnOfKEDA(ctx, c, &plan, w, s.To)
+		if wantsAdvice(ctx) {
+			_, err = warnOfKEDA(ctx, c, &plan, w, s.To)
+		}
 		return plan, err
 	}
 	if err := s.holds(w.target, from); err != nil {
@@ -73,10 +75,10 @@ func (s Scale) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 	if from <= MaxReplicas {
 		plan.Inverse = &Change{Target: w.target, Action: Scale{From: &s.To, To: from}}
 	}
-	if err := warnOfRivals(ctx, c, &plan, w, s.To); err != nil {
-		return Plan{}, err
+	if wantsAdvice(ctx) {
+		err = warnOfRivals(ctx, c, &plan, w, s.To)
 	}
-	return plan, nil
+	return plan, err
 }
 
 func (s Scale) validate(target Target) error {
@@ -172,12 +174,4 @@ func (s Scale) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 func (s Scale) landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error) {
 	w, err := getWorkload(ctx, c, plan.Change.Target)
 	return Receipt{}, err == nil && w.replicas == s.To && !s.authorship(w).ByHand, err
-}
-
-func (s Scale) stackOn(target Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Scale)
-	if !ok || !earlier.Target.is(target) || first.From == nil || *first.From != s.To {
-		return nil, nil, false
-	}
-	return Scale{From: s.From, To: first.To}, nil, true
 }

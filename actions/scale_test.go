@@ -235,20 +235,24 @@ func TestALostAnswerIsNotRepeated(t *testing.T) {
 func TestWorkloadInversesStack(t *testing.T) {
 	t.Parallel()
 	web, api := actions.Target{Name: "web", UID: "1"}, actions.Target{Name: "api", UID: "2"}
-	back := func(from, to int32) actions.Action { return actions.Scale{From: &from, To: to} }
+	scale := func(from, to int32) actions.Action { return actions.Scale{From: &from, To: to} }
+	on := func(target actions.Target, action actions.Action) actions.Change {
+		return actions.Change{Target: target, Action: action}
+	}
+	pause, resume := actions.Pause{Paused: true}, actions.Pause{}
 	for name, test := range map[string]struct {
-		earlier     actions.Change
-		later, want actions.Action
+		earlier              actions.Change
+		later, inverse, want actions.Action
 	}{
-		"3 → 5 → 8 returns to 3":    {actions.Change{Target: web, Action: back(5, 3)}, back(8, 5), back(8, 3)},
-		"someone scaled in between": {actions.Change{Target: web, Action: back(5, 3)}, back(8, 6), nil},
-		"another workload":          {actions.Change{Target: api, Action: back(5, 3)}, back(8, 5), nil},
-		"another field":             {actions.Change{Target: web, Action: actions.Pause{}}, back(8, 5), nil},
-		"paused, then resumed":      {actions.Change{Target: web, Action: actions.Pause{}}, actions.Pause{Paused: true}, actions.Pause{}},
+		"3 → 5 → 8 returns to 3":    {on(web, scale(5, 3)), scale(5, 8), scale(8, 5), scale(8, 3)},
+		"someone scaled in between": {on(web, scale(5, 3)), scale(6, 8), scale(8, 6), nil},
+		"another workload":          {on(api, scale(5, 3)), scale(5, 8), scale(8, 5), nil},
+		"another field":             {on(web, resume), scale(5, 8), scale(8, 5), nil},
+		"paused, then resumed":      {on(web, resume), resume, pause, resume},
 	} {
-		stacked, rest, ok := actions.Stack(test.earlier, actions.Change{Target: web, Action: test.later})
-		if ok != (test.want != nil) || ok && (rest != nil || !cmp.Equal(stacked.Action, test.want)) {
-			t.Errorf("%s: got %+v, %+v, %t", name, stacked, rest, ok)
+		stacked, taken := actions.Stack(test.earlier, actions.Plan{Change: on(web, test.later), Inverse: new(on(web, test.inverse))})
+		if ok := len(taken) > 0; ok != (test.want != nil) || ok && (test.earlier.Without(taken) != nil || !cmp.Equal(stacked.Action, test.want)) {
+			t.Errorf("%s: got %+v, %+v", name, stacked, taken)
 		}
 	}
 }

@@ -140,13 +140,3 @@ func undoneBy(holders []metav1.ManagedFieldsEntry, state string) Progress {
 	}
 	return Progress{State: Replaced, Summary: state + " since", Overwritten: true}
 }
-
-func (s Suspend) stackOn(target Target, earlier Change) (Action, *Change, bool) {
-	first, ok := earlier.Action.(Suspend)
-	return first, nil, ok && earlier.Target.is(target) && first != s
-}
-
-func (Suspend) without(target Target, later Plan) (Action, bool) {
-	_, suspends := later.Change.Action.(Suspend)
-	return nil, suspends && target.is(later.Change.Target)
-}

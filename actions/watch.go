@@ -45,6 +45,7 @@ type follower struct {
 	watched watched
 	report  func(Progress)
 	last    Progress
+	deploys deployWatch
 	// resumed is when a wait for a person last ended, if the change has a deadline.
 	resumed time.Time
 }
@@ -66,6 +67,9 @@ func (f *follower) run(ctx context.Context, c *Cluster, judge func(snapshot) (Pr
 		if now, current := subscribed.look(); current {
 			lookBy, refusedSince, now.last, now.explainer = time.Time{}, time.Time{}, f.last, events
 			progress, stop := judge(now)
+			if inForce := progress.State != "" && !progress.Overwritten; f.watch.Timed && inForce && now.object != nil {
+				progress.DeployedBy = f.deploys.deployedBy(now.object, f.watch)
+			}
 			f.tell(progress)
 			if stop || progress.State != "" && !f.goesOn() {
 				return ctx.Err()

@@ -12,7 +12,7 @@ import (
 
 func TestReleasedValuesRemain(t *testing.T) {
 	t.Parallel()
-	before := []byte(released.File(t, "deploy/chart/values.yaml"))
+	before := []byte(released.Latest.File(t, "deploy/chart/values.yaml"))
 	now, err := os.ReadFile("chart/values.yaml")
 	must(t, err)
 	var promised, offered map[string]any

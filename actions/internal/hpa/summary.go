@@ -130,3 +130,13 @@ func describeScalingRules(rules *autoscalingv2.HPAScalingRules) string {
 	}
 	return text
 }
+
+// RulesDigest is the digest of all of a spec but its bounds and its CPU target.
+func RulesDigest(spec autoscalingv2.HorizontalPodAutoscalerSpec) string {
+	spec = *spec.DeepCopy()
+	spec.MinReplicas, spec.MaxReplicas = nil, 0
+	if cpu := CPUIndex(spec.Metrics); cpu >= 0 {
+		spec.Metrics = slices.Delete(spec.Metrics, cpu, cpu+1)
+	}
+	return Summarize(spec).Digest
+}

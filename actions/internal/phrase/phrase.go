@@ -15,7 +15,7 @@ const MaxQuote = 400
 
 // Edit is one value that changes, in words. It converts to actions.Edit.
 type Edit struct {
-	Field, From, To string
+	Field, From, To, Back string
 }
 
 // Shorten masks the secrets in text, and then puts it on one line of at most limit characters.

@@ -100,8 +100,8 @@ func (w *Writer) Wrote(ctx context.Context, record change.Record, i int) {
 	}
 }
 
-// Abandoned notes that step i ended with no write.
-func (w *Writer) Abandoned(ctx context.Context, record change.Record, i int) {
+// NotApplied notes that step i ended with no write, or with none that is known.
+func (w *Writer) NotApplied(ctx context.Context, record change.Record, i int) {
 	step := record.Steps[i]
 	line := about(Result, string(step.State), record, step.Plan)
 	line.Detail = step.Failure.Cause

@@ -111,13 +111,14 @@ func (p *Painter) keepUp(ctx context.Context, job *engine.Job, deliver func(chan
 
 // postTrail gives the audit channel the entries that it has not had.
 func (p *Painter) postTrail(ctx context.Context, job *engine.Job, record change.Record) error {
-	if record.Posted >= len(record.Trail) {
+	entries := record.Unposted()
+	if len(entries) == 0 {
 		return nil
 	}
 	ctx, cancel := engine.WithGrace(ctx)
 	defer cancel()
 	var lines []view.Message
-	for _, entry := range record.Trail[record.Posted:] {
+	for _, entry := range entries {
 		lines = append(lines, p.Scene().AuditLine(record, entry))
 	}
 	if err := p.Audit.Send(ctx, lines...); err != nil {

@@ -46,26 +46,35 @@ var events = map[string]Transition{
 	"cancel":  func(r *Record) error { return r.Cancel(noon, bob) },
 	"deny":    func(r *Record) error { return r.Deny(noon, bob) },
 	"expire":  func(r *Record) error { return r.Expire(due.Add(time.Hour)) },
-	"stop":    func(r *Record) error { return r.Stop(bob) },
-	"begin":   func(r *Record) error { return r.Begin(0, noon, nil) },
+	"stop":    func(r *Record) error { return r.Stop(noon, bob) },
+	"begin":   func(r *Record) error { return r.Begin(0, noon) },
 	"land":    func(r *Record) error { return r.Land(0, actions.Receipt{At: noon}, working) },
-	"fail":    func(r *Record) error { return r.Fail(0, Failure{Cause: "refused"}) },
-	"late":    func(r *Record) error { return r.LandLate(0, "a", actions.Receipt{At: noon}, working) },
-	"extend":  func(r *Record) error { return r.Extend(noon, bob, due, due.Add(time.Hour)) },
-	"keep":    func(r *Record) error { return r.Keep(noon, bob) },
-	"hurry":   func(r *Record) error { return r.Hurry(noon, bob) },
+	"fail":    func(r *Record) error { return r.Fail(0, noon, Failure{Cause: "refused"}) },
+	"blind":   func(r *Record) error { return r.LoseSight(0, noon, Failure{Cause: "forbidden"}) },
+	"wait":    func(r *Record) error { return r.StandAside(0, noon, Obstacle{}) },
+	"resume":  func(r *Record) error { return r.Resume(noon, nil) },
+	"deploy": func(r *Record) error {
+		return r.Report(Watch{Written: noon}, noon, actions.Progress{State: actions.Done, DeployedBy: "Helm"})
+	},
+	"late":   func(r *Record) error { return r.LandLate(0, "a", actions.Receipt{At: noon}, working) },
+	"extend": func(r *Record) error { return r.Extend(noon, bob, due, due.Add(time.Hour)) },
+	"keep":   func(r *Record) error { return r.Keep(noon, bob) },
+	"hurry":  func(r *Record) error { return r.Hurry(noon, bob) },
 	"overwrite": func(r *Record) error {
 		return r.Report(Watch{Written: noon}, noon, actions.Progress{State: actions.Replaced, Overwritten: true})
 	},
-	"merge":     func(r *Record) error { return r.Merge(Earlier{}) },
-	"supersede": func(r *Record) error { return r.Supersede(Earlier{}, noon, bob) },
-	"revert":    func(r *Record) error { return r.BeginRevert(0, due, scale("web", 5, 3), r.Steps[0].Plan.Inverse) },
-	"reverted":  func(r *Record) error { return r.LandRevert(0, actions.Receipt{At: due}, working) },
-	"refuse":    func(r *Record) error { return r.FailRevert(0, due, 1, "refused", false) },
-	"leave":     func(r *Record) error { return r.Leave(0, due, "changed") },
-	"lapse":     func(r *Record) error { return r.Lapse(0, due, "") },
-	"hold":      func(r *Record) error { return r.HoldFirst(noon, []Step{NewStep(hold("web"), time.Hour)}, "") },
-	"lift":      func(r *Record) error { return r.Lift(noon, bob, false) },
+	"merge":     func(r *Record) error { return r.Merge(0, r.Steps[0].Plan.Change.Fields(), noon) },
+	"supersede": func(r *Record) error { return r.Supersede(0, r.Steps[0].Plan.Change.Fields(), noon, bob) },
+	"revert": func(r *Record) error {
+		return r.BeginRevert(0, due, *scale("web", 3, 5).Inverse, new(scale("web", 5, 3)))
+	},
+	"doubt":    func(r *Record) error { return r.FailRevert(0, due, 1, "no reply", true) },
+	"reverted": func(r *Record) error { return r.LandRevert(0, actions.Receipt{At: due}, working) },
+	"refuse":   func(r *Record) error { return r.FailRevert(0, due, 1, "refused", false) },
+	"leave":    func(r *Record) error { return r.Leave(0, due, "changed") },
+	"lapse":    func(r *Record) error { return r.Lapse(0, due, "") },
+	"hold":     func(r *Record) error { return r.HoldFirst(noon, []Step{NewStep(hold("web"), time.Hour)}, "") },
+	"lift":     func(r *Record) error { return r.Lift(noon, bob, false) },
 }
 
 // after returns the record as the named events leave it, with its writes announced.
@@ -91,7 +100,7 @@ func stateOf(step Step) string {
 
 func encoded(t *testing.T, record Record) string {
 	t.Helper()
-	data, _, err := Encode(record)
+	data, err := Encode(record)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +117,7 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 	contested := timed.Clone()
 	contested.HoldOffer.Plans = []actions.Plan{hold("web")}
 	const armed, ending = "confirm begin land ", "leave>left lapse>lapsed "
-	const yields = "merge>merged supersede>superseded "
+	const yields, fails = "merge>merged supersede>superseded ", "refuse>failing doubt>failing "
 	for _, row := range []struct {
 		state      string
 		from       Record
@@ -119,34 +128,56 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 		{"confirming", timed, "", Wait, Expire, "confirm>cleared ask>approving cancel>cancelled expire>expired"},
 		{"approving", timed, "ask", Wait, Expire, "approve>cleared alone>cleared cancel>cancelled deny>denied expire>expired"},
 		{"cleared", timed, "confirm", Begin, Expire, "begin>applying fail>failed stop>cancelled expire>expired"},
-		{"applying", timed, "confirm begin", Write, Write, "land>armed late>armed fail>failed"},
+		{"applying", timed, "confirm begin", Write, Write, "land>armed late>armed fail>failed blind>unknown wait>cleared"},
+		{"cleared", timed, "confirm begin wait", Wait, GiveUp, "resume>cleared fail>failed stop>cancelled"},
+		{
+			"unknown", timed, "confirm begin blind", Wait, Revert,
+			"extend>unknown keep>unknown hurry>unknown merge>unknown supersede>unknown revert>unknown refuse>unknown doubt>unknown " +
+				"leave>unknown lapse>unknown",
+		},
+		{"unknown", untimed, "blind", Finish, Finish, ""},
 		{"failed", timed, "confirm begin fail", Finish, Finish, "late>armed"},
 		{"cancelled", timed, "cancel", Finish, Finish, ""},
 		{"denied", timed, "ask deny", Finish, Finish, ""},
 		{"expired", timed, "expire", Finish, Finish, ""},
-		{"applied", untimed, "land", Wait, Wait, "overwrite>applied"},
+		{"applied", untimed, "land", Wait, Wait, "overwrite>applied deploy>applied"},
 		{
 			"armed", timed, armed, Wait, Revert,
-			yields + ending + "extend>armed keep>kept hurry>hurried overwrite>overtaken revert>reverting refuse>failing",
+			yields + ending + fails + "extend>armed keep>kept hurry>hurried overwrite>overtaken deploy>deployed revert>reverting",
 		},
-		{"hurried", timed, armed + "hurry", Revert, Revert, yields + ending + "overwrite>hurried revert>reverting refuse>failing"},
-		{"overtaken", timed, armed + "overwrite", Wait, Revert, yields + ending + "overwrite>overtaken"},
+		{"hurried", timed, armed + "hurry", Revert, Revert, yields + ending + fails + "overwrite>hurried deploy>hurried revert>reverting"},
+		{"overtaken", timed, armed + "overwrite", Wait, Revert, yields + ending + "overwrite>overtaken deploy>overtaken wait>overtaken"},
 		{
 			"reverting", timed, armed + "revert", Revert, Revert,
-			ending + "merge>overtaken supersede>overtaken overwrite>reverting revert>reverting reverted>reverted refuse>failing",
+			yields + ending + fails + "overwrite>reverting deploy>reverting revert>reverting reverted>reverted wait>due",
 		},
-		{"overtaken", timed, armed + "revert supersede", Wait, Revert, ending + "merge>overtaken supersede>overtaken reverted>reverted"},
-		{"failing", timed, armed + "refuse", Wait, Revert, yields + ending + "keep>kept overwrite>failing revert>reverting refuse>failing"},
+		{
+			"due", timed, armed + "revert wait", Wait, Wait,
+			yields + ending + fails + "resume>due keep>kept overwrite>overtaken deploy>deployed",
+		},
+		{
+			"due", timed, armed + "revert wait resume", Revert, Revert,
+			yields + ending + fails + "keep>kept overwrite>overtaken deploy>deployed revert>reverting",
+		},
+		{
+			"overtaken", timed, armed + "revert doubt supersede", Wait, Revert,
+			ending + "merge>overtaken supersede>overtaken reverted>reverted wait>overtaken",
+		},
+		{
+			"failing", timed, armed + "refuse", Wait, Revert,
+			yields + ending + fails + "keep>kept overwrite>failing deploy>failing revert>reverting",
+		},
+		{"deployed", timed, armed + "deploy", Finish, Finish, ""},
 		{"reverted", timed, armed + "revert reverted", Wait, Wait, ""},
-		{"kept", timed, armed + "keep", Wait, Wait, "overwrite>kept"},
+		{"kept", timed, armed + "keep", Wait, Wait, "overwrite>kept deploy>kept"},
 		{"left", timed, armed + "leave", Finish, Finish, ""},
 		{"lapsed", timed, armed + "lapse", Finish, Finish, ""},
 		{"merged", timed, armed + "merge", Finish, Finish, ""},
 		{"superseded", timed, armed + "supersede", Finish, Finish, ""},
 		{"confirming", contested, "", Wait, Expire, "hold>confirming confirm>cleared ask>approving cancel>cancelled expire>expired"},
 		{"confirming", contested, "hold", Wait, Expire, "confirm>cleared ask>approving cancel>cancelled expire>expired"},
-		{"standing", New(header, NewStep(hold("web"), 0)), "land", Wait, Remind, yields + "overwrite>left"},
-		{"standing", freeze, "", Wait, Wait, yields + "lift>lapsed"},
+		{"standing", New(header, NewStep(hold("web"), 0)), "land", Wait, Remind, yields + "overwrite>left deploy>standing"},
+		{"standing", freeze, "", Wait, Wait, "lift>lapsed"},
 	} {
 		t.Run(row.state, func(t *testing.T) {
 			t.Parallel()
@@ -163,6 +194,10 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 				moved := record.Clone()
 				if err := events[name](&moved); err == nil {
 					moves = append(moves, name+">"+stateOf(moved.Steps[0]))
+					ends := stateOf(moved.Steps[0]) != row.state && (moved.State().Abandoned() || !moved.Timer().State.Running() && record.InForce())
+					if _ = moved.Announce(0); ends && len(moved.Trail) == len(record.Trail) {
+						t.Errorf("%s ends it, and leaves no entry in its trail", name)
+					}
 				} else if !errors.Is(err, ErrMovedOn) || encoded(t, moved) != encoded(t, record) {
 					t.Errorf("%s fails with %v, and leaves %s", name, err, encoded(t, moved))
 				}
@@ -197,7 +232,7 @@ func TestStepsGoInOrderAndComeBackInReverse(t *testing.T) {
 		var err error
 		switch i := task.Step; task.Kind {
 		case Begin:
-			err = record.Begin(i, now, nil)
+			err = record.Begin(i, now)
 		case Write:
 			err = record.Land(i, actions.Receipt{At: now}, working)
 			now = now.Add(time.Second)

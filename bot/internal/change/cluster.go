@@ -37,12 +37,6 @@ func (r *Record) eachTarget(visit func(*actions.Target)) {
 			visit(&(*list)[i].Change.Target)
 		}
 	}
-	earlier := func(list *[]Earlier) {
-		*list = slices.Clone(*list)
-		for i := range *list {
-			optional(&(*list)[i].Rest)
-		}
-	}
 	plan := func(plan *actions.Plan) {
 		visit(&plan.Change.Target)
 		optional(&plan.Inverse)
@@ -61,8 +55,6 @@ func (r *Record) eachTarget(visit func(*actions.Target)) {
 		step := &r.Steps[i]
 		plan(&step.Plan)
 		offers(&step.Progress.Offers)
-		earlier(&step.Supersedes)
-		earlier(&step.Timer.Absorbs)
 		if step.Timer.Revert != nil {
 			step.Timer.Revert = new(*step.Timer.Revert)
 			plan(step.Timer.Revert)

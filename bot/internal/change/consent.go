@@ -58,6 +58,7 @@ func (r *Record) Confirm(now time.Time) error {
 		return err
 	}
 	r.Steps[0].State = Cleared
+	r.note(Entry{Kind: EntryConfirmed, By: r.Asker, At: now})
 	return nil
 }
 
@@ -67,6 +68,7 @@ func (r *Record) ConfirmForApproval(now time.Time, approval Approval, expires ti
 		return err
 	}
 	r.Steps[0].State, r.Approval, r.Expires = Approving, approval, expires
+	r.note(Entry{Kind: EntryConfirmed, By: r.Asker, At: now})
 	return nil
 }
 
@@ -76,6 +78,7 @@ func (r *Record) Approve(now time.Time, by Person) error {
 		return err
 	}
 	r.Steps[0].State, r.Approval.By = Cleared, by
+	r.note(Entry{Kind: EntryApproved, By: by, At: now})
 	return nil
 }
 
@@ -85,6 +88,7 @@ func (r *Record) GoAlone(now time.Time, reason string) error {
 		return err
 	}
 	r.Steps[0].State, r.Approval.WentAlone, r.Reason = Cleared, true, reason
+	r.note(Entry{Kind: EntryWentAlone, By: r.Asker, At: now})
 	return nil
 }
 
@@ -95,6 +99,7 @@ func (r *Record) Cancel(now time.Time, by Person) error {
 	}
 	r.EndedBy = by
 	r.abandon(0, Cancelled)
+	r.note(Entry{Kind: EntryCancelled, By: by, At: now})
 	return nil
 }
 
@@ -115,15 +120,14 @@ func (r *Record) Expire(now time.Time) error {
 		return ErrMovedOn
 	}
 	r.abandon(0, Expired)
+	r.note(Entry{Kind: EntryExpired, At: now})
 	return nil
 }
 
 // abandon ends step i with no write, and cancels those after it.
 func (r *Record) abandon(i int, ending State) {
-	r.Steps[i].State = ending
+	r.Steps[i].State, r.Steps[i].WaitsFor = ending, nil
 	for later := i + 1; later < len(r.Steps); later++ {
 		r.Steps[later].State = Cancelled
 	}
 }
-
-func (r *Record) note(entry Entry) { r.Trail = append(slices.Clip(r.Trail), entry) }

@@ -20,8 +20,8 @@ func (r *Record) TakeOver(from, to string) error {
 // lift it; anything else that was promised is still owed.
 func (r *Record) Restore(now time.Time, deleted bool) {
 	r.Restored = now
-	if timer := &r.Steps[0].Timer; deleted && r.IsFreeze() && r.InForce() {
-		timer.State, timer.Ended = Lapsed, now
+	if deleted && r.IsFreeze() && r.InForce() {
+		r.endTimer(Entry{Kind: EntryLapsed, At: now}, "")
 	}
 }
 
@@ -37,12 +37,6 @@ func (r *Record) Tell(key string) error {
 	return nil
 }
 
-// Post notes that the audit channel has had so many entries of the trail.
-func (r *Record) Post(count int) error {
-	r.Posted = max(r.Posted, min(count, len(r.Trail)))
-	return nil
-}
-
 // ContinueCard lets a tap on a stepper, before it is stored, take over the card of the same person's last tap, or the card that it was
 // made on. Undo then leads to where they began. Open lists the open records, newest first, and tapped is the message that was tapped.
 func (r *Record) ContinueCard(open []Record, tapped string) {
@@ -55,7 +49,7 @@ func (r *Record) ContinueCard(open []Record, tapped string) {
 	sameCard := last.Card.Channel == r.Card.Channel && last.Card.Thread == r.Card.Thread && (last.Card.Stepper || last.Card.Message == tapped)
 	plain := before.Timer.For == 0 && last.Approval.By.ID == "" && !before.State.Waiting() && !before.State.Abandoned()
 	continued := r.Steps[0]
-	if _, follows := continued.Continue(before); !follows || !sameCard || !plain || last.Asker.ID != r.Asker.ID {
+	if !continued.Continue(before) || !sameCard || !plain || last.Asker.ID != r.Asker.ID {
 		return
 	}
 	r.Card.Predecessor = last.ID

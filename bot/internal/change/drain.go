@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
 // waitTimeout is how long a step waits, for room or for a replica. Without an end, a forgotten drain would evict a pod days later.
@@ -19,11 +18,6 @@ func NewDrain(plans []actions.Plan) []Step {
 		steps[i].Retries = i > 0
 	}
 	return steps
-}
-
-// IsDrain reports whether the record's steps are those of [NewDrain].
-func (r Record) IsDrain() bool {
-	return r.Outline != nil && r.Outline.Right == rights.Drain && len(r.Steps) > 1
 }
 
 // DrainSteps takes a drain apart. The verdict writes nothing, and says what is left on the node.

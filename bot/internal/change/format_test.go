@@ -3,8 +3,10 @@ package change
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,13 +41,18 @@ func TestStoredRecordsAreReadWholeAndHoldEveryKey(t *testing.T) {
 	for _, file := range files {
 		data, record := fixture(t, file)
 		samples = append(samples, record.Header, record.Steps)
-		var before, again any
-		saved := strings.ReplaceAll(encoded(t, record), `,"overtaken":false`, "") // it is added to every armed timer
-		if err := errors.Join(json.Unmarshal(data, &before), json.Unmarshal([]byte(saved), &again)); err != nil {
-			t.Fatal(err)
+		saved := encoded(t, record)
+		again, err := Decode([]byte(saved))
+		if diff := cmp.Diff(record, again); err != nil || diff != "" {
+			t.Errorf("saving %s again changes it: %v\n%s", file, err, diff)
 		}
-		if diff := cmp.Diff(before, again); diff != "" {
-			t.Errorf("saving %s again changes it:\n%s", file, diff)
+		kept := leavesOf(t, []byte(saved))
+		for path, value := range leavesOf(t, data) {
+			// Version 1 has its one step's keys beside the header's.
+			isOld := !strings.Contains(file, "-v3")
+			if kept[path] != value && kept[".steps.0"+path] != value && (!isOld || !translated.MatchString(path)) {
+				t.Errorf("saving %s again loses %s: %v", file, path, value)
+			}
 		}
 	}
 	// Package actions has the fixtures of each action's values.
@@ -53,6 +60,63 @@ func TestStoredRecordsAreReadWholeAndHoldEveryKey(t *testing.T) {
 	for _, key := range jsonkeys.Unused(samples...) {
 		if !slices.Contains(values, key) {
 			t.Errorf("no file in testdata has %s: add one", key)
+		}
+	}
+}
+
+// translated matches what versions 1 and 2 say in another way. [TestOldTimersGetTheirTrueStates] covers that.
+var translated = regexp.MustCompile(`^\.version$|\.timer\.(state|overtaken)$|\.(absorbs|supersedes)\.\d+\.rest\.`)
+
+// leavesOf returns every value in a JSON document by its path.
+func leavesOf(t *testing.T, data []byte) map[string]any {
+	t.Helper()
+	leaves := map[string]any{}
+	var walk func(path string, value any)
+	walk = func(path string, value any) {
+		switch value := value.(type) {
+		case map[string]any:
+			for key, each := range value {
+				walk(path+"."+key, each)
+			}
+		case []any:
+			for i, each := range value {
+				walk(fmt.Sprint(path, ".", i), each)
+			}
+		default:
+			leaves[path] = value
+		}
+	}
+	var document any
+	if err := json.Unmarshal(data, &document); err != nil {
+		t.Fatal(err)
+	}
+	walk("", document)
+	return leaves
+}
+
+func TestOldTimersGetTheirTrueStates(t *testing.T) {
+	t.Parallel()
+	const scale, deadline = `{"action":"scale","values":{"to":1}}`, `"state":"armed","deadline":"2026-03-01T12:00:00Z"`
+	for keys, want := range map[string]TimerState{
+		`"timer":{"for":1}`:                                                            Unarmed,
+		`"timer":{"state":"armed"}`:                                                    Standing,
+		`"timer":{` + deadline + `}`:                                                   Armed,
+		`"timer":{` + deadline + `,"by":{"id":"U1"}}`:                                  Hurried,
+		`"timer":{` + deadline + `,"overtaken":true}`:                                  Overtaken,
+		`"timer":{` + deadline + `},"progress":{"state":"deleted"}`:                    Overtaken,
+		`"timer":{` + deadline + `,"overtaken":false},"progress":{"state":"replaced"}`: Armed,
+		`"timer":{"state":"reverted"}`:                                                 Lapsed,
+		`"timer":{"state":"reverted","revert":{}}`:                                     Reverted,
+	} {
+		step := `"state":"applied","plan":{"change":` + scale + `,"inverse":` + scale + `},"supersedes":[{"rest":{}},{}],` + keys
+		for _, data := range []string{`{"version":1,` + step + `}`, `{"version":2,"steps":[{` + step + `}]}`} {
+			record, err := Decode([]byte(data))
+			if err != nil || record.Timer().State != want || record.Kind() != KindChange {
+				t.Fatalf("%s reads as %+v: %v", data, record, err)
+			}
+			if ended := record.Main().Supersedes; !ended[0].Partly || ended[1].Partly {
+				t.Errorf("%s ends %+v", data, ended)
+			}
 		}
 	}
 }
@@ -102,7 +166,7 @@ func TestUnreadableRecordsAreToldApart(t *testing.T) {
 		`{"version":1,"state":"what",` + plan + `}`:                               ErrDamaged,
 		`{"version":1,"state":"applied","timer":{"state":"armed"},` + plan + `}`:  ErrDamaged,
 		`{"version":1,"state":"applied","trail":[{"step":3}],` + plan + `}`:       ErrDamaged,
-		`{"version":3,"steps":7}`:                                                 ErrNewer,
+		`{"version":4,"steps":7}`:                                                 ErrNewer,
 		`{"version":1,"state":"applied","plan":{"change":{"action":"teleport"}}}`: ErrNewer,
 		`{"version":1,"state":"applied",` + plan + `}`:                            nil,
 	} {

@@ -3,8 +3,6 @@ package change
 import (
 	"slices"
 	"time"
-
-	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
 // NewFreeze returns a freeze that is in force at once. With no duration it stands until someone lifts it.
@@ -17,9 +15,6 @@ func NewFreeze(header Header, step Step) Record {
 	}
 	return record
 }
-
-// IsFreeze reports whether the record is a freeze, whose plan has no action and which holds for as long as its timer runs.
-func (r Record) IsFreeze() bool { return r.Steps[0].Plan.Right == rights.Freeze }
 
 // Freezes reports whether the record is a freeze in force. One whose time is up is not, even before its owner has noticed.
 func (r Record) Freezes(now time.Time) bool {

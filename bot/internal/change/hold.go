@@ -30,10 +30,7 @@ func (s Step) Releases() bool {
 }
 
 // SameHold reports whether two changes turn the same switch, either way. Two workloads of one Application have the same.
-func SameHold(a, b actions.Change) bool {
-	_, same := actions.Supersede(a, actions.Plan{Change: b})
-	return same
-}
+func SameHold(a, b actions.Change) bool { return a.Fields().Overlap(b.Fields()) }
 
 // HoldsLike keeps the holds that are on the same switch as the given one.
 func HoldsLike(owed []Owed, hold actions.Change) []Owed {
@@ -50,12 +47,14 @@ func FirstStanding(owed []Owed) (Owed, bool) {
 
 // joinHold makes a hold that finds itself in place restore what the first one found, since either may be the last to end.
 func (s *Step) joinHold(owed []Owed) {
-	if !s.Hold || s.Plan.Inverse == nil || len(s.Plan.Edits) > 0 {
+	if s.Plan.Inverse == nil || len(s.Plan.Edits) > 0 {
 		return
 	}
 	if earlier := HoldsLike(owed, s.Plan.Change); len(earlier) > 0 {
-		stacked, _, _ := actions.Stack(earlier[0].Inverse(), *s.Plan.Inverse)
-		s.Plan.Inverse = &stacked
+		first, _ := earlier[0].Inverse().Action.(actions.Hold)
+		release, _ := s.Plan.Inverse.Action.(actions.Hold)
+		release.Was = first.Was
+		s.Plan.Inverse = &actions.Change{Target: s.Plan.Inverse.Target, Action: release}
 	}
 }
 
@@ -86,14 +85,11 @@ func (r *Record) HoldFirst(now time.Time, holds []Step, reason string) error {
 // keepHolds makes the holds of a change that was kept stand, however near their release was.
 func (r *Record) keepHolds() {
 	for i, step := range r.Steps {
-		if state := step.Timer.State; step.Hold && (state == Armed || state == Hurried || state == Failing) {
-			r.Steps[i].Timer = Timer{For: step.Timer.For, State: Standing}
+		if state := step.Timer.State; step.Hold && (state == Armed || state == Hurried || state == Due || state == Failing) {
+			r.Steps[i].Timer, r.Steps[i].WaitsFor = Timer{For: step.Timer.For, State: Standing}, nil
 		}
 	}
 }
-
-// IsHold reports whether the record is a hold that was asked for by itself.
-func (r Record) IsHold() bool { return r.Main().Hold }
 
 // MayHold reports whether the record has a hold in force, or one whose write may have landed.
 func (r Record) MayHold() bool {

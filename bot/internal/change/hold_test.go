@@ -42,7 +42,7 @@ func heldScale(t *testing.T, duration time.Duration, to int32) change.Record {
 	errs := []error{r.HoldFirst(holdTime, []change.Step{holdStep(duration, new("enabled"))}, ""), r.Confirm(holdTime)}
 	for i := range r.Steps {
 		done := actions.Progress{State: actions.Done}
-		errs = append(errs, r.Begin(i, holdTime, nil), r.Land(i, actions.Receipt{At: holdTime}, done), r.Announce(i))
+		errs = append(errs, r.Begin(i, holdTime), r.Land(i, actions.Receipt{At: holdTime}, done), r.Announce(i))
 	}
 	if err := errors.Join(errs...); err != nil {
 		t.Fatal(err)
@@ -111,7 +111,7 @@ func TestWhenAHoldIsReleased(t *testing.T) {
 				t.Fatal(name, err)
 			}
 		}
-		data, _, err := change.Encode(record)
+		data, err := change.Encode(record)
 		if err == nil {
 			record, err = change.Decode(data)
 		}

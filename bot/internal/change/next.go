@@ -75,7 +75,7 @@ func (r Record) Next(now time.Time) Task {
 func (r Record) Over() bool {
 	return !slices.ContainsFunc(r.Steps, func(step Step) bool {
 		owed := step.owesHandOver() || !step.Announced.Equal(step.Receipt.At) || step.Timer.State.Running()
-		return !step.State.Abandoned() && (step.State != Applied || owed)
+		return !step.State.Abandoned() && (step.State != Applied && step.State != Unknown || owed)
 	}) && len(r.Watches()) == 0
 }
 
@@ -111,6 +111,9 @@ func (r Record) agenda(now time.Time) []Task {
 // turnOf returns what to do about step i, the first that has not begun.
 func (r Record) turnOf(i int, now time.Time) []Task {
 	step := r.Steps[i]
+	if step.WaitsFor != nil {
+		return []Task{{Kind: GiveUp, Step: i, At: step.WaitsFor.Since.Add(longestWait)}}
+	}
 	if i == 0 && step.RetryAt.IsZero() && now.After(r.Expires.Add(consentGrace)) {
 		return []Task{{Kind: Expire}}
 	}
@@ -135,11 +138,11 @@ func (r Record) reverts() []Task {
 	covered := false
 	for i, step := range slices.Backward(r.Steps) {
 		switch timer := step.Timer; {
-		case !timer.State.Running() || timer.State == Standing || step.Hold && covered:
+		case !timer.State.Running() || timer.State == Standing || step.Hold && covered || step.WaitsFor != nil:
 		case timer.State == Failing:
 			pause := min(time.Duration(timer.Attempts)*5*time.Second, time.Minute)
 			tasks = append(tasks, Task{Kind: Revert, Step: i, At: timer.Ended.Add(pause)})
-		case timer.State == Hurried || timer.State == Reverting:
+		case timer.State == Hurried || timer.State == Due || timer.State == Reverting:
 			tasks = append(tasks, Task{Kind: Revert, Step: i})
 		default:
 			tasks = append(tasks, Task{Kind: Revert, Step: i, At: timer.Deadline})

@@ -1,15 +1,20 @@
 package change
 
 import (
-	"cmp"
+	"errors"
+	"reflect"
 	"slices"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
-// A field has one latest word. A later write through the bot merges with an earlier timer on the same field if it is timed too, and
-// otherwise ends it. This file finds those timers, and holds the transitions that tell them.
+// A later write through the bot merges with an earlier timer on the same field if it is timed too, and otherwise ends it. This file
+// finds those timers, and has the transitions that tell them.
+
+// ErrStaleWayBack means that a step was to take over from a timer that is no longer in force. Its revert would then undo a value that
+// someone has made theirs.
+var ErrStaleWayBack = errors.New("the earlier timer is no longer in force")
 
 // Owed is a step of an open record that is yet to be put back.
 type Owed struct {
@@ -23,9 +28,11 @@ func (o Owed) Step() Step { return o.Record.Steps[o.Index] }
 // Inverse is what will put the step back.
 func (o Owed) Inverse() actions.Change { return *o.Step().Plan.Inverse }
 
-func (o Owed) earlier(rest *actions.Change) Earlier {
-	return Earlier{ID: o.Record.ID, Step: o.Index, Rest: rest, Asker: o.Record.Asker, Deadline: o.Step().Timer.Deadline}
+func (o Owed) earlier() Earlier {
+	return Earlier{ID: o.Record.ID, Step: o.Index, Asker: o.Record.Asker, Deadline: o.Step().Timer.Deadline}
 }
+
+func (o Owed) is(earlier Earlier) bool { return earlier.ID == o.Record.ID && earlier.Step == o.Index }
 
 // OwedIn lists what the records, but for the one with the given ID, have yet to put back. It keeps their order.
 func OwedIn(records []Record, except string) []Owed {
@@ -41,142 +48,104 @@ func OwedIn(records []Record, except string) []Owed {
 }
 
 // Overlapping keeps the steps that would put back a field that the plan sets, or finds as it was asked to be.
-func Overlapping(owed []Owed, plan actions.Plan) []Owed {
-	return slices.DeleteFunc(slices.Clone(owed), func(each Owed) bool {
-		_, overlaps := actions.Supersede(each.Inverse(), plan)
-		return !overlaps
-	})
+func Overlapping(owed []Owed, plan actions.Plan) (overlapping []Owed) {
+	fields := plan.Change.Fields()
+	for _, each := range owed {
+		if len(fields) > 0 && each.Inverse().Fields().Overlap(fields) {
+			overlapping = append(overlapping, each)
+		}
+	}
+	return overlapping
 }
 
-// Continue makes the step's inverse lead to where the earlier one's does, on the fields that they share. It returns what is left for
-// the earlier one, and whether they share any.
-func (s *Step) Continue(earlier Step) (rest *actions.Change, shared bool) {
+// Continue makes the step's inverse lead to where the earlier one's does, on the fields that it takes up where that one left them. It
+// reports whether there are any.
+func (s *Step) Continue(earlier Step) bool {
 	if s.Plan.Inverse == nil || earlier.Plan.Inverse == nil {
-		return nil, false
+		return false
 	}
-	stacked, rest, shared := actions.Stack(*earlier.Plan.Inverse, *s.Plan.Inverse)
-	if shared {
+	stacked, taken := actions.Stack(*earlier.Plan.Inverse, s.Plan)
+	if len(taken) > 0 {
 		s.Plan.Inverse, s.Origin = &stacked, slices.Concat(s.Origin, earlier.EditsSinceOrigin())
 	}
-	return rest, shared
+	return len(taken) > 0
 }
 
-// Overlay settles, before the step is recorded, which of the owed steps it merges with and which it ends.
+// Overlay works out which of the owed steps this one merges with, and which it ends. A hold does neither: it is shared. It is done for
+// the plan that a person reads, and again at the step's turn.
 func (s *Step) Overlay(owed []Owed) {
-	s.joinHold(owed)
-	for _, each := range owed {
-		if s.Timer.State != Unarmed || s.Hold {
-			break
-		}
-		if rest, shared := s.Continue(each.Step()); shared {
-			s.Timer.Absorbs = append(s.Timer.Absorbs, each.earlier(rest))
-		}
+	if s.Hold {
+		s.joinHold(owed)
+		return
 	}
-	s.Supersedes = s.WouldSupersede(owed)
-}
-
-// WouldSupersede lists the owed steps whose timers the step's write would end, in whole or in part. Holds are shared, not ended.
-func (s Step) WouldSupersede(owed []Owed) []Earlier {
-	var ended []Earlier
-	for _, each := range owed {
-		absorbed := slices.ContainsFunc(s.Timer.Absorbs, func(e Earlier) bool { return e.ID == each.Record.ID && e.Step == each.Index })
-		if rest, overlaps := actions.Supersede(each.Inverse(), s.Plan); overlaps && !absorbed && !s.Hold && s.Plan.Settled == "" {
-			ended = append(ended, each.earlier(rest))
+	s.Supersedes = nil
+	for _, each := range Overlapping(owed, s.Plan) {
+		earlier := each.earlier()
+		earlier.Partly = each.Inverse().Without(s.Plan.Change.Fields()) != nil
+		switch {
+		case slices.ContainsFunc(s.Timer.Absorbs, each.is):
+		case s.Timer.State == Unarmed && s.Continue(each.Step()):
+			s.Timer.Absorbs = append(slices.Clip(s.Timer.Absorbs), earlier)
+		default:
+			s.Supersedes = append(s.Supersedes, earlier)
 		}
 	}
-	return ended
 }
 
-// Follows reports whether the record was made after the other. That goes by the API server's clock, which counts whole seconds, and only
-// within a second by the replicas' own, which may disagree.
-func (r Record) Follows(other Record) bool {
-	return cmp.Or(r.Filed.Compare(other.Filed), r.Created.Compare(other.Created)) > 0
-}
-
-// LaterWord returns whose newer record has written step i's fields, and what that leaves of the step's way back. A write that was made
-// while the step's own was in doubt found no timer to end. The newer records may be summaries.
-func (r Record) LaterWord(i int, newer []Record) (ended Earlier, by Person, found bool) {
-	own := r.Steps[i]
-	if own.Timer.State != Unarmed || own.Hold || own.Plan.Inverse == nil {
-		return Earlier{}, Person{}, false
-	}
-	for _, later := range newer {
-		for _, step := range later.Steps {
-			putBack := step.Timer.Revert != nil || step.Timer.State == Reverted
-			if step.State != Applied || putBack || step.Plan.Settled != "" {
-				continue
-			}
-			rest, overlaps := own.leftBy(step, later.Closed)
-			// One that no longer stands could be an earlier write by a replica whose clock is ahead, so the same second will not do.
-			if stands := !later.Closed && !step.Progress.Overwritten; overlaps && (stands || later.Filed.After(r.Filed)) {
-				return Earlier{ID: r.ID, Step: i, Rest: rest}, later.Asker, true
-			}
+// Rebase overlays step i on the timers that are in force at its turn. Its write is sent only once the stored record has the result, so
+// whoever reads that write back has nothing to work out. The error is ErrMovedOn if the record has it already.
+func (r *Record) Rebase(i int, open []Record) error {
+	step, owed := r.Steps[i], OwedIn(open, r.ID)
+	for _, absorbed := range step.Timer.Absorbs {
+		if !slices.ContainsFunc(owed, func(each Owed) bool { return each.is(absorbed) }) {
+			return ErrStaleWayBack
 		}
 	}
-	return Earlier{}, Person{}, false
-}
-
-// leftBy returns what a later step leaves of this one's way back, and whether it takes any. A summary tells only whether they share
-// a field, and then leaves nothing.
-func (s Step) leftBy(later Step, isSummary bool) (rest *actions.Change, overlaps bool) {
-	if !isSummary {
-		return actions.Supersede(*s.Plan.Inverse, later.Plan)
+	if step.Overlay(owed); step.State != Applying || reflect.DeepEqual(step, r.Steps[i]) {
+		return ErrMovedOn
 	}
-	isShared := func(edit actions.Edit) bool {
-		return slices.ContainsFunc(later.Plan.Edits, func(each actions.Edit) bool { return each.Field == edit.Field })
-	}
-	return nil, s.sameAction(later) && slices.ContainsFunc(s.Plan.Edits, isShared)
-}
-
-// Repeats reports whether the step sets, or may have set, the same values as the other. Either may be from a summary.
-func (s Step) Repeats(other Step) bool {
-	sameValue := func(a, b actions.Edit) bool { return a.Field == b.Field && a.To == b.To }
-	return s.sameAction(other) && !s.State.Abandoned() && slices.EqualFunc(s.Plan.Edits, other.Plan.Edits, sameValue)
-}
-
-func (s Step) sameAction(other Step) bool {
-	return s.Target().UID == other.Target().UID && s.Plan.Right == other.Plan.Right
+	r.Steps[i] = step
+	return nil
 }
 
 // SharesHold reports whether another change will need the step's hold after now. One that is itself due does not count, or two that
 // end together would each leave the release to the other.
 func (s Step) SharesHold(other Step, now time.Time) bool {
 	lasts := other.Timer.State == Standing || other.Timer.State == Armed && other.Timer.Deadline.After(now)
-	if !s.Hold || !other.Hold || !lasts || other.Plan.Inverse == nil {
-		return false
-	}
-	_, same := actions.Supersede(*other.Plan.Inverse, s.Plan)
-	return same
+	return s.Hold && other.Hold && lasts && other.Plan.Inverse != nil && SameHold(*other.Plan.Inverse, s.Plan.Change)
 }
 
-// Merge tells an earlier step that a later timed change holds the way back, but for the rest.
-func (r *Record) Merge(earlier Earlier) error {
-	return r.giveWay(earlier, func(timer *Timer) { timer.State = Merged })
+// Merge tells step i that a later timed change will put back the given fields.
+func (r *Record) Merge(i int, taken actions.Fields, now time.Time) error {
+	return r.giveWay(i, taken, Entry{Kind: EntryMerged, Step: i, At: now})
 }
 
-// Supersede tells an earlier step that somebody's later write has had the last word, but for the rest.
-func (r *Record) Supersede(earlier Earlier, now time.Time, by Person) error {
-	return r.giveWay(earlier, func(timer *Timer) { timer.State, timer.By, timer.Ended, timer.Cause = Superseded, by, now, "" })
+// Supersede tells step i that somebody's later write has had the last word on the given fields.
+func (r *Record) Supersede(i int, taken actions.Fields, now time.Time, by Person) error {
+	return r.giveWay(i, taken, Entry{Kind: EntrySuperseded, Step: i, By: by, At: now})
 }
 
-func (r *Record) giveWay(earlier Earlier, end func(*Timer)) error {
-	if earlier.Step < 0 || earlier.Step >= len(r.Steps) {
+// giveWay takes fields from step i's way back. If that leaves none, the timer ends as the entry says.
+func (r *Record) giveWay(i int, taken actions.Fields, ending Entry) error {
+	if i < 0 || i >= len(r.Steps) {
 		return ErrMovedOn
 	}
-	step := &r.Steps[earlier.Step]
-	switch state := step.Timer.State; {
-	case !state.Running() || step.Hold && state == Reverting:
+	step := &r.Steps[i]
+	inverse, state := step.Plan.Inverse, step.Timer.State
+	if !state.Running() || step.Hold && state == Reverting || inverse == nil || !inverse.Fields().Overlap(taken) {
 		return ErrMovedOn
-	case earlier.Rest != nil:
-		step.Plan.Inverse = earlier.Rest
-	case step.Timer.MayHaveReverted() && !step.Hold:
-		// The revert must not be sent again, but its owner has yet to say how it ended.
-		step.Timer.State, step.Timer.InDoubt, step.Followed = Overtaken, true, true
-		// The first release knows an overtaken timer by this alone.
+	}
+	switch rest := inverse.Without(taken); {
+	case rest != nil:
+		step.Plan.Inverse = rest
+	case step.Timer.InDoubt && !step.Hold:
+		// An earlier attempt at the revert may have landed. It must not be sent again, but its replica has yet to say how it ended.
+		step.Timer.State, step.Followed = Overtaken, true
 		step.Progress = actions.Progress{State: actions.Replaced, Summary: "replaced by a later change", Overwritten: true}
+		r.note(Entry{Kind: EntryOvertaken, Step: i, By: ending.By, At: ending.At})
 	default:
-		end(&step.Timer)
-		step.Followed = true
+		r.endTimer(ending, "")
+		step.Timer.By = ending.By
 	}
 	return nil
 }

@@ -19,10 +19,8 @@ import (
 type Record struct {
 	Header
 	Steps []Step
-	// Revision is the stored copy's resourceVersion, and Filed is when the API server created it, to the second: unlike Created, that is
-	// by one clock for all replicas. Neither is part of the format.
+	// Revision is the stored copy's resourceVersion. It is not part of the format.
 	Revision string
-	Filed    time.Time
 }
 
 // Header is what the steps of a record share.
@@ -45,7 +43,7 @@ type Header struct {
 	// EndedBy cancelled, denied or stopped the change.
 	EndedBy Person `json:"endedBy,omitzero"`
 
-	// Trail is what the audit channel and the history are told. The channel has had the first Posted entries.
+	// Trail is what has happened, in order. The audit channel has had what it is owed of the first Posted entries.
 	Trail  []Entry `json:"trail,omitempty"`
 	Posted int     `json:"posted,omitempty"`
 	// Restored is when the stored record was last found deleted or damaged, and written again from memory.
@@ -89,29 +87,6 @@ type Approval struct {
 	WentAlone  bool `json:"wentAlone,omitempty"`
 }
 
-// Entry is one thing that happened to a change.
-type Entry struct {
-	Kind EntryKind `json:"kind"`
-	Step int       `json:"step,omitempty"`
-	By   Person    `json:"by,omitzero"`
-	At   time.Time `json:"at"`
-	// Until is the deadline that an extension set.
-	Until time.Time `json:"until,omitzero"`
-}
-
-// EntryKind says what happened.
-type EntryKind string
-
-// The kinds of entry.
-const (
-	EntryWritten  EntryKind = "written"
-	EntryReverted EntryKind = "reverted"
-	EntryDenied   EntryKind = "denied"
-	EntryKept     EntryKind = "kept"
-	EntryExtended EntryKind = "extended"
-	EntryLifted   EntryKind = "lifted"
-)
-
 // ID derives a record's ID from what every repeat of a request shares.
 func ID(key string) string {
 	sum := sha256.Sum256([]byte(key))
@@ -154,11 +129,6 @@ func (r Record) Plans() []actions.Plan {
 
 // Target returns what the change is about.
 func (r Record) Target() actions.Target { return r.Plan().Change.Target }
-
-// OnlyWatches reports whether the record follows a rollout that somebody else began, and writes nothing.
-func (r Record) OnlyWatches() bool {
-	return len(r.Steps) == 1 && r.Steps[0].Plan.Right == actions.RightView
-}
 
 // InMotion reports whether the record's card can be expected to change again soon, without anyone asking.
 func (r Record) InMotion() bool {

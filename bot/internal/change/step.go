@@ -10,7 +10,7 @@ import (
 // State is how far a step has come on its way to the cluster.
 type State string
 
-// The states of a step. Only the first step of a record waits for people. The last five are endings, and all but Applied mean that
+// The states of a step. Only the first step of a record waits for people. The last six are endings, and the last four mean that
 // nothing was written.
 const (
 	Confirming State = "confirming"
@@ -20,7 +20,9 @@ const (
 	// Applying may have been written. Only whoever stored it may write; anyone who finds it so reads back.
 	Applying State = "applying"
 
-	Applied   State = "applied"
+	Applied State = "applied"
+	// Unknown may have been written, and could not be read back. It ends no other timer, and its own runs in case it was.
+	Unknown   State = "unknown"
 	Failed    State = "failed"
 	Cancelled State = "cancelled"
 	Denied    State = "denied"
@@ -67,6 +69,8 @@ type Step struct {
 	// Supersedes lists the earlier timers that this write ends. They have been told once HandedOver is set.
 	Supersedes []Earlier `json:"supersedes,omitempty"`
 	HandedOver bool      `json:"handedOver,omitempty"`
+	// WaitsFor is set while the step, or its revert, stands aside for a step of another record.
+	WaitsFor *Obstacle `json:"waitsFor,omitempty"`
 }
 
 // Failure is a cause and a next step, as plain text.
@@ -79,8 +83,8 @@ type Failure struct {
 type Earlier struct {
 	ID   string `json:"id"`
 	Step int    `json:"step,omitempty"`
-	// Rest is what it still has to put back itself.
-	Rest *actions.Change `json:"rest,omitempty"`
+	// Partly is set if it keeps other fields, and still puts those back itself.
+	Partly bool `json:"partly,omitempty"`
 	// Asker and Deadline say whose timer it is, to the person who ends it.
 	Asker    Person    `json:"asker,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
@@ -123,6 +127,9 @@ func (s Step) SamePhase(other Step) bool {
 func (s Step) EditsSinceOrigin() []actions.Edit {
 	edits := slices.Clone(s.Plan.Edits)
 	for i := range edits {
+		if edits[i].Back != "" {
+			edits[i].From, edits[i].Back = edits[i].Back, ""
+		}
 		for _, earlier := range s.Origin {
 			if earlier.Field == edits[i].Field {
 				edits[i].From = earlier.From
@@ -146,6 +153,8 @@ const (
 	Standing TimerState = "standing"
 	// Hurried means that someone asked for the revert now.
 	Hurried TimerState = "hurried"
+	// Due has reached its deadline, and stands aside for another change.
+	Due TimerState = "due"
 	// Overtaken means that someone else was seen to overwrite the change. At the deadline it writes nothing, and says what it found.
 	Overtaken TimerState = "overtaken"
 	// Reverting may have written the revert. Failing could not, and tries again.
@@ -162,11 +171,13 @@ const (
 	Merged TimerState = "merged"
 	// Superseded means that a later write through the bot had the last word on every field.
 	Superseded TimerState = "superseded"
+	// Deployed means that a deploy has declared the timed values, so they stay.
+	Deployed TimerState = "deployed"
 )
 
 // InForce reports whether the change holds, and is yet to be put back.
 func (s TimerState) InForce() bool {
-	return s == Armed || s == Standing || s == Hurried || s == Reverting || s == Failing
+	return s == Armed || s == Standing || s == Hurried || s == Due || s == Reverting || s == Failing
 }
 
 // Running reports whether the timer has yet to end.
@@ -195,4 +206,10 @@ type Timer struct {
 	Outlasted bool `json:"outlasted,omitempty"`
 	// Absorbs lists the earlier timers whose work this one takes over, until they have been told.
 	Absorbs []Earlier `json:"absorbs,omitempty"`
+	// Began is when the latest attempt at the revert took its turn.
+	Began time.Time `json:"began,omitzero"`
+	// Delays names those whose timed changes could not go back before this one.
+	Delays []Person `json:"delays,omitempty"`
+	// DeployedBy names the tool whose deploy ended it.
+	DeployedBy string `json:"deployedBy,omitempty"`
 }

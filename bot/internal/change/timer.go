@@ -1,8 +1,6 @@
 package change
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -40,9 +38,9 @@ func (r *Record) Keep(now time.Time, by Person) error {
 	}
 	err := r.eachTimer(func(step *Step) {
 		if !step.Hold {
-			step.Timer.State, step.Timer.By, step.Timer.Cause = Kept, by, ""
+			step.Timer.State, step.Timer.By, step.Timer.Cause, step.WaitsFor = Kept, by, "", nil
 		}
-	}, Armed, Failing)
+	}, Armed, Due, Failing)
 	if err != nil {
 		return err
 	}
@@ -61,9 +59,13 @@ func (r *Record) Hurry(now time.Time, by Person) error {
 	if r.IsFreeze() {
 		return ErrTimerOver
 	}
-	return r.eachTimer(func(step *Step) {
+	err := r.eachTimer(func(step *Step) {
 		step.Timer.State, step.Timer.Deadline, step.Timer.By, step.Timer.Reminded = Hurried, now, by, false
 	}, Armed)
+	if err == nil {
+		r.note(Entry{Kind: EntryHurried, By: by, At: now})
+	}
+	return err
 }
 
 // Remind owes the asker a reminder of step i.
@@ -88,22 +90,24 @@ func (r *Record) dueTimer(i int, now time.Time) (*Timer, error) {
 	return timer, nil
 }
 
-// BeginRevert notes that the plan of the inverse is about to be written. It is not legal for a change that was overtaken, or whose
-// inverse has lost a field to a later write since it was planned.
-func (r *Record) BeginRevert(i int, now time.Time, plan actions.Plan, inverse *actions.Change) error {
+// BeginRevert takes the turn of step i's revert. Write is the plan that is about to be written, or nil if the attempt has found nothing
+// to write. Even then it needs the turn, since what it found may be the work of another step whose write is in doubt.
+//
+// It is not legal if the inverse has lost a field to a later write since it was planned, nor to write over a change that was overtaken.
+func (r *Record) BeginRevert(i int, now time.Time, inverse actions.Change, write *actions.Plan) error {
 	timer, err := r.dueTimer(i, now)
-	if err != nil || timer.State == Overtaken || !sameChange(inverse, r.Steps[i].Plan.Inverse) {
+	if step := r.Steps[i]; err != nil || step.WaitsFor != nil || timer.State == Overtaken && write != nil ||
+		!inverse.Fields().Equal(step.Plan.Inverse.Fields()) {
 		return ErrMovedOn
 	}
-	timer.State, timer.Revert, timer.InDoubt, timer.Generation = Reverting, &plan, false, plan.Authorship.Generation
+	timer.Began, timer.InDoubt = now, timer.MayHaveReverted()
+	if write != nil {
+		timer.Revert, timer.InDoubt, timer.Generation = write, false, write.Authorship.Generation
+	}
+	if timer.State != Overtaken {
+		timer.State = Reverting
+	}
 	return nil
-}
-
-// sameChange compares the stored forms, since one quantity has several in memory.
-func sameChange(a, b *actions.Change) bool {
-	first, _ := json.Marshal(a) // both have been stored
-	second, _ := json.Marshal(b)
-	return bytes.Equal(first, second)
 }
 
 // MayHaveReverted reports whether an attempt at the revert was cut short, so that nobody knows whether it landed.
@@ -123,7 +127,7 @@ func (r *Record) LandRevert(i int, receipt actions.Receipt, progress actions.Pro
 		return ErrMovedOn
 	}
 	step.Timer.State, step.Timer.Ended, step.Timer.Cause, step.Timer.InDoubt = Reverted, receipt.At, step.Timer.Revert.Skipped, false
-	step.Receipt, step.Progress, step.Followed, step.VerdictAt = receipt, progress, false, time.Time{}
+	step.State, step.Receipt, step.Progress, step.Followed, step.VerdictAt = Applied, receipt, progress, false, time.Time{}
 	return nil
 }
 
@@ -132,6 +136,9 @@ func (r *Record) FailRevert(i int, now time.Time, attempts int, cause string, in
 	timer, err := r.dueTimer(i, now)
 	if err != nil || timer.State == Overtaken {
 		return ErrMovedOn
+	}
+	if timer.Attempts == 0 {
+		r.note(Entry{Kind: EntryFailing, Step: i, At: now})
 	}
 	timer.State, timer.Ended, timer.Cause, timer.InDoubt, timer.Attempts = Failing, now, cause, inDoubt, attempts
 	if !inDoubt {
@@ -142,12 +149,26 @@ func (r *Record) FailRevert(i int, now time.Time, attempts int, cause string, in
 
 // Leave ends a timer whose change is no longer there to be put back.
 func (r *Record) Leave(i int, now time.Time, cause string) error {
-	return r.endTimer(i, now, Left, cause)
+	return r.endDueTimer(Entry{Kind: EntryLeft, Step: i, At: now}, cause)
+}
+
+// LeaveDeployed ends a timer whose values a deploy by the given tool has declared.
+func (r *Record) LeaveDeployed(i int, now time.Time, tool string) error {
+	_, err := r.dueTimer(i, now)
+	if err == nil {
+		r.endAsDeployed(i, now, tool)
+	}
+	return err
+}
+
+func (r *Record) endAsDeployed(i int, now time.Time, tool string) {
+	r.endTimer(Entry{Kind: EntryDeployed, Step: i, At: now}, "")
+	r.Steps[i].Timer.DeployedBy = tool
 }
 
 // Lapse ends a timer that has nothing to write. Finding says what was found, if anything was looked at.
 func (r *Record) Lapse(i int, now time.Time, finding string) error {
-	if err := r.endTimer(i, now, Lapsed, ""); err != nil {
+	if err := r.endDueTimer(Entry{Kind: EntryLapsed, Step: i, At: now}, ""); err != nil {
 		return err
 	}
 	if finding != "" {
@@ -161,15 +182,22 @@ func (r *Record) ShareHold(i int, now time.Time) error {
 	if !r.Steps[i].Hold {
 		return ErrMovedOn
 	}
-	return r.endTimer(i, now, Merged, "")
+	return r.endDueTimer(Entry{Kind: EntryMerged, Step: i, At: now}, "")
 }
 
-func (r *Record) endTimer(i int, now time.Time, ending TimerState, cause string) error {
-	timer, err := r.dueTimer(i, now)
-	if err != nil {
-		return err
+func (r *Record) endDueTimer(ending Entry, cause string) error {
+	_, err := r.dueTimer(ending.Step, ending.At)
+	if err == nil {
+		r.endTimer(ending, cause)
 	}
-	timer.State, timer.Ended, timer.Cause, timer.Revert, timer.InDoubt = ending, now, cause, nil, false
-	r.Steps[i].Followed = true
-	return nil
+	return err
+}
+
+// endTimer ends a timer with no write, in the state that the entry names.
+func (r *Record) endTimer(ending Entry, cause string) {
+	step := &r.Steps[ending.Step]
+	timer := &step.Timer
+	timer.State, timer.Ended, timer.Cause, timer.Revert, timer.InDoubt = TimerState(ending.Kind), ending.At, cause, nil, false
+	step.Followed, step.WaitsFor = true, nil
+	r.note(ending)
 }

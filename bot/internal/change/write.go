@@ -12,13 +12,13 @@ import (
 // retryInterval spaces the attempts of a step that waits for room, as kubectl drain does.
 const retryInterval = 5 * time.Second
 
-// Begin takes step i's turn. Whoever stores this, and nobody else, may make its write. Supersedes are the timers that it will end.
-func (r *Record) Begin(i int, now time.Time, supersedes []Earlier) error {
+// Begin takes step i's turn. Whoever stores this, and nobody else, may make its write, once it has found no [Record.Obstacle].
+func (r *Record) Begin(i int, now time.Time) error {
 	step := &r.Steps[i]
-	if step.State != Cleared || r.State().Waiting() {
+	if step.State != Cleared || r.State().Waiting() || step.WaitsFor != nil {
 		return ErrMovedOn
 	}
-	step.State, step.Receipt, step.Supersedes = Applying, actions.Receipt{At: now}, supersedes
+	step.State, step.Receipt = Applying, actions.Receipt{At: now}
 	return nil
 }
 
@@ -29,13 +29,30 @@ func (r *Record) Land(i int, receipt actions.Receipt, progress actions.Progress)
 		return ErrMovedOn
 	}
 	step.State, step.Receipt, step.Progress, step.Failure = Applied, receipt, progress, Failure{}
-	switch {
+	r.startTimer(i)
+	return nil
+}
+
+// LoseSight ends step i as [Unknown]. The steps after it are never begun.
+func (r *Record) LoseSight(i int, now time.Time, why Failure) error {
+	step := &r.Steps[i]
+	if step.State != Applying {
+		return ErrMovedOn
+	}
+	r.abandon(i, Unknown)
+	step.Failure, step.Announced, step.Supersedes, step.Timer.Absorbs = why, step.Receipt.At, nil, nil
+	r.startTimer(i)
+	r.note(Entry{Kind: EntryUnknown, Step: i, At: now})
+	return nil
+}
+
+func (r *Record) startTimer(i int) {
+	switch step := &r.Steps[i]; {
 	case step.Timer.State == Unarmed:
-		step.Timer.State, step.Timer.Deadline = Armed, r.deadline(receipt.At.Add(step.Timer.For))
+		step.Timer.State, step.Timer.Deadline = Armed, r.deadline(step.Receipt.At.Add(step.Timer.For))
 	case step.Hold && step.Plan.Inverse != nil:
 		step.Timer.State = Standing
 	}
-	return nil
 }
 
 // deadline returns the one that the steps share, which is first if no step has one yet.
@@ -49,8 +66,7 @@ func (r Record) deadline(first time.Time) time.Time {
 }
 
 // LandLate is Land by a replica that lost the record while its write was under way. It takes the record back, even one that was
-// closed as not made, since a write that nobody owns would never be reported or put back. The successor may be of an older release, so
-// any failure counts as that.
+// closed as not made, since a write that nobody owns would never be reported or put back.
 func (r *Record) LandLate(i int, replica string, receipt actions.Receipt, progress actions.Progress) error {
 	step := &r.Steps[i]
 	if step.State == Failed {
@@ -64,12 +80,13 @@ func (r *Record) LandLate(i int, replica string, receipt actions.Receipt, progre
 }
 
 // Fail ends step i with no write. The steps after it are never begun.
-func (r *Record) Fail(i int, failure Failure) error {
+func (r *Record) Fail(i int, now time.Time, failure Failure) error {
 	if state := r.Steps[i].State; state != Cleared && state != Applying {
 		return ErrMovedOn
 	}
 	r.Steps[i].Failure = failure
 	r.abandon(i, Failed)
+	r.note(Entry{Kind: EntryFailed, Step: i, At: now})
 	return nil
 }
 
@@ -97,15 +114,16 @@ func (r *Record) PassOver(i int, failure Failure) error {
 }
 
 // Stop cancels the steps that have not begun. By is empty if the bot stops by itself.
-func (r *Record) Stop(by Person) error {
+func (r *Record) Stop(now time.Time, by Person) error {
 	i := slices.IndexFunc(r.Steps, func(step Step) bool { return step.State == Cleared || step.State == Applying && step.Retries })
 	if i < 0 || r.State().Waiting() || r.EndedBy.ID != "" {
 		return ErrAnswered
 	}
 	r.EndedBy = by
+	r.note(Entry{Kind: EntryStopped, Step: i, By: by, At: now})
 	for ; i < len(r.Steps); i++ {
 		if r.Steps[i].State == Cleared {
-			r.Steps[i].State = Cancelled
+			r.Steps[i].State, r.Steps[i].WaitsFor = Cancelled, nil
 		}
 	}
 	return nil
@@ -138,11 +156,15 @@ func (r *Record) Report(watch Watch, now time.Time, progress actions.Progress) e
 		step.VerdictAt = now
 	}
 	switch state := step.Timer.State; {
+	case progress.DeployedBy != "" && (state == Armed || state == Due):
+		r.endAsDeployed(watch.Step, now, progress.DeployedBy)
 	case !progress.Overwritten:
-	case state == Armed:
+	case state == Armed, state == Due:
 		step.Timer.State = Overtaken
+		r.note(Entry{Kind: EntryOvertaken, Step: watch.Step, At: now})
 	case state == Standing:
 		step.Timer.State, step.Timer.Ended, step.Timer.Cause = Left, now, progress.Summary
+		r.note(Entry{Kind: EntryLeft, Step: watch.Step, At: now})
 	}
 	return nil
 }
@@ -157,6 +179,7 @@ func (r *Record) EndWatch(watch Watch, now time.Time, last actions.Progress) err
 	if timer := &step.Timer; timer.State == Reverted && last.State == actions.Failed {
 		timer.State, timer.Revert, timer.Cause = Failing, nil, cmp.Or(last.Cause, last.Summary)
 		timer.Attempts++
+		r.note(Entry{Kind: EntryFailing, Step: watch.Step, At: now})
 	}
 	return nil
 }

@@ -20,12 +20,13 @@ type Journal interface {
 	Ready() bool
 	Open() []change.Record
 	Matching(keep func(change.Record) bool) []change.Record
+	CatchUp(ctx context.Context, record change.Record) error
 	Prune(ctx context.Context) error
 }
 
 // Cluster is Kubernetes. See [actions.Cluster]. Its client must send every request through [Fence].
 type Cluster interface {
-	Plan(ctx context.Context, change actions.Change) (actions.Plan, error)
+	PlanRevert(ctx context.Context, inverse actions.Change, written time.Time) (actions.Plan, error)
 	Apply(ctx context.Context, plan actions.Plan, report func(actions.Progress)) (actions.Receipt, error)
 	Landed(ctx context.Context, plan actions.Plan) (actions.Receipt, bool, error)
 	Follow(ctx context.Context, watch actions.Watch, report func(actions.Progress)) error
@@ -53,7 +54,7 @@ type Gate interface {
 // Auditor hears what became of step i of a record.
 type Auditor interface {
 	Wrote(ctx context.Context, record change.Record, i int)
-	Abandoned(ctx context.Context, record change.Record, i int)
+	NotApplied(ctx context.Context, record change.Record, i int)
 	NotReverted(ctx context.Context, record change.Record, i int)
 }
 

@@ -38,12 +38,15 @@ type Engine struct {
 	jobs map[string]*Job
 	// creating counts the requests that are creating a record, so that it is not taken for an orphan.
 	creating map[string]int
+	// journalChanged is closed, and replaced, whenever any record changes.
+	journalChanged chan struct{}
 }
 
 // New returns an engine. It does no I/O.
 func New(config Config) *Engine {
 	return &Engine{
 		config: config, started: make(chan struct{}), resync: make(chan struct{}, 1), jobs: map[string]*Job{}, creating: map[string]int{},
+		journalChanged: make(chan struct{}),
 	}
 }
 
@@ -123,11 +126,22 @@ func (e *Engine) Amend(ctx context.Context, record change.Record, transition cha
 	return record, err
 }
 
-// Changed passes a stored record to its job, if that runs here.
+// Changed passes a stored record to its job, if that runs here, and wakes the jobs that wait for other records.
 func (e *Engine) Changed(record change.Record) {
 	if job := e.job(record.ID); job != nil {
 		job.observe(record)
 	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	close(e.journalChanged)
+	e.journalChanged = make(chan struct{})
+}
+
+// nextChange returns a channel that closes when any record changes.
+func (e *Engine) nextChange() <-chan struct{} {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.journalChanged
 }
 
 // Lost raises the alarm for a record that was deleted or damaged, and has its job restore it.

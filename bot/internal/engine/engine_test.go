@@ -43,9 +43,8 @@ func TestASuccessorReadsBackAndNeverWrites(t *testing.T) {
 	t.Parallel()
 	for found, want := range map[int32]change.State{3: change.Failed, 5: change.Applied} {
 		inWorld(t, func(t *testing.T, w *world) {
-			record := timedScale()
-			record.Owner, record.Revision = "a", "1"
-			w.with(func() { w.records["web"], w.revision, w.replicas, w.gone = record, 1, found, []string{"a"} })
+			orphan(w, found)
+			w.with(func() { w.gone = []string{"a"} })
 			w.start("b")
 			time.Sleep(time.Minute)
 			w.with(func() {
@@ -92,41 +91,72 @@ func TestAWriteThatLandsLateIsRecordedAndPutBack(t *testing.T) {
 	})
 }
 
-func TestAWriteThatIsReadBackGivesWayOnlyToALaterOne(t *testing.T) {
+// orphan stores a timed scale whose replica died during the write, and leaves the count at what that write or another made it.
+func orphan(w *world, replicas int32) {
+	record := timedScale()
+	record.Owner, record.Revision = "a", "1"
+	w.with(func() { w.records["web"], w.revision, w.replicas = record, 1, replicas })
+}
+
+func TestAChangeWaitsForAWriteInDoubt(t *testing.T) {
 	t.Parallel()
-	const second = time.Second
 	for name, test := range map[string]struct {
-		// The other record is so much later, by its replica's clock and by the API server's.
-		created, filed time.Duration
-		over           bool
-		want           change.TimerState
+		takeover, lasts time.Duration
+		timer           change.TimerState
+		later           change.State
+		writes          []int32
 	}{
-		"later":                          {second, 0, false, change.Superseded},
-		"earlier":                        {-second, 0, false, change.Armed},
-		"later, by a clock that is slow": {-16 * second, second, false, change.Superseded},
-		"earlier, by one that is ahead":  {16 * second, -second, false, change.Armed},
-		"later, and over":                {second, second, true, change.Superseded},
-		"over, and perhaps earlier":      {second, 0, true, change.Armed},
-		"over, and only seeming later":   {second, -second, true, change.Armed},
+		"and merges with it": {15 * time.Second, time.Minute, change.Merged, change.Applied, []int32{8, 3}},
+		"and ends its timer": {15 * time.Second, 0, change.Superseded, change.Applied, []int32{8}},
+		"but not for ever":   {2 * time.Minute, 0, change.Reverted, change.Failed, []int32{3}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			inWorld(t, func(_ *testing.T, w *world) {
-				orphan := timedScale()
-				other := change.New(change.Header{ID: "other", Created: orphan.Created.Add(test.created)}, change.NewStep(scale(6, 5), 0))
-				orphan.Owner, orphan.Filed = "a", orphan.Created
-				other.Owner, other.Filed, other.Steps[0].State = "c", orphan.Filed.Add(test.filed), change.Applied
-				if test.over {
-					other.Steps[0].Plan, other.Steps[0].Progress.State, other.Closed = scale(5, 8), actions.Replaced, true
-					other = other.Summary()
+			inWorld(t, func(t *testing.T, w *world) {
+				orphan(w, 5)
+				b, _ := w.start("b")
+				later := change.New(change.Header{ID: "later", Created: time.Now()}, change.NewStep(scale(5, 8), test.lasts))
+				job, err := b.Start(t.Context(), later, nil)
+				if err != nil {
+					t.Fatal(err)
 				}
-				w.with(func() { w.records["web"], w.records["other"], w.replicas, w.gone = orphan, other, 5, []string{"a"} })
-				w.start("b")
-				time.Sleep(time.Minute)
-				w.expect(change.Applied, test.want)
+				time.Sleep(test.takeover)
+				w.expect(change.Applying, change.Unarmed)
+				w.with(func() { w.gone = []string{"a"} })
+				time.Sleep(2 * time.Hour)
+				w.expect(change.Applied, test.timer, test.writes...)
+				if later, _ = job.Snapshot(); later.State() != test.later {
+					t.Errorf("the later change is %s", later.State())
+				}
 			})
 		})
 	}
+}
+
+func TestAReadBackDoesNotClaimAnotherChangesWrite(t *testing.T) {
+	t.Parallel()
+	inWorld(t, func(_ *testing.T, w *world) {
+		orphan(w, 5)
+		other := change.New(change.Header{ID: "other", Owner: "c"}, change.NewStep(scale(3, 5), 0))
+		other.Steps[0].State = change.Applied
+		w.with(func() { w.records["other"], w.gone = other, []string{"a"} })
+		w.start("b")
+		time.Sleep(2 * time.Hour)
+		w.expect(change.Failed, change.Unarmed)
+	})
+}
+
+func TestAReadBackThatIsForbiddenEndsAsUnknownAndStillGoesBack(t *testing.T) {
+	t.Parallel()
+	inWorld(t, func(_ *testing.T, w *world) {
+		orphan(w, 5)
+		w.with(func() { w.gone, w.blind = []string{"a"}, &actions.Refusal{Reason: actions.Forbidden} })
+		w.start("b")
+		time.Sleep(time.Minute)
+		w.expect(change.Unknown, change.Armed)
+		time.Sleep(time.Hour)
+		w.expect(change.Applied, change.Reverted, 3)
+	})
 }
 
 func TestAFreezeStopsAWriteThatIsUnderWay(t *testing.T) {

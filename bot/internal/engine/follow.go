@@ -55,9 +55,10 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 	stored, last := step.Progress, step.Progress
 	err := f.config.Cluster.Follow(ctx, actions.Watch{
 		Plan: plan, Receipt: step.Receipt, Last: step.Progress, Deadline: step.Receipt.At.Add(f.config.FollowTimeout), Linger: watch.Linger,
+		Timed: step.Timer.State.InForce() && !step.Hold,
 	}, func(progress actions.Progress) {
 		last = progress
-		if step.Hold && progress.Overwritten && f.endAsReleased(ctx, watch.Step) {
+		if step.Hold && progress.Overwritten && f.endAsReleased(ctx, watch.Step, plan.Change.Fields()) {
 			return
 		}
 		if mustStore(stored, progress) {
@@ -86,11 +87,11 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 
 // endAsReleased reports whether the hold that is step i is gone because a person released it through the bot, and if so notes who. The
 // hold's watch can see that write before the release's own record has had its turn to say so.
-func (f *followers) endAsReleased(ctx context.Context, i int) bool {
+func (f *followers) endAsReleased(ctx context.Context, i int, hold actions.Fields) bool {
 	by, released := change.Releaser(f.config.Journal.Open(), f.job.id, i)
 	if released {
 		// If this fails, the release has told the record already, or still will.
-		_ = f.job.Save(ctx, func(r *change.Record) error { return r.Supersede(change.Earlier{Step: i}, f.config.Clock.Now(), by) })
+		_ = f.job.Save(ctx, func(r *change.Record) error { return r.Supersede(i, hold, f.config.Clock.Now(), by) })
 	}
 	return released
 }
@@ -98,5 +99,5 @@ func (f *followers) endAsReleased(ctx context.Context, i int) bool {
 // mustStore reports whether progress holds a verdict or an offer that the record lacks. People are shown neither before it is stored.
 func mustStore(stored, progress actions.Progress) bool {
 	return progress.State != stored.State || progress.Overwritten != stored.Overwritten || progress.Revision != stored.Revision ||
-		!reflect.DeepEqual(progress.Offers, stored.Offers)
+		progress.DeployedBy != stored.DeployedBy || !reflect.DeepEqual(progress.Offers, stored.Offers)
 }

@@ -115,7 +115,7 @@ func (j *Job) Save(ctx context.Context, transition change.Transition) error {
 			if err := transition(r); err != nil {
 				return err
 			}
-			data, _, err := change.Encode(*r)
+			data, err := change.Encode(*r)
 			attempts = append(attempts, data)
 			return err
 		})

@@ -17,7 +17,7 @@ func wasAttempted(record change.Record, attempts [][]byte) bool {
 	if len(attempts) == 0 {
 		return false
 	}
-	data, _, err := change.Encode(record)
+	data, err := change.Encode(record)
 	return err == nil && slices.ContainsFunc(attempts, func(attempt []byte) bool { return bytes.Equal(attempt, data) })
 }
 

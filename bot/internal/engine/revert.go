@@ -23,48 +23,77 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 		others := change.FreezesIn(d.Journal.Open(), step.Target().Namespace, now)
 		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.RunOut(now, len(others) > 0) })
 	}
-	sharesHold := func(other change.Owed) bool { return step.SharesHold(other.Step(), now) }
-	if slices.ContainsFunc(change.OwedIn(d.Journal.Open(), record.ID), sharesHold) {
-		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.ShareHold(i, now) })
-	}
-
 	planning, stop := context.WithTimeout(ctx, requestTimeout)
 	defer stop()
+	inverse, inDoubt := *step.Plan.Inverse, step.Timer.MayHaveReverted()
 	term, err := d.Lease.Term(planning)
 	var plan actions.Plan
 	if err == nil {
-		plan, err = d.Cluster.Plan(planning, *step.Plan.Inverse)
+		plan, err = d.Cluster.PlanRevert(planning, inverse, step.Receipt.At)
+	}
+	var write *actions.Plan
+	switch {
+	case err != nil || plan.Settled != "" || plan.Authorship.DeployedBy != "":
+	case step.Timer.SetAgain(plan.Authorship):
+		err = errSetAgain
+	default:
+		err, write, inDoubt = d.Gate.MayWrite(plan, true), &plan, false
+	}
+	sharesHold := func() bool {
+		return step.Hold && slices.ContainsFunc(change.OwedIn(d.Journal.Open(), record.ID), func(other change.Owed) bool {
+			return step.SharesHold(other.Step(), now)
+		})
+	}
+	if sharesHold() {
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.ShareHold(i, now) })
+	}
+	if err != nil && !isFinal(err) {
+		return notReverted(ctx, d, i, err, inDoubt)
+	}
+	if isClear, err := clearTheWayBack(ctx, d, i, inverse, write); !isClear {
+		return err
 	}
 	switch {
+	case sharesHold(): // with a change that this replica had not yet heard of
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.ShareHold(i, now) })
 	case err != nil:
-		return notReverted(ctx, d, i, err, step.Timer.MayHaveReverted())
-	case plan.Settled != "" && step.Timer.MayHaveReverted():
-		// Reading back does what had to follow the write, such as giving its fields back to Helm. The plan has shown that it landed.
-		found, _, _ := d.Cluster.Landed(planning, *step.Timer.Revert)
-		receipt := actions.Receipt{At: now, Warning: found.Warning}
-		return landRevert(ctx, d, i, outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}})
-	case plan.Settled != "":
-		finding := "It was " + plan.Settled + ", so there was nothing to write."
-		if step.Timer.Attempts > 0 {
-			finding = "Someone else has put it back. " + finding
-		}
-		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Lapse(i, d.Clock.Now(), finding) })
-	case step.Timer.SetAgain(plan.Authorship):
-		return notReverted(ctx, d, i, errSetAgain, step.Timer.MayHaveReverted())
-	}
-	if err := d.Gate.MayWrite(plan, true); err != nil {
-		return notReverted(ctx, d, i, err, false)
-	}
-	err = d.job.Save(ctx, func(r *change.Record) error { return r.BeginRevert(i, d.Clock.Now(), plan, step.Plan.Inverse) })
-	if err != nil {
-		return err
+		return notReverted(ctx, d, i, err, inDoubt)
+	case write == nil:
+		return nothingToRevert(ctx, d, step, i, plan)
 	}
 	d.followers.reconcile(ctx, d.job.current())
 	made, err := apply(ctx, d, plan, turn{step: i, term: term.Number}, true)
 	if err != nil {
-		return notReverted(ctx, d, i, err, errors.Is(err, errNotLanded))
+		return notReverted(ctx, d, i, err, errors.Is(err, errNotLanded) || errors.Is(err, errCannotTell))
 	}
 	return landRevert(ctx, d, i, made)
+}
+
+// nothingToRevert ends a timer whose plan has found the values declared by a deploy, or back already.
+func nothingToRevert(ctx context.Context, d *driver, step change.Step, i int, plan actions.Plan) error {
+	now := d.Clock.Now()
+	switch {
+	case plan.Authorship.DeployedBy != "":
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.LeaveDeployed(i, now, plan.Authorship.DeployedBy) })
+	case step.Timer.MayHaveReverted():
+		// Reading back does what had to follow the write, such as giving its fields back to Helm. The plan has shown that it landed.
+		reading, stop := context.WithTimeout(ctx, requestTimeout)
+		defer stop()
+		found, _, _ := d.Cluster.Landed(reading, *step.Timer.Revert)
+		receipt := actions.Receipt{At: now, Warning: found.Warning}
+		return landRevert(ctx, d, i, outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}})
+	}
+	finding := "It was " + plan.Settled + ", so there was nothing to write."
+	if step.Timer.Attempts > 0 && step.State == change.Applied {
+		finding = "Someone else has put it back. " + finding
+	}
+	return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Lapse(i, now, finding) })
+}
+
+// isFinal reports whether a revert was refused because the change is no longer there to be put back.
+func isFinal(err error) bool {
+	refusal, isRefusal := errors.AsType[*actions.Refusal](err)
+	return isRefusal && (refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone)
 }
 
 func landRevert(ctx context.Context, d *driver, i int, made outcome) error {
@@ -78,8 +107,7 @@ func notReverted(ctx context.Context, d *driver, i int, err error, inDoubt bool)
 		return ctx.Err()
 	}
 	step, now, cause := d.job.current().Steps[i], d.Clock.Now(), problem.From(err).Cause
-	refusal, isRefusal := errors.AsType[*actions.Refusal](err)
-	if isRefusal && (refusal.Reason == actions.Conflict || refusal.Reason == actions.Gone) || step.Timer.State == change.Overtaken {
+	if isFinal(err) || step.Timer.State == change.Overtaken {
 		if inDoubt {
 			cause += " I lost touch during an earlier attempt to put it back, which may have landed first."
 		}

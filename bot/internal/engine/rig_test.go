@@ -36,6 +36,8 @@ type world struct {
 	gone   []string
 	// barred is the gate's answer before a step and frozen in the middle of its write. refusal is the cluster's.
 	barred, frozen, refusal error
+	// blind is the cluster's answer to a read-back.
+	blind error
 	// beforeSend and inFlight hold a write up on either side of the fence.
 	beforeSend, inFlight func()
 }
@@ -146,14 +148,14 @@ func (w *world) Matching(keep func(change.Record) bool) (kept []change.Record) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, record := range w.records {
-		if keep(record) {
+		if keep == nil || keep(record) {
 			kept = append(kept, record)
 		}
 	}
 	return kept
 }
 
-func (w *world) Plan(_ context.Context, wanted actions.Change) (actions.Plan, error) {
+func (w *world) PlanRevert(_ context.Context, wanted actions.Change, _ time.Time) (actions.Plan, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	action, _ := wanted.Action.(actions.Scale)
@@ -197,7 +199,13 @@ func (w *world) Apply(ctx context.Context, plan actions.Plan, _ func(actions.Pro
 }
 
 func (w *world) Landed(ctx context.Context, plan actions.Plan) (actions.Receipt, bool, error) {
-	now, err := w.Plan(ctx, plan.Change)
+	w.mu.Lock()
+	blind := w.blind
+	w.mu.Unlock()
+	if blind != nil {
+		return actions.Receipt{}, false, blind
+	}
+	now, err := w.PlanRevert(ctx, plan.Change, time.Time{})
 	return actions.Receipt{}, now.Settled != "", errors.Unwrap(err)
 }
 
@@ -237,7 +245,8 @@ func (w *world) hear(what string) {
 }
 
 func (w *world) Wrote(context.Context, change.Record, int)       { w.hear("wrote") }
-func (w *world) Abandoned(context.Context, change.Record, int)   { w.hear("abandoned") }
+func (w *world) NotApplied(context.Context, change.Record, int)  { w.hear("not applied") }
+func (*world) CatchUp(context.Context, change.Record) error      { return nil }
 func (w *world) NotReverted(context.Context, change.Record, int) { w.hear("not reverted") }
 func (*world) Ready() bool                                       { return true }
 func (*world) Prune(context.Context) error                       { return nil }

@@ -88,12 +88,16 @@ func (d *driver) drive(ctx context.Context) error {
 				return err
 			}
 		}
+		othersChanged, err := d.resume(ctx)
+		if err != nil {
+			return err
+		}
 		record := d.job.current()
 		d.followers.reconcile(ctx, record)
 		next := record.Next(d.Clock.Now())
 		do, isTask := tasks[next.Kind]
 		if !isTask {
-			d.wait(ctx, changed, next.At)
+			d.wait(ctx, changed, othersChanged, next.At)
 			continue
 		}
 		switch err := do(ctx, d, record, next.Step); {
@@ -101,14 +105,14 @@ func (d *driver) drive(ctx context.Context) error {
 			return err
 		case err != nil && d.job.current().Revision == record.Revision:
 			// Nothing has changed, as when the clock was set back, so the same task is still next.
-			d.wait(ctx, nil, d.Clock.Now().Add(time.Second))
+			d.wait(ctx, nil, nil, d.Clock.Now().Add(time.Second))
 		}
 	}
 	return ctx.Err()
 }
 
-// wait returns when the record changes, the time comes (unless it is zero), or ctx ends.
-func (d *driver) wait(ctx context.Context, changed <-chan struct{}, until time.Time) {
+// wait returns when either channel closes, the time comes (unless it is zero), or ctx ends.
+func (d *driver) wait(ctx context.Context, changed, othersChanged <-chan struct{}, until time.Time) {
 	var due <-chan time.Time
 	if !until.IsZero() {
 		timer := d.Clock.NewTimer(until.Sub(d.Clock.Now()))
@@ -117,6 +121,7 @@ func (d *driver) wait(ctx context.Context, changed <-chan struct{}, until time.T
 	}
 	select {
 	case <-changed:
+	case <-othersChanged:
 	case <-due:
 	case <-ctx.Done():
 	}

@@ -7,23 +7,21 @@ import (
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
-	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
-
-var errStaleWayBack = problem.New(
-	"This was to take over from an earlier timed change, which has since been kept or has ended. Nothing was changed.",
-	"Ask again, and it will go back to the present value.")
 
 func expire(ctx context.Context, d *driver, _ change.Record, i int) error {
 	return abandon(ctx, d, i, func(r *change.Record) error { return r.Expire(d.Clock.Now()) })
 }
 
 func stop(ctx context.Context, d *driver, _ change.Record, _ int) error {
-	return d.job.Save(ctx, func(r *change.Record) error { return r.Stop(change.Person{}) })
+	return d.job.Save(ctx, func(r *change.Record) error { return r.Stop(d.Clock.Now(), change.Person{}) })
 }
 
 func giveUp(ctx context.Context, d *driver, record change.Record, i int) error {
+	if record.Steps[i].WaitsFor != nil {
+		return fail(ctx, d, i, errNoTurn)
+	}
 	return fail(ctx, d, i, problem.New(strings.TrimSpace("I gave up after an hour. "+record.Steps[i].Failure.Cause), "Ask again to go on."))
 }
 
@@ -39,35 +37,16 @@ func begin(ctx context.Context, d *driver, record change.Record, i int) error {
 	if err == nil {
 		err = d.Gate.MayBegin(checking, record)
 	}
-	if err == nil {
-		err = checkAbsorbed(checking, d, record.Steps[i])
-	}
 	if err != nil && record.Steps[i].Retries && !problem.IsDeliberate(err) && ctx.Err() == nil {
 		return d.job.Save(ctx, func(r *change.Record) error { return r.Postpone(i, d.Clock.Now(), failureOf(err)) })
 	}
 	if err != nil {
 		return fail(ctx, d, i, err)
 	}
-	// Timers may have been armed, or have ended, while the step waited.
-	supersedes := record.Steps[i].WouldSupersede(change.OwedIn(d.Journal.Open(), record.ID))
-	if err := d.job.Save(ctx, func(r *change.Record) error { return r.Begin(i, d.Clock.Now(), supersedes) }); err != nil {
+	if err := d.job.Save(ctx, func(r *change.Record) error { return r.Begin(i, d.Clock.Now()) }); err != nil {
 		return err
 	}
 	d.turn = &turn{step: i, term: term.Number}
-	return nil
-}
-
-// checkAbsorbed refuses a step whose way back went stale while it waited. It would undo a value that someone has made theirs since.
-func checkAbsorbed(ctx context.Context, d *driver, step change.Step) error {
-	for _, absorbed := range step.Timer.Absorbs {
-		earlier, err := d.Journal.Get(ctx, absorbed.ID)
-		if err != nil && !errors.Is(err, journal.ErrNotFound) {
-			return err
-		}
-		if err != nil || absorbed.Step >= len(earlier.Steps) || !earlier.Steps[absorbed.Step].Timer.State.InForce() {
-			return errStaleWayBack
-		}
-	}
 	return nil
 }
 
@@ -77,7 +56,7 @@ func fail(ctx context.Context, d *driver, i int, cause error) error {
 		return ctx.Err() // the cause is this job's own end, and a successor will find out more
 	}
 	d.job.update(func() { d.job.failure = cause })
-	return abandon(ctx, d, i, func(r *change.Record) error { return r.Fail(i, failureOf(cause)) })
+	return abandon(ctx, d, i, func(r *change.Record) error { return r.Fail(i, d.Clock.Now(), failureOf(cause)) })
 }
 
 func failureOf(err error) change.Failure {
@@ -88,7 +67,7 @@ func failureOf(err error) change.Failure {
 func abandon(ctx context.Context, d *driver, i int, transition change.Transition) error {
 	err := d.job.Save(ctx, transition)
 	if err == nil {
-		d.Auditor.Abandoned(ctx, d.job.current(), i)
+		d.Auditor.NotApplied(ctx, d.job.current(), i)
 	}
 	return err
 }
@@ -98,12 +77,13 @@ func handOver(ctx context.Context, d *driver, record change.Record, i int) error
 	ctx, cancel := WithGrace(ctx)
 	defer cancel()
 	step := record.Steps[i]
+	taken := step.Plan.Change.Fields()
 	for n, earlier := range slices.Concat(step.Timer.Absorbs, step.Supersedes) {
 		_, err := d.job.AmendOther(ctx, earlier.ID, func(r *change.Record) error {
 			if n < len(step.Timer.Absorbs) {
-				return r.Merge(earlier)
+				return r.Merge(earlier.Step, taken, d.Clock.Now())
 			}
-			return r.Supersede(earlier, d.Clock.Now(), record.Asker)
+			return r.Supersede(earlier.Step, taken, d.Clock.Now(), record.Asker)
 		})
 		if err != nil && !errors.Is(err, change.ErrMovedOn) {
 			return err

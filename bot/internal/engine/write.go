@@ -3,18 +3,21 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/internal/backoff"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
 const (
 	// landingTimeout is how long after a lost reply the write itself may still turn up.
 	landingTimeout = 3 * time.Second
+	// blindTimeout is how long a read-back goes on while the cluster answers, and refuses it. It outlasts the refusals of an API server
+	// that has just started.
+	blindTimeout = 2 * listwatch.RefusalGrace
 	// silenceTimeout ends a write in stages that has reported nothing for so long. Each of its requests has a timeout of its own.
 	silenceTimeout = 15 * time.Minute
 )
@@ -22,6 +25,10 @@ const (
 var errNotLanded = problem.New(
 	"I lost touch during the write, and the cluster does not show it now. It was not made, or has been changed since.",
 	"I never repeat a write by myself. Look at how things stand, then ask again.")
+
+var errCannotTell = problem.New(
+	"I lost touch during the write, and Kubernetes does not let me look, so I cannot tell whether it was made.",
+	"I never repeat a write by myself. Look at how things stand with kubectl.")
 
 // outcome is a write that is in the cluster.
 type outcome struct {
@@ -36,40 +43,37 @@ type outcome struct {
 func write(ctx context.Context, d *driver, record change.Record, i int) error {
 	step, own := record.Steps[i], d.turn
 	d.turn = nil
-	var made outcome
-	var err error
-	if own != nil && own.step == i {
-		var cancel context.CancelFunc
-		ctx, cancel = WithGrace(d.replica)
-		defer cancel()
-		made, err = apply(ctx, d, step.Plan, *own, false)
-	} else {
-		own = nil
-		made, err = readBack(ctx, d, step.Plan, step.Receipt.At)
-	}
-	if err != nil {
-		return refused(ctx, d, step, i, err)
-	}
-	// What was read back may be the value of a later change, which then has the last word.
-	var newer []change.Record
-	if own == nil {
-		newer = newerThan(d, record)
-	}
-	ended, by, outdated := record.LaterWord(i, newer)
-	err = d.job.Save(ctx, func(r *change.Record) error {
-		if err := r.Land(i, made.receipt, made.progress); err != nil || !outdated {
-			return err
+	if own == nil || own.step != i {
+		made, err := readBack(ctx, d, step.Plan, step.Receipt.At)
+		if err == nil && record.WrittenByAnother(i, d.Journal.Matching(nil)) {
+			err = errNotLanded
 		}
-		return r.Supersede(ended, d.Clock.Now(), by)
-	})
-	if errors.Is(err, errTakenOver) && own != nil {
+		return conclude(ctx, d, step, i, made, err)
+	}
+	ctx, cancel := WithGrace(d.replica)
+	defer cancel()
+	if isClear, err := clearTheWay(ctx, d, record, i); !isClear {
+		return err
+	}
+	made, err := apply(ctx, d, step.Plan, *own, false)
+	saveErr := conclude(ctx, d, step, i, made, err)
+	if err == nil && errors.Is(saveErr, errTakenOver) {
 		landLate(ctx, d, record, i, made)
 	}
-	return err
+	return saveErr
 }
 
-func newerThan(d *driver, record change.Record) []change.Record {
-	return d.Journal.Matching(func(other change.Record) bool { return other.Follows(record) })
+// conclude stores what became of step i's write.
+func conclude(ctx context.Context, d *driver, step change.Step, i int, made outcome, err error) error {
+	switch {
+	case errors.Is(err, errCannotTell):
+		return abandon(ctx, d, i, func(r *change.Record) error {
+			return r.LoseSight(i, d.Clock.Now(), change.Failure{Cause: problem.From(err).Cause, Next: errCannotTell.Next})
+		})
+	case err != nil:
+		return refused(ctx, d, step, i, err)
+	}
+	return d.job.Save(ctx, func(r *change.Record) error { return r.Land(i, made.receipt, made.progress) })
 }
 
 // refused ends a step that was not written, or gives it another turn if it waits for room.
@@ -91,10 +95,7 @@ func refused(ctx context.Context, d *driver, step change.Step, i int, cause erro
 
 // landLate takes back a record whose write landed after a successor had given it up for lost.
 func landLate(ctx context.Context, d *driver, record change.Record, i int, made outcome) {
-	repeats := func(other change.Record) bool {
-		return slices.ContainsFunc(other.Steps, func(step change.Step) bool { return step.Repeats(record.Steps[i]) })
-	}
-	if made.inferred && slices.ContainsFunc(newerThan(d, record), repeats) {
+	if made.inferred && record.WrittenByAnother(i, d.Journal.Matching(nil)) {
 		return // the person asked again, and what was found is that change
 	}
 	_, err := d.job.AmendOther(ctx, record.ID, func(r *change.Record) error { return r.LandLate(i, d.Replica, made.receipt, made.progress) })
@@ -145,13 +146,18 @@ func permit(ctx context.Context, d *driver, plan actions.Plan, own turn, isRever
 	return term.Left, nil
 }
 
-// readBack finds out whether a plan's write is in the cluster. It waits for the API server for as long as that takes.
+// readBack finds out whether a plan's write is in the cluster. It waits for an API server that is away for as long as that takes.
 func readBack(ctx context.Context, d *driver, plan actions.Plan, began time.Time) (outcome, error) {
-	var firstMiss time.Time
+	var firstMiss, blindSince time.Time
 	for pause := backoff.New(50*time.Millisecond, 2*time.Second); ; {
 		reading, cancel := context.WithTimeout(ctx, requestTimeout)
 		receipt, landed, err := d.Cluster.Landed(reading, plan)
+		// The lease tells a cluster that is away from one that fails only this read.
+		_, away := d.Lease.Term(reading)
 		cancel()
+		if err == nil || away != nil || blindSince.IsZero() {
+			blindSince = d.Clock.Now()
+		}
 		refusal, isRefusal := errors.AsType[*actions.Refusal](err)
 		switch {
 		case landed:
@@ -159,8 +165,10 @@ func readBack(ctx context.Context, d *driver, plan actions.Plan, began time.Time
 			return outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}, inferred: true}, nil
 		case isRefusal && refusal.Reason == actions.Gone:
 			return outcome{}, errNotLanded
+		case d.Clock.Since(blindSince) > blindTimeout:
+			d.Log.Error("cannot read a write back", "record", d.job.id, "error", err)
+			return outcome{}, errCannotTell
 		case err != nil:
-			// Even a refusal may pass: an API server that has just started forbids everything.
 		case firstMiss.IsZero():
 			firstMiss = d.Clock.Now()
 		case d.Clock.Since(firstMiss) > landingTimeout:

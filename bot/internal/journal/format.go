@@ -24,12 +24,12 @@ const (
 )
 
 func encode(record change.Record) (*corev1.ConfigMap, error) {
-	data, version, err := change.Encode(record)
+	data, err := change.Encode(record)
 	if err != nil {
 		return nil, fmt.Errorf("encode record %s: %w", record.ID, err)
 	}
 	labels := map[string]string{
-		labelRecord:    "v" + strconv.Itoa(version),
+		labelRecord:    "v" + strconv.Itoa(change.Version),
 		labelState:     string(record.State()),
 		labelNamespace: record.Target().Namespace,
 	}
@@ -46,7 +46,7 @@ func encode(record change.Record) (*corev1.ConfigMap, error) {
 // Revision either way.
 func (j *Journal) decode(object *corev1.ConfigMap) (change.Record, error) {
 	record, err := change.Decode([]byte(object.Data[dataKey]))
-	record.Revision, record.Filed = object.ResourceVersion, object.CreationTimestamp.Time
+	record.Revision = object.ResourceVersion
 	isOther := func(cluster string) bool { return slices.Contains(j.config.OtherClusters, cluster) }
 	switch {
 	case errors.Is(err, change.ErrNewer):

@@ -44,6 +44,7 @@ type Journal struct {
 	config     Config
 	configMaps corev1client.ConfigMapInterface
 	*memory
+	watched frontier
 }
 
 // New returns a journal. It does no I/O, and its listings are empty until [Journal.Run] has filled them.
@@ -160,7 +161,7 @@ func (j *Journal) store(ctx context.Context, record change.Record) (change.Recor
 	if err != nil {
 		return record, err
 	}
-	record.Revision, record.Filed = object.ResourceVersion, object.CreationTimestamp.Time
+	record.Revision = object.ResourceVersion
 	j.put(record)
 	return record, nil
 }

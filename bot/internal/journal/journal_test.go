@@ -179,7 +179,7 @@ func TestPruningSparesTheOpenTheYoungAndTheNewer(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	journal, long := newRig(t, now), now.Add(-maxAge-time.Hour)
-	journal.plant(scale(change.Header{ID: "newer", Created: long, Closed: true}, ""), `"version":1`, `"version":99`)
+	journal.plant(scale(change.Header{ID: "newer", Created: long, Closed: true}, ""), `"version":3`, `"version":99`)
 	for _, header := range []change.Header{
 		{ID: "old", Created: long, Closed: true}, {ID: "open", Created: long}, {ID: "young", Created: now, Closed: true},
 	} {

@@ -44,9 +44,13 @@ func (j *Journal) Run(ctx context.Context, observer Observer) {
 				j.lose(seen, seen.err, observer)
 			}
 			seen.record = nil
+			j.watched.see(seen.revision)
 		},
 		OnDelete: func(seen *sighting) { j.lose(seen, errDeleted, observer) },
-		OnStatus: func(status listwatch.Status) { j.listed.Store(status.Listed) },
+		OnStatus: func(status listwatch.Status) {
+			j.listed.Store(status.Listed)
+			j.watched.setLive(status.State == listwatch.Live)
+		},
 	}).Run(ctx)
 }
 

@@ -80,7 +80,7 @@ func stop(ctx context.Context, c *call, _ command.Click, record change.Record) e
 	if _, err := c.authorize(ctx, access.Halt{Record: record}); err != nil {
 		return err
 	}
-	return amend(ctx, c, record, audit.Approval, "stopped", func(r *change.Record) error { return r.Stop(c.person.Signature()) })
+	return amend(ctx, c, record, audit.Approval, "stopped", func(r *change.Record) error { return r.Stop(c.router.Clock.Now(), c.person.Signature()) })
 }
 
 // undo asks for the record's inverses, as the caller's own request.

@@ -39,11 +39,7 @@ func planDrain(ctx context.Context, c *call, write command.Write) (proposal, err
 	}
 	plans[len(plans)-1].Instead = outline.Instead // a button finds its offer among the steps
 	steps := change.NewDrain(plans)
-	owed := change.OwedIn(c.site.Journal.Open(), "")
-	steps[0].Overlay(owed)
-	if plans[0].Settled != "" && len(change.Overlapping(owed, plans[0])) > 0 {
-		outline.Warnings = append(outline.Warnings, "Its cordon is timed, and pods can come back when that ends. The cordon’s card has Keep.")
-	}
+	steps[0].Overlay(change.OwedIn(c.site.Journal.Open(), ""))
 	outline.Effects = append(outline.Effects, "I wait up to an hour for each budget, and never delete a pod instead.")
 	return proposal{outline: &outline, steps: steps}, nil
 }

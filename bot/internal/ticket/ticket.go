@@ -6,16 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
-	"github.com/deckhand-bot/deckhand/bot/internal/released"
 )
 
 const (
-	// Version 2 has the keys of version 1. It marks a ticket that a binary which knows version 1 alone would get wrong.
-	latestVersion = 2
+	// version is the one that is written. Version 1 has some of the same keys, and reads the same.
+	version = 2
 	// maxBytes is the most that Slack's longest field, of 3,000 characters, can hold.
 	maxBytes = 3 * 3000
 )
@@ -73,7 +71,7 @@ func Read(value string) (Ticket, error) {
 	if err := json.Unmarshal([]byte(value), &s); err != nil {
 		return Ticket{}, fmt.Errorf("read the ticket: %w", err)
 	}
-	if s.Version < 1 || s.Version > latestVersion {
+	if s.Version < 1 || s.Version > version {
 		return Ticket{}, fmt.Errorf("the ticket has version %d", s.Version)
 	}
 	return Ticket{
@@ -82,25 +80,15 @@ func Read(value string) (Ticket, error) {
 	}, nil
 }
 
-// Encode returns the ticket in the lowest version that can hold it.
+// Encode returns the ticket as a button's value or a modal's metadata.
 func (t Ticket) Encode() (string, error) {
 	s := stored{
-		Version: 1, Nonce: t.Nonce, Request: command.Store(t.Request), Cluster: t.Cluster, Place: t.Place, Reviewed: t.Reviewed, Agreed: t.Agreed,
+		Version: version, Nonce: t.Nonce, Request: command.Store(t.Request), Cluster: t.Cluster, Place: t.Place,
+		Reviewed: t.Reviewed, Agreed: t.Agreed,
 	}
 	if !t.Issued.IsZero() {
 		s.Issued = t.Issued.Unix()
 	}
-	if t.Cluster != "" || len(t.Agreed) > 0 || !fitsVersion1(s.Request) {
-		s.Version = latestVersion
-	}
 	data, err := json.Marshal(s)
 	return string(data), err
-}
-
-func fitsVersion1(request command.Stored) bool {
-	data, err := json.Marshal(request)
-	// An Extend with a duration of its own would be taken to add the change's first one.
-	extendsBy := request.Verb == command.Extend && request.For != 0
-	return err == nil && released.OnlyKeys(data, released.RequestKeys) && released.Knows(request.Change) && !extendsBy &&
-		slices.Contains(released.Verbs, string(request.Verb)) && (request.From == nil || fitsVersion1(*request.From))
 }

@@ -50,7 +50,7 @@ func TestStoredButtonsAreReadWhole(t *testing.T) {
 	t.Parallel()
 	for _, value := range fixtures(t) {
 		ticket, err := Read(value)
-		if again, _ := ticket.Encode(); err != nil || again != value {
+		if again, _ := ticket.Encode(); err != nil || again != strings.Replace(value, `{"v":1,`, `{"v":2,`, 1) {
 			t.Errorf("%s\nreads as\n%s\n%v", value, again, err)
 		}
 	}

@@ -36,6 +36,10 @@ func (s Scene) Card(record change.Record) Message {
 		drawFreeze(sheet, record)
 	case whole.State == change.Applied:
 		drawApplied(sheet, record, whole)
+	case whole.State == change.Unknown:
+		drawUnknown(sheet, record, whole)
+	case record.StandsAside():
+		drawWaits(sheet, record)
 	default:
 		drawProgress(sheet, whole.Progress, rowNoun(record))
 		if to := presentationOf(plan.Change.Action).count; to != nil {
@@ -63,6 +67,8 @@ func recordStatus(record change.Record) status {
 		return status{markAsk, "Needs approval"}
 	case change.Cleared, change.Applying:
 		return progressStatus(actions.Working)
+	case change.Unknown:
+		return statusUnknown
 	case change.Failed:
 		return status{markBad, "Not done"}
 	case change.Cancelled:
@@ -85,6 +91,10 @@ func recordStatus(record change.Record) status {
 		return status{markOver, "Lifted"}
 	case timer == change.Failing:
 		return status{markAlarm, "Cannot put back"}
+	case timer == change.Due:
+		return statusWaitsToGoBack
+	case timer == change.Deployed:
+		return status{markOver, "Kept by a deploy"}
 	case timer == change.Lapsed:
 		return status{markOver, "Ended"}
 	case timer == change.Reverting, timer == change.Reverted && progress == actions.Working:
@@ -200,6 +210,7 @@ func drawApplied(s *sheet, record change.Record, whole change.Step) {
 		drawTimer(s, whole)
 	}
 	drawAccessEnd(s, record.Timer())
+	drawWaits(s, record)
 	drawNextSteps(s, record, whole)
 }
 

@@ -37,7 +37,7 @@ func drawNextSteps(s *sheet, record change.Record, whole change.Step) {
 		if !record.IsHold() { // its Release says first what will come back
 			row = append(row, onRecord(ifSeveral(record, "Revert all", "Revert now"), command.RevertNow, record))
 		}
-	case timer == change.Failing:
+	case timer == change.Failing, timer == change.Due:
 		row = append(row, onRecord("Keep", command.Keep, record))
 	case !shown.offersUndo:
 		undo := undoButton(s, record)

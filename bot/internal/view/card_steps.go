@@ -81,6 +81,12 @@ func stepRow(step change.Step) actions.PodProgress {
 		}
 	case step.State == change.Failed:
 		row.State, row.Detail = actions.Failed, "not done. "+step.Failure.Cause
+	case step.State == change.Unknown:
+		row.State, row.Detail = actions.Unwatched, "I cannot tell whether it was made"
+	case timer.State == change.Deployed:
+		row.Detail = "kept by a deploy"
+	case timer.State == change.Due:
+		row.Detail = "waiting to go back"
 	case step.State.Abandoned():
 		row.State, row.Detail = actions.Replaced, join(". ", "not done", step.Failure.Cause)
 	case timer.State == change.Failing:

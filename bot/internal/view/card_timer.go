@@ -57,9 +57,15 @@ func drawTimer(s *sheet, step change.Step) {
 		}
 	case change.Left:
 		s.say(markTimer+" When its time was up, I left it as I found it.", timer.Cause)
+	case change.Deployed:
+		s.say(markTimer + " " + keptByDeploy(timer))
 	case change.Merged:
 		s.line(markTimer + " A later timed change took over, and will go back " + back + "instead.")
 	}
+}
+
+func keptByDeploy(timer change.Timer) string {
+	return "A deploy by " + timer.DeployedBy + " has kept this change, so I will not put it back."
 }
 
 // drawSupersedes says which earlier timers the step's write ends, or ended.
@@ -71,7 +77,7 @@ func drawSupersedes(s *sheet, step change.Step, verb markup) {
 	}
 	for _, earlier := range step.Supersedes[:min(len(step.Supersedes), mostLines)] {
 		line := markTimer + " This " + verb + " the timer that " + byline(earlier.Asker) + " set for " + when(earlier.Deadline)
-		if earlier.Rest != nil {
+		if earlier.Partly {
 			line += ", for these values alone. The others still go back"
 		}
 		s.line(line + ".")

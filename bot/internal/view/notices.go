@@ -44,6 +44,7 @@ func (s Scene) Notices(record change.Record) []Notice {
 		n.timer()
 	}
 	n.holds()
+	n.waits()
 	n.failingReverts()
 	return n.due
 }
@@ -138,6 +139,8 @@ func (n *notices) timer() {
 			"it goes back "+when(timer.Deadline)+". The card has Extend and Keep.")
 	case timer.State == change.Left:
 		n.tellAsker("left", state, "its time is up, and I left it as I found it.", timer.Cause)
+	case timer.State == change.Deployed:
+		n.tellAsker("deployed", state, "its timer has ended.", keptByDeploy(timer))
 	case timer.State == change.Superseded && timer.By.ID != n.record.Asker.ID:
 		n.tellAsker("superseded", state, "a later change has superseded it, so I will not put it back.")
 	case timer.State == change.Lapsed && timer.Attempts > 0:
@@ -145,6 +148,8 @@ func (n *notices) timer() {
 	case timer.State != change.Reverted:
 	case timer.Attempts > 0:
 		n.tellAsker("recovered", status{markBack, "Put back"}, "this time I could put it back.")
+	case slices.Contains(n.record.Card.Told, "waits"):
+		n.tellAsker("recovered", status{markBack, "Put back"}, "now I could put it back.")
 	case timer.By.ID == "" && timer.Ended.Sub(timer.Deadline) > lateAfter:
 		n.tellAsker("late", status{markBack, "Put back late"}, "put back. "+earlyOrLate(timer))
 	}

@@ -45,7 +45,7 @@ func (r *rig) startReplicas() {
 		r.replicas[1].binary, r.replicas[1].ahead = build(r.t, append(disabled, clockAhead(r.t, skew)...)...), skew
 		old := r.newReplica(binary)
 		old.upgrade = new(old.program)
-		old.program = program{released.Binary(r.t), r.settings(old.settings["KUBECONFIG"], releasedPolicy)}
+		old.program = program{released.Latest.Binary(r.t), r.settings(old.settings["KUBECONFIG"], releasedPolicy)}
 		r.replicas = append(r.replicas, old)
 	}
 	for _, each := range r.replicas {

@@ -44,15 +44,18 @@ func (s *script) CmdCommit(c *call) {
 	c.ts.Setenv("REVISION", revision)
 }
 
-func (s *script) CmdHelm(c *call) {
-	helm := kubetest.Require(s.t, "helm")
+func (s *script) CmdHelm(c *call)    { s.deployWith(c, "helm") }
+func (s *script) CmdKubectl(c *call) { s.deployWith(c, "kubectl") }
+
+func (s *script) deployWith(c *call, name string) {
+	program := kubetest.Require(s.t, name)
 	s.step(c)
 	c.ts.Setenv("HELM_CACHE_HOME", c.ts.MkAbs(".helm"))
 	c.ts.Setenv("KUBECACHEDIR", c.ts.MkAbs(".kube"))
-	err := c.ts.Exec(helm, append([]string{"--kubeconfig", s.kube.Kubeconfig, "--namespace", s.kube.Name}, c.words...)...)
+	err := c.ts.Exec(program, append([]string{"--kubeconfig", s.kube.Kubeconfig, "--namespace", s.kube.Name}, c.words...)...)
 	if !c.negated() {
 		c.check(err)
 	} else if err == nil {
-		c.fatalf("helm did not fail")
+		c.fatalf("%s did not fail", name)
 	}
 }

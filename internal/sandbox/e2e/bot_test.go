@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 )
 
 // replica is one process of the bot. One that has ended is kept for its log.
@@ -75,7 +74,7 @@ func (s *script) startBots(c *call) {
 	binary, err := botBinary()
 	c.check(err)
 	if *old {
-		binary = released.Binary(s.t)
+		binary = s.release.Binary(s.t)
 	}
 	s.step(c)
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "DECKHAND_INTEGRATIONS=") }) {

@@ -37,7 +37,7 @@
 //	bot start [-proxy] [-nowait] [-released] [NAME...] [KEY=VALUE...]
 //	    One replica for each name, by default "a". It serves $OPS and $INCIDENT,
 //	    unless DECKHAND_POLICY=$WORK/FILE is given. KEY= unsets. With !, it must
-//	    exit with an error. -released runs the last release; see package released.
+//	    exit with an error. -released runs a release: the folder "released" is run once for each.
 //	    With DECKHAND_INTEGRATIONS it gets the rights of [install.Integrations], and $NS
 //	    is Argo CD's namespace.
 //	integrations              those rights, for a script whose first bot has none on
@@ -146,7 +146,7 @@
 //	    FILE is now all that Git holds for NAME, and $REVISION names it. Unless one exists, a
 //	    Kustomization or a self-healing Application NAME is made, which deploys it to $NS.
 //	    For an app of apps, commit a file that holds an Application.
-//	[!] helm ARG...           the real Helm, in $NS and $WORK; check it with stdout and stderr
+//	[!] helm|kubectl ARG...   the real program, in $NS and $WORK; check it with stdout and stderr
 //
 // # Several clusters
 //

@@ -15,7 +15,6 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 )
 
 // botBinary builds the bot on its first call. TestMain sets it.
@@ -45,10 +44,11 @@ func TestScripts(t *testing.T) {
 	for folder, files := range folders {
 		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
+			run := testscript.Run
 			if folder == releasedFolder {
-				released.Binary(t) // A first build may take longer than one line of a script may.
+				run = runAfterEachRelease
 			}
-			testscript.Run(t, testscript.Params{
+			run(t, testscript.Params{
 				Files: files, Setup: setUp, Condition: serverAtLeast, Cmds: commands(),
 				ContinueOnError: os.Getenv("DECKHAND_TEST_CONTINUE") != "",
 			})

@@ -14,7 +14,7 @@ import (
 
 const recordKey = "record.json"
 
-var armed = regexp.MustCompile(`("state":"armed","deadline":)"[^"]+"`)
+var armed = regexp.MustCompile(`("state":"(?:armed|overtaken)","deadline":)"[^"]+"`)
 
 // withRecord waits for a record whose JSON matches every pattern, and edits it.
 func (s *script) withRecord(c *call, edit func(corev1client.ConfigMapInterface, *corev1.ConfigMap) error, patterns ...*regexp.Regexp) {
@@ -50,7 +50,7 @@ func (s *script) CmdDeadline(c *call) {
 // CmdLoseRecord deletes or damages a record, as a careless administrator would.
 func (s *script) CmdLoseRecord(c *call) {
 	args := c.parse(2, 2)
-	patterns := c.regexps([]string{args[0], `"state":"armed"`, `"message":`})
+	patterns := c.regexps([]string{args[0], `"state":"(armed|standing)"`, `"message":`})
 	s.withRecord(c, func(records corev1client.ConfigMapInterface, record *corev1.ConfigMap) error {
 		if args[1] == "deleted" {
 			return records.Delete(c.ctx, record.Name, metav1.DeleteOptions{})

@@ -8,19 +8,41 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/rogpeppe/go-internal/testscript"
+
 	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 )
 
 // releasedFolder holds the scripts that run the released bot.
 const releasedFolder = "released"
 
+// runAfterEachRelease runs the scripts once for each release. The condition [versionN] holds if that writes records of version N.
+func runAfterEachRelease(t *testing.T, params testscript.Params) {
+	for _, release := range released.All {
+		t.Run(release.Commit[:7], func(t *testing.T) {
+			t.Parallel()
+			release.Binary(t) // A first build may take longer than one line of a script may.
+			params := params
+			params.Condition = func(name string) (bool, error) { return name == fmt.Sprint("version", release.Records), nil }
+			params.Setup = func(env *testscript.Env) error {
+				err := setUp(env)
+				if err == nil {
+					env.Values[scriptKey{}].(*script).release = release
+				}
+				return err
+			}
+			testscript.Run(t, params)
+		})
+	}
+}
+
 func TestReleasedCommandsFlagsAndVariablesRemain(t *testing.T) {
 	t.Parallel()
-	before := released.Binary(t)
+	before := released.Latest.Binary(t)
 	now, err := botBinary()
 	must(t, err)
 	listed := regexp.MustCompile(`(?m)^  (deckhand [a-z-]+|-[a-z-]+|[A-Z_]+)\b`)
-	for _, command := range []string{"", "slack-manifest", "policy check"} {
+	for _, command := range []string{"", "slack-manifest", "policy check", "kubeconfig"} {
 		names := func(binary string) []string {
 			help, err := exec.CommandContext(t.Context(), binary, strings.Fields(command+" --help")...).Output()
 			must(t, err)

@@ -21,6 +21,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
@@ -31,6 +32,9 @@ type scriptKey struct{}
 
 // script is the world of one conversation.
 type script struct {
+	// release is the one that "bot start -released" runs.
+	release released.Release
+
 	t           testing.TB
 	ts          *testscript.TestScript
 	waitTimeout time.Duration

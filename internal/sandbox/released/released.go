@@ -1,7 +1,6 @@
-// Package released gives tests the last release, whose promises every later commit keeps.
+// Package released gives tests the releases whose promises every later commit keeps.
 //
-// It takes that release from the git history. Without the history a test skips, except where CI is set.
-// Its own test holds the exported Go API against the declarations in testdata, and needs no history.
+// It takes them from the git history. Without the history a test skips, except where CI is set.
 package released
 
 import (
@@ -16,14 +15,31 @@ import (
 	"testing"
 )
 
-// Commit is the released commit.
-const Commit = "74a14145d6dbee0e5843e8c89f62bd11a6e1f23c"
+// Release is a released commit, and the highest version of records that it writes.
+type Release struct {
+	Commit  string
+	Records int
+}
+
+// All has a release for each version of the stored formats, the oldest first.
+var All = []Release{
+	{"74a14145d6dbee0e5843e8c89f62bd11a6e1f23c", 1},
+	{"0275204a705d6e6c5e9b1c35a0b6a0dd64d62115", 2},
+}
+
+// Latest is the release whose documented names must keep working.
+var Latest = All[len(All)-1]
+
+// building keeps tests that run side by side from building one release twice.
+var building sync.Mutex
 
 // Binary returns the path of the released bot. It is built once, into the user's cache folder.
-func Binary(t testing.TB) string {
+func (r Release) Binary(t testing.TB) string {
 	t.Helper()
-	requireHistory(t)
-	binary, err := buildOnce()
+	r.requireHistory(t)
+	building.Lock()
+	defer building.Unlock()
+	binary, err := r.cachedBinary()
 	if err != nil {
 		t.Fatalf("build the released bot: %v", err)
 	}
@@ -31,19 +47,19 @@ func Binary(t testing.TB) string {
 }
 
 // File returns a file as it was released. Its path starts at the top of the repository.
-func File(t testing.TB, path string) string {
+func (r Release) File(t testing.TB, path string) string {
 	t.Helper()
-	requireHistory(t)
-	text, err := run(t.Context(), "", "git", "show", Commit+":"+path)
+	r.requireHistory(t)
+	text, err := run(t.Context(), "", "git", "show", r.Commit+":"+path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return text
 }
 
-func requireHistory(t testing.TB) {
+func (r Release) requireHistory(t testing.TB) {
 	t.Helper()
-	_, err := run(t.Context(), "", "git", "cat-file", "-e", Commit)
+	_, err := run(t.Context(), "", "git", "cat-file", "-e", r.Commit)
 	switch {
 	case err == nil:
 	case os.Getenv("CI") != "":
@@ -53,20 +69,20 @@ func requireHistory(t testing.TB) {
 	}
 }
 
-var buildOnce = sync.OnceValues(func() (string, error) {
+func (r Release) cachedBinary() (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	binary := filepath.Join(cache, "deckhand", "released", Commit+"-"+runtime.GOOS+"-"+runtime.GOARCH)
+	binary := filepath.Join(cache, "deckhand", "released", r.Commit+"-"+runtime.GOOS+"-"+runtime.GOARCH)
 	if _, err := os.Stat(binary); err == nil {
 		return binary, nil
 	}
-	return binary, build(context.Background(), binary)
-})
+	return binary, r.build(context.Background(), binary)
+}
 
 // build ends with a rename, so that tests which run side by side never see half a binary.
-func build(ctx context.Context, binary string) error {
+func (r Release) build(ctx context.Context, binary string) error {
 	if err := os.MkdirAll(filepath.Dir(binary), 0o755); err != nil {
 		return err
 	}
@@ -81,7 +97,7 @@ func build(ctx context.Context, binary string) error {
 		return err
 	}
 	archive, built := filepath.Join(source, "source.tar"), filepath.Join(source, "deckhand")
-	if _, err := run(ctx, strings.TrimSpace(top), "git", "archive", "--output", archive, Commit); err != nil {
+	if _, err := run(ctx, strings.TrimSpace(top), "git", "archive", "--output", archive, r.Commit); err != nil {
 		return err
 	}
 	if _, err := run(ctx, source, "tar", "-xf", archive); err != nil {

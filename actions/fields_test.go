@@ -15,7 +15,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
-func TestSupersede(t *testing.T) {
+func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
 	t.Parallel()
 	web := actions.Target{Cluster: "old", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "web"}
 	pod := actions.Target{Namespace: "shop", Kind: actions.KindPod, Name: "a", UID: "a"}
@@ -47,6 +47,9 @@ func TestSupersede(t *testing.T) {
 	cpuOnly := on(web, actions.Bounds{CPU: bound(60), From: &actions.BoundValues{CPU: bound(50)}})
 	seen := &actions.SeenAutoscaler{Min: 2, Max: 10, CPU: 50}
 	manifest := "{minReplicas: 2, maxReplicas: 12, metrics: [" + strings.Replace(cpuMetric, "60", "50", 1) + "]}"
+	ofManifest := func(bounds actions.Change) *actions.Change {
+		return on(web, actions.EditAutoscaler{YAML: manifest, Seen: seen, Back: &actions.ManifestBack{Bounds: bounds.Action.(actions.Bounds)}})
+	}
 	resize := on(web, back(part("a", "requests.cpu", "limits.cpu", "limits.memory"), part("b", "limits.cpu")))
 	ofPod := back(part("a", "limits.cpu"))
 	ofPod.Owner = web.UID
@@ -67,7 +70,8 @@ func TestSupersede(t *testing.T) {
 		"another bound":               {bounds, writes(web, actions.Bounds{Min: bound(3), Seen: seen}), bounds},
 		"a bound that holds":          {bounds, settled(web, actions.Bounds{Max: bound(10), Seen: seen}), cpuOnly},
 		"a manifest":                  {bounds, writes(web, actions.EditAutoscaler{YAML: manifest, Seen: seen}), cpuOnly},
-		"bounds after a manifest":     {on(web, actions.EditAutoscaler{}), writes(web, actions.Bounds{Min: bound(3), Seen: seen}), nil},
+		"bounds after a manifest":     {ofManifest(*bounds), writes(web, actions.Bounds{CPU: bound(70), Seen: seen}), ofManifest(*maxOnly)},
+		"other rules after one":       {ofManifest(*bounds), writes(web, actions.EditAutoscaler{}), bounds},
 		"one pod's request": {
 			resize, writes(pod, back(part("a", "requests.cpu"))), on(web, back(part("a", "limits.memory"), part("b", "limits.cpu"))),
 		},
@@ -77,7 +81,7 @@ func TestSupersede(t *testing.T) {
 		"a pod's, made permanent":  {on(pod, ofPod), writes(web, permanent), nil},
 		"made permanent elsewhere": {resize, writes(namesake, permanent), resize},
 	} {
-		rest, overlaps := actions.Supersede(*c.earlier, c.later)
+		rest, overlaps := c.earlier.Without(c.later.Change.Fields()), c.earlier.Fields().Overlap(c.later.Change.Fields())
 		if diff := cmp.Diff(c.rest, rest); diff != "" || overlaps != (c.rest != c.earlier) {
 			t.Errorf("%s: overlaps is %v\n%s", name, overlaps, diff)
 		}
