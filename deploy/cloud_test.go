@@ -22,7 +22,7 @@ func TestThePrintedTokenLastsUntilItsSecretIsDeleted(t *testing.T) {
 	t.Parallel()
 	r := join(t, "")
 	printed := func() string {
-		return string(objects[corev1.Secret](t, r.kubeconfigSecret(t, "prod-eu"), "Secret")[0].Data["token"])
+		return string(objects[corev1.Secret](t, r.kubeconfigSecret(t), "Secret")[0].Data["token"])
 	}
 	token := printed()
 	claims, err := base64.RawURLEncoding.DecodeString(strings.Split(token, ".")[1])
@@ -52,7 +52,10 @@ func TestThePrintedTokenLastsUntilItsSecretIsDeleted(t *testing.T) {
 
 func TestCloudIdentities(t *testing.T) {
 	t.Parallel()
-	const gke, role = `serviceAccount.annotations.iam\.gke\.io/gcp-service-account=hub`, `serviceAccount.annotations.eks\.amazonaws\.com/role-arn=hub`
+	const (
+		gke  = `serviceAccount.annotations.iam\.gke\.io/gcp-service-account=hub`
+		role = `serviceAccount.annotations.eks\.amazonaws\.com/role-arn=hub`
+	)
 	for values, want := range map[string]struct {
 		annotations int
 		egress      []string

@@ -25,7 +25,7 @@ func TestHubServesAJoinedCluster(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "values.yaml"), []byte(values), 0o600))
 	joined := join(t, "", "-f", filepath.Join(dir, "values.yaml"))
-	hub.apply(t, hub.home, joined.kubeconfigSecret(t, "prod-eu", "--duration", "30m"))
+	hub.apply(t, hub.home, joined.kubeconfigSecret(t, "--duration", "30m"))
 	hub.upgrade(t, "clusters.prod-eu.namespaces={"+joined.shop+"},clusters.prod-eu.channels={"+channel+"},"+
 		"clusters.prod-eu.stateNamespace="+joined.home)
 

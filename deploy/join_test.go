@@ -34,13 +34,13 @@ func join(t *testing.T, values string, args ...string) *release {
 	return r
 }
 
-// kubeconfigSecret runs the second command of joining, and returns what it prints.
-func (r *release) kubeconfigSecret(t *testing.T, name string, flags ...string) string {
+// kubeconfigSecret runs the second command of joining, for the name prod-eu, and returns what it prints.
+func (r *release) kubeconfigSecret(t *testing.T, flags ...string) string {
 	t.Helper()
 	binary, err := botBinary()
 	must(t, err)
 	var notes strings.Builder
-	command := exec.CommandContext(t.Context(), binary, "kubeconfig", "--context", "sandbox", "--name", name, "--namespace", r.home)
+	command := exec.CommandContext(t.Context(), binary, "kubeconfig", "--context", "sandbox", "--name", "prod-eu", "--namespace", r.home)
 	command.Args = append(command.Args, flags...)
 	command.Env, command.Stderr = []string{"KUBECONFIG=" + r.Kubeconfig}, &notes
 	manifest, err := command.Output()
@@ -132,7 +132,7 @@ func TestJoinedClusterHoldsWhoeverTheHubIs(t *testing.T) {
 	t.Run("printed_kubeconfig", func(t *testing.T) {
 		t.Parallel()
 		r, dir := join(t, ""), t.TempDir()
-		for key, content := range objects[corev1.Secret](t, r.kubeconfigSecret(t, "prod-eu"), "Secret")[0].Data {
+		for key, content := range objects[corev1.Secret](t, r.kubeconfigSecret(t), "Secret")[0].Data {
 			if strings.Contains(string(content), r.Config.BearerToken) {
 				t.Errorf("%s holds the administrator's token", key)
 			}

@@ -54,7 +54,7 @@ func (r *release) refusesUninstall(t *testing.T, names ...string) {
 func TestUninstallStopsWhileSomethingIsInForce(t *testing.T) {
 	t.Parallel()
 	hub, joined := installFresh(t, "channels={"+channel+"},clusterName=staging"), join(t, "")
-	hub.apply(t, hub.home, joined.kubeconfigSecret(t, "prod-eu"))
+	hub.apply(t, hub.home, joined.kubeconfigSecret(t))
 	hub.upgrade(t, "clusters.prod-eu.namespaces={"+joined.shop+"},clusters.prod-eu.channels={"+channel+"},"+
 		"clusters.prod-eu.stateNamespace="+joined.home)
 	_, err := hub.Client.AppsV1().Deployments(hub.shop).Patch(t.Context(), "web", types.MergePatchType,
@@ -72,7 +72,8 @@ func TestUninstallStopsWhileSomethingIsInForce(t *testing.T) {
 
 	// Forced, it shuts the hub out at once. The hub still owes that timer.
 	must(t, joined.uninstall(t, "--no-hooks"))
-	if _, err := joined.Client.CoreV1().ServiceAccounts(joined.home).Get(t.Context(), "deckhand", metav1.GetOptions{}); !apierrors.IsNotFound(err) {
+	_, err = joined.Client.CoreV1().ServiceAccounts(joined.home).Get(t.Context(), "deckhand", metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
 		t.Errorf("the hub's account: got %v, want it gone", err)
 	}
 	must(t, bot.Stop(t.Context()))

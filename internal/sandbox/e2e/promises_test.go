@@ -24,7 +24,8 @@ import (
 func (s *script) CmdWriteSlowly(c *call) {
 	args := c.parse(3, 3)
 	text := c.ts.ReadFile(args[0])
-	pause := strings.LastIndex(text[:strings.Index(text, args[2])], "\n") + 1
+	before, _, _ := strings.Cut(text, args[2])
+	pause := strings.LastIndex(before, "\n") + 1
 	s.step(c)
 	file, err := os.Create(c.ts.MkAbs(args[1]))
 	c.check(err)
