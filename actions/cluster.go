@@ -42,6 +42,8 @@ type Options struct {
 	Integrations []Integration
 	// AutoIntegrations adds those that stay inside the namespaces, wherever the cluster serves them and RBAC allows them.
 	AutoIntegrations bool
+	// Refused reports whether a cache has found that RBAC refuses an integration its objects. It then counts as off. It may be nil.
+	Refused func(Integration) bool
 	// RunnableCronJobs names the CronJobs that [Run] may run. If it is empty, that is all of them where Integrations names jobs, and else none.
 	RunnableCronJobs []string
 	// ScalableKinds are the custom resources, such as clusters.postgresql.cnpg.io, that [Scale] may set through their subresource scale.

@@ -36,7 +36,7 @@ func (c *Cluster) custom(
 	if !served {
 		return nil, &Refusal{
 			Reason: Gone, Code: CodeNotInstalled, Integration: integration,
-			Cause: fmt.Sprintf("This cluster does not have %s: it serves no %s.", integrationSubjects[integration], resource.GroupResource()),
+			Cause: fmt.Sprintf("This cluster does not have %s: it serves no %s.", integration.Subject(), resource.GroupResource()),
 			Next:  "Check the name and the kind.",
 		}
 	}

@@ -59,17 +59,25 @@ func (e Evict) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		plan.Settled = "already terminating"
 		return plan, nil
 	}
-	// Budgets protect only pods that run.
-	if pod.Status.Phase != corev1.PodRunning && pod.Status.Phase != corev1.PodUnknown {
-		return plan, nil
-	}
-	switch budgets := budgetsOf(ctx, c.client, pod); {
-	case len(budgets) > 1:
-		plan.Warnings = append(plan.Warnings, overlappingBudgets(budgets))
-	case len(budgets) == 1 && !hasRoom(budgets[0], pod):
-		plan.Warnings = append(plan.Warnings, describeBudget(budgets[0])+" As things stand, it will refuse.")
+	if bar := evictionBar(ctx, c.client, pod); bar != "" {
+		plan.Warnings = append(plan.Warnings, bar+" As things stand, it will refuse.")
 	}
 	return plan, nil
+}
+
+// evictionBar says which budgets would refuse to let the pod go now, or nothing.
+func evictionBar(ctx context.Context, client kubernetes.Interface, pod *corev1.Pod) string {
+	// Budgets protect only pods that run.
+	if pod.DeletionTimestamp != nil || pod.Status.Phase != corev1.PodRunning && pod.Status.Phase != corev1.PodUnknown {
+		return ""
+	}
+	switch budgets := budgetsOf(ctx, client, pod); {
+	case len(budgets) > 1:
+		return overlappingBudgets(budgets)
+	case len(budgets) == 1 && !hasRoom(budgets[0], pod):
+		return describeBudget(budgets[0])
+	}
+	return ""
 }
 
 // budgetsOf only explains, and the server decides. So it returns none if they cannot be read.

@@ -34,6 +34,8 @@ type Revision struct {
 	// Current marks the present template, and RestartOnly one that differs from the revision before
 	// it by the restart stamp alone.
 	Current, RestartOnly bool
+	// Restorable is set unless a rollback to it is known to be refused, as it is while the workload is paused.
+	Restorable bool
 	// Edits lead from the revision before it. They hold no environment value, command or argument.
 	Edits []Edit
 }
@@ -52,6 +54,7 @@ func (c *Cluster) History(ctx context.Context, target Target) ([]Revision, error
 	history := make([]Revision, len(revisions))
 	for i, stored := range revisions {
 		history[i] = Revision{Number: stored.number, Created: stored.created, Current: stored.digest == present}
+		history[i].Restorable = !history[i].Current && !w.paused && w.rollout() == nil && rollbackBar(ctx, c, w, stored) == nil
 		if i+1 == len(revisions) {
 			break
 		}

@@ -100,7 +100,27 @@ func (h Hold) plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
 	} else {
 		h.planHold(&plan, owner, bearer)
 	}
+	// An owner that could be read shows that this cluster grants the integration. Otherwise only a dry run tells.
+	if !h.Release && len(plan.Edits) > 0 && owner.UID == "" {
+		return plan, h.rehearse(ctx, c, target, bearer)
+	}
 	return plan, nil
+}
+
+// rehearse refuses a hold that the cluster does not let Deckhand set, as where its chart has Flux switched off.
+func (h Hold) rehearse(ctx context.Context, c *Cluster, target Target, bearer *unstructured.Unstructured) error {
+	patch, err := h.tool().Switch().Hold(bearer)
+	if err != nil {
+		return err
+	}
+	unstructured.RemoveNestedField(patch, "metadata", "resourceVersion")
+	resource, at := h.bearer(target)
+	options := metav1.PatchOptions{FieldManager: owners.HoldManager, DryRun: []string{metav1.DryRunAll}}
+	_, err = patchCustomWith(ctx, c.client, resource, at.key(), patch, options)
+	if isLocked(explain(err, at)) && !refusesEmptyWrite(ctx, c.client, at) {
+		return integrationOff(integrationOf(h.tool()))
+	}
+	return err
 }
 
 // findOwner returns the one owner of the target that has a switch, and the target with its UID.

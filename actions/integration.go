@@ -38,6 +38,9 @@ var integrationSubjects = map[Integration]string{
 	IntegrationQuotas:   "quotas",
 }
 
+// Subject names what the integration deals with, in the middle of a sentence.
+func (i Integration) Subject() string { return integrationSubjects[i] }
+
 // UnmarshalText accepts only the name of an integration, so that a slip in a setting does not leave one off unnoticed.
 func (i *Integration) UnmarshalText(text []byte) error {
 	name := Integration(strings.TrimSpace(string(text)))
@@ -68,9 +71,33 @@ func (o Options) AllIntegrations() []Integration {
 	return slices.Compact(all)
 }
 
-// Uses reports whether the integration is on. Its add-on may still be missing from the cluster.
+func (o Options) isOn(integration Integration) bool {
+	return slices.Contains(o.Integrations, integration) || o.AutoIntegrations && slices.Contains(autoIntegrations, integration)
+}
+
+// Uses reports whether the integration is on, and not known to be refused by RBAC. Its add-on may still be missing from the cluster.
 func (c *Cluster) Uses(integration Integration) bool {
-	return slices.Contains(c.options.Integrations, integration) || c.options.AutoIntegrations && slices.Contains(autoIntegrations, integration)
+	return c.options.isOn(integration) && (c.options.Refused == nil || !c.options.Refused(integration))
+}
+
+// Supports reports whether the options leave any change of the target that takes the right. It does no I/O.
+func (c *Cluster) Supports(right Right, target Target) bool {
+	if integration := target.Kind.Integration(); integration != "" && !c.Uses(integration) {
+		return false
+	}
+	switch right {
+	case rightRun:
+		return c.Uses(IntegrationJobs) && c.options.RunsCronJobs() && (target.Name == "" || c.options.MayRun(target.Name))
+	case rightSuspend:
+		return c.Uses(IntegrationJobs)
+	case rightPromote:
+		return c.Uses(IntegrationRollouts)
+	case rightCordon, rightDrain:
+		return c.Uses(IntegrationNodes)
+	case rightHold:
+		return slices.ContainsFunc([]Integration{IntegrationFlux, IntegrationArgoCD, IntegrationKEDA}, c.Uses)
+	}
+	return true
 }
 
 // addOnResources has, for each integration that is an add-on's, the resources of which the cluster must serve one.
@@ -97,9 +124,13 @@ func (c *Cluster) require(integration Integration) error {
 	if c.Uses(integration) {
 		return nil
 	}
+	return integrationOff(integration)
+}
+
+func integrationOff(integration Integration) *Refusal {
 	return &Refusal{
 		Reason: Forbidden, Code: CodeIntegrationOff, Integration: integration,
-		Cause: fmt.Sprintf("Deckhand is not set up to work with %s here.", integrationSubjects[integration]),
-		Next:  fmt.Sprintf("Ask whoever runs it to switch on the integration “%s”.", integration),
+		Cause: fmt.Sprintf("Deckhand is not set up to work with %s here.", integration.Subject()),
+		Next:  fmt.Sprintf("Ask whoever runs it to switch on the integration “%s” in this cluster.", integration),
 	}
 }

@@ -53,6 +53,10 @@ func ownerWarning(owner owners.Owner, target Target) string {
 	if owner.Ref.Name != "" {
 		through = ", through " + ownerObject(owner)
 	}
+	unread := ""
+	if owner.Stance == owners.Unknown {
+		unread = " Deckhand cannot read its settings."
+	}
 	switch certain, known := owner.Claim == owners.Certain, owner.Stance == owners.Corrects; {
 	case owner.Tool == owners.Operator:
 		return fmt.Sprintf("%s owns this %s, and its operator is likely to put the change back.", name, noun)
@@ -61,10 +65,10 @@ func ownerWarning(owner owners.Owner, target Target) string {
 	case certain && known:
 		return fmt.Sprintf("%s sets this from Git%s. It will put the change back %s.", name, through, nextSync(owner))
 	case certain:
-		return fmt.Sprintf("%s sets this from Git%s. It is likely to put the change back %s.", name, through, nextSync(owner))
+		return fmt.Sprintf("%s sets this from Git%s. It is likely to put the change back %s.", name, through, nextSync(owner)) + unread
 	}
 	return fmt.Sprintf("%s manages this %s%s. If Git sets what you are changing, it will be put back %s.",
-		name, noun, through, nextSync(owner))
+		name, noun, through, nextSync(owner)) + unread
 }
 
 // ownerNote says why an owner will leave the change alone, and for how long.

@@ -43,6 +43,10 @@ type Pod struct {
 	Spared string
 	// Outage is set if that restart would stop every pod before it starts one.
 	Outage bool
+	// Protected says which budget would refuse its eviction now, and Ended is set if it has stopped or is being deleted. Only
+	// [Cluster.Pod] fills them in.
+	Protected string
+	Ended     bool
 }
 
 // Container is a container that runs for the life of its pod.
@@ -64,6 +68,7 @@ func (c *Cluster) Pod(ctx context.Context, target Target) (Pod, error) {
 		}
 		owner, err := ownerOf(ctx, c, pod)
 		described := []Pod{describePod(c, pod, owner)}
+		described[0].Protected, described[0].Ended = evictionBar(ctx, c.client, pod), !podhealth.Live(pod)
 		explainTroubles(ctx, c.client, described, []*corev1.Pod{pod})
 		measure(ctx, c.client, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
 		return described[0], err

@@ -18,34 +18,45 @@ import (
 // quotaTimeout bounds the reads that only add a warning about quota.
 const quotaTimeout = 2 * time.Second
 
-// quotasIn only serves to warn, and the server decides. So it returns none if they cannot be read.
-func quotasIn(ctx context.Context, c *Cluster, namespace string) []corev1.ResourceQuota {
+// quotasUnread stands in a plan for the warning that could not be worked out. The server decides all the same.
+const quotasUnread = "Not checked: whether a ResourceQuota has room, as Deckhand could not list them."
+
+// quotaList is a namespace's quotas. Unread is set if there may be others.
+type quotaList struct {
+	items  []corev1.ResourceQuota
+	unread bool
+}
+
+func quotasIn(ctx context.Context, c *Cluster, namespace string) quotaList {
 	if !c.Uses(IntegrationQuotas) || c.options.QuotaFree != nil && c.options.QuotaFree(namespace) {
-		return nil
+		return quotaList{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, quotaTimeout)
 	defer cancel()
 	list, err := c.client.CoreV1().ResourceQuotas(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
-		return nil
+		return quotaList{unread: true}
 	}
-	return list.Items
+	return quotaList{items: list.Items}
 }
 
 // startListingQuotas runs [quotasIn] beside the caller's own reads. The channel gets one value, which may be left unread.
-func startListingQuotas(ctx context.Context, c *Cluster, namespace string) <-chan []corev1.ResourceQuota {
-	listed := make(chan []corev1.ResourceQuota, 1)
+func startListingQuotas(ctx context.Context, c *Cluster, namespace string) <-chan quotaList {
+	listed := make(chan quotaList, 1)
 	go func() { listed <- quotasIn(ctx, c, namespace) }()
 	return listed
 }
 
 // warnOfScaleQuota says so if a quota has no room for that many pods. The server would accept the count, and then refuse the pods.
-func warnOfScaleQuota(ctx context.Context, c *Cluster, plan *Plan, w *workload, to int32, listed <-chan []corev1.ResourceQuota) {
+func warnOfScaleQuota(ctx context.Context, c *Cluster, plan *Plan, w *workload, to int32, listed <-chan quotaList) {
 	if to <= w.replicas || w.template == nil {
 		return
 	}
 	quotas := <-listed
-	if len(quotas) == 0 {
+	if quotas.unread {
+		plan.Warnings = append(plan.Warnings, quotasUnread)
+	}
+	if len(quotas.items) == 0 {
 		return
 	}
 	pods, err := podsOf(ctx, c, w)
@@ -54,7 +65,7 @@ func warnOfScaleQuota(ctx context.Context, c *Cluster, plan *Plan, w *workload, 
 	}
 	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !podhealth.Live(pod) })
 	demands := slices.Repeat([]quota.Demand{quota.NewPod(nextPod(w.template, pods))}, max(0, int(to)-len(pods)))
-	if shortage, short := quota.Tightest(quotas, demands); short {
+	if shortage, short := quota.Tightest(quotas.items, demands); short {
 		plan.Confirm = true
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("ResourceQuota “%s” has room for only %d of the %d pods: %s.",
 			shortage.Quota, len(pods)+shortage.Fit, to, shortage.Figures))
@@ -103,7 +114,11 @@ func resizeQuotaWarnings(ctx context.Context, c *Cluster, r Resize, set podSet) 
 		pod := set.find(part.UID)
 		demands = append(demands, quota.Growth(pod, withSizes(pod, r.Container, part.To)))
 	}
-	shortage, short := quota.Tightest(quotasIn(ctx, c, set.target.Namespace), demands)
+	quotas := quotasIn(ctx, c, set.target.Namespace)
+	if quotas.unread {
+		return []string{quotasUnread}
+	}
+	shortage, short := quota.Tightest(quotas.items, demands)
 	if !short {
 		return nil
 	}

@@ -28,6 +28,8 @@ const (
 	CodeTemplatesLocked Code = "templates-locked"
 	// CodeImagesOnly means that this policy opens images and sizes, and a rollback needs more.
 	CodeImagesOnly Code = "images-only"
+	// CodeOwnRelease means that this policy keeps Deckhand from rolling itself back.
+	CodeOwnRelease Code = "own-release"
 	// CodeBudget means that a PodDisruptionBudget has no room for an eviction now.
 	CodeBudget Code = "budget"
 	// CodeMutated means that this policy refused an edit that was not Deckhand's.

@@ -42,11 +42,7 @@ func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal st
 		return r, err
 	}
 	if itself, _ := runsIn(ctx, c, w); itself { // If that cannot be told, the policy's own words are given.
-		return r, &Refusal{
-			Reason: Denied, Err: err,
-			Cause: w.target.String() + " is Deckhand itself, and its policy never lets it change its own release.",
-			Next:  "To roll it back, use kubectl or Helm.",
-		}
+		return r, refuseOwnRollback(w, err)
 	}
 	if !c.options.ImageRollbackOnly {
 		return r, err
@@ -65,6 +61,29 @@ func (r Rollback) rehearse(ctx context.Context, c *Cluster, w *workload, goal st
 		}
 	}
 	return narrow, nil
+}
+
+func refuseOwnRollback(w *workload, err error) *Refusal {
+	return &Refusal{
+		Reason: Denied, Code: CodeOwnRelease, Err: err,
+		Cause: w.target.String() + " is Deckhand itself, and its policy never lets it change its own release.",
+		Next:  "To roll it back, use kubectl or Helm.",
+	}
+}
+
+// rollbackBar returns the refusal that Deckhand's own policy has for a rollback to the revision, or nil. It tries a dry run only where there
+// is a reason to expect one: no image would change, or the workload may be Deckhand's own.
+func rollbackBar(ctx context.Context, c *Cluster, w *workload, goal storedRevision) *Refusal {
+	present := podspec.Digest(w.template)
+	noImage := c.options.ImageRollbackOnly && podspec.Digest(podspec.WithTagsOf(w.template, goal.template)) == present
+	if !noImage && c.options.OwnPod.Namespace != w.target.Namespace {
+		return nil
+	}
+	_, err := Rollback{From: present}.rehearse(ctx, c, w, goal, true)
+	if refusal, ok := errors.AsType[*Refusal](err); ok && (refusal.Code == CodeImagesOnly || refusal.Code == CodeOwnRelease) {
+		return refusal
+	}
+	return nil
 }
 
 // dryRun returns admission's refusal, if any. A missing RBAC rule is left for the write to meet, after the person's own rights are judged.

@@ -61,7 +61,7 @@ func markOverwritten(progress Progress, overwritten bool) Progress {
 	return progress
 }
 
-// rollbackCheck returns a test of whether there is a revision to return to. It reads the revisions again only when the rollout's
+// rollbackCheck returns a test of whether there is a revision that Deckhand may return to. It looks again only when the rollout's
 // state has changed, and gives the benefit of the doubt: the rollback's own plan has the last word.
 func rollbackCheck(ctx context.Context, c *Cluster) func(snapshot, State) bool {
 	var checkedIn State
@@ -71,8 +71,8 @@ func rollbackCheck(ctx context.Context, c *Cluster) func(snapshot, State) bool {
 			ctx, cancel := context.WithTimeout(ctx, firstLookTimeout)
 			defer cancel()
 			revisions, err := revisionsOf(ctx, c, now.workload)
-			_, _, found := lastServed(now, revisions)
-			checkedIn, possible = state, found || err != nil
+			goal, _, found := lastServed(now, revisions)
+			checkedIn, possible = state, found && rollbackBar(ctx, c, now.workload, goal) == nil || err != nil
 		}
 		return possible
 	}

@@ -27,13 +27,13 @@ func warnOfRivals(ctx context.Context, c *Cluster, plan *Plan, w *workload, to i
 	} else if err != nil {
 		return err
 	}
+	if i := slices.IndexFunc(autoscalers, madeByKEDA); i >= 0 {
+		warnOfUnreadKEDA(c, plan, autoscalers[i], to)
+		return nil
+	}
 	var warnings []string
 	for _, hpa := range autoscalers {
 		warnings = append(warnings, autoscalerReaction(hpa, to))
-		if owners.MadeByKEDA(hpa) {
-			warnings = append(warnings, fmt.Sprintf("KEDA manages autoscaler “%s”. It may put back both the count and the bounds, "+
-				"so a lasting change belongs in its ScaledObject.", hpa.Name))
-		}
 	}
 	// An autoscaler leaves a workload at zero alone, so no bounds would start it.
 	if len(autoscalers) > 0 && w.replicas > 0 {
@@ -42,6 +42,20 @@ func warnOfRivals(ctx context.Context, c *Cluster, plan *Plan, w *workload, to i
 	}
 	plan.Warnings, plan.Contested = append(plan.Warnings, warnings...), len(warnings) > 0
 	return nil
+}
+
+func madeByKEDA(hpa *autoscalingv2.HorizontalPodAutoscaler) bool { return owners.MadeByKEDA(hpa) }
+
+// warnOfUnreadKEDA is [warnOfKEDA] for where only the autoscaler that KEDA made can be seen. Unlike any other, it does not rest at 0.
+func warnOfUnreadKEDA(c *Cluster, plan *Plan, made *autoscalingv2.HorizontalPodAutoscaler, to int32) {
+	warning := fmt.Sprintf("KEDA manages autoscaler “%s”, between %d and %d replicas, and will move %d to whatever its triggers call for. "+
+		"A lasting change belongs in its ScaledObject, which Deckhand cannot read.",
+		made.Name, ptr.Deref(made.Spec.MinReplicas, 1), made.Spec.MaxReplicas, to)
+	owner := Owner{Name: "KEDA", Undoes: true, Interval: kedaInterval, Note: warning}
+	if !c.Uses(IntegrationKEDA) {
+		owner.HoldTakes = IntegrationKEDA
+	}
+	plan.Warnings, plan.Owners, plan.Contested = append(plan.Warnings, warning), append(plan.Owners, owner), true
 }
 
 // autoscalersOver returns, by name, the autoscalers that scale the workload.
@@ -124,13 +138,19 @@ func (s *scaleWitness) whoScaled(ctx context.Context, now snapshot) ([]metav1.Ma
 	if scaled, _ := scaledObjectOver(ctx, s.cluster, w.target); scaled != nil && scaled.WouldSet(w.replicas) {
 		return []metav1.ManagedFieldsEntry{{Manager: owners.KEDAManager}}, true
 	}
+	autoscalers, _ := autoscalersOver(ctx, s.cluster, w) // Without them, nobody is named.
+	wakesUnseen := func(hpa *autoscalingv2.HorizontalPodAutoscaler) bool {
+		return madeByKEDA(hpa) && !s.cluster.Uses(IntegrationKEDA) && w.replicas == ptr.Deref(hpa.Spec.MinReplicas, 1)
+	}
+	if slices.ContainsFunc(autoscalers, wakesUnseen) {
+		return []metav1.ManagedFieldsEntry{{Manager: owners.KEDAManager}}, true
+	}
 	if w.replicas == 0 {
 		return nil, true
 	}
 	if s.noticed.IsZero() {
 		s.noticed = now.now
 	}
-	autoscalers, _ := autoscalersOver(ctx, s.cluster, w) // Without them, nobody is named.
 	for _, cached := range autoscalers {
 		live, err := s.cluster.client.AutoscalingV2().HorizontalPodAutoscalers(cached.Namespace).Get(ctx, cached.Name, metav1.GetOptions{})
 		if err != nil || live.Status.LastScaleTime == nil || live.Status.DesiredReplicas != w.replicas {

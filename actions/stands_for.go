@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
@@ -57,6 +59,39 @@ func rolloutOver(ctx context.Context, c *Cluster, target Target) *Target {
 	return nil
 }
 
+// warnOfUnreadRollout is for where Deckhand may not read Rollouts. It returns a warning if one has pods that the target selects, as it has
+// if it takes its template from the target.
+func warnOfUnreadRollout(ctx context.Context, c *Cluster, target Target) string {
+	unreferenced := c.options.Unreferenced
+	if target.Kind != KindDeployment || c.Uses(IntegrationRollouts) || unreferenced == nil || unreferenced(target, KindRollout) {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, ownerReadTimeout)
+	defer cancel()
+	w, err := getWorkload(ctx, c, target)
+	if err != nil {
+		return ""
+	}
+	selector, err := labels.Parse(w.selector)
+	if err != nil {
+		return ""
+	}
+	source := listwatch.From(c.limiter, c.client.AppsV1().ReplicaSets(target.Namespace), metav1.ListOptions{LabelSelector: argo.HashLabel})
+	controllers, _ := listwatch.List(ctx, source, func(set *appsv1.ReplicaSet) *metav1.OwnerReference { // It only sharpens what is said.
+		if !selector.Matches(labels.Set(set.Spec.Template.Labels)) {
+			return nil
+		}
+		return metav1.GetControllerOf(set)
+	})
+	for _, ref := range controllers {
+		if ref != nil && kindOf(ref.APIVersion, ref.Kind) == KindRollout {
+			return fmt.Sprintf("Rollout “%s” runs pods with this Deployment’s labels, and likely takes its template from it. "+
+				"Deckhand is not set up to read Rollouts here, so it cannot tell.", ref.Name)
+		}
+	}
+	return ""
+}
+
 // orItsRollout returns the Rollout that the target lends its template to, or else the target.
 func orItsRollout(ctx context.Context, c *Cluster, target Target) Target {
 	if rollout := rolloutOver(ctx, c, target); rollout != nil {
@@ -67,6 +102,9 @@ func orItsRollout(ctx context.Context, c *Cluster, target Target) Target {
 
 // pointToPrincipal says so if the plan's target stands for something else, and offers the same change of that.
 func pointToPrincipal(ctx context.Context, c *Cluster, plan *Plan, object metav1.Object) {
+	if warning := warnOfUnreadRollout(ctx, c, plan.Change.Target); warning != "" {
+		plan.Warnings, plan.Confirm = append(plan.Warnings, warning+" A change here would bypass the Rollout’s steps, or start them."), true
+	}
 	principal := principalOf(ctx, c, plan.Change.Target, object)
 	if principal == nil {
 		return

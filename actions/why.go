@@ -17,6 +17,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/rollout"
@@ -120,7 +121,7 @@ func whyWorkload(ctx context.Context, c *Cluster, s snapshot) Diagnosis {
 	case ready < w.replicas:
 		d.Cause = "Some pods have not been created yet, and Kubernetes has given no reason."
 	case rollout.Assess(w.apiObject).Phase == rollout.Manual:
-		d = diagnoseManual(c, s)
+		d = diagnoseManual(ctx, c, s)
 	case w.replicas == 0:
 		d = Diagnosis{Healthy: true, Cause: "It is meant to have no pods."}
 	default:
@@ -132,6 +133,12 @@ func whyWorkload(ctx context.Context, c *Cluster, s snapshot) Diagnosis {
 	weighRollout(s, &d)
 	if rollout := rolloutOver(ctx, c, w.target); rollout != nil {
 		d.Evidence = append(d.Evidence, lendsTemplate(*rollout))
+	}
+	if warning := warnOfUnreadRollout(ctx, c, w.target); warning != "" {
+		d.Evidence = append(d.Evidence, warning)
+	}
+	if w.target.Kind == KindRollout && w.rollout() == nil {
+		d.Evidence = append(d.Evidence, "Not checked: how its update stands, as Deckhand is not set up to read Rollouts here.")
 	}
 	d.Workload = &w.target
 	if !d.Healthy && !aboutPod {
@@ -159,13 +166,13 @@ func countWhere(pods []*corev1.Pod, counts func(*corev1.Pod) bool) (n int32) {
 }
 
 // diagnoseManual explains a rollout that waits for people, and offers the next pod to go.
-func diagnoseManual(c *Cluster, s snapshot) Diagnosis {
+func diagnoseManual(ctx context.Context, c *Cluster, s snapshot) Diagnosis {
 	d, pods := Diagnosis{Cause: waitsForDeletion}, sortOutPods(s)
 	for _, pod := range slices.Backward(s.pods) {
 		if podhealth.Live(pod) && !pods.isNew(pod) {
 			d.Pod = ptr.To(targetOf(c, KindPod, pod))
 			d.Evidence = []string{fmt.Sprintf("Pod %s has an older template.", pod.Name)}
-			d.Offers = []Offer{{Label: "Evict", Change: Change{Target: *d.Pod, Action: Evict{}}}}
+			offerRemoval(ctx, c, pod, &d)
 			break
 		}
 	}
@@ -197,6 +204,9 @@ func refusedSince(s snapshot) time.Time {
 func weighAutoscalers(ctx context.Context, c *Cluster, w *workload, d *Diagnosis) {
 	found, _ := autoscalersOver(ctx, c, w) // They only explain, as events do.
 	for _, known := range found {
+		if owners.MadeByKEDA(known) {
+			d.Evidence = append(d.Evidence, "Not checked: the ScaledObject through which KEDA scales it, as Deckhand cannot read it.")
+		}
 		// A cache has no metrics.
 		live, target, err := getAutoscaler(ctx, c, w.sibling(KindAutoscaler, known))
 		if err != nil || hpa.Limited(live) == "" {
@@ -211,6 +221,8 @@ func weighAutoscalers(ctx context.Context, c *Cluster, w *workload, d *Diagnosis
 		}
 		if hpa.AtMaximum(live) {
 			d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(hpa.Load(live), ", ")))
+		}
+		if hpa.AtMaximum(live) && !owners.MadeByKEDA(live) {
 			d.Offers = append(append(d.Offers, raiseMaximum(target, live)...), editBoundsOffer(target))
 		}
 	}

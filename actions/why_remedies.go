@@ -23,15 +23,12 @@ const remedyDuration = 2 * time.Hour
 
 // offerRemedies adds the changes that would help a pod in trouble. The snapshot is its workload's, if it has one.
 func offerRemedies(ctx context.Context, c *Cluster, pod *corev1.Pod, found podhealth.Trouble, s snapshot, d *Diagnosis) {
-	offer := func(label string, action Action) {
-		d.Offers = append(d.Offers, Offer{Label: label, Change: Change{Target: *d.Pod, Action: action}})
-	}
 	switch {
 	case found.Kind == podhealth.None:
 		return
 	case found.Kind == podhealth.Terminating:
 		if len(pod.Finalizers) == 0 {
-			offer("Delete", DeletePod{})
+			d.Offers = append(d.Offers, Offer{Label: "Delete", Change: Change{Target: *d.Pod, Action: DeletePod{}}})
 		}
 		return
 	case s.workload == nil:
@@ -48,15 +45,26 @@ func offerRemedies(ctx context.Context, c *Cluster, pod *corev1.Pod, found podhe
 	}
 	d.Offers = append(d.Offers, sizeRemedies(s.workload.target, s.pods, found)...)
 	// A fresh pod helps where others of its kind are well, where it would be of a newer revision, or where the node is at fault.
-	oddOneOut, outdated := peers.illAlike == 1 && peers.wellAlike > 0, peers.others > 0 && !isNew
+	// Of an owner that is known by its pods alone, nothing says which revision is the newer.
+	oddOneOut, outdated := peers.illAlike == 1 && peers.wellAlike > 0, peers.others > 0 && !isNew && s.workload.descendants == nil
 	switch {
 	case !isNew && found.Stuck && podhealth.Live(pod) && waitsForEveryPod(s.workload):
 		d.Evidence = append(d.Evidence, blockedByPod(pod))
 		d.Offers = slices.Insert(d.Offers, 0, deletionOffer(s.workload, pod)...)
 	case found.Kind == podhealth.Unschedulable, found.Kind == podhealth.NoRoom:
 	case found.Stuck && (oddOneOut || outdated || found.Kind == podhealth.NodeLost):
-		offer("Evict", Evict{})
+		offerRemoval(ctx, c, pod, d)
 	}
+}
+
+// offerRemoval offers to evict the pod or, where a budget would refuse that, to delete it.
+func offerRemoval(ctx context.Context, c *Cluster, pod *corev1.Pod, d *Diagnosis) {
+	offer := Offer{Label: "Evict", Change: Change{Target: *d.Pod, Action: Evict{}}}
+	if bar := evictionBar(ctx, c.client, pod); bar != "" {
+		offer.Label, offer.Change.Action = "Delete", DeletePod{}
+		d.Evidence = append(d.Evidence, bar+" It cannot be evicted now, only deleted.")
+	}
+	d.Offers = append(d.Offers, offer)
 }
 
 // peers counts a workload's pods of one pod's revision, that pod included, and those of other revisions.
@@ -104,6 +112,10 @@ func blameRevision(ctx context.Context, c *Cluster, s snapshot, d *Diagnosis) {
 		return
 	}
 	d.Evidence = append(d.Evidence, why)
+	if refusal := rollbackBar(ctx, c, w, goal); refusal != nil {
+		d.Evidence = append(d.Evidence, "Deckhand cannot roll it back. "+refusal.Cause+" "+refusal.Next)
+		return
+	}
 	d.Offers = append(d.Offers, Rollback{Revision: goal.number, From: podspec.Digest(w.template)}.offer(w.target))
 }
 

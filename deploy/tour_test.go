@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,7 +59,7 @@ func stops() []stop {
 	for _, kind := range []string{"deploy", "sts", "ds", "hpa"} {
 		all = append(all, stop{"delete-workload", "delete " + kind + "/old-" + kind, []string{"Name=old-" + kind, "submit"}, "Done"})
 	}
-	return all
+	return append(all, integrationStops()...)
 }
 
 // TestEverythingOn tours an install with every value that adds a right.
@@ -82,6 +83,7 @@ subjects: [{kind: User, name: alice@example.com}]`)
 func (r *release) tour(t *testing.T) {
 	t.Helper()
 	r.stock(t)
+	r.stockIntegrations(t)
 	workspace, err := slack.Start(slack.Options{RateMultiplier: 100, Channels: []slack.Channel{{ID: channel, Name: "shop-ops", HasBot: true}}})
 	must(t, err)
 	t.Cleanup(workspace.Close)
@@ -117,9 +119,12 @@ func (r *release) tour(t *testing.T) {
 	t.Run("alerts", func(t *testing.T) {
 		// One alert is about failed changes, and a counter has no series before its first count.
 		// A conflict is also what makes the bot read a scale.
-		for name, resource := range map[string]string{"web": "deployments", "db": "statefulsets"} {
+		for name, path := range map[string]string{
+			"web": "/apis/apps/v1/namespaces/%s/deployments/web", "db": "/apis/apps/v1/namespaces/%s/statefulsets/db",
+			"api": "/apis/argoproj.io/v1alpha1/namespaces/%s/rollouts/api",
+		} {
 			visit.make(t, stop{command: "scale " + name + " 0", outcome: "[Confirm]"})
-			must(t, r.Client.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(r.shop).Resource(resource).Name(name).
+			must(t, r.Client.AppsV1().RESTClient().Patch(types.MergePatchType).AbsPath(fmt.Sprintf(path, r.shop)).
 				Body([]byte(`{"spec":{"replicas":3}}`)).Do(t.Context()).Error())
 			question, _ := visit.seat.Find("[Confirm]")
 			_, err := visit.seat.Click(t.Context(), question, "Confirm")

@@ -89,9 +89,16 @@ func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
 	return record{paused: scaled.Paused(), refersTo: ref.Name, autoscaler: &autoscalerRecord{Autoscaler: described}}
 }
 
-// Unreferenced serves [actions.Options]. It reports false unless that kind is under watch in the workload's namespace right now.
+// Unreferenced serves [actions.Options]. It reports false unless the cluster lacks that kind, or the catalog has it under watch in the
+// workload's namespace right now. Rollouts that it cannot watch are known by their ReplicaSets, and any of them may name the workload.
 func (c *Catalog) Unreferenced(workload actions.Target, by actions.Kind) bool {
-	return c.hasNone(by, workload.Namespace, func(r *record) bool { return r.refersTo == workload.Name })
+	if c.hasNone(by, workload.Namespace, func(r *record) bool { return r.refersTo == workload.Name }) || c.everyFeed(by, (*feed).absent) {
+		return true
+	}
+	unwatched := by == actions.KindRollout && (!slices.Contains(c.options.Integrations, by.Integration()) || c.Refused(by.Integration()))
+	return unwatched && c.hasNone(kindReplicaSet, workload.Namespace, func(r *record) bool {
+		return r.controller != nil && r.controller.kind == by
+	})
 }
 
 // withLoad completes a ScaledObject's record from its workload, and from the autoscaler that KEDA made of it. It needs the catalog's lock.

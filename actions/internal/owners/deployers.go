@@ -21,7 +21,8 @@ func helm(object Subject, fields []Field, _ Lookup) Owner {
 	}
 	owner := Owner{Tool: Helm, Kind: "release", Ref: types.NamespacedName{Name: release}, Stance: Tolerates}
 	owner.Claim = claimOf(object, fields, Helm, true)
-	owner.Conflicts = object.managedBy(Helm, metav1.ManagedFieldsOperationApply)
+	// A release that was applied from the client conflicts too, in the upgrade that moves it to the server.
+	owner.Conflicts = object.managedBy(Helm, metav1.ManagedFieldsOperationApply) || object.managedBy(Helm, metav1.ManagedFieldsOperationUpdate)
 	// A field that Deckhand once gave up has no holder, and looks like one that the chart leaves out.
 	if owner.Conflicts && slices.ContainsFunc(fields, func(field Field) bool { return !field.rare }) {
 		owner.Claim = max(owner.Claim, Possible)

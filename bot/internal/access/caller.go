@@ -69,7 +69,8 @@ func (c Caller) DefaultNamespace() string { return c.scope.DefaultNamespace() }
 
 // Can reports whether a button that takes the right on the target is worth showing.
 func (c Caller) Can(right actions.Right, target actions.Target) bool {
-	return c.gate.SwitchedOff(right) == nil && c.granted(right, target)
+	offers := c.gate.config.Offers
+	return c.gate.SwitchedOff(right) == nil && (offers == nil || offers(right, target)) && c.granted(right, target)
 }
 
 // NeedsReason reports whether a form for the right should ask for a reason.
@@ -92,9 +93,6 @@ func (c Caller) Limits() []string {
 	}
 	if c.identity != nil {
 		limits = append(limits, "Kubernetes has the last word, and knows you as "+c.identity.Name+".")
-	}
-	if len(config.Disabled) > 0 {
-		limits = append(limits, "Switched off for everyone: "+strings.Join(config.Disabled, ", "))
 	}
 	if config.ReadOnly {
 		limits = append(limits, "I am in read-only mode, so I change nothing.")

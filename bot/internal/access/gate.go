@@ -29,6 +29,8 @@ type Config struct {
 	AllNamespaces func() []string
 	ReadOnly      bool
 	Disabled      []string
+	// Offers reports whether anybody could use the right on the target. It only chooses what to show, and may be nil.
+	Offers func(actions.Right, actions.Target) bool
 
 	People  People
 	Client  kubernetes.Interface

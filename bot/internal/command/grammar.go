@@ -279,6 +279,20 @@ func (s Spec) Request() Request {
 	return Write{Verb: s.Verb, Change: actions.Change{Action: s.Action}, Form: s.Form}
 }
 
+// Rights lists the usual right of the command's action, and of the one that it becomes on a pod or a CronJob.
+func (s Spec) Rights() []actions.Right {
+	var all []actions.Right
+	for _, convert := range []func(Request) Request{func(r Request) Request { return r }, s.onPod, s.onCronJob} {
+		if convert == nil {
+			continue
+		}
+		if write, ok := convert(s.Request()).(Write); ok && write.Change.Action != nil {
+			all = append(all, write.Change.Right())
+		}
+	}
+	return all
+}
+
 // Synopsis is the verb with its usage.
 func (s Spec) Synopsis() string {
 	return strings.TrimSpace(string(s.Verb) + " " + s.Usage)

@@ -103,6 +103,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	options := spec.Options
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
 	options.Dynamic, options.Limiter = custom, c.limiter
+	options.Refused = c.Catalog.Refused
 	options.Throttling = throttling.New(spec.Prometheus, log)
 	c.Actions = actions.New(spec.Name, client, options)
 	c.Journal = journal.New(journal.Config{
@@ -114,7 +115,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	c.Peers = replicas.NewPeers(c.Lease)
 	c.Gate = access.New(access.Config{
 		Cluster: spec.Name, IsHome: spec.Name == fleet.names[0], Namespaces: spec.Namespaces, AllNamespaces: c.allNamespaces,
-		ReadOnly: spec.ReadOnly, Disabled: spec.Disabled,
+		ReadOnly: spec.ReadOnly, Disabled: spec.Disabled, Offers: c.Offers,
 		People: shared.People, Client: client, Journal: c.Journal, Audit: c.Audit.Write, Clock: shared.Clock,
 	})
 	painter := &cards.Painter{Slack: shared.Slack, Audit: shared.AuditChannel, Log: log, Scene: func() view.Scene { return fleet.Scene(c) }}

@@ -25,6 +25,10 @@ func Next(refusal *actions.Refusal) string {
 		return refusal.Next + " The chart value for that is admissionPolicy.ignoredAnnotationPrefixes."
 	case actions.CodeNoApplication:
 		return refusal.Next + " The chart value argocdNamespace says where Deckhand looks."
+	case actions.CodeIntegrationOff:
+		return refusal.Next + " The chart value for that is integrations." + string(refusal.Integration) + "."
+	case actions.CodeNotRunnable:
+		return refusal.Next + " The chart value for that is runnableCronJobs."
 	case actions.CodeKindNotListed:
 		return refusal.Next + " The chart value for that is scalableKinds."
 	case actions.CodeWhichContainer:

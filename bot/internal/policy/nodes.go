@@ -53,6 +53,14 @@ func (g *Grant) ActionsByPlace() (inNamespaces, onNodes []string) {
 	return pick(false), pick(true)
 }
 
+// NamedActions returns the grant's actions, with those of the known ones that "*" stands for in its place.
+func (g *Grant) NamedActions(known []string) []string {
+	if !slices.Contains(g.Actions, All) {
+		return slices.Clone(g.Actions)
+	}
+	return slices.DeleteFunc(slices.Clone(known), func(name string) bool { return isNodeRight(name) && !slices.Contains(g.Actions, name) })
+}
+
 func (g *Grant) coversNode(right, node string) bool {
 	return node != "" && (right == rightView || isNodeRight(right) && slices.Contains(g.Actions, right)) && matchesAny(g.Nodes, node)
 }

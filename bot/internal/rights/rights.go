@@ -13,6 +13,8 @@ const (
 	Logs      actions.Right = "logs"
 	Freeze    actions.Right = "freeze"
 	Hold      actions.Right = "hold"
+	Run       actions.Right = "run"
+	Promote   actions.Right = "promote"
 	Drain     actions.Right = "drain"
 	DeleteNow actions.Right = "delete-now"
 )
@@ -34,6 +36,7 @@ var table = map[actions.Right]traits{
 	View:             {reads: true},
 	Logs:             {reads: true},
 	Freeze:           {journalOnly: true},
+	Run:              {switchOn: "Whoever runs me can name the CronJobs that I may run in the chart value runnableCronJobs, with actions.run=true."},
 	"rollback":       {switchOn: rewritesTemplate + "actions.rollback=true."},
 	"make-permanent": {switchOn: rewritesTemplate + "actions.make-permanent=true."},
 }

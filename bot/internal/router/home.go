@@ -45,7 +45,8 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	})
 	overview.InForce = list
 	overview.Unavailable = slices.Compact(slices.Sorted(slices.Values(append(overview.Unavailable, list.Unavailable...))))
-	return c.scene().Overview(r.Read, overview), nil
+	scene := c.scene()
+	return scene.Noting(scene.Overview(r.Read, overview), blindSpots(ctx, c.sites, slices.Concat(workloadKinds, autoscalerKinds)...)), nil
 }
 
 // mayAnswer reports whether a waiting change waits for the caller.

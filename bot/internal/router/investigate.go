@@ -39,7 +39,8 @@ func investigate(ctx context.Context, c *call) error {
 	}
 	switch {
 	case len(subjects) == 0:
-		c.out.reply(ctx, c.scene().NothingNamed(spec, slices.Compact(slices.Sorted(slices.Values(append(unknown, unlistable(c.sites)...))))))
+		scene, unknown := c.scene(), slices.Compact(slices.Sorted(slices.Values(append(unknown, unlistable(c.sites)...))))
+		c.out.reply(ctx, scene.Noting(scene.NothingNamed(spec, unknown), blindSpots(ctx, c.sites, spec.Kinds...)))
 		return nil
 	case len(clusters) > 0 && !placed:
 		// A namesake that is well would be a false all-clear.

@@ -40,7 +40,11 @@ func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error
 	if inFlight := r.stepping.Change.Action != nil && !r.stepping.Done; !inFlight {
 		troubled = troubledRows(ctx, c.sites, scene.ListRows(r.Read, entries))
 	}
-	return scene.List(r.Read, entries, unlistable(c.sites), r.stepping, troubled...), nil
+	kinds := workloadKinds
+	if r.Target.Kind != "" {
+		kinds = []actions.Kind{r.Target.Kind}
+	}
+	return scene.Noting(scene.List(r.Read, entries, unlistable(c.sites), r.stepping, troubled...), blindSpots(ctx, c.sites, kinds...)), nil
 }
 
 func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -50,7 +54,8 @@ func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, err
 	}
 	all = visible(ctx, c.sites, all, autoscalerTarget)
 	all = troubledFirst(all, func(each actions.Autoscaler) bool { return each.Limited == "" })
-	return c.scene().Autoscalers(r.Read, all, unlistable(c.sites)), nil
+	scene := c.scene()
+	return scene.Noting(scene.Autoscalers(r.Read, all, unlistable(c.sites)), blindSpots(ctx, c.sites, autoscalerKinds...)), nil
 }
 
 func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {

@@ -54,7 +54,10 @@ func suggest(ctx context.Context, c *call) []*slack.OptionBlockObject {
 	for _, at := range c.sites.admitted {
 		query := pickerQuery(at, spec)
 		query.Text = c.event.Text
-		for rank, entry := range visible(ctx, c.sites, at.Catalog.Search(query, mostOptions), entryTarget) {
+		found := slices.DeleteFunc(at.Catalog.Search(query, mostOptions), func(entry catalog.Entry) bool {
+			return spec.Action != nil && !at.Actions.Supports(actions.Change{Action: spec.Action}.Right(), entry.Target)
+		})
+		for rank, entry := range visible(ctx, c.sites, found, entryTarget) {
 			ranks[rank] = append(ranks[rank], entry)
 		}
 	}

@@ -93,18 +93,6 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 	return handler.suited(asked.Read).draw(ctx, &allowed, asked)
 }
 
-func showHelp(_ context.Context, c *call, r reading) (view.Message, error) {
-	return c.scene().Help(r.Filter), nil
-}
-
-func showWhoami(_ context.Context, c *call, _ reading) (view.Message, error) {
-	var all []view.Standing
-	for _, at := range c.sites.admitted {
-		all = append(all, view.Standing{Cluster: at.Name, Grants: at.who.Grants(), Limits: at.who.Limits()})
-	}
-	return c.scene().Whoami(c.person.User, all, c.sites.silent), nil
-}
-
 func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error) {
 	workload, err := c.site.Actions.Workload(ctx, r.Target)
 	timers := timersOn(c.site, workload.Target)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -27,12 +28,13 @@ type resolver struct {
 	request command.Request
 	spec    command.Spec
 	named   actions.Target
+	scene   view.Scene
 }
 
 // resolve returns the object that the call's request is about, and its cluster.
 func resolve(ctx context.Context, c *call, spec command.Spec) (*site, actions.Target, error) {
 	_, named := c.line.Request.Subject()
-	r := resolver{sites: c.sites, request: c.line.Request, spec: spec, named: named}
+	r := resolver{sites: c.sites, request: c.line.Request, spec: spec, named: named, scene: c.router.Fleet.Scene(nil)}
 	var target actions.Target
 	var err error
 	switch {
@@ -195,6 +197,7 @@ func (r resolver) unlisted(ctx context.Context, unknown []string) (actions.Targe
 		return actions.Target{}, problem.New(view.Unavailable(unknown),
 			fmt.Sprintf("So I cannot tell what “%s” is, and nothing was changed. Try again in a moment.", r.named.Name))
 	}
+	cause = strings.Join(append([]string{cause}, r.scene.NotChecked(blindSpots(ctx, r.sites, kinds...))...), " ")
 	return actions.Target{}, problem.New(cause, "Ask me for “list” to see the workloads, or “pods NAME” for a workload’s pods.")
 }
 

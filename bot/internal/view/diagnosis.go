@@ -81,5 +81,5 @@ func drawLastWords(s *sheet, log string) {
 
 // unavailableRemedy stands in for a button that is left out.
 func unavailableRemedy(label string) string {
-	return fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see which.", label)
+	return fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see what you may do.", label)
 }

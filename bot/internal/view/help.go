@@ -21,7 +21,7 @@ var tasks = []task{
 	{"repair", "Repair", "Restart or roll back", []command.Verb{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release",
 	}},
-	{"upkeep", "Upkeep", "Look after Jobs and nodes", []command.Verb{"run", "suspend", "resume", "nodes", "cordon", "uncordon", "drain"}},
+	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{"run", "suspend", "resume", "nodes", "cordon", "uncordon", "drain"}},
 	{"track", "Track", "Keep track", []command.Verb{"active", "history", "clusters"}},
 }
 
@@ -30,9 +30,11 @@ func firstWord(verb command.Verb) command.Verb {
 	return command.Verb(word)
 }
 
-// commands returns those of the task, in its order.
-func (t task) commands() []command.Spec {
-	specs := slices.DeleteFunc(command.Grammar(), func(spec command.Spec) bool { return taskOf(spec).key != t.key })
+// commands returns those of the task that are not off, in its order.
+func (t task) commands(off []command.Verb) []command.Spec {
+	specs := slices.DeleteFunc(command.Grammar(), func(spec command.Spec) bool {
+		return taskOf(spec).key != t.key || slices.Contains(off, spec.Verb)
+	})
 	place := func(spec command.Spec) int {
 		return slices.Index(append(slices.Clone(t.verbs), firstWord(spec.Verb)), firstWord(spec.Verb))
 	}
@@ -47,21 +49,29 @@ func taskOf(spec command.Spec) task {
 	return tasks[len(tasks)-1]
 }
 
-// Help explains the commands that start with the topic, or those of the task that it names. Otherwise it gives the overview.
-func (s Scene) Help(topic string) Message {
-	sheet := s.sheet()
+// Help explains the commands that start with the topic, or those of the task that it names. Otherwise it gives the overview. It leaves out
+// the commands that are off.
+func (s Scene) Help(topic string, off ...command.Verb) Message {
+	sheet, topicIsOff := s.sheet(), false
 	for _, spec := range command.Grammar() {
-		if topic != "" && strings.HasPrefix(string(spec.Verb)+" ", topic+" ") {
+		switch {
+		case topic == "" || !strings.HasPrefix(string(spec.Verb)+" ", topic+" "):
+		case slices.Contains(off, spec.Verb):
+			topicIsOff = true
+		default:
 			drawUsage(sheet, spec)
 		}
 	}
+	if topicIsOff && len(sheet.blocks) == 0 {
+		sheet.say("“" + topic + "” is switched off here.")
+	}
 	if i := slices.IndexFunc(tasks, func(t task) bool { return t.key == topic }); i >= 0 && len(sheet.blocks) == 0 {
-		drawTask(sheet, tasks[i])
+		drawTask(sheet, tasks[i], off)
 	}
 	if len(sheet.blocks) > 0 {
 		return sheet.message("Help for " + topic)
 	}
-	drawTasks(sheet)
+	drawTasks(sheet, off)
 	return sheet.message("Deckhand’s commands")
 }
 
@@ -74,9 +84,9 @@ func drawUsage(s *sheet, spec command.Spec) {
 	s.note(examples...)
 }
 
-func drawTask(s *sheet, t task) {
+func drawTask(s *sheet, t task, off []command.Verb) {
 	lines := []markup{bold(t.heading)}
-	for _, spec := range t.commands() {
+	for _, spec := range t.commands(off) {
 		lines = append(lines, s.example(spec)+" "+escape(spec.Summary))
 	}
 	s.line(join("\n", lines...))
@@ -84,10 +94,10 @@ func drawTask(s *sheet, t task) {
 }
 
 // drawTasks names every command on one phone screen.
-func drawTasks(s *sheet) {
+func drawTasks(s *sheet, off []command.Verb) {
 	var row []button
 	for _, each := range tasks {
-		specs := each.commands()
+		specs := each.commands(off)
 		if len(specs) == 0 {
 			continue
 		}

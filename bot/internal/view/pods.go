@@ -48,8 +48,16 @@ func (s Scene) Pod(pod actions.Pod) Message {
 	if !pod.Healthy {
 		why = reads("Why?", command.Why, target)
 	}
-	sheet.buttons(why, s.logsButton(target, false), opens("Evict", target, actions.Evict{}),
-		opens("Delete", target, actions.DeletePod{}), opens("Resize", target, actions.Resize{}))
+	evict := opens("Evict", target, actions.Evict{})
+	if pod.Protected != "" {
+		evict = button{}
+		sheet.aside(pod.Protected + " It cannot be evicted now.")
+	}
+	resize := opens("Resize", target, actions.Resize{})
+	if pod.Ended {
+		resize = button{}
+	}
+	sheet.buttons(why, s.logsButton(target, false), evict, opens("Delete", target, actions.DeletePod{}), resize)
 	if pod.Owner != nil {
 		drawLinks(sheet, *pod.Owner)
 	}

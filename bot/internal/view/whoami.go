@@ -13,6 +13,8 @@ type Standing struct {
 	Cluster string
 	Grants  []policy.Grant
 	Limits  []string
+	// RunnableCronJobs are the only ones that anybody may run. It is empty if that is all or none.
+	RunnableCronJobs []string
 }
 
 // Whoami draws what a person may do in this channel. Unavailable are the clusters that could not say.
@@ -25,6 +27,9 @@ func (s Scene) Whoami(user string, standings []Standing, unavailable []string) M
 		}
 		drawGrants(sheet, standing.Grants)
 		sheet.aside(standing.Limits...)
+		if names := standing.RunnableCronJobs; len(names) > 0 {
+			sheet.aside("CronJobs that I may run: " + strings.Join(names, ", "))
+		}
 	}
 	drawUnavailable(sheet, unavailable)
 	sheet.note(s.where())
@@ -41,7 +46,7 @@ func drawGrants(s *sheet, grants []policy.Grant) {
 	for _, grant := range grants {
 		inNamespaces, onNodes := grant.ActionsByPlace()
 		if len(grant.Namespaces) > 0 {
-			s.say("• " + every(inNamespaces, "do everything") + " in " + every(grant.Namespaces, "every namespace that I manage"))
+			s.say("• " + strings.Join(inNamespaces, ", ") + " in " + every(grant.Namespaces, "every namespace that I manage"))
 		}
 		if len(grant.Nodes) > 0 {
 			s.say("• " + strings.Join(onNodes, ", ") + " on " + every(grant.Nodes, "every node"))

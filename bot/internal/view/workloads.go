@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -100,6 +101,8 @@ func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Mes
 			sheet.line(text + " · current")
 		case target.Kind.Can(actions.Promotable):
 			sheet.line(text)
+		case !revision.Restorable:
+			sheet.line(text + " · I cannot roll back to it")
 		default:
 			back := does("Roll back", target, actions.Rollback{Revision: revision.Number})
 			back.spoken = fmt.Sprint("Roll back to revision ", revision.Number)
@@ -109,6 +112,10 @@ func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Mes
 	}
 	if len(revisions) > 1 && !target.Kind.Can(actions.Promotable) && !s.allowed(actions.Change{Target: target, Action: actions.Rollback{}}) {
 		sheet.aside(unavailableRemedy("Roll back"))
+	}
+	barred := slices.IndexFunc(shown, func(revision actions.Revision) bool { return !revision.Current && !revision.Restorable })
+	if undo, _ := command.Lookup("rollout undo"); barred >= 0 && !target.Kind.Can(actions.Promotable) {
+		sheet.note(code(undo.Line(s.Prefix, fmt.Sprintf("%s/%s revision=%d", target.Namespace, target.Name, shown[barred].Number))) + " says why")
 	}
 	sheet.buttons(pager...)
 	sheet.footer(target, position)

@@ -174,6 +174,8 @@
 //
 //	shop                      install the demo's shop
 //	incident NAME             start one of its incidents, and type the command that it suggests
+//	[!] every-button [-least N] NAME   the same, and then tap each button and submit each form that
+//	    comes of it. None may be refused, or with ! one must be.
 //	node CPU MEMORY           a node of the script's own, $NODE, for pods that name it
 //	node-down NAME
 //	[!] node-pressure NAME CONDITION   raise MemoryPressure, DiskPressure or PIDPressure; ! lifts it

@@ -51,15 +51,20 @@ func (s *script) CmdShop(c *call) {
 
 // CmdIncident starts one of the shop's incidents, and types the command that the demo suggests for it.
 func (s *script) CmdIncident(c *call) {
-	name, incidents := c.parse(1, 1)[0], shop.Incidents()
+	incident := incidentNamed(c, c.parse(1, 1)[0])
+	s.step(c)
+	c.check(incident.Start(c.ctx, s.kube.Config, s.kube.Name))
+	_, err := s.gesture(c).Command(c.ctx, incident.Command)
+	c.check(err)
+}
+
+func incidentNamed(c *call, name string) shop.Incident {
+	incidents := shop.Incidents()
 	i := slices.IndexFunc(incidents, func(each shop.Incident) bool { return each.Name == name })
 	if i < 0 {
 		c.fatalf("the shop has no incident %q", name)
 	}
-	s.step(c)
-	c.check(incidents[i].Start(c.ctx, s.kube.Config, s.kube.Name))
-	_, err := s.gesture(c).Command(c.ctx, incidents[i].Command)
-	c.check(err)
+	return incidents[i]
 }
 
 func (s *script) CmdNode(c *call) {

@@ -1,0 +1,56 @@
+package deploy
+
+import (
+	"fmt"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
+)
+
+// integrationStops use the integrations that are on by default. No add-on's controller runs, so a card may stay in progress.
+func integrationStops() []stop {
+	return []stop{
+		{"view", "show job/once", nil, "once"},
+		{"suspend", "suspend nightly", nil, "Done · Suspend"},
+		{"autoscale", "hpa so/queue max=7", nil, "→ 7"},
+		{"scale", "scale ro/api 2", nil, "In progress · Scale api"},
+		{"promote", "rollout abort api", []string{"Confirm"}, "In progress · Abort api"},
+		{"pause", "pause api", nil, "Pause api"},
+		{"hold", "hold hpa/of-kustomization", nil, "In force · Hold"},
+		{"hold", "hold hpa/of-helmrelease", nil, "In force · Hold"},
+	}
+}
+
+func (r *release) stockIntegrations(t *testing.T) {
+	t.Helper()
+	for _, addon := range []addons.Addon{addons.Flux, addons.KEDA, addons.Rollouts} {
+		must(t, addons.InstallCRDs(t.Context(), r.Config, addon))
+	}
+	ofFlux := func(name, group string) string {
+		marks := fmt.Sprintf("%s, labels: {%s.toolkit.fluxcd.io/name: shop, %[2]s.toolkit.fluxcd.io/namespace: %s}", name, group, r.shop)
+		return autoscaler(marks)
+	}
+	r.apply(t, r.shop, cronJob("nightly"), ofFlux("of-kustomization", "kustomize"), ofFlux("of-helmrelease", "helm"), `
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: queue}
+spec: {scaleTargetRef: {name: absent}, triggers: [{type: cpu, metadata: {value: "50"}}]}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Rollout
+metadata: {name: api}
+spec:
+  selector: {matchLabels: {app: api}}
+  strategy: {canary: {steps: [{pause: {}}]}}
+  template: {metadata: {labels: {app: api}}, spec: {containers: [{name: app, image: "app:1"}]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: once}
+spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}`)
+	const updating = `{"status": {"observedGeneration": "2", "currentPodHash": "new", "stableRS": "old", "currentStepIndex": 0}}`
+	must(t, r.Client.CoreV1().RESTClient().Patch(types.MergePatchType).
+		AbsPath("/apis/argoproj.io/v1alpha1/namespaces", r.shop, "rollouts/api/status").Body([]byte(updating)).Do(t.Context()).Error())
+}
