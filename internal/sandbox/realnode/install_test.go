@@ -94,9 +94,11 @@ func (s *site) wantPulled(t *testing.T, tag string) {
 	if len(pods) == 0 {
 		t.Error("the bot has no pod")
 	}
+	const image = Registry + "/deckhand"
 	for _, pod := range pods {
-		if got, want := pod.Status.ContainerStatuses[0].ImageID, Registry+"/deckhand@"+pushed.Digest.String(); got != want {
-			t.Errorf("%s runs %s, want %s", pod.Name, got, want)
+		named, running := pod.Spec.Containers[0].Image, pod.Status.ContainerStatuses[0].ImageID
+		if named != image+":"+tag || running != image+"@"+pushed.Digest.String() {
+			t.Errorf("%s runs %s as %s, want the tag %s with %s", pod.Name, running, named, tag, pushed.Digest)
 		}
 	}
 }
