@@ -155,6 +155,7 @@ func TestResumingAsksIfTheZoneIsUnknown(t *testing.T) {
 	}
 	r.patchCronJob(nightly, `{"spec":{"suspend":false}}`)
 	r.expectSaid(r.plan(nightly, actions.Suspend{Suspended: true}).Effects, "cannot tell when it misses a run")
+	r.expectSaid(r.plan(nightly, actions.Run{}).Effects, "cannot read its schedule")
 	diagnosis, err := r.cluster.Why(t.Context(), nightly)
 	r.must(err)
 	r.expectSaid([]string{diagnosis.Cause}, "cannot tell whether it missed a run")

@@ -86,6 +86,8 @@ func (r Run) plan(ctx context.Context, c *Cluster, target Target) (Plan, error) 
 	switch next := jobs.Next(cronJob, time.Now()); {
 	case isSuspended(cronJob):
 		plan.Warnings = append(plan.Warnings, "Someone has suspended the CronJob, which does not stop this run.")
+	case cronJob.Spec.ConcurrencyPolicy != batchv1.AllowConcurrent && !jobs.Readable(cronJob):
+		plan.Effects = append(plan.Effects, unreadableSchedule+". The next scheduled run starts even if this one has not ended.")
 	case cronJob.Spec.ConcurrencyPolicy != batchv1.AllowConcurrent && !next.IsZero():
 		const overlap = "The next scheduled run, on %s, starts even if this one has not ended: concurrencyPolicy does not count it."
 		plan.Effects = append(plan.Effects, fmt.Sprintf(overlap, clockTime(next)))

@@ -33,7 +33,9 @@ func TestSchedule(t *testing.T) {
 		"unreadable":      {spec: batchv1.CronJobSpec{Schedule: "nightly"}, last: at(1, 0), unreadable: true},
 		"a zone alone":    {spec: batchv1.CronJobSpec{Schedule: "TZ=UTC"}, last: at(1, 0), unreadable: true},
 		"an unknown zone": {spec: batchv1.CronJobSpec{Schedule: "0 2 * * *", TimeZone: new("Mars/Gale")}, last: at(1, 0), unreadable: true},
-		"two zones":       {spec: batchv1.CronJobSpec{Schedule: "TZ=Europe/Berlin 0 2 * * *", TimeZone: new("UTC")}, last: at(10, 0), next: at(11, 0)},
+		"two zones": {
+			spec: batchv1.CronJobSpec{Schedule: "TZ=Europe/Berlin 0 2 * * *", TimeZone: new("UTC")}, last: at(10, 0), next: at(11, 0),
+		},
 	} {
 		cronJob := &batchv1.CronJob{Spec: test.spec, Status: batchv1.CronJobStatus{LastScheduleTime: &metav1.Time{Time: test.last}}}
 		next, missed, catchesUp := Next(cronJob, now), Missed(cronJob, now), CatchesUp(cronJob, now)

@@ -95,7 +95,8 @@ func TestMakeImage(t *testing.T) {
 	address := startRegistry(t)
 	dockerLogin(t, address, registry.Password)
 	// This machine's own architecture is the one that is compiled already.
-	said := run(t, kubetest.Require(t, "make"), "image", "IMAGE="+address+"/team/deckhand", "PLATFORM=linux/"+runtime.GOARCH, "CONTAINER_TOOL=")
+	said := run(t, kubetest.Require(t, "make"), "image", "IMAGE="+address+"/team/deckhand", "PLATFORM=linux/"+runtime.GOARCH,
+		"CONTAINER_TOOL=")
 
 	_, tag, _ := strings.Cut(string(read(t, checkout+"/deploy/chart/Chart.yaml")), "\nappVersion: ")
 	index, err := pull(t, address+"/team/deckhand:"+strings.Fields(tag)[0])

@@ -181,7 +181,8 @@ func inSlack(t *testing.T) []string {
 func TestThePageCanBeFollowed(t *testing.T) {
 	t.Parallel()
 	steps := strings.Join(commands(t, "Install"), "\n")
-	if !regexp.MustCompile(`(?s)make image IMAGE=` + Registry + `/.* init .*'#` + channelName + `'.*\nhelm install .* --wait`).MatchString(steps) {
+	const shape = `(?s)make image IMAGE=` + Registry + `/.* init .*'#` + channelName + `'.*\nhelm install .* --wait`
+	if !regexp.MustCompile(shape).MatchString(steps) {
 		t.Errorf("the steps are:\n%s", steps)
 	}
 	if upgrade := commands(t, "Upgrades"); !strings.HasPrefix(upgrade[len(upgrade)-1], "helm upgrade") {
