@@ -93,7 +93,7 @@ func (c *card) edit(ctx context.Context, priority chat.Priority) error {
 	return err
 }
 
-// repair draws the stored record once more, if an edit of this replica's may have landed over the next owner's. That happens to a
+// repair draws the stored record once more, if an edit of this replica's may have landed over its successor's. That happens to a
 // replica that stalls, and goes on before it learns that it has lost the record.
 func (c *card) repair(ctx context.Context) {
 	const recent = 5 * time.Second
@@ -102,7 +102,7 @@ func (c *card) repair(ctx context.Context) {
 	}
 	ctx, cancel := engine.WithGrace(ctx)
 	defer cancel()
-	// The owner may edit meanwhile, so this ends only once the record has stood still across an edit.
+	// The successor may edit meanwhile, so this ends only once the record has stood still across an edit.
 	for drawn := ""; ; {
 		record, err := c.job.ReadOther(ctx, c.record().ID)
 		if err != nil || record.Revision == drawn || record.Card.Successor != "" {
@@ -163,13 +163,13 @@ func (c *card) excuseDelay(ctx context.Context, record change.Record) {
 	}
 }
 
-// inherit asks the earlier tap's record for its card, and waits until its owner has let go. There may be none to have.
+// inherit asks the earlier tap's record for its card, and waits until its replica has let go. There may be none to have.
 func (c *card) inherit(ctx context.Context, record change.Record) (change.Card, error) {
 	id := record.Card.Predecessor
 	if id == "" {
 		return change.Card{}, nil
 	}
-	earlier, err := c.job.AmendOther(ctx, id, func(r *change.Record) error { return r.Succeed(record.ID) })
+	earlier, err := c.job.AmendOther(ctx, id, func(r *change.Record) error { return r.ClaimCard(record.ID) })
 	for pause := backoff.New(50*time.Millisecond, time.Second); err == nil && !earlier.Card.Yielded && !earlier.Closed; {
 		if err = pause.Wait(ctx); err == nil {
 			earlier, err = c.job.ReadOther(ctx, id)

@@ -51,7 +51,7 @@ type Painter struct {
 func (p *Painter) Report(ctx context.Context, job *engine.Job) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// The audit channel has a pace of its own, and must not hold up the card.
+	// The audit channel has a pace of its own, and must not delay the card.
 	var trail errgroup.Group
 	if p.Audit != nil {
 		trail.Go(func() error {

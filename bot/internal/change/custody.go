@@ -7,12 +7,12 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 )
 
-// TakeOver makes a replica the owner of an open record, if it still belongs to the one that is gone.
+// TakeOver hands an open record to another replica, if it still belongs to the one that is gone.
 func (r *Record) TakeOver(from, to string) error {
-	if r.Closed || r.Owner != from {
+	if r.Closed || r.Replica != from {
 		return ErrMovedOn
 	}
-	r.Owner = to
+	r.Replica = to
 	return nil
 }
 
@@ -59,8 +59,8 @@ func (r *Record) ContinueCard(open []Record, tapped string) {
 	}
 }
 
-// Succeed asks for the record's message on behalf of a later tap on its stepper. Only one may have it.
-func (r *Record) Succeed(successor string) error {
+// ClaimCard asks for the record's message on behalf of a later tap on its stepper. Only one may have it.
+func (r *Record) ClaimCard(successor string) error {
 	if r.Card.Successor != "" && r.Card.Successor != successor {
 		return ErrMovedOn
 	}

@@ -16,7 +16,7 @@ func NewFreeze(header Header, step Step) Record {
 	return record
 }
 
-// Freezes reports whether the record is a freeze in force. One whose time is up is not, even before its owner has noticed.
+// Freezes reports whether the record is a freeze in force. One whose time is up is not, even before its replica has noticed.
 func (r Record) Freezes(now time.Time) bool {
 	timer := r.Steps[0].Timer
 	return r.IsFreeze() && (timer.State == Standing || timer.State == Armed && now.Before(timer.Deadline))
@@ -27,7 +27,7 @@ func FreezesIn(records []Record, namespace string, now time.Time) []Record {
 	return slices.DeleteFunc(records, func(r Record) bool { return !r.Freezes(now) || r.Target().Namespace != namespace })
 }
 
-// Lift ends a freeze before its time. Outlasted says that another freeze still holds the namespace.
+// Lift ends a freeze before its time. Outlasted says that another freeze still covers the namespace.
 func (r *Record) Lift(now time.Time, by Person, outlasted bool) error {
 	if !r.IsFreeze() || !r.InForce() {
 		return ErrTimerOver

@@ -22,7 +22,7 @@ const (
 	standingLinger = 10 * 365 * 24 * time.Hour
 )
 
-// TaskKind is something that a record's owner does.
+// TaskKind is something that a record's replica does.
 type TaskKind string
 
 // The kinds of task. Each ends in a transition, but for Wait and Finish.
@@ -32,7 +32,7 @@ const (
 	Expire TaskKind = "expire"
 	// Begin asks the gate again, and takes the step's turn.
 	Begin TaskKind = "begin"
-	// Write makes the step's write if it is the owner's to make, and otherwise reads back.
+	// Write makes the step's write if it is this replica's to make, and otherwise reads back.
 	Write TaskKind = "write"
 	// Stop cancels the steps that are left.
 	Stop TaskKind = "stop"

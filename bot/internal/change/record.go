@@ -2,7 +2,7 @@
 // them, and what is due next. It does no I/O and reads no clock.
 //
 // Only this package assigns a state. A transition is a method of [*Record] that either makes its move or returns an error and
-// changes nothing, so it can be tried again on a newer copy. [Record.Next] tells the record's owner what to do.
+// changes nothing, so it can be tried again on a newer copy. [Record.Next] tells the record's replica what to do.
 package change
 
 import (
@@ -49,8 +49,8 @@ type Header struct {
 	// Restored is when the stored record was last found deleted or damaged, and written again from memory.
 	Restored time.Time `json:"restored,omitzero"`
 
-	// Owner is the replica that writes, runs the timer and edits the card.
-	Owner string `json:"owner"`
+	// Replica is the one that carries the record out: it writes, runs the timer and edits the card.
+	Replica string `json:"owner"`
 	// Closed is set once nothing is left to do and everything owed has been delivered.
 	Closed bool `json:"closed,omitempty"`
 }
@@ -138,7 +138,7 @@ func (r Record) InMotion() bool {
 	})
 }
 
-// InForce reports whether a timed change, a hold or a freeze still holds, as far as was seen.
+// InForce reports whether a timed change, a hold or a freeze is in force, as far as was seen.
 func (r Record) InForce() bool {
 	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.Timer.State.InForce() })
 }

@@ -15,7 +15,7 @@ type State string
 const (
 	Confirming State = "confirming"
 	Approving  State = "approving"
-	// Cleared has every yes that it needs, and waits for its owner or for its turn.
+	// Cleared has every yes that it needs, and waits for its replica or for its turn.
 	Cleared State = "cleared"
 	// Applying may have been written. Only whoever stored it may write; anyone who finds it so reads back.
 	Applying State = "applying"
@@ -63,7 +63,7 @@ type Step struct {
 	LandedLate bool `json:"landedLate,omitempty"`
 
 	Timer Timer `json:"timer,omitzero"`
-	// Origin holds the edits of the earlier change that this one continues, as a further tap on a stepper or a second timed change.
+	// Origin has the edits of the earlier change that this one continues, as a further tap on a stepper or a second timed change.
 	// Their From values are where the inverse leads.
 	Origin []actions.Edit `json:"origin,omitempty"`
 	// Supersedes lists the earlier timers that this write ends. They have been told once HandedOver is set.
@@ -175,7 +175,7 @@ const (
 	Deployed TimerState = "deployed"
 )
 
-// InForce reports whether the change holds, and is yet to be put back.
+// InForce reports whether the change is in place, and is yet to be put back.
 func (s TimerState) InForce() bool {
 	return s == Armed || s == Standing || s == Hurried || s == Due || s == Reverting || s == Failing
 }

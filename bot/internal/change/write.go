@@ -75,7 +75,7 @@ func (r *Record) LandLate(i int, replica string, receipt actions.Receipt, progre
 	if err := r.Land(i, receipt, progress); err != nil {
 		return err
 	}
-	r.Owner, r.Closed = replica, false
+	r.Replica, r.Closed = replica, false
 	return nil
 }
 

@@ -64,7 +64,7 @@ const (
 	idleConnections = 64
 )
 
-// timing holds the waits that tests shorten.
+// timing has the waits that tests shorten.
 type timing struct {
 	ping     time.Duration // between our pings
 	silence  time.Duration // without any frame, after which a socket is dead

@@ -117,7 +117,7 @@ func (d *dispatcher) refuse(ctx context.Context, envelope delivery, cause, text 
 
 // acknowledge sends the ack, and returns what the person has yet to be shown.
 func (d *dispatcher) acknowledge(envelope delivery, answer Answer) (rest Answer) {
-	defer envelope.socket.settleAck()
+	defer envelope.socket.finishAck()
 	data, view, rest := acknowledgement(envelope.envelopeID, envelope.incoming, answer)
 	if err := d.send(envelope.socket, data); err != nil {
 		d.client.log.Warn("could not acknowledge an envelope", "kind", envelope.Kind, "user", envelope.User, "error", err)

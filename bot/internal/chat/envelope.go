@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// The types here hold only the fields that the bot reads. slack-go's decode the
+// The types here have only the fields that the bot reads. slack-go's decode the
 // whole clicked message, and fail on any element that is newer than they are.
 
 // frame is anything that Slack sends on the socket.

@@ -79,7 +79,7 @@ func (c *Client) describe(method string, err error, secrets ...string) *Error {
 
 func (c *Client) redact(text string, secrets ...string) string {
 	secrets = slices.Concat(c.appToken.secrets(), c.botToken.secrets(), secrets)
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may contain another
 	for _, secret := range secrets {
 		if secret != "" {
 			text = strings.ReplaceAll(text, secret, "[redacted]")

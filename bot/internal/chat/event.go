@@ -32,7 +32,7 @@ type Event struct {
 	User string
 	// Channel is empty for whatever happens in a modal.
 	Channel string
-	// Thread is the thread that holds the message, if any.
+	// Thread is the thread that has the message, if any.
 	Thread string
 	// Message is the ts of the mention, of the clicked message, or of a shortcut's.
 	Message string

@@ -81,7 +81,7 @@ func (c *Client) CheckAppToken(ctx context.Context) error {
 	return err
 }
 
-// socketURL returns an address that serves one connection. It holds a ticket,
+// socketURL returns an address that serves one connection. It has a ticket,
 // and must not be logged.
 func (c *Client) socketURL(ctx context.Context) (address string, err error) {
 	err = c.call(ctx, 1, request{

@@ -11,7 +11,7 @@ import (
 // channelsPerPage is just under Slack's limit. It allows 20 pages a minute.
 const channelsPerPage = 999
 
-// Names holds the IDs that have each name, in lower case. Two workspaces of one organisation can use the same name.
+// Names has the IDs that have each name, in lower case. Two workspaces of one organisation can use the same name.
 type Names map[string][]string
 
 func (n Names) add(name, id string) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Whatever a channel can read passes this file, which holds the one rule: where another company may read along, nothing about a
+// Whatever a channel can read passes this file, which has the one rule: where another company may read along, nothing about a
 // cluster is posted until someone has agreed.
 
 // Place is where a public message goes.
@@ -50,7 +50,7 @@ func (c *Client) Post(ctx context.Context, to Place, message Public) (ts string,
 	return c.postInTurn(ctx, to.Channel, to.Thread, m)
 }
 
-// PostAside is Post for news that nobody is waiting for. It takes only what the channel's pace has to spare, so that it never holds up
+// PostAside is Post for news that nobody is waiting for. It takes only what the channel's pace has to spare, so that it never delays
 // a Post.
 func (c *Client) PostAside(ctx context.Context, to Place, message Public) (ts string, err error) {
 	m, err := c.versionFor(ctx, to, message)

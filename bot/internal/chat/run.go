@@ -158,7 +158,7 @@ func (l *link) snapshot() []*socket {
 }
 
 // retire gives Slack time to close a replaced socket, since only Slack knows when
-// nothing is on its way. Any older one goes at once: an app may hold only ten.
+// nothing is on its way. Any older one goes at once: an app may have only ten.
 func (l *link) retire(replaced, current *socket) {
 	for _, s := range l.snapshot() {
 		if s != replaced && s != current && !s.spare {

@@ -10,7 +10,7 @@ import (
 // maxShortcutText bounds what is read of a message, in bytes. Anyone can have written it.
 const maxShortcutText = 64 << 10
 
-// textKeys are the keys under which blocks and attachments hold what a person reads.
+// textKeys are the keys under which blocks and attachments keep what a person reads.
 var textKeys = []string{"text", "title", "value", "pretext", "fallback", "footer", "author_name"}
 
 // pickedMessage is the message that a shortcut was used on. An app's may have no text, and all its words elsewhere.

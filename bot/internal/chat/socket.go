@@ -153,7 +153,7 @@ func (s *socket) oweAck() {
 	s.lastRead = time.Now()
 }
 
-func (s *socket) settleAck() {
+func (s *socket) finishAck() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.owed--

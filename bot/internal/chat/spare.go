@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// keepSpare holds a second socket while this replica is alone. Slack may stop using a socket the
+// keepSpare opens a second socket while this replica is alone. Slack may stop using a socket the
 // moment that it asks for a new one, and drops commands while it has none. Replicas cover for each
-// other and hold no spare, since an app may have only ten sockets.
+// other and keep no spare, since an app may have only ten sockets.
 func (l *link) keepSpare(ctx context.Context) {
 	c := l.client
 	for sleep(ctx, c.timing.spare) {

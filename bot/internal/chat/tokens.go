@@ -15,7 +15,7 @@ type token struct {
 	mu     sync.Mutex
 	value  string
 	readAt time.Time
-	// earlier holds the values that were replaced. They are still secrets.
+	// earlier has the values that were replaced. They are still secrets.
 	earlier []string
 	// accepted is set once Slack has taken any value. refusedAt is its first refusal since the last success.
 	accepted  bool

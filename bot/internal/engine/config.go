@@ -45,9 +45,9 @@ type Peers interface {
 
 // Gate says whether a write is allowed. See package access.
 type Gate interface {
-	// MayBegin judges the steps that a record has left, and the people who asked for and approved them.
+	// MayBegin authorizes the steps that a record has left, and the people who asked for and approved them.
 	MayBegin(ctx context.Context, record change.Record) error
-	// MayWrite judges what can change in the middle of a write. It does no I/O.
+	// MayWrite checks what can change in the middle of a write. It does no I/O.
 	MayWrite(plan actions.Plan, isRevert bool) error
 }
 
@@ -58,7 +58,7 @@ type Auditor interface {
 	NotReverted(ctx context.Context, record change.Record, i int)
 }
 
-// Config holds what an engine works with.
+// Config is what an engine works with.
 type Config struct {
 	Replica       string
 	FollowTimeout time.Duration

@@ -21,7 +21,7 @@ func leaveDrain(w *world) {
 	if err := record.Land(0, actions.Receipt{At: time.Now()}, actions.Progress{}); err != nil {
 		w.t.Fatal(err)
 	}
-	record.Owner, record.Revision = "a", "1"
+	record.Replica, record.Revision = "a", "1"
 	w.with(func() { w.records["web"], w.revision, w.gone = record, 1, []string{"a"} })
 }
 

@@ -98,7 +98,7 @@ func (e *Engine) Start(ctx context.Context, record change.Record, asker func(con
 	e.creating[id]++
 	e.mu.Unlock()
 
-	record.Owner = e.config.Replica
+	record.Replica = e.config.Replica
 	record, err = e.config.Journal.Create(ctx, record)
 
 	e.mu.Lock()
@@ -119,7 +119,7 @@ func (e *Engine) Start(ctx context.Context, record change.Record, asker func(con
 	return job, nil
 }
 
-// Amend moves a record that may be any replica's. Its owner does the rest.
+// Amend moves a record that may be any replica's. Its own replica does the rest.
 func (e *Engine) Amend(ctx context.Context, record change.Record, transition change.Transition) (change.Record, error) {
 	record, err := e.config.Journal.Update(ctx, record, transition)
 	e.Changed(record)
@@ -146,7 +146,7 @@ func (e *Engine) nextChange() <-chan struct{} {
 
 // Lost raises the alarm for a record that was deleted or damaged, and has its job restore it.
 func (e *Engine) Lost(id string, cause error) {
-	e.config.Log.Error("a record was deleted or damaged; its owner restores it if it has a copy", "record", id, "error", cause)
+	e.config.Log.Error("a record was deleted or damaged; its replica restores it if it has a copy", "record", id, "error", cause)
 	e.config.OnLost()
 	if job := e.job(id); job != nil {
 		job.markLost()
@@ -185,14 +185,14 @@ func (e *Engine) takeOverOrphans(ctx context.Context) error {
 	open = slices.DeleteFunc(open, func(record change.Record) bool { return e.tends(record.ID) })
 	e.mu.Unlock()
 	for _, record := range open {
-		if _, known := gone[record.Owner]; !known {
-			isGone, err := e.config.Peers.Gone(ctx, record.Owner)
+		if _, known := gone[record.Replica]; !known {
+			isGone, err := e.config.Peers.Gone(ctx, record.Replica)
 			if err != nil {
 				return err
 			}
-			gone[record.Owner] = isGone
+			gone[record.Replica] = isGone
 		}
-		if gone[record.Owner] && ctx.Err() == nil {
+		if gone[record.Replica] && ctx.Err() == nil {
 			errs = append(errs, e.takeOver(ctx, record))
 		}
 	}
@@ -200,7 +200,7 @@ func (e *Engine) takeOverOrphans(ctx context.Context) error {
 }
 
 func (e *Engine) takeOver(ctx context.Context, seen change.Record) error {
-	record, err := e.config.Journal.Update(ctx, seen, func(r *change.Record) error { return r.TakeOver(seen.Owner, e.config.Replica) })
+	record, err := e.config.Journal.Update(ctx, seen, func(r *change.Record) error { return r.TakeOver(seen.Replica, e.config.Replica) })
 	if hasMovedOn(err) {
 		return nil
 	}
@@ -210,7 +210,7 @@ func (e *Engine) takeOver(ctx context.Context, seen change.Record) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if !e.tends(record.ID) {
-		e.config.Log.Info("took over a record", "record", record.ID, "from", seen.Owner, "state", record.State())
+		e.config.Log.Info("took over a record", "record", record.ID, "from", seen.Replica, "state", record.State())
 		e.launch(newJob(e, record, nil), nil)
 	}
 	return nil

@@ -25,15 +25,15 @@ func TestASuccessorPutsAChangeBackOnTime(t *testing.T) {
 		w.start("b")
 		w.ask(a)
 		time.Sleep(time.Minute)
-		if record := w.expect(change.Applied, change.Armed, 5); record.Owner != "a" {
-			t.Errorf("%s took a live replica's record", record.Owner)
+		if record := w.expect(change.Applied, change.Armed, 5); record.Replica != "a" {
+			t.Errorf("%s took a live replica's record", record.Replica)
 		}
 		stopA()
 		w.with(func() { w.gone = []string{"a"} })
 		time.Sleep(59*time.Minute - time.Second)
 		w.expect(change.Applied, change.Armed, 5)
 		time.Sleep(time.Second)
-		if record := w.expect(change.Applied, change.Reverted, 5, 3); !record.Closed || record.Owner != "b" {
+		if record := w.expect(change.Applied, change.Reverted, 5, 3); !record.Closed || record.Replica != "b" {
 			t.Errorf("it ends as %+v", record.Header)
 		}
 	})
@@ -94,7 +94,7 @@ func TestAWriteThatLandsLateIsRecordedAndPutBack(t *testing.T) {
 // orphan stores a timed scale whose replica died during the write, and leaves the count at what that write or another made it.
 func orphan(w *world, replicas int32) {
 	record := timedScale()
-	record.Owner, record.Revision = "a", "1"
+	record.Replica, record.Revision = "a", "1"
 	w.with(func() { w.records["web"], w.revision, w.replicas = record, 1, replicas })
 }
 
@@ -137,7 +137,7 @@ func TestAReadBackDoesNotClaimAnotherChangesWrite(t *testing.T) {
 	t.Parallel()
 	inWorld(t, func(_ *testing.T, w *world) {
 		orphan(w, 5)
-		other := change.New(change.Header{ID: "other", Owner: "c"}, change.NewStep(scale(3, 5), 0))
+		other := change.New(change.Header{ID: "other", Replica: "c"}, change.NewStep(scale(3, 5), 0))
 		other.Steps[0].State = change.Applied
 		w.with(func() { w.records["other"], w.gone = other, []string{"a"} })
 		w.start("b")

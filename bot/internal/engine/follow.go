@@ -96,7 +96,7 @@ func (f *followers) endAsReleased(ctx context.Context, i int, hold actions.Field
 	return released
 }
 
-// mustStore reports whether progress holds a verdict or an offer that the record lacks. People are shown neither before it is stored.
+// mustStore reports whether progress has a verdict or an offer that the record lacks. People are shown neither before it is stored.
 func mustStore(stored, progress actions.Progress) bool {
 	return progress.State != stored.State || progress.Overwritten != stored.Overwritten || progress.Revision != stored.Revision ||
 		progress.DeployedBy != stored.DeployedBy || !reflect.DeepEqual(progress.Offers, stored.Offers)

@@ -15,7 +15,7 @@ var (
 	errSaved     = errors.New("an earlier attempt saved it")
 )
 
-// Job is the owner's copy of one record, shared by whatever drives it and whoever reports on it. It is safe for concurrent use.
+// Job is a replica's copy of a record that it carries out, shared by whatever drives it and whoever reports on it. It is safe for concurrent use.
 type Job struct {
 	engine *Engine
 	id     string
@@ -99,14 +99,14 @@ func (j *Job) Failure() error {
 }
 
 // Save stores a transition, and retries for as long as the API server is away. It fails if the transition is not legal, the record has
-// another owner, or ctx ends.
+// gone to another replica, or ctx ends.
 func (j *Job) Save(ctx context.Context, transition change.Transition) error {
 	j.saving.Lock()
 	defer j.saving.Unlock()
 	var attempts [][]byte
 	record, err := j.engine.retry(ctx, j.id, func(ctx context.Context) (change.Record, error) {
 		return j.engine.config.Journal.Update(ctx, j.current(), func(r *change.Record) error {
-			if r.Owner != j.engine.config.Replica {
+			if r.Replica != j.engine.config.Replica {
 				return errTakenOver
 			}
 			if wasAttempted(*r, attempts) {
@@ -179,7 +179,7 @@ func (j *Job) observe(record change.Record) {
 			}
 		}
 		j.stored = record
-		if record.Owner != j.engine.config.Replica {
+		if record.Replica != j.engine.config.Replica {
 			j.disown()
 		}
 	})

@@ -104,7 +104,7 @@ func landLate(ctx context.Context, d *driver, record change.Record, i int, made 
 	}
 }
 
-// apply sends a plan once. An error means that the cluster does not hold the change, or that ctx ended.
+// apply sends a plan once. An error means that the cluster does not have the change, or that ctx ended.
 func apply(ctx context.Context, d *driver, plan actions.Plan, own turn, isRevert bool) (outcome, error) {
 	writing, cancel := context.WithCancel(withPermit(ctx, func(ctx context.Context) (time.Duration, error) {
 		return permit(ctx, d, plan, own, isRevert)
@@ -136,7 +136,7 @@ func permit(ctx context.Context, d *driver, plan actions.Plan, own turn, isRever
 		return 0, &actions.Refusal{Reason: actions.Forbidden, Cause: worded.Cause, Next: worded.Next, Err: err}
 	}
 	term, err := d.Lease.Term(ctx)
-	if err != nil || term.Number != own.term || d.job.current().Owner != d.Replica {
+	if err != nil || term.Number != own.term || d.job.current().Replica != d.Replica {
 		return 0, &actions.Refusal{
 			Reason: actions.Busy, Err: err,
 			Cause: "I lost touch with the cluster for so long that another replica may have taken this over, so I did not write.",

@@ -7,7 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
-// frontier is how far the watch has come. Memory holds every write to the journal up to that revision.
+// frontier is how far the watch has come. Memory has every write to the journal up to that revision.
 type frontier struct {
 	mu sync.Mutex
 	// seen is the highest revision that was delivered. It counts as reached only while live, since a list delivers in no order.

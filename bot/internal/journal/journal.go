@@ -1,6 +1,6 @@
 // Package journal stores the records of one cluster in that cluster, one ConfigMap apiece, and keeps a copy of them in memory.
 //
-// An open record holds promises, so one that is deleted or damaged is not forgotten: the next update writes it again from memory.
+// An open record has promises to keep, so one that is deleted or damaged is not forgotten: the next update writes it again from memory.
 package journal
 
 import (
@@ -66,7 +66,7 @@ func (j *Journal) Create(ctx context.Context, record change.Record) (change.Reco
 	switch {
 	case readErr != nil:
 		return change.Record{}, fmt.Errorf("create record %s: %w", record.ID, err)
-	case stored.Owner != record.Owner || !stored.Created.Equal(record.Created):
+	case stored.Replica != record.Replica || !stored.Created.Equal(record.Created):
 		return change.Record{}, ErrExists
 	}
 	return stored, nil

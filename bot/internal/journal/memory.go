@@ -11,8 +11,8 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
-// memory holds the newest copy of each record that this replica has watched, read or written, so that its listings never contradict
-// its own cards. Of a closed record it holds only the summary.
+// memory has the newest copy of each record that this replica has watched, read or written, so that its listings never contradict
+// its own cards. Of a closed record it has only the summary.
 type memory struct {
 	listed atomic.Bool
 
@@ -74,17 +74,17 @@ func (m *memory) list(keep func(change.Record) bool, sets ...map[string]*change.
 	return kept
 }
 
-// Editors lists the owners of the records whose cards are in motion or owed a last edit, each once.
+// Editors lists the replicas of the records whose cards are in motion or owed a last edit, each once.
 func (m *memory) Editors() []string {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	var owners []string
+	var editors []string
 	for _, record := range m.open {
-		if !slices.Contains(owners, record.Owner) && (record.InMotion() || record.Over()) {
-			owners = append(owners, record.Owner)
+		if !slices.Contains(editors, record.Replica) && (record.InMotion() || record.Over()) {
+			editors = append(editors, record.Replica)
 		}
 	}
-	return owners
+	return editors
 }
 
 func (m *memory) openCopy(id string) (change.Record, bool) {

@@ -22,7 +22,7 @@ func TestOnlyCardsInMotionShareTheEditBudget(t *testing.T) {
 		"ending":    {State: change.Cancelled},
 	} {
 		for _, id := range []string{owner + "1", owner + "2"} {
-			m.put(change.Record{Header: change.Header{ID: id, Owner: owner}, Steps: []change.Step{step}})
+			m.put(change.Record{Header: change.Header{ID: id, Replica: owner}, Steps: []change.Step{step}})
 		}
 	}
 	if got := slices.Sorted(slices.Values(m.Editors())); !slices.Equal(got, []string{"ending", "following", "reverting", "writing"}) {

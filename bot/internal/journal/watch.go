@@ -62,7 +62,7 @@ func (j *Journal) sight(object *corev1.ConfigMap) *sighting {
 	return &sighting{id: strings.TrimPrefix(object.Name, namePrefix), revision: object.ResourceVersion, record: &record, err: err}
 }
 
-// lose keeps the copy of an open record, from which its owner, or else a successor, restores it.
+// lose keeps the copy of an open record, from which its replica, or else a successor, restores it.
 func (j *Journal) lose(seen *sighting, cause error, observer Observer) {
 	deleted := errors.Is(cause, errDeleted)
 	if wasOpen := j.forget(seen.id, seen.revision); wasOpen != nil {
