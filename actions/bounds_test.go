@@ -71,7 +71,8 @@ func TestBoundsWritesOnlyWhatChanged(t *testing.T) {
 	want := d.autoscalerSpec()
 
 	plan := d.plan(d.auto(), actions.Bounds{Min: bound(2), Max: bound(12)})
-	if !slices.Equal(plan.Edits, []actions.Edit{{"Maximum replicas", "6", "12"}}) || !slices.Equal(plan.Outcome.Replicas, []int32{12}) {
+	if !slices.Equal(plan.Edits, []actions.Edit{{Field: "Maximum replicas", From: "6", To: "12"}}) ||
+		!slices.Equal(plan.Outcome.Replicas, []int32{12}) {
 		t.Errorf("edits %v, outcome %v", plan.Edits, plan.Outcome)
 	}
 	d.apply(plan)
@@ -79,7 +80,7 @@ func TestBoundsWritesOnlyWhatChanged(t *testing.T) {
 	d.specIs(want)
 
 	plan = d.plan(d.auto(), actions.Bounds{CPU: bound(50)})
-	if !slices.Equal(plan.Edits, []actions.Edit{{"Target CPU %", "60", "50"}}) {
+	if !slices.Equal(plan.Edits, []actions.Edit{{Field: "Target CPU %", From: "60", To: "50"}}) {
 		t.Errorf("edits %v", plan.Edits)
 	}
 	d.expectSaid([]string{d.follow(d.apply(plan)).reaches(actions.Done, "").Summary}, "2–12 replicas, CPU target 50%")

@@ -61,7 +61,8 @@ func TestAddOnsNamespacesNeedNotExist(t *testing.T) {
 		t.Parallel()
 		present := kubetest.New(t).Name
 		r := installFresh(t, "channels={C012AB3CD},"+both+",argocdNamespace=absent,fluxNamespaces={absent,"+present+"}")
-		if got, want := namespacesWithRoles(t, r.manifests), slices.Sorted(slices.Values([]string{r.home, r.shop, present})); !slices.Equal(got, want) {
+		want := slices.Sorted(slices.Values([]string{r.home, r.shop, present}))
+		if got := namespacesWithRoles(t, r.manifests); !slices.Equal(got, want) {
 			t.Errorf("it has Roles in %q, want %q", got, want)
 		}
 	})

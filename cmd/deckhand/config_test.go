@@ -128,7 +128,9 @@ func TestIntegrationSettings(t *testing.T) {
 
 func TestScalableKinds(t *testing.T) {
 	want := defaults()
-	want.Home.Options.ScalableKinds = []schema.GroupResource{{Group: "db.example.com", Resource: "caches"}, {Group: "example.io", Resource: "pools"}}
+	want.Home.Options.ScalableKinds = []schema.GroupResource{
+		{Group: "db.example.com", Resource: "caches"}, {Group: "example.io", Resource: "pools"},
+	}
 	expectConfig(t, want, "DECKHAND_SCALABLE_KINDS=caches.db.example.com, pools.example.io")
 }
 

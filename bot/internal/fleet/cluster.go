@@ -98,7 +98,8 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 		log = log.With("cluster", spec.Name)
 	}
 	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, catalog.Options{
-		Integrations: spec.Options.AllIntegrations(), ScalableKinds: spec.Options.ScalableKinds, Dynamic: custom, PodOwners: true, Limiter: c.limiter,
+		Integrations: spec.Options.AllIntegrations(), ScalableKinds: spec.Options.ScalableKinds,
+		Dynamic: custom, PodOwners: true, Limiter: c.limiter,
 	})
 	options := spec.Options
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree

@@ -65,7 +65,9 @@ func (f *Fleet) Scene(cluster *Cluster) view.Scene {
 	if cluster == nil && !f.Several() {
 		cluster = f.Home()
 	}
-	scene.Can = func(right actions.Right, target actions.Target) bool { return cluster != nil && cluster.Offers(right, target) }
+	scene.Can = func(right actions.Right, target actions.Target) bool {
+		return cluster != nil && cluster.Offers(right, target)
+	}
 	if cluster != nil {
 		scene.Cluster, scene.AccessEnds = cluster.Name, cluster.RecentCredentials().Ends
 	}

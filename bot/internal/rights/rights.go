@@ -36,7 +36,7 @@ var table = map[actions.Right]traits{
 	View:             {reads: true},
 	Logs:             {reads: true},
 	Freeze:           {journalOnly: true},
-	Run:              {switchOn: "Whoever runs me can name the CronJobs that I may run in the chart value runnableCronJobs, with actions.run=true."},
+	Run:              {switchOn: "Whoever runs me can allow it with the chart values runnableCronJobs and actions.run=true."},
 	"rollback":       {switchOn: rewritesTemplate + "actions.rollback=true."},
 	"make-permanent": {switchOn: rewritesTemplate + "actions.make-permanent=true."},
 }
