@@ -67,7 +67,7 @@ func (p Pause) plan(ctx context.Context, c *Cluster, target Target) (Plan, error
 		plan.Settled = "not paused"
 		return plan, nil
 	case p.Paused:
-		plan.Effects = []string{"No more pods are replaced until someone resumes. Those that run keep running, and scaling still works."}
+		plan.Effects = []string{"No more pods are replaced while it is paused. Those that run keep running, and scaling still works."}
 	case w.updated < w.existing || w.observed < w.GetGeneration():
 		c.previewInto(&plan, w)
 	default:

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
 )
 
 // ErrMovedOn is the error of a transition that is not legal in the record's state. The others say more, and match it too.
@@ -100,6 +102,23 @@ func (r *Record) Cancel(now time.Time, by Person) error {
 	r.EndedBy = by
 	r.abandon(0, Cancelled)
 	r.note(Entry{Kind: EntryCancelled, By: by, At: now})
+	return nil
+}
+
+// Replace withdraws a question, because one of its offers has become the other change.
+func (r *Record) Replace(now time.Time, other Record) error {
+	isTaken := func(offer actions.Offer) bool {
+		offered, taken := offer.Change.Target, other.Target()
+		return offered.Kind == taken.Kind && offered.Namespace == taken.Namespace && offered.Name == taken.Name
+	}
+	offered := slices.ContainsFunc(r.Steps, func(step Step) bool { return slices.ContainsFunc(step.Plan.Instead, isTaken) })
+	if !offered || r.State() != Confirming || r.ID == other.ID || r.Card.Channel != other.Card.Channel {
+		return ErrMovedOn
+	}
+	if err := r.Cancel(now, other.Asker); err != nil {
+		return err
+	}
+	r.ReplacedBy = other.ID
 	return nil
 }
 

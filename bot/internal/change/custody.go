@@ -13,6 +13,7 @@ func (r *Record) TakeOver(from, to string) error {
 		return ErrMovedOn
 	}
 	r.Replica = to
+	_ = r.Interrupt() // most records are of one cluster
 	return nil
 }
 

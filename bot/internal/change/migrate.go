@@ -49,6 +49,7 @@ func migrate(data []byte, version int) (Record, error) {
 	for _, step := range old.Steps {
 		record.Steps = append(record.Steps, step.migrated())
 	}
+	record.IsUndo = record.Outline != nil && record.Outline.Verb == "Revert" // it had no other mark
 	return record, nil
 }
 

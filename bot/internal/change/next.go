@@ -42,6 +42,8 @@ const (
 	Announce TaskKind = "announce"
 	Remind   TaskKind = "remind"
 	Revert   TaskKind = "revert"
+	// Interrupt stops waiting for the request to answer for its other clusters.
+	Interrupt TaskKind = "interrupt"
 	// Finish means that nothing is left but to deliver the last card.
 	Finish TaskKind = "finish"
 )
@@ -76,7 +78,7 @@ func (r Record) Over() bool {
 	return !slices.ContainsFunc(r.Steps, func(step Step) bool {
 		owed := step.owesHandOver() || !step.Announced.Equal(step.Receipt.At) || step.Timer.State.Running()
 		return !step.State.Abandoned() && (step.State != Applied && step.State != Unknown || owed)
-	}) && len(r.Watches()) == 0
+	}) && len(r.Watches()) == 0 && !r.Elsewhere.pending()
 }
 
 // agenda lists every task that the record calls for, the most urgent first, each with the time from which it is due.
@@ -100,6 +102,9 @@ func (r Record) agenda(now time.Time) []Task {
 		tasks = append(tasks, r.turnOf(i, now)...)
 	}
 	tasks = append(tasks, r.reverts()...)
+	if r.Elsewhere.pending() {
+		tasks = append(tasks, Task{Kind: Interrupt, At: r.Created.Add(answerTimeout)})
+	}
 	for i := range r.Steps {
 		if at := r.reminderAt(i); !at.IsZero() {
 			tasks = append(tasks, Task{Kind: Remind, Step: i, At: at})

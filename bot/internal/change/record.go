@@ -53,6 +53,13 @@ type Header struct {
 	Replica string `json:"owner"`
 	// Closed is set once nothing is left to do and everything owed has been delivered.
 	Closed bool `json:"closed,omitempty"`
+
+	Elsewhere Elsewhere `json:"elsewhere,omitzero"`
+	// ReplacedBy is the ID of the change that was asked for in place of this one, by one of its offers.
+	ReplacedBy string `json:"replacedBy,omitempty"`
+	// IsUndo marks a change that puts back several steps of another. Left has those that it does not.
+	IsUndo bool          `json:"undo,omitempty"`
+	Left   []LeftAsFound `json:"left,omitempty"`
 }
 
 // Person is a Slack user. The name is for readers outside Slack.
@@ -173,8 +180,11 @@ func (r Record) Offer(key, label string) (actions.Offer, Step, bool) {
 }
 
 // Inverses returns what would undo the steps that are written and for good, the last step first. A hold is not among them:
-// other changes may rest on it, so it ends only by a release.
+// other changes may rest on it, so it ends only by a release. An undo of several steps has none, or one tap would make them all again.
 func (r Record) Inverses() []actions.Change {
+	if r.IsUndo {
+		return nil
+	}
 	var inverses []actions.Change
 	for _, step := range slices.Backward(r.Steps) {
 		if step.State == Applied && !step.Hold && step.Plan.Inverse != nil && (len(r.Steps) == 1 || step.Stands()) {
@@ -196,6 +206,9 @@ func (r Record) Summary() Record {
 		short.Hold = step.Plan.Hold
 		if step.Idleness() != NotIdle {
 			short.Change = step.Plan.Change
+		}
+		if step.LostTimer() {
+			short.Inverse = step.Plan.Inverse
 		}
 		step.Plan, step.Progress, step.Timer.Revert = short, actions.Progress{State: step.Progress.State}, nil
 	}

@@ -136,6 +136,8 @@ type Terms struct {
 	Reason string
 	// AskReason asks for a modal that takes the reason, and then goes on with the request.
 	AskReason bool
+	// Replaces is the ID of the question that offered the change, and is closed once that is on record.
+	Replaces string
 }
 
 // Write asks for a change.

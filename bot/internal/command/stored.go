@@ -40,6 +40,8 @@ type Stored struct {
 	Rows        string              `json:"rows,omitempty"`
 	Warned      bool                `json:"warned,omitempty"`
 	Seen        Seen                `json:"seen,omitzero"`
+
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -53,7 +55,7 @@ func Store(request Request) Stored {
 		}
 	case Write:
 		stored := Stored{Verb: r.Verb, Change: r.Change, Form: r.Form, AskReason: r.AskReason, For: r.For, Reason: r.Reason, Step: r.Stepper}
-		stored.Group = r.Group
+		stored.Group, stored.Replaces = r.Group, r.Replaces
 		if r.From != nil {
 			stored.From = new(Store(*r.From))
 		}
@@ -61,7 +63,7 @@ func Store(request Request) Stored {
 	case Click:
 		return Stored{
 			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Form: r.Form, AskReason: r.AskReason, For: r.For, Reason: r.Reason,
-			Record: r.Record, Offer: r.Label, OfferKey: r.Offer, Deadline: r.Deadline,
+			Record: r.Record, Offer: r.Label, OfferKey: r.Offer, Deadline: r.Deadline, Replaces: r.Replaces,
 		}
 	}
 	return Stored{}
@@ -69,7 +71,7 @@ func Store(request Request) Stored {
 
 // Request returns the request that was stored.
 func (s Stored) Request() Request {
-	terms := Terms{For: s.For, Reason: s.Reason, AskReason: s.AskReason}
+	terms := Terms{For: s.For, Reason: s.Reason, AskReason: s.AskReason, Replaces: s.Replaces}
 	switch {
 	case s.Record != "":
 		return Click{

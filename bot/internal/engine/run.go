@@ -27,15 +27,16 @@ type driver struct {
 type task func(ctx context.Context, d *driver, record change.Record, i int) error
 
 var tasks = map[change.TaskKind]task{
-	change.Expire:   expire,
-	change.Begin:    begin,
-	change.Write:    write,
-	change.Stop:     stop,
-	change.GiveUp:   giveUp,
-	change.HandOver: handOver,
-	change.Announce: announce,
-	change.Remind:   remind,
-	change.Revert:   revert,
+	change.Expire:    expire,
+	change.Begin:     begin,
+	change.Write:     write,
+	change.Stop:      stop,
+	change.GiveUp:    giveUp,
+	change.HandOver:  handOver,
+	change.Announce:  announce,
+	change.Remind:    remind,
+	change.Interrupt: interrupt,
+	change.Revert:    revert,
 }
 
 // run drives a job and reports on it, until its record is closed or taken over, or the replica stops. A panic ends only this job.

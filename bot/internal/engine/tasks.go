@@ -25,6 +25,10 @@ func giveUp(ctx context.Context, d *driver, record change.Record, i int) error {
 	return fail(ctx, d, i, problem.New(strings.TrimSpace("I gave up after an hour. "+record.Steps[i].Failure.Cause), "Ask again to go on."))
 }
 
+func interrupt(ctx context.Context, d *driver, _ change.Record, _ int) error {
+	return d.job.Save(ctx, (*change.Record).Interrupt)
+}
+
 func remind(ctx context.Context, d *driver, _ change.Record, i int) error {
 	return d.job.Save(ctx, func(r *change.Record) error { return r.Remind(i, d.Clock.Now()) })
 }

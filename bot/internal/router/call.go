@@ -43,6 +43,9 @@ type call struct {
 	// In one of several clusters, preview takes the record in place of the journal, and agreed is the digest of the plan that was confirmed.
 	preview *change.Record
 	agreed  string
+	// elsewhere names the request's other clusters, and started hears of its record in this one.
+	elsewhere []string
+	started   func(change.Record)
 }
 
 // scene draws for the caller, with buttons for what they may do.

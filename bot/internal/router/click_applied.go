@@ -3,12 +3,10 @@ package router
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -19,8 +17,6 @@ import (
 
 // attemptTimeout is how long Keep waits for an attempt at the revert to end.
 const attemptTimeout = 3 * time.Second
-
-var errNothingToUndo = problem.New("There is nothing here to undo.", "The card says how it went.")
 
 // extend adds the change's first duration again or, if the button has a duration of its own, makes it last that long from now.
 func extend(ctx context.Context, c *call, click command.Click, record change.Record) error {
@@ -83,42 +79,6 @@ func stop(ctx context.Context, c *call, _ command.Click, record change.Record) e
 	return amend(ctx, c, record, audit.Approval, "stopped", func(r *change.Record) error { return r.Stop(c.router.Clock.Now(), c.person.Signature()) })
 }
 
-// undo asks for the record's inverses, as the caller's own request.
-func undo(ctx context.Context, c *call, click command.Click, record change.Record) error {
-	inverses := record.Inverses()
-	if len(inverses) == 0 {
-		return errNothingToUndo
-	}
-	c.undoes = true
-	write := command.Write{Change: inverses[0], Terms: click.Terms}
-	if len(inverses) == 1 {
-		return serveWrite(ctx, c, write)
-	}
-	c.change = write.Change
-	_, err := submit(ctx, c, write, func(ctx context.Context, c *call, _ command.Write) (proposal, error) {
-		return planUndo(ctx, c, record, inverses)
-	})
-	return err
-}
-
-// planUndo plans the way back of several steps. Those that are back already are left out.
-func planUndo(ctx context.Context, c *call, record change.Record, inverses []actions.Change) (proposal, error) {
-	var planned proposal
-	for _, inverse := range inverses {
-		step, err := planStep(ctx, c, inverse, 0)
-		if err != nil {
-			return planned, err
-		}
-		planned.steps = append(planned.steps, step)
-	}
-	planned.steps = slices.DeleteFunc(planned.steps, func(step change.Step) bool { return step.Plan.Settled != "" })
-	if len(planned.steps) == 0 {
-		return planned, errNothingToUndo
-	}
-	planned.outline = &actions.Plan{Verb: "Revert", Right: record.Plan().Right, Change: actions.Change{Target: record.Target()}}
-	return planned, nil
-}
-
 // takeOffer asks for one of the record's offers, as the caller's own request.
 func takeOffer(ctx context.Context, c *call, click command.Click, record change.Record) error {
 	offer, step, found := record.Offer(click.Offer, click.Label)
@@ -130,6 +90,7 @@ func takeOffer(ctx context.Context, c *call, click command.Click, record change.
 	switch {
 	case record.State().Waiting():
 		click.For, click.Reason = step.Timer.For, cmp.Or(click.Reason, record.Reason) // it is another way to the same end
+		click.Replaces = record.ID
 	case step.Timer.State.Running() && (offer.Widens || withdraws):
 		click.For = max(step.Timer.Deadline.Sub(c.router.Clock.Now()).Round(time.Second), time.Second)
 	}

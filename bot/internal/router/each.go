@@ -3,6 +3,7 @@ package router
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -42,15 +43,26 @@ func serveInEach(ctx context.Context, c *call, write command.Write) error {
 	if c.router.Clock.Since(c.ticket.Issued) > c.router.ConfirmTimeout {
 		return movedOn(change.ErrExpired)
 	}
-	c.out.redraw(ctx, c.scene().Say("Confirmed. Each cluster answers for itself."))
+	c.out.redraw(ctx, c.scene().Say("Confirmed for "+strings.Join(c.sites.names(), ", ")+". Each gets its own card. "+
+		"Where none comes, nothing was changed."))
 	for _, name := range c.sites.silent {
 		c.refuse(ctx, errSilent(name))
 	}
-	inEach(c, write, func(_ int, each *call) {
+	started := make([]change.Record, len(c.sites.admitted))
+	inEach(c, write, func(i int, each *call) {
+		each.elsewhere, each.started = slices.Delete(c.sites.names(), i, i+1), func(record change.Record) { started[i] = record }
 		isHere := func(agreed ticket.Agreement) bool { return agreed.Cluster == each.sites.admitted[0].Name }
 		each.agreed = c.ticket.Agreed[slices.IndexFunc(c.ticket.Agreed, isHere)].Plan
 		if err := dispatch(ctx, each); err != nil {
 			each.refuse(ctx, err)
+		}
+	})
+	// A record that does not get this word tells its asker that the other clusters are in doubt.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTimeout)
+	defer cancel()
+	inEach(c, write, func(i int, each *call) {
+		if len(started[i].Elsewhere.Unanswered) > 0 {
+			_, _ = each.sites.admitted[0].Engine.Amend(ctx, started[i], (*change.Record).AnsweredElsewhere)
 		}
 	})
 	return nil

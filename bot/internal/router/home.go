@@ -26,7 +26,7 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	})
 	overview.Limited = visible(ctx, c.sites, overview.Limited, autoscalerTarget)
 
-	active := activeIn(c.sites)
+	active := activeIn(c.sites, recreated(ctx, c.sites))
 	list, err := records(c, r, func(record change.Record) bool { return record.State().Waiting() || active(record) })
 	if err != nil {
 		list.Unavailable = []string{"the changes on record"} // what is broken is still worth seeing

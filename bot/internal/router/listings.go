@@ -36,15 +36,18 @@ func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error
 	}
 	entries = troubledFirst(visible(ctx, c.sites, entries, entryTarget), func(entry catalog.Entry) bool { return entry.Healthy })
 	scene := c.scene()
-	var troubled []actions.Target
+	list := view.Listing{Entries: entries, Unavailable: unlistable(c.sites), Stepping: r.stepping}
+	for _, at := range c.sites.admitted {
+		list.Timers = append(list.Timers, change.OwedIn(at.Journal.Open(), "")...)
+	}
 	if inFlight := r.stepping.Change.Action != nil && !r.stepping.Done; !inFlight {
-		troubled = troubledRows(ctx, c.sites, scene.ListRows(r.Read, entries))
+		list.Troubled = troubledRows(ctx, c.sites, scene.ListRows(r.Read, entries))
 	}
 	kinds := workloadKinds
 	if r.Target.Kind != "" {
 		kinds = []actions.Kind{r.Target.Kind}
 	}
-	return scene.Noting(scene.List(r.Read, entries, unlistable(c.sites), r.stepping, troubled...), blindSpots(ctx, c.sites, kinds...)), nil
+	return scene.Noting(scene.List(r.Read, list), blindSpots(ctx, c.sites, kinds...)), nil
 }
 
 func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -70,16 +73,19 @@ func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
 	return c.scene().History(list), err
 }
 
-func listActive(_ context.Context, c *call, r reading) (view.Message, error) {
-	list, err := records(c, r, activeIn(c.sites))
+func listActive(ctx context.Context, c *call, r reading) (view.Message, error) {
+	ways := recreated(ctx, c.sites)
+	list, err := records(c, r, activeIn(c.sites, ways))
+	list.Recreated = ways
 	return c.scene().Active(list), err
 }
 
 // activeIn returns a test for the records that are in force, or wait for approval.
-func activeIn(s sites) func(change.Record) bool {
+func activeIn(s sites, recreated map[string][]actions.Plan) func(change.Record) bool {
 	idle := leftIdle(s)
 	return func(record change.Record) bool {
-		return record.InForce() || record.State() == change.Approving || record.MayHold() || idle[record.ID] || record.Draining()
+		leftBehind := idle[record.ID] || len(recreated[record.ID]) > 0
+		return record.InForce() || record.State() == change.Approving || record.MayHold() || leftBehind || record.Draining()
 	}
 }
 

@@ -23,6 +23,7 @@ func start(ctx context.Context, c *call, record change.Record) (change.Record, e
 		*c.preview = record
 		return record, nil
 	}
+	record.Elsewhere.Unanswered = c.elsewhere
 	for attempt := latestAttempt(c); attempt < maxAttempts; attempt++ {
 		record.ID = recordID(c, attempt)
 		job, err := create(ctx, c, record)
@@ -42,6 +43,9 @@ func start(ctx context.Context, c *call, record change.Record) (change.Record, e
 		}
 		c.site.Audit.Write(ctx, audit.About(audit.Request, string(record.State()), record))
 		record = job.Await(ctx, func(r change.Record) bool { return r.State() != change.Applying })
+		if c.started != nil {
+			c.started(record)
+		}
 		if c.out.modal != "" && !record.State().Abandoned() {
 			c.say(ctx, "The card in the channel takes it from here.")
 		}

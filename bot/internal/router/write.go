@@ -7,6 +7,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
@@ -52,6 +53,9 @@ type proposal struct {
 	// outline heads a change of several targets. See [change.Header].
 	outline *actions.Plan
 	steps   []change.Step
+	// isUndo and left are for the [change.Header] too.
+	isUndo bool
+	left   []change.LeftAsFound
 }
 
 // planner plans a write. It writes nothing.
@@ -70,7 +74,17 @@ func submit(ctx context.Context, c *call, write command.Write, plan planner) (ch
 	if err != nil {
 		return change.Record{}, err
 	}
-	return start(ctx, c, record)
+	if record, err = start(ctx, c, record); err == nil && record.ID != "" && write.Replaces != "" && !record.State().Abandoned() {
+		closeQuestion(ctx, c, write.Replaces, record)
+	}
+	return record, err
+}
+
+// closeQuestion withdraws the question whose offer has become the record. If that fails, the question still expires.
+func closeQuestion(ctx context.Context, c *call, id string, record change.Record) {
+	if question, err := c.site.Journal.Get(ctx, id); err == nil {
+		_ = amend(ctx, c, question, audit.Approval, "replaced", func(r *change.Record) error { return r.Replace(c.router.Clock.Now(), record) })
+	}
 }
 
 // prepare plans and authorizes, and returns the record that is to be stored.
@@ -83,7 +97,7 @@ func prepare(ctx context.Context, c *call, write command.Write, plan planner) (c
 		return change.Record{}, err
 	}
 	header := newHeader(c, write.Terms)
-	header.Outline = planned.outline
+	header.Outline, header.IsUndo, header.Left = planned.outline, planned.isUndo, planned.left
 	planned.steps, header.HoldOffer = offerHolds(ctx, c, planned.steps)
 	warnIfAccessEnds(c, &planned)
 	record := change.New(header, planned.steps...)
@@ -94,7 +108,7 @@ func prepare(ctx context.Context, c *call, write command.Write, plan planner) (c
 	switch {
 	case err != nil:
 		return change.Record{}, err
-	case c.agreed != "" && c.agreed != view.Digest(record):
+	case c.agreed != "" && c.agreed != record.Pins():
 		return change.Record{}, errPlanMoved
 	case slices.ContainsFunc(append(record.Plans(), record.Plan()), asksFirst):
 		return change.NewConfirming(header, header.Created.Add(c.router.ConfirmTimeout), planned.steps...), nil
@@ -124,6 +138,8 @@ func planOne(ctx context.Context, c *call, write command.Write) (proposal, error
 		news.Timers = change.Overlapping(change.OwedIn(c.site.Journal.Open(), ""), step.Plan)
 		err = news
 	}
+	// A stepper is a quick tap beside a number, and says nothing of ending a timer.
+	step.Plan.Confirm = step.Plan.Confirm || write.Stepper && len(step.Supersedes) > 0
 	return proposal{steps: []change.Step{step}}, err
 }
 

@@ -34,7 +34,7 @@ type Ticket struct {
 	Agreed []Agreement
 }
 
-// Agreement is the digest of the plan that was shown for one cluster.
+// Agreement is the digest of what the plan for one cluster has pinned.
 type Agreement struct {
 	Cluster string `json:"c"`
 	Plan    string `json:"plan"`

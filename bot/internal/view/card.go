@@ -72,6 +72,9 @@ func recordStatus(record change.Record) status {
 	case change.Failed:
 		return status{markBad, "Not done"}
 	case change.Cancelled:
+		if record.ReplacedBy != "" {
+			return progressStatus(actions.Replaced)
+		}
 		return status{markOver, "Cancelled"}
 	case change.Denied:
 		return status{markBad, "Denied"}
@@ -79,6 +82,9 @@ func recordStatus(record change.Record) status {
 		return status{markOver, "Expired"}
 	}
 	if state, speaks := holdStatus(record, whole); speaks {
+		return state
+	}
+	if state, speaks := backStatus(record, whole); speaks {
 		return state
 	}
 	if state, speaks := groupStatus(record, whole); speaks {
@@ -97,10 +103,8 @@ func recordStatus(record change.Record) status {
 		return status{markOver, "Kept by a deploy"}
 	case timer == change.Lapsed:
 		return status{markOver, "Ended"}
-	case timer == change.Reverting, timer == change.Reverted && progress == actions.Working:
+	case timer == change.Reverting:
 		return status{markWorking, "Putting back"}
-	case timer == change.Reverted && progress == actions.Done:
-		return status{markBack, "Put back"}
 	case timer == change.Left:
 		return status{markWarning, "Not put back"}
 	case timer == change.Merged:
@@ -131,6 +135,7 @@ func approvalNote(approval change.Approval) markup {
 // drawProposal says what a change would do.
 func drawProposal(s *sheet, record change.Record, whole change.Step) {
 	drawPlannedSteps(s, record)
+	drawLeftAsFound(s, record)
 	drawConsequences(s, whole.Plan)
 	drawPlannedHolds(s, record, whole)
 	drawSupersedes(s, whole, "ends")
@@ -173,9 +178,12 @@ func drawAbandoned(s *sheet, record change.Record, whole change.Step) {
 	case change.Expired:
 		s.say("Nobody answered in time, so nothing was changed. Ask again if it is still needed.")
 	default:
-		if record.EndedBy.ID == "" {
+		switch {
+		case record.EndedBy.ID == "":
 			s.say("Its time was up before I could make it.")
-		} else {
+		case record.ReplacedBy != "":
+			s.line(byline(record.EndedBy) + " chose another way, which has its own card. This one changed nothing.")
+		default:
 			s.line(byline(record.EndedBy) + " stopped this. Nothing was changed.")
 		}
 	}
@@ -200,6 +208,7 @@ func drawApplied(s *sheet, record change.Record, whole change.Step) {
 	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
 		drawWarnings(s, whole.Plan.Warnings)
 	}
+	drawLeftAsFound(s, record)
 	drawOwnerNotes(s, record, whole)
 	if record.EndedBy.ID != "" {
 		s.line(byline(record.EndedBy) + " stopped this.")

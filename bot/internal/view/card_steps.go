@@ -19,7 +19,7 @@ func overview(record change.Record) change.Step {
 	if record.Outline == nil {
 		return whole
 	}
-	whole.Plan, whole.Origin, whole.Supersedes, whole.Timer = outlineOf(record), nil, nil, record.Timer()
+	whole.Plan, whole.Origin, whole.Supersedes, whole.Timer = outlineOf(record), nil, nil, groupTimer(record)
 	whole.Progress, whole.VerdictAt = actions.Progress{State: actions.Done}, first.Receipt.At
 	whole.State = first.State
 	for _, step := range record.Steps {
@@ -37,9 +37,6 @@ func overview(record change.Record) change.Step {
 		whole.Supersedes = append(whole.Supersedes, step.Supersedes...)
 		if step.VerdictAt.After(whole.VerdictAt) {
 			whole.VerdictAt = step.VerdictAt
-		}
-		if step.Timer.State == change.Left && !whole.Timer.State.InForce() {
-			whole.Timer = step.Timer
 		}
 	}
 	whole.Progress.Summary = fmt.Sprintf("%d of %d done", whole.Progress.Ready, whole.Progress.Total)
@@ -92,7 +89,7 @@ func stepRow(step change.Step) actions.PodProgress {
 	case timer.State == change.Failing:
 		row.State, row.Detail = actions.Failed, "not put back yet. "+timer.Cause
 	case timer.State == change.Left:
-		row.State, row.Detail = actions.PutBack, "left as found. "+timer.Cause
+		row.State, row.Detail = actions.Replaced, "left as found. "+timer.Cause
 	case timer.State == change.Superseded || timer.State == change.Merged:
 		row.State, row.Detail = actions.Replaced, "a later change took its place"
 	case isRevert:

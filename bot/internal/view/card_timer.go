@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
@@ -32,6 +33,10 @@ func drawTimer(s *sheet, step change.Step) {
 	backAt := func(t time.Time) markup { return join(", ", markup(strings.TrimSpace(string(back))), when(t)) }
 	switch timer.State {
 	case change.Overtaken:
+		if step.Progress.State == actions.Deleted {
+			s.line(markTimer + " Its timer ended with it. If it is created again with this change in it, “active” lists it, with a way back.")
+			break
+		}
 		s.line(markTimer + " This change is no longer in force, so I will not put it back.")
 	case change.Hurried:
 		s.line(markTimer + " " + byline(timer.By) + " asked for it to go back now.")

@@ -84,7 +84,7 @@ func (s Scene) ConfirmInEach(write command.Write, plans []ClusterPlan) Message {
 	for _, plan := range plans {
 		if plan.Problem == nil {
 			names = append(names, plan.Cluster)
-			confirm.agreed = append(confirm.agreed, ticket.Agreement{Cluster: plan.Cluster, Plan: Digest(plan.Record)})
+			confirm.agreed = append(confirm.agreed, ticket.Agreement{Cluster: plan.Cluster, Plan: plan.Record.Pins()})
 		}
 	}
 	s.Cluster, s.Can = "", func(actions.Right, actions.Target) bool { return true } // each cluster's gate has allowed it
@@ -126,13 +126,4 @@ func drawClusterPlan(s *sheet, plan ClusterPlan) {
 	case whole.State == change.Approving:
 		s.aside("It needs a second person there.")
 	}
-}
-
-// Digest sums up what a confirmation shows of a record's steps, and the objects that they are about.
-func Digest(record change.Record) string {
-	var shown []string
-	for _, plan := range record.Plans() {
-		shown = append(shown, string(plan.Change.Target.UID), plan.Verb, fmt.Sprint(plan.Edits), plan.Diff)
-	}
-	return change.ID(strings.Join(shown, "\n"))
 }

@@ -63,7 +63,7 @@ type Form struct {
 // Form draws the form of the request's action.
 func (s Scene) Form(data FormData) (Form, error) {
 	sheet := s.sheet()
-	sheet.terms = command.Terms{For: data.Request.For, Reason: data.Request.Reason}
+	sheet.terms = command.Terms{For: data.Request.For, Reason: data.Request.Reason, Replaces: data.Request.Replaces}
 	start := draft{Write: command.Write{Change: data.Plan.Change, Terms: sheet.terms}}
 	title, submit, err := presentationOf(data.Request.Change.Action).form.draw(sheet, data, &start)
 	if err != nil {

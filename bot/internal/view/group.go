@@ -116,14 +116,11 @@ func isGroup(record change.Record) bool {
 
 // groupStatus speaks where some rows were replaced or never written, so that one row's fate does not head them all.
 func groupStatus(record change.Record, whole change.Step) (status, bool) {
-	wentBack := slices.ContainsFunc(record.Steps, func(step change.Step) bool { return step.Timer.State == change.Reverted })
 	switch {
 	case !isGroup(record) || whole.Progress.State != actions.Replaced:
 	case record.Steps[len(record.Steps)-1].State == change.Cancelled:
 		return status{markOver, "Stopped"}, true
 	case whole.Progress.Ready == 0:
-	case wentBack && !record.InForce():
-		return status{markBack, "Put back"}, true
 	default:
 		return status{markWarning, "Partly replaced"}, true
 	}

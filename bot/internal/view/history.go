@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
@@ -16,6 +17,8 @@ type Records struct {
 	Unavailable []string
 	// Link returns the address of a record's card, or "".
 	Link func(change.Record) string
+	// Recreated has, by record, the ways back of timed changes whose object was created again with their values.
+	Recreated map[string][]actions.Plan
 }
 
 // History draws who changed what.
@@ -43,6 +46,9 @@ func (s Scene) records(list Records, summary, ifEmpty string) Message {
 		drawRecordRow(sheet, record, list.Link(record))
 		if list.Request.Verb == command.Active {
 			drawStillSo(sheet, record)
+			for _, back := range list.Recreated[record.ID] {
+				drawRecreated(sheet, back)
+			}
 		}
 	}
 	drawUnavailable(sheet, list.Unavailable)

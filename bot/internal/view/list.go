@@ -10,6 +10,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
@@ -19,16 +20,26 @@ const (
 	rowKeyLength = 8
 )
 
-// List draws a page of workloads. Unavailable are the namespaces that could not be listed. Troubled are those of its [Scene.ListRows]
-// that are not well though their counts are right.
-func (s Scene) List(
-	request command.Read, entries []catalog.Entry, unavailable []string, step Stepping, troubled ...actions.Target,
-) Message {
+// Listing is the workloads that match a request, and what else is known of them.
+type Listing struct {
+	Entries []catalog.Entry
+	// Unavailable are the namespaces that could not be listed.
+	Unavailable []string
+	// Troubled are those of the [Scene.ListRows] that are not well though their counts are right.
+	Troubled []actions.Target
+	// Timers are the timed changes in force, on any object.
+	Timers   []change.Owed
+	Stepping Stepping
+}
+
+// List draws a page of workloads.
+func (s Scene) List(request command.Read, list Listing) Message {
+	entries := list.Entries
 	summary := count(len(entries), "workload")
 	if request.Filter != "" {
 		summary += " matching " + request.Filter
 	}
-	if unhealthy := len(unwell(entries)) + len(troubled); unhealthy > 0 {
+	if unhealthy := len(unwell(entries)) + len(list.Troubled); unhealthy > 0 {
 		summary += fmt.Sprintf(", %d unhealthy", unhealthy)
 	}
 	rows, pager, position := s.listPage(request, entries)
@@ -37,9 +48,9 @@ func (s Scene) List(
 	sheet := s.sheet()
 	sheet.line(bold(summary))
 	for _, entry := range rows {
-		drawListRow(sheet, entry, slices.Contains(troubled, entry.Target), request, step)
+		drawListRow(sheet, entry, request, list)
 	}
-	drawUnavailable(sheet, unavailable)
+	drawUnavailable(sheet, list.Unavailable)
 	sheet.buttons(pager...)
 	sheet.note(position, s.where())
 	return sheet.message(summary)
@@ -66,7 +77,8 @@ func unwell(entries []catalog.Entry) []catalog.Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Healthy })
 }
 
-func drawListRow(s *sheet, entry catalog.Entry, troubled bool, from command.Read, step Stepping) {
+func drawListRow(s *sheet, entry catalog.Entry, from command.Read, list Listing) {
+	troubled, step := slices.Contains(list.Troubled, entry.Target), list.Stepping
 	if entry.Target.Name == "" {
 		s.line(markOver + " The workload in this row\nis no longer listed.")
 		s.buttons(button{label: "List again", request: command.Read{Verb: from.Verb, Target: from.Target, Filter: from.Filter, Redraw: true}})
@@ -84,14 +96,33 @@ func drawListRow(s *sheet, entry catalog.Entry, troubled bool, from command.Read
 	case !hasSteppers:
 		beside = reads("Show", command.Show, target)
 	}
+	text := s.entryText(entry)
 	if troubled {
-		s.line(s.rowText(target, false, notWell(readiness(entry.Ready, entry.Replicas, entry.Paused))), beside)
-	} else {
-		s.line(s.entryText(entry), beside)
+		text = s.rowText(target, false, notWell(readiness(entry.Ready, entry.Replicas, entry.Paused)))
 	}
+	s.line(join("\n", text, rowTimer(target, list.Timers)), beside)
 	if hasSteppers {
 		drawStepperRow(s, target, entry.Replicas, from, step)
 	}
+}
+
+// maxRowTimer is the most that rowTimer takes of a message.
+const maxRowTimer = 120
+
+// rowTimer says when a timed change of the target goes back. Of several, it is the one that the steppers would end.
+func rowTimer(target actions.Target, timers []change.Owed) markup {
+	var line markup
+	for _, owed := range timers {
+		step := owed.Step()
+		if step.Hold || step.Target().UID != target.UID || step.Target().Cluster != target.Cluster {
+			continue
+		}
+		if presentationOf(step.Plan.Change.Action).count != nil {
+			return markTimer + " Scale goes back " + escape(strings.TrimSpace(returnsTo(step))) + ", " + when(step.Timer.Deadline)
+		}
+		line = markTimer + " " + escape(step.Plan.Verb) + " goes back " + when(step.Timer.Deadline)
+	}
+	return line
 }
 
 // entryText says how a workload stands, and below that where it is.
@@ -164,11 +195,11 @@ func (s Scene) namelessRowSize(request command.Read) (size int) {
 	request.Page, request.Rows = 1000, rowKeys(slices.Repeat([]catalog.Entry{sample}, listRows))
 	s.Can = func(actions.Right, actions.Target) bool { return true }
 	sheet := s.sheet()
-	drawListRow(sheet, sample, true, request, Stepping{})
+	drawListRow(sheet, sample, request, Listing{Troubled: []actions.Target{sample.Target}})
 	for _, block := range sheet.blocks {
 		size += contentSize(block)
 	}
-	return size - 5*len(s.Home+string(sample.Target.Kind))
+	return size + maxRowTimer - 5*len(s.Home+string(sample.Target.Kind))
 }
 
 func rowKey(entry catalog.Entry) string {

@@ -40,8 +40,12 @@ func (s Scene) Notices(record change.Record) []Notice {
 	n.consent()
 	n.custody()
 	if n.whole.State == change.Applied && !record.IsFreeze() && !n.toldByHolds() {
-		n.progress()
 		n.timer()
+		if way := wayBackOf(record); len(way.reverted) > 0 {
+			n.revert(way)
+		} else {
+			n.progress()
+		}
 	}
 	n.holds()
 	n.waits()
@@ -90,6 +94,11 @@ func (n *notices) custody() {
 		n.tellAsker(key, status{markAlarm, "Record lost"}, "someone deleted or damaged its record, and it is no longer in force.")
 	case n.record.InForce() || n.whole.State.Waiting():
 		n.tellAsker(key, status{markAlarm, "Record lost"}, "someone deleted or damaged its record. I wrote it again, and the card still holds.")
+	}
+	if others := n.record.Elsewhere; others.Interrupted {
+		n.tellAsker("interrupted", status{markAlarm, "Interrupted"},
+			"I was interrupted, and may not have started it in "+escape(join(", ", others.Unanswered...))+".",
+			"Where it has no card, nothing was changed. Ask again there if it is still needed.")
 	}
 	if slices.ContainsFunc(n.record.Steps, func(step change.Step) bool { return step.LandedLate }) {
 		n.tellAsker("landed-late", status{markAlarm, "Made after all"}, "it was made after all. The write arrived after I had given it up.")

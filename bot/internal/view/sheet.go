@@ -187,6 +187,7 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 				continue
 			}
 			write.For, write.Reason = cmp.Or(write.For, s.terms.For), cmp.Or(write.Reason, s.terms.Reason)
+			write.Replaces = cmp.Or(write.Replaces, s.terms.Replaces)
 			each.request = write
 		}
 		held := s.ticket(each.request)

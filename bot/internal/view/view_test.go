@@ -62,7 +62,7 @@ func everyView(text string) map[string]Message {
 	offers := []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}
 	views := map[string]Message{
 		"problem":     scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
-		"list":        scene.List(request, []catalog.Entry{{Target: target}}, many, Stepping{}),
+		"list":        scene.List(request, Listing{Entries: []catalog.Entry{{Target: target}}, Unavailable: many}),
 		"workload":    scene.Workload(actions.Workload{Target: target, Images: many}, "", nil, Stepping{}),
 		"revisions":   scene.Revisions(request, []actions.Revision{{Edits: edits}}),
 		"autoscalers": scene.Autoscalers(request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}}, nil),
@@ -174,7 +174,7 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 			target.Name, target.Namespace = strings.Repeat("w", size), strings.Repeat("n", min(size, 63))
 			entries = append(entries, catalog.Entry{Target: target, Replicas: 3})
 		}
-		text, _ := seen(t, inThread.List(command.Read{Verb: command.List, Page: 1}, entries, nil, Stepping{}))
+		text, _ := seen(t, inThread.List(command.Read{Verb: command.List, Page: 1}, Listing{Entries: entries}))
 		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows ||
 			!strings.Contains(text, "[Previous] [Next]") {
 			t.Errorf("with names of %d characters:\n%s", size, text)
