@@ -211,7 +211,7 @@ func (w *buttonWalk) stage() (*call, context.CancelFunc) {
 	return &c, cancel
 }
 
-var underWay = regexp.MustCompile(`One moment|takes it from here|slow to answer|Scaling to \d|\A⏳`)
+var underWay = regexp.MustCompile(`One moment|takes it from here|slow to answer|its card says how it stands|Scaling to \d|\A⏳`)
 
 // answersTo acts on a surface, or on none, and returns what the bot has made of that once nothing is under way any more: the new
 // messages, the one that was tapped if it has changed, and the modal.
