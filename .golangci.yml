@@ -44,6 +44,7 @@ linters:
             - ${base-path}/bot/internal/command/**
             - ${base-path}/bot/internal/policy/**
             - ${base-path}/bot/internal/view/**
+            - ${base-path}/bot/internal/words/**
           deny:
             - pkg: k8s.io/client-go
               desc: these packages take plain data and do no I/O
@@ -55,6 +56,14 @@ linters:
             - {pkg: github.com/slack-go/slack, desc: the engine knows no Slack}
             - {pkg: github.com/deckhand-bot/deckhand/bot/internal/chat, desc: the engine knows no Slack}
             - {pkg: github.com/deckhand-bot/deckhand/bot/internal/view, desc: the engine knows no Slack}
+        intake:
+          files: ["${base-path}/bot/internal/intake/**", "!$test"]
+          deny:
+            - {pkg: github.com/slack-go/slack, desc: intake knows no Slack event}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/chat, desc: intake knows no Slack event}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/ticket, desc: intake knows no Slack event}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/view, desc: intake knows no Slack event}
+            - {pkg: github.com/deckhand-bot/deckhand/bot/internal/router, desc: intake knows no Slack event}
         shipped:
           files:
             - ${base-path}/actions/**

@@ -55,6 +55,11 @@ func (c Caller) SeesKind(ctx context.Context, target actions.Target) bool {
 	return err == nil && verdict == allowed
 }
 
+// SeesPods reports whether the caller may list the pods of a namespace.
+func (c Caller) SeesPods(ctx context.Context, namespace string) bool {
+	return c.Sees(namespace) && c.SeesKind(ctx, actions.Target{Namespace: namespace, Kind: actions.KindPod})
+}
+
 // Namespaces lists those that the caller sees.
 func (c Caller) Namespaces() []string {
 	all := slices.Clone(c.gate.config.Namespaces)

@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // The API server refuses a longer note; it does not cut it.
@@ -61,7 +61,7 @@ func eventNote(record change.Record, step change.Step) string {
 	} else if record.Approval.WentAlone {
 		who += ", without approval in an emergency,"
 	}
-	note := who + " in Slack: " + view.Title(plan)
+	note := who + " in Slack: " + words.Title(plan)
 	if record.Reason != "" {
 		note += ". Reason: " + record.Reason
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/backoff"
 )
 
@@ -184,7 +185,7 @@ func (c *card) inherit(ctx context.Context, record change.Record) (change.Card, 
 // tellAsker stands in for a card, when the change failed before it had one or Slack refuses it.
 func (c *card) tellAsker(ctx context.Context, record change.Record, refusal error) {
 	c.absent = true
-	title := view.Title(record.Plan())
+	title := words.Title(record.Plan())
 	news := problem.New("I cannot post the card for “"+title+"” here. Its state is: "+string(record.State())+".",
 		"Invite me to the channel again. “history” shows how it ends.")
 	if chat.IsRestricted(refusal) {

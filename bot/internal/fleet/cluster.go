@@ -24,7 +24,9 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/cards"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/replicas"
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
@@ -54,7 +56,8 @@ type Shared struct {
 	Replica       string
 	CommandPrefix string
 	Links         view.Links
-	FollowTimeout time.Duration
+
+	FollowTimeout, ConfirmTimeout, ApprovalTimeout time.Duration
 
 	People       access.People
 	Slack        cards.Slack
@@ -75,6 +78,7 @@ type Cluster struct {
 	Actions *actions.Cluster
 	Catalog *catalog.Catalog
 	Journal *journal.Journal
+	Intake  *intake.Intake
 	Engine  *engine.Engine
 	Gate    *access.Gate
 	Audit   *audit.Writer
@@ -125,7 +129,19 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 		Journal: c.Journal, Cluster: c.Actions, Lease: c.Lease, Peers: c.Peers, Gate: c.Gate, Auditor: c.Audit, Report: painter.Report,
 		Clock: shared.Clock, Log: log, OnPanic: shared.OnPanic, OnLost: shared.LostRecords.Inc,
 	})
+	c.Intake = &intake.Intake{
+		Cluster: c.Actions, Namespaces: spec.Namespaces, Gate: c.Gate, Journal: c.Journal, Engine: intakeEngine{c.Engine}, Audit: c.Audit,
+		AccessWarning: c.AccessWarning, ConfirmTimeout: shared.ConfirmTimeout, ApprovalTimeout: shared.ApprovalTimeout,
+		Clock: shared.Clock, Log: log,
+	}
 	return c, nil
+}
+
+// intakeEngine gives the engine's jobs the type that intake knows them by.
+type intakeEngine struct{ *engine.Engine }
+
+func (e intakeEngine) Start(ctx context.Context, record change.Record, tell func(context.Context, error)) (intake.Job, error) {
+	return e.Engine.Start(ctx, record, tell)
 }
 
 func connect(config *rest.Config, shared Shared) (kubernetes.Interface, dynamic.Interface, error) {

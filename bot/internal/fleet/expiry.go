@@ -61,3 +61,11 @@ func (f *Fleet) warnOfEnd(ctx context.Context, cluster *Cluster, ends time.Time)
 	scene := f.Scene(cluster)
 	return f.shared.AuditChannel.Send(ctx, scene.Alarm(view.AccessEnding(cluster.Name, ends, scene.Now)))
 }
+
+// AccessWarning says that the bot's credentials end before the given time. It is empty if they do not.
+func (c *Cluster) AccessWarning(until time.Time) string {
+	if credentials := c.RereadCredentials(); credentials.EndBefore(until) {
+		return view.OutlastsAccess(c.Name, credentials.Ends)
+	}
+	return ""
+}

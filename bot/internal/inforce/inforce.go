@@ -17,7 +17,7 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // The chart's templates/uninstall-guard.yaml has these too. The note is a Lease, with an annotation for each cluster that has something
@@ -38,7 +38,7 @@ func Describe(cluster string, open []change.Record) string {
 			if record.IsFreeze() || !mayLand && !step.Timer.State.InForce() {
 				continue
 			}
-			name := view.Title(step.Plan)
+			name := words.Title(step.Plan)
 			if namespace := step.Target().Namespace; namespace != "" {
 				name += " in " + namespace
 			}

@@ -18,6 +18,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/hint"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/redact"
 )
 
@@ -130,3 +131,8 @@ func From(err error) *Problem {
 
 // IsDeliberate reports whether the error is a no that somebody meant, rather than a fault.
 func IsDeliberate(err error) bool { return err != nil && From(err).Fault == nil }
+
+// NothingToWrite says that a plan finds things as they were asked to be.
+func NothingToWrite(plan actions.Plan) *Problem {
+	return News(words.FullName(plan.Change.Target)+": "+plan.Settled+". Nothing was changed.", "")
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
@@ -40,12 +41,8 @@ type call struct {
 	// undoes is set if the request takes back one of the bot's own changes.
 	undoes bool
 
-	// In one of several clusters, preview takes the record in place of the journal, and agreed is the digest of the plan that was confirmed.
-	preview *change.Record
-	agreed  string
-	// elsewhere names the request's other clusters, and started hears of its record in this one.
-	elsewhere []string
-	started   func(change.Record)
+	// submitInEach stands in for a plain submission, where the call is one of several for one confirmation.
+	submitInEach func(*intake.Intake, intake.Request) (change.Record, error)
 }
 
 // scene draws for the caller, with buttons for what they may do.

@@ -11,8 +11,9 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // attemptTimeout is how long Keep waits for an attempt at the revert to end.
@@ -26,8 +27,9 @@ func extend(ctx context.Context, c *call, click command.Click, record change.Rec
 	err := prolong(ctx, c, record, "extended", func(r *change.Record) error {
 		return r.Extend(now, c.person.Signature(), click.Deadline, until)
 	})
-	if err == nil {
-		tellIfAccessEnds(ctx, c, until)
+	// The card says so too, but may be far off.
+	if warning := c.site.AccessWarning(until); err == nil && warning != "" {
+		c.say(ctx, warning)
 	}
 	return err
 }
@@ -58,7 +60,7 @@ func prolong(ctx context.Context, c *call, record change.Record, outcome string,
 	}
 	// The card may be far from the view that held the button.
 	if c.out.canRedraw() {
-		c.out.redraw(ctx, c.scene().Say("“"+view.Title(record.Plan())+"” is "+outcome+". Its card says so."))
+		c.out.redraw(ctx, c.scene().Say("“"+words.Title(record.Plan())+"” is "+outcome+". Its card says so."))
 	}
 	return nil
 }
@@ -77,6 +79,17 @@ func stop(ctx context.Context, c *call, _ command.Click, record change.Record) e
 		return err
 	}
 	return amend(ctx, c, record, audit.Approval, "stopped", func(r *change.Record) error { return r.Stop(c.router.Clock.Now(), c.person.Signature()) })
+}
+
+// undo asks for the record's inverses, as the caller's own request.
+func undo(ctx context.Context, c *call, click command.Click, record change.Record) error {
+	inverses := record.Inverses()
+	if len(inverses) == 0 {
+		return intake.ErrNothingToUndo
+	}
+	c.change, c.undoes = inverses[0], true
+	_, err := submit(ctx, c, intake.Undo{Record: record}, click.Terms)
+	return err
 }
 
 // takeOffer asks for one of the record's offers, as the caller's own request.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -15,8 +16,6 @@ import (
 
 // A write that names several clusters is the same single-cluster request in each, served twice: once as far as its record, for one
 // confirmation, and once in earnest. In between, nothing is stored.
-
-var errPlanMoved = problem.New("Things have changed there since you saw the plan, so nothing was changed.", "Type the command again.")
 
 // spansClusters reports whether the request is a write that names several clusters, or the yes to one.
 func spansClusters(c *call) bool {
@@ -50,9 +49,13 @@ func serveInEach(ctx context.Context, c *call, write command.Write) error {
 	}
 	started := make([]change.Record, len(c.sites.admitted))
 	inEach(c, write, func(i int, each *call) {
-		each.elsewhere, each.started = slices.Delete(c.sites.names(), i, i+1), func(record change.Record) { started[i] = record }
 		isHere := func(agreed ticket.Agreement) bool { return agreed.Cluster == each.sites.admitted[0].Name }
-		each.agreed = c.ticket.Agreed[slices.IndexFunc(c.ticket.Agreed, isHere)].Plan
+		each.submitInEach = func(in *intake.Intake, request intake.Request) (record change.Record, err error) {
+			request.Agreed = c.ticket.Agreed[slices.IndexFunc(c.ticket.Agreed, isHere)].Plan
+			request.Elsewhere = slices.Delete(c.sites.names(), i, i+1)
+			started[i], err = in.Submit(ctx, request)
+			return started[i], err
+		}
 		if err := dispatch(ctx, each); err != nil {
 			each.refuse(ctx, err)
 		}
@@ -73,7 +76,11 @@ func previewInEach(ctx context.Context, c *call, write command.Write) []view.Clu
 	plans := make([]view.ClusterPlan, len(c.sites.admitted))
 	inEach(c, write, func(i int, each *call) {
 		plan := &plans[i]
-		plan.Cluster, each.preview = each.sites.admitted[0].Name, &plan.Record
+		plan.Cluster = each.sites.admitted[0].Name
+		each.submitInEach = func(in *intake.Intake, request intake.Request) (record change.Record, err error) {
+			plan.Record, err = in.Preview(ctx, request)
+			return plan.Record, err
+		}
 		if err := dispatch(ctx, each); err != nil {
 			plan.Problem = each.noteRefusal(ctx, err)
 		}

@@ -1,51 +1,44 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 )
 
-// freezePlan is about the namespace that was named, or the only one that could be meant. It picks the call's cluster.
-func freezePlan(c *call, verb command.Verb, named string) (actions.Plan, error) {
+// frozenPlace returns the namespace that was named, or the only one that could be meant. It picks the call's cluster.
+func frozenPlace(c *call, verb command.Verb, named string) (intake.Freeze, error) {
 	could := slices.DeleteFunc(slices.Clone(c.sites.admitted), func(at *site) bool { return named != "" && !at.who.Sees(named) })
 	switch {
 	case len(could) == 0 && len(c.sites.silent) == 0:
-		return actions.Plan{}, access.ErrHidden
+		return intake.Freeze{}, access.ErrHidden
 	case len(could) > 1 || len(c.sites.silent) > 0:
 		names := slices.Concat(sites{admitted: could}.names(), c.sites.silent)
-		return actions.Plan{}, problem.New("That could be in "+strings.Join(names, " or ")+".",
+		return intake.Freeze{}, problem.New("That could be in "+strings.Join(names, " or ")+".",
 			fmt.Sprintf("Name the cluster, as in “%s shop in %s”.", verb, names[0]))
 	}
 	c.site = could[0]
 	namespace, ok := onlyNamespace(c.site, named)
 	if !ok {
-		return actions.Plan{}, problem.New("The namespace is missing.", fmt.Sprintf("Name it, as in “%s shop”.", verb))
+		return intake.Freeze{}, problem.New("The namespace is missing.", fmt.Sprintf("Name it, as in “%s shop”.", verb))
 	}
-	plan := actions.Plan{Verb: "Freeze", Right: rights.Freeze}
-	plan.Change.Target = actions.Target{Cluster: c.site.Name, Kind: "Namespace", Namespace: namespace}
-	return plan, checkFresh(c)
+	return intake.Freeze{Cluster: c.site.Name, Namespace: namespace}, nil
 }
 
-// freeze needs no approval: stopping is the safe side.
 func freeze(ctx context.Context, c *call, write command.Write) error {
-	plan, err := freezePlan(c, write.Verb, write.Change.Target.Namespace)
-	if err != nil {
-		return err
+	wanted, err := frozenPlace(c, write.Verb, write.Change.Target.Namespace)
+	if err == nil {
+		_, err = submit(ctx, c, wanted, write.Terms)
 	}
-	if _, err := c.authorize(ctx, access.Write{Plans: []actions.Plan{plan}, Reason: write.Reason}); err != nil {
-		return err
-	}
-	_, err = start(ctx, c, change.NewFreeze(newHeader(c, write.Terms), change.NewStep(plan, write.For)))
 	return err
 }
 
@@ -55,11 +48,11 @@ func unfreezeAll(ctx context.Context, c *call, write command.Write) error {
 
 // unfreeze lifts the freeze with the given ID, or with none every freeze of the namespace. So a card's button never lifts a later one.
 func unfreeze(ctx context.Context, c *call, namespace, id string) error {
-	plan, err := freezePlan(c, command.Unfreeze, namespace)
-	if err != nil {
+	frozen, err := frozenPlace(c, command.Unfreeze, namespace)
+	if err := cmp.Or(err, checkFresh(c)); err != nil {
 		return err
 	}
-	namespace = plan.Change.Target.Namespace
+	plan, namespace := frozen.Plan(), frozen.Namespace
 	all := c.site.Gate.Freezes(namespace)
 	meant := slices.DeleteFunc(slices.Clone(all), func(each change.Record) bool { return id != "" && id != each.ID })
 	if _, err := c.authorize(ctx, access.Lift{Plan: plan, Reason: command.TermsOf(c.line.Request).Reason, Freezes: meant}); err != nil {

@@ -8,8 +8,10 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const (
@@ -30,9 +32,7 @@ func serveGroup(ctx context.Context, c *call, write command.Write) error {
 		return err
 	}
 	c.site = c.sites.named(targets[0].Cluster)
-	_, err = submit(ctx, c, write, func(ctx context.Context, c *call, write command.Write) (proposal, error) {
-		return planGroup(ctx, c, write, targets)
-	})
+	_, err = submit(ctx, c, intake.Group{Verb: write.Verb, Group: *write.Group, Targets: targets}, write.Terms)
 	return err
 }
 
@@ -83,7 +83,7 @@ func askOfGroup(c *call, err error, write command.Write, i int) error {
 
 // resolveUsers finds the workloads that read a Secret or a ConfigMap. Those of two namespaces read two different ones, so it asks which.
 func resolveUsers(ctx context.Context, c *call, write command.Write) ([]actions.Target, error) {
-	source := view.SourceName(write.Group.Using)
+	source := words.SourceName(write.Group.Using)
 	for _, at := range c.sites.admitted {
 		if len(searched(at, write)) > mostSearched {
 			return nil, problem.New("There are too many namespaces to search, so nothing was changed.", "Name one, as in -n shop.")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 )
 
@@ -32,7 +33,7 @@ func TestStoredChangesKeepTheirHashes(t *testing.T) {
 			t.Fatalf("line %d: %v", i+1, err)
 		}
 		tap := &call{ticket: &ticket.Ticket{Nonce: "nonce"}, change: stored}
-		got := change.OfferKey(actions.Offer{Change: stored}) + " " + recordID(tap, 0)
+		got := change.OfferKey(actions.Offer{Change: stored}) + " " + intake.RecordID(requestKey(tap), 0)
 		if i >= len(pinned) {
 			t.Errorf("line %d is not pinned: add %q to testdata/hashes.txt", i+1, got)
 		} else if want := strings.TrimSpace(pinned[i]); got != want {

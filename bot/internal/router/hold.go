@@ -1,35 +1,24 @@
 package router
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
 // holdByHand holds an object's owner off, with no change to go with it.
 func holdByHand(ctx context.Context, c *call, write command.Write) error {
-	_, err := submit(ctx, c, write, func(ctx context.Context, c *call, write command.Write) (proposal, error) {
-		planned, err := planOne(ctx, c, write)
-		if err != nil {
-			return planned, err
-		}
-		plan := planned.steps[0].Plan
-		earlier, stands := change.FirstStanding(change.HoldsLike(change.OwedIn(c.site.Journal.Open(), ""), plan.Change))
-		if !stands || len(plan.Edits) > 0 {
-			return planned, nil
-		}
-		plan.Settled = "already held until someone releases it"
-		news := view.NothingToWrite(plan)
-		if c.site.who.SeesRecord(earlier.Record) {
-			news.Timers = []change.Owed{earlier}
-		}
-		return planned, news
-	})
+	_, err := submit(ctx, c, intake.Hold{Change: write.Change}, write.Terms)
 	return err
 }
 
@@ -38,7 +27,7 @@ func releaseByName(ctx context.Context, c *call, write command.Write) error {
 	if holds := holdsOn(c.site, write.Change.Target); len(holds) > 0 {
 		write.Change = holds[0].Inverse()
 	}
-	_, err := submit(ctx, c, write, planRelease)
+	_, err := submit(ctx, c, intake.Release{Change: write.Change}, write.Terms)
 	return err
 }
 
@@ -49,29 +38,8 @@ func releaseHold(ctx context.Context, c *call, click command.Click, record chang
 		return problem.News("That hold is over, so nothing was changed.", "“active” lists those in force.")
 	}
 	c.change = *hold.Plan.Inverse
-	_, err := submit(ctx, c, command.Write{Change: c.change, Terms: command.Terms{Reason: click.Reason}}, planRelease)
+	_, err := submit(ctx, c, intake.Release{Change: c.change}, command.Terms{Reason: click.Reason})
 	return err
-}
-
-// planRelease adds to a release's plan which of the bot's changes it exposes.
-func planRelease(ctx context.Context, c *call, write command.Write) (proposal, error) {
-	if !c.site.Journal.Ready() {
-		return proposal{}, problem.NoJournal(nil)
-	}
-	planned, err := planOne(ctx, c, write)
-	if err != nil {
-		return planned, err
-	}
-	plan := &planned.steps[0].Plan
-	since := c.router.Clock.Now()
-	for _, hold := range change.HoldsLike(change.OwedIn(c.site.Journal.Open(), ""), plan.Change) {
-		if began := hold.Step().Receipt.At; began.Before(since) {
-			since = began
-		}
-	}
-	covered := change.CoveredBy(c.site.Journal.Matching(nil), plan.Change, since)
-	plan.Warnings = append(plan.Warnings, view.Exposed(covered, plan.Change.Target.Namespace)...)
-	return planned, nil
 }
 
 // holdsOn lists the holds in force that were set for the named object, whatever its UID has become.
@@ -111,4 +79,63 @@ func leftIdle(s sites) map[string]bool {
 		}
 	}
 	return ids
+}
+
+// holdAndApply is the asker's yes to a contested change, with its holds first.
+func holdAndApply(ctx context.Context, c *call, click command.Click, record change.Record) error {
+	if err := checkOwn(ctx, c, record, change.Confirming); err != nil {
+		return err
+	}
+	c.change = record.Plan().Change
+	holds, err := c.site.Intake.PlanHolds(ctx, c.site.who, record)
+	if err != nil {
+		return err
+	}
+	held := record.Clone()
+	if err := held.HoldFirst(c.router.Clock.Now(), holds, click.Reason); err != nil {
+		return movedOn(err)
+	}
+	decision, err := c.authorize(ctx, access.Proceed{Record: held})
+	needsApproval := errors.Is(err, access.ErrNeedsApproval)
+	if err != nil && !needsApproval {
+		return err
+	}
+	if err := checkStillPossible(ctx, c, record.Main()); err != nil {
+		return err
+	}
+	return amend(ctx, c, record, audit.Approval, "confirmed", func(r *change.Record) error {
+		now := c.router.Clock.Now()
+		if err := r.HoldFirst(now, holds, click.Reason); err != nil {
+			return err
+		}
+		if needsApproval {
+			return r.ConfirmForApproval(now, decision.Approval(), now.Add(c.router.ApprovalTimeout))
+		}
+		return r.Confirm(now)
+	})
+}
+
+// checkStillPossible keeps a hold from being set for a change that would then be refused.
+func checkStillPossible(ctx context.Context, c *call, step change.Step) error {
+	plan, err := c.site.Actions.Plan(ctx, step.Plan.Change)
+	if err == nil && plan.Settled != "" {
+		return problem.NothingToWrite(plan)
+	}
+	return err
+}
+
+// holdAndRepeat asks, as the caller's own request, for a change that its owner undid, with the hold first. It always confirms, since
+// the card that was tapped shows the values of an earlier time.
+func holdAndRepeat(ctx context.Context, c *call, click command.Click, record change.Record) error {
+	if !record.MayHoldAndRepeat() {
+		return problem.New("That no longer applies, so nothing was changed.", "The card says how things stand.")
+	}
+	earlier := record.Main()
+	click.For, click.Reason = 0, cmp.Or(click.Reason, record.Reason)
+	if earlier.Timer.State.Running() {
+		click.For = max(earlier.Timer.Deadline.Sub(c.router.Clock.Now()).Round(time.Second), time.Second)
+	}
+	c.line.Request, c.change = click, earlier.Plan.Change.Again()
+	_, err := submit(ctx, c, intake.HoldAndRepeat{Change: c.change}, click.Terms)
+	return err
 }

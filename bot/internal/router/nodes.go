@@ -28,11 +28,7 @@ func showNode(ctx context.Context, c *call, r reading) (view.Message, error) {
 		return view.Message{}, err
 	}
 	load, err := c.site.Actions.NodeLoad(ctx, node.Target, c.site.Namespaces)
-	seen := slices.DeleteFunc(slices.Clone(load.Pods), func(pod actions.Pod) bool { return !seesPods(ctx, c.site, pod.Target.Namespace) })
+	seen := slices.DeleteFunc(slices.Clone(load.Pods), func(pod actions.Pod) bool { return !c.site.who.SeesPods(ctx, pod.Target.Namespace) })
 	data := view.NodeData{Node: node, Load: load, Seen: seen, Timers: timersOn(c.site, node.Target)}
 	return c.scene().Node(r.Read, data, r.sharedBy), cmp.Or(err, r.checkSeen(view.NodeSeen(node)))
-}
-
-func seesPods(ctx context.Context, at *site, namespace string) bool {
-	return at.who.Sees(namespace) && at.who.SeesKind(ctx, actions.Target{Namespace: namespace, Kind: actions.KindPod})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
@@ -32,7 +33,7 @@ func stepInView(ctx context.Context, c *call, write command.Write) error {
 		defer c.contain()
 		draw(view.Stepping{Change: write.Change})
 	})
-	record, err := submit(ctx, c, write, planOne)
+	record, err := submit(ctx, c, intake.Stepper{Change: write.Change, Message: c.event.Message}, write.Terms)
 	inert.Wait()
 	if len(record.Steps) > 0 && record.State() == change.Applied {
 		draw(view.Stepping{Change: write.Change, Done: true})

@@ -1,20 +1,19 @@
 package router
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"encoding/json"
+	"errors"
 	"time"
 
-	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/bot/internal/access"
-	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
 // mentionLife is how late Slack may deliver a mention that still changes something.
@@ -36,136 +35,49 @@ func serveWrite(ctx context.Context, c *call, write command.Write) error {
 		return handle(ctx, c, write)
 	case write.Change.Action == nil:
 		return errUnknownVerb
-	case write.Change.Right() == rights.Drain:
-		_, err := submit(ctx, c, write, planDrain)
-		return err
-	case write.Form:
+	case write.Form && write.Change.Right() != rights.Drain:
 		return showForm(ctx, c, write)
 	case write.Stepper && write.From != nil:
 		return stepInView(ctx, c, write)
+	case write.Stepper:
+		_, err := submit(ctx, c, intake.Stepper{Change: write.Change, Message: c.event.Message}, write.Terms)
+		return err
 	}
-	_, err := submit(ctx, c, write, planOne)
+	_, err := submit(ctx, c, intake.One{Change: write.Change}, write.Terms)
 	return err
 }
 
-// proposal is a change that has been planned, and neither authorized nor recorded.
-type proposal struct {
-	// outline heads a change of several targets. See [change.Header].
-	outline *actions.Plan
-	steps   []change.Step
-	// isUndo and left are for the [change.Header] too.
-	isUndo bool
-	left   []change.LeftAsFound
-}
-
-// planner plans a write. It writes nothing.
-type planner func(context.Context, *call, command.Write) (proposal, error)
-
-// submit takes a write from plan to record, and waits for the first attempt at it. It returns the record as it then stands. Every
-// change of a cluster passes here.
-func submit(ctx context.Context, c *call, write command.Write, plan planner) (change.Record, error) {
-	record, err := prepare(ctx, c, write, plan)
-	if problem.IsDeliberate(err) {
-		// A repeat of something that worked finds nothing left to do, and is no refusal.
-		if earlier, missing := c.site.Journal.Get(ctx, recordID(c, latestAttempt(c))); missing == nil && repeats(c, earlier) {
-			return change.Record{}, repeated(c, earlier)
-		}
+// submit hands a change to the intake of the call's cluster. It returns the record once its first write has been tried, and none for an
+// event that Slack has delivered before.
+func submit(ctx context.Context, c *call, wanted intake.Change, terms command.Terms) (record change.Record, err error) {
+	request := intake.Request{
+		Asker: c.site.who, Change: wanted, Terms: terms, Key: requestKey(c), GoesBack: c.undoes,
+		Origin: intake.Origin{Channel: c.out.place.Channel, Thread: c.out.place.Thread, Delivery: c.event.Delivery, Tell: c.tell},
 	}
-	if err != nil {
-		return change.Record{}, err
+	switch stale := checkFresh(c); {
+	case stale != nil:
+		err = cmp.Or(c.site.Intake.CheckRepeat(ctx, request), stale)
+	case c.submitInEach != nil:
+		record, err = c.submitInEach(c.site.Intake, request)
+	default:
+		record, err = c.site.Intake.Submit(ctx, request)
 	}
-	if record, err = start(ctx, c, record); err == nil && record.ID != "" && write.Replaces != "" && !record.State().Abandoned() {
-		closeQuestion(ctx, c, write.Replaces, record)
+	switch {
+	case errors.Is(err, intake.ErrRedelivered):
+		return record, nil
+	case err == nil && c.out.modal != "" && !record.State().Abandoned():
+		c.say(ctx, "The card in the channel takes it from here.")
 	}
 	return record, err
 }
 
-// closeQuestion withdraws the question whose offer has become the record. If that fails, the question still expires.
-func closeQuestion(ctx context.Context, c *call, id string, record change.Record) {
-	if question, err := c.site.Journal.Get(ctx, id); err == nil {
-		_ = amend(ctx, c, question, audit.Approval, "replaced", func(r *change.Record) error { return r.Replace(c.router.Clock.Now(), record) })
+// requestKey is the same for every repeat of a request: a second delivery of a command, or a second tap on a button.
+func requestKey(c *call) string {
+	if c.ticket == nil || c.ticket.Nonce == "" {
+		return c.event.Delivery
 	}
-}
-
-// prepare plans and authorizes, and returns the record that is to be stored.
-func prepare(ctx context.Context, c *call, write command.Write, plan planner) (change.Record, error) {
-	if err := checkFresh(c); err != nil {
-		return change.Record{}, err
-	}
-	planned, err := plan(ctx, c, write)
-	if err != nil {
-		return change.Record{}, err
-	}
-	header := newHeader(c, write.Terms)
-	header.Outline, header.IsUndo, header.Left = planned.outline, planned.isUndo, planned.left
-	planned.steps, header.HoldOffer = offerHolds(ctx, c, planned.steps)
-	warnIfAccessEnds(c, &planned)
-	record := change.New(header, planned.steps...)
-	decision, err := c.authorize(ctx, access.Write{Plans: record.Plans(), Reason: write.Reason})
-	asksFirst := func(plan actions.Plan) bool {
-		return plan.Confirm && c.agreed == "" && c.preview == nil || plan.Contested
-	}
-	switch {
-	case err != nil:
-		return change.Record{}, err
-	case c.agreed != "" && c.agreed != record.Pins():
-		return change.Record{}, errPlanMoved
-	case slices.ContainsFunc(append(record.Plans(), record.Plan()), asksFirst):
-		return change.NewConfirming(header, header.Created.Add(c.router.ConfirmTimeout), planned.steps...), nil
-	case decision.NeedsApproval():
-		return change.NewApproving(header, decision.Approval(), header.Created.Add(c.router.ApprovalTimeout), planned.steps...), nil
-	case write.Stepper:
-		record.ContinueCard(c.site.Journal.Open(), c.event.Message)
-	}
-	return record, nil
-}
-
-func newHeader(c *call, terms command.Terms) change.Header {
-	return change.Header{
-		Delivery: c.event.Delivery, Created: c.router.Clock.Now(), Asker: c.person.Signature(), Reason: terms.Reason,
-		Card: change.Card{Channel: c.out.place.Channel, Thread: c.out.place.Thread},
-	}
-}
-
-// planOne plans one action on one target.
-func planOne(ctx context.Context, c *call, write command.Write) (proposal, error) {
-	step, err := planStep(ctx, c, write.Change, write.For)
-	if err == nil && step.Plan.Settled != "" {
-		if hold, needed := holdInstead(ctx, c, step); needed {
-			return proposal{steps: []change.Step{hold}}, nil
-		}
-		news := view.NothingToWrite(step.Plan)
-		news.Timers = change.Overlapping(change.OwedIn(c.site.Journal.Open(), ""), step.Plan)
-		err = news
-	}
-	// A stepper is a quick tap beside a number, and says nothing of ending a timer.
-	step.Plan.Confirm = step.Plan.Confirm || write.Stepper && len(step.Supersedes) > 0
-	return proposal{steps: []change.Step{step}}, err
-}
-
-// planStep plans one action, if the caller may ask for it at all, and settles which earlier timers it merges with or ends.
-func planStep(ctx context.Context, c *call, wanted actions.Change, duration time.Duration) (change.Step, error) {
-	if _, err := c.authorize(ctx, access.Intend{Change: wanted}); err != nil {
-		return change.Step{}, err
-	}
-	owed := change.OwedIn(c.site.Journal.Open(), "")
-	var plan actions.Plan
-	var err error
-	if duration == 0 {
-		plan, err = c.site.Actions.Plan(ctx, wanted)
-	} else {
-		var inverses []actions.Change
-		for _, each := range owed {
-			inverses = append(inverses, each.Inverse())
-		}
-		plan, err = c.site.Actions.PlanTemporary(ctx, wanted, inverses...)
-	}
-	if err != nil {
-		return change.Step{}, err
-	}
-	step := change.NewStep(plan, duration)
-	step.Overlay(owed)
-	return step, nil
+	asked, _ := json.Marshal(c.change) // it was decoded from JSON
+	return c.ticket.Nonce + " " + string(asked)
 }
 
 // checkFresh refuses a request that the person made, or was offered, too long ago.

@@ -1,15 +1,18 @@
 package view
 
-import "github.com/deckhand-bot/deckhand/bot/internal/change"
+import (
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
+)
 
 // AuditLine is one entry of a record's trail, for the audit channel.
 func (s Scene) AuditLine(record change.Record, entry change.Entry) Message {
 	step, asker, by := record.Steps[entry.Step], byline(record.Asker), byline(entry.By)
-	asked := join(" ", "asked by "+asker, durationNote(record.Timer()))
+	asked := words.Join(" ", "asked by "+asker, durationNote(record.Timer()))
 	plan, outcome, who := record.Plan(), "", markup("")
 	switch entry.Kind {
 	case change.EntryWritten:
-		plan, who = step.Plan, join(" · ", asker, durationNote(step.Timer))
+		plan, who = step.Plan, words.Join(" · ", asker, durationNote(step.Timer))
 	case change.EntryReverted:
 		plan, _ = step.Latest()
 		who = "timed revert for " + asker
@@ -25,7 +28,7 @@ func (s Scene) AuditLine(record change.Record, entry change.Entry) Message {
 	case change.EntryLifted:
 		outcome, who = "Lifted", "lifted by "+by+" · "+asked
 	}
-	sheet, title := s.sheet(), join(": ", outcome, Title(plan))
+	sheet, title := s.sheet(), words.Join(": ", outcome, words.Title(plan))
 	sheet.say(title)
 	if record.Reason != "" {
 		sheet.aside("Reason: " + record.Reason)

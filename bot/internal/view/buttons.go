@@ -10,6 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 func (b button) styled(style slack.Style) button {
@@ -72,7 +73,7 @@ func steppers(target actions.Target, replicas int32, from *command.Read) []butto
 		return button{label: label, spoken: spoken, request: command.Write{Change: scale, Stepper: true, From: from}}
 	}
 	current := reads(strconv.Itoa(int(replicas)), command.Show, target)
-	current.spoken = "Show " + shorten(target.Name, maxLabel-len("Show "))
+	current.spoken = "Show " + words.Shorten(target.Name, maxLabel-len("Show "))
 	return []button{tap("−", "Scale down", replicas-1), current, tap("+", "Scale up", replicas+1), opens("Set…", target, actions.Scale{})}
 }
 

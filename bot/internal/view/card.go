@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Card draws a change as it stands. Equal records give equal cards, buttons included.
@@ -48,14 +49,14 @@ func (s Scene) Card(record change.Record) Message {
 	}
 	drawLinks(sheet, record.Target())
 	sheet.footer(record.Target(), byline(record.Asker), approvalNote(record.Approval))
-	return sheet.message(fmt.Sprintf("%s: %s (%s)", state.word, Title(plan), join(", ", record.Target().Namespace, s.Cluster)))
+	return sheet.message(fmt.Sprintf("%s: %s (%s)", state.word, words.Title(plan), words.Join(", ", record.Target().Namespace, s.Cluster)))
 }
 
 // Duplicate takes the place of a card that was posted twice. Address leads to the one that is kept true.
 func (s Scene) Duplicate(record change.Record, address string) Message {
 	sheet := s.sheet()
-	sheet.line(join(" ", markOver+" The card of "+headline(record.Plan())+" was posted twice.", link(address, "See how it stands")))
-	return sheet.message("Posted twice: " + Title(record.Plan()))
+	sheet.line(words.Join(" ", markOver+" The card of "+headline(record.Plan())+" was posted twice.", link(address, "See how it stands")))
+	return sheet.message("Posted twice: " + words.Title(record.Plan()))
 }
 
 func recordStatus(record change.Record) status {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // wayBack is how far the timers of a record have put it back.
@@ -130,7 +131,7 @@ func (n *notices) revert(way wayBack) {
 // drawRecreated adds, to a row of what is in force, an object that was created again with a timed change's values. Back puts those back.
 func drawRecreated(s *sheet, back actions.Plan) {
 	label := "Put back"
-	if inHeadline(back.Edits) {
+	if words.InHeadline(back.Edits) {
 		label += " to " + back.Edits[0].To
 	}
 	target := back.Change.Target

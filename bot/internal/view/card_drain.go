@@ -7,6 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // A drain can have hundreds of steps, so its card counts them, and has rows only for those that need an eye.
@@ -32,13 +33,13 @@ func drainProgress(record change.Record) actions.Progress {
 			progress.State, progress.Pods = worse(progress.State, row.State), append(progress.Pods, row)
 		}
 	}
-	progress.Summary = fmt.Sprintf("%d of %s evicted", progress.Ready, count(progress.Total, "pod"))
+	progress.Summary = fmt.Sprintf("%d of %s evicted", progress.Ready, words.Count(progress.Total, "pod"))
 	if progress.Ready += gone; gone > 0 {
 		progress.Summary += fmt.Sprintf(", %d gone already", gone)
 	}
 	switch found := verdict.Progress; {
 	case verdict.State == change.Applied:
-		progress.State, progress.Summary = worse(progress.State, found.State), join("; ", progress.Summary, found.Summary)
+		progress.State, progress.Summary = worse(progress.State, found.State), words.Join("; ", progress.Summary, found.Summary)
 		progress.Cause, progress.Notes, progress.Offers = found.Cause, found.Notes, found.Offers
 	case verdict.State == change.Failed:
 		progress.State, progress.Cause = actions.Failed, verdict.Failure.Cause
@@ -75,7 +76,7 @@ func drawPlannedEvictions(s *sheet, record change.Record) {
 		rows = append(rows, row)
 	}
 	if more := len(owners) - len(rows); more > 0 {
-		rows = append(rows, "and the pods of "+count(more, "more workload"))
+		rows = append(rows, "and the pods of "+words.Count(more, "more workload"))
 	}
 	s.say(rows...)
 }

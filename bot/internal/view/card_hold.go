@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const (
@@ -76,7 +77,7 @@ func drawPlannedHolds(s *sheet, record change.Record, whole change.Step) {
 			if whole.Timer.For > 0 {
 				until = "until the change goes back"
 			}
-			s.say(join(" ", markHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, heldOwner(hold), until), join(" ", hold.Effects...)))
+			s.say(words.Join(" ", markHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, heldOwner(hold), until), words.Join(" ", hold.Effects...)))
 			drawWarnings(s, hold.Warnings)
 		}
 	}
@@ -193,22 +194,6 @@ func drawReleasedHolds(s *sheet, release change.Step, verb markup) {
 	if len(askers) > 0 {
 		s.line(markReleased + " This " + verb + " the hold of " + mentions(askers) + ".")
 	}
-}
-
-// Exposed words the changes that a release leaves to their owner. It names only those in the release's own namespace, since the card
-// is for a whole channel to read.
-func Exposed(covered []change.Step, namespace string) []string {
-	const mostNamed = 5
-	var sentences []string
-	for _, step := range covered {
-		if step.Target().Namespace == namespace && len(sentences) < mostNamed {
-			sentences = append(sentences, "Unless its owner now wants the same, that undoes: "+Title(step.Plan)+".")
-		}
-	}
-	if more := len(covered) - len(sentences); more > 0 {
-		sentences = append(sentences, "The hold also covers "+count(more, "other change")+".")
-	}
-	return sentences
 }
 
 // drawStillSo adds, to a row of what is in force, the holds and idle workloads that the change has left behind.

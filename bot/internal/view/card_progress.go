@@ -1,6 +1,9 @@
 package view
 
-import "github.com/deckhand-bot/deckhand/actions"
+import (
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
+)
 
 // drawProgress draws a report. Noun is what its rows are of.
 func drawProgress(s *sheet, progress actions.Progress, noun string) {
@@ -8,7 +11,7 @@ func drawProgress(s *sheet, progress actions.Progress, noun string) {
 	if progress.State == actions.Replaced || progress.State == actions.PutBack {
 		progress.Total = 0 // there is nothing left to count towards
 	}
-	s.say(join("  ", bar(progress.Ready, progress.Total), progress.Summary), progress.Cause)
+	s.say(words.Join("  ", bar(progress.Ready, progress.Total), progress.Summary), progress.Cause)
 	if len(progress.Pods) == 1 && progress.Pods[0].Detail == progress.Summary {
 		progress.Pods = nil
 	}
@@ -31,7 +34,7 @@ func drawProgress(s *sheet, progress actions.Progress, noun string) {
 		}
 	}
 	if more := len(progress.Pods) - len(rows); more > 0 {
-		rows = append(rows, "and "+count(more, "more "+noun))
+		rows = append(rows, "and "+words.Count(more, "more "+noun))
 	}
 	s.say(rows...)
 	s.aside(progress.Notes...)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // overview returns the one step that a card is drawn from: the record's main step, or else a summary of its steps with a row for each.
@@ -62,9 +63,9 @@ func worse(a, b actions.State) actions.State {
 
 func stepRow(step change.Step) actions.PodProgress {
 	plan, isRevert := step.Latest()
-	row := actions.PodProgress{Name: Title(plan), State: step.Progress.State, Detail: step.Progress.Summary}
+	row := actions.PodProgress{Name: words.Title(plan), State: step.Progress.State, Detail: step.Progress.Summary}
 	if step.Progress.Cause != "" {
-		row.Detail = join(". ", strings.TrimSuffix(row.Detail, "."), step.Progress.Cause)
+		row.Detail = words.Join(". ", strings.TrimSuffix(row.Detail, "."), step.Progress.Cause)
 	}
 	switch timer := step.Timer; {
 	case step.State == change.Cleared && step.Failure.Cause != "":
@@ -85,7 +86,7 @@ func stepRow(step change.Step) actions.PodProgress {
 	case timer.State == change.Due:
 		row.Detail = "waiting to go back"
 	case step.State.Abandoned():
-		row.State, row.Detail = actions.Replaced, join(". ", "not done", step.Failure.Cause)
+		row.State, row.Detail = actions.Replaced, words.Join(". ", "not done", step.Failure.Cause)
 	case timer.State == change.Failing:
 		row.State, row.Detail = actions.Failed, "not put back yet. "+timer.Cause
 	case timer.State == change.Left:
@@ -93,7 +94,7 @@ func stepRow(step change.Step) actions.PodProgress {
 	case timer.State == change.Superseded || timer.State == change.Merged:
 		row.State, row.Detail = actions.Replaced, "a later change took its place"
 	case isRevert:
-		row.Detail = join(", ", "put back", row.Detail)
+		row.Detail = words.Join(", ", "put back", row.Detail)
 	case row.Detail == "":
 		row.Detail = "written"
 	}
@@ -119,10 +120,10 @@ func drawPlannedSteps(s *sheet, record change.Record) {
 	}
 	var rows []string
 	for _, step := range record.Steps[:min(len(record.Steps), mostRows)] {
-		rows = append(rows, "• "+rowName(record, step, Title(step.Plan)))
+		rows = append(rows, "• "+rowName(record, step, words.Title(step.Plan)))
 	}
 	if more := len(record.Steps) - len(rows); more > 0 {
-		rows = append(rows, "and "+count(more, "more step"))
+		rows = append(rows, "and "+words.Count(more, "more step"))
 	}
 	s.say(rows...)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // returnsTo names the old value where there is just one, as in "to 3 ". Of several it names all,
@@ -30,7 +31,7 @@ func returnsTo(step change.Step) string {
 func drawTimer(s *sheet, step change.Step) {
 	timer, back := step.Timer, escape(returnsTo(step))
 	// A number must not run into the date after it.
-	backAt := func(t time.Time) markup { return join(", ", markup(strings.TrimSpace(string(back))), when(t)) }
+	backAt := func(t time.Time) markup { return words.Join(", ", markup(strings.TrimSpace(string(back))), when(t)) }
 	switch timer.State {
 	case change.Overtaken:
 		if step.Progress.State == actions.Deleted {
@@ -51,7 +52,7 @@ func drawTimer(s *sheet, step change.Step) {
 	case change.Lapsed:
 		s.line(markTimer + " Its time ended " + when(timer.Ended) + ".")
 	case change.Reverted:
-		s.line(join(" ", markTimer+" Put back "+backAt(timer.Ended)+".", earlyOrLate(timer)))
+		s.line(words.Join(" ", markTimer+" Put back "+backAt(timer.Ended)+".", earlyOrLate(timer)))
 		if timer.Cause != "" && !slices.Contains(step.Progress.Notes, timer.Cause) {
 			drawWarnings(s, []string{timer.Cause})
 		}
@@ -102,12 +103,12 @@ func timerLine(owed change.Owed) markup {
 	if step.Hold {
 		return holdLine(step) + " " + byline(owed.Record.Asker) + " asked for that."
 	}
-	line := markTimer + " " + escape(Title(step.Plan)) + " by " + byline(owed.Record.Asker)
+	line := markTimer + " " + escape(words.Title(step.Plan)) + " by " + byline(owed.Record.Asker)
 	switch step.Timer.State {
 	case change.Standing:
 		return line + " stands until someone ends it."
 	case change.Armed:
-		return line + " goes back " + join(", ", escape(strings.TrimSpace(returnsTo(step))), when(step.Timer.Deadline)) + "."
+		return line + " goes back " + words.Join(", ", escape(strings.TrimSpace(returnsTo(step))), when(step.Timer.Deadline)) + "."
 	}
 	return line + " is due to go back."
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // ClusterState is a cluster that answers, as far as one person may see it.
@@ -23,7 +24,7 @@ type ClusterState struct {
 
 // Clusters draws a line for each cluster. Silent names those that did not answer.
 func (s Scene) Clusters(states []ClusterState, silent []string) Message {
-	sheet, summary := s.sheet(), count(len(states)+len(silent), "cluster")
+	sheet, summary := s.sheet(), words.Count(len(states)+len(silent), "cluster")
 	sheet.Several = false // each line says where it is
 	sheet.line(bold(summary))
 	var rows []string
@@ -32,7 +33,7 @@ func (s Scene) Clusters(states []ClusterState, silent []string) Message {
 	}
 	for _, state := range states {
 		mark, row := markGood, fmt.Sprintf("%s: %s, %d of %s unhealthy", state.Name,
-			state.Version, state.Unhealthy, count(state.Workloads, "workload"))
+			state.Version, state.Unhealthy, words.Count(state.Workloads, "workload"))
 		if state.Unhealthy+len(state.Unlisted) > 0 {
 			mark = markWarning
 		}
@@ -62,7 +63,7 @@ func (s Scene) Findings(findings []Finding, silent []string) Message {
 		if each.Diagnosis.Healthy {
 			mark = markGood
 		}
-		sheet.line(markup(mark)+" "+bold(each.Target.Cluster)+" "+code(join("/", each.Target.Namespace, each.Target.Name)),
+		sheet.line(markup(mark)+" "+bold(each.Target.Cluster)+" "+code(words.Join("/", each.Target.Namespace, each.Target.Name)),
 			button{label: "Why?", request: each.Request})
 		sheet.aside(each.Diagnosis.Cause)
 	}

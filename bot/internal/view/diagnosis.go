@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Audience is who reads a diagnosis: the channel, on the word of the person named SharedBy, or else one person.
@@ -67,7 +68,7 @@ func drawPastWrites(s *sheet, writes []PastWrite) {
 		if write.Step.Timer.State == change.Reverted {
 			at = "put back " + at
 		}
-		s.note("Through me: "+escape(Title(write.Step.Plan)), byline(write.By), at)
+		s.note("Through me: "+escape(words.Title(write.Step.Plan)), byline(write.By), at)
 	}
 }
 

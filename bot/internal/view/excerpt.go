@@ -6,6 +6,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // excerpt is the end of something that the cluster has written, of which as many lines are shown as fit.
@@ -61,7 +62,7 @@ func (s Scene) drawExcerpt(request command.Read, shown excerpt, sharedBy string)
 	}
 	sheet.verbatim(shown.fitted())
 	if dropped := shown.dropped(); dropped > 0 {
-		sheet.aside("Left out for lack of room: " + count(dropped, "earlier line") + ".")
+		sheet.aside("Left out for lack of room: " + words.Count(dropped, "earlier line") + ".")
 	}
 	sheet.aside(shown.notes...)
 	switch request.Share = true; {

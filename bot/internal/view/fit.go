@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Bundle joins as many of the first messages as fit one, and returns how many that is. It takes at least one.
@@ -50,7 +52,7 @@ func contentSize(block slack.Block) (size int) {
 	for _, match := range content.FindAllSubmatch(data, -1) {
 		var text string
 		_ = json.Unmarshal(match[1], &text) // it was just encoded
-		size += length(text)
+		size += words.Length(text)
 	}
 	return size
 }

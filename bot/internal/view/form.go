@@ -10,6 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // FormData is what a form shows.
@@ -124,17 +125,12 @@ func (reviewForm) probe(action actions.Action) actions.Action { return action }
 func (reviewForm) draw(s *sheet, data FormData, _ *draft) (title, submit string, err error) {
 	plan := data.Plan
 	if plan.Settled != "" {
-		return "", "", NothingToWrite(plan)
+		return "", "", problem.NothingToWrite(plan)
 	}
 	s.line(headline(plan))
 	drawEdits(s, plan)
 	drawConsequences(s, plan)
-	return plan.Verb + " " + kindName(plan.Change.Target.Kind) + "?", plan.Verb, nil
+	return plan.Verb + " " + words.KindName(plan.Change.Target.Kind) + "?", plan.Verb, nil
 }
 
 func (reviewForm) read(*answers, *draft) {}
-
-// NothingToWrite says that a plan finds things as they were asked to be.
-func NothingToWrite(plan actions.Plan) *problem.Problem {
-	return problem.News(fullName(plan.Change.Target)+": "+plan.Settled+". Nothing was changed.", "")
-}

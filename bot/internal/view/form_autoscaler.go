@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const (
@@ -109,14 +110,14 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 	if text == "" {
 		text = pinned.YAML
 	}
-	if length(text) > maxInput {
+	if words.Length(text) > maxInput {
 		return "", "", &problem.Problem{
-			Cause: fmt.Sprintf("This spec has %d characters, and a Slack field holds %d.", length(text), maxInput),
+			Cause: fmt.Sprintf("This spec has %d characters, and a Slack field holds %d.", words.Length(text), maxInput),
 			Next:  "Use Edit bounds, or kubectl edit.",
 		}
 	}
 	pinned.YAML = ""
-	if typed.YAML != "" && length(text) <= maxHeldManifest {
+	if typed.YAML != "" && words.Length(text) <= maxHeldManifest {
 		pinned.YAML = text
 	}
 	if data.Problem != nil && data.Conflict {
@@ -129,7 +130,7 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 	case data.Problem != nil:
 		s.say(markBad+" "+data.Problem.Cause, data.Problem.Next)
 	case data.Plan.Settled == "":
-		if length(data.Plan.Diff) > maxText {
+		if words.Length(data.Plan.Diff) > maxText {
 			return "", "", problem.New("The difference is too long to show whole, so I will not save it.", "Make the change in smaller steps.")
 		}
 		s.line("The server accepts this change to " + code(data.Plan.Change.Target.Name) + ". Nothing is saved yet.")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 type resizeForm struct{}
@@ -77,7 +78,7 @@ func (resizeForm) draw(s *sheet, data FormData, draft *draft) (title, submit str
 	}
 	s.aside("Emptying a field changes nothing: a running container cannot lose a request or a limit.")
 	drawDurationInput(s, data.Request)
-	return "Resize " + kindName(target.Kind), "Resize", nil
+	return "Resize " + words.KindName(target.Kind), "Resize", nil
 }
 
 func (resizeForm) read(a *answers, draft *draft) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const fieldReplicas = "replicas"
@@ -17,7 +18,7 @@ func (scaleForm) probe(actions.Action) actions.Action { return actions.Scale{} }
 func (scaleForm) draw(s *sheet, data FormData, draft *draft) (title, submit string, err error) {
 	target := data.Plan.Change.Target
 	scale, _ := data.Plan.Change.Action.(actions.Scale)
-	s.line(code(target.Name) + " has " + escape(count(*scale.From, "replica")) + ".")
+	s.line(code(target.Name) + " has " + escape(words.Count(*scale.From, "replica")) + ".")
 	scale.To = *scale.From
 	if typed, _ := data.Request.Change.Action.(actions.Scale); typed.From != nil {
 		scale.To = typed.To
@@ -25,7 +26,7 @@ func (scaleForm) draw(s *sheet, data FormData, draft *draft) (title, submit stri
 	draft.Change.Action = scale
 	drawInput(s, input{id: fieldReplicas, label: "Replicas", value: fmt.Sprint(scale.To), number: true, focus: true})
 	drawDurationInput(s, data.Request)
-	return "Scale " + kindName(target.Kind), "Scale", nil
+	return "Scale " + words.KindName(target.Kind), "Scale", nil
 }
 
 func (scaleForm) read(a *answers, draft *draft) {

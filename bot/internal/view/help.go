@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // task is a heading of the help. Its key is stored in buttons.
@@ -89,7 +90,7 @@ func drawTask(s *sheet, t task, off []command.Verb) {
 	for _, spec := range t.commands(off) {
 		lines = append(lines, s.example(spec)+" "+escape(spec.Summary))
 	}
-	s.line(join("\n", lines...))
+	s.line(words.Join("\n", lines...))
 	s.buttons(button{label: "All commands", request: command.Read{Verb: command.Help, Redraw: true}})
 }
 
@@ -105,7 +106,7 @@ func drawTasks(s *sheet, off []command.Verb) {
 		for _, spec := range specs[1:] {
 			others = append(others, markup(firstWord(spec.Verb)))
 		}
-		s.line(bold(each.heading) + "\n" + join(" · ", s.example(specs[0]), join(", ", slices.Compact(others)...)))
+		s.line(bold(each.heading) + "\n" + words.Join(" · ", s.example(specs[0]), words.Join(", ", slices.Compact(others)...)))
 		row = append(row, button{label: each.label, request: command.Read{Verb: command.Help, Filter: each.key, Redraw: true}})
 	}
 	s.buttons(row...)

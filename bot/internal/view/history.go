@@ -7,6 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Records is a listing of the journal, newest first.
@@ -23,7 +24,7 @@ type Records struct {
 
 // History draws who changed what.
 func (s Scene) History(list Records) Message {
-	return s.records(list, count(len(list.Records), "change")+" on record",
+	return s.records(list, words.Count(len(list.Records), "change")+" on record",
 		"I have no change on record for that. Changes made without me are not listed.")
 }
 
@@ -59,7 +60,7 @@ func (s Scene) records(list Records, summary, ifEmpty string) Message {
 
 func drawRecordRow(s *sheet, record change.Record, cardURL string) {
 	state, timer := recordStatus(record), record.Timer()
-	s.say(state.mark + " " + state.word + " · " + Title(record.Plan()))
+	s.say(state.mark + " " + state.word + " · " + words.Title(record.Plan()))
 	parts := []markup{
 		escape(record.Target().Namespace + s.inCluster(record.Target())), byline(record.Asker), approvalNote(record.Approval),
 		when(record.Created), durationNote(timer),
@@ -97,7 +98,7 @@ func decisionNotes(record change.Record) []markup {
 		}
 	}
 	if len(extenders) > 0 {
-		notes = append(notes, "extended by "+join(", ", extenders[max(0, len(extenders)-mostExtenders):]...))
+		notes = append(notes, "extended by "+words.Join(", ", extenders[max(0, len(extenders)-mostExtenders):]...))
 	}
 	switch timer := record.Timer(); {
 	case record.State() == change.Denied:

@@ -7,6 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // homeRows is how many rows each part of the home view has. The listings have the rest.
@@ -76,7 +77,7 @@ func drawHomeRow(s *sheet, record change.Record, label, cardURL string) {
 			open = onRecord(label, command.Review, record)
 		}
 	}
-	s.line(markup(mark)+" "+escape(Title(record.Plan())), open)
+	s.line(markup(mark)+" "+escape(words.Title(record.Plan())), open)
 	s.note(escape(record.Target().Namespace+s.inCluster(record.Target())), byline(record.Asker), until, channel, link(cardURL, "card"))
 }
 
@@ -85,15 +86,15 @@ func drawBroken(s *sheet, overview Overview) (summary string) {
 	broken, limited := unwell(overview.Workloads), overview.Limited
 	switch {
 	case len(broken) > 0:
-		summary = fmt.Sprintf("%d of %s unhealthy", len(broken), count(len(overview.Workloads), "workload"))
+		summary = fmt.Sprintf("%d of %s unhealthy", len(broken), words.Count(len(overview.Workloads), "workload"))
 	case len(overview.Workloads) == 0:
 		summary = "I see no workloads"
 	default:
 		// The cache knows readiness alone, so it gives no all-clear.
-		summary = "All pods are ready in " + count(len(overview.Workloads), "workload")
+		summary = "All pods are ready in " + words.Count(len(overview.Workloads), "workload")
 	}
 	if len(limited) > 0 {
-		summary += "; " + count(len(limited), "autoscaler") + " not keeping up"
+		summary += "; " + words.Count(len(limited), "autoscaler") + " not keeping up"
 	}
 	s.line(bold(summary))
 	for _, entry := range broken[:min(len(broken), homeRows)] {

@@ -4,6 +4,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Job draws one Job.
@@ -55,8 +56,8 @@ func (s Scene) CronJob(cronJob actions.CronJob, timers []change.Owed) Message {
 	if !cronJob.Suspended && !cronJob.NextRun.IsZero() {
 		next = "Next run: " + when(cronJob.NextRun)
 	}
-	sheet.line(join("\n", mark+" "+code(target.Name)+" "+escape(state), success, next))
-	sheet.aside("Schedule: " + join(", ", cronJob.Schedule, cronJob.TimeZone))
+	sheet.line(words.Join("\n", mark+" "+code(target.Name)+" "+escape(state), success, next))
+	sheet.aside("Schedule: " + words.Join(", ", cronJob.Schedule, cronJob.TimeZone))
 	drawTimers(sheet, timers)
 	for _, job := range cronJob.Jobs[:min(len(cronJob.Jobs), mostJobs)] {
 		sheet.line(jobLine(job), showing(job.Target))
@@ -93,7 +94,7 @@ func cronJobState(failed, suspended bool) string {
 // showing is the button beside a row, which leads to its card.
 func showing(target actions.Target) button {
 	show := button{label: "Show", request: command.About(command.Show, target).At(target)}
-	show.spoken = shorten("Show "+target.Name, maxLabel)
+	show.spoken = words.Shorten("Show "+target.Name, maxLabel)
 	return show
 }
 

@@ -2,6 +2,7 @@ package view
 
 import (
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
 
@@ -19,7 +20,7 @@ func drawLinks(s *sheet, target actions.Target) {
 		link(s.Links.Runbook.For(target), "Runbook"),
 	} {
 		// A link that was cut to fit would lead elsewhere.
-		if length(string(join(" · ", append(row, each)...))) <= maxText {
+		if words.Length(string(words.Join(" · ", append(row, each)...))) <= maxText {
 			row = append(row, each)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const (
@@ -35,7 +36,7 @@ type Listing struct {
 // List draws a page of workloads.
 func (s Scene) List(request command.Read, list Listing) Message {
 	entries := list.Entries
-	summary := count(len(entries), "workload")
+	summary := words.Count(len(entries), "workload")
 	if request.Filter != "" {
 		summary += " matching " + request.Filter
 	}
@@ -100,7 +101,7 @@ func drawListRow(s *sheet, entry catalog.Entry, from command.Read, list Listing)
 	if troubled {
 		text = s.rowText(target, false, notWell(readiness(entry.Ready, entry.Replicas, entry.Paused)))
 	}
-	s.line(join("\n", text, rowTimer(target, list.Timers)), beside)
+	s.line(words.Join("\n", text, rowTimer(target, list.Timers)), beside)
 	if hasSteppers {
 		drawStepperRow(s, target, entry.Replicas, from, step)
 	}
@@ -135,7 +136,7 @@ func (s Scene) entryText(entry catalog.Entry) markup {
 }
 
 func (s Scene) rowText(target actions.Target, healthy bool, state string) markup {
-	place := join(" in ", kindName(target.Kind), target.Namespace) + s.inCluster(target)
+	place := words.Join(" in ", words.KindName(target.Kind), target.Namespace) + s.inCluster(target)
 	return health(healthy) + " " + code(target.Name) + " " + escape(state) + "\n" + escape(place)
 }
 
@@ -152,7 +153,7 @@ func uncountedState(entry catalog.Entry) string {
 	case !kind.Can(actions.RunsToEnd):
 		return ""
 	case entry.Healthy:
-		return "has completed " + count(entry.Ready, "pod")
+		return "has completed " + words.Count(entry.Ready, "pod")
 	}
 	return "failed"
 }

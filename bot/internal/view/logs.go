@@ -7,6 +7,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // errorHunt is the button that searches all of the target's pods for what went wrong just now.
@@ -44,17 +45,17 @@ func podsNamed(request command.Read) string {
 	if request.Selector != "" {
 		return request.Selector
 	}
-	return subject(request.Target)
+	return words.Subject(request.Target)
 }
 
 func searchTitle(search command.Search, found actions.Log) string {
-	pods := count(found.Searched, "pod")
+	pods := words.Count(found.Searched, "pod")
 	if found.Searched < found.Pods {
-		pods = fmt.Sprintf("%d of %s", found.Searched, count(found.Pods, "pod"))
+		pods = fmt.Sprintf("%d of %s", found.Searched, words.Count(found.Pods, "pod"))
 	}
 	switch {
 	case search.Grep == "":
-		return count(max(found.Matches, len(found.Lines)), "line") + " from " + pods
+		return words.Count(max(found.Matches, len(found.Lines)), "line") + " from " + pods
 	case found.Matches == 1:
 		return "1 match in " + pods
 	}
@@ -79,7 +80,7 @@ func searchScope(request command.Read, found actions.Log) string {
 	if search.Since == 0 {
 		parts = append(parts, "times in UTC")
 	}
-	return join(" · ", parts...)
+	return words.Join(" · ", parts...)
 }
 
 // logRows puts before each line its time, and as much of its pod's and container's names as tells it from the others.
@@ -104,9 +105,9 @@ func logRows(found actions.Log) []string {
 			source = strings.TrimPrefix(line.Pod, shared)
 		}
 		if len(found.Containers) > 1 {
-			source = join("/", source, line.Container)
+			source = words.Join("/", source, line.Container)
 		}
-		rows = append(rows, join(" ", line.At.UTC().Format(layout), source, line.Text))
+		rows = append(rows, words.Join(" ", line.At.UTC().Format(layout), source, line.Text))
 	}
 	return rows
 }
@@ -126,9 +127,9 @@ func logPages(rows []string) []string {
 	const mostRows, mostText = 12, 1500
 	var pages []string
 	for end := len(rows); end > 0; {
-		first, units := end-1, length(rows[end-1])
+		first, units := end-1, words.Length(rows[end-1])
 		for ; first > 0 && end-first < mostRows; first-- {
-			if units += length(rows[first-1]) + 1; units > mostText {
+			if units += words.Length(rows[first-1]) + 1; units > mostText {
 				break
 			}
 		}

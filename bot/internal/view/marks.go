@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -70,11 +69,4 @@ func readiness(ready, replicas int32, paused bool) string {
 		text += ", paused"
 	}
 	return text
-}
-
-// kindName is a kind as it stands in a sentence.
-func kindName(kind actions.Kind) string { return cmp.Or(kind.Noun(), string(kind)) }
-
-func fullName(target actions.Target) string {
-	return join(" ", kindName(target.Kind), join("/", target.Namespace, target.Name))
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const (
@@ -150,7 +151,7 @@ func (a *answers) terms(terms command.Terms) command.Terms {
 }
 
 func (a *answers) fault(id string, sentences ...string) {
-	a.faults = append(a.faults, FieldError{Block: id, Text: shorten(join(" ", sentences...), maxSentence)})
+	a.faults = append(a.faults, FieldError{Block: id, Text: words.Shorten(words.Join(" ", sentences...), maxSentence)})
 }
 
 // check records err as the field's fault, and reports whether there was none.

@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // NodeData is what a node's card shows.
@@ -37,12 +38,12 @@ func nodeLine(node actions.Node) markup {
 		faults = append(faults, fault.Name)
 	}
 	healthy := len(faults) == 0
-	return health(healthy) + " " + code(node.Target.Name) + " " + escape(join(": ", nodeState(healthy, node.Cordoned), join(", ", faults...)))
+	return health(healthy) + " " + code(node.Target.Name) + " " + escape(words.Join(": ", nodeState(healthy, node.Cordoned), words.Join(", ", faults...)))
 }
 
 // Nodes draws a page of nodes. Unavailable are the clusters that did not answer.
 func (s Scene) Nodes(request command.Read, nodes []actions.Node, unavailable []string) Message {
-	sheet, summary := s.sheet(), count(len(nodes), "node")
+	sheet, summary := s.sheet(), words.Count(len(nodes), "node")
 	sheet.line(bold(summary))
 	shown, pager, position := page(nodes, 8, request)
 	for _, node := range shown {
@@ -87,7 +88,7 @@ func drawPodsOnNode(s *sheet, request command.Read, node NodeData) (position mar
 		s.line(podLine(pod)+escape(", in "+pod.Target.Namespace), showing(pod.Target))
 	}
 	if hidden := len(node.Load.Pods) - len(node.Seen); hidden > 0 {
-		s.aside("It has " + count(hidden, "pod") + " that you may not see.")
+		s.aside("It has " + words.Count(hidden, "pod") + " that you may not see.")
 	}
 	s.buttons(pager...)
 	return position
@@ -108,7 +109,7 @@ func fullness(node NodeData) []string {
 		parts = append(parts, share(each, node.Load.Requested[each.name]))
 	}
 	slots := node.Allocatable[corev1.ResourcePods]
-	said := []string{"Requested: " + join(", ", parts...), fmt.Sprintf("Pods: %d of %d", len(node.Load.Pods), slots.Value())}
+	said := []string{"Requested: " + words.Join(", ", parts...), fmt.Sprintf("Pods: %d of %d", len(node.Load.Pods), slots.Value())}
 	if !node.Load.Whole {
 		said = append(said, "I may not list pods in every namespace, so it may be fuller.")
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // slowAfter is how long a person keeps looking at a card.
@@ -60,7 +61,7 @@ func (n *notices) tell(key string, whom markup, state status, news markup, detai
 	sheet, plan := n.scene.sheet(), n.whole.Plan
 	sheet.line(markup(state.mark) + " " + whom + " " + headline(plan) + ": " + news)
 	sheet.say(detail...)
-	n.due = append(n.due, Notice{Key: key, Message: sheet.message(state.word + ": " + Title(plan)), Alarm: state.mark == markAlarm})
+	n.due = append(n.due, Notice{Key: key, Message: sheet.message(state.word + ": " + words.Title(plan)), Alarm: state.mark == markAlarm})
 }
 
 func (n *notices) tellAsker(key string, state status, news markup, detail ...string) {
@@ -97,7 +98,7 @@ func (n *notices) custody() {
 	}
 	if others := n.record.Elsewhere; others.Interrupted {
 		n.tellAsker("interrupted", status{markAlarm, "Interrupted"},
-			"I was interrupted, and may not have started it in "+escape(join(", ", others.Unanswered...))+".",
+			"I was interrupted, and may not have started it in "+escape(words.Join(", ", others.Unanswered...))+".",
 			"Where it has no card, nothing was changed. Ask again there if it is still needed.")
 	}
 	if slices.ContainsFunc(n.record.Steps, func(step change.Step) bool { return step.LandedLate }) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // mostGitNotices keeps a busy repository from burying the thread. The card and each reminder name the latest revision.
@@ -72,5 +73,5 @@ func (n *notices) tellWithRelease(key string, state status, news markup, detail 
 	sheet.line(markup(state.mark) + " " + mention(n.record.Asker.ID) + " " + headline(plan) + ": " + news)
 	sheet.say(detail...)
 	sheet.buttons(scene.releaseButton(n.record))
-	n.due = append(n.due, Notice{Key: key, Message: sheet.message(state.word + ": " + Title(plan))})
+	n.due = append(n.due, Notice{Key: key, Message: sheet.message(state.word + ": " + words.Title(plan))})
 }

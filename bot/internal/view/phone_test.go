@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
 
@@ -33,7 +34,7 @@ func TestHelpNamesEveryCommandOnOneScreen(t *testing.T) {
 	overview, _ := seen(t, scene.Help(""))
 	lines := 0
 	for line := range strings.Lines(overview) {
-		lines += length(line)/columns + 1
+		lines += words.Length(line)/columns + 1
 	}
 	if lines > mostLines {
 		t.Errorf("the help takes %d lines of a phone:\n%s", lines, overview)

@@ -5,51 +5,21 @@ import (
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
-
-// Title says what a plan does, in plain text: "Scale web 3 → 5".
-func Title(plan actions.Plan) string {
-	const mostEdits = 3
-	edits := editLines(plan.Edits)
-	if len(edits) > mostEdits {
-		edits = append(edits[:mostEdits-1], fmt.Sprintf("and %d more", len(edits)-mostEdits+1))
-	}
-	detail := join("; ", edits...)
-	if detail != "" && !inHeadline(plan.Edits) {
-		detail = "(" + detail + ")"
-	}
-	return join(" ", plan.Verb, subject(plan.Change.Target), detail)
-}
-
-func subject(target actions.Target) string {
-	if target.Name == "" {
-		return target.Namespace
-	}
-	return target.Name
-}
 
 // headline is Title as markup, with the edits only if they are one short pair.
 func headline(plan actions.Plan) markup {
-	text := bold(plan.Verb) + " " + code(subject(plan.Change.Target))
-	if inHeadline(plan.Edits) {
-		text += " " + escape(editLines(plan.Edits)[0])
+	text := bold(plan.Verb) + " " + code(words.Subject(plan.Change.Target))
+	if words.InHeadline(plan.Edits) {
+		text += " " + escape(words.EditLines(plan.Edits)[0])
 	}
 	return text
 }
 
-func inHeadline(edits []actions.Edit) bool { return len(edits) == 1 && edits[0].Field == "" }
-
-func editLines(edits []actions.Edit) []string {
-	all := make([]string, len(edits))
-	for i, edit := range edits {
-		all[i] = join(": ", edit.Field, join(" → ", shorten(edit.From, 200), shorten(edit.To, 200)))
-	}
-	return all
-}
-
 func drawEdits(s *sheet, plan actions.Plan) {
-	if !inHeadline(plan.Edits) {
-		s.say(editLines(plan.Edits)...)
+	if !words.InHeadline(plan.Edits) {
+		s.say(words.EditLines(plan.Edits)...)
 	}
 	s.verbatim(plan.Diff)
 }
@@ -72,7 +42,7 @@ func drawWarnings(s *sheet, warnings []string) {
 }
 
 func drawRollout(s *sheet, preview actions.RolloutPreview) {
-	s.say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", count(preview.MostPods, "pod"), preview.LeastAvailable))
+	s.say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", words.Count(preview.MostPods, "pod"), preview.LeastAvailable))
 	s.aside("Terminating pods are not counted.")
 }
 
@@ -93,7 +63,7 @@ func picture(preview actions.RolloutPreview) string {
 		rows = append(rows, fmt.Sprintf("%s%s +%d −%d", strings.Repeat("█", full), strings.Repeat("░", cells-full), step.Start, step.Stop))
 	}
 	if more := len(preview.Steps) - len(shown) + preview.MoreSteps; more > 0 {
-		rows = append(rows, "and "+count(more, "more step"))
+		rows = append(rows, "and "+words.Count(more, "more step"))
 	}
 	return strings.Join(rows, "\n")
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Pods draws a page of a workload's pods.
 func (s Scene) Pods(request command.Read, pods []actions.Pod) Message {
 	sheet, target := s.sheet(), request.Target
-	sheet.line(code(target.Name) + " has " + escape(count(len(pods), "pod")))
+	sheet.line(code(target.Name) + " has " + escape(words.Count(len(pods), "pod")))
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
 		drawPodRow(sheet, pod)
@@ -24,7 +25,7 @@ func (s Scene) Pods(request command.Read, pods []actions.Pod) Message {
 }
 
 func podLine(pod actions.Pod) markup {
-	return health(pod.Healthy) + " " + code(pod.Target.Name) + " " + escape(pod.State+", "+count(pod.Restarts, "restart"))
+	return health(pod.Healthy) + " " + code(pod.Target.Name) + " " + escape(pod.State+", "+words.Count(pod.Restarts, "restart"))
 }
 
 // Pod draws one pod and what can be done to it.

@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Problem draws why a request went no further, with the buttons that get further.
@@ -22,7 +23,7 @@ func (s Scene) Problem(p *problem.Problem) Message {
 	case p.Harmless:
 		mark = ""
 	}
-	sheet.say(join(" ", mark, p.Cause), p.Next)
+	sheet.say(words.Join(" ", mark, p.Cause), p.Next)
 	if len(p.Helpers) > 0 {
 		sheet.note("Who can help: " + mentions(p.Helpers))
 	}
@@ -61,12 +62,12 @@ func retypeButtons(s *sheet, typed actions.Change) []button {
 
 // choiceLabel puts what tells choices apart first, as phones cut long labels.
 func (s Scene) choiceLabel(target actions.Target) string {
-	label := fmt.Sprintf("%s (%s)", join("/", target.Namespace, target.Name), kindName(target.Kind))
+	label := fmt.Sprintf("%s (%s)", words.Join("/", target.Namespace, target.Name), words.KindName(target.Kind))
 	if target.Kind == "" {
 		label = target.Namespace
 	}
 	if s.Several {
-		return join(": ", target.Cluster, label)
+		return words.Join(": ", target.Cluster, label)
 	}
 	return label
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // No replica keeps an answer, so Share reads again. Its button holds a digest of what the person saw, and nothing else is posted.
@@ -46,7 +47,7 @@ func OnlySeen(events []actions.Event, seen command.Seen) []actions.Event {
 }
 
 func eventDigest(event actions.Event) string {
-	return change.ID(join("\n", event.Object, event.Reason, event.Message))[:10]
+	return change.ID(words.Join("\n", event.Object, event.Reason, event.Message))[:10]
 }
 
 // DiagnosisSeen stands for what a diagnosis says.

@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Message is something to show. Text is its notification.
@@ -84,7 +85,7 @@ func section(id string, text *slack.TextBlockObject) *slack.SectionBlock {
 
 // note adds markup in small print.
 func (s *sheet) note(parts ...markup) {
-	if text := join(" · ", parts...); text != "" {
+	if text := words.Join(" · ", parts...); text != "" {
 		s.blocks = append(s.blocks, slack.NewContextBlock(s.id(), mrkdwn(text)))
 	}
 }
@@ -94,7 +95,7 @@ func (s *sheet) verbatim(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	content := slack.NewRichTextSectionTextElement(shorten(text, maxText), nil)
+	content := slack.NewRichTextSectionTextElement(words.Shorten(text, maxText), nil)
 	s.blocks = append(s.blocks, slack.NewRichTextBlock(s.id(), &slack.RichTextPreformatted{
 		Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{content},
 	}))
@@ -102,7 +103,7 @@ func (s *sheet) verbatim(text string) {
 
 // footer says where the target is, and whatever else belongs in the last line.
 func (s *sheet) footer(target actions.Target, more ...markup) {
-	s.note(append([]markup{escape(fullName(target)), s.where()}, more...)...)
+	s.note(append([]markup{escape(words.FullName(target)), s.where()}, more...)...)
 }
 
 // where names the cluster, or the clusters of a listing.
@@ -133,9 +134,9 @@ func (s *sheet) placed() []slack.Block {
 		line += " ·"
 	}
 	if first.Text.Type == slack.MarkdownType {
-		first.Text = mrkdwn(join("\n", markup(line)+" in "+bold(s.Cluster), markup(rest)))
+		first.Text = mrkdwn(words.Join("\n", markup(line)+" in "+bold(s.Cluster), markup(rest)))
 	} else {
-		first.Text = plain(join("\n", line+" in "+s.Cluster, rest), maxText)
+		first.Text = plain(words.Join("\n", line+" in "+s.Cluster, rest), maxText)
 	}
 	return append([]slack.Block{first}, s.blocks[1:]...)
 }
@@ -156,7 +157,7 @@ func (s *sheet) buttons(row ...button) {
 	if lookAlike(row) {
 		for _, each := range row {
 			if len(s.elements([]button{each})) > 0 {
-				s.line(escape(each.label), button{label: "Choose", spoken: shorten(each.label, maxLabel), request: each.request})
+				s.line(escape(each.label), button{label: "Choose", spoken: words.Shorten(each.label, maxLabel), request: each.request})
 			}
 		}
 		return
@@ -169,7 +170,7 @@ func (s *sheet) buttons(row ...button) {
 func lookAlike(row []button) bool {
 	return slices.ContainsFunc(row, func(a button) bool {
 		return slices.ContainsFunc(row, func(b button) bool {
-			return a.label != b.label && shorten(a.label, shownLabel) == shorten(b.label, shownLabel)
+			return a.label != b.label && words.Shorten(a.label, shownLabel) == words.Shorten(b.label, shownLabel)
 		})
 	})
 }
@@ -223,7 +224,7 @@ func (s Scene) ticket(request command.Request) ticket.Ticket {
 // encode reports false if the ticket does not fit the limit.
 func encode(held ticket.Ticket, limit int) (string, bool) {
 	value, err := held.Encode()
-	return value, err == nil && length(value) <= limit
+	return value, err == nil && words.Length(value) <= limit
 }
 
 func (s Scene) allowed(change actions.Change) bool {

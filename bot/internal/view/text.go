@@ -10,11 +10,11 @@ import (
 	"regexp"
 	"strings"
 	"time"
-	"unicode/utf16"
 
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Slack's limits, in UTF-16 units: https://docs.slack.dev/reference/block-kit
@@ -42,7 +42,7 @@ type markup string
 // Slack has no escape for a backtick, so it gives way to a look-alike.
 var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "ˋ")
 
-func escape(text string) markup { return markup(escaper.Replace(shorten(text, maxSentence/2))) }
+func escape(text string) markup { return markup(escaper.Replace(words.Shorten(text, maxSentence/2))) }
 
 func code(text string) markup { return "`" + escape(text) + "`" }
 
@@ -69,7 +69,7 @@ func mentions(ids []string) markup {
 	for _, id := range ids[:min(len(ids), 20)] {
 		all = append(all, mention(id))
 	}
-	return join(", ", all...)
+	return words.Join(", ", all...)
 }
 
 // when shows a time in the reader's own zone.
@@ -84,46 +84,13 @@ func link(url string, label markup) markup {
 	return "<" + markup(escaper.Replace(url)) + "|" + label + ">"
 }
 
-// join leaves out the empty parts.
-func join[Text ~string](separator string, parts ...Text) Text {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, string(part))
-		}
-	}
-	return Text(strings.Join(kept, separator))
-}
-
-func length(text string) int {
-	units := 0
-	for _, r := range text {
-		units += utf16.RuneLen(r)
-	}
-	return units
-}
-
-// shorten cuts text to the limit, the ellipsis included.
-func shorten(text string, limit int) string {
-	if length(text) <= limit {
-		return text
-	}
-	units := 0
-	for i, r := range text {
-		if units += utf16.RuneLen(r); units >= limit {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
-
 // lastLines keeps as many of the last lines as fit the limit.
 func lastLines(text string, limit int) string {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	first, units := len(lines), 0
 	for ; first > 0; first-- {
-		lines[first-1] = shorten(lines[first-1], limit/4)
-		if units += length(lines[first-1]) + 1; units > limit {
+		lines[first-1] = words.Shorten(lines[first-1], limit/4)
+		if units += words.Length(lines[first-1]) + 1; units > limit {
 			break
 		}
 	}
@@ -139,12 +106,12 @@ func paragraphs(sentences []string, firstAlone bool) []*slack.TextBlockObject {
 	var texts []*slack.TextBlockObject
 	shared := "" // the last text, if it can take another line
 	for _, sentence := range sentences {
-		line := shorten(strings.TrimSpace(sentence), maxSentence)
+		line := words.Shorten(strings.TrimSpace(sentence), maxSentence)
 		switch {
 		case line == "":
 		case formatting.MatchString(line) || firstAlone && len(texts) == 0:
 			texts, shared = append(texts, plain(line, maxText)), ""
-		case shared == "" || length(shared)+length(line) >= maxText:
+		case shared == "" || words.Length(shared)+words.Length(line) >= maxText:
 			texts, shared = append(texts, plain(line, maxText)), line
 		default:
 			shared += "\n" + line
@@ -155,12 +122,12 @@ func paragraphs(sentences []string, firstAlone bool) []*slack.TextBlockObject {
 }
 
 func plain(text string, limit int) *slack.TextBlockObject {
-	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: shorten(text, limit), Emoji: new(false)}
+	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: words.Shorten(text, limit), Emoji: new(false)}
 }
 
 // Without verbatim, Slack would turn a bare "@here" into a ping.
 func mrkdwn(text markup) *slack.TextBlockObject {
-	return &slack.TextBlockObject{Type: slack.MarkdownType, Text: shorten(string(text), maxText), Verbatim: true}
+	return &slack.TextBlockObject{Type: slack.MarkdownType, Text: words.Shorten(string(text), maxText), Verbatim: true}
 }
 
 // span says a duration as people do: "45 s", "90 min", "2 h", "3 days".
@@ -189,11 +156,4 @@ func exactSpan(d time.Duration) string {
 		}
 	}
 	return strings.Join(parts, " ")
-}
-
-func count[Number int | int32](number Number, noun string) string {
-	if number == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", number, noun)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // nearLimit is the share of a limit from which use is marked.
@@ -86,7 +87,7 @@ func readings(containers ...actions.Container) string {
 	for _, each := range gauges {
 		all = append(all, each.reading(containers))
 	}
-	return join("\n", all...)
+	return words.Join("\n", all...)
 }
 
 // drawPodRow draws a pod in a list, with the button to its card.
@@ -112,7 +113,7 @@ func (s Scene) Top(request command.Read, pods []actions.Pod) Message {
 		second, _ := cpu.total(b.Containers, useOf)
 		return cmp.Or(cmp.Compare(fullest(b), fullest(a)), second.Cmp(first), cmp.Compare(a.Target.Name, b.Target.Name))
 	})
-	sheet, title := s.sheet(), code(podsNamed(request))+" has "+escape(count(len(pods), "pod"))
+	sheet, title := s.sheet(), code(podsNamed(request))+" has "+escape(words.Count(len(pods), "pod"))
 	switch {
 	case slices.ContainsFunc(pods, func(pod actions.Pod) bool { return readings(pod.Containers...) != "" }):
 		sheet.line(title + ", nearest to a limit first")

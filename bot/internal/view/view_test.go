@@ -14,6 +14,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
 
@@ -33,7 +34,7 @@ func seen(t *testing.T, message Message) (string, blockkit.Mentions) {
 		t.Fatal(err)
 	}
 	blocks, report := blockkit.ParseBlocks(raw, nil)
-	if len(report.Invalid)+len(report.NotVerbatim) > 0 || report.Characters > 10_000 || length(message.Text) > 4000 {
+	if len(report.Invalid)+len(report.NotVerbatim) > 0 || report.Characters > 10_000 || words.Length(message.Text) > 4000 {
 		t.Errorf("Slack would refuse this: %+v", report)
 	}
 	return blockkit.Render(blocks, blockkit.Form{}), blockkit.MentionsIn(blockkit.ParseMrkdwn(message.Text, true, nil), blocks)
@@ -178,15 +179,6 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows ||
 			!strings.Contains(text, "[Previous] [Next]") {
 			t.Errorf("with names of %d characters:\n%s", size, text)
-		}
-	}
-}
-
-func TestShortenCountsAsSlackDoes(t *testing.T) {
-	t.Parallel()
-	for text, want := range map[string]string{"abcd": "abcd", "abcde": "abc…", "😀😀": "😀😀", "😀😀a": "😀…"} {
-		if got := shorten(text, 4); got != want {
-			t.Errorf("shorten(%q) = %q, want %q", text, got, want)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Standing is what a person may do in one cluster. Limits are the bot's own, which no grant lifts.
@@ -69,7 +70,7 @@ func bound(side string, replicas *int32) markup {
 	if replicas == nil {
 		return ""
 	}
-	return escape(side + " " + count(*replicas, "replica"))
+	return escape(side + " " + words.Count(*replicas, "replica"))
 }
 
 func ceiling(name string, amount *resource.Quantity) markup {

@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // This file draws what a channel gets while another company may read it and nobody has agreed to more. That says who asked and who has
@@ -72,7 +73,7 @@ func (s Scene) WithheldNotice(record change.Record, notice Notice) Message {
 // WithheldAudit stands in for so many lines of the audit channel.
 func WithheldAudit(lines int) Message {
 	sheet := Scene{}.sheet()
-	sheet.say(markWithheld + " " + outsiders + ", so I have left out " + count(lines, "audit line") + ".")
+	sheet.say(markWithheld + " " + outsiders + ", so I have left out " + words.Count(lines, "audit line") + ".")
 	sheet.aside("My log has them. Whoever runs me can choose another audit channel, or list this one in DECKHAND_SHARED_CHANNELS.")
 	return sheet.message("Audit lines were left out")
 }

@@ -3,6 +3,7 @@ package view
 import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // drawStanding adds to a workload's card where its update stands, what to change in its place, or why nothing of it can be changed.
@@ -14,11 +15,11 @@ func drawStanding(s *sheet, workload actions.Workload) {
 		}
 	}
 	if principal := workload.Principal; principal != nil {
-		s.line(escape("The one to scale is its "+kindName(principal.Kind)+", ")+code(principal.Name)+".",
-			reads("Show its "+kindName(principal.Kind), command.Show, *principal))
+		s.line(escape("The one to scale is its "+words.KindName(principal.Kind)+", ")+code(principal.Name)+".",
+			reads("Show its "+words.KindName(principal.Kind), command.Show, *principal))
 	}
 	if workload.Unmanaged {
-		s.aside("I know it by its pods alone, and am not set up to change a " + kindName(workload.Target.Kind) + ".")
+		s.aside("I know it by its pods alone, and am not set up to change a " + words.KindName(workload.Target.Kind) + ".")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // page returns the rows of the request's page, and buttons to its neighbours.
@@ -60,7 +61,7 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 	case rolling && workload.Updated < workload.Replicas:
 		state = fmt.Sprintf("has an unfinished rollout: %d of %d up to date, %s", workload.Updated, workload.Replicas, state)
 	case rolling:
-		state = "has an unfinished rollout: " + count(workload.Old, "old pod") + " still to be replaced, " + state
+		state = "has an unfinished rollout: " + words.Count(workload.Old, "old pod") + " still to be replaced, " + state
 	case healthy:
 		mark = markGood
 	}
@@ -89,10 +90,10 @@ func (s Scene) Workload(workload actions.Workload, trouble string, timers []chan
 // Revisions draws a workload's rollout history, newest first.
 func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Message {
 	sheet, target := s.sheet(), request.Target
-	sheet.line(code(target.Name) + " has " + escape(count(len(revisions), "revision")))
+	sheet.line(code(target.Name) + " has " + escape(words.Count(len(revisions), "revision")))
 	shown, pager, position := page(revisions, 5, request)
 	for _, revision := range shown {
-		text := join(" · ", bold(fmt.Sprint("Revision ", revision.Number)), escape(span(s.Now.Sub(revision.Created))+" old"))
+		text := words.Join(" · ", bold(fmt.Sprint("Revision ", revision.Number)), escape(span(s.Now.Sub(revision.Created))+" old"))
 		if revision.RestartOnly {
 			text += " · restart only"
 		}
@@ -108,7 +109,7 @@ func (s Scene) Revisions(request command.Read, revisions []actions.Revision) Mes
 			back.spoken = fmt.Sprint("Roll back to revision ", revision.Number)
 			sheet.line(text, back)
 		}
-		sheet.aside(editLines(revision.Edits[:min(len(revision.Edits), 5)])...)
+		sheet.aside(words.EditLines(revision.Edits[:min(len(revision.Edits), 5)])...)
 	}
 	if len(revisions) > 1 && !target.Kind.Can(actions.Promotable) && !s.allowed(actions.Change{Target: target, Action: actions.Rollback{}}) {
 		sheet.aside(unavailableRemedy("Roll back"))
@@ -137,14 +138,14 @@ func (s Scene) Preview(target actions.Target, plan actions.Plan) Message {
 
 // Autoscalers draws a page of autoscalers.
 func (s Scene) Autoscalers(request command.Read, autoscalers []actions.Autoscaler, unavailable []string) Message {
-	sheet, summary := s.sheet(), count(len(autoscalers), "autoscaler")
+	sheet, summary := s.sheet(), words.Count(len(autoscalers), "autoscaler")
 	sheet.line(bold(summary))
 	shown, pager, position := page(autoscalers, 5, request)
 	for _, each := range shown {
 		edit := opens("Edit bounds", each.Target, actions.Bounds{})
 		counts := fmt.Sprintf(" at %d, between %d and %d", each.Replicas, each.Min, each.Max)
 		sheet.line(health(each.Limited == "")+" "+code(each.Target.Name)+escape(counts), edit)
-		drawLoad(sheet, each, "Scales "+fullName(each.Workload)+s.inCluster(each.Target))
+		drawLoad(sheet, each, "Scales "+words.FullName(each.Workload)+s.inCluster(each.Target))
 	}
 	drawUnavailable(sheet, unavailable)
 	sheet.buttons(pager...)

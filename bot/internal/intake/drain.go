@@ -1,4 +1,4 @@
-package router
+package intake
 
 import (
 	"context"
@@ -7,27 +7,26 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
-	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
-// planDrain plans a cordon, the evictions that the caller could ask for one by one, and a last look at the node.
-func planDrain(ctx context.Context, c *call, write command.Write) (proposal, error) {
-	cordon := actions.Change{Target: write.Change.Target, Action: actions.Cordon{Cordoned: true}}
-	for _, wanted := range []actions.Change{write.Change, cordon} {
-		if _, err := c.authorize(ctx, access.Intend{Change: wanted}); err != nil {
+// planDrain plans a cordon, the evictions that the asker could ask for one by one, and a last look at the node.
+func planDrain(ctx context.Context, p planner, drain actions.Change) (proposal, error) {
+	cordon := actions.Change{Target: drain.Target, Action: actions.Cordon{Cordoned: true}}
+	for _, wanted := range []actions.Change{drain, cordon} {
+		if _, err := p.authorize(ctx, access.Intend{Change: wanted}); err != nil {
 			return proposal{}, err
 		}
 	}
 	var frozen []string
-	outline, plans, err := c.site.Actions.PlanDrain(ctx, write.Change, actions.Reach{
-		Namespaces: c.site.Namespaces,
-		Sees:       func(namespace string) bool { return seesPods(ctx, c.site, namespace) },
+	outline, plans, err := p.Cluster.PlanDrain(ctx, drain, actions.Reach{
+		Namespaces: p.Namespaces,
+		Sees:       func(namespace string) bool { return p.who.SeesPods(ctx, namespace) },
 		MayEvict: func(namespace string) bool {
-			if c.site.who.Sees(namespace) && len(c.site.Gate.Freezes(namespace)) > 0 && !slices.Contains(frozen, namespace) {
+			if p.who.Sees(namespace) && len(p.Gate.Freezes(namespace)) > 0 && !slices.Contains(frozen, namespace) {
 				frozen = append(frozen, namespace)
 			}
 			evict := actions.Change{Target: actions.Target{Namespace: namespace, Kind: actions.KindPod}, Action: actions.Evict{}}
-			_, err := c.authorize(ctx, access.Intend{Change: evict})
+			_, err := p.authorize(ctx, access.Intend{Change: evict})
 			return err == nil
 		},
 	})
@@ -39,7 +38,7 @@ func planDrain(ctx context.Context, c *call, write command.Write) (proposal, err
 	}
 	plans[len(plans)-1].Instead = outline.Instead // a button finds its offer among the steps
 	steps := change.NewDrain(plans)
-	steps[0].Overlay(change.OwedIn(c.site.Journal.Open(), ""))
+	steps[0].Overlay(p.owed())
 	outline.Effects = append(outline.Effects, "I wait up to an hour for each budget, and never delete a pod instead.")
 	return proposal{outline: &outline, steps: steps}, nil
 }

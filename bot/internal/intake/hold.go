@@ -1,0 +1,177 @@
+package intake
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
+)
+
+// Hold keeps an object's owner from undoing changes, with no change to go with it.
+type Hold struct{ Change actions.Change }
+
+func (h Hold) plan(ctx context.Context, p planner) (proposal, error) {
+	planned, err := One(h).plan(ctx, p)
+	if err != nil {
+		return planned, err
+	}
+	plan := planned.steps[0].Plan
+	earlier, stands := change.FirstStanding(change.HoldsLike(p.owed(), plan.Change))
+	if !stands || len(plan.Edits) > 0 {
+		return planned, nil
+	}
+	plan.Settled = "already held until someone releases it"
+	news := problem.NothingToWrite(plan)
+	if p.who.SeesRecord(earlier.Record) {
+		news.Timers = []change.Owed{earlier}
+	}
+	return planned, news
+}
+
+// Release ends a hold. Its plan says which of the bot's changes the owner may then undo.
+type Release struct{ Change actions.Change }
+
+func (r Release) plan(ctx context.Context, p planner) (proposal, error) {
+	if !p.Journal.Ready() {
+		return proposal{}, problem.NoJournal(nil)
+	}
+	planned, err := One(r).plan(ctx, p)
+	if err != nil {
+		return planned, err
+	}
+	plan := &planned.steps[0].Plan
+	since := p.Clock.Now()
+	for _, hold := range change.HoldsLike(p.owed(), plan.Change) {
+		if began := hold.Step().Receipt.At; began.Before(since) {
+			since = began
+		}
+	}
+	covered := change.CoveredBy(p.Journal.Matching(nil), plan.Change, since)
+	plan.Warnings = append(plan.Warnings, exposedWarnings(covered, plan.Change.Target.Namespace)...)
+	return planned, nil
+}
+
+// exposedWarnings words the changes that a release leaves to their owner. It names only those in the release's own namespace, since the
+// card is for a whole channel to read.
+func exposedWarnings(covered []change.Step, namespace string) []string {
+	const mostNamed = 5
+	var sentences []string
+	for _, step := range covered {
+		if step.Target().Namespace == namespace && len(sentences) < mostNamed {
+			sentences = append(sentences, "Unless its owner now wants the same, that undoes: "+words.Title(step.Plan)+".")
+		}
+	}
+	if more := len(covered) - len(sentences); more > 0 {
+		sentences = append(sentences, "The hold also covers "+words.Count(more, "other change")+".")
+	}
+	return sentences
+}
+
+// HoldAndRepeat asks again for a change that its owner undid, with the hold first. It always confirms, since the asker has seen only the
+// values of an earlier time.
+type HoldAndRepeat struct{ Change actions.Change }
+
+func (h HoldAndRepeat) plan(ctx context.Context, p planner) (proposal, error) {
+	planned, err := One(h).plan(ctx, p)
+	if err != nil {
+		return planned, err
+	}
+	planned.steps[0].Plan.Confirm = true
+	holds, err := p.holdsFor(ctx, planned.steps)
+	if len(holds) > 0 {
+		planned.steps = change.Held(holds, planned.steps)
+	}
+	return planned, err
+}
+
+// PlanHolds plans the holds that would make a waiting change stick.
+func (in *Intake) PlanHolds(ctx context.Context, asker access.Caller, record change.Record) ([]change.Step, error) {
+	return planner{Intake: in, who: asker}.holdsFor(ctx, record.Steps)
+}
+
+// offerHolds returns the holds that would make the steps stick, and the steps as they should be recorded.
+//
+// Under a hold that stands, nothing more is needed. Under a timed one, a timed change shares it unasked, and any other has to ask:
+// to share it would keep Git out for good.
+func (p planner) offerHolds(ctx context.Context, steps []change.Step) ([]change.Step, change.HoldOffer) {
+	var offer change.HoldOffer
+	for _, step := range steps {
+		if step.Hold && len(steps) > 1 {
+			offer.Plans = append(offer.Plans, step.Plan)
+		}
+	}
+	if len(offer.Plans) > 0 {
+		return steps, offer
+	}
+	holds, err := p.holdsFor(ctx, steps)
+	if err == nil && len(holds) == 0 {
+		return steps, offer
+	}
+	if err != nil {
+		worded := problem.From(err)
+		offer.Lacks = worded.Cause + " " + worded.Next
+	}
+	for _, hold := range holds {
+		offer.Plans = append(offer.Plans, hold.Plan)
+	}
+	owed := p.owed()
+	asks := func(step change.Step) bool {
+		return needsHold(step, owed) && (step.Plan.Contested || step.Timer.For == 0)
+	}
+	if err == nil && !slices.ContainsFunc(steps, asks) {
+		return change.Held(holds, steps), offer
+	}
+	for i, step := range steps {
+		if needsHold(step, owed) {
+			steps[i].Plan = step.Plan.PastHold()
+		}
+	}
+	return steps, offer
+}
+
+// needsHold reports whether an owner would undo the step, now or when the holds in force have run out.
+func needsHold(step change.Step, owed []change.Owed) bool {
+	if step.Plan.Hold == nil {
+		return false
+	}
+	holds := change.HoldsLike(owed, *step.Plan.Hold)
+	_, stands := change.FirstStanding(holds)
+	return step.Plan.Contested || len(holds) > 0 && !stands
+}
+
+// holdsFor plans each hold that the steps need, once, for as long as its step lasts.
+func (p planner) holdsFor(ctx context.Context, steps []change.Step) ([]change.Step, error) {
+	var holds []change.Step
+	owed := p.owed()
+	for _, step := range steps {
+		planned := func(hold change.Step) bool { return change.SameHold(hold.Plan.Change, *step.Plan.Hold) }
+		if !needsHold(step, owed) || slices.ContainsFunc(holds, planned) {
+			continue
+		}
+		hold, err := p.step(ctx, *step.Plan.Hold, step.Timer.For)
+		if err != nil {
+			return nil, err
+		}
+		// One with nothing to write is somebody else's, which does the job and is never released.
+		if hold.Plan.Settled == "" {
+			holds = append(holds, hold)
+		}
+	}
+	return holds, nil
+}
+
+// holdInstead plans the hold alone, for a change that finds its value in place where an owner would not leave it so. It reports false
+// if no hold is needed, or the asker cannot have one.
+func (p planner) holdInstead(ctx context.Context, inPlace change.Step) (change.Step, bool) {
+	if inPlace.Plan.Hold == nil {
+		return change.Step{}, false
+	}
+	hold, err := p.step(ctx, *inPlace.Plan.Hold, inPlace.Timer.For)
+	hold.Plan.Confirm = true
+	hold.Plan.Effects = slices.Insert(hold.Plan.Effects, 0, "It is "+inPlace.Plan.Settled+". Only a hold keeps it so.")
+	return hold, err == nil && hold.Plan.Settled == ""
+}
