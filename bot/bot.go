@@ -98,9 +98,8 @@ func newReplica(ctx context.Context, config Config) (*replica, error) {
 	r.metrics.policyValid.Set(1)
 	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
 	r.fleet, err = fleet.New(config.clusters(others), fleet.Shared{
-		Replica: r.name, CommandPrefix: config.CommandPrefix,
+		Replica: r.name, CommandPrefix: config.CommandPrefix, Links: config.Links,
 		FollowTimeout: config.Timeouts.Follow, ConfirmTimeout: config.Timeouts.Confirm, ApprovalTimeout: config.Timeouts.Approval,
-		Links:  config.Links,
 		People: people, Slack: r.slack, AuditChannel: r.auditChannel,
 		Clock: clock.RealClock{}, Log: log, OnPanic: r.slack.ReportPanic,
 		Transport: r.metrics.countKubernetesCalls, Endings: r.metrics.actions, LostRecords: r.metrics.lostRecords,

@@ -141,7 +141,8 @@ func (r *race) startTask(i int, land, fail Transition) bool {
 		}
 	case HandOver:
 		told, taken := other.Record.Clone(), step.Plan.Change.Fields()
-		if len(step.Timer.Absorbs) > 0 && told.Merge(0, taken, noon) == nil || len(step.Supersedes) > 0 && told.Supersede(0, taken, noon, bob) == nil {
+		if len(step.Timer.Absorbs) > 0 && told.Merge(0, taken, noon) == nil || len(step.Supersedes) > 0 &&
+			told.Supersede(0, taken, noon, bob) == nil {
 			other.Record = told
 		} else {
 			r.store(i, idle, func(r *Record) error { return r.HandOver(0) })

@@ -77,7 +77,7 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 	}
 	if last.State == actions.Working {
 		last = actions.Progress{State: actions.Unwatched, Summary: "The change was made, but I cannot follow it."}
-		if problem.IsDeliberate(err) {
+		if problem.IsExpected(err) {
 			last.Cause = problem.From(err).Cause
 		}
 	}

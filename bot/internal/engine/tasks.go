@@ -41,7 +41,7 @@ func begin(ctx context.Context, d *driver, record change.Record, i int) error {
 	if err == nil {
 		err = d.Gate.MayBegin(checking, record)
 	}
-	if err != nil && record.Steps[i].Retries && !problem.IsDeliberate(err) && ctx.Err() == nil {
+	if err != nil && record.Steps[i].Retries && !problem.IsExpected(err) && ctx.Err() == nil {
 		return d.job.Save(ctx, func(r *change.Record) error { return r.Postpone(i, d.Clock.Now(), failureOf(err)) })
 	}
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package fleet holds the bot's clusters, each with its own client, catalog, journal, leases, gate and engine. They share nothing that
+// Package fleet has the bot's clusters, each with its own client, catalog, journal, leases, gate and engine. They share nothing that
 // one of them could block, so a sick cluster costs only itself.
 package fleet
 
@@ -57,7 +57,7 @@ func (f *Fleet) All() []*Cluster { return f.clusters }
 // Several reports whether there is more than the home cluster.
 func (f *Fleet) Several() bool { return len(f.names) > 1 }
 
-// Scene draws for everyone, with every button that is switched on: each tap is judged when it comes. With no cluster, it names none.
+// Scene draws for everyone, with every button that is switched on: each tap is authorized when it comes. With no cluster, it names none.
 func (f *Fleet) Scene(cluster *Cluster) view.Scene {
 	scene := view.Scene{
 		Home: f.names[0], Several: f.Several(), Prefix: f.shared.CommandPrefix, Links: f.shared.Links, Now: f.shared.Clock.Now(),
@@ -87,8 +87,8 @@ func (f *Fleet) Replicas() int {
 func (f *Fleet) OtherEditors() int {
 	others := map[string]bool{}
 	for _, cluster := range f.clusters {
-		for _, owner := range cluster.Journal.Editors() {
-			others[owner] = true
+		for _, replica := range cluster.Journal.Editors() {
+			others[replica] = true
 		}
 	}
 	delete(others, f.shared.Replica)

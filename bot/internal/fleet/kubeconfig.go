@@ -16,7 +16,7 @@ func FromKubeconfig(cluster, path, context string) *rest.Config {
 	return &rest.Config{Host: "https://" + cluster, Transport: &kubeconfig{path: path, context: context}}
 }
 
-// kubeconfig sends each request to the server that its file names, with the credentials that it holds.
+// kubeconfig sends each request to the server that its file names, with the credentials in it.
 type kubeconfig struct {
 	path, context string
 

@@ -88,7 +88,7 @@ func scaling(ctx context.Context, cluster Cluster, target actions.Target, group 
 
 // nameTarget says which target a refusal is about. It drops the refusal's offers, each of which would change that one alone.
 func nameTarget(err error, target actions.Target) error {
-	if !problem.IsDeliberate(err) {
+	if !problem.IsExpected(err) {
 		return err
 	}
 	worded := problem.From(err)

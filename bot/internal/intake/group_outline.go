@@ -30,7 +30,8 @@ type member struct {
 func (g plannedGroup) outline() actions.Plan {
 	outline := actions.Plan{Verb: "Scale", Confirm: true, Change: actions.Change{Target: g.Members[0].Workload}}
 	if g.Using != (actions.Source{}) {
-		outline.Effects = []string{"These use the " + words.SourceName(g.Using) + ". I have not read it, so I cannot tell whether it has changed."}
+		outline.Effects = []string{"These use the " + words.SourceName(g.Using) +
+			". I have not read it, so I cannot tell whether it has changed."}
 	}
 	var names []string
 	for _, member := range g.Members {

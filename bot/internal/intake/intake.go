@@ -112,7 +112,7 @@ type Change interface {
 // For a repeat, the error is that of [Intake.CheckRepeat].
 func (in *Intake) Submit(ctx context.Context, request Request) (change.Record, error) {
 	record, err := in.prepare(ctx, request, request.Agreed != "")
-	if problem.IsDeliberate(err) {
+	if problem.IsExpected(err) {
 		// A repeat of something that worked finds nothing left to do, and is no refusal.
 		if repeat := in.CheckRepeat(ctx, request); repeat != nil {
 			return change.Record{}, repeat
@@ -134,7 +134,8 @@ func (in *Intake) Preview(ctx context.Context, request Request) (change.Record, 
 
 var errPlanChanged = problem.New("Things have changed there since you saw the plan, so nothing was changed.", "Type the command again.")
 
-// prepare plans and authorizes, and returns the record that is to be stored. Confirmed spares the asker a question that only shows the plan.
+// prepare plans and authorizes, and returns the record that is to be stored. Confirmed spares the asker a question that only shows the
+// plan.
 func (in *Intake) prepare(ctx context.Context, request Request, confirmed bool) (change.Record, error) {
 	p := planner{Intake: in, who: request.Asker, terms: request.Terms}
 	planned, err := request.Change.plan(ctx, p)

@@ -70,7 +70,7 @@ func (in *Intake) start(ctx context.Context, request Request, record change.Reco
 			}
 		}
 		switch {
-		case problem.IsDeliberate(err):
+		case problem.IsExpected(err):
 			return change.Record{}, err
 		case err != nil:
 			return change.Record{}, problem.NoJournal(err)

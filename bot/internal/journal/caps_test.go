@@ -74,7 +74,7 @@ func TestABurstStopsAtTheLimit(t *testing.T) {
 		burst.Go(func() {
 			if err := journal.add(askedBy("alice", fmt.Sprint(i), rights.View)); err == nil {
 				created.Add(1)
-			} else if !problem.IsDeliberate(err) {
+			} else if !problem.IsExpected(err) {
 				t.Error(err)
 			}
 		})

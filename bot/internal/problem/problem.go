@@ -129,8 +129,8 @@ func From(err error) *Problem {
 	return fault
 }
 
-// IsDeliberate reports whether the error is a no that somebody meant, rather than a fault.
-func IsDeliberate(err error) bool { return err != nil && From(err).Fault == nil }
+// IsExpected reports whether the error is an expected refusal, and not a fault.
+func IsExpected(err error) bool { return err != nil && From(err).Fault == nil }
 
 // NothingToWrite says that a plan finds things as they were asked to be.
 func NothingToWrite(plan actions.Plan) *Problem {

@@ -25,7 +25,7 @@ type call struct {
 	event  chat.Event
 	out    *replier
 
-	// line holds the request. Unreadable is why the event made none.
+	// line has the request. Unreadable is why the event made none.
 	line       command.Line
 	unreadable error
 	// ticket is nil unless the request came from a button or a modal. Picked is the UID that was chosen in a picker.

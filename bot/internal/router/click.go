@@ -13,7 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
 
-// clicker serves one button of a card. It may run on any replica: it moves the record, and the record's owner does the rest.
+// clicker serves one button of a card. It may run on any replica: it moves the record, and the record's replica does the rest.
 type clicker struct {
 	handle func(context.Context, *call, command.Click, change.Record) error
 	// needsNoGrant is set where the record or the policy's approvers say who may tap it.
@@ -94,7 +94,7 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 	return err
 }
 
-// amend moves a record on the caller's word, and logs who did.
+// amend moves a record for the caller, and logs who did.
 func amend(ctx context.Context, c *call, record change.Record, stage audit.Stage, outcome string, transition change.Transition) error {
 	record, err := c.site.Engine.Amend(ctx, record, transition)
 	if errors.Is(err, change.ErrMovedOn) {

@@ -58,7 +58,7 @@ func prolong(ctx context.Context, c *call, record change.Record, outcome string,
 	if err := amend(ctx, c, record, audit.Revert, outcome, transition); err != nil {
 		return err
 	}
-	// The card may be far from the view that held the button.
+	// The card may be far from the view that had the button.
 	if c.out.canRedraw() {
 		c.out.redraw(ctx, c.scene().Say("“"+words.Title(record.Plan())+"” is "+outcome+". Its card says so."))
 	}
@@ -78,7 +78,8 @@ func stop(ctx context.Context, c *call, _ command.Click, record change.Record) e
 	if _, err := c.authorize(ctx, access.Halt{Record: record}); err != nil {
 		return err
 	}
-	return amend(ctx, c, record, audit.Approval, "stopped", func(r *change.Record) error { return r.Stop(c.router.Clock.Now(), c.person.Signature()) })
+	return amend(ctx, c, record, audit.Approval, "stopped",
+		func(r *change.Record) error { return r.Stop(c.router.Clock.Now(), c.person.Signature()) })
 }
 
 // undo asks for the record's inverses, as the caller's own request.

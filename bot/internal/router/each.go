@@ -60,7 +60,7 @@ func serveInEach(ctx context.Context, c *call, write command.Write) error {
 			each.refuse(ctx, err)
 		}
 	})
-	// A record that does not get this word tells its asker that the other clusters are in doubt.
+	// A record that misses this tells its asker that the other clusters are in doubt.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTimeout)
 	defer cancel()
 	inEach(c, write, func(i int, each *call) {

@@ -20,7 +20,7 @@ const (
 	mostChoices  = 10
 )
 
-// serveGroup settles which workloads a write of several is about, all in one cluster, and submits it as one record.
+// serveGroup works out which workloads a write of several is about, all in one cluster, and submits it as one record.
 func serveGroup(ctx context.Context, c *call, write command.Write) error {
 	c.change = write.Change
 	find := resolveNames

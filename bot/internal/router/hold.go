@@ -68,19 +68,6 @@ func anyBeside(targets []actions.Target, target actions.Target) bool {
 	return slices.ContainsFunc(targets, func(other actions.Target) bool { return other.Namespace == target.Namespace })
 }
 
-// leftIdle returns the IDs of the records that left a workload paused or at zero, where it still is.
-func leftIdle(s sites) map[string]bool {
-	ids := map[string]bool{}
-	for _, at := range s.admitted {
-		for _, left := range change.LeftIdle(at.Journal.Matching(nil)) {
-			if at.who.Sees(left.Step().Target().Namespace) && at.FindsIdle(left.Step()) {
-				ids[left.Record.ID] = true
-			}
-		}
-	}
-	return ids
-}
-
 // holdAndApply is the asker's yes to a contested change, with its holds first.
 func holdAndApply(ctx context.Context, c *call, click command.Click, record change.Record) error {
 	if err := checkOwn(ctx, c, record, change.Confirming); err != nil {

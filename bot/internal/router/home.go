@@ -8,11 +8,13 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
-// mostJudged bounds the waiting changes that one home view puts to the gate.
-const mostJudged = 25
+// mostChecked bounds the waiting changes that one home view puts to the gate.
+const mostChecked = 25
 
 func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	overview := view.Overview{Unavailable: unlistable(c.sites)}
@@ -31,13 +33,13 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	if err != nil {
 		list.Unavailable = []string{"the changes on record"} // what is broken is still worth seeing
 	}
-	judged := 0
+	checked := 0
 	list.Records = slices.DeleteFunc(list.Records, func(record change.Record) bool {
 		if !record.State().Waiting() {
 			return false
 		}
-		if judged++; judged > mostJudged {
-			overview.Unjudged = true
+		if checked++; checked > mostChecked {
+			overview.Unchecked = true
 		} else if mayAnswer(ctx, c.sites.named(record.Target().Cluster), record) {
 			overview.Waiting = append(overview.Waiting, record)
 		}
@@ -72,4 +74,56 @@ func review(ctx context.Context, c *call, _ command.Click, record change.Record)
 	}
 	c.out.reply(ctx, c.router.Fleet.Scene(c.site.Cluster).Card(record))
 	return nil
+}
+
+// showHelp leaves out the commands that are off in every cluster that the caller may use. It asks no cluster, as one may be away.
+func showHelp(_ context.Context, c *call, r reading) (view.Message, error) {
+	var off []command.Verb
+	for _, spec := range command.Grammar() {
+		if len(c.sites.silent) == 0 && !slices.ContainsFunc(c.sites.admitted, func(at *site) bool { return isOn(at, spec) }) {
+			off = append(off, spec.Verb)
+		}
+	}
+	return c.scene().Help(r.Filter, off...), nil
+}
+
+func isOn(at *site, spec command.Spec) bool {
+	offers := func(right actions.Right) bool { return at.Offers(right, actions.Target{}) }
+	switch {
+	case spec.Verb == command.Nodes:
+		return at.Offers(rights.View, actions.Target{Kind: actions.KindNode})
+	case spec.Verb == command.Logs:
+		return offers(rights.Logs)
+	case spec.Verb == command.Freeze, spec.Verb == command.Unfreeze:
+		return offers(rights.Freeze)
+	case spec.Action == nil:
+		return true
+	}
+	return slices.ContainsFunc(spec.Rights(), offers)
+}
+
+func showWhoami(_ context.Context, c *call, _ reading) (view.Message, error) {
+	var all []view.Standing
+	for _, at := range c.sites.admitted {
+		standing := view.Standing{Cluster: at.Name, Limits: at.who.Limits()}
+		for _, grant := range at.who.Grants() {
+			standing.Grants = append(standing.Grants, withoutWhatIsOff(at, grant))
+		}
+		if at.Offers(rights.Run, actions.Target{}) {
+			standing.RunnableCronJobs = at.Options.RunnableCronJobs
+		}
+		all = append(all, standing)
+	}
+	return c.scene().Whoami(c.person.User, all, c.sites.silent), nil
+}
+
+// withoutWhatIsOff returns the grant with its actions spelt out, as far as they can be used in the cluster.
+func withoutWhatIsOff(at *site, grant policy.Grant) policy.Grant {
+	grant.Actions = slices.DeleteFunc(grant.NamedActions(rights.Names()), func(name string) bool {
+		return !at.Offers(actions.Right(name), actions.Target{})
+	})
+	if !at.Actions.Uses(actions.IntegrationNodes) {
+		grant.Nodes = nil
+	}
+	return grant
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
-	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -93,40 +92,6 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 	return handler.suited(asked.Read).draw(ctx, &allowed, asked)
 }
 
-func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error) {
-	workload, err := c.site.Actions.Workload(ctx, r.Target)
-	timers := timersOn(c.site, workload.Target)
-	if workload.Autoscaler != nil {
-		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
-	}
-	return c.scene().Workload(workload, hiddenTrouble(ctx, c, workload), timers, r.stepping), err
-}
-
-// timersOn lists the timed changes and the holds that are in force on one object.
-func timersOn(at *site, target actions.Target) []change.Owed {
-	return slices.DeleteFunc(change.OwedIn(at.Journal.Open(), ""), func(owed change.Owed) bool {
-		return owed.Step().Target().UID != target.UID
-	})
-}
-
-func showPods(ctx context.Context, c *call, r reading) (view.Message, error) {
-	pods, err := c.site.Actions.Pods(ctx, r.Target)
-	return c.scene().Pods(r.Read, pods), err
-}
-
-func showPod(ctx context.Context, c *call, r reading) (view.Message, error) {
-	pod, err := c.site.Actions.Pod(ctx, r.Target)
-	return c.scene().Pod(pod), err
-}
-
-func showEvents(ctx context.Context, c *call, r reading) (view.Message, error) {
-	events, err := c.site.Actions.Events(ctx, r.Target)
-	if r.sharedBy != "" {
-		events = view.OnlySeen(events, r.Seen)
-	}
-	return c.scene().Events(r.Read, events, r.sharedBy), cmp.Or(err, r.checkSeen(view.EventsSeen(events)))
-}
-
 func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 	query := actions.LogQuery{Container: r.Container, Previous: r.Previous}
 	log, err := c.site.Actions.Logs(ctx, r.Target, query)
@@ -137,12 +102,46 @@ func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 	return c.scene().Logs(r.Read, log, r.sharedBy), cmp.Or(err, r.checkSeen(view.LogSeen(log)))
 }
 
-func showPreview(ctx context.Context, c *call, r reading) (view.Message, error) {
-	plan, err := c.site.Actions.Preview(ctx, r.Target, r.Surge, r.Unavailable)
-	return c.scene().Preview(r.Target, plan), err
+// suited returns the reader with the view that fits the read's target, where that is not the verb's usual one.
+func (h reader) suited(read command.Read) reader {
+	switch kind := read.Target.Kind; {
+	case kind.Can(actions.HostsPods) && !command.IsListing(read):
+		h.draw = showNode
+	case kind.Can(actions.RunsToEnd) && read.Verb == command.Show:
+		h.draw = showJob
+	case read.Verb == command.Logs && read.Search != nil:
+		h.draw = searchLogs
+	}
+	return h
 }
 
-func showRevisions(ctx context.Context, c *call, r reading) (view.Message, error) {
-	revisions, err := c.site.Actions.History(ctx, r.Target)
-	return c.scene().Revisions(r.Read, revisions), err
+// readNamespace serves a read of a whole namespace: the one that was named, or the only one that could be meant. Otherwise it asks.
+func readNamespace(ctx context.Context, c *call, read command.Read) error {
+	var could []actions.Target
+	for _, at := range c.sites.admitted {
+		namespaces := at.who.Namespaces()
+		if only, ok := onlyNamespace(at, read.Target.Namespace); ok {
+			namespaces = []string{only}
+		}
+		for _, namespace := range slices.Sorted(slices.Values(namespaces)) {
+			if at.who.Sees(namespace) {
+				could = append(could, actions.Target{Cluster: at.Name, Namespace: namespace})
+			}
+		}
+	}
+	question := problem.New("That could be in several namespaces.", "Which one do you mean?")
+	switch {
+	case len(c.sites.silent) > 0:
+		question = problem.New(view.Unavailable(c.sites.silent), "Name the cluster, or try again in a moment.")
+	case len(could) == 0:
+		return access.ErrHidden
+	case len(could) == 1:
+		read.Target = could[0]
+		c.site, c.line.Request = c.sites.named(read.Target.Cluster), read
+		return serveRead(ctx, c, read)
+	}
+	for _, target := range could {
+		question.Choices = append(question.Choices, read.At(target))
+	}
+	return question
 }

@@ -168,7 +168,7 @@ func (r resolver) pods(ctx context.Context, at *site) ([]actions.Target, error) 
 	return slices.DeleteFunc(pods, func(pod actions.Target) bool { return !at.who.Sees(pod.Namespace) }), err
 }
 
-// unlisted deals with a name that no cache holds. With its kind and place beyond doubt, it is taken as typed, and the API server says
+// unlisted deals with a name that no cache has. With its kind and place beyond doubt, it is taken as typed, and the API server says
 // whether it exists.
 func (r resolver) unlisted(ctx context.Context, unknown []string) (actions.Target, error) {
 	var near []actions.Target

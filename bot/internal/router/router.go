@@ -1,8 +1,8 @@
 // Package router turns what a person does in Slack into a request, takes it down the one road that every request takes, and replies:
 //
-//	parse → identify → admit → resolve → plan → authorize → record
+//	parse → identify → admit → resolve → answer, or submit
 //
-// From the record on, the cluster's engine takes over. Each verb has a handler in one of three tables: readers, writers and clickers.
+// A change is submitted to its cluster's intake. Each verb has a handler in one of three tables: readers, writers and clickers.
 package router
 
 import (
@@ -22,7 +22,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
-// Router holds what requests are served with.
+// Router has what requests are served with.
 type Router struct {
 	Slack  *chat.Client
 	People access.People
@@ -117,16 +117,16 @@ func fieldsOf(event chat.Event) (fields []view.Field) {
 
 // readTicket takes the request from a button or a modal. The channel comes from a ticket only where Slack names none.
 func readTicket(c *call, value string) error {
-	held, err := ticket.Read(value)
+	carried, err := ticket.Read(value)
 	if err != nil {
 		c.router.Log.Warn("unreadable ticket", "user", c.event.User, "error", err)
 		return problem.New("I cannot read this button or form. It may come from a newer release.", "Type the command again.")
 	}
-	c.ticket, c.line.Request = &held, held.Request
-	if c.out.place.Channel == "" || c.out.place.Channel == held.Place.Channel {
-		c.out.place = held.Place
+	c.ticket, c.line.Request = &carried, carried.Request
+	if c.out.place.Channel == "" || c.out.place.Channel == carried.Place.Channel {
+		c.out.place = carried.Place
 	}
-	write, _ := held.Request.(command.Write)
+	write, _ := carried.Request.(command.Write)
 	c.out.sparesURL = write.Stepper
 	return nil
 }

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -60,7 +62,7 @@ func isNamed(c *call) bool {
 	return target.Name != "" || isClick || write.Group != nil || c.picked != ""
 }
 
-// serve settles who is asking and where, and then hands the request to its handler.
+// serve works out who is asking and where, and then hands the request to its handler.
 func serve(ctx context.Context, c *call) (err error) {
 	c.person, err = c.router.People.Identify(ctx, c.event.User, c.out.place.Channel)
 	if err != nil {
@@ -106,7 +108,7 @@ func serve(ctx context.Context, c *call) (err error) {
 	return dispatch(ctx, c)
 }
 
-// dispatch settles which object a read or a write is about, and serves it.
+// dispatch works out which object a read or a write is about, and serves it.
 func dispatch(ctx context.Context, c *call) error {
 	verb, _ := c.line.Request.Subject()
 	spec, _ := command.Lookup(verb)
@@ -159,4 +161,23 @@ func checkChannel(ctx context.Context, c *call) error {
 	}
 	return problem.New("I am not in this conversation, so I could not post what happens. Nothing was changed.",
 		"In a channel, invite me with /invite @"+name+" and try again. I do not work in direct messages.")
+}
+
+// checkIntegration refuses a request that can only be about a kind which is switched off wherever it could be.
+func checkIntegration(c *call, spec command.Spec) error {
+	_, named := c.line.Request.Subject()
+	kind := named.Kind
+	if kind == "" && len(spec.Kinds) == 1 {
+		kind = spec.Kinds[0]
+	}
+	if spec.Verb == command.Nodes {
+		kind = actions.KindNode
+	}
+	integration := kind.Integration()
+	uses := func(at *site) bool { return at.Actions.Uses(integration) }
+	if integration == "" || len(c.sites.silent) > 0 || slices.ContainsFunc(c.sites.admitted, uses) {
+		return nil
+	}
+	return problem.New("I am not set up to work with "+kind.Noun()+"s here.",
+		"Whoever runs me can switch that on with the chart value integrations."+string(integration)+"=true.")
 }

@@ -191,7 +191,7 @@ func enter(ctx context.Context, person access.Person, clusters []*fleet.Cluster)
 		switch {
 		case entered[i] != nil:
 			result.admitted = append(result.admitted, entered[i])
-		case problem.IsDeliberate(errs[i]):
+		case problem.IsExpected(errs[i]):
 			return result, errs[i]
 		default:
 			result.silent = append(result.silent, cluster.Name)

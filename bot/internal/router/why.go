@@ -2,16 +2,21 @@ package router
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
-// lastWordsTimeout is how long a diagnosis waits for a log. The node that holds it may be the trouble.
+// lastWordsTimeout is how long a diagnosis waits for a log. The node that has it may be the trouble.
 const lastWordsTimeout = 2 * time.Second
 
 func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -23,7 +28,7 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 	if r.sharedBy == "" {
 		return scene.Why(r.Target, diagnosis, view.Audience{LastWords: lastWords(ctx, c, diagnosis)}, writes...), nil
 	}
-	// Other responders may have rights that the asker lacks, and each tap is judged when it comes.
+	// Other responders may have rights that the asker lacks, and each tap is authorized when it comes.
 	scene.Can, scene.Place.Started = c.router.Fleet.Scene(c.site.Cluster).Can, true
 	return scene.Why(r.Target, diagnosis, view.Audience{SharedBy: r.sharedBy}, writes...), r.checkSeen(view.DiagnosisSeen(diagnosis))
 }
@@ -50,4 +55,123 @@ func inPublic(request command.Request) command.Request {
 		return read
 	}
 	return request
+}
+
+// diagnoseEach adds to a question of which cluster is meant how the workload is doing in each, since that is what "why" asks.
+func diagnoseEach(ctx context.Context, c *call, question *problem.Problem) view.Message {
+	findings, silent, _ := span(ctx, c.sites, func(ctx context.Context, at *site) (found []view.Finding, err error) {
+		for _, choice := range question.Choices {
+			_, target := choice.Subject()
+			if target.Cluster != at.Name {
+				continue
+			}
+			if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
+				found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
+				continue
+			}
+			diagnosis, err := at.Actions.Why(ctx, target)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: diagnosis})
+		}
+		return found, nil
+	})
+	return c.scene().Findings(findings, slices.Concat(c.sites.silent, silent))
+}
+
+// A card waits cardDiagnosisTimeout for what its counts do not show. A listing, which is meant to be quick, waits rowDiagnosisTimeout,
+// and does not read the pods of a workload that has more than maxRowPods.
+const (
+	cardDiagnosisTimeout = 3 * time.Second
+	rowDiagnosisTimeout  = 1500 * time.Millisecond
+	maxRowPods           = 250
+)
+
+// hiddenTrouble says what is wrong with a workload whose counts look right, such as a pod that is ready between its crashes.
+func hiddenTrouble(ctx context.Context, c *call, workload actions.Workload) string {
+	if workload.Replicas == 0 || min(workload.Ready, workload.Updated) < workload.Replicas || workload.Old > 0 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, cardDiagnosisTimeout)
+	defer cancel()
+	return causeOf(ctx, c.site, workload.Target)
+}
+
+// troubledRows returns those of the rows that the catalog takes for healthy, and that are not.
+func troubledRows(ctx context.Context, s sites, rows []catalog.Entry) []actions.Target {
+	ctx, cancel := context.WithTimeout(ctx, rowDiagnosisTimeout)
+	defer cancel()
+	troubled := make([]actions.Target, len(rows))
+	var diagnoses sync.WaitGroup
+	for i, row := range rows {
+		if row.Healthy && row.Target.Kind.Can(actions.OwnsPods) && row.Replicas > 0 && row.Replicas <= maxRowPods {
+			diagnoses.Go(func() {
+				if causeOf(ctx, s.named(row.Target.Cluster), row.Target) != "" {
+					troubled[i] = row.Target
+				}
+			})
+		}
+	}
+	diagnoses.Wait()
+	return slices.DeleteFunc(troubled, func(target actions.Target) bool { return target.Name == "" })
+}
+
+// causeOf returns what is wrong with the target. It is empty if nothing is, if that cannot be told, or if the caller may not ask why.
+func causeOf(ctx context.Context, at *site, target actions.Target) string {
+	if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
+		return ""
+	}
+	diagnosis, err := at.Actions.Why(ctx, target)
+	if err != nil || diagnosis.Healthy {
+		return ""
+	}
+	return diagnosis.Cause
+}
+
+// writesBefore lists what the bot wrote to the diagnosed objects shortly before their trouble began, or since, newest first. Kubernetes
+// records the tool that wrote, and only the journal knows the person.
+func writesBefore(c *call, target actions.Target, diagnosis actions.Diagnosis) []view.PastWrite {
+	if diagnosis.Healthy {
+		return nil
+	}
+	since := diagnosis.Since
+	if since.IsZero() {
+		since = c.router.Clock.Now()
+	}
+	about := []actions.Target{target}
+	if diagnosis.Pod != nil {
+		about = append(about, *diagnosis.Pod)
+	}
+	if diagnosis.Workload != nil {
+		about = append(append(about, *diagnosis.Workload), autoscalersOf(c.site, *diagnosis.Workload)...)
+	}
+	bears := func(step change.Step) bool {
+		wrote := step.State == change.Applied && !rights.OnlyReads(step.Plan.Right) && !step.Hold
+		return wrote && since.Sub(step.Receipt.At) < actions.RecentChange && slices.ContainsFunc(about, func(each actions.Target) bool {
+			return each.Namespace == step.Target().Namespace && each.Kind == step.Target().Kind && each.Name == step.Target().Name
+		})
+	}
+	var writes []view.PastWrite
+	for _, record := range c.site.Journal.Matching(func(record change.Record) bool { return slices.ContainsFunc(record.Steps, bears) }) {
+		if c.site.who.SeesRecord(record) {
+			writes = append(writes, view.PastWrite{By: record.Asker, Step: record.Steps[slices.IndexFunc(record.Steps, bears)]})
+		}
+	}
+	slices.SortStableFunc(writes, func(a, b view.PastWrite) int { return b.Step.Receipt.At.Compare(a.Step.Receipt.At) })
+	return writes
+}
+
+// autoscalersOf returns those that scale a workload. Its namespace and its kind may be left open.
+func autoscalersOf(at *site, workload actions.Target) []actions.Target {
+	if workload.Name == "" {
+		return nil
+	}
+	var found []actions.Target
+	for _, each := range at.Catalog.ListAutoscalers(catalog.Query{Visible: at.who.Sees, Namespace: workload.Namespace}) {
+		if each.Workload.Name == workload.Name && (workload.Kind == "" || workload.Kind == each.Workload.Kind) {
+			found = append(found, each.Target)
+		}
+	}
+	return found
 }

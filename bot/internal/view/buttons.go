@@ -32,7 +32,7 @@ func opens(label string, target actions.Target, action actions.Action) button {
 	return button{label: label, request: command.Write{Change: actions.Change{Target: target, Action: action}, Form: true}}
 }
 
-// click returns the request of a button about a record. Its target holds only the cluster, where a listing could not tell.
+// click returns the request of a button about a record. Its target has only the cluster, where a listing could not tell.
 func click(verb command.Verb, record change.Record) command.Click {
 	return command.Click{Verb: verb, Record: record.ID, Target: actions.Target{Cluster: record.Target().Cluster}}
 }
@@ -63,7 +63,7 @@ func offerButtons(offers []actions.Offer) []button {
 func scales(kind actions.Kind) bool { return kind.Can(actions.Scalable) }
 
 // steppers returns −, the count, + and Set…. Each tap carries the count that was shown and its absolute target. From is the private
-// view that holds them, if they are not on a card.
+// view that has them, if they are not on a card.
 func steppers(target actions.Target, replicas int32, from *command.Read) []button {
 	tap := func(label, spoken string, to int32) button {
 		if to < 0 || to > actions.MaxReplicas {

@@ -239,7 +239,7 @@ func drawFreeze(s *sheet, record change.Record) {
 		s.line("It ran out " + when(timer.Ended) + ".")
 	}
 	if timer.Outlasted {
-		s.say("Another freeze still held the namespace then. “active” lists those in force.")
+		s.say("Another freeze was still in force then. “active” lists those in force.")
 	}
 	if timer.State.InForce() {
 		s.buttons(button{label: "Unfreeze", request: command.Click{Verb: command.Unfreeze, Record: record.ID, Target: record.Target()}})

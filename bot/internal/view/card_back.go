@@ -135,5 +135,6 @@ func drawRecreated(s *sheet, back actions.Plan) {
 		label += " to " + back.Edits[0].To
 	}
 	target := back.Change.Target
-	s.line(markWarning+" "+code(target.Name)+" was created again, with this change in it and no timer.", does(label, target, back.Change.Action))
+	s.line(markWarning+" "+code(target.Name)+" was created again, with this change in it and no timer.",
+		does(label, target, back.Change.Action))
 }

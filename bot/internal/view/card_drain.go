@@ -58,41 +58,41 @@ func drainProgress(record change.Record) actions.Progress {
 func drawPlannedEvictions(s *sheet, record change.Record) {
 	const mostRows = 15
 	_, evictions, _ := record.DrainSteps()
-	var owners []actions.Target
+	var workloads []actions.Target
 	pods := map[actions.Target][]string{}
 	for _, step := range evictions {
-		owner := ownerOf(step)
-		if pods[owner] == nil {
-			owners = append(owners, owner)
+		workload := workloadOf(step)
+		if pods[workload] == nil {
+			workloads = append(workloads, workload)
 		}
-		pods[owner] = append(pods[owner], step.Target().Name)
+		pods[workload] = append(pods[workload], step.Target().Name)
 	}
 	var rows []string
-	for _, owner := range owners[:min(len(owners), mostRows)] {
-		row := "• Evict " + owner.Namespace + "/" + pods[owner][0]
-		if len(pods[owner]) > 1 {
-			row = fmt.Sprintf("• Evict %d pods of %s/%s", len(pods[owner]), owner.Namespace, owner.Name)
+	for _, workload := range workloads[:min(len(workloads), mostRows)] {
+		row := "• Evict " + workload.Namespace + "/" + pods[workload][0]
+		if len(pods[workload]) > 1 {
+			row = fmt.Sprintf("• Evict %d pods of %s/%s", len(pods[workload]), workload.Namespace, workload.Name)
 		}
 		rows = append(rows, row)
 	}
-	if more := len(owners) - len(rows); more > 0 {
+	if more := len(workloads) - len(rows); more > 0 {
 		rows = append(rows, "and the pods of "+words.Count(more, "more workload"))
 	}
 	s.say(rows...)
 }
 
-// ownerOf returns the workload that replaces a step's pod, or else the pod.
-func ownerOf(step change.Step) actions.Target {
+// workloadOf returns the workload that replaces a step's pod, or else the pod.
+func workloadOf(step change.Step) actions.Target {
 	next := presentationOf(step.Plan.Change.Action).succession
 	if next == nil {
 		return step.Target()
 	}
-	owner := next.Owner
-	owner.Cluster = step.Target().Cluster
-	return owner
+	workload := next.Owner
+	workload.Cluster = step.Target().Cluster
+	return workload
 }
 
-// drainButtons lead to the node, and to the workload whose budget holds the drain up, where one more pod makes room.
+// drainButtons lead to the node, and to the workload whose budget blocks the drain, where one more pod makes room.
 func drainButtons(record change.Record) []button {
 	if !record.IsDrain() {
 		return nil
@@ -101,7 +101,7 @@ func drainButtons(record change.Record) []button {
 	_, evictions, _ := record.DrainSteps()
 	for _, step := range evictions {
 		if step.Failure.Cause != "" && (step.State == change.Cleared || step.State == change.Applying) {
-			row = append(row, showing(ownerOf(step)))
+			row = append(row, showing(workloadOf(step)))
 			row[0].label = row[0].spoken
 			break
 		}

@@ -77,7 +77,8 @@ func drawPlannedHolds(s *sheet, record change.Record, whole change.Step) {
 			if whole.Timer.For > 0 {
 				until = "until the change goes back"
 			}
-			s.say(words.Join(" ", markHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, heldOwner(hold), until), words.Join(" ", hold.Effects...)))
+			s.say(words.Join(" ", markHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, heldOwner(hold), until),
+				words.Join(" ", hold.Effects...)))
 			drawWarnings(s, hold.Warnings)
 		}
 	}

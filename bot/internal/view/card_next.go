@@ -78,7 +78,7 @@ func patientOf(record change.Record) (actions.Target, bool) {
 		if state := step.Progress.State; state != actions.Stalled && state != actions.Unwatched {
 			continue
 		}
-		return ownerOf(step), true
+		return workloadOf(step), true
 	}
 	return actions.Target{}, false
 }

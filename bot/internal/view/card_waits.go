@@ -47,7 +47,7 @@ func drawUnknown(s *sheet, record change.Record, whole change.Step) {
 	drawNextSteps(s, record, whole)
 }
 
-// waits tells of a write that nobody can vouch for, and of a revert that is held up by another timer.
+// waits tells of a write that nobody can vouch for, and of a revert that waits for another timer.
 func (n *notices) waits() {
 	for _, step := range n.record.Steps {
 		if step.State == change.Unknown {

@@ -78,7 +78,7 @@ type ClusterPlan struct {
 	Problem *problem.Problem
 }
 
-// ConfirmInEach asks once for a write in several clusters. Its button holds what was shown of each plan.
+// ConfirmInEach asks once for a write in several clusters. Its button carries what was shown of each plan.
 func (s Scene) ConfirmInEach(write command.Write, plans []ClusterPlan) Message {
 	var names []string
 	confirm := button{label: "Confirm", request: write, style: slack.StylePrimary}

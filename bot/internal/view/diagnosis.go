@@ -12,7 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
-// Audience is who reads a diagnosis: the channel, on the word of the person named SharedBy, or else one person.
+// Audience is who reads a diagnosis: the channel, at the wish of the person named SharedBy, or else one person.
 type Audience struct {
 	SharedBy string
 	// LastWords is the log of the pod that is unwell. Only one person is shown it.

@@ -79,9 +79,9 @@ func (s Scene) Form(data FormData) (Form, error) {
 	}
 	drawTimers(sheet, data.Timers)
 	sheet.footer(data.Plan.Change.Target)
-	held := s.ticket(start.Write)
-	held.Reviewed = start.reviewed
-	modal, fits := asModal(sheet, title, submit, held)
+	carried := s.ticket(start.Write)
+	carried.Reviewed = start.reviewed
+	modal, fits := asModal(sheet, title, submit, carried)
 	if !fits {
 		return Form{}, problem.New("This is too large for a Slack form.", "Type the change as a command, or use kubectl.")
 	}
@@ -100,10 +100,10 @@ func (s Scene) Form(data FormData) (Form, error) {
 
 // Submitted reads a submitted modal. It does no I/O, so its faults can go in the ack. A write that comes back with Form set wants its
 // form drawn again.
-func Submitted(held ticket.Ticket, fields []Field) (command.Request, []FieldError) {
-	a, request := &answers{fields: fields}, held.Request
+func Submitted(carried ticket.Ticket, fields []Field) (command.Request, []FieldError) {
+	a, request := &answers{fields: fields}, carried.Request
 	if write, ok := request.(command.Write); ok && !write.AskReason {
-		filled := draft{Write: write, reviewed: held.Reviewed}
+		filled := draft{Write: write, reviewed: carried.Reviewed}
 		presentationOf(write.Change.Action).form.read(a, &filled)
 		request = filled.Write
 	}

@@ -21,8 +21,8 @@ const (
 	fieldCPU      = "cpu"
 	fieldManifest = "manifest"
 
-	// maxHeldManifest is the longest text that the ticket holds too, in case Slack submits the untouched field as empty.
-	maxHeldManifest = maxMetadata / 2
+	// maxCarriedManifest is the longest text that the ticket carries too, in case Slack submits the untouched field as empty.
+	maxCarriedManifest = maxMetadata / 2
 )
 
 type boundsForm struct{}
@@ -117,7 +117,7 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 		}
 	}
 	pinned.YAML = ""
-	if typed.YAML != "" && words.Length(text) <= maxHeldManifest {
+	if typed.YAML != "" && words.Length(text) <= maxCarriedManifest {
 		pinned.YAML = text
 	}
 	if data.Problem != nil && data.Conflict {

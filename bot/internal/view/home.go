@@ -20,9 +20,9 @@ type Overview struct {
 	Limited []actions.Autoscaler
 	// Waiting are the changes that this person can answer.
 	Waiting []change.Record
-	// Unjudged is set if so many wait that the oldest were not looked at.
-	Unjudged bool
-	InForce  Records
+	// Unchecked is set if so many wait that the oldest were not looked at.
+	Unchecked bool
+	InForce   Records
 	// Unavailable are the places that the bot knows nothing of.
 	Unavailable []string
 }
@@ -39,7 +39,7 @@ func (s Scene) Overview(request command.Read, overview Overview) Message {
 		drawHomeRow(sheet, record, "Open", overview.InForce.Link(record))
 	}
 	switch {
-	case overview.Unjudged:
+	case overview.Unchecked:
 		sheet.aside("Older changes wait too. Active lists those that need approval.")
 	case len(overview.Waiting)+len(overview.InForce.Records)+len(overview.InForce.Unavailable) == 0:
 		sheet.aside("No temporary change, hold or freeze is in force, and nothing waits for you.")

@@ -169,7 +169,7 @@ func (s Scene) listPages(request command.Read, entries []catalog.Entry) [][]cata
 	const (
 		// room is what the heading, the pager and a warning leave.
 		room = maxMessage - 1200
-		// repeats counts a row's text and its five buttons, each of which holds its names.
+		// repeats counts a row's text and its five buttons, each of which carries its names.
 		repeats = 6
 	)
 	nameless := s.namelessRowSize(request)

@@ -20,8 +20,8 @@ const (
 )
 
 // asModal finishes the sheet as a modal. It reports false if the ticket is too large for Slack.
-func asModal(s *sheet, title, submit string, held ticket.Ticket) (slack.ModalViewRequest, bool) {
-	metadata, fits := encode(held, maxMetadata)
+func asModal(s *sheet, title, submit string, carried ticket.Ticket) (slack.ModalViewRequest, bool) {
+	metadata, fits := encode(carried, maxMetadata)
 	modal := slack.ModalViewRequest{
 		Type: slack.VTModal, CallbackID: "deckhand", PrivateMetadata: metadata,
 		Title: plain(title, maxTitle), Close: plain("Close", maxTitle), Blocks: slack.Blocks{BlockSet: s.placed()},
@@ -39,7 +39,7 @@ func (s Scene) InModal(message Message) slack.ModalViewRequest {
 	return modal
 }
 
-// Loading holds a modal open while the cluster is read.
+// Loading keeps a modal open while the cluster is read.
 func (s Scene) Loading() slack.ModalViewRequest {
 	return s.InModal(s.Say(markWorking + " One moment…"))
 }
@@ -98,7 +98,7 @@ func drawDurationInput(s *sheet, request command.Write) {
 	drawInput(s, field)
 }
 
-// Field is what one input of a submitted modal holds.
+// Field is what one input of a submitted modal contains.
 type Field struct{ Block, Value string }
 
 // FieldError is plain text to show under one input.
@@ -110,7 +110,7 @@ type answers struct {
 	faults []FieldError
 }
 
-// text returns what a field holds. Slack can send nothing for a field that was filled in by an update and
+// text returns what a field contains. Slack can send nothing for a field that was filled in by an update and
 // not touched, so callers treat "" as unchanged.
 func (a *answers) text(id string) string { return strings.TrimSpace(a.raw(id)) }
 

@@ -38,7 +38,8 @@ func nodeLine(node actions.Node) markup {
 		faults = append(faults, fault.Name)
 	}
 	healthy := len(faults) == 0
-	return health(healthy) + " " + code(node.Target.Name) + " " + escape(words.Join(": ", nodeState(healthy, node.Cordoned), words.Join(", ", faults...)))
+	return health(healthy) + " " + code(node.Target.Name) + " " +
+		escape(words.Join(": ", nodeState(healthy, node.Cordoned), words.Join(", ", faults...)))
 }
 
 // Nodes draws a page of nodes. Unavailable are the clusters that did not answer.

@@ -9,7 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 )
 
-// A picker's block ID holds what an option's value has no room for: pickerPrefix and the verb and, if the answer is for everyone,
+// A picker's block ID carries what an option's value has no room for: pickerPrefix and the verb and, if the answer is for everyone,
 // pickerThread and the thread.
 const pickerPrefix, pickerThread = "pick:", "@"
 
@@ -40,7 +40,7 @@ func drawPicker(s *sheet, spec command.Spec, public bool) {
 	s.blocks = append(s.blocks, slack.NewActionBlock(id, menu))
 }
 
-// PickerSpec returns the command whose picker is in the block, if it holds one.
+// PickerSpec returns the command whose picker is in the block, if it has one.
 func PickerSpec(blockID string) (command.Spec, bool) {
 	rest, ok := strings.CutPrefix(blockID, pickerPrefix)
 	if !ok {

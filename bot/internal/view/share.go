@@ -13,7 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
-// No replica keeps an answer, so Share reads again. Its button holds a digest of what the person saw, and nothing else is posted.
+// No replica keeps an answer, so Share reads again. Its button carries a digest of what the person saw, and nothing else is posted.
 
 // LogSeen stands for the end of one container's log.
 func LogSeen(log actions.Log) command.Seen {

@@ -63,7 +63,7 @@ func (s *sheet) line(text markup, beside ...button) {
 	s.blocks = append(s.blocks, block)
 }
 
-// say adds sentences that may hold anyone's text, one to a line.
+// say adds sentences that may contain anyone's text, one to a line.
 func (s *sheet) say(sentences ...string) {
 	// The first line of a message stands alone, so that the cluster can be added to it.
 	for _, text := range paragraphs(sentences, len(s.blocks) == 0) {
@@ -183,7 +183,7 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 			continue
 		}
 		if write, ok := each.request.(command.Write); ok {
-			// A group's names are not resolved yet, so only the tap can be judged.
+			// A group's names are not resolved yet, so only the tap can be authorized.
 			if write.Group == nil && !s.allowed(write.Change) {
 				continue
 			}
@@ -191,12 +191,12 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 			write.Replaces = cmp.Or(write.Replaces, s.terms.Replaces)
 			each.request = write
 		}
-		held := s.ticket(each.request)
-		held.Agreed = each.agreed
+		carried := s.ticket(each.request)
+		carried.Agreed = each.agreed
 		if s.Place.Thread == "" {
-			held.Place = ticket.Place{}
+			carried.Place = ticket.Place{}
 		}
-		value, fits := encode(held, maxValue)
+		value, fits := encode(carried, maxValue)
 		if !fits {
 			continue
 		}
@@ -207,23 +207,23 @@ func (s *sheet) elements(row []button) []slack.BlockElement {
 	return elements
 }
 
-// ticket holds a request for later, in the cluster of its target or else of the view. A listing that names none spans them all.
+// ticket keeps a request for later, in the cluster of its target or else of the view. A listing that names none spans them all.
 func (s Scene) ticket(request command.Request) ticket.Ticket {
-	held := ticket.Ticket{Nonce: s.Nonce, Issued: s.Now, Request: request, Place: s.Place, Cluster: s.Cluster}
+	carried := ticket.Ticket{Nonce: s.Nonce, Issued: s.Now, Request: request, Place: s.Place, Cluster: s.Cluster}
 	if request != nil {
 		if _, target := request.Subject(); target.Cluster != "" || command.IsListing(request) {
-			held.Cluster = target.Cluster
+			carried.Cluster = target.Cluster
 		}
 	}
-	if held.Cluster == s.Home {
-		held.Cluster = ""
+	if carried.Cluster == s.Home {
+		carried.Cluster = ""
 	}
-	return held
+	return carried
 }
 
 // encode reports false if the ticket does not fit the limit.
-func encode(held ticket.Ticket, limit int) (string, bool) {
-	value, err := held.Encode()
+func encode(carried ticket.Ticket, limit int) (string, bool) {
+	value, err := carried.Encode()
 	return value, err == nil && words.Length(value) <= limit
 }
 
