@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// This file finds the secrets that can be told by their key, in k=v, JSON, YAML, headers and flags.
+// This file finds the secrets that can be told by their key, in k=v, JSON, YAML, XML, headers and flags.
 
 func keyCues() (cues []cue) {
 	for _, word := range []string{"pass", "pwd", "secret", "token", "key", "credential", "auth", "cookie", "sig"} {
@@ -27,6 +27,8 @@ var (
 	jsonLiteral = regexp.MustCompile(`^(?:\d+|true|false|null)(?:,"|})`)
 	// noSecret is a value that says that there is none, or that was masked by whoever wrote it, or a version.
 	noSecret = regexp.MustCompile(`^(?i:true|false|yes|no|null|none|undefined|\*+|<?(?:nil|redacted|filtered|hidden)>?|v?\d+\.\d+\.\d+)$`)
+	// smallNumber is too small for a token. It is a port, as in vault-auth:8200, or a count.
+	smallNumber = regexp.MustCompile(`^\d{1,5}(?:/|$)`)
 	// word is a value that may be the next word of a sentence.
 	word = regexp.MustCompile(`^[A-Za-z][a-z]{0,14}$`)
 	// sentenceGoesOn is what follows such a word if it is one.
@@ -49,9 +51,13 @@ func keyedValue(text string, at int) (secret, bool) {
 	}
 	from := len(f.before) + len(f.key) + len(f.gap)
 	skip, length := f.value(text[from:])
-	found := secret{len(f.before), from + skip, from + skip + length}
+	// The byte before the key counts too, as in <password>.
+	found := secret{max(0, len(f.before)-1), from + skip, from + skip + length}
 	value := text[found.start:found.end]
-	return found, value != "" && !noSecret.MatchString(value) && (skip > 0 || !f.isProse(value, text[found.end:]))
+	if value == "" || noSecret.MatchString(value) || f.holds == token && smallNumber.MatchString(value) {
+		return secret{}, false
+	}
+	return found, skip > 0 || !f.isProse(value, text[found.end:])
 }
 
 func fieldAt(text string, at int) (field, bool) {
@@ -67,8 +73,14 @@ func fieldAt(text string, at int) (field, bool) {
 		return f, false
 	}
 	f.gap = separator.FindString(after)
-	if f.gap == "" && strings.HasPrefix(f.key, "--") && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -") {
+	switch {
+	case f.key == "PASS" && f.gap == ": ": // the verdict of a test
+		return f, false
+	case f.gap != "":
+	case strings.HasPrefix(f.key, "--") && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -"):
 		f.gap = " "
+	case strings.HasSuffix(f.before, "<") && strings.HasPrefix(after, ">") && strings.Contains(text[end:], "</"):
+		f.gap = ">"
 	}
 	isPath := strings.HasSuffix(f.before, "/") && strings.Contains(f.gap, ":") // or a host, or an image
 	return f, f.gap != "" && !isPath
@@ -91,8 +103,10 @@ func (f field) isProse(value, after string) bool {
 // value returns where the value lies in the text after the gap, without its quotes, brackets or scheme.
 func (f field) value(text string) (skip, length int) {
 	switch unescaped := strings.TrimLeft(text, `\`); {
-	case unescaped == "", text[0] == '{': // An object's keys speak for themselves.
+	case unescaped == "", text[0] == '{' && f.gap != "=": // An object's keys speak for themselves.
 		return 0, 0
+	case f.gap == ">":
+		return 0, lengthUntil(text, "<")
 	case unescaped[0] == '"', unescaped[0] == '\'':
 		skip = len(text) - len(unescaped) + 1
 		return skip, quotedLength(text[skip:], text[:skip])

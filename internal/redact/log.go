@@ -54,11 +54,11 @@ func (l *Log) Line(line string) string {
 // Part masks the start of a line that is too long to hold whole. The rest is not masked yet, and goes before the line's next part.
 func (l *Log) Part(part string) (start, rest string) {
 	cut, secrets := max(0, len(part)-holdBack), secretsIn(part)
-	for cut > 0 && !utf8.RuneStart(part[cut]) {
-		cut--
-	}
 	for len(secrets) > 0 && secrets[len(secrets)-1].end > cut {
 		cut, secrets = min(cut, secrets[len(secrets)-1].lead), secrets[:len(secrets)-1]
+	}
+	for cut > 0 && !utf8.RuneStart(part[cut]) {
+		cut--
 	}
 	return masked(part[:cut], secrets), part[cut:]
 }

@@ -18,11 +18,12 @@ import (
 var places = []string{
 	"cannot reach postgres://shop:§@db:5432/shop", "redis://:§@cache", "dial shop:§@tcp(db:3306)/shop",
 	"password=§", "DB_PASSWORD=§ --record=true", "PGPASSWORD=§ psql", "DB_PASSWORD_PROD=§", "STRIPE_KEY=§", "db.pass=§", "Uid=shop;Pwd=§;",
-	"secret_key_base = §", "client_secret='§'", `token="§" user=bob`, "GET /cb?access_token=§&state=1", "/blob?sv=2024&sig=§", "next%3Ftoken%3D§",
+	"secret_key_base = §", "client_secret='§'", `token="§" user=bob`, "GET /cb?access_token=§&state=1", "/blob?sv=2024&sig=§",
 	`{"password":"§","user":"bob"}`, `{"apiKey" : "§"}`, `{"body":"{\"password\":\"§\"}"}`, `{"msg":"login password=§","level":"info"}`,
 	`{'secret': '§'}`, `{"password"=>"§"}`, "{User:bob Password:§}", "aws_secret_access_key: §", "login with password: §",
 	`{"name":"DB_PASSWORD","value":"§"}`, `EnvVar{Name:"API_TOKEN", Value:"§"}`, "- name: DB_PASSWORD\n  value: §",
 	"Authorization: Bearer §", "authorization: Basic §", "X-Api-Key: §", "Cookie: theme=dark; session=§", "sent Bearer §",
+	"<Password>§</Password>", "next%3Ftoken%3D§",
 	"map[Authorization:[§]]", "login --password § --user bob", "--from-literal=token=§", "curl -s -u bob:§ https://example.com",
 }
 
@@ -49,6 +50,7 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 		`password="two \"quoted\" words" user=bob`:       `password="§" user=bob`,
 		`{"password":"ends in \\","user":"bob"}`:         `{"password":"§","user":"bob"}`,
 		`{"token":123456,"user":"bob"}`:                  `{"token":§,"user":"bob"}`,
+		"Uid=shop;Pwd={p@ss};":                           "Uid=shop;Pwd=§};",
 		`password="cut sho`:                              `password="§`,
 		"  password: correct horse battery\n  user: bob": "  password: §\n  user: bob",
 		"login with password: swordfish":                 "login with password: §",
@@ -66,7 +68,8 @@ func TestWellKnownTokensNeedNoKey(t *testing.T) {
 	// They are put together here, so that no scanner takes this file for a leak.
 	body := strings.Repeat("aB3d", 9)
 	tokens := []string{"eyJhbGciOiJIUzI1NiJ9.e30.c2ln", "AKIA" + strings.Repeat("A7", 8), "SG." + body + "." + body}
-	for prefix := range strings.FieldsSeq("xoxb- xapp- ghp_ github_pat_ glpat- AIza ya29. sk_live_ sk- sk-ant- hvs. npm_ dckr_pat_ LS0tLS1CRUdJTi") {
+	const prefixes = "xoxb- xapp- ghp_ github_pat_ glpat- AIza ya29. sk_live_ sk- sk-ant- hvs. npm_ dckr_pat_ LS0tLS1CRUdJTi"
+	for prefix := range strings.FieldsSeq(prefixes) {
 		tokens = append(tokens, prefix+body)
 	}
 	for _, token := range tokens {
