@@ -255,7 +255,7 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}
 		send(c.name+" cut short", value[:len(value)/2], "cannot read this button")
-		send(c.name+" from a later version", alter(value, `"v":1`, `"v":99`), "cannot read this button")
+		send(c.name+" from a later version", alter(value, `"v":\d`, `"v":99`), "cannot read this button")
 	}
 
 	step := w.cells[slices.IndexFunc(w.cells, func(c *cell) bool { return c.String() == "scale by button" })]
@@ -268,9 +268,9 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 		{`"step":true`, `"for":-1`, "out of range"},
 		{`"name":"scale-button"`, `"name":"../secrets/slack"`, "name"},
 		{`"namespace":"[^"]+"`, `"namespace":"*"`, "namespace"},
-		{`"v":1`, `"v":2,"c":"production"`, "not in a cluster that you may use"},
-		{`"v":1`, `"v":2,"c":"` + hiddenCluster + `"`, "not in a cluster that you may use"},
-		{`"v":1`, `"v":2,"agreed":[{"c":"` + hiddenCluster + `"}]`, "not in a cluster that you may use"},
+		{`"v":\d`, `"v":2,"c":"production"`, "not in a cluster that you may use"},
+		{`"v":\d`, `"v":2,"c":"` + hiddenCluster + `"`, "not in a cluster that you may use"},
+		{`"v":\d`, `"v":2,"agreed":[{"c":"` + hiddenCluster + `"}]`, "not in a cluster that you may use"},
 		{`"t":\d+`, `"t":1`, "expired"},
 		{`^.*$`, `null`, "cannot read this button"},
 		{`^.*$`, `{"v":1}`, "do not know what this button asks for"},
