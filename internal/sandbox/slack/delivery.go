@@ -146,6 +146,9 @@ func (s *Server) register(e *envelope) []byte {
 	id := fmt.Sprintf("5f0c1a2e-7b3d-4c59-9a10-%012d", s.next())
 	s.envelopes[id] = e
 	e.Connection, e.Sent = e.to.id, time.Now()
+	if t := s.triggers[e.trigger]; t != nil {
+		t.sentOn = append(t.sentOn, e.Connection)
+	}
 	e.timer = time.AfterFunc(s.opts.AckTimeout, func() {
 		defer s.edit()()
 		if s.envelopes[id] == nil {
@@ -154,6 +157,7 @@ func (s *Server) register(e *envelope) []byte {
 		s.envelopes[id] = nil
 		if !e.dropped && !e.to.leaving && !e.to.silent.Load() {
 			s.violate(RuleAckDeadline, "no ack within %s for %s", s.opts.AckTimeout, e.about)
+			s.noteWait(time.Since(e.Sent), e.Connection)
 		}
 		s.settle(e, ErrNoAck)
 	})

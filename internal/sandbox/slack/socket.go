@@ -229,15 +229,28 @@ func (s *Server) WaitConnected(ctx context.Context, n int) error {
 // RollCall waits until each connection has answered a ping or ended. After it, no envelope goes
 // to a process that was killed before it.
 func (s *Server) RollCall(ctx context.Context) error {
+	_, err := s.Absent(ctx)
+	return err
+}
+
+// Absent is a [Server.RollCall] that names the connections which had not answered when ctx ended.
+func (s *Server) Absent(ctx context.Context) (absent []int, err error) {
 	done := s.edit()
 	rollCall, asked := s.next(), slices.Clone(s.connections)
 	done()
 	for _, c := range asked {
 		c.control(websocket.PingMessage, strconv.Itoa(rollCall))
 	}
-	return s.Wait(ctx, func() bool {
+	err = s.Wait(ctx, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		return !slices.ContainsFunc(asked, func(c *connection) bool { return c.answered < rollCall && !c.leaving })
+		absent = nil
+		for _, c := range asked {
+			if c.answered < rollCall && !c.leaving {
+				absent = append(absent, c.id)
+			}
+		}
+		return len(absent) == 0
 	})
+	return absent, err
 }

@@ -47,6 +47,8 @@ type trigger struct {
 	issued     time.Time
 	used       bool
 	duplicated bool
+	// sentOn lists the connections that it went to.
+	sentOn []int
 }
 
 func (s *Server) issueTrigger(at place, fromView string) string {
@@ -65,7 +67,9 @@ func (s *Server) exchange(req request) (*trigger, *refusal) {
 	case t.used:
 		return nil, s.breach(RuleTrigger, "exchanged_trigger_id", "%s: a trigger works once", req.method)
 	case req.arrived.Sub(t.issued) > s.opts.AckTimeout:
-		return nil, s.breach(RuleTrigger, "expired_trigger_id", "%s came %s after the trigger", req.method, req.arrived.Sub(t.issued))
+		refused := s.breach(RuleTrigger, "expired_trigger_id", "%s came %s after the trigger", req.method, req.arrived.Sub(t.issued))
+		s.noteWait(s.opts.Now().Sub(t.issued), t.sentOn...)
+		return nil, refused
 	case s.opts.Now().Sub(t.issued) > s.opts.AckTimeout:
 		return nil, refuse("expired_trigger_id") // The call was held.
 	}

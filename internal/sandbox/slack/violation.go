@@ -3,6 +3,7 @@ package slack
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
@@ -33,6 +34,14 @@ const (
 type Violation struct {
 	Rule   Rule
 	Detail string
+	// Wait is set if the breach is that the app was late.
+	Wait *Wait
+}
+
+// Wait is the time for which Slack waited for the app, and the connections on which it had asked.
+type Wait struct {
+	From, To    time.Time
+	Connections []int
 }
 
 func (v Violation) String() string { return string(v.Rule) + ": " + v.Detail }
@@ -46,6 +55,12 @@ func (s *Server) Violations() []Violation {
 
 func (s *Server) violate(rule Rule, format string, args ...any) {
 	s.violations = append(s.violations, Violation{Rule: rule, Detail: fmt.Sprintf(format, args...)})
+}
+
+// noteWait says of the latest violation that it was a wait, which has just ended.
+func (s *Server) noteWait(waited time.Duration, connections ...int) {
+	now := time.Now()
+	s.violations[len(s.violations)-1].Wait = &Wait{From: now.Add(-waited), To: now, Connections: connections}
 }
 
 // A refusal is Slack's "ok":false.
