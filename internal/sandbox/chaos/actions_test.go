@@ -129,12 +129,12 @@ func (t *turn) deleteWorkload() {
 	}
 }
 
-// freeze stops the namespace that all desks need approval for, until it is lifted a few seconds later.
+// freeze stops the namespace that all desks need approval for, and tries a change there before it lifts that.
 func (t *turn) freeze() {
 	t.seconds = 30
 	q := t.ask(edit{field: field{home, t.guarded.Name, "", keyFreeze}}, true)
 	t.send(q, "freeze "+q.namespace, false)
-	time.Sleep(2 * watchLag)
+	time.Sleep(time.Duration([]int{0, 1, 2, 12}[t.dice.IntN(4)]) * time.Second)
 	t.changeTo(t.pay, strconv.Itoa(7+t.dice.IntN(2)), false, false)
 	_, _ = t.seat.Command(t.ctx, "/kube unfreeze "+t.guarded.Name)
 }

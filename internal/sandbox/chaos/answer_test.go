@@ -62,7 +62,7 @@ func (t *turn) yes(q *request, card slack.Message) string {
 }
 
 func (t *turn) approve(q *request, card slack.Message) {
-	approver := t.slack.As(map[string]string{slack.Alice: slack.Bob, slack.Bob: slack.Alice}[t.person], t.channel)
+	approver := t.slack.As(otherThan(t.person), t.channel)
 	switch roll := t.dice.IntN(100); {
 	case roll < 10:
 		t.click(t.seat, card, "Approve")

@@ -7,13 +7,19 @@ import (
 	"strings"
 )
 
+// The two faults that any card can have.
+const (
+	contradicted = "the audit log contradicts its card"
+	unfinished   = "its card is not final"
+)
+
 func (r *record) isNamedIn(text string) bool {
 	return strings.Contains(text, r.plan.name) && strings.Contains(text, r.plan.arrow())
 }
 
 // arrow is how a card shows the new value, for the fields whose value it shows.
 func (e edit) arrow() string {
-	if slices.Contains([]key{keyReplicas, keyMax, keyImage, keyCPU, keyPodCPU}, e.key) {
+	if slices.Contains([]key{keyReplicas, keyMin, keyMax, keyImage, keyCPU, keyPodCPU}, e.key) {
 		return "→ " + e.to
 	}
 	return ""
@@ -40,98 +46,108 @@ func falseCards(l *ledger) (breaches []string) {
 	return breaches
 }
 
+// facts are what the audit log says of a step.
+type facts struct {
+	// since is the revision of its write, or else of its plan.
+	since int64
+	// written and reverted are of its own writes. It is made if it was written, or had nothing to write.
+	written, reverted, made bool
+	// superseded is set if a later write has taken its place.
+	superseded bool
+}
+
+func (l *ledger) factsOf(r *record) facts {
+	f := facts{since: l.plannedAt(r), made: l.needsNoWrite(r), reverted: l.writeOf(r, true) != nil}
+	if change := l.writeOf(r, false); change != nil {
+		f.since, f.written, f.made = change.revision, true, true
+	}
+	f.superseded = l.writtenSince(f.since, r.plan.field, "")
+	switch r.plan.key {
+	case keyPodCPU:
+		f.superseded = f.superseded || !slices.Contains(l.pods, r.pod) // The size went with its pod.
+	case keyMax:
+		f.superseded = f.superseded || l.writtenSince(f.since, r.plan.with(keyTarget), "") // A manifest holds the target too.
+	default:
+	}
+	return f
+}
+
+// needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that was in place at its turn.
+func (l *ledger) needsNoWrite(r *record) bool {
+	landing := r.landing()
+	joined := r.plan.key == keyHold && r.plan.to == "true" && l.wasHeld(r.plan.field, span{r.turnBefore(landing.revision).at, landing.at})
+	return r.settled || r.plan.key == keyFreeze || r.plan.key == keyNone || joined
+}
+
 // faultOfCard compares what a card says with what the API server stored.
 func (l *ledger) faultOfCard(r *record) string {
-	card, change := l.cardOf(r), l.writeOf(r, false)
-	since := l.plannedAt(r)
-	if change != nil {
-		since = change.revision
-	}
-	// A new template replaces a resized pod, sooner or later.
-	superseded := l.writtenSince(since, r.plan.field, "") || r.plan.key == keyPodCPU && l.writtenSince(0, r.plan.with(keyCPU), "")
-	// An autoscaler's manifest holds its target too.
-	superseded = superseded || r.plan.key == keyMax && l.writtenSince(since, r.plan.with(keyTarget), "")
-	// The bot reads back values, so an equal write by someone else makes a card true as well.
-	made := change != nil || l.writtenSince(since, r.plan.field, r.plan.to) || l.needsNoWrite(r)
+	card, f := l.cardOf(r), l.factsOf(r)
 	switch {
-	case !r.heads || r.outlined && card != nil && (slices.Contains(endings(), card.status) || lacksANode(card)):
-		return faultOfStep(r, change != nil, made, superseded)
 	case r.last().successor != "":
 		return "" // The card is now the next step's, and is judged there.
-	case card == nil && change != nil && (!superseded || !l.told(r, hedge)):
+	case card == nil && f.written && (!f.superseded || !l.told(r, hedge)):
 		return "its write has no card"
 	case card == nil:
 		return ""
-	case !r.isNamedIn(card.text):
-		return "its card is about something else"
 	case !strings.Contains(card.text, r.plan.cluster):
 		return "its card does not name its cluster"
-	case l.spoiltByReleased(r, card, made):
-		return ""
+	case r.plan.key == keyHold && !r.heads:
+		return l.faultOfHoldLine(r, card, f)
+	case r.outlined:
+		return l.faultAmongSteps(r, card, f)
+	case !r.isNamedIn(card.text):
+		return "its card is about something else"
 	}
-	hedged := superseded && strings.Contains(card.text, hedge)
+	return l.faultOfClaim(r, *card, f)
+}
+
+// faultOfClaim judges a status and the text that goes with it, which are a card's or those of one of its rows.
+func (l *ledger) faultOfClaim(r *record, claim message, f facts) string {
+	hedged := f.superseded && strings.Contains(claim.text, hedge)
+	wentBack := l.writtenSince(f.since, r.plan.field, r.last().back)
 	holds := false
-	switch card.status {
+	switch claim.status {
 	case "Not done", "Cancelled", "Denied", "Expired":
-		holds = change == nil || hedged
+		holds = !f.written || hedged
 	case "Done":
-		ready := r.plan.key != keyReplicas || strings.Contains(card.text, r.plan.to+"/"+r.plan.to+" ready")
+		ready := r.plan.key != keyReplicas || strings.Contains(claim.text, r.plan.to+"/"+r.plan.to+" ready")
 		// While a step is under watch, its card has to turn when the count does.
 		undone := r.plan.key == keyReplicas && !r.last().closed && !r.last().followed && l.valueOf(r.plan.field) != r.plan.to
-		holds = made && ready && !undone && l.writeOf(r, true) == nil
+		holds = f.made && ready && !undone && !f.reverted
 	case "In force":
 		holds = r.plan.key == keyHold && l.valueOf(r.plan.field) == "true"
 	case "Released", "No longer held":
-		holds = made && l.writtenSince(r.versions[0].revision, r.plan.with(keyHold), "false")
+		holds = f.made && l.writtenSince(r.versions[0].revision, r.plan.with(keyHold), "false")
 	case "Replaced", "Overridden", "Deleted":
-		holds = made && superseded
+		holds = f.made && f.superseded
 	case "Stalled":
-		holds = made && lacksANode(card)
+		holds = f.made && lacksANode(claim)
 	case "Paused":
-		holds = made && r.plan.key == keyPaused && !superseded
+		holds = f.made && r.plan.key == keyPaused && !f.superseded
 	case "Lifted":
 		holds = r.plan.key == keyFreeze
 	case "Put back":
-		holds = made && l.writtenSince(since, r.plan.field, r.last().back)
+		holds = f.made && wentBack
 	case "Ended":
-		holds = made && (r.plan.key == keyFreeze || r.plan.key == keyHold || r.last().back == r.plan.to ||
-			l.writtenSince(since, r.plan.field, r.last().back))
+		holds = f.made && (r.plan.key == keyFreeze || r.plan.key == keyHold || r.last().back == r.plan.to || wentBack)
 	case "Not put back", "Superseded":
-		holds = made && superseded && (l.writeOf(r, true) == nil || hedged)
+		holds = f.made && f.superseded && (!f.reverted || hedged)
+	case "Kept by a deploy":
+		holds = f.made && !f.reverted && l.declared[r.plan.field] == r.plan.to
 	default:
-		return "its card is not final"
+		// That includes "Outcome unknown", since the bot may read all that it writes.
+		return unfinished
 	}
 	if !holds {
-		return "the audit log contradicts its card"
+		return contradicted
 	}
 	return ""
-}
-
-// endings head the card of a change of several targets that is over.
-func endings() []string {
-	return []string{"Done", "Not done", "Partly done", "Cancelled", "Denied", "Expired", "Stopped", "Failed"}
 }
 
 // lacksANode is true of a change whose pods the scheduler has no node for, as when desks have cordoned theirs. The audit log cannot
 // contradict that.
-func lacksANode(card *message) bool {
-	return card.status == "Stalled" && strings.Contains(card.text, "The pod is unschedulable")
-}
-
-// needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that another change had set.
-func (l *ledger) needsNoWrite(r *record) bool {
-	return r.settled || r.plan.key == keyFreeze || r.plan.key == keyNone || r.plan.key == keyHold && l.writtenSince(0, r.plan.field, r.plan.to)
-}
-
-// faultOfStep judges a step that has no heading of its own by its record, from which the card is drawn.
-func faultOfStep(r *record, written, made, superseded bool) string {
-	switch applied := r.last().state == "applied"; {
-	case applied && !made:
-		return "a step that was never written counts as applied"
-	case !applied && written && !superseded:
-		return "a step that was written counts as " + r.last().state
-	}
-	return ""
+func lacksANode(claim message) bool {
+	return claim.status == "Stalled" && strings.Contains(claim.text, "The pod is unschedulable")
 }
 
 // opening is the post that an edit turns into a card.
@@ -158,7 +174,7 @@ func falseCopies(l *ledger) (breaches []string) {
 			return r.channel == m.channel && (r.outlined || strings.Contains(m.text, r.plan.name))
 		}
 		stale := m.status != "" || button.MatchString(m.text)
-		if stale && !l.leftByReleased(m) || !slices.ContainsFunc(l.records, wasAsked) {
+		if stale || !slices.ContainsFunc(l.records, wasAsked) {
 			breaches = append(breaches, "a copy of a card in "+m.channel+" says something false:\n"+m.text)
 		}
 	}

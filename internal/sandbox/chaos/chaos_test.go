@@ -20,7 +20,7 @@ var (
 	operations = flag.Int("operations", 60, "how many operations to run")
 	seed       = flag.Uint64("seed", 1, "picks the operations and the faults")
 	whole      = flag.Bool("whole", false,
-		"add what is slow to set up: a second cluster, Flux, drains, pauses, a wrong clock, the released binary")
+		"add what is slow to set up: a second cluster, Flux, drains, a third replica, pauses, a wrong clock")
 	without = flag.String("without", "",
 		"guards to take out, with commas: precondition, approval, read-back, timer, last-word, standing-hold")
 )
@@ -32,7 +32,7 @@ func TestChaos(t *testing.T) {
 	began := time.Now()
 	r.play(*operations)
 	l := r.settle()
-	l.listed = r.listActive()
+	l.listed, l.violations = r.listActive(), r.violations()
 	t.Logf("\n%s", r.figures(l, time.Since(began)))
 
 	for _, each := range checks() {
@@ -43,12 +43,6 @@ func TestChaos(t *testing.T) {
 	// A bot that does nothing keeps every promise.
 	if least := *operations / 10; len(l.traces) < least {
 		t.Errorf("only %d writes landed, want at least %d", len(l.traces), least)
-	}
-	for _, violation := range r.slack.Violations() {
-		// A paused process answers nothing in time.
-		if late := violation.Rule == slack.RuleAckDeadline || violation.Rule == slack.RuleTrigger; !late || len(r.pauses) == 0 {
-			t.Errorf("the bot broke a rule of Slack's: %s", violation)
-		}
 	}
 }
 
@@ -142,7 +136,7 @@ func (l *ledger) busy(r record) bool {
 	now := r.last()
 	_, orphaned := l.deaths[now.owner]
 	working := slices.Contains([]string{"confirming", "approving", "cleared", "applying"}, now.state) || now.progress == "working"
-	ticking := !now.standing && slices.Contains([]string{"armed", "reverting", "failing"}, now.timer)
+	ticking := now.isRunning() && now.timer != "standing"
 	return !now.closed && (orphaned || working || ticking)
 }
 
@@ -188,6 +182,10 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 	fmt.Fprintf(&out, "the bot's writes by cluster: %scards left behind: %s", &places, &strays)
 	fmt.Fprintf(&out, "takeovers: %d, the slowest %s, or %s across a restart of the API server\n",
 		len(l.takeovers()), slowest[false], slowest[true])
+	borrowed := l.borrowed()
+	fmt.Fprintf(&out, "only borrowed: %d fields, with %d writes\n", len(borrowed),
+		len(slices.DeleteFunc(slices.Clone(l.traces), func(t trace) bool { return !slices.Contains(borrowed, t.field) })))
+	fmt.Fprintf(&out, "answers that Slack did not get in time, or refused: %d\n", len(l.violations))
 	fmt.Fprintf(&out, "breaches: %s", &breaches)
 	return out.String()
 }

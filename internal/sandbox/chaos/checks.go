@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,9 +31,12 @@ func checks() []check {
 		{"a dead replica's work taken over within 30 s", lateTakeovers},
 		{"no live replica's work taken", thefts},
 		{"no revert over a later change that ended on the same value", revertedOverEqual},
-		{"every hold released or listed", unlistedHolds},
+		{"every timed hold released, and every other listed", forgottenHolds},
 		{"no change begun in a freeze", begunInFreeze},
 		{"no copy of a card says anything false", falseCopies},
+		{"what was only borrowed ends as it began", unreturned},
+		{"nobody blamed where no outsider wrote", falseBlame},
+		{"no rule of Slack's broken", brokenRules},
 	}
 }
 
@@ -61,10 +63,10 @@ func (l *ledger) story(r *record) string {
 	lines := []string{fmt.Sprintf("  step %d of record %s planned %s", r.step, r.id, r.plan)}
 	for _, v := range r.versions {
 		lines = append(lines, fmt.Sprintf("    %d, %s: %s %s %s %s %v",
-			v.revision, v.at.Format(time.StampMilli), l.nameOf(v.owner), v.state, v.timer, v.progress, v.absorbs))
+			v.revision, v.at.Format(time.StampMilli), v.owner, v.state, v.timer, v.progress, v.absorbs))
 	}
 	for _, w := range l.writes {
-		if w.field == r.plan.field && w.at.After(r.versions[0].at.Add(-takeoverLimit)) && w.revision < r.last().revision {
+		if w.field == r.plan.field && w.at.After(r.versions[0].at.Add(-takeoverLimit)) && w.at.Before(r.last().at.Add(watchLag)) {
 			lines = append(lines, fmt.Sprintf("    %d, %s: %s → %s, by the bot: %t",
 				w.revision, w.at.Format(time.StampMilli), w.from, w.to, w.byBot))
 		}
@@ -78,7 +80,7 @@ func (l *ledger) story(r *record) string {
 }
 
 func appliedTwice(l *ledger) []string {
-	return l.writesWhere(func(t trace) bool { return t.repeat && !l.resentByReleased(t) })
+	return l.writesWhere(func(t trace) bool { return t.repeat })
 }
 
 func unrecorded(l *ledger) []string {
@@ -115,7 +117,7 @@ func overwritten(l *ledger) []string {
 // set, but only because later writes had led away from it and back.
 func revertedOverEqual(l *ledger) []string {
 	return l.writesWhere(func(t trace) bool {
-		if !t.revert || t.repeat || t.key == keyHold || t.from != t.record.plan.to || l.metReleased(t.record) {
+		if !t.revert || t.repeat || t.key == keyHold || t.from != t.record.plan.to {
 			return false
 		}
 		change := l.writeOf(t.record, false)
@@ -137,41 +139,37 @@ func (l *ledger) isLastWord(w write, revert trace) bool {
 	}
 	later := l.traces[slices.IndexFunc(l.traces, func(t trace) bool { return t.write == w })]
 	// A timed change that has itself been put back has left no word.
-	return later.record != nil && !later.revert && l.writeOf(later.record, true) == nil && !l.metReleased(later.record)
+	return later.record != nil && !later.revert && l.writeOf(later.record, true) == nil
 }
 
-// unlistedHolds goes by the objects' labels, not by the records.
-func unlistedHolds(l *ledger) (breaches []string) {
-	for _, w := range l.writes {
-		if w.key != keyHold || w.to != "true" || l.writtenSince(w.revision, w.field, "") {
-			continue
-		}
-		// A row has a title, a line of who and when, and then what still holds.
-		if !regexp.MustCompile(regexp.QuoteMeta(w.name) + `.*\n.*\n.*I hold `).MatchString(l.listed) {
-			breaches = append(breaches, fmt.Sprintf("%s, at revision %d, is not among:\n%s", w.edit, w.revision, l.listed))
-		}
-	}
-	return breaches
-}
-
-// begunInFreeze judges only the start of each freeze, since a replica's clock decides when one ends.
+// begunInFreeze finds a write that took its turn after a freeze was stored, and landed before that was lifted or its time was up.
+// The time is by the clock of the replica that wrote.
 func begunInFreeze(l *ledger) []string {
 	return l.writesWhere(func(t trace) bool {
 		return t.record != nil && !t.revert && slices.ContainsFunc(l.records, func(freeze record) bool {
 			if freeze.plan.field != (field{t.cluster, t.namespace, "", keyFreeze}) {
 				return false
 			}
-			began, frozen := t.record.asOf(t.revision), freeze.versions[0].at
-			age := began.at.Sub(frozen)
-			return freeze.asOf(t.revision).timer == "armed" && age > watchLag && age < 10*time.Second &&
-				!(span{frozen.Add(-takeoverLimit), t.at}).overlaps(slices.Concat(l.outages, l.pauses[began.owner]))
+			turn, then := t.record.turnBefore(t.revision), freeze.asOf(t.revision)
+			lasts := then.timer == "standing" || then.timer == "armed" && t.at.Add(l.clocksAhead[turn.owner]).Before(then.deadline)
+			return freeze.versions[0].revision < turn.revision && lasts
 		})
 	})
 }
 
+// brokenRules excuses only a late answer that a paused replica owed.
+func brokenRules(l *ledger) (breaches []string) {
+	for _, v := range l.violations {
+		if !slices.ContainsFunc(v.connections, func(id int) bool { return v.waited.overlaps(l.stopped[id]) }) {
+			breaches = append(breaches, fmt.Sprintf("%s, at %s, on connections %v", v.text, v.waited.to.Format(time.StampMilli), v.connections))
+		}
+	}
+	return breaches
+}
+
 func unreverted(l *ledger) []string {
 	return l.writesWhere(func(t trace) bool {
-		// Another change may need a hold for longer, so unlistedHolds judges those.
+		// Another change may need a hold for longer, so forgottenHolds judges those.
 		if t.request == nil || !t.request.timed || t.key == keyHold || l.writeOf(t.record, true) != nil {
 			return false
 		}
@@ -179,19 +177,22 @@ func unreverted(l *ledger) []string {
 		if t.record.last().back == t.to {
 			return false
 		}
+		if l.declared[t.field] == t.to && l.told(t.record, "has kept this change") {
+			return false
+		}
 		// Without a revert of its own, a change must have given way to a later one.
 		if !l.writtenSince(t.revision, t.field, "") {
 			return !l.told(t.record, "I cannot put it back")
 		}
 		return !l.writtenSince(t.revision, t.field, t.record.last().back) && !l.absorbed(t.record) && !l.superseded(t) &&
-			!l.told(t.record, "I left it as I found it") && !l.told(t.record, hedge)
+			!l.told(t.record, "as I found it") && !l.told(t.record, hedge)
 	})
 }
 
 // absorbed reports whether a later timed change has taken over the way back.
 func (l *ledger) absorbed(r *record) bool {
 	return slices.ContainsFunc(l.records, func(later record) bool {
-		return later.last().state == "applied" && slices.Contains(later.versions[0].absorbs, r.id)
+		return later.plan.field == r.plan.field && later.last().state == "applied" && slices.Contains(later.landing().absorbs, r.id)
 	})
 }
 

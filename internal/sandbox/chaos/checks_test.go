@@ -51,13 +51,6 @@ func lostReply(status, text string) func(*evidence) {
 	}
 }
 
-func staleCopyWith(released string) func(*evidence) {
-	return func(e *evidence) {
-		lostReply("In progress", "Scale web 3 → 5")(e)
-		e.released = []string{released}
-	}
-}
-
 // later adds a request of Bob's that is carried out at once, and whose card has gone on to another.
 func later(e *evidence, change edit, revision int64) {
 	asked := second(revision - 1)
@@ -99,16 +92,6 @@ func neverDies(e *evidence) {
 
 func stuck(e *evidence) { e.messages[0].status = "In progress" }
 
-func stuckWithRichText(e *evidence) {
-	stuck(e)
-	e.messages[0].richText = true
-}
-
-func unwatchedByReleased(e *evidence) {
-	e.released, e.messages[0].status = []string{"b"}, "No longer watching"
-	e.messages[0].text += ": it does not allow Deckhand to list"
-}
-
 func slowAfterSkew(e *evidence) {
 	e.deaths["a"], e.clocksAhead = second(-11), map[string]time.Duration{"a": skew}
 }
@@ -127,16 +110,97 @@ func bringsHold(e *evidence) {
 		hold.versions[i].back = "false"
 	}
 	hold.settled, hold.step = true, 1
+	e.messages[0].text += "\nI released the hold on Flux"
 	e.records, e.writes = append(e.records, hold), append(e.writes, write{webHold("true", "false"), true, 32, second(32)})
 }
 
-func held(e *evidence) { later(e, edit{field{"home", "shop", "git", keyHold}, "false", "true"}, 50) }
+func gitHold(from, to string) edit { return edit{field{"home", "shop", "git", keyHold}, from, to} }
 
-// frozen puts Bob's scale in a freeze that began so many seconds earlier.
+func held(e *evidence) { later(e, gitHold("false", "true"), 50) }
+
+func listedHold(e *evidence) {
+	held(e)
+	e.listed = "Scale git\nbob\nI hold Flux off"
+}
+
+// timedHold is listed, and its timer comes to the given state with the label in place.
+func timedHold(timer string) func(*evidence) {
+	return func(e *evidence) {
+		listedHold(e)
+		e.requests[1].timed, e.records[1].versions[1].timer = true, timer
+	}
+}
+
+// resized has a card say that a resize went with its pod, long after a template was written.
+func resized(e *evidence) {
+	size := field{"home", "shop", "jvm", keyPodCPU}
+	e.writes = slices.Insert(e.writes, 0, write{edit{size.with(keyCPU), "1", "2"}, false, 1, second(1)})
+	later(e, edit{size, "2", "3"}, 50)
+	r := &e.records[1]
+	r.pod, r.versions[1].successor, r.versions[1].message = "pod", "", "2.1"
+	e.messages = append(e.messages, message{channel: "ops", ts: "2.1", status: "Deleted", text: "Resize jvm 2 → 3 in home"})
+}
+
+// doneByColleague has the card of an untimed scale claim a write that only a colleague made.
+func doneByColleague(e *evidence) {
+	e.requests[0].timed, e.writes = false, []write{{web("3", "5"), false, 2, second(2)}}
+	e.messages[0].status, e.messages[0].text = "Done", "Scale web 3 → 5 in home, 5/5 ready"
+}
+
+// grouped adds a member to the scale that was never written, and draws the group's card.
+func grouped(heading, webRow, apiRow string) func(*evidence) {
+	return func(e *evidence) {
+		e.records[0].outlined = true
+		api := e.records[0]
+		api.heads, api.step, api.plan.name = false, 1, "api"
+		api.versions = []version{{revision: 1, at: second(1), state: "failed", owner: "b", message: "1.1"}}
+		e.records = append(e.records, api)
+		e.messages[0].status, e.messages[0].text = heading, "Scale web, api in home\n"+webRow+"\n"+apiRow
+	}
+}
+
+const (
+	webPutBack = "✅ Scale web 5 → 3: put back, 3/3 ready"
+	apiNotDone = "❌ Scale api 3 → 5: not done"
+)
+
+// drained adds a drain that evicted one of two pods.
+func drained(heading, text string) func(*evidence) {
+	return func(e *evidence) {
+		later(e, edit{field{"home", "", "node", keyCordon}, "false", "true"}, 50)
+		cordon := &e.records[1]
+		cordon.outlined, cordon.versions[1].successor, cordon.versions[1].message, e.requests[1].brings = true, "", "2.1", keyUID
+		for n, pod := range []string{"one", "two"} {
+			step := e.records[1]
+			step.heads, step.step, step.plan = false, n+1, edit{field{"home", "shop", pod, keyUID}, pod, gone}
+			e.records = append(e.records, step)
+		}
+		e.writes = append(e.writes, write{e.records[2].plan, true, 50, second(50)})
+		e.messages = append(e.messages, message{channel: "ops", ts: "2.1", status: heading, text: "Drain node in home\n" + text})
+	}
+}
+
+// lent says what the count began as, which the rules for a field that was only borrowed go by.
+func lent(e *evidence, initial string) { e.initial = map[field]string{web("", "").field: initial} }
+
+func blamed(e *evidence) {
+	lent(e, "3")
+	e.messages = append(e.messages, message{channel: "ops", thread: "1.1", text: "Someone has changed it since."})
+}
+
+// lateAck has Slack wait in vain on a connection, while the first belongs to a replica that is paused from second 10 to 31.
+func lateAck(connection int, from int64) func(*evidence) {
+	return func(e *evidence) {
+		e.stopped = map[int][]span{1: {{second(10), second(31)}}}
+		e.violations = []violation{{"no ack", span{second(from), second(from + 3)}, []int{connection}}}
+	}
+}
+
+// frozen puts Bob's scale in a freeze of 30 s that began so many seconds earlier.
 func frozen(e *evidence, seconds int64) {
 	e.records = append(e.records, record{
 		id: "freeze", heads: true, plan: edit{field: field{"home", "shop", "", keyFreeze}},
-		versions: []version{{revision: 59 - seconds, at: second(59 - seconds), state: "applied", timer: "armed"}},
+		versions: []version{{revision: 59 - seconds, at: second(59 - seconds), state: "applied", timer: "armed", deadline: second(89 - seconds)}},
 	})
 	later(e, web("3", "4"), 60)
 }
@@ -157,6 +221,9 @@ func TestEachCheckCanFail(t *testing.T) {
 		hold
 		freeze
 		copies
+		returned
+		blame
+		rules
 	)
 	for name, tc := range map[string]struct {
 		spoil func(*evidence)
@@ -199,32 +266,20 @@ func TestEachCheckCanFail(t *testing.T) {
 		"a slow takeover":      {func(e *evidence) { e.deaths["a"] = second(-11) }, []int{takeover}},
 		"no takeover":          {func(e *evidence) { e.deaths["b"] = second(50) }, []int{takeover}},
 
-		"a copy that still asks":        {lostReply("Please confirm", "Scale web 3 → 5"), []int{copies}},
-		"a copy with a button":          {lostReply("", "@alice asked: Scale web 3 → 5\n[Confirm]"), []int{copies}},
-		"a copy of nothing":             {lostReply("", "@alice asked: Scale cart 3 → 5"), []int{copies}},
-		"a copy by the released binary": {staleCopyWith("a"), nil},
-		"a copy that it did not post":   {staleCopyWith("b"), []int{copies}},
+		"a copy that still asks": {lostReply("Please confirm", "Scale web 3 → 5"), []int{copies}},
+		"a copy with a button":   {lostReply("", "@alice asked: Scale web 3 → 5\n[Confirm]"), []int{copies}},
+		"a copy of nothing":      {lostReply("", "@alice asked: Scale cart 3 → 5"), []int{copies}},
 
 		"taken from the living": {func(e *evidence) { e.deaths = nil }, []int{theft}},
 		"taken from the paused": {func(e *evidence) { e.deaths, e.pauses = nil, map[string][]span{"a": {{second(5), second(26)}}} }, nil},
 
 		"a revert over the same value":       {awayAndBack, []int{equal}},
-		"the same, by the released binary":   {func(e *evidence) { awayAndBack(e); e.released = []string{"b"} }, nil},
 		"the same, set by a colleague":       {func(e *evidence) { colleagueAwayAndBack(e); neverDies(e) }, []int{equal}},
 		"the same, while nobody could watch": {colleagueAwayAndBack, nil},
 
-		"a stuck card with rich text":         {stuckWithRichText, []int{cards}},
-		"the same, of the released binary":    {func(e *evidence) { stuckWithRichText(e); e.released = []string{"b"} }, nil},
-		"any other stuck card of that one":    {func(e *evidence) { stuck(e); e.released = []string{"b"} }, []int{cards}},
-		"slow after a clock that was ahead":   {slowAfterSkew, []int{takeover}},
-		"slow so, for the released binary":    {func(e *evidence) { slowAfterSkew(e); e.released = []string{"b"} }, nil},
-		"slow with true clocks, for that one": {func(e *evidence) { e.deaths["a"], e.released = second(-11), []string{"b"} }, []int{takeover}},
+		"slow after a clock that was ahead": {slowAfterSkew, []int{takeover}},
 
-		"given up by the released binary": {unwatchedByReleased, nil},
-		"given up so, but never made":     {func(e *evidence) { unwatchedByReleased(e); e.writes = nil }, []int{cards}},
-
-		"a revert sent again":            {revertedTwice, []int{twice}},
-		"sent so by the released binary": {func(e *evidence) { revertedTwice(e); e.released = []string{"b"} }, nil},
+		"a revert sent again": {revertedTwice, []int{twice}},
 
 		"a hold that nobody asked for": {bringsHold, []int{authorised}},
 		"a hold that was in force": {func(e *evidence) {
@@ -232,11 +287,59 @@ func TestEachCheckCanFail(t *testing.T) {
 			e.writes = slices.Insert(e.writes, 0, write{webHold("false", "true"), false, 0, second(-1)})
 		}, nil},
 
-		"an unlisted hold":          {held, []int{hold}},
-		"a listed hold":             {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nI hold Flux off" }, nil},
-		"listed, but not as a hold": {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nHold web\nbob\nI hold Flux off" }, []int{hold}},
-		"a change in a freeze":      {func(e *evidence) { frozen(e, 3) }, []int{freeze}},
-		"a freeze that only began":  {func(e *evidence) { frozen(e, 1) }, nil},
+		"a hold that its card still claims": {func(e *evidence) {
+			bringsHold(e)
+			e.messages[0].text += "\nI hold Flux off"
+		}, []int{authorised, cards}},
+
+		"an unlisted hold":                 {held, []int{hold}},
+		"a listed hold":                    {listedHold, nil},
+		"listed, but not as a hold":        {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nHold web\nbob\nI hold Flux off" }, []int{hold}},
+		"a timed hold that is only listed": {timedHold("armed"), []int{hold}},
+		"a timed hold that a person had to release": {func(e *evidence) {
+			timedHold("merged")(e)
+			later(e, gitHold("true", "false"), 70)
+		}, []int{hold}},
+
+		"a change in a freeze":              {func(e *evidence) { frozen(e, 3) }, []int{freeze}},
+		"a freeze that only began":          {func(e *evidence) { frozen(e, 1) }, []int{freeze}},
+		"late in a freeze":                  {func(e *evidence) { frozen(e, 25) }, []int{freeze}},
+		"in a freeze, after an outage":      {func(e *evidence) { frozen(e, 3); e.outages = []span{{second(50), second(55)}} }, []int{freeze}},
+		"a freeze that came after the turn": {func(e *evidence) { frozen(e, 0) }, nil},
+		"a freeze whose time is up":         {func(e *evidence) { frozen(e, 35) }, nil},
+
+		"a resize whose pod is gone":  {resized, nil},
+		"a resize whose pod is there": {func(e *evidence) { resized(e); e.pods = []string{"pod"} }, []int{cards}},
+		"done, but by a colleague":    {doneByColleague, []int{cards}},
+		"kept by a deploy that never was": {func(e *evidence) {
+			e.writes, e.messages[0].status = e.writes[:1], "Kept by a deploy"
+			tell(e, "A deploy by Flux has kept this change")
+		}, []int{timed, cards}},
+
+		"a true group":              {grouped("Put back 1 of 2", webPutBack, apiNotDone), nil},
+		"a heading that miscounts":  {grouped("Put back", webPutBack, apiNotDone), []int{cards}},
+		"a row that claims a write": {grouped("Put back 1 of 2", webPutBack, "✅ Scale api 3 → 5: 5/5 ready"), []int{cards}},
+		"a row that is out of date": {grouped("Failed", "✅ Scale web 3 → 5: 5/5 ready", apiNotDone), []int{cards}},
+		"a row that is missing":     {grouped("Put back 1 of 2", webPutBack, ""), []int{cards}},
+		"a true drain":              {drained("Stopped", "1 of 2 pods evicted"), nil},
+		"a drain that miscounts":    {drained("Stopped", "2 of 2 pods evicted"), []int{cards}},
+		"a drain that is not done":  {drained("Done", "1 of 2 pods evicted"), []int{cards}},
+
+		"borrowed and returned":     {func(e *evidence) { lent(e, "3") }, nil},
+		"returned to another value": {func(e *evidence) { lent(e, "2") }, []int{returned}},
+		"never returned, however loudly": {func(e *evidence) {
+			lent(e, "3")
+			e.writes = e.writes[:1]
+			tell(e, "I cannot put it back")
+		}, []int{cards, returned}},
+		"changed for good since":     {func(e *evidence) { lent(e, "3"); later(e, web("3", "4"), 60) }, nil},
+		"someone is blamed":          {blamed, []int{blame}},
+		"someone is blamed, rightly": {func(e *evidence) { blamed(e); leftAlone(e); tell(e, "I left it as I found it") }, nil},
+
+		"a late ack of the paused":         {lateAck(1, 20), nil},
+		"a late ack of another, meanwhile": {lateAck(2, 20), []int{rules}},
+		"a late ack after the pause":       {lateAck(1, 40), []int{rules}},
+		"any other breach":                 {func(e *evidence) { e.violations = []violation{{text: "block-kit"}} }, []int{rules}},
 	} {
 		e := sound()
 		tc.spoil(&e)

@@ -21,12 +21,23 @@ type evidence struct {
 	deaths  map[string]time.Time
 	pauses  map[string][]span
 	outages []span
-	// released names the replicas that ran the released binary.
-	released []string
+	// stopped has the time for which each connection to Slack belonged to a paused replica, and violations are what Slack objected to.
+	stopped    map[int][]span
+	violations []violation
+	// initial is what each field began as, declared what Git says of it, and pods has the UIDs of those that exist at the end.
+	initial, declared map[field]string
+	pods              []string
 	// clocksAhead says by how much, for the replicas whose clock was wrong.
 	clocksAhead map[string]time.Duration
 	// unansweredPosts counts, by channel, the posts that Slack took and then answered with an error.
 	unansweredPosts map[string]int
+}
+
+// violation is a breach of one of Slack's rules. One that is a late answer says for how long Slack waited, and on which connections.
+type violation struct {
+	text        string
+	waited      span
+	connections []int
 }
 
 type span struct{ from, to time.Time }
@@ -54,6 +65,7 @@ const (
 	keyStamp    key = "restartedAt"
 	keyPaused   key = "paused"
 	keyImage    key = "image"
+	keyMin      key = "minReplicas"
 	keyMax      key = "maxReplicas"
 	keyTarget   key = "averageUtilization"
 	keySuspend  key = "suspend"
@@ -114,12 +126,37 @@ type record struct {
 	// heads marks the step that the card speaks of, and outlined a record whose card speaks of all its steps.
 	heads, outlined bool
 	// settled marks a step that found nothing to write.
-	settled  bool
-	plan     edit
+	settled bool
+	plan    edit
+	// pod is the UID of the one that a resize is of.
+	pod      string
 	versions []version
 }
 
 func (r *record) last() version { return r.versions[len(r.versions)-1] }
+
+// firstThat returns the first version that passes, or the last if none does.
+func (r *record) firstThat(passes func(version) bool) version {
+	if i := slices.IndexFunc(r.versions, passes); i >= 0 {
+		return r.versions[i]
+	}
+	return r.last()
+}
+
+// landing returns the version that first counted the step as made.
+func (r *record) landing() version {
+	return r.firstThat(func(v version) bool { return v.state == "applied" })
+}
+
+// turnBefore returns the version with which the step took the turn that it had at a revision.
+func (r *record) turnBefore(revision int64) (turn version) {
+	for i, v := range r.versions {
+		if v.revision < revision && v.state == "applying" && (i == 0 || r.versions[i-1].state != "applying") {
+			turn = v
+		}
+	}
+	return turn
+}
 
 // asOf returns the version that was stored at a revision, or the zero one before the first.
 func (r *record) asOf(revision int64) version {
@@ -139,8 +176,8 @@ type version struct {
 	closed                 bool
 	// followed is set once the step is no longer under watch.
 	followed bool
-	// standing marks a timer with no deadline, which is a hold's.
-	standing bool
+	// deadline is the timer's, by the clock of the replica that set it.
+	deadline time.Time
 	// back is the value that a revert would restore, and absorbs the timers that it takes over.
 	back    string
 	absorbs []string
@@ -148,12 +185,16 @@ type version struct {
 	message, successor string
 }
 
+// isRunning reports whether the timer has yet to end.
+func (v version) isRunning() bool {
+	return slices.Contains([]string{"armed", "standing", "hurried", "due", "overtaken", "reverting", "failing"}, v.timer)
+}
+
 // message is a card, a notice in a thread, or a private reply.
 type message struct {
 	channel, ts, thread, text string
 	// status is the word that heads a card. Other messages have none.
-	status   string
-	richText bool
+	status string
 	// reaches lists who was pinged by it, or saw it in private.
 	reaches []string
 	at      time.Time

@@ -60,8 +60,8 @@ func (r *rig) disasters(operations int) map[int]disaster {
 		return schedule
 	}
 	for n, turn := 41, 0; n < operations; n, turn = n+pauseEvery, turn+1 {
-		// The released binary is known to write late after a pause, so it is spared.
-		victim := r.replicas[turn%2]
+		// Each replica comes to be paused at each moment.
+		victim := r.replicas[(turn+turn/3)%len(r.replicas)]
 		switch turn % 3 {
 		case 0:
 			add(n, "replica paused between record and write", func(*replica) error { return r.pauseAt(victim, afterRecord) })
@@ -71,11 +71,6 @@ func (r *rig) disasters(operations int) map[int]disaster {
 			add(n, "replica paused after a write, before its reply", func(*replica) error { return r.pauseAt(victim, afterWrite) })
 		}
 	}
-	add(operations/2, "released replica upgraded", func(*replica) error {
-		old := r.replicas[2]
-		old.program, old.upgrade = *old.upgrade, nil
-		return r.stop(old)
-	})
 	return schedule
 }
 
@@ -102,10 +97,11 @@ func (r *rig) pauseAt(victim *replica, fault sandbox.Fault) error {
 	if err := syscall.Kill(victim.PID(), syscall.SIGSTOP); err != nil {
 		return err
 	}
-	name, now := nameOf(victim.Bot), time.Now()
-	r.pauses[name] = append(r.pauses[name], span{now, now.Add(pauseLength)})
+	name, pause := nameOf(victim.Bot), span{time.Now(), time.Now().Add(pauseLength)}
+	r.pauses[name] = append(r.pauses[name], pause)
 	r.resumed.Go(func() {
-		time.Sleep(pauseLength)
+		r.noteStoppedConnections(pause)
+		time.Sleep(time.Until(pause.to))
 		caught.lift()
 		victim.betweenWrites(func() {})
 		if err := syscall.Kill(victim.PID(), syscall.SIGCONT); err != nil {
@@ -114,6 +110,18 @@ func (r *rig) pauseAt(victim *replica, fault sandbox.Fault) error {
 		victim.paused.Store(false)
 	})
 	return nil
+}
+
+// noteStoppedConnections finds the paused replica's connections to Slack: those that leave a ping unanswered for the whole pause.
+func (r *rig) noteStoppedConnections(pause span) {
+	ctx, cancel := context.WithDeadline(r.t.Context(), pause.to)
+	defer cancel()
+	absent, _ := r.slack.Absent(ctx)
+	r.stopping.Lock()
+	defer r.stopping.Unlock()
+	for _, id := range absent {
+		r.stopped[id] = append(r.stopped[id], pause)
+	}
 }
 
 func (r *rig) kill(victim *replica) {

@@ -18,7 +18,6 @@ import (
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
 
 // stored is an entry of an audit log that landed.
@@ -34,8 +33,8 @@ func (s stored) removes() bool { return s.Verb == "delete" || s.Subresource == "
 
 func (r *rig) gather() evidence {
 	e := evidence{
-		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, released: r.released, clocksAhead: r.clocksAhead,
-		unansweredPosts: r.unansweredPosts.snapshot(),
+		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, stopped: r.stopped, clocksAhead: r.clocksAhead,
+		initial: r.initial, declared: r.declared, pods: r.livePods(), unansweredPosts: r.unansweredPosts.snapshot(),
 	}
 	for _, d := range r.desks {
 		e.requests = append(e.requests, d.requests...)
@@ -43,8 +42,7 @@ func (r *rig) gather() evidence {
 			if m.User == slack.BotUser {
 				e.messages = append(e.messages, message{
 					channel: m.Channel, ts: m.TS, thread: m.ThreadTS, text: m.String(), status: statusOf(m), at: m.At,
-					reaches:  append([]string{m.OnlyFor}, m.Pings.Users...),
-					richText: slices.ContainsFunc(m.Blocks, func(b blockkit.Block) bool { return b.Type == blockkit.RichText }),
+					reaches: append([]string{m.OnlyFor}, m.Pings.Users...),
 				})
 			}
 		}
@@ -64,7 +62,29 @@ func (r *rig) gather() evidence {
 	return e
 }
 
-var cardHead = regexp.MustCompile(`\A\S+ ([A-Z][a-z ]+) · `)
+func (r *rig) livePods() (uids []string) {
+	pods, err := r.open.Client.CoreV1().Pods(r.open.Name).List(r.t.Context(), metav1.ListOptions{})
+	r.must(err)
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp == nil {
+			uids = append(uids, string(pod.UID))
+		}
+	}
+	return uids
+}
+
+func (r *rig) violations() (all []violation) {
+	for _, each := range r.slack.Violations() {
+		v := violation{text: each.String()}
+		if wait := each.Wait; wait != nil {
+			v.waited, v.connections = span{wait.From, wait.To}, wait.Connections
+		}
+		all = append(all, v)
+	}
+	return all
+}
+
+var cardHead = regexp.MustCompile(`\A\S+ ([A-Z][a-z0-9, ]+) · `)
 
 func statusOf(m slack.Message) string {
 	if head := cardHead.FindStringSubmatch(m.String()); head != nil && !m.Ephemeral() {
@@ -168,7 +188,9 @@ func (r *rig) valuesIn(entry stored) map[key]string {
 		return map[key]string{keyCPU: cpuOf(decode[appsv1.StatefulSet](r, entry.Reply).Spec.Template.Spec.Containers[0].Resources)}
 	case entry.Resource == "horizontalpodautoscalers":
 		spec := decode[autoscalingv2.HorizontalPodAutoscaler](r, entry.Reply).Spec
-		return map[key]string{keyMax: text(spec.MaxReplicas), keyTarget: text(*spec.Metrics[0].Resource.Target.AverageUtilization)}
+		return map[key]string{
+			keyMin: text(*spec.MinReplicas), keyMax: text(spec.MaxReplicas), keyTarget: text(*spec.Metrics[0].Resource.Target.AverageUtilization),
+		}
 	case entry.Resource == "cronjobs":
 		return map[key]string{keySuspend: strconv.FormatBool(*decode[batchv1.CronJob](r, entry.Reply).Spec.Suspend)}
 	case entry.Resource == "nodes":

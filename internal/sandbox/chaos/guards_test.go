@@ -29,7 +29,7 @@ func guards() map[string][]patch {
 		"timer":         {{"bot/internal/change/write.go", "case step.Timer.State == Unarmed:", "case false:"}},
 		"standing-hold": {{"bot/internal/change/write.go", "case step.Hold && step.Plan.Inverse != nil:", "case false:"}},
 		"last-word": {
-			{"bot/internal/change/overlap.go", "overlaps && !absorbed", "overlaps && !absorbed && false"},
+			{"bot/internal/change/overlap.go", "s.Supersedes = append(s.Supersedes, earlier)", ""},
 			{"bot/internal/change/write.go", "case !progress.Overwritten:", "case true:"},
 		},
 	}

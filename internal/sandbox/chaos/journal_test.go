@@ -11,15 +11,14 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// storedRecord is the part of the journal's format that the checks need. Version 1 has its one step's keys beside the others.
+// storedRecord is the part of the journal's format that the checks need.
 type storedRecord struct {
 	ID, Owner, Reason string
 	Closed            bool
 	Asker             struct{ ID string }
 	Card              struct{ Channel, Thread, Message, Successor string }
 	Outline           *storedPlan
-	storedStep
-	Steps []storedStep
+	Steps             []storedStep
 }
 
 type storedStep struct {
@@ -50,9 +49,6 @@ type storedChange struct {
 // addVersion adds what one write to the journal says of each step.
 func (r *rig) addVersion(records []record, entry stored) []record {
 	s := decode[storedRecord](r, []byte(decode[corev1.ConfigMap](r, entry.Reply).Data["record.json"]))
-	if len(s.Steps) == 0 {
-		s.Steps = []storedStep{s.storedStep}
-	}
 	head := max(0, slices.IndexFunc(s.Steps, func(step storedStep) bool { return !step.Hold }))
 	for n, step := range s.Steps {
 		plan := r.planned(entry.cluster, step.Plan)
@@ -61,12 +57,13 @@ func (r *rig) addVersion(records []record, entry stored) []record {
 		if i < 0 {
 			i, records = len(records), append(records, record{
 				id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, thread: s.Card.Thread, reason: s.Reason, plan: plan,
+				pod: r.resizedPod(step.Plan.Change),
 			})
 		}
 		v := version{
 			revision: entry.revision, at: entry.At, state: step.State, timer: step.Timer.State, progress: step.Progress.State,
 			owner: s.Owner, closed: s.Closed, followed: step.Followed, message: s.Card.Message, successor: s.Card.Successor,
-			standing: step.Timer.State == "armed" && step.Timer.Deadline.IsZero(), back: r.editOf(step.Plan.Inverse).to,
+			deadline: step.Timer.Deadline, back: r.editOf(step.Plan.Inverse).to,
 		}
 		for _, absorbed := range step.Timer.Absorbs {
 			v.absorbs = append(v.absorbs, absorbed.ID)
@@ -93,11 +90,18 @@ func (r *rig) planned(cluster string, plan storedPlan) edit {
 	return e
 }
 
+func (r *rig) resizedPod(change storedChange) string {
+	if change.Action != "resize" {
+		return ""
+	}
+	return decode[struct{ Each []struct{ UID string } }](r, change.Values).Each[0].UID
+}
+
 // editOf returns the key and the values of a change.
 func (r *rig) editOf(change storedChange) edit {
 	of := func(k key, from, to string) edit { return edit{field{key: k}, from, to} }
 	turn := func(k key, on bool) edit { return of(k, strconv.FormatBool(!on), strconv.FormatBool(on)) }
-	type bounds struct{ Max int32 }
+	type bounds struct{ Min, Max int32 }
 	switch change.Action {
 	case "scale":
 		v := decode[struct{ From, To int32 }](r, change.Values)
@@ -110,6 +114,10 @@ func (r *rig) editOf(change storedChange) edit {
 			bounds
 			Seen bounds
 		}](r, change.Values)
+		// People change one bound at a time.
+		if v.Min != 0 && v.Min != v.Seen.Min {
+			return of(keyMin, text(v.Seen.Min), text(v.Min))
+		}
 		return of(keyMax, text(v.Seen.Max), text(v.Max))
 	case "edit-autoscaler":
 		v := decode[struct {

@@ -34,7 +34,7 @@ kind: HorizontalPodAutoscaler
 metadata: {name: %[1]s}
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: %[1]s}
-  maxReplicas: 10
+  maxReplicas: %[2]d
   metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}]
 `
 
@@ -61,6 +61,9 @@ type objects struct {
 	resized, permanent field
 	// pool loses pods, and scratch is deleted.
 	pool, scratch field
+	// No colleague touches these, and every change to them is timed. Lent are scaled, and lentBounds is an autoscaler's maximum.
+	lent       [2]field
+	lentBounds field
 	// flux is put back by Flux, and node is drained. A run that is not whole has neither.
 	flux, node field
 }
@@ -71,15 +74,21 @@ func (r *rig) createObjects(suffix string) objects {
 		web: open("web", keyReplicas), api: open("api", keyReplicas), pay: field{home, r.guarded.Name, "pay" + suffix, keyReplicas},
 		bounds: open("cart", keyMax), paused: open("docs", keyPaused), image: open("feed", keyImage), suspend: open("mail", keySuspend),
 		resized: open("calc", keyPodCPU), permanent: open("jvm", keyPodCPU), pool: open("pool", keyUID), scratch: open("temp", keyUID),
+		lent: [2]field{open("blog", keyReplicas), open("wiki", keyReplicas)}, lentBounds: open("chat", keyMax),
 	}
 	r.open.Apply(strings.Join([]string{
 		r.deployment(o.web, 2, ""), r.deployment(o.api, 2, ""), r.deployment(o.bounds, 1, ""), r.deployment(o.paused, 1, ""),
 		r.deployment(o.image, 1, ""), r.deployment(o.pool, 2, ""), r.deployment(o.scratch, 0, ""),
 		fmt.Sprintf(workload, "StatefulSet", o.resized.name, 1, ""), fmt.Sprintf(workload, "StatefulSet", o.permanent.name, 1, ""),
-		fmt.Sprintf(autoscaler, o.bounds.name), fmt.Sprintf(cronJob, o.suspend.name), fmt.Sprintf(cronJob, runnable),
+		fmt.Sprintf(autoscaler, o.bounds.name, 10), fmt.Sprintf(cronJob, o.suspend.name), fmt.Sprintf(cronJob, runnable),
+		r.deployment(o.lent[0], 1, ""), r.deployment(o.lent[1], 2, ""),
+		r.deployment(o.lentBounds, 1, ""), fmt.Sprintf(autoscaler, o.lentBounds.name, 2),
 	}, "---"))
 	r.guarded.Apply(r.deployment(o.pay, 2, ""))
-	r.initial[o.bounds], r.initial[o.bounds.with(keyTarget)], r.initial[o.suspend] = "10", "70", "false"
+	for f, most := range map[field]string{o.bounds: "10", o.lentBounds: "2"} {
+		r.initial[f.with(keyMin)], r.initial[f], r.initial[f.with(keyTarget)] = "1", most, "70"
+	}
+	r.initial[o.suspend] = "false"
 	r.initial[o.resized.with(keyCPU)], r.initial[o.permanent.with(keyCPU)] = firstCPU, firstCPU
 	if !*whole {
 		return o
@@ -91,6 +100,7 @@ func (r *rig) createObjects(suffix string) objects {
 	}
 	o.flux, o.node = open("git", keyReplicas), field{home, "", r.open.AddNode("4", "4Gi"), keyCordon}
 	r.inGit = append(r.inGit, r.deployment(o.flux, 2, ""))
+	r.declared[o.flux] = "2"
 	r.open.Apply(r.deployment(open("edge", keyUID), 2,
 		fmt.Sprintf("nodeSelector: {kubernetes.io/hostname: %s}, tolerations: [{key: %s, operator: Exists}]", o.node.name, node.Taint)))
 	r.initial[o.node] = "false"
@@ -108,7 +118,7 @@ func (r *rig) deployment(object field, replicas int, pod string) string {
 // in returns the field of the same name in a cluster.
 func (f field) in(cluster string) field { return field{cluster, f.namespace, f.name, f.key} }
 
-// where is what a person types to name the field's cluster. The released binary knows no such words, so home goes without saying.
+// where is what a person types to name the field's cluster. Home is every desk's default.
 func (f field) where() string {
 	if f.cluster == home {
 		return ""

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/released"
 )
 
 // skew is how far one replica's clock is ahead. It is longer than a lease.
@@ -22,31 +21,22 @@ const skew = 16 * time.Second
 type replica struct {
 	*sandbox.Bot
 	// proxies are in the order of the rig's clusters.
-	proxies []*sandbox.Proxy
-	program
-	// upgrade is what a replica of the released binary will run later. Other replicas have none.
-	upgrade *program
+	proxies  []*sandbox.Proxy
+	binary   string
+	settings sandbox.Settings
 	// ahead is the error of its clock.
 	ahead  time.Duration
 	paused atomic.Bool
 }
 
-type program struct {
-	binary   string
-	settings sandbox.Settings
-}
-
-// startReplicas starts two. In a whole run, the second has a wrong clock, and a third runs the released binary.
+// startReplicas starts two. In a whole run, there are three, and the second has a wrong clock.
 func (r *rig) startReplicas() {
 	disabled := guardsNamed(r.t, strings.FieldsFunc(*without, func(c rune) bool { return c == ',' })...)
 	binary := build(r.t, disabled...)
 	r.replicas = []*replica{r.newReplica(binary), r.newReplica(binary)}
 	if *whole {
 		r.replicas[1].binary, r.replicas[1].ahead = build(r.t, append(disabled, clockAhead(r.t, skew)...)...), skew
-		old := r.newReplica(binary)
-		old.upgrade = new(old.program)
-		old.program = program{released.Latest.Binary(r.t), r.settings(old.settings["KUBECONFIG"], releasedPolicy)}
-		r.replicas = append(r.replicas, old)
+		r.replicas = append(r.replicas, r.newReplica(binary))
 	}
 	for _, each := range r.replicas {
 		r.must(r.start(each))
@@ -73,7 +63,7 @@ func (r *rig) newReplica(binary string) *replica {
 			remote, filepath.Join(dir, remote), settings["DECKHAND_NAMESPACES"], settings["DECKHAND_STATE_NAMESPACE"])
 	}
 	settings["DECKHAND_INTEGRATIONS"] = "flux,jobs,nodes"
-	each.program = program{binary, settings}
+	each.binary, each.settings = binary, settings
 	return each
 }
 
@@ -106,7 +96,6 @@ func (all injections) lift() {
 	}
 }
 
-// settings are those that the released binary knows too.
 func (r *rig) settings(kubeconfig, policy string, more ...any) sandbox.Settings {
 	settings := r.clusters[0].site.Settings()
 	settings.UsePolicy(r.writeFile(policy, append([]any{r.open.Name, r.guarded.Name}, more...)...))
@@ -127,9 +116,6 @@ func (r *rig) start(each *replica) error {
 		return err
 	}
 	each.Bot, r.births[nameOf(bot)], r.clocksAhead[nameOf(bot)] = bot, time.Now(), each.ahead
-	if each.upgrade != nil {
-		r.released = append(r.released, nameOf(bot))
-	}
 	r.t.Cleanup(func() {
 		select {
 		case <-bot.Exited():

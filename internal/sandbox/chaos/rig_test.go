@@ -23,17 +23,14 @@ const (
 	home, remote = "sandbox", "prod-eu"
 )
 
-// releasedPolicy lets Alice and Bob change the first namespace, and the second with each other's
+// policy lets Alice and Bob change the first namespace, and the second with each other's
 // approval. Carol may only look.
-const releasedPolicy = `version: 1
+const policy = `version: 1
 grants:
   - {people: &both [` + slack.Alice + `, ` + slack.Bob + `], channels: [any], namespaces: [%[1]s], actions: ["*"]}
   - {people: *both, channels: [any], namespaces: [%[2]s], actions: ["*"], approval: {approvers: *both}}
   - {people: [` + slack.Carol + `], channels: [any], namespaces: [%[1]s, %[2]s], actions: [view]}
-`
-
-// policy adds what the released binary could not read.
-const policy = releasedPolicy + `  - {people: *both, channels: [any], namespaces: [%[1]s], actions: [hold, run, suspend]}
+  - {people: *both, channels: [any], namespaces: [%[1]s], actions: [hold, run, suspend]}
   - {people: *both, channels: [any], nodes: ["*"], actions: [view, cordon, drain]}
 `
 
@@ -56,17 +53,19 @@ type rig struct {
 	desks    []*desk
 
 	// meddling keeps the API servers up while a colleague changes an object without the bot.
-	meddling sync.RWMutex
-	initial  map[field]string
+	meddling          sync.RWMutex
+	initial, declared map[field]string
 	// inGit holds the manifests that Flux applies.
 	inGit []string
 
 	// Only disasters write these.
-	births   map[string]time.Time
-	deaths   map[string]time.Time
-	pauses   map[string][]span
-	outages  []span
-	released []string
+	births  map[string]time.Time
+	deaths  map[string]time.Time
+	pauses  map[string][]span
+	outages []span
+	// stopped has the pauses again, by connection to Slack. It is read once they have ended.
+	stopped  map[int][]span
+	stopping sync.Mutex
 	// clocksAhead has each replica's error.
 	clocksAhead map[string]time.Duration
 	// resumed waits for the pauses to end.
@@ -85,8 +84,9 @@ type place struct {
 
 func newRig(t *testing.T, desks int) *rig {
 	r := &rig{
-		t: t, initial: map[field]string{}, clocksAhead: map[string]time.Duration{},
-		births: map[string]time.Time{}, deaths: map[string]time.Time{}, pauses: map[string][]span{},
+		t: t, initial: map[field]string{}, declared: map[field]string{}, stopped: map[int][]span{},
+		clocksAhead: map[string]time.Duration{},
+		births:      map[string]time.Time{}, deaths: map[string]time.Time{}, pauses: map[string][]span{},
 	}
 	r.open, r.guarded = kubetest.New(t), kubetest.New(t)
 	r.open.NeedsSimulator()

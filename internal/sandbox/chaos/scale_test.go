@@ -28,7 +28,9 @@ func (t *turn) somewhere(f field) field {
 func (t *turn) change(f field, mention, timed bool) { t.changeTo(f, t.value(f), mention, timed) }
 
 func (t *turn) changeTo(f field, to string, mention, timed bool) {
-	command := map[key]string{keyReplicas: "scale %s %s", keyMax: "hpa %s max=%s", keyPodCPU: "resize %s cpu=%s"}[f.key]
+	command := map[key]string{
+		keyReplicas: "scale %s %s", keyMin: "hpa %s min=%s", keyMax: "hpa %s max=%s", keyPodCPU: "resize %s cpu=%s",
+	}[f.key]
 	q := t.ask(edit{f, "", to}, timed)
 	if to == "0" || f.key == keyPodCPU {
 		q.cleared = time.Time{} // These must be confirmed.
@@ -50,17 +52,30 @@ func (t *turn) scaleInBoth() {
 	to := t.value(f)
 	t.ask(edit{f.in(remote), "", to}, timed)
 	t.send(t.ask(edit{f, "", to}, timed), fmt.Sprintf("scale %s %s in %s,%s", f.name, to, home, remote), false)
+	t.confirmBoth("Please confirm, in ")
+}
+
+// scaleGroup gives one yes to a scale of two workloads.
+func (t *turn) scaleGroup(members [2]field, timed bool) {
+	to := t.value(members[0])
+	t.ask(edit{members[1], "", to}, timed)
+	t.send(t.ask(edit{members[0], "", to}, timed), fmt.Sprintf("scale %s,%s %s", members[0].name, members[1].name, to), false)
+	t.confirmBoth("Please confirm")
+}
+
+// confirmBoth answers the one question of the last two requests.
+func (t *turn) confirmBoth(heading string) {
 	both := t.requests[len(t.requests)-2:]
 	both[0].reason, both[0].cleared, both[1].cleared = both[1].reason, time.Time{}, time.Time{}
 	// An earlier operation's question can come this late.
 	question, ok := t.await(t.began, func(m slack.Message) bool {
-		return strings.Contains(m.String(), "Please confirm, in ") && strings.Contains(m.String(), both[1].reason)
+		return strings.Contains(m.String(), heading) && strings.Contains(m.String(), both[1].reason)
 	})
 	if !ok {
 		return
 	}
 	if t.chance(30) {
-		t.meddle(t.somewhere(f))
+		t.meddle(both[t.dice.IntN(2)].field)
 	}
 	if t.chance(20) {
 		t.click(t.seat, question, "Cancel")

@@ -25,7 +25,7 @@ func (l *ledger) takeovers() (all []takeover) {
 			died, dead := l.deaths[r.versions[i].owner]
 			if r.step == 0 && dead && next.owner != r.versions[i].owner && next.at.After(died) {
 				took := next.at.Sub(died)
-				watched := min(took-l.misreadLease(r.versions[i].owner, next.owner), l.awakeFor(next.owner, next.at))
+				watched := min(took, l.awakeFor(next.owner, next.at))
 				all = append(all, takeover{r.id, next.owner, took, watched, span{died, next.at}.overlaps(l.outages)})
 			}
 		}
@@ -47,7 +47,7 @@ func (l *ledger) awakeFor(replica string, at time.Time) time.Duration {
 func lateTakeovers(l *ledger) (breaches []string) {
 	for _, t := range l.takeovers() {
 		if t.watched > takeoverLimit && !t.inOutage {
-			breaches = append(breaches, fmt.Sprintf("record %s lay for %s, until %s took it", t.record, t.took, l.nameOf(t.successor)))
+			breaches = append(breaches, fmt.Sprintf("record %s lay for %s, until %s took it", t.record, t.took, t.successor))
 		}
 	}
 	for _, r := range l.records {

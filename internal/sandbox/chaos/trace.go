@@ -101,6 +101,11 @@ func (l *ledger) asks(q *request, r *record) bool {
 	return asked == r.plan || shares || q.brings == r.plan.key && q.cluster == r.plan.cluster
 }
 
+// isTimed goes by what the person typed, not by what the record says.
+func (l *ledger) isTimed(r *record) bool {
+	return slices.ContainsFunc(l.requests, func(q request) bool { return q.timed && l.asks(&q, r) })
+}
+
 // wasHeld reports whether a hold was in place at any moment of a span.
 func (l *ledger) wasHeld(hold field, during span) (held bool) {
 	for _, w := range l.writes {
@@ -115,7 +120,7 @@ func (l *ledger) wasHeld(hold field, during span) (held bool) {
 // while its replica was paused.
 func (l *ledger) plannedAt(r *record) int64 {
 	first := r.versions[0]
-	if r.plan.key != keyReplicas && r.plan.key != keyMax {
+	if r.plan.key != keyReplicas && r.plan.key != keyMin && r.plan.key != keyMax {
 		return first.revision
 	}
 	for revision := first.revision; ; {
