@@ -60,8 +60,7 @@ func newWorld(t *testing.T) *world {
 	}
 	w := &world{t: t, replicas: map[string]int32{"web": 2, "cart": 2, "mail": 2}}
 	log, clock := slog.New(slog.DiscardHandler), clocktesting.NewFakePassiveClock(noon)
-	w.people = access.People{Directory: w, Policies: access.NewPolicies(parsed, "", log, prometheus.NewGauge(prometheus.GaugeOpts{})),
-		Log: log}
+	w.people = access.People{Directory: w, Policies: access.FixedPolicy(parsed), Log: log}
 	w.intake = &intake.Intake{
 		Cluster: w, Journal: w, Engine: w, Audit: w, ConfirmTimeout: time.Minute, ApprovalTimeout: time.Hour, Clock: clock, Log: log,
 		Gate: access.New(access.Config{IsHome: true, Namespaces: []string{"shop"}, People: w.people, Journal: w, Clock: clock}),
