@@ -52,13 +52,6 @@ func (s Scene) Card(record change.Record) Message {
 	return sheet.message(fmt.Sprintf("%s: %s (%s)", state.word, words.Title(plan), words.Join(", ", record.Target().Namespace, s.Cluster)))
 }
 
-// Duplicate takes the place of a card that was posted twice. Address leads to the one that is kept true.
-func (s Scene) Duplicate(record change.Record, address string) Message {
-	sheet := s.sheet()
-	sheet.line(words.Join(" ", markOver+" The card of "+headline(record.Plan())+" was posted twice.", link(address, "See how it stands")))
-	return sheet.message("Posted twice: " + words.Title(record.Plan()))
-}
-
 func recordStatus(record change.Record) status {
 	whole := overview(record)
 	switch whole.State {

@@ -26,6 +26,9 @@ type Notice struct {
 // noticeApprovers is the key of a notice that a card makes unnecessary by saying the same when it is first posted.
 const noticeApprovers = "approvers"
 
+// noticeAlone is the key of the notice that tells the approvers of an emergency.
+const noticeAlone = "alone"
+
 // notices gathers what one record has to tell.
 type notices struct {
 	scene  Scene
@@ -83,7 +86,7 @@ func (n *notices) consent() {
 		n.tellAsker("failed", state, "not done.", n.whole.Failure.Cause)
 	}
 	if record.Approval.WentAlone {
-		n.tell("alone", approvers(record), status{markAlarm, "Emergency"}, asker+" went ahead without approval.", "Reason: "+record.Reason)
+		n.tell(noticeAlone, approvers(record), status{markAlarm, "Emergency"}, asker+" went ahead without approval.", "Reason: "+record.Reason)
 	}
 }
 

@@ -61,6 +61,7 @@ func everyView(text string) map[string]Message {
 	scene.Cluster, request.Filter = text, text
 	pod := actions.Pod{Target: target, State: text, Trouble: text, Node: text, Containers: []actions.Container{{Name: text}}, Owner: &target}
 	offers := []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}
+	lines := slices.Repeat([]actions.LogLine{{Text: text}}, len(many))
 	views := map[string]Message{
 		"problem":     scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
 		"list":        scene.List(request, Listing{Entries: []catalog.Entry{{Target: target}}, Unavailable: many}),
@@ -75,9 +76,14 @@ func everyView(text string) map[string]Message {
 			Workloads: []catalog.Entry{{Target: target}}, Limited: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
 		}),
 		"events": scene.Events(request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
+<<<<<<< ours
 		"logs": scene.Logs(request, actions.Log{Pod: target, Containers: many[:1], Lines: slices.Repeat([]actions.LogLine{{Text: text}}, 6)},
 			""),
 		"alarm": scene.Alarm(text, text),
+=======
+		"logs":   scene.Logs(request, actions.Log{Pod: target, Containers: many[:1], Lines: lines}, ""),
+		"alarm":  scene.Alarm(text, text),
+>>>>>>> theirs
 	}
 	for _, state := range []change.State{change.Confirming, change.Applying, change.Applied, change.Failed} {
 		record := scaled(state)

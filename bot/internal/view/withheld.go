@@ -60,7 +60,7 @@ func (s Scene) WithheldCard(record change.Record) Message {
 // WithheldNotice stands in for a notice, and notifies the same people.
 func (s Scene) WithheldNotice(record change.Record, notice Notice) Message {
 	whom, news := mention(record.Asker.ID), markup("there is news of your request.")
-	if notice.Key == noticeApprovers || notice.Key == "alone" {
+	if notice.Key == noticeApprovers || notice.Key == noticeAlone {
 		whom, news = approvers(record), "please look at the request by "+byline(record.Asker)+"."
 	}
 	sheet := s.withheldSheet(record, cmp.Or(record.Card.Thread, record.Card.Message))
