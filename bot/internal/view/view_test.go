@@ -76,14 +76,9 @@ func everyView(text string) map[string]Message {
 			Workloads: []catalog.Entry{{Target: target}}, Limited: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
 		}),
 		"events": scene.Events(request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
-<<<<<<< ours
-		"logs": scene.Logs(request, actions.Log{Pod: target, Containers: many[:1], Lines: slices.Repeat([]actions.LogLine{{Text: text}}, 6)},
+		"logs": scene.Logs(request, actions.Log{Pod: target, Containers: many[:1], Lines: lines},
 			""),
 		"alarm": scene.Alarm(text, text),
-=======
-		"logs":   scene.Logs(request, actions.Log{Pod: target, Containers: many[:1], Lines: lines}, ""),
-		"alarm":  scene.Alarm(text, text),
->>>>>>> theirs
 	}
 	for _, state := range []change.State{change.Confirming, change.Applying, change.Applied, change.Failed} {
 		record := scaled(state)
