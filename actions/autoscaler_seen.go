@@ -38,7 +38,7 @@ func (s *SeenAutoscaler) holds(target Target, live *autoscalingv2.HorizontalPodA
 	}
 	return &Refusal{
 		Reason: Conflict,
-		Cause:  fmt.Sprintf("Someone changed autoscaler “%s” in the meantime: %s.", live.Name, strings.Join(changes, "; ")),
+		Cause:  fmt.Sprintf("Autoscaler “%s” was changed in the meantime: %s.", live.Name, strings.Join(changes, "; ")),
 		Next:   "Nothing was written. Look at the present values and choose again.",
 		Offers: []Offer{editBoundsOffer(target)},
 	}

@@ -117,7 +117,7 @@ func TestOnlyOurOwnCordonIsPutBack(t *testing.T) {
 	node := r.addNode()
 	r.must(r.Nodes.SetPressure(t.Context(), node.Name, "DiskPressure", true))
 	stale, cordon := r.plan(node, actions.Cordon{Cordoned: true}), r.write(node, actions.Cordon{Cordoned: true})
-	r.refuseApply(stale, actions.Conflict, "Someone cordoned Node "+node.Name)
+	r.refuseApply(stale, actions.Conflict, "Node "+node.Name+" was cordoned")
 	if again := r.plan(node, actions.Cordon{Cordoned: true}); again.Settled == "" || again.Inverse != nil {
 		t.Errorf("got %+v", again)
 	}

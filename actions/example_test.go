@@ -62,7 +62,7 @@ func ExampleRefusal() {
 	}
 	// Output:
 	// conflict
-	// Someone scaled Deployment example-refusal/web in the meantime: expected 1, found 3.
+	// Deployment example-refusal/web was scaled in the meantime: expected 1, found 3.
 }
 
 // Two temporary changes, 3 → 5 and then 5 → 8, return to 3 in one step.

@@ -87,7 +87,7 @@ func (p Pause) apply(ctx context.Context, c *Cluster, plan Plan, _ func(Progress
 		if _, state := p.words(); w.paused == p.Paused {
 			return nil, &Refusal{
 				Reason: Conflict,
-				Cause:  fmt.Sprintf("Someone %s %s in the meantime.", state, w.target),
+				Cause:  fmt.Sprintf("%s was %s in the meantime.", w.target, state),
 				Next:   "There is nothing left to do.",
 			}
 		}

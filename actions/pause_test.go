@@ -24,7 +24,7 @@ func TestPauseHoldsARolloutUntilResumed(t *testing.T) {
 	if settled := r.plan(web, actions.Pause{Paused: true}).Settled; settled != "already paused" {
 		t.Errorf("Settled = %q", settled)
 	}
-	r.refuseApply(rival, actions.Conflict, "Someone paused")
+	r.refuseApply(rival, actions.Conflict, "was paused in the meantime")
 	for _, refusal := range []*actions.Refusal{
 		r.refuseApply(restart, actions.Invalid, "is paused"),
 		r.refusePlan(web, actions.Restart{}, actions.Invalid, "is paused"),

@@ -108,7 +108,7 @@ func (s Scale) holds(target Target, found int32) error {
 	}
 	return &Refusal{
 		Reason: Conflict,
-		Cause:  fmt.Sprintf("Someone scaled %s in the meantime: expected %d, found %d.", target, *s.From, found),
+		Cause:  fmt.Sprintf("%s was scaled in the meantime: expected %d, found %d.", target, *s.From, found),
 		Next:   "Nothing was written. Choose again from the present count.",
 	}
 }

@@ -23,6 +23,6 @@ func patchSwitch(ctx context.Context, client rest.Interface, target Target, vers
 // their change.
 func forestalled(state string, target Target) *Refusal {
 	return &Refusal{
-		Reason: Conflict, Cause: fmt.Sprintf("Someone %s %s in the meantime.", state, target), Next: "There is nothing left to do.",
+		Reason: Conflict, Cause: fmt.Sprintf("%s was %s in the meantime.", target, state), Next: "There is nothing left to do.",
 	}
 }

@@ -129,7 +129,7 @@ func (r *release) tour(t *testing.T) {
 			question, _ := visit.seat.Find("[Confirm]")
 			_, err := visit.seat.Click(t.Context(), question, "Confirm")
 			must(t, err)
-			visit.await(t, 0, name+" in the meantime: expected 2, found 3")
+			visit.await(t, 0, name+" was scaled in the meantime: expected 2, found 3")
 		}
 		checkAlerts(t, bot)
 	})

@@ -2,7 +2,7 @@
 //
 // Several people make timed changes of every kind, on the same and on neighbouring fields, singly and in groups. They extend them and
 // hurry them, the timers run out in any order, and replicas die at any request. Since no outsider writes and nobody keeps a change, the
-// objects must end exactly as they began, and no card of a change that was made may blame someone.
+// objects must end exactly as they began, and no card may blame someone.
 //
 // The API server, the actions, the journal, the engine and the cards' wording are real. The clock and the leases are the test's own, so
 // that a seed takes seconds. For more seeds than the usual few:

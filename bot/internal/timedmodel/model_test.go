@@ -209,15 +209,13 @@ func (m *model) records() (records []change.Record) {
 
 var blame = regexp.MustCompile(`.{0,60}(Someone|someone else|by someone).{0,120}`)
 
-// readCards reads every version of a record's card and notices. A step that lost a race to a colleague was refused, and may say so.
+// readCards reads every version of a record's card and notices.
 func (m *model) readCards(ctx context.Context, job *engine.Job) error {
 	job.Await(ctx, func(record change.Record) bool {
-		if !slices.ContainsFunc(record.Steps, func(step change.Step) bool { return step.State == change.Failed }) {
-			scene := view.Scene{Cluster: "model", Can: func(actions.Right, actions.Target) bool { return true }}
-			drawn, _ := json.Marshal([]any{scene.Card(record), scene.Notices(record)})
-			if found := blame.Find(drawn); found != nil && ctx.Err() == nil {
-				m.t.Errorf("the card of %s blames someone: %s", record.ID, found)
-			}
+		scene := view.Scene{Cluster: "model", Can: func(actions.Right, actions.Target) bool { return true }}
+		drawn, _ := json.Marshal([]any{scene.Card(record), scene.Notices(record)})
+		if found := blame.Find(drawn); found != nil && ctx.Err() == nil {
+			m.t.Errorf("the card of %s blames someone: %s", record.ID, found)
 		}
 		return record.Over()
 	})
