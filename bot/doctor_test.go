@@ -138,7 +138,7 @@ spec:
 		return strings.Contains(p.examine(), "✓ Admission policy: binds system:serviceaccount:state:deckhand, by a dry run on deployments\n")
 	})
 	p.cfg.Home.Options.AutoIntegrations = true
-	p.expect(0, "! Integration jobs in "+p.shop.Name+": may not get cronjobs.batch", "✓ Integration keda: not installed")
+	p.expect(0, "! Integration jobs in shop: may not get cronjobs.batch", "✓ Integration keda: not installed")
 	p.cfg.Home.Options.Integrations = []actions.Integration{actions.IntegrationNodes, actions.IntegrationHelm}
 	p.expect(1, "✗ Integration nodes in the cluster: may not get nodes", "integrations.nodes")
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
 
@@ -68,6 +69,7 @@ func (f *Fleet) Scene(cluster *Cluster) view.Scene {
 	scene.Can = func(right actions.Right, target actions.Target) bool {
 		return cluster != nil && cluster.Offers(right, target)
 	}
+	scene.OverwrittenByOthers = func(step change.Step) bool { return cluster != nil && cluster.overwrittenByOthers(step) }
 	if cluster != nil {
 		scene.Cluster, scene.AccessEnds = cluster.Name, cluster.RecentCredentials().Ends
 	}

@@ -137,8 +137,9 @@ func (n *notices) worthTelling() bool {
 	case actions.Stalled, actions.Failed, actions.PutBack, actions.Deleted, actions.Unwatched:
 		return true
 	case actions.Paused, actions.Replaced:
-		// Someone meant it, so it is news only to an asker who has been waiting.
-		return slow && !told(actions.Done)
+		// Someone meant it, so it is news only to an asker who has been waiting, or whose change it has undone behind the bot's back.
+		byOthers := n.scene.OverwrittenByOthers
+		return slow && !told(actions.Done) || byOthers != nil && slices.ContainsFunc(n.record.Steps, byOthers)
 	case actions.Done:
 		return told(actions.Stalled) || slow
 	}

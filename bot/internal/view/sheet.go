@@ -10,6 +10,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
@@ -40,6 +41,8 @@ type Scene struct {
 	Now   time.Time
 	// Can says whether a button that takes this right is worth showing.
 	Can func(right actions.Right, target actions.Target) bool
+	// OverwrittenByOthers says whether a step is no longer in force, and no write of the bot's own explains that. It may be nil.
+	OverwrittenByOthers func(change.Step) bool
 }
 
 // sheet gathers the blocks of one message or modal.
