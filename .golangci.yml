@@ -33,6 +33,60 @@ linters:
               desc: actions knows Kubernetes and nothing of Slack
             - pkg: github.com/deckhand-bot/deckhand/bot
               desc: imports point one way, cmd → bot → actions
+        # Within actions: operate → families → {follow, ownership} → kube → actions, and why → inspect → follow.
+        actions-operate:
+          files: ["${base-path}/actions/**", "!${base-path}/actions/internal/actionstest/**", "!$test"]
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/operate, desc: nothing in actions imports operate}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/why, desc: nothing in actions imports why}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/logs, desc: nothing in actions imports logs}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/catalog, desc: nothing in actions imports catalog}
+        actions-families:
+          files: ["${base-path}/actions/**", "!${base-path}/actions/operate/**", "!$test"]
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/rollouts, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/scaling, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/resize, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/removal, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/cronjobs, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/hold, desc: only operate imports a family of handlers}
+        actions-inspect:
+          files:
+            - ${base-path}/actions/**
+            - "!${base-path}/actions/why/**"
+            - "!${base-path}/actions/internal/actionstest/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/inspect, desc: only why builds on inspect}
+        actions-follow:
+          files:
+            - ${base-path}/actions/**
+            - "!${base-path}/actions/{operate,why,inspect}/**"
+            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/follow, desc: follow is for handlers and diagnoses}
+        actions-ownership:
+          files:
+            - ${base-path}/actions/**
+            - "!${base-path}/actions/operate/**"
+            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/ownership, desc: ownership is for operate and its handlers}
+        actions-kube:
+          files:
+            - ${base-path}/actions/**
+            - "!${base-path}/actions/{operate,why,inspect,logs,catalog}/**"
+            - "!${base-path}/actions/internal/{follow,ownership,actionstest}/**"
+            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold}/**"
+            - "!$test"
+          deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/kube, desc: values and arithmetic do no I/O}
+        actions-values:
+          files: ["${base-path}/actions/*.go", "!$test"]
+          deny:
+            - {pkg: k8s.io/client-go, desc: package actions is plain data}
         cmd:
           files: ["${base-path}/cmd/deckhand/**", "!$test"]
           deny:
@@ -69,8 +123,10 @@ linters:
             - ${base-path}/actions/**
             - ${base-path}/bot/**
             - ${base-path}/cmd/deckhand/**
+            - "!${base-path}/actions/internal/actionstest/**"
             - "!$test"
           deny:
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/actionstest, desc: for tests only}
             - {pkg: github.com/deckhand-bot/deckhand/internal/sandbox, desc: the sandbox is never linked into the bot}
             - {pkg: github.com/deckhand-bot/deckhand/internal/generated, desc: for tests only}
             - {pkg: github.com/deckhand-bot/deckhand/internal/jsonkeys, desc: for tests only}
@@ -98,8 +154,6 @@ linters:
       - {path: _test\.go, linters: [errcheck], source: '(?i)refus\w*\('}
       # A struct tag cannot be wrapped.
       - {linters: [lll], source: '`envconfig:"'}
-      # An interface sets these signatures.
-      - {linters: [unparam], text: '\)\.(stackOn|without|judge) '}
     paths:
       - node_modules
 

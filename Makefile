@@ -66,11 +66,11 @@ fuzz: ## Run each fuzz target for FUZZTIME
 
 test-matrix: ## Run the chart's tests on Kubernetes 1.30, and the resize tests on 1.32, 1.33, 1.34 and 1.37
 	DECKHAND_KUBE_VERSION=1.30 go test ./deploy -count 1 -timeout 30m
-	DECKHAND_KUBE_VERSION=1.32 go test ./actions -run '^TestResizeUnsupported' -count 1 -timeout 30m
-	DECKHAND_KUBE_VERSION=1.33 go test ./actions -run '^TestResize' -count 1 -timeout 30m
-	DECKHAND_KUBE_VERSION=1.34 go test ./actions -run '^TestResize' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.32 go test ./actions/internal/resize -run '^TestResizeUnsupported' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.33 go test ./actions/internal/resize -run '^TestResize' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.34 go test ./actions/internal/resize -run '^TestResize' -count 1 -timeout 30m
 	DECKHAND_KUBE_VERSION=1.37 go run ./cmd/sandbox -fetch
-	DECKHAND_KUBE_VERSION=1.37 go test ./actions -run '^TestResize' -count 1 -timeout 30m
+	DECKHAND_KUBE_VERSION=1.37 go test ./actions/internal/resize -run '^TestResize' -count 1 -timeout 30m
 
 test-node: ## Follow the install page on a real kubelet in QEMU, and test the bot there; PART=install picks tests (needs Debian 12)
 	go test ./internal/sandbox/realnode -run 'TestChart/$(PART)' -count 1 -v -timeout 90m -args -boot

@@ -1,24 +1,10 @@
 package actions
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 )
-
-// Action is what to do to a target, such as [Scale]. An action holds what is wanted and, in
-// optional fields, what the person saw. Planning fills those in, or refuses if they no longer hold.
-type Action interface {
-	// name is the action's key in stored JSON. It never changes.
-	name() string
-	// rights lists every right that a plan of this action may ask for, the usual one first.
-	rights() []Right
-	plan(ctx context.Context, c *Cluster, target Target) (Plan, error)
-	apply(ctx context.Context, c *Cluster, plan Plan, report func(Progress)) (Receipt, error)
-	// landed reads back whether the plan's write, or any part of it, is in the cluster.
-	landed(ctx context.Context, c *Cluster, plan Plan) (Receipt, bool, error)
-	follow(ctx context.Context, c *Cluster, watch Watch, report func(Progress)) error
-}
 
 // Change is an action on a target.
 type Change struct {
@@ -58,31 +44,55 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 	if stored.Action == "" {
 		return nil
 	}
-	entry, ok := registry[stored.Action]
-	if !ok {
-		return fmt.Errorf("unknown action %q", stored.Action)
+	for _, zero := range All() {
+		if zero.name() == stored.Action {
+			action := reflect.New(reflect.TypeOf(zero))
+			err := json.Unmarshal(stored.Values, action.Interface())
+			c.Action = action.Elem().Interface().(Action)
+			return err
+		}
 	}
-	var err error
-	c.Action, err = entry.decode(stored.Values)
-	return err
+	return fmt.Errorf("unknown action %q", stored.Action)
 }
 
-type registration struct {
-	rights []Right
-	decode func(json.RawMessage) (Action, error)
+// Pins returns what a planned change expects of its target: the values that were seen, and those that are wanted. Two plans of one
+// request have equal pins unless the target has changed in a way that matters. It leaves out what every plan makes up afresh.
+func (c Change) Pins() Change {
+	switch action := c.Action.(type) {
+	case Restart:
+		action.Stamp = ""
+		c.Action = action
+	case Run:
+		action.Job = ""
+		c.Action = action
+	case Evict:
+		action.Next = nil
+		c.Action = action
+	case DeletePod:
+		action.Next = nil
+		c.Action = action
+	}
+	return c
 }
 
-// registry is filled while the package loads, by each action's own file, and only read afterwards.
-var registry = map[string]registration{}
-
-func register[A Action]() {
-	var zero A
-	registry[zero.name()] = registration{
-		rights: zero.rights(),
-		decode: func(values json.RawMessage) (Action, error) {
-			var action A
-			err := json.Unmarshal(values, &action)
-			return action, err
-		},
+// Again returns a planned change with what was wanted, and without what was seen. It is for asking again after an owner undid the
+// change, which seldom leaves exactly what was there before.
+func (c Change) Again() Change {
+	switch action := c.Action.(type) {
+	case Scale:
+		action.From = nil
+		c.Action = action
+	case Rollback:
+		action.From = ""
+		c.Action = action
+	case Bounds:
+		action.Seen = nil
+		c.Action = action
+	case MakePermanent:
+		action.Seen = nil
+		c.Action = action
+	case Restart:
+		c.Action = Restart{}
 	}
+	return c
 }

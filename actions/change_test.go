@@ -25,8 +25,8 @@ func TestChangesOfFormatOneAreReadWhole(t *testing.T) {
 		}
 		covered[change.Action.name()] = true
 	}
-	for name := range registry {
-		if !covered[name] {
+	for _, action := range All() {
+		if name := action.name(); !covered[name] {
 			t.Errorf("the fixture has no line for %q", name)
 		}
 	}

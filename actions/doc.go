@@ -1,14 +1,11 @@
-// Package actions changes Kubernetes workloads with care, and knows nothing of Slack.
+// Package actions is the vocabulary in which Deckhand talks about Kubernetes. It is plain data, does no I/O, and knows nothing of Slack.
 //
-// Every change takes three steps on a [Cluster]:
+// A [Change] is an [Action], such as [Scale], on a [Target]. Package operate turns it into a [Plan], applies that for a [Receipt], and
+// reports its [Progress]. Packages inspect, logs and why return the values that describe a cluster, such as [Pod] and [Diagnosis].
 //
-//   - [Cluster.Plan] reads the live object and says what would happen. It writes nothing.
-//   - [Cluster.Apply] checks that what the plan saw still holds, and writes with a precondition.
-//   - [Cluster.Follow] reports what the cluster makes of the write, until it has a verdict.
+// Changes and plans survive a trip through JSON, so one process can plan, another apply and a third follow. That JSON is stored, and
+// hashed for the names of records and buttons: keys keep their names and their order, and a new one is optional and goes last.
 //
-// A [Change] and a [Plan] are plain data. They survive a trip through JSON, so one process can
-// plan, another apply and a third follow. Their JSON is a stored format: fields are only added.
-//
-// Every string in a plan, a progress report or a [Refusal] is plain text for a person to read, and
-// may hold text from the cluster. Escaping it is the front end's job.
+// Every string in a plan, a progress report or a [Refusal] is plain text for a person to read, and may contain text from the cluster.
+// Escaping it is the front end's job.
 package actions

@@ -180,3 +180,21 @@ func (c Change) WaitsFor(other Change) bool {
 	}
 	return false
 }
+
+// The paths that stand for a key of the object's spec. Those of bounds are an autoscaler's, whatever the object's kind.
+const (
+	pathReplicas      Path = "replicas"
+	pathPaused        Path = "paused"
+	pathSuspend       Path = "suspend"
+	pathUnschedulable Path = "unschedulable"
+	pathMin           Path = "minReplicas"
+	pathMax           Path = "maxReplicas"
+	pathCPUTarget     Path = "metrics"
+)
+
+// switchField is a boolean, which a change can only have found the other way.
+func switchField(target Target, path Path, on bool) Fields {
+	return Fields{{Object: target, Path: path, From: Values{"": strconv.FormatBool(!on)}, To: Values{"": strconv.FormatBool(on)}}}
+}
+
+func switchedOn(fields Fields) bool { return fields[0].To[""] == strconv.FormatBool(true) }

@@ -1,10 +1,7 @@
 package actions_test
 
 import (
-	"fmt"
-	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -13,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/actionstest"
 )
 
 func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
@@ -27,8 +25,8 @@ func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
 	writes := func(target actions.Target, action actions.Action) actions.Plan {
 		return actions.Plan{Change: *on(target, action)}
 	}
-	settled := func(target actions.Target, action actions.Action) actions.Plan {
-		return actions.Plan{Change: *on(target, action), Settled: "already"}
+	noOp := func(target actions.Target, action actions.Action) actions.Plan {
+		return actions.Plan{Change: *on(target, action), NoOp: "already"}
 	}
 	part := func(uid types.UID, keys ...corev1.ResourceName) actions.PodResize {
 		part := actions.PodResize{Name: string(uid), UID: uid, From: corev1.ResourceList{}, To: corev1.ResourceList{}}
@@ -41,18 +39,20 @@ func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
 		return actions.Resize{Container: "app", Back: true, Each: parts}
 	}
 
-	scale := on(web, actions.Scale{From: bound(6), To: 4})
-	bounds := on(web, actions.Bounds{Max: bound(6), CPU: bound(60), From: &actions.BoundValues{Max: bound(10), CPU: bound(50)}})
-	maxOnly := on(web, actions.Bounds{Max: bound(6), From: &actions.BoundValues{Max: bound(10)}})
-	cpuOnly := on(web, actions.Bounds{CPU: bound(60), From: &actions.BoundValues{CPU: bound(50)}})
+	scale := on(web, actions.Scale{From: new(int32(6)), To: 4})
+	bounds := on(web, actions.Bounds{
+		Max: new(int32(6)), CPU: new(int32(60)), From: &actions.BoundValues{Max: new(int32(10)), CPU: new(int32(50))},
+	})
+	maxOnly := on(web, actions.Bounds{Max: new(int32(6)), From: &actions.BoundValues{Max: new(int32(10))}})
+	cpuOnly := on(web, actions.Bounds{CPU: new(int32(60)), From: &actions.BoundValues{CPU: new(int32(50))}})
 	seen := &actions.SeenAutoscaler{Min: 2, Max: 10, CPU: 50}
-	manifest := "{minReplicas: 2, maxReplicas: 12, metrics: [" + strings.Replace(cpuMetric, "60", "50", 1) + "]}"
+	manifest := "{minReplicas: 2, maxReplicas: 12, metrics: [" + strings.Replace(actionstest.CPUMetric, "60", "50", 1) + "]}"
 	ofManifest := func(bounds actions.Change) *actions.Change {
 		return on(web, actions.EditAutoscaler{YAML: manifest, Seen: seen, Back: &actions.ManifestBack{Bounds: bounds.Action.(actions.Bounds)}})
 	}
 	resize := on(web, back(part("a", "requests.cpu", "limits.cpu", "limits.memory"), part("b", "limits.cpu")))
 	ofPod := back(part("a", "limits.cpu"))
-	ofPod.Owner = web.UID
+	ofPod.Workload = web.UID
 	permanent := actions.MakePermanent{Container: "app"}
 	permanent.Resources.Limits = corev1.ResourceList{"cpu": resource.MustParse("2")}
 	memoryOnly := on(web, back(part("a", "limits.memory")))
@@ -65,18 +65,18 @@ func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
 		"scale, in a renamed cluster": {scale, writes(renamed, actions.Scale{To: 7}), nil},
 		"scale of a namesake":         {scale, writes(namesake, actions.Scale{To: 7}), scale},
 		"restart":                     {scale, writes(web, actions.Restart{}), scale},
-		"pause again":                 {on(web, actions.Pause{}), settled(web, actions.Pause{Paused: true}), nil},
-		"a form that changes one":     {bounds, writes(web, actions.Bounds{Max: bound(10), CPU: bound(70), Seen: seen}), maxOnly},
-		"another bound":               {bounds, writes(web, actions.Bounds{Min: bound(3), Seen: seen}), bounds},
-		"a bound that holds":          {bounds, settled(web, actions.Bounds{Max: bound(10), Seen: seen}), cpuOnly},
+		"pause again":                 {on(web, actions.Pause{}), noOp(web, actions.Pause{Paused: true}), nil},
+		"a form that changes one":     {bounds, writes(web, actions.Bounds{Max: new(int32(10)), CPU: new(int32(70)), Seen: seen}), maxOnly},
+		"another bound":               {bounds, writes(web, actions.Bounds{Min: new(int32(3)), Seen: seen}), bounds},
+		"a bound that holds":          {bounds, noOp(web, actions.Bounds{Max: new(int32(10)), Seen: seen}), cpuOnly},
 		"a manifest":                  {bounds, writes(web, actions.EditAutoscaler{YAML: manifest, Seen: seen}), cpuOnly},
-		"bounds after a manifest":     {ofManifest(*bounds), writes(web, actions.Bounds{CPU: bound(70), Seen: seen}), ofManifest(*maxOnly)},
+		"bounds after a manifest":     {ofManifest(*bounds), writes(web, actions.Bounds{CPU: new(int32(70)), Seen: seen}), ofManifest(*maxOnly)},
 		"other rules after one":       {ofManifest(*bounds), writes(web, actions.EditAutoscaler{}), bounds},
 		"one pod's request": {
 			resize, writes(pod, back(part("a", "requests.cpu"))), on(web, back(part("a", "limits.memory"), part("b", "limits.cpu"))),
 		},
-		"a size that holds":        {resize, settled(web, actions.Resize{Container: "app", CPU: sized("2")}), memoryOnly},
-		"another container":        {resize, settled(web, actions.Resize{Container: "proxy", CPU: sized("2")}), resize},
+		"a size that holds":        {resize, noOp(web, actions.Resize{Container: "app", CPU: actionstest.Sized("2")}), memoryOnly},
+		"another container":        {resize, noOp(web, actions.Resize{Container: "proxy", CPU: actionstest.Sized("2")}), resize},
 		"made permanent":           {resize, writes(web, permanent), memoryOnly},
 		"a pod's, made permanent":  {on(pod, ofPod), writes(web, permanent), nil},
 		"made permanent elsewhere": {resize, writes(namesake, permanent), resize},
@@ -86,39 +86,4 @@ func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
 			t.Errorf("%s: overlaps is %v\n%s", name, overlaps, diff)
 		}
 	}
-}
-
-// refuseWritesAfter lets so many real writes through, and fails the others in the transport.
-func (r *rig) refuseWritesAfter(allowed int32) {
-	var writes atomic.Int32
-	r.interceptWith(func(request *http.Request, next http.RoundTripper) (*http.Response, error) {
-		if request.Method == http.MethodGet || request.URL.Query().Has("dryRun") || writes.Add(1) <= allowed {
-			return next.RoundTrip(request)
-		}
-		return nil, fmt.Errorf("fence: %w", &actions.Refusal{Reason: actions.Denied, Cause: "It is frozen.", Next: "Wait."})
-	})
-}
-
-func TestARefusalFromTheTransportIsDefinite(t *testing.T) {
-	t.Parallel()
-	rig := newResizeRig(t)
-	db := rig.statefulSet(3, resizee{})
-	rig.connect("", actions.Options{})
-	rig.refuseWritesAfter(0)
-	for _, change := range []actions.Change{
-		{Target: db, Action: actions.Scale{To: 2}}, {Target: db, Action: actions.Restart{}}, {Target: db, Action: actions.Delete{}},
-		{Target: rig.podTarget("db-0"), Action: actions.Evict{}}, {Target: rig.podTarget("db-0"), Action: actions.DeletePod{}},
-		resizeCPU(db, "150m"),
-	} {
-		rig.refuseApply(rig.plan(change), actions.Denied, "It is frozen.")
-	}
-
-	plan := rig.plan(resizeCPU(db, "150m"))
-	rig.refuseWritesAfter(1)
-	rig.takeRequests()
-	watch := rig.apply(plan)
-	if requests := rig.takeRequests(); strings.Contains(strings.Join(requests, " "), "db-2") {
-		t.Errorf("it went on after the refusal: %v", requests)
-	}
-	rig.expectSaid([]string{rig.follow(watch).endsIn(actions.Failed, "1/3 applied, 2 failed").Cause}, "It is frozen.")
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/jsonkeys"
 )
 
-// A key that no fixture holds could be renamed, and no test would notice that stored changes had lost it.
+// A key that no fixture has could be renamed, and no test would notice that stored changes had lost it.
 func TestEveryStoredKeyIsInAFixture(t *testing.T) {
 	t.Parallel()
 	files, err := filepath.Glob("testdata/changes-v*.jsonl")

@@ -30,7 +30,7 @@ func TestKindsHaveEveryCapabilityAskedFor(t *testing.T) {
 	if !slices.Equal(got, []actions.Kind{actions.KindDeployment, actions.KindRollout}) {
 		t.Errorf("got %v", got)
 	}
-	if actions.Kind("StatefulSet.apps.kruise.io").Can(actions.Restartable) || actions.Kind("Service").Can(actions.OwnsPods) {
+	if actions.Kind("StatefulSet.apps.kruise.io").Can(actions.Restartable) || actions.Kind("Service").Can(actions.KeepsPods) {
 		t.Error("a kind that is not in the table has a workload's capability")
 	}
 }

@@ -3,14 +3,17 @@ package actions
 import (
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
+	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
-// Plan says what a change would do. It never holds a pod template or an environment value.
+// Plan says what a change would do. It never contains a pod template or an environment value.
 type Plan struct {
-	// Change is pinned: its target has a UID, and its action holds the values that were seen.
+	// Change is pinned: its target has a UID, and its action has the values that were seen.
 	Change Change `json:"change"`
 	// Verb heads the plan, in the imperative: "Scale", "Roll back".
 	Verb string `json:"verb"`
@@ -18,8 +21,8 @@ type Plan struct {
 	Edits []Edit `json:"edits,omitempty"`
 	// Diff is a longer difference, best shown in a fixed-width font.
 	Diff string `json:"diff,omitempty"`
-	// Settled is set, as in "already at 5", when there is nothing to write.
-	Settled string `json:"settled,omitempty"`
+	// NoOp is set, as in "already at 5", when there is nothing to write.
+	NoOp string `json:"settled,omitempty"`
 	// Effects say what will happen, a sentence each.
 	Effects []string `json:"effects,omitempty"`
 	// Warnings say what could go wrong, a sentence each.
@@ -39,29 +42,23 @@ type Plan struct {
 	Hold *Change `json:"hold,omitempty"`
 	// Proceed labels the button that confirms the plan, where it does less than was asked.
 	Proceed string `json:"proceed,omitempty"`
-	// Instead are better ways to the same end, as changes for the person to look over.
-	Instead []Offer `json:"instead,omitempty"`
+	// Alternatives are better ways to the same end, as changes for the person to look over.
+	Alternatives []Offer `json:"instead,omitempty"`
 	// Rollout is how pods will be replaced, for a change that rolls them.
 	Rollout *RolloutPreview `json:"rollout,omitempty"`
 
 	// Right is what the person must be allowed to do, and Needs is what the write takes in Kubernetes.
 	Right Right        `json:"right"`
 	Needs []Permission `json:"needs,omitempty"`
-	// Outcome holds the resulting values on which a policy may set limits.
+	// Outcome has the resulting values on which a policy may set limits.
 	Outcome Outcome `json:"outcome,omitzero"`
 
 	// Inverse puts the change back, provided that nobody has changed those values since.
 	Inverse *Change `json:"inverse,omitempty"`
 }
 
-// Edit is one value that changes. Field is empty where the verb says it all.
-type Edit struct {
-	Field string `json:"field,omitempty"`
-	From  string `json:"from"`
-	To    string `json:"to"`
-	// Back is the value to which the inverse leads, where that is not From.
-	Back string `json:"back,omitempty"`
-}
+// Edit is one value that changes: its Field, From and To, in words. Field is empty where the verb says it all.
+type Edit = phrase.Edit
 
 // Offer is a change that a person may want next, with a label short enough for a button.
 type Offer struct {
@@ -84,7 +81,7 @@ type Permission struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// Outcome holds the values that a change sets.
+// Outcome has the values that a change sets.
 type Outcome struct {
 	// Replicas has every count that is set, such as an autoscaler's two bounds.
 	Replicas []int32 `json:"replicas,omitempty"`
@@ -98,22 +95,16 @@ type RolloutPreview struct {
 	// MostPods and LeastAvailable are never crossed. Pods that are terminating, or about to be, are not counted.
 	MostPods       int32 `json:"mostPods"`
 	LeastAvailable int32 `json:"leastAvailable"`
-	// Steps is the estimate if new pods were ready at once. A long rollout has only its first steps
-	// here, and the number of the others in MoreSteps.
-	Steps     []RolloutStep `json:"steps,omitempty"`
-	MoreSteps int           `json:"moreSteps,omitempty"`
+	// Waves is the estimate if new pods were ready at once. A long rollout has only its first waves here, and the number of the others in
+	// MoreWaves.
+	Waves     []RolloutWave `json:"steps,omitempty"`
+	MoreWaves int           `json:"moreSteps,omitempty"`
 }
 
-// RolloutStep starts some new pods, then stops some old ones.
-type RolloutStep struct {
-	Start int32 `json:"start"`
-	Stop  int32 `json:"stop"`
-}
+// RolloutWave is one round of a rolling update: Start new pods come up, and then Stop old ones go.
+type RolloutWave = rollout.Wave
 
-func editsOf(worded []phrase.Edit) []Edit {
-	var edits []Edit
-	for _, edit := range worded {
-		edits = append(edits, Edit(edit))
-	}
-	return edits
+// OutcomeOf returns the outcome that has the highest CPU and memory in the lists.
+func OutcomeOf(lists ...corev1.ResourceList) Outcome {
+	return Outcome{CPU: sizes.Highest(corev1.ResourceCPU, lists...), Memory: sizes.Highest(corev1.ResourceMemory, lists...)}
 }

@@ -52,6 +52,13 @@ type Progress struct {
 	DeployedBy string `json:"-"`
 }
 
+// StallOn marks the progress as stalled, if there is a cause.
+func (p *Progress) StallOn(cause string) {
+	if cause != "" {
+		p.State, p.Cause = Stalled, cause
+	}
+}
+
 // PodProgress is one pod's part in a change.
 type PodProgress struct {
 	Name   string `json:"name"`
@@ -61,7 +68,8 @@ type PodProgress struct {
 	Unwritten bool `json:"unwritten,omitempty"`
 }
 
-func unwrittenPod(name, why string) PodProgress {
+// UnwrittenPod is the line of a pod that a change never reached, and says why.
+func UnwrittenPod(name, why string) PodProgress {
 	return PodProgress{Name: name, State: Failed, Detail: "never written: " + why, Unwritten: true}
 }
 
@@ -73,7 +81,7 @@ type Receipt struct {
 	Template string `json:"template,omitempty"`
 	// Revision is where Git stood when a [Hold] began.
 	Revision string `json:"revision,omitempty"`
-	// Warning says what went wrong after the write had landed. [Cluster.Follow] adds it to the notes of each report.
+	// Warning says what went wrong after the write had landed. [operate.Cluster.Follow] adds it to the notes of each report.
 	Warning string `json:"warning,omitempty"`
 }
 

@@ -5,7 +5,7 @@ type Reason string
 
 // The reasons for a refusal.
 const (
-	// Conflict means that what the person saw no longer holds.
+	// Conflict means that what the person saw has changed.
 	Conflict Reason = "conflict"
 	// Gone means that the target does not exist, or that a namesake has taken its place.
 	Gone Reason = "gone"
@@ -19,7 +19,7 @@ const (
 	Busy Reason = "busy"
 )
 
-// Code marks a refusal whose next step a front end can put better, in terms of its own syntax or settings.
+// Code marks a refusal whose remedy a front end can put better, in terms of its own syntax or settings.
 type Code string
 
 // The codes of refusals. Most refusals have none.
@@ -34,7 +34,7 @@ const (
 	CodeBudget Code = "budget"
 	// CodeMutated means that this policy refused an edit that was not Deckhand's.
 	CodeMutated Code = "mutated"
-	// CodeNoApplication means that Argo CD's Application is not where [Options] says to look.
+	// CodeNoApplication means that Argo CD's Application is not where [kube.Options] says to look.
 	CodeNoApplication Code = "no-application"
 	// CodeWhichContainer means that a resize has to name a container. There is an example for each.
 	CodeWhichContainer Code = "which-container"
@@ -44,16 +44,16 @@ const (
 	CodeRequestAboveLimit Code = "request-above-limit"
 	// CodeIntegrationOff means that the refusal's Integration would have to be on.
 	CodeIntegrationOff Code = "integration-off"
-	// CodeNotRunnable means that the CronJob would have to be among the RunnableCronJobs of [Options].
+	// CodeNotRunnable means that the CronJob would have to be among the RunnableCronJobs of [kube.Options].
 	CodeNotRunnable Code = "not-runnable"
-	// CodeKindNotListed means that the target's kind would have to be among the ScalableKinds of [Options].
+	// CodeKindNotListed means that the target's kind would have to be among the ScalableKinds of [kube.Options].
 	CodeKindNotListed Code = "kind-not-listed"
 	// CodeNotInstalled means that the refusal's Integration is on, and the cluster does not have its add-on.
 	CodeNotInstalled Code = "not-installed"
 )
 
 // Refusal is an error after which it is certain that nothing was written. After any other error
-// from [Cluster.Apply] the outcome is unknown, and [Cluster.Landed] can tell.
+// from [operate.Cluster.Apply] the outcome is unknown, and [operate.Cluster.Landed] can tell.
 //
 // The client's transport may fail a write with a Refusal of its own, as long as it has not sent the request.
 type Refusal struct {
@@ -63,7 +63,7 @@ type Refusal struct {
 	Cause, Next string
 	// Offers are the nearest changes that would work.
 	Offers []Offer
-	// Examples hold just the values that the refused resize would have to give. The Code says which there are.
+	// Examples have just the values that the refused resize would have to give. The Code says which there are.
 	Examples []Resize
 	// Integration is the one that the Code speaks of, if it speaks of one.
 	Integration Integration

@@ -1,9 +1,9 @@
 // Package catalog knows the names and the health of a cluster's workloads and autoscalers, without
 // asking the API server each time.
 //
-// It watches Deployments, StatefulSets, DaemonSets and autoscalers, and whatever its [Options] add,
-// and keeps a few hundred bytes of each. What it says can lag, so it serves to find and list: a
-// change is planned against the live object.
+// It watches Deployments, StatefulSets, DaemonSets, autoscalers, the pods of any other controller, and the kinds that its [kube.Options]
+// switch on, and keeps a few hundred bytes of each. What it says can lag, so it serves to find and list: a change is planned against the
+// live object.
 package catalog
 
 import (
@@ -13,13 +13,12 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -35,34 +34,22 @@ type Entry struct {
 	Paused bool
 	// Autoscaled is set for a workload that an autoscaler points at.
 	Autoscaled bool
-	// Unmanaged is set for an owner that is known by its pods alone, as in [actions.Workload].
+	// Unmanaged is set for a controller that is known by its pods alone, as in [actions.Workload].
 	Unmanaged bool
-}
-
-// Options add kinds to a catalog.
-type Options struct {
-	// Integrations add their kinds, and ScalableKinds add themselves. Custom resources need Dynamic. See [actions.Options].
-	Integrations  []actions.Integration
-	ScalableKinds []schema.GroupResource
-	Dynamic       dynamic.Interface
-	// PodOwners adds whatever else owns pods, such as an operator's objects, by watching the pods of no built-in workload.
-	PodOwners bool
-	// Limiter bounds the lists in flight to this cluster, together with those of whoever shares it.
-	Limiter *listwatch.Limiter
 }
 
 // Catalog is a cache of one cluster. It is safe for concurrent use.
 type Catalog struct {
 	cluster   string
-	options   Options
+	options   kube.Options
 	discovery *kinds.Discovery
 	feeds     []*feed
 
-	// mu guards the indexes, which the feeds keep in step with their caches.
+	// mu guards the indexes, which the feeds keep in line with their caches.
 	mu     sync.RWMutex
 	byName map[string][]*record
-	// owned is by the controller's UID.
-	owned map[types.UID][]*record
+	// controlled is by the controller's UID.
+	controlled map[types.UID][]*record
 	// parts are not in byName.
 	parts map[partKey]*record
 	// autoscalers is by namespace, then name.
@@ -72,12 +59,12 @@ type Catalog struct {
 }
 
 // New returns an empty catalog of the given namespaces, or of all if there are none. It does no I/O.
-func New(cluster string, client kubernetes.Interface, namespaces []string, options Options) *Catalog {
+func New(cluster string, client kubernetes.Interface, namespaces []string, options kube.Options) *Catalog {
 	c := &Catalog{
 		cluster:     cluster,
 		options:     options,
 		discovery:   kinds.NewDiscovery(client),
-		owned:       map[types.UID][]*record{},
+		controlled:  map[types.UID][]*record{},
 		parts:       map[partKey]*record{},
 		byName:      map[string][]*record{},
 		autoscalers: map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler{},
@@ -115,7 +102,7 @@ func (c *Catalog) Ready() bool {
 func (c *Catalog) Unavailable(visible func(namespace string) bool) []string {
 	waiting, listed := map[string]bool{}, map[string]bool{}
 	for _, f := range c.feeds {
-		if state := f.state(); f.kind.Can(actions.OwnsPods) && !f.optional {
+		if state := f.state(); f.kind.Can(actions.KeepsPods) && !f.optional {
 			waiting[f.namespace] = waiting[f.namespace] || state == listwatch.Pending
 			listed[f.namespace] = listed[f.namespace] || state == listwatch.Live || state == listwatch.Stale
 		}
@@ -135,7 +122,7 @@ func (c *Catalog) Unavailable(visible func(namespace string) bool) []string {
 	return unavailable
 }
 
-// Autoscalers serves [actions.Options]. It reports false unless the namespace's autoscalers are under
+// Autoscalers serves [kube.Options]. It reports false unless the namespace's autoscalers are under
 // watch right now. The objects are trimmed and shared: never change them or write them back.
 func (c *Catalog) Autoscalers(namespace string) ([]*autoscalingv2.HorizontalPodAutoscaler, bool) {
 	if c.liveFeed(actions.KindAutoscaler, namespace) == nil {

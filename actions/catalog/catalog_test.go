@@ -16,6 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/actions/operate"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
@@ -46,7 +48,7 @@ func start(t testing.TB, config *rest.Config, intercept func(*http.Request) (*ht
 	if intercept != nil {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return interceptor{intercept, next} })
 	}
-	c := New("test", kubernetes.NewForConfigOrDie(config), namespaces, Options{})
+	c := New("test", kubernetes.NewForConfigOrDie(config), namespaces, kube.Options{})
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -110,7 +112,7 @@ StatefulSet db 2/2 healthy=true autoscaled=true`
 	}
 
 	set := c.Find(Query{Namespace: ns.Name, Text: "db", Kinds: []actions.Kind{actions.KindStatefulSet}})[0].Target
-	cluster := actions.New("test", ns.Client, actions.Options{Autoscalers: c.Autoscalers})
+	cluster := operate.New(kube.New("test", ns.Client, kube.Options{Autoscalers: c.Autoscalers}))
 	plan, err := cluster.Plan(t.Context(), actions.Change{Target: set, Action: actions.Scale{To: 9}})
 	warnings := strings.Join(plan.Warnings, " ")
 	if err != nil || !strings.Contains(warnings, "between 2 and 5") || !strings.Contains(warnings, "KEDA") {
@@ -128,7 +130,7 @@ StatefulSet db 2/2 healthy=true autoscaled=true`
 	})
 }
 
-func TestNoNamespaceHoldsUpAnother(t *testing.T) {
+func TestNoNamespaceDelaysAnother(t *testing.T) {
 	t.Parallel()
 	allowed, forbidden := kubetest.New(t), kubetest.New(t)
 	allowed.Apply(manifest("Deployment", "web", "replicas: 0", "web:1"))

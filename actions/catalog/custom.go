@@ -22,14 +22,15 @@ func (c *Catalog) watchCustom(limiter *listwatch.Limiter, namespace string) {
 	add := func(kind actions.Kind, resource schema.GroupResource, describe func(*unstructured.Unstructured) record) {
 		addFeed(c, namespace, kind, listwatch.From(limiter, c.locator(resource, namespace), metav1.ListOptions{}), describe).optional = true
 	}
-	if slices.Contains(c.options.Integrations, actions.IntegrationRollouts) {
+	if c.options.IsOn(actions.IntegrationRollouts) {
 		add(actions.KindRollout, actions.KindRollout.Resource().GroupResource(), rolloutRecord)
 	}
-	if slices.Contains(c.options.Integrations, actions.IntegrationKEDA) {
+	if c.options.IsOn(actions.IntegrationKEDA) {
 		add(actions.KindScaledObject, actions.KindScaledObject.Resource().GroupResource(), c.scaledObjectRecord)
 	}
 	for _, resource := range c.options.ScalableKinds {
-		if !kinds.HasResource(resource) {
+		isResource := func(kind actions.Kind) bool { return kind.Resource().GroupResource() == resource }
+		if !slices.ContainsFunc(actions.Kinds(0), isResource) {
 			add("", resource, scalableRecord)
 		}
 	}
@@ -63,15 +64,15 @@ func rolloutRecord(object *unstructured.Unstructured) record {
 	if ref := rollout.Spec.WorkloadRef; ref != nil {
 		r.refersTo = ref.Name
 		if ref.Name == rollout.GetName() {
-			r.standsFor = kindOf(ref.APIVersion, ref.Kind)
+			r.standsFor = actions.KindOf(ref.APIVersion, ref.Kind)
 		}
 	}
 	return r
 }
 
-// scalableRecord has no counts, because only a kind's definition says where they are. They come from what the object owns.
+// scalableRecord has no counts, because only a kind's definition says where they are. They come from what the object controls.
 func scalableRecord(object *unstructured.Unstructured) record {
-	return record{kind: kindOf(object.GetAPIVersion(), object.GetKind())}
+	return record{kind: actions.KindOf(object.GetAPIVersion(), object.GetKind())}
 }
 
 func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
@@ -83,19 +84,19 @@ func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
 	own := actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: actions.KindScaledObject, Name: scaled.Name, UID: scaled.UID}
 	described := actions.Autoscaler{
 		Target:   own,
-		Workload: actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: kindOf(ref.APIVersion, ref.Kind), Name: ref.Name},
+		Workload: actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: actions.KindOf(ref.APIVersion, ref.Kind), Name: ref.Name},
 		Min:      scaled.Spec.Min, Max: scaled.Spec.Max, Resting: scaled.Resting(), Limited: scaled.Limit(),
 	}
 	return record{paused: scaled.Paused(), refersTo: ref.Name, autoscaler: &autoscalerRecord{Autoscaler: described}}
 }
 
-// Unreferenced serves [actions.Options]. It reports false unless the cluster lacks that kind, or the catalog has it under watch in the
+// Unreferenced serves [kube.Options]. It reports false unless the cluster lacks that kind, or the catalog has it under watch in the
 // workload's namespace right now. Rollouts that it cannot watch are known by their ReplicaSets, and any of them may name the workload.
 func (c *Catalog) Unreferenced(workload actions.Target, by actions.Kind) bool {
 	if c.hasNone(by, workload.Namespace, func(r *record) bool { return r.refersTo == workload.Name }) || c.everyFeed(by, (*feed).absent) {
 		return true
 	}
-	unwatched := by == actions.KindRollout && (!slices.Contains(c.options.Integrations, by.Integration()) || c.Refused(by.Integration()))
+	unwatched := by == actions.KindRollout && (!c.options.IsOn(by.Integration()) || c.Refused(by.Integration()))
 	return unwatched && c.hasNone(kindReplicaSet, workload.Namespace, func(r *record) bool {
 		return r.controller != nil && r.controller.kind == by
 	})
@@ -104,7 +105,7 @@ func (c *Catalog) Unreferenced(workload actions.Target, by actions.Kind) bool {
 // withLoad completes a ScaledObject's record from its workload, and from the autoscaler that KEDA made of it. It needs the catalog's lock.
 func (c *Catalog) withLoad(scaled *record) *record {
 	r, described := *scaled, scaled.autoscaler.Autoscaler
-	for _, made := range c.owned[r.uid] {
+	for _, made := range c.controlled[r.uid] {
 		if made.autoscaler != nil && described.Resting == "" && described.Limited == "" {
 			described.Replicas, described.Load, described.Limited = made.autoscaler.Replicas, made.autoscaler.Load, made.autoscaler.Limited
 		}
@@ -121,11 +122,7 @@ func (c *Catalog) withLoad(scaled *record) *record {
 
 // isMadeOfListed reports whether KEDA made the autoscaler of a ScaledObject that the catalog has. It needs the catalog's lock.
 func (c *Catalog) isMadeOfListed(autoscaler *record) bool {
-	owner := autoscaler.controller
-	return owner != nil && owner.kind == actions.KindScaledObject &&
-		slices.ContainsFunc(c.byName[owner.name], func(r *record) bool { return r.uid == owner.uid })
-}
-
-func kindOf(apiVersion, kind string) actions.Kind {
-	return actions.Kind(kinds.Of(apiVersion, kind).Name)
+	parent := autoscaler.controller
+	return parent != nil && parent.kind == actions.KindScaledObject &&
+		slices.ContainsFunc(c.byName[parent.name], func(r *record) bool { return r.uid == parent.uid })
 }

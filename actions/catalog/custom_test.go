@@ -16,11 +16,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
-func startWith(t *testing.T, config *rest.Config, namespace string, options Options) *Catalog {
+func startWith(t *testing.T, config *rest.Config, namespace string, options kube.Options) *Catalog {
 	t.Helper()
 	options.Dynamic = dynamic.NewForConfigOrDie(config)
 	c := New("test", kubernetes.NewForConfigOrDie(config), []string{namespace}, options)
@@ -51,7 +52,7 @@ func awaitEntries(t *testing.T, want string, entries func() []Entry) {
 	})
 }
 
-func TestOwnersOfPodsAreFoundWithNoRightOnThem(t *testing.T) {
+func TestControllersOfPodsAreFoundWithNoRightOnThem(t *testing.T) {
 	t.Parallel()
 	ns := kubetest.New(t)
 	ns.NeedsSimulator()
@@ -63,7 +64,7 @@ func TestOwnersOfPodsAreFoundWithNoRightOnThem(t *testing.T) {
 	ns.Apply(fmt.Sprintf(pod, "orders-1", owner("orders"), "") + fmt.Sprintf(pod, "orders-2", owner("orders"), "nodeSelector: {no: where},") +
 		strings.Replace(manifest("StatefulSet", "cache", "replicas: 1", "db:1"), "name: cache", "name: cache, "+owner("cache"), 1) +
 		strings.Replace(manifest("StatefulSet", "store-k8s", "replicas: 1", "db:1"), "name: store-k8s", "name: store-k8s, "+owner("k8s"), 1))
-	c := startWith(t, ns.Config, ns.Name, Options{PodOwners: true})
+	c := startWith(t, ns.Config, ns.Name, kube.Options{})
 
 	list := func() []Entry { return c.List(Query{}) }
 	awaitEntries(t, "Base.db.example.com orders 1/2!, StatefulSet cache 1/1, StatefulSet store-k8s 1/1", list)
@@ -81,7 +82,7 @@ func TestOwnersOfPodsAreFoundWithNoRightOnThem(t *testing.T) {
 	awaitEntries(t, "StatefulSet cache 1/1, StatefulSet store-k8s 1/1", list)
 }
 
-func TestCatalogHoldsRolloutsAndScaledObjects(t *testing.T) {
+func TestCatalogListsRolloutsAndScaledObjects(t *testing.T) {
 	t.Parallel()
 	ns := kubetest.New(t)
 	ns.InstallCRDs(addons.KEDA, addons.Rollouts)
@@ -92,7 +93,9 @@ func TestCatalogHoldsRolloutsAndScaledObjects(t *testing.T) {
 ---
 {apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: queue},
  spec: {scaleTargetRef: {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: api}, triggers: [{type: cron, metadata: {}}]}}`)
-	c := startWith(t, ns.Config, ns.Name, Options{Integrations: []actions.Integration{actions.IntegrationKEDA, actions.IntegrationRollouts}})
+	c := startWith(t, ns.Config, ns.Name, kube.Options{
+		Integrations: []actions.Integration{actions.IntegrationKEDA, actions.IntegrationRollouts},
+	})
 	awaitEntries(t, "Rollout api 0/2!", func() []Entry { return c.Find(Query{Text: "api"}) })
 
 	scaled := dynamic.NewForConfigOrDie(ns.Config).Resource(actions.KindScaledObject.Resource()).Namespace(ns.Name)
@@ -104,11 +107,11 @@ func TestCatalogHoldsRolloutsAndScaledObjects(t *testing.T) {
  metadata: {name: keda-hpa-queue,
   ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: queue, uid: %s, controller: true}]},
  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: missing}, maxReplicas: 100}}`, queue.GetUID()))
-	await := func(what string, holds func(actions.Autoscaler) bool) {
+	await := func(what string, passes func(actions.Autoscaler) bool) {
 		t.Helper()
 		kubetest.Eventually(t, "one ScaledObject that is "+what, func() bool {
 			all := c.ListAutoscalers(Query{})
-			return len(all) == 1 && all[0].Target.Name == "queue" && all[0].Min == 0 && all[0].Max == 100 && all[0].Replicas == 2 && holds(all[0])
+			return len(all) == 1 && all[0].Target.Name == "queue" && all[0].Min == 0 && all[0].Max == 100 && all[0].Replicas == 2 && passes(all[0])
 		})
 	}
 	await("limited as its autoscaler is", func(a actions.Autoscaler) bool { return strings.HasPrefix(a.Limited, "unable to scale") })
@@ -130,7 +133,7 @@ func TestCatalogHoldsRolloutsAndScaledObjects(t *testing.T) {
 	}
 }
 
-func TestAMissingKindIsNeverListedAndHoldsUpNothing(t *testing.T) {
+func TestAMissingKindIsNeverListedAndDelaysNothing(t *testing.T) {
 	t.Parallel()
 	ns := kubetest.New(t)
 	config := rest.CopyConfig(ns.Config)
@@ -147,7 +150,7 @@ func TestAMissingKindIsNeverListedAndHoldsUpNothing(t *testing.T) {
 		}, next}
 	})
 	listed := []schema.GroupResource{{Group: "missing.example.com", Resource: "things"}, {Group: "broken.example.com", Resource: "things"}}
-	c := startWith(t, config, ns.Name, Options{ScalableKinds: listed})
+	c := startWith(t, config, ns.Name, kube.Options{ScalableKinds: listed})
 	kubetest.Eventually(t, "the catalog to be ready", c.Ready)
 	if unavailable := c.Unavailable(nil); len(unavailable) > 0 || lists.Load() > 0 {
 		t.Errorf("unavailable: %v; lists: %d", unavailable, lists.Load())

@@ -16,7 +16,7 @@ type feed struct {
 	// kind is empty where the records say it themselves.
 	kind  actions.Kind
 	cache *listwatch.Cache[*record]
-	// An optional feed is waited for only until its first try ends, so that an add-on that is broken holds up nothing else.
+	// An optional feed is waited for only until its first try ends, so that an add-on that is broken delays nothing else.
 	optional bool
 }
 
@@ -56,7 +56,7 @@ func (c *Catalog) hasNone(kind actions.Kind, namespace string, matches func(*rec
 	return true
 }
 
-// watchNamespace adds a feed for each kind that the catalog holds: its client, and what is kept of its objects.
+// watchNamespace adds a feed for each kind that the catalog keeps: its client, and what is kept of its objects.
 func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch.Limiter, namespace string) {
 	apps, autoscaling, all := client.AppsV1(), client.AutoscalingV2(), metav1.ListOptions{}
 	addFeed(c, namespace, actions.KindDeployment, listwatch.From(limiter, apps.Deployments(namespace), all), deploymentRecord)
@@ -67,9 +67,7 @@ func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch
 	c.watchCustom(limiter, namespace)
 	c.watchJobs(client, limiter, namespace)
 	c.watchQuotas(client, limiter, namespace)
-	if c.options.PodOwners {
-		c.watchOwned(client, limiter, namespace)
-	}
+	c.watchControlled(client, limiter, namespace)
 }
 
 // addFeed has the catalog index what describe says of each object of source. It fills in the record's identity itself.

@@ -15,7 +15,7 @@ import (
 )
 
 func (c *Catalog) watchJobs(client kubernetes.Interface, limiter *listwatch.Limiter, namespace string) {
-	if !slices.Contains(c.options.Integrations, actions.IntegrationJobs) {
+	if !c.options.IsOn(actions.IntegrationJobs) {
 		return
 	}
 	batch, all := client.BatchV1(), metav1.ListOptions{}
@@ -30,14 +30,14 @@ func jobRecord(job *batchv1.Job) record {
 	}
 }
 
-// cronJobRecord has the health that holds if none of the CronJob's Jobs is kept.
+// cronJobRecord has the health that applies if none of the CronJob's Jobs is kept.
 func cronJobRecord(cronJob *batchv1.CronJob) record {
 	return record{healthy: !jobs.LastRunUnconfirmed(cronJob), paused: ptr.Deref(cronJob.Spec.Suspend, false)}
 }
 
 // withLastRun returns a CronJob's record with the health of its newest Job. It needs the catalog's lock.
 func (c *Catalog) withLastRun(cronJob *record) *record {
-	own := c.owned[cronJob.uid]
+	own := c.controlled[cronJob.uid]
 	if len(own) == 0 {
 		return cronJob
 	}

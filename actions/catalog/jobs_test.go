@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -28,7 +29,7 @@ func TestJobsAndNodesAreListedOnlyWhileTheyFail(t *testing.T) {
 	}
 	run("nightly-1", owner, "1-crash")
 	run("migrate", "", "1-crash")
-	c := startWith(t, ns.Config, ns.Name, Options{Integrations: []actions.Integration{actions.IntegrationJobs, actions.IntegrationNodes}})
+	c := startWith(t, ns.Config, ns.Name, kube.Options{Integrations: []actions.Integration{actions.IntegrationJobs, actions.IntegrationNodes}})
 
 	list := func(q Query) func() []Entry { return func() []Entry { return c.List(q) } }
 	awaitEntries(t, "Job migrate 0/1!, CronJob nightly 0/0!", list(Query{}))

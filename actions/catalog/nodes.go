@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -13,7 +11,7 @@ import (
 )
 
 func (c *Catalog) watchNodes(client kubernetes.Interface, limiter *listwatch.Limiter) {
-	if slices.Contains(c.options.Integrations, actions.IntegrationNodes) {
+	if c.options.IsOn(actions.IntegrationNodes) {
 		source := listwatch.From(limiter, client.CoreV1().Nodes(), metav1.ListOptions{})
 		addFeed(c, metav1.NamespaceNone, actions.KindNode, source, nodeRecord).optional = true
 	}

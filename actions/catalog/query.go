@@ -57,7 +57,7 @@ func (c *Catalog) Near(q Query) []Entry {
 }
 
 // Search returns up to limit entries for type-ahead: the exact name, then names that start with the
-// text, then those with a word that does, then those that hold it.
+// text, then those with a word that does, then those that contain it.
 func (c *Catalog) Search(q Query, limit int) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -65,7 +65,7 @@ func (c *Catalog) Search(q Query, limit int) []Entry {
 	return c.entries(c.best(m, limit, func(r *record) (int, bool) { return m.match(r.key) }))
 }
 
-// List returns every entry that holds the text, unhealthy ones first.
+// List returns every entry that contains the text, unhealthy ones first.
 func (c *Catalog) List(q Query) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -76,7 +76,7 @@ func (c *Catalog) List(q Query) []Entry {
 	}))
 }
 
-// ListAutoscalers returns every autoscaler whose name, or whose workload's name, holds the text,
+// ListAutoscalers returns every autoscaler whose name, or whose workload's name, contains the text,
 // limited ones first. A ScaledObject stands for the autoscaler that KEDA made of it. It ignores the query's kinds.
 func (c *Catalog) ListAutoscalers(q Query) []actions.Autoscaler {
 	c.mu.RLock()
@@ -172,7 +172,7 @@ type matcher struct {
 func newMatcher(q Query) *matcher {
 	anyKind := len(q.Kinds) == 0
 	if anyKind {
-		q.Kinds, q.Custom = slices.Concat(actions.Kinds(actions.OwnsPods), occasionalKinds), true
+		q.Kinds, q.Custom = slices.Concat(actions.Kinds(actions.KeepsPods), occasionalKinds), true
 	}
 	m := &matcher{query: q, text: strings.ToLower(strings.TrimSpace(q.Text)), visible: map[string]bool{}, anyKind: anyKind}
 	m.namePart = m.text

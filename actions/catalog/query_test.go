@@ -12,11 +12,12 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
-// filled holds Deployments given as "namespace/name". A trailing "!" makes one unhealthy.
+// filled returns a catalog of Deployments given as "namespace/name". A trailing "!" makes one unhealthy.
 func filled(names ...string) *Catalog {
-	c := New("test", kubernetes.NewForConfigOrDie(&rest.Config{}), nil, Options{})
+	c := New("test", kubernetes.NewForConfigOrDie(&rest.Config{}), nil, kube.Options{})
 	for _, text := range names {
 		text, unhealthy := strings.CutSuffix(text, "!")
 		namespace, name, _ := strings.Cut(text, "/")

@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"slices"
-
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -15,7 +13,7 @@ import (
 const kindQuota actions.Kind = "ResourceQuota"
 
 func (c *Catalog) watchQuotas(client kubernetes.Interface, limiter *listwatch.Limiter, namespace string) {
-	if !slices.Contains(c.options.Integrations, actions.IntegrationQuotas) {
+	if !c.options.IsOn(actions.IntegrationQuotas) {
 		return
 	}
 	source := listwatch.From(limiter, client.CoreV1().ResourceQuotas(namespace), metav1.ListOptions{})
@@ -24,7 +22,7 @@ func (c *Catalog) watchQuotas(client kubernetes.Interface, limiter *listwatch.Li
 	c.feeds = append(c.feeds, &feed{namespace: namespace, kind: kindQuota, cache: cache, optional: true})
 }
 
-// QuotaFree serves [actions.Options]. It reports false unless the namespace's quotas are under watch right now.
+// QuotaFree serves [kube.Options]. It reports false unless the namespace's quotas are under watch right now.
 func (c *Catalog) QuotaFree(namespace string) bool {
 	return c.hasNone(kindQuota, namespace, func(*record) bool { return true })
 }

@@ -12,6 +12,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
 type key struct{ namespace, name string }
@@ -26,7 +27,7 @@ type record struct {
 	healthy, paused bool
 	// created orders a CronJob's Jobs. It is in seconds since 1970.
 	created int64
-	// An inferred record is known only from what its object owns. It is unlisted if all of that has entries of its own.
+	// An inferred record is known only from what its object controls. It is unlisted if all of that has entries of its own.
 	inferred, unlisted bool
 	autoscaler         *autoscalerRecord
 	controller         *controller
@@ -66,7 +67,7 @@ func daemonSetRecord(set *appsv1.DaemonSet) record {
 
 func (c *Catalog) autoscalerRecord(hpa *autoscalingv2.HorizontalPodAutoscaler) record {
 	r := counted(hpa.Status.DesiredReplicas, hpa.Status.CurrentReplicas)
-	r.autoscaler = &autoscalerRecord{Autoscaler: actions.DescribeAutoscaler(c.cluster, hpa), trimmed: trimAutoscaler(hpa)}
+	r.autoscaler = &autoscalerRecord{Autoscaler: kube.DescribeAutoscaler(c.cluster, hpa), trimmed: trimAutoscaler(hpa)}
 	r.healthy = r.autoscaler.Limited == ""
 	return r
 }

@@ -21,12 +21,12 @@ func (f *feed) absent() bool {
 	return status.State == listwatch.Forbidden && apierrors.IsNotFound(status.Err)
 }
 
-// everyFeed reports whether the catalog watches a kind, and the test holds for each of its feeds.
-func (c *Catalog) everyFeed(kind actions.Kind, holds func(*feed) bool) bool {
+// everyFeed reports whether the catalog watches a kind, and the test passes for each of its feeds.
+func (c *Catalog) everyFeed(kind actions.Kind, passes func(*feed) bool) bool {
 	watched := false
 	for _, f := range c.feeds {
 		if f.kind == kind {
-			if watched = true; !holds(f) {
+			if watched = true; !passes(f) {
 				return false
 			}
 		}
@@ -40,7 +40,7 @@ var listedKinds = map[actions.Integration]actions.Kind{
 	actions.IntegrationKEDA: actions.KindScaledObject, actions.IntegrationRollouts: actions.KindRollout,
 }
 
-// Refused serves [actions.Options]. It reports whether RBAC refuses the integration's objects in every namespace.
+// Refused serves [kube.Options]. It reports whether RBAC refuses the integration's objects in every namespace.
 func (c *Catalog) Refused(integration actions.Integration) bool {
 	kind, listed := listedKinds[integration]
 	return listed && c.everyFeed(kind, (*feed).refused)

@@ -1,4 +1,4 @@
-// Package rollout holds the arithmetic of rolling updates, and judges how far one has come. It
+// Package rollout has the arithmetic of rolling updates, and tells how far one has come. It
 // does no I/O.
 package rollout
 
@@ -15,14 +15,17 @@ import (
 
 // Limits are a rolling update's settings in whole pods, as its controller resolves them.
 type Limits struct {
-	// Replicas is how many pods there should be, and Held how many of them are left as they are.
-	Replicas, Held int32
+	// Replicas is how many pods there should be, and Spared how many of them a partition leaves as they are.
+	Replicas, Spared int32
 	// Surge is how many pods may be added, and Unavailable how many may be missing.
 	Surge, Unavailable int32
 }
 
-// Step starts some new pods, then stops some old ones.
-type Step struct{ Start, Stop int32 }
+// Wave starts some new pods, then stops some old ones.
+type Wave struct {
+	Start int32 `json:"start"`
+	Stop  int32 `json:"stop"`
+}
 
 var errStandstill = errors.New("surge and unavailable cannot both be 0")
 
@@ -57,7 +60,7 @@ func ForStatefulSet(replicas, partition int32, unavailable *intstr.IntOrString) 
 	if err != nil {
 		return Limits{}, err
 	}
-	return Limits{Replicas: replicas, Held: min(partition, replicas), Unavailable: fewer.roundedDown(replicas)}.workable(), nil
+	return Limits{Replicas: replicas, Spared: min(partition, replicas), Unavailable: fewer.roundedDown(replicas)}.workable(), nil
 }
 
 // workable does as the controllers do where rounding leaves no room to move, and drops room that
@@ -70,7 +73,7 @@ func (l Limits) workable() Limits {
 		l.Surge = 0
 	}
 	l.Surge = min(l.Surge, math.MaxInt32-l.Replicas)
-	l.Unavailable = min(l.Unavailable, l.Replicas-l.Held)
+	l.Unavailable = min(l.Unavailable, l.Replicas-l.Spared)
 	return l
 }
 
@@ -80,19 +83,19 @@ func (l Limits) MostPods() int32 { return l.Replicas + l.Surge }
 // LeastAvailable is the number of available pods below which the rollout never takes the workload.
 func (l Limits) LeastAvailable() int32 { return l.Replicas - l.Unavailable }
 
-// Steps estimates the rollout as if new pods were ready at once. Each step starts as many as the
+// Waves estimates the rollout as if new pods were ready at once. Each wave starts as many as the
 // surge allows, then stops as many as availability allows.
-func (l Limits) Steps() iter.Seq[Step] {
-	return func(yield func(Step) bool) {
-		pods, toStart, toStop := l.Replicas, l.Replicas-l.Held, l.Replicas-l.Held
+func (l Limits) Waves() iter.Seq[Wave] {
+	return func(yield func(Wave) bool) {
+		pods, toStart, toStop := l.Replicas, l.Replicas-l.Spared, l.Replicas-l.Spared
 		for {
-			var step Step
-			step.Start = min(toStart, l.MostPods()-pods)
-			step.Stop = min(toStop, pods+step.Start-l.LeastAvailable())
-			if step == (Step{}) || !yield(step) {
+			var wave Wave
+			wave.Start = min(toStart, l.MostPods()-pods)
+			wave.Stop = min(toStop, pods+wave.Start-l.LeastAvailable())
+			if wave == (Wave{}) || !yield(wave) {
 				return
 			}
-			pods, toStart, toStop = pods+step.Start-step.Stop, toStart-step.Start, toStop-step.Stop
+			pods, toStart, toStop = pods+wave.Start-wave.Stop, toStart-wave.Start, toStop-wave.Stop
 		}
 	}
 }

@@ -23,11 +23,11 @@ func describe(limits rollout.Limits, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	var steps []string
-	for step := range limits.Steps() {
-		steps = append(steps, fmt.Sprintf("+%d −%d", step.Start, step.Stop))
+	var waves []string
+	for wave := range limits.Waves() {
+		waves = append(waves, fmt.Sprintf("+%d −%d", wave.Start, wave.Stop))
 	}
-	return fmt.Sprintf("at most %d, at least %d: %s", limits.MostPods(), limits.LeastAvailable(), strings.Join(steps, ", "))
+	return fmt.Sprintf("at most %d, at least %d: %s", limits.MostPods(), limits.LeastAvailable(), strings.Join(waves, ", "))
 }
 
 func TestLimits(t *testing.T) {
@@ -68,7 +68,7 @@ func TestLimits(t *testing.T) {
 	}
 }
 
-func TestStepsReplaceEveryPodWithinTheBounds(t *testing.T) {
+func TestWavesReplaceEveryPodWithinTheBounds(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(3, 4))
 	positive := func() *intstr.IntOrString {
@@ -91,25 +91,25 @@ func TestStepsReplaceEveryPodWithinTheBounds(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			checkSteps(t, limits)
+			checkWaves(t, limits)
 		}
 	}
 }
 
-func checkSteps(t *testing.T, limits rollout.Limits) {
+func checkWaves(t *testing.T, limits rollout.Limits) {
 	t.Helper()
-	due := limits.Replicas - limits.Held
+	due := limits.Replicas - limits.Spared
 	var started, stopped int32
-	for step := range limits.Steps() {
-		started += step.Start
+	for wave := range limits.Waves() {
+		started += wave.Start
 		peak := limits.Replicas + started - stopped
-		stopped += step.Stop
+		stopped += wave.Stop
 		trough := limits.Replicas + started - stopped
-		if step.Start < 0 || step.Stop < 0 || peak > limits.MostPods() || trough < max(0, limits.LeastAvailable()) {
-			t.Fatalf("%+v: step %+v crosses a bound", limits, step)
+		if wave.Start < 0 || wave.Stop < 0 || peak > limits.MostPods() || trough < max(0, limits.LeastAvailable()) {
+			t.Fatalf("%+v: wave %+v crosses a bound", limits, wave)
 		}
 		if started < due && peak < limits.MostPods() || stopped < due && trough > limits.LeastAvailable() {
-			t.Fatalf("%+v: step %+v leaves room unused", limits, step)
+			t.Fatalf("%+v: wave %+v leaves room unused", limits, wave)
 		}
 	}
 	if started != due || stopped != due {
@@ -139,8 +139,8 @@ func ExampleForDeployment() {
 		return
 	}
 	fmt.Printf("at most %d pods, at least %d available\n", limits.MostPods(), limits.LeastAvailable())
-	for step := range limits.Steps() {
-		fmt.Printf("+%d −%d\n", step.Start, step.Stop)
+	for wave := range limits.Waves() {
+		fmt.Printf("+%d −%d\n", wave.Start, wave.Stop)
 	}
 	// Output:
 	// at most 13 pods, at least 8 available

@@ -26,40 +26,40 @@ type Status struct {
 	Phase Phase
 	// Updated of the Due pods have the new template.
 	Updated, Due int32
-	// Held pods are left as they are by a partition.
-	Held int32
+	// Spared pods are left as they are by a partition.
+	Spared int32
 }
 
-// Assess judges a *Deployment, *StatefulSet or *DaemonSet of apps/v1. Anything else is Unobserved.
+// Assess gives the status of the rollout of a *Deployment, *StatefulSet or *DaemonSet of apps/v1. Anything else is Unobserved.
 func Assess(workload runtime.Object) Status {
 	var status Status
-	var observed, settled, onDelete bool
+	var observed, complete, onDelete bool
 	switch w := workload.(type) {
 	case *appsv1.Deployment:
 		replicas := ptr.Deref(w.Spec.Replicas, 1)
 		status = Status{Updated: w.Status.UpdatedReplicas, Due: replicas}
 		observed = w.Status.ObservedGeneration >= w.Generation
-		settled = w.Status.Replicas == replicas && w.Status.AvailableReplicas == replicas
+		complete = w.Status.Replicas == replicas && w.Status.AvailableReplicas == replicas
 	case *appsv1.StatefulSet:
 		replicas := ptr.Deref(w.Spec.Replicas, 1)
 		if rolling := w.Spec.UpdateStrategy.RollingUpdate; rolling != nil {
-			status.Held = min(ptr.Deref(rolling.Partition, 0), replicas)
+			status.Spared = min(ptr.Deref(rolling.Partition, 0), replicas)
 		}
-		status.Updated, status.Due = w.Status.UpdatedReplicas, replicas-status.Held
+		status.Updated, status.Due = w.Status.UpdatedReplicas, replicas-status.Spared
 		observed = w.Status.ObservedGeneration >= w.Generation
-		settled = w.Status.Replicas == replicas && w.Status.AvailableReplicas == replicas
+		complete = w.Status.Replicas == replicas && w.Status.AvailableReplicas == replicas
 		onDelete = w.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
 	case *appsv1.DaemonSet:
 		status = Status{Updated: w.Status.UpdatedNumberScheduled, Due: w.Status.DesiredNumberScheduled}
 		observed = w.Status.ObservedGeneration >= w.Generation
-		settled = w.Status.NumberAvailable >= status.Due
+		complete = w.Status.NumberAvailable >= status.Due
 		onDelete = w.Spec.UpdateStrategy.Type == appsv1.OnDeleteDaemonSetStrategyType
 	}
 	status.Updated = min(status.Updated, status.Due)
 	switch {
 	case !observed:
 		status.Phase, status.Updated = Unobserved, 0
-	case settled && status.Updated == status.Due:
+	case complete && status.Updated == status.Due:
 		status.Phase = Complete
 	case onDelete && status.Updated < status.Due:
 		status.Phase = Manual

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/bot"
 )
 
@@ -78,7 +79,7 @@ func defaults() bot.Config {
 		Slack: bot.Slack{AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", RateMultiplier: 1},
 		Home: bot.Cluster{
 			Name: "staging", Namespaces: []string{"shop"}, StateNamespace: "default", Prometheus: bot.Prometheus{Cluster: "staging"},
-			Options: actions.Options{AutoIntegrations: true},
+			Options: kube.Options{AutoIntegrations: true},
 		},
 		Access:   bot.Access{Channels: []string{"C012AB3CD"}},
 		Timeouts: bot.Timeouts{Confirm: 5 * time.Minute, Approval: 30 * time.Minute, Follow: 15 * time.Minute},
@@ -96,7 +97,7 @@ func TestEverySetting(t *testing.T) {
 		CommandPrefix: "prod-", AuditChannel: "C01AUDIT", Listen: ":9000",
 		Home: bot.Cluster{
 			Name: "EU prod", StateNamespace: "bot", ReadOnly: true, Disabled: []string{"freeze", "delete-now"},
-			Options: actions.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
+			Options: kube.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
 			Prometheus: bot.Prometheus{
 				URL: "http://prometheus.invalid:9090", TokenFile: "/run/token", Tenant: "team-a", ClusterLabel: "cluster", Cluster: "eu-1",
 			},

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/bot"
 	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
@@ -87,7 +87,7 @@ func (s settings) config(f *faults, home cluster) bot.Config {
 				URL: string(s.PrometheusURL), TokenFile: s.PrometheusTokenFile, Tenant: string(s.PrometheusTenant),
 				ClusterLabel: label, Cluster: cmp.Or(nameInPrometheus, name),
 			},
-			Options: actions.Options{
+			Options: kube.Options{
 				OwnPod:            home.ownPod,
 				Integrations:      s.Integrations.named,
 				AutoIntegrations:  s.Integrations.auto,

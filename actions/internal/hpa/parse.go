@@ -20,7 +20,7 @@ const (
 	maxManifestDepth = 20
 )
 
-// quantityFields are the fields of a spec that hold a quantity.
+// quantityFields are the fields of a spec that take a quantity.
 var quantityFields = []string{"value", "averageValue", "tolerance"}
 
 // metricQuantity bounds the exponent, as a huge one stalls the quantity parser.

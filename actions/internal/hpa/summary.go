@@ -17,10 +17,18 @@ import (
 // maxSpecSummary bounds, in characters, each text in a [Summary].
 const maxSpecSummary = 160
 
-// Summary is a spec in bounded size. It converts to actions.SeenAutoscaler, which documents the fields.
+// Summary is a spec in bounded size: the digest tells that the spec has changed, and the other fields how. It is stored with changes, as
+// actions.SeenAutoscaler.
 type Summary struct {
-	Min, Max, CPU                     int32
-	Scales, Metrics, Behavior, Digest string
+	Min int32 `json:"min"`
+	Max int32 `json:"max"`
+	// CPU is the target utilisation in percent, or zero if there is none.
+	CPU int32 `json:"cpu,omitempty"`
+	// Scales, Metrics and Behavior sum up the rest of the spec.
+	Scales   string `json:"ref,omitempty"`
+	Metrics  string `json:"met,omitempty"`
+	Behavior string `json:"beh,omitempty"`
+	Digest   string `json:"sum"`
 }
 
 // Summarize sums up a spec.

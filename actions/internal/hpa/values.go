@@ -25,13 +25,13 @@ const (
 // Fields lists every field.
 var Fields = [...]Field{Min, Max, CPU}
 
-// Values holds a value or nil for each Field.
+// Values has a value or nil for each Field.
 type Values [len(Fields)]*int32
 
 // Of returns the field's value.
 func (f Field) Of(summary Summary) int32 { return [...]int32{summary.Min, summary.Max, summary.CPU}[f] }
 
-// Key is the field of the spec that holds the value.
+// Key is the field of the spec that has the value.
 func (f Field) Key() string { return [...]string{"minReplicas", "maxReplicas", "metrics"}[f] }
 
 // Label names the field for people.

@@ -3,13 +3,16 @@ package jobs
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
 )
 
 const (
@@ -66,4 +69,9 @@ func Instantiate(cronJob *batchv1.CronJob, name string) *batchv1.Job {
 	metav1.SetMetaDataLabel(&job.ObjectMeta, CronJobLabel, cronJob.Name)
 	metav1.SetMetaDataAnnotation(&job.ObjectMeta, instantiateAnnotation, "manual")
 	return job
+}
+
+// ManualName makes up a name for a Job that a person starts. It fits the value of a label, which has at most 63 characters.
+func ManualName(cronJob *batchv1.CronJob) string {
+	return strings.TrimRight(fmt.Sprintf("%.50s", cronJob.Name), ".-") + "-manual-" + rand.String(5)
 }

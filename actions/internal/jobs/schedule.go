@@ -76,3 +76,6 @@ func lastScheduled(cronJob *batchv1.CronJob) time.Time {
 	}
 	return cronJob.CreationTimestamp.Time
 }
+
+// UnreadableSchedule opens a sentence about a CronJob that is not [Readable].
+const UnreadableSchedule = "I cannot read its schedule or its time zone"

@@ -26,7 +26,7 @@ const (
 	defaultMaxReplicas = 100
 )
 
-// ScaledObject is the part of a ScaledObject that Deckhand reads. It leaves out the triggers' settings, which can hold secrets.
+// ScaledObject is the part of a ScaledObject that Deckhand reads. It leaves out the triggers' settings, which can contain secrets.
 type ScaledObject struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              Spec   `json:"spec"`

@@ -1,3 +1,4 @@
+// Package kinds finds out which custom resources a cluster serves, and in which version.
 package kinds
 
 import (
@@ -12,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes"
+
+	"github.com/deckhand-bot/deckhand/actions"
 )
 
 // discoveryLifetime is how long an add-on can be installed, or removed, before that is noticed.
@@ -45,30 +48,36 @@ func (d *Discovery) Serves(ctx context.Context, resource schema.GroupVersionReso
 	return version.index(resource.Resource) >= 0, err
 }
 
-// Find returns the row of a namespaced resource, in the best version that the cluster has of it, and whether it has any.
-// The row is Scalable only if that version has the subresource scale.
-func (d *Discovery) Find(ctx context.Context, resource schema.GroupResource) (Kind, bool, error) {
+// Served is a namespaced resource, in the best version that the cluster has of it.
+type Served struct {
+	Kind     actions.Kind
+	Resource schema.GroupVersionResource
+	// Scalable is set if that version has the subresource scale.
+	Scalable bool
+}
+
+// Find reports false if the cluster serves no version of the resource.
+func (d *Discovery) Find(ctx context.Context, resource schema.GroupResource) (Served, bool, error) {
 	group, err := d.page(ctx, resource.Group)
 	if err != nil {
-		return Kind{}, false, err
+		return Served{}, false, err
 	}
 	for _, candidate := range group.Versions {
 		version, err := d.page(ctx, candidate.GroupVersion)
 		if err != nil {
-			return Kind{}, false, err
+			return Served{}, false, err
 		}
 		i := version.index(resource.Resource)
 		if i < 0 || !version.Resources[i].Namespaced {
 			continue
 		}
-		kind := Of(candidate.GroupVersion, version.Resources[i].Kind)
-		kind.Resource = resource.WithVersion(candidate.Version)
-		if version.index(resource.Resource+"/scale") < 0 {
-			kind.Capabilities &^= Scalable
-		}
-		return kind, true, nil
+		return Served{
+			Kind:     actions.KindOf(candidate.GroupVersion, version.Resources[i].Kind),
+			Resource: resource.WithVersion(candidate.Version),
+			Scalable: version.index(resource.Resource+"/scale") >= 0,
+		}, true, nil
 	}
-	return Kind{}, false, nil
+	return Served{}, false, nil
 }
 
 func (p page) index(resource string) int {

@@ -4,22 +4,14 @@ package nodes
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	podresource "k8s.io/component-helpers/resource"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
-
-// Fault is a condition of a node that is not as it should be.
-type Fault struct {
-	// Name is as kubectl has it: "NotReady", "DiskPressure".
-	Name  string
-	Cause string
-	Since time.Time
-}
 
 // pressures word the conditions that are bad when they are true.
 var pressures = map[corev1.NodeConditionType]string{
@@ -40,19 +32,23 @@ func readiness(node *corev1.Node) corev1.NodeCondition {
 	return node.Status.Conditions[i]
 }
 
-// Faults lists what Kubernetes itself holds against the node, the worst first.
-func Faults(node *corev1.Node) []Fault {
-	var faults []Fault
+// Faults lists what Kubernetes itself finds wrong with the node, the worst first.
+func Faults(node *corev1.Node) []actions.NodeFault {
+	var faults []actions.NodeFault
 	if ready := readiness(node); ready.Status != corev1.ConditionTrue {
 		cause := "The node is not ready"
 		if ready.Status == corev1.ConditionUnknown {
 			cause = "The node does not answer"
 		}
-		faults = append(faults, Fault{"NotReady", phrase.WithDetail(cause, ready.Message), ready.LastTransitionTime.Time})
+		faults = append(faults, actions.NodeFault{
+			Name: "NotReady", Cause: phrase.WithDetail(cause, ready.Message), Since: ready.LastTransitionTime.Time,
+		})
 	}
 	for _, condition := range node.Status.Conditions {
 		if cause, known := pressures[condition.Type]; known && condition.Status == corev1.ConditionTrue {
-			faults = append(faults, Fault{string(condition.Type), phrase.WithDetail(cause, condition.Message), condition.LastTransitionTime.Time})
+			faults = append(faults, actions.NodeFault{
+				Name: string(condition.Type), Cause: phrase.WithDetail(cause, condition.Message), Since: condition.LastTransitionTime.Time,
+			})
 		}
 	}
 	return faults
@@ -96,13 +92,13 @@ const (
 
 // TieOf returns what keeps a pod that has not ended on its node. With loseData, its local data does not.
 func TieOf(pod *corev1.Pod, loseData bool) Tie {
-	owner := metav1.GetControllerOf(pod)
+	parent := metav1.GetControllerOf(pod)
 	switch _, mirror := pod.Annotations[corev1.MirrorPodAnnotationKey]; {
 	case mirror:
 		return Static
-	case owner == nil:
+	case parent == nil:
 		return NoController
-	case owner.Kind == "DaemonSet": // Add-ons have kinds of that name too, which act alike.
+	case parent.Kind == "DaemonSet": // Add-ons have kinds of that name too, which act alike.
 		return DaemonSet
 	case !loseData && HasLocalData(pod):
 		return LocalData

@@ -62,10 +62,10 @@ func trackedBy(object *unstructured.Unstructured) (app string, marked bool) {
 	return parts[1], true
 }
 
-// lastApplied judges by the manifest that a client-side apply leaves on the object, which says exactly what Git declares.
+// lastApplied goes by the manifest that a client-side apply leaves on the object, which says exactly what Git declares.
 func lastApplied(object Subject, fields []Field) (Claim, bool) {
 	var manifest map[string]any
-	applied := slices.ContainsFunc(Holders(object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation),
+	applied := slices.ContainsFunc(Managers(object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation),
 		func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == Application })
 	if !applied || json.Unmarshal([]byte(object.GetAnnotations()[corev1.LastAppliedConfigAnnotation]), &manifest) != nil {
 		return None, false

@@ -29,14 +29,15 @@ func deployerOf(entry metav1.ManagedFieldsEntry) string {
 // A write takes the field from every other manager, so a tool that has it now has declared it since. A client-side apply of a value
 // that is already there takes no field, and shows only in the manifest that it leaves on the object.
 func DeployedBy(object metav1.Object, key, value string, written time.Time) string {
-	managers := Holders(object, "spec", key)
+	managers := Managers(object, "spec", key)
 	var applied struct{ Spec map[string]json.RawMessage }
 	if json.Unmarshal([]byte(object.GetAnnotations()[corev1.LastAppliedConfigAnnotation]), &applied) == nil &&
 		string(applied.Spec[key]) == value {
 		isOlder := func(entry metav1.ManagedFieldsEntry) bool {
 			return entry.Time == nil || entry.Time.Time.Before(written.Truncate(time.Second))
 		}
-		managers = append(managers, slices.DeleteFunc(Holders(object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation), isOlder)...)
+		managers = append(managers,
+			slices.DeleteFunc(Managers(object, "metadata", "annotations", corev1.LastAppliedConfigAnnotation), isOlder)...)
 	}
 	for _, entry := range managers {
 		if tool := deployerOf(entry); tool != "" {

@@ -8,7 +8,7 @@ import (
 )
 
 // Helm 4 and "kubectl apply --server-side" apply on the server and without force, so a deploy fails on any field that another manager
-// holds with another value. That goes for a field that only the next release declares, too.
+// manages with another value. That goes for a field that only the next release declares, too.
 
 // kubectlManager is the field manager of kubectl's server-side apply.
 const kubectlManager = "kubectl"
@@ -23,7 +23,7 @@ func helm(object Subject, fields []Field, _ Lookup) Owner {
 	owner.Claim = claimOf(object, fields, Helm, true)
 	// A release that was applied from the client conflicts too, in the upgrade that moves it to the server.
 	owner.Conflicts = object.managedBy(Helm, metav1.ManagedFieldsOperationApply) || object.managedBy(Helm, metav1.ManagedFieldsOperationUpdate)
-	// A field that Deckhand once gave up has no holder, and looks like one that the chart leaves out.
+	// A field that Deckhand once released has no manager, and looks like one that the chart leaves out.
 	if owner.Conflicts && slices.ContainsFunc(fields, func(field Field) bool { return !field.rare }) {
 		owner.Claim = max(owner.Claim, Possible)
 	}

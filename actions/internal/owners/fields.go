@@ -17,12 +17,12 @@ type Field struct {
 // Usual is a field that manifests tend to declare. A tool that manages the object is suspected of setting it, unless it left it out.
 func Usual(path ...string) Field { return Field{path: path} }
 
-// Rare is a field that manifests tend to leave out. A tool counts as setting it only if it holds it.
+// Rare is a field that manifests tend to leave out. A tool counts as setting it only if it is among its managers.
 func Rare(path ...string) Field { return Field{path: path, rare: true} }
 
-// Holders returns the field's managers in an object: see [Holders].
-func (f Field) Holders(object metav1.Object) []metav1.ManagedFieldsEntry {
-	return Holders(object, f.path...)
+// Managers returns the field's managers in an object: see the function [Managers].
+func (f Field) Managers(object metav1.Object) []metav1.ManagedFieldsEntry {
+	return Managers(object, f.path...)
 }
 
 // Claim is how sure it is that a tool sets a field.
@@ -35,7 +35,7 @@ const (
 	Certain
 )
 
-// claimOf judges a tool by its field managers. Marked says whether the object bears its label or annotation.
+// claimOf finds what a tool claims from its field managers. Marked says whether the object bears its label or annotation.
 func claimOf(object Subject, fields []Field, tool Tool, marked bool) Claim {
 	isTool := func(entry metav1.ManagedFieldsEntry) bool { return toolOf(entry.Manager) == tool }
 	wrote := slices.ContainsFunc(object.GetManagedFields(), isTool)
@@ -44,12 +44,12 @@ func claimOf(object Subject, fields []Field, tool Tool, marked bool) Claim {
 	}
 	claim := None
 	for _, field := range fields {
-		holders := field.Holders(object)
+		managers := field.Managers(object)
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, field.path...)
-		// Nobody has taken the field from the tool, so it never had it. A scale to 0 is the exception: it leaves no holder.
-		leftOut := wrote && len(holders) == 0 && value != int64(0)
+		// Nobody has taken the field from the tool, so it never had it. A scale to 0 is the exception: it leaves no manager.
+		leftOut := wrote && len(managers) == 0 && value != int64(0)
 		switch {
-		case slices.ContainsFunc(holders, isTool):
+		case slices.ContainsFunc(managers, isTool):
 			return Certain
 		case !field.rare && !leftOut:
 			claim = Possible

@@ -14,10 +14,10 @@ func WithoutChanges(all []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry
 	return slices.DeleteFunc(slices.Clone(all), func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == ChangeManager })
 }
 
-// WithTemplateHandedOver returns the object's field managers, with what Deckhand holds of its pod template moved to the tool that
+// WithTemplateHandedOver returns the object's field managers, with what Deckhand manages of its pod template moved to the tool that
 // applies it on the server, if one does.
 //
-// Such a tool removes only fields that it holds. Whatever a rollback restored and the next release lacks would stay for ever, and can
+// Such a tool removes only fields that it manages. Whatever a rollback restored and the next release lacks would stay for ever, and can
 // make that release invalid, as a probe with two handlers is.
 func WithTemplateHandedOver(object metav1.Object) ([]metav1.ManagedFieldsEntry, error) {
 	all := slices.Clone(object.GetManagedFields())
@@ -57,8 +57,8 @@ func appliesOnServer(entry metav1.ManagedFieldsEntry) bool {
 	return isTool && entry.Operation == metav1.ManagedFieldsOperationApply && entry.Subresource == ""
 }
 
-// passesToHeir picks from the fields that Deckhand holds. Two parts of a template stay: the restart stamp, whose removal would roll the
-// pods again, and the image of a container that was there before, which every manifest declares and whose holder says who last set it.
+// passesToHeir picks from the fields that Deckhand manages. Two parts of a template stay: the restart stamp, whose removal would roll the
+// pods again, and the image of a container that was there before, which every manifest declares and whose manager says who last set it.
 func passesToHeir(path fieldpath.Path, held *fieldpath.Set) bool {
 	template := fieldpath.MakePathOrDie("spec", "template")
 	if len(path) <= len(template) || !path[:len(template)].Equals(template) {

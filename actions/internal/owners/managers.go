@@ -11,7 +11,7 @@ import (
 // The field managers under which Deckhand writes. Neither may start with "kubectl": Flux strips the fields of such managers.
 const (
 	ChangeManager = "deckhand"
-	// HoldManager is apart, so that the object itself says whose a hold is, even after the changes' fields were given up.
+	// HoldManager is apart, so that the object itself says whose a hold is, even after the changes' fields were released.
 	HoldManager = "deckhand-hold"
 )
 
@@ -36,11 +36,11 @@ func toolOf(manager string) Tool {
 	return ""
 }
 
-// Holders returns the field managers of a field, or of anything under it. Whoever changes a value becomes its only holder, but a field
+// Managers returns the field managers of a field, or of anything under it. Whoever changes a value becomes its only manager, but a field
 // that is removed has none, and neither has a count that was scaled to 0 or that no manifest ever set.
 //
 // A key of the path is a field's name. ListItem gives the key of an item in a list.
-func Holders(object metav1.Object, path ...string) []metav1.ManagedFieldsEntry {
+func Managers(object metav1.Object, path ...string) []metav1.ManagedFieldsEntry {
 	return slices.DeleteFunc(slices.Clone(object.GetManagedFields()), func(entry metav1.ManagedFieldsEntry) bool {
 		if entry.FieldsV1 == nil {
 			return true
@@ -60,7 +60,7 @@ func Holders(object metav1.Object, path ...string) []metav1.ManagedFieldsEntry {
 	})
 }
 
-// ListItem is the key, in a path for [Holders], of the item with that name in a list such as a pod's containers.
+// ListItem is the key, in a path for [Managers], of the item with that name in a list such as a pod's containers.
 func ListItem(name string) string { return `k:{"name":"` + name + `"}` }
 
 // IsAutomaton guesses whether a field manager is a controller, rather than a person's tool.

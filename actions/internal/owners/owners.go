@@ -78,7 +78,7 @@ type Owner struct {
 	Revision string
 	// Parent names what keeps the owner's own object, and could take a hold away.
 	Parent string
-	// Conflicts is set if its next apply fails where another field manager holds a field.
+	// Conflicts is set if its next apply fails where a field has another manager.
 	Conflicts bool
 	// ClientSide is set if it works out its patches from its own last manifest, and so never removes what somebody else added.
 	ClientSide bool

@@ -89,7 +89,7 @@ func TestClaims(t *testing.T) {
 func TestStances(t *testing.T) {
 	t.Parallel()
 	const held = "labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/reconcile: disabled}, managedFields: "
-	holder := func(manager string) string {
+	manager := func(manager string) string {
 		return "{manager: " + manager + ", fieldsV1: {'f:metadata': {'f:labels': {'f:kustomize.toolkit.fluxcd.io/reconcile': {}}}}}"
 	}
 	ignoring := func(target string) string {
@@ -112,9 +112,9 @@ func TestStances(t *testing.T) {
 		"ignored by label":        {kustomized, ignoring("{labelSelector: a=b}"), Corrects},
 		"a path is no prefix":     {kustomized, "spec: {ignore: [{paths: [/spec/rep]}]}", Corrects},
 		"applied only once":       {kustomized + ", annotations: {kustomize.toolkit.fluxcd.io/ssa: IfNotPresent}", "", Ignores},
-		"held by Deckhand":        {held + "[" + holder(HoldManager) + "]", "", Held},
-		"held by a person":        {held + "[" + holder("kubectl-label") + "]", "", HeldByOthers},
-		"held by both":            {held + "[" + holder(HoldManager) + "," + holder("kubectl") + "]", "", HeldByOthers},
+		"held by Deckhand":        {held + "[" + manager(HoldManager) + "]", "", Held},
+		"held by a person":        {held + "[" + manager("kubectl-label") + "]", "", HeldByOthers},
+		"held by both":            {held + "[" + manager(HoldManager) + "," + manager("kubectl") + "]", "", HeldByOthers},
 		"held by annotation":      {kustomized + ", annotations: {kustomize.toolkit.fluxcd.io/reconcile: disabled}", "", HeldByOthers},
 		"a HelmRelease":           {released, "spec: {}", Tolerates},
 		"that only warns":         {released, "spec: {driftDetection: {mode: warn}}", Tolerates},

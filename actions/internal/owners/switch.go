@@ -62,9 +62,9 @@ func (s Switch) path() []string {
 	return []string{"spec", "syncPolicy", "automated", "selfHeal"}
 }
 
-// Holders returns the field managers of the switch, on the object that bears it.
-func (s Switch) Holders(bearer metav1.Object) []metav1.ManagedFieldsEntry {
-	return Holders(bearer, s.path()...)
+// Managers returns the field managers of the switch, on the object that bears it.
+func (s Switch) Managers(bearer metav1.Object) []metav1.ManagedFieldsEntry {
+	return Managers(bearer, s.path()...)
 }
 
 // Bearer is an [unstructured.Unstructured] or a [Subject].
@@ -84,14 +84,16 @@ func (s Switch) Position(bearer Bearer) Position {
 		return OffByOthers
 	}
 	label, _ := value.(string)
-	holders := s.Holders(bearer)
+	managers := s.Managers(bearer)
 	switch {
 	case value != false && !strings.EqualFold(label, disabled):
 		if s.label != "" && strings.EqualFold(bearer.GetAnnotations()[s.label], disabled) {
 			return OffByOthers
 		}
 		return On
-	case len(holders) == 0 || slices.ContainsFunc(holders, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != HoldManager }):
+	case len(managers) == 0 || slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != HoldManager
+	}):
 		return OffByOthers
 	}
 	return OffByDeckhand

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/redact"
 )
@@ -13,9 +14,13 @@ import (
 // MaxQuote bounds, in characters, what is quoted from the API server, a webhook or a node.
 const MaxQuote = 400
 
-// Edit is one value that changes, in words. It converts to actions.Edit.
+// Edit is one value that changes, in words. It is stored with plans, as actions.Edit.
 type Edit struct {
-	Field, From, To, Back string
+	Field string `json:"field,omitempty"`
+	From  string `json:"from"`
+	To    string `json:"to"`
+	// Back is the value to which the inverse leads, where that is not From.
+	Back string `json:"back,omitempty"`
 }
 
 // Shorten masks the secrets in text, and then puts it on one line of at most limit characters.
@@ -80,3 +85,6 @@ func EitherOf(values []string) string {
 	}
 	return strings.Join(distinct, " or ")
 }
+
+// ClockTime gives a time in a sentence, which cannot be in its reader's zone.
+func ClockTime(t time.Time) string { return t.UTC().Format("2 Jan 15:04 UTC") }

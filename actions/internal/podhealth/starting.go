@@ -54,7 +54,7 @@ func examineReadiness(pod *corev1.Pod, now time.Time) Trouble {
 			return found
 		}
 	}
-	if len(pod.Spec.ReadinessGates) == 0 || !Holds(pod, corev1.ContainersReady) {
+	if len(pod.Spec.ReadinessGates) == 0 || !HasCondition(pod, corev1.ContainersReady) {
 		return Trouble{}
 	}
 	if gate := closedGate(pod); gate != "" {
@@ -66,7 +66,7 @@ func examineReadiness(pod *corev1.Pod, now time.Time) Trouble {
 
 func closedGate(pod *corev1.Pod) corev1.PodConditionType {
 	for _, gate := range pod.Spec.ReadinessGates {
-		if !Holds(pod, gate.ConditionType) {
+		if !HasCondition(pod, gate.ConditionType) {
 			return gate.ConditionType
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // Serving reports whether the pod is ready and staying.
 func Serving(pod *corev1.Pod) bool {
-	return pod.DeletionTimestamp == nil && Holds(pod, corev1.PodReady)
+	return pod.DeletionTimestamp == nil && HasCondition(pod, corev1.PodReady)
 }
 
 // Well reports whether the pod serves, and is not merely between two crashes.
@@ -96,12 +96,12 @@ func Condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodConditio
 	return corev1.PodCondition{}
 }
 
-// Holds reports whether the condition is true.
-func Holds(pod *corev1.Pod, kind corev1.PodConditionType) bool {
+// HasCondition reports whether the condition is true.
+func HasCondition(pod *corev1.Pod, kind corev1.PodConditionType) bool {
 	return Condition(pod, kind).Status == corev1.ConditionTrue
 }
 
-// CurrentCondition returns the condition if it holds and is not about an earlier generation.
+// CurrentCondition returns the condition if it is true and is not about an earlier generation.
 func CurrentCondition(pod *corev1.Pod, kind corev1.PodConditionType) *corev1.PodCondition {
 	condition := Condition(pod, kind)
 	if condition.Status != corev1.ConditionTrue || condition.ObservedGeneration != 0 && condition.ObservedGeneration < pod.Generation {
@@ -129,4 +129,19 @@ func WorstFirst(pods []*corev1.Pod, now time.Time) []*corev1.Pod {
 	return slices.SortedFunc(slices.Values(pods), func(a, b *corev1.Pod) int {
 		return cmp.Or(rank[a]-rank[b], cmp.Compare(a.Name, b.Name))
 	})
+}
+
+// HasLog reports whether the container has a log: of its present run, or of the one before its last restart.
+func HasLog(status corev1.ContainerStatus, previous bool) bool {
+	return status.LastTerminationState.Terminated != nil || !previous && (status.State.Running != nil || status.State.Terminated != nil)
+}
+
+// Count returns the number of pods that pass the test.
+func Count(pods []*corev1.Pod, counts func(*corev1.Pod) bool) (n int32) {
+	for _, pod := range pods {
+		if counts(pod) {
+			n++
+		}
+	}
+	return n
 }

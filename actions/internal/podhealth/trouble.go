@@ -55,7 +55,7 @@ func (k Kind) InPod() bool {
 // Trouble is what is wrong with one pod.
 type Trouble struct {
 	Kind Kind
-	// Cause is a sentence. It holds no counter or age, so it stays the same for as long as the trouble does.
+	// Cause is a sentence. It contains no counter or age, so it stays the same for as long as the trouble does.
 	Cause string
 	// Container names the container at fault, if one is.
 	Container string
@@ -95,7 +95,7 @@ func Examine(pod *corev1.Pod, now time.Time) Trouble {
 		}
 	}
 	switch {
-	case worst.Kind != None, Holds(pod, corev1.PodReady):
+	case worst.Kind != None, HasCondition(pod, corev1.PodReady):
 		return worst
 	case pod.Status.Phase == corev1.PodRunning:
 		return examineReadiness(pod, now)
@@ -116,14 +116,14 @@ func examineTerminating(pod *corev1.Pod, now time.Time) Trouble {
 }
 
 // nodeLost infers a silent node from the pod alone. The node controller takes Ready away and
-// touches nothing else, whereas a kubelet keeps Ready in step with ContainersReady, unless it names a readiness gate.
+// touches nothing else, whereas a kubelet keeps Ready equal to ContainersReady, unless it names a readiness gate.
 func nodeLost(pod *corev1.Pod) bool {
 	ready := Condition(pod, corev1.PodReady)
 	if pod.Status.Reason == "NodeLost" || ready.Reason == "NodeNotReady" {
 		return true
 	}
 	gated := ready.Reason == "ReadinessGatesNotReady" || closedGate(pod) != ""
-	return ready.Status == corev1.ConditionFalse && Holds(pod, corev1.ContainersReady) && !gated
+	return ready.Status == corev1.ConditionFalse && HasCondition(pod, corev1.ContainersReady) && !gated
 }
 
 func examineUnscheduled(scheduled corev1.PodCondition, now time.Time) Trouble {

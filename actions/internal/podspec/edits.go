@@ -141,3 +141,12 @@ func changedKeys[V any](from, to map[string]V) []string {
 		return had && has && equality.Semantic.DeepEqual(before, after)
 	})
 }
+
+// DescribeDifferences names the fields in which two templates differ.
+func DescribeDifferences(from, to *corev1.PodTemplateSpec) string {
+	var fields []string
+	for _, edit := range Edits(from, to) {
+		fields = append(fields, edit.Field)
+	}
+	return phrase.Shorten(strings.Join(fields, ", "), 2*phrase.MaxQuote)
+}

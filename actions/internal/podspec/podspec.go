@@ -14,7 +14,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
-// RestartAnnotation holds the restart stamp of a template. It is kubectl's, so that the two share one history.
+// RestartAnnotation has the restart stamp of a template. It is kubectl's, so that the two share one history.
 const RestartAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 // DefaultContainerAnnotation names the container that is meant when none is named.

@@ -119,7 +119,7 @@ func trimStatus(status *corev1.PodStatus, serving bool) {
 // remembered is how many distinct values of a part are kept for sharing: enough for a few revisions and sizes.
 const remembered = 8
 
-// recent holds the distinct values that were last seen, the latest first.
+// recent has the distinct values that were last seen, the latest first.
 type recent[T any] []T
 
 // share replaces a value with an equal one that was seen before, if there is one.

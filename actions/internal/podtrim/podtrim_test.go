@@ -51,7 +51,7 @@ status:
 
 var epoch = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func TestATrimmedPodIsJudgedAsAWholeOne(t *testing.T) {
+func TestATrimmedPodIsExaminedAsAWholeOne(t *testing.T) {
 	trim, now, stuck := New(), epoch.Add(200*time.Second), 0
 	for i := range 40 {
 		whole := pod(t, i, i%2 == 0)

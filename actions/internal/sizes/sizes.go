@@ -187,3 +187,22 @@ func Changed(from, to *corev1.PodTemplateSpec) []corev1.ResourceList {
 	}
 	return changed
 }
+
+// With returns a copy of the pod in which the container has these sizes, and keeps its others.
+func With(pod *corev1.Pod, container string, values corev1.ResourceList) *corev1.Pod {
+	pod = pod.DeepCopy()
+	wanted := Unflatten(values)
+	overlay := func(base, changes corev1.ResourceList) corev1.ResourceList {
+		merged := corev1.ResourceList{}
+		maps.Copy(merged, base)
+		maps.Copy(merged, changes)
+		return merged
+	}
+	for _, containers := range [][]corev1.Container{pod.Spec.Containers, pod.Spec.InitContainers} {
+		if i := slices.IndexFunc(containers, func(each corev1.Container) bool { return each.Name == container }); i >= 0 {
+			own := &containers[i].Resources
+			own.Requests, own.Limits = overlay(own.Requests, wanted.Requests), overlay(own.Limits, wanted.Limits)
+		}
+	}
+	return pod
+}

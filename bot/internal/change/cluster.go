@@ -41,7 +41,7 @@ func (r *Record) eachTarget(visit func(*actions.Target)) {
 		visit(&plan.Change.Target)
 		optional(&plan.Inverse)
 		optional(&plan.Hold)
-		offers(&plan.Instead)
+		offers(&plan.Alternatives)
 	}
 	if r.Outline != nil {
 		r.Outline = new(*r.Outline)

@@ -111,7 +111,7 @@ func (r *Record) Replace(now time.Time, other Record) error {
 		offered, taken := offer.Change.Target, other.Target()
 		return offered.Kind == taken.Kind && offered.Namespace == taken.Namespace && offered.Name == taken.Name
 	}
-	offered := slices.ContainsFunc(r.Steps, func(step Step) bool { return slices.ContainsFunc(step.Plan.Instead, isTaken) })
+	offered := slices.ContainsFunc(r.Steps, func(step Step) bool { return slices.ContainsFunc(step.Plan.Alternatives, isTaken) })
 	if !offered || r.State() != Confirming || r.ID == other.ID || r.Card.Channel != other.Card.Channel {
 		return ErrMovedOn
 	}

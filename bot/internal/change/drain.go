@@ -10,7 +10,7 @@ import (
 // waitTimeout is how long a step waits, for room or for a replica. Without an end, a forgotten drain would evict a pod days later.
 const waitTimeout = time.Hour
 
-// NewDrain returns the steps for the plans of [actions.Cluster.PlanDrain]. Once the node is cordoned, each waits out a budget or a fault.
+// NewDrain returns the steps for the plans of [operate.Cluster.PlanDrain]. Once the node is cordoned, each waits out a budget or a fault.
 func NewDrain(plans []actions.Plan) []Step {
 	steps := make([]Step, len(plans))
 	for i, plan := range plans {

@@ -130,7 +130,7 @@ func actionsIn(t *testing.T, files []string) (all []any) {
 			if hold := step.Plan.Hold; hold != nil {
 				all = append(all, hold.Action)
 			}
-			for _, offer := range step.Plan.Instead {
+			for _, offer := range step.Plan.Alternatives {
 				all = append(all, offer.Change.Action)
 			}
 		}

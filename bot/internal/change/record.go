@@ -170,7 +170,7 @@ func OfferKey(offer actions.Offer) string {
 // Offer finds one of the record's offers by its key, with the step that makes it. Buttons from before there were keys have a label.
 func (r Record) Offer(key, label string) (actions.Offer, Step, bool) {
 	for _, step := range r.Steps {
-		for _, offer := range slices.Concat(step.Progress.Offers, step.Plan.Instead) {
+		for _, offer := range slices.Concat(step.Progress.Offers, step.Plan.Alternatives) {
 			if key == OfferKey(offer) || key == "" && label == offer.Label {
 				return offer, step, true
 			}

@@ -191,7 +191,7 @@ func parseHelp(w *words, r *Read) error {
 func parseFilter(w *words, r *Read) error {
 	r.Filter = w.next()
 	word, rest, _ := strings.Cut(r.Filter, "/")
-	if kind, ok := actions.ParseKind(word); ok && kind.Can(actions.OwnsPods) {
+	if kind, ok := actions.ParseKind(word); ok && kind.Can(actions.KeepsPods) {
 		r.Target.Kind, r.Filter = kind, rest
 	}
 	if len(r.Filter) > 63 {

@@ -67,7 +67,7 @@ func commands() []Spec {
 			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h", "web,cart,orders 2x for 3h"},
 			Picks:    actions.Scalable,
 			Custom:   true,
-			Kinds:    can(actions.OwnsPods), // so that a DaemonSet is told why it does not scale
+			Kinds:    can(actions.KeepsPods), // so that a DaemonSet is told why it does not scale
 			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale, parseGroup: parseScaleGroup,
 		}, {
 			Verb: Restart, Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
@@ -79,7 +79,7 @@ func commands() []Spec {
 			Summary:  "List the autoscalers, or change the bounds of one.",
 			Examples: []string{"checkout max=12", "", "checkout min=3 max=12 cpu=70 for 90 min"},
 			Custom:   true,
-			Kinds:    can(actions.HasBounds, actions.OwnsPods),
+			Kinds:    can(actions.HasBounds, actions.KeepsPods),
 			Action:   actions.Bounds{}, Form: true, Timed: true, parseWrite: parseBounds, bare: Autoscalers,
 		}, {
 			Verb: "resize", Slash: true, Usage: "[NAME] [cpu=REQUEST[/LIMIT]] [memory=REQUEST[/LIMIT]] [container=NAME] [pods=N] [for TIME]",
@@ -195,7 +195,7 @@ func commands() []Spec {
 			Summary:  "List a workload’s pods, unhealthy first.",
 			Examples: []string{"web"},
 			Custom:   true,
-			Kinds:    can(actions.OwnsPods, actions.RunsToEnd, actions.HostsPods),
+			Kinds:    can(actions.KeepsPods, actions.RunsToEnd, actions.HostsPods),
 		}, {
 			Verb: Top, Usage: "[NAME]",
 			Summary:  "List the pods of a workload or a namespace, those nearest to a limit first.",

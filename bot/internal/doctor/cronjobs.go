@@ -8,7 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
-	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
 // What the API server says where its cache lacks a CronJob, and where it has an old copy. It gives no code for either.
@@ -34,7 +34,7 @@ func (c *clusterCheck) checkCronJobs(ctx context.Context, client kubernetes.Inte
 				continue
 			}
 			name := cronJob.Namespace + "/" + cronJob.Name
-			switch err := actions.TryRun(ctx, client, &cronJob); {
+			switch err := kube.New(c.cluster.Name, client, c.cluster.Options).TryRun(ctx, &cronJob); {
 			case err == nil:
 				tried++
 			case strings.Contains(err.Error(), noParameter), strings.Contains(err.Error(), notACopy):

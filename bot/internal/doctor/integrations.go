@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
 // checkIntegrations fails one that is on by name and lacks its rights. One that is on by default does without, and says what it cannot see.
@@ -18,7 +19,7 @@ func (c *clusterCheck) checkIntegrations(
 	ctx context.Context, client kubernetes.Interface, own []string, needs map[actions.Integration][]rbacNeed,
 ) {
 	options := c.cluster.Options
-	cluster := actions.New(c.cluster.Name, client, options)
+	cluster := kube.New(c.cluster.Name, client, options)
 	for _, integration := range options.AllIntegrations() {
 		if len(needs[integration]) == 0 {
 			continue

@@ -24,7 +24,7 @@ type Journal interface {
 	Prune(ctx context.Context) error
 }
 
-// Cluster is Kubernetes. See [actions.Cluster]. Its client must send every request through [Fence].
+// Cluster is Kubernetes. See [operate.Cluster]. Its client must send every request through [Fence].
 type Cluster interface {
 	PlanRevert(ctx context.Context, inverse actions.Change, written time.Time) (actions.Plan, error)
 	Apply(ctx context.Context, plan actions.Plan, report func(actions.Progress)) (actions.Receipt, error)

@@ -33,7 +33,7 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	var write *actions.Plan
 	switch {
-	case err != nil || plan.Settled != "" || plan.Authorship.DeployedBy != "":
+	case err != nil || plan.NoOp != "" || plan.Authorship.DeployedBy != "":
 	case step.Timer.SetAgain(plan.Authorship):
 		err = errSetAgain
 	default:
@@ -83,7 +83,7 @@ func nothingToRevert(ctx context.Context, d *driver, step change.Step, i int, pl
 		receipt := actions.Receipt{At: now, Warning: found.Warning}
 		return landRevert(ctx, d, i, outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}})
 	}
-	finding := "It was " + plan.Settled + ", so there was nothing to write."
+	finding := "It was " + plan.NoOp + ", so there was nothing to write."
 	if step.Timer.Attempts > 0 && step.State == change.Applied {
 		finding = "Someone else has put it back. " + finding
 	}

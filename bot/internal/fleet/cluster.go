@@ -21,6 +21,10 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/inspect"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/actions/operate"
+	"github.com/deckhand-bot/deckhand/actions/why"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/cards"
@@ -48,7 +52,7 @@ type Spec struct {
 	Disabled       []string
 	Prometheus     throttling.Config
 	// Options are those that do not depend on the cluster's clients.
-	Options actions.Options
+	Options kube.Options
 }
 
 // Shared is what the clusters of one replica have in common.
@@ -75,7 +79,10 @@ type Shared struct {
 // Cluster is everything that the bot has for one cluster. A request picks one, and all that follows happens there.
 type Cluster struct {
 	Spec
-	Actions *actions.Cluster
+	// Kube is for reads, and Actions for changes.
+	Kube    *kube.Client
+	Actions *operate.Cluster
+	Why     *why.Diagnoser
 	Catalog *catalog.Catalog
 	Journal *journal.Journal
 	Intake  *intake.Intake
@@ -101,16 +108,14 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	if fleet.Several() {
 		log = log.With("cluster", spec.Name)
 	}
-	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, catalog.Options{
-		Integrations: spec.Options.AllIntegrations(), ScalableKinds: spec.Options.ScalableKinds,
-		Dynamic: custom, PodOwners: true, Limiter: c.limiter,
-	})
 	options := spec.Options
-	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
 	options.Dynamic, options.Limiter = custom, c.limiter
+	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, options)
+	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
 	options.Refused = c.Catalog.Refused
 	options.Throttling = throttling.New(spec.Prometheus, log)
-	c.Actions = actions.New(spec.Name, client, options)
+	c.Kube = kube.New(spec.Name, client, options)
+	c.Actions, c.Why = operate.New(c.Kube), why.New(c.Kube)
 	c.Journal = journal.New(journal.Config{
 		Client: client, Limiter: c.limiter, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name, MayBeIdle: c.mayBeIdle,
 		OtherClusters: slices.DeleteFunc(slices.Clone(fleet.names), func(name string) bool { return name == spec.Name }),
@@ -130,7 +135,8 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 		Clock: shared.Clock, Log: log, OnPanic: shared.OnPanic, OnLost: shared.LostRecords.Inc,
 	})
 	c.Intake = &intake.Intake{
-		Cluster: c.Actions, Namespaces: spec.Namespaces, Gate: c.Gate, Journal: c.Journal, Engine: intakeEngine{c.Engine}, Audit: c.Audit,
+		Cluster: intakeCluster{c.Actions, c.Kube}, Namespaces: spec.Namespaces, Gate: c.Gate, Journal: c.Journal, Engine: intakeEngine{c.Engine},
+		Audit:         c.Audit,
 		AccessWarning: c.AccessWarning, ConfirmTimeout: shared.ConfirmTimeout, ApprovalTimeout: shared.ApprovalTimeout,
 		Clock: shared.Clock, Log: log,
 	}
@@ -217,4 +223,18 @@ func (c *Cluster) allNamespaces() []string {
 		return false
 	}})
 	return all
+}
+
+// intakeCluster adds the reads that a group's plan takes to the cluster's planning.
+type intakeCluster struct {
+	*operate.Cluster
+	client *kube.Client
+}
+
+func (c intakeCluster) Workload(ctx context.Context, target actions.Target) (actions.Workload, error) {
+	return inspect.Workload(ctx, c.client, target)
+}
+
+func (c intakeCluster) Autoscaler(ctx context.Context, target actions.Target) (actions.Autoscaler, error) {
+	return inspect.Autoscaler(ctx, c.client, target)
 }

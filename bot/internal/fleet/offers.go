@@ -11,6 +11,6 @@ func (c *Cluster) Offers(right actions.Right, target actions.Target) bool {
 		return false
 	}
 	// Reading needs no integration: a Rollout that is off is still known by its pods.
-	byPods := rights.OnlyReads(right) && target.Kind.Can(actions.OwnsPods)
-	return c.Gate.SwitchedOff(right) == nil && (byPods || c.Actions.Supports(right, target))
+	byPods := rights.OnlyReads(right) && target.Kind.Can(actions.KeepsPods)
+	return c.Gate.SwitchedOff(right) == nil && (byPods || c.Kube.Supports(right, target))
 }

@@ -36,7 +36,7 @@ func planDrain(ctx context.Context, p planner, drain actions.Change) (proposal, 
 	for _, namespace := range frozen {
 		outline.Warnings = append(outline.Warnings, namespace+" is frozen, so its pods are out of reach.")
 	}
-	plans[len(plans)-1].Instead = outline.Instead // a button finds its offer among the steps
+	plans[len(plans)-1].Alternatives = outline.Alternatives // a button finds its offer among the steps
 	steps := change.NewDrain(plans)
 	steps[0].Overlay(p.owed())
 	outline.Effects = append(outline.Effects, "I wait up to an hour for each budget, and never delete a pod instead.")

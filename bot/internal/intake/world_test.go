@@ -124,11 +124,11 @@ func (w *world) Plan(_ context.Context, wanted actions.Change) (actions.Plan, er
 	}
 	switch {
 	case from == asked.To:
-		plan.Settled = fmt.Sprint("already at ", from)
+		plan.NoOp = fmt.Sprint("already at ", from)
 	case asked.From != nil && *asked.From != from:
 		return actions.Plan{}, &actions.Refusal{Reason: actions.Conflict, Cause: "Someone scaled it."}
 	case asked.To == 0:
-		plan.Confirm, plan.Instead = true, []actions.Offer{{Change: scale("cart", 3).Change}}
+		plan.Confirm, plan.Alternatives = true, []actions.Offer{{Change: scale("cart", 3).Change}}
 	}
 	return plan, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
@@ -53,7 +54,7 @@ func readForm(ctx context.Context, c *call, write command.Write) (view.FormData,
 	case view.ContainerSizes:
 		data.Containers, err = cluster.Sizes(ctx, target)
 	case view.AutoscalerLoad:
-		data.Autoscaler, err = cluster.Autoscaler(ctx, target)
+		data.Autoscaler, err = inspect.Autoscaler(ctx, c.site.Kube, target)
 	}
 	return data, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -134,7 +135,7 @@ func searched(at *site, write command.Write) []string {
 func usersIn(ctx context.Context, at *site, write command.Write) ([]actions.Target, error) {
 	var users []actions.Target
 	for _, namespace := range searched(at, write) {
-		found, err := at.Actions.WorkloadsUsing(ctx, namespace, write.Group.Using)
+		found, err := inspect.WorkloadsUsing(ctx, at.Kube, namespace, write.Group.Using)
 		if err != nil {
 			return nil, err
 		}

@@ -58,9 +58,9 @@ func meantByHold(at *site, verb command.Verb, matches []actions.Target) []action
 		// A namesake in another namespace stays: a name never means more in one command than in the others.
 		return slices.DeleteFunc(matches, func(target actions.Target) bool { return isFree(target) && anyBeside(held, target) })
 	}
-	workloads := slices.DeleteFunc(slices.Clone(matches), func(target actions.Target) bool { return !target.Kind.Can(actions.OwnsPods) })
+	workloads := slices.DeleteFunc(slices.Clone(matches), func(target actions.Target) bool { return !target.Kind.Can(actions.KeepsPods) })
 	return slices.DeleteFunc(matches, func(target actions.Target) bool {
-		return !target.Kind.Can(actions.OwnsPods) && anyBeside(workloads, target)
+		return !target.Kind.Can(actions.KeepsPods) && anyBeside(workloads, target)
 	})
 }
 
@@ -105,7 +105,7 @@ func holdAndApply(ctx context.Context, c *call, click command.Click, record chan
 // checkStillPossible keeps a hold from being set for a change that would then be refused.
 func checkStillPossible(ctx context.Context, c *call, step change.Step) error {
 	plan, err := c.site.Actions.Plan(ctx, step.Plan.Change)
-	if err == nil && plan.Settled != "" {
+	if err == nil && plan.NoOp != "" {
 		return problem.NothingToWrite(plan)
 	}
 	return err

@@ -122,7 +122,7 @@ func withoutWhatIsOff(at *site, grant policy.Grant) policy.Grant {
 	grant.Actions = slices.DeleteFunc(grant.NamedActions(rights.Names()), func(name string) bool {
 		return !at.Offers(actions.Right(name), actions.Target{})
 	})
-	if !at.Actions.Uses(actions.IntegrationNodes) {
+	if !at.Kube.Uses(actions.IntegrationNodes) {
 		grant.Nodes = nil
 	}
 	return grant

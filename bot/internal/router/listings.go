@@ -6,6 +6,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
@@ -59,10 +60,10 @@ func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, err
 
 func listNodes(ctx context.Context, c *call, r reading) (view.Message, error) {
 	nodes, silent, err := span(ctx, c.sites, func(ctx context.Context, at *site) ([]actions.Node, error) {
-		if !at.Actions.Uses(actions.IntegrationNodes) {
+		if !at.Kube.Uses(actions.IntegrationNodes) {
 			return nil, nil
 		}
-		nodes, err := at.Actions.Nodes(ctx)
+		nodes, err := inspect.Nodes(ctx, at.Kube)
 		return slices.DeleteFunc(nodes, func(node actions.Node) bool { return !at.who.SeesNode(node.Target.Name) }), err
 	})
 	nodes = troubledFirst(nodes, func(node actions.Node) bool { return len(node.Faults) == 0 })

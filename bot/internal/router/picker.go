@@ -20,7 +20,7 @@ const (
 )
 
 func offerPicker(ctx context.Context, c *call, spec command.Spec) error {
-	if !slices.ContainsFunc(spec.Kinds, func(kind actions.Kind) bool { return kind.Can(actions.OwnsPods) || kind.Can(actions.Scheduled) }) {
+	if !slices.ContainsFunc(spec.Kinds, func(kind actions.Kind) bool { return kind.Can(actions.KeepsPods) || kind.Can(actions.Scheduled) }) {
 		return problem.New("The name is missing.", "Usage: "+spec.Synopsis())
 	}
 	read, _ := c.line.Request.(command.Read)
@@ -55,7 +55,7 @@ func suggest(ctx context.Context, c *call) []*slack.OptionBlockObject {
 		query := pickerQuery(at, spec)
 		query.Text = c.event.Text
 		found := slices.DeleteFunc(at.Catalog.Search(query, mostOptions), func(entry catalog.Entry) bool {
-			return spec.Action != nil && !at.Actions.Supports(actions.Change{Action: spec.Action}.Right(), entry.Target)
+			return spec.Action != nil && !at.Kube.Supports(actions.Change{Action: spec.Action}.Right(), entry.Target)
 		})
 		for rank, entry := range visible(ctx, c.sites, found, entryTarget) {
 			ranks[rank] = append(ranks[rank], entry)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/logs"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -94,10 +95,10 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 
 func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 	query := actions.LogQuery{Container: r.Container, Previous: r.Previous}
-	log, err := c.site.Actions.Logs(ctx, r.Target, query)
+	log, err := logs.Read(ctx, c.site.Kube, r.Target, query)
 	if err == nil && r.checkSeen(view.LogSeen(log)) != nil && !r.Seen.Until.IsZero() {
 		query.Until = r.Seen.Until // The log has grown, so those lines lie further back.
-		log, err = c.site.Actions.Logs(ctx, r.Target, query)
+		log, err = logs.Read(ctx, c.site.Kube, r.Target, query)
 	}
 	return c.scene().Logs(r.Read, log, r.sharedBy), cmp.Or(err, r.checkSeen(view.LogSeen(log)))
 }

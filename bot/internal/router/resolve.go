@@ -12,6 +12,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -164,7 +165,7 @@ func (r resolver) pods(ctx context.Context, at *site) ([]actions.Target, error) 
 	if len(namespaces) == 0 && (r.named.Namespace != "" || at.Namespaces != nil) {
 		return nil, nil
 	}
-	pods, err := at.Actions.FindPods(ctx, namespaces, r.named.Name)
+	pods, err := inspect.FindPods(ctx, at.Kube, namespaces, r.named.Name)
 	return slices.DeleteFunc(pods, func(pod actions.Target) bool { return !at.who.Sees(pod.Namespace) }), err
 }
 

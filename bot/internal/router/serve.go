@@ -174,7 +174,7 @@ func checkIntegration(c *call, spec command.Spec) error {
 		kind = actions.KindNode
 	}
 	integration := kind.Integration()
-	uses := func(at *site) bool { return at.Actions.Uses(integration) }
+	uses := func(at *site) bool { return at.Kube.Uses(integration) }
 	if integration == "" || len(c.sites.silent) > 0 || slices.ContainsFunc(c.sites.admitted, uses) {
 		return nil
 	}

@@ -82,7 +82,7 @@ func blindSpots(ctx context.Context, s sites, kinds ...actions.Kind) []view.Blin
 	defer cancel()
 	spots, _, _ := span(ctx, s, func(ctx context.Context, at *site) (found []view.BlindSpot, _ error) {
 		for _, kind := range kinds {
-			spot := view.BlindSpot{Cluster: at.Name, Integration: kind.Integration(), Off: !at.Actions.Uses(kind.Integration())}
+			spot := view.BlindSpot{Cluster: at.Name, Integration: kind.Integration(), Off: !at.Kube.Uses(kind.Integration())}
 			if spot.Integration == "" || slices.Contains(found, spot) {
 				continue
 			}
@@ -96,6 +96,6 @@ func blindSpots(ctx context.Context, s sites, kinds ...actions.Kind) []view.Blin
 }
 
 func mayServe(ctx context.Context, at *site, integration actions.Integration) bool {
-	served, err := at.Actions.Serves(ctx, integration)
+	served, err := at.Kube.Serves(ctx, integration)
 	return served || err != nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/logs"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
@@ -20,7 +21,7 @@ import (
 const lastWordsTimeout = 2 * time.Second
 
 func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
-	diagnosis, err := c.site.Actions.Why(ctx, r.Target)
+	diagnosis, err := c.site.Why.Diagnose(ctx, r.Target)
 	if err != nil {
 		return view.Message{}, err
 	}
@@ -44,7 +45,7 @@ func lastWords(ctx context.Context, c *call, diagnosis actions.Diagnosis) string
 	}
 	ctx, cancel := context.WithTimeout(ctx, lastWordsTimeout)
 	defer cancel()
-	log, _ := c.site.Actions.Logs(ctx, *pod, actions.LogQuery{Previous: diagnosis.Crashed}) // the Logs button says why there is none
+	log, _ := logs.Read(ctx, c.site.Kube, *pod, actions.LogQuery{Previous: diagnosis.Crashed}) // the Logs button says why there is none
 	return log.Text()
 }
 
@@ -69,7 +70,7 @@ func diagnoseEach(ctx context.Context, c *call, question *problem.Problem) view.
 				found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
 				continue
 			}
-			diagnosis, err := at.Actions.Why(ctx, target)
+			diagnosis, err := at.Why.Diagnose(ctx, target)
 			if err != nil {
 				return nil, err
 			}
@@ -105,7 +106,7 @@ func troubledRows(ctx context.Context, s sites, rows []catalog.Entry) []actions.
 	troubled := make([]actions.Target, len(rows))
 	var diagnoses sync.WaitGroup
 	for i, row := range rows {
-		if row.Healthy && row.Target.Kind.Can(actions.OwnsPods) && row.Replicas > 0 && row.Replicas <= maxRowPods {
+		if row.Healthy && row.Target.Kind.Can(actions.KeepsPods) && row.Replicas > 0 && row.Replicas <= maxRowPods {
 			diagnoses.Go(func() {
 				if causeOf(ctx, s.named(row.Target.Cluster), row.Target) != "" {
 					troubled[i] = row.Target
@@ -122,7 +123,7 @@ func causeOf(ctx context.Context, at *site, target actions.Target) string {
 	if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
 		return ""
 	}
-	diagnosis, err := at.Actions.Why(ctx, target)
+	diagnosis, err := at.Why.Diagnose(ctx, target)
 	if err != nil || diagnosis.Healthy {
 		return ""
 	}

@@ -20,6 +20,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/actions/operate"
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/node"
@@ -110,7 +112,7 @@ spec: {containers: [{name: app, image: "web:1", resources: {limits: {cpu: 500m}}
 		}
 	}
 
-	cluster := actions.New("test", ns.Client, actions.Options{Throttling: share})
+	cluster := operate.New(kube.New("test", ns.Client, kube.Options{Throttling: share}))
 	plan, err := cluster.Plan(t.Context(), actions.Change{
 		Target: actions.Target{Namespace: ns.Name, Kind: actions.KindPod, Name: "web.1"},
 		Action: actions.Resize{CPU: actions.Size{Limit: new(resource.MustParse("2"))}},

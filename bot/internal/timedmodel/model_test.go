@@ -133,7 +133,7 @@ func (m *model) ask(at *replica, person change.Person, wish []actions.Change) {
 	var steps []change.Step
 	for _, wanted := range wish {
 		plan, err := at.cluster.PlanTemporary(m.t.Context(), wanted)
-		if err != nil || plan.Settled != "" {
+		if err != nil || plan.NoOp != "" {
 			return
 		}
 		steps = append(steps, change.NewStep(plan, lasts))

@@ -14,6 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/actions/operate"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
@@ -25,7 +27,7 @@ var errDead = errors.New("the replica is dead")
 // replica is one process of the bot, less Slack.
 type replica struct {
 	name    string
-	cluster *actions.Cluster
+	cluster *operate.Cluster
 	journal *journal.Journal
 	engine  *engine.Engine
 	stop    context.CancelFunc
@@ -45,10 +47,10 @@ func (m *model) startReplica(name string) *replica {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return mortal{r, next} })
 	config.Wrap(engine.Fence)
 	client := kubernetes.NewForConfigOrDie(config)
-	r.cluster = actions.New("model", client, actions.Options{
+	r.cluster = operate.New(kube.New("model", client, kube.Options{
 		Dynamic:      dynamic.NewForConfigOrDie(config),
 		Integrations: []actions.Integration{actions.IntegrationFlux, actions.IntegrationJobs, actions.IntegrationNodes},
-	})
+	}))
 	r.journal = journal.New(journal.Config{Client: client, Namespace: m.shop.Name, Cluster: "model", Now: m.clock.Now})
 	r.engine = engine.New(engine.Config{
 		Replica: name, FollowTimeout: time.Hour, Journal: r.journal, Cluster: r.cluster,

@@ -155,11 +155,11 @@ func drawQuestion(s *sheet, record change.Record, whole change.Step) {
 			onRecord("Deny", command.Deny, record).styled(slack.StyleDanger),
 			onRecord("Withdraw", command.Cancel, record), alone)
 	case whole.Plan.Contested:
-		row := slices.Concat(recordOffers(s, record, whole.Plan.Instead), s.contestedButtons(record, whole.Plan))
+		row := slices.Concat(recordOffers(s, record, whole.Plan.Alternatives), s.contestedButtons(record, whole.Plan))
 		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	default:
 		yes := onRecord(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
-		row := append(recordOffers(s, record, whole.Plan.Instead), yes.styled(slack.StylePrimary))
+		row := append(recordOffers(s, record, whole.Plan.Alternatives), yes.styled(slack.StylePrimary))
 		s.buttons(append(row, onRecord("Cancel", command.Cancel, record))...)
 	}
 	s.note("Nothing has changed yet. Expires " + when(record.Expires))

@@ -87,7 +87,7 @@ func workloadOf(step change.Step) actions.Target {
 	if next == nil {
 		return step.Target()
 	}
-	workload := next.Owner
+	workload := next.Workload
 	workload.Cluster = step.Target().Cluster
 	return workload
 }

@@ -124,7 +124,7 @@ func (reviewForm) probe(action actions.Action) actions.Action { return action }
 
 func (reviewForm) draw(s *sheet, data FormData, _ *draft) (title, submit string, err error) {
 	plan := data.Plan
-	if plan.Settled != "" {
+	if plan.NoOp != "" {
 		return "", "", problem.NothingToWrite(plan)
 	}
 	s.line(headline(plan))

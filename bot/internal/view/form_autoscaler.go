@@ -129,7 +129,7 @@ func (manifestForm) draw(s *sheet, data FormData, draft *draft) (title, submit s
 	switch {
 	case data.Problem != nil:
 		s.say(markBad+" "+data.Problem.Cause, data.Problem.Next)
-	case data.Plan.Settled == "":
+	case data.Plan.NoOp == "":
 		if words.Length(data.Plan.Diff) > maxText {
 			return "", "", problem.New("The difference is too long to show whole, so I will not save it.", "Make the change in smaller steps.")
 		}

@@ -11,7 +11,7 @@ type Links struct{ Dashboard, Logs, Runbook linktemplate.Template }
 
 // drawLinks adds the target's links, if it is a workload or a Job: a template's {name} means the same on every card.
 func drawLinks(s *sheet, target actions.Target) {
-	if !target.Kind.Can(actions.OwnsPods) && !target.Kind.Can(actions.RunsToEnd) {
+	if !target.Kind.Can(actions.KeepsPods) && !target.Kind.Can(actions.RunsToEnd) {
 		return
 	}
 	var row []markup

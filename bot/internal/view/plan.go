@@ -50,19 +50,19 @@ func drawRollout(s *sheet, preview actions.RolloutPreview) {
 func picture(preview actions.RolloutPreview) string {
 	const cells, mostRows = 10, 6
 	var total, started int32
-	for _, step := range preview.Steps {
+	for _, step := range preview.Waves {
 		total += step.Start
 	}
 	// The steps that were left out go at the pace of the last one.
-	total += int32(preview.MoreSteps) * preview.Steps[len(preview.Steps)-1].Start
-	shown := preview.Steps[:min(len(preview.Steps), mostRows)]
+	total += int32(preview.MoreWaves) * preview.Waves[len(preview.Waves)-1].Start
+	shown := preview.Waves[:min(len(preview.Waves), mostRows)]
 	var rows []string
 	for _, step := range shown {
 		started += step.Start
 		full := int(started * cells / max(total, 1))
 		rows = append(rows, fmt.Sprintf("%s%s +%d −%d", strings.Repeat("█", full), strings.Repeat("░", cells-full), step.Start, step.Stop))
 	}
-	if more := len(preview.Steps) - len(shown) + preview.MoreSteps; more > 0 {
+	if more := len(preview.Waves) - len(shown) + preview.MoreWaves; more > 0 {
 		rows = append(rows, "and "+words.Count(more, "more step"))
 	}
 	return strings.Join(rows, "\n")

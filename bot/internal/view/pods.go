@@ -39,7 +39,7 @@ func (s Scene) Pod(pod actions.Pod) Message {
 	}
 	sheet.aside(facts...)
 	switch {
-	case pod.Owner == nil:
+	case pod.Workload == nil:
 		sheet.aside("This pod has no workload to roll")
 	case s.allowed(actions.Change{Target: target, Action: actions.Restart{}}):
 		sheet.buttons(does("Restart", target, actions.Restart{}))
@@ -59,8 +59,8 @@ func (s Scene) Pod(pod actions.Pod) Message {
 		resize = button{}
 	}
 	sheet.buttons(why, s.logsButton(target, false), evict, opens("Delete", target, actions.DeletePod{}), resize)
-	if pod.Owner != nil {
-		drawLinks(sheet, *pod.Owner)
+	if pod.Workload != nil {
+		drawLinks(sheet, *pod.Workload)
 	}
 	sheet.footer(target)
 	return sheet.message(target.Name + ": " + pod.State)
@@ -68,7 +68,7 @@ func (s Scene) Pod(pod actions.Pod) Message {
 
 // rolls says what a pod's Restart does. No confirmation follows that could correct it.
 func rolls(pod actions.Pod) []string {
-	line := fmt.Sprintf("Rolls %s “%s”, ", pod.Owner.Kind, pod.Owner.Name)
+	line := fmt.Sprintf("Rolls %s “%s”, ", pod.Workload.Kind, pod.Workload.Name)
 	if pod.Spared != "" {
 		return []string{line + "but not this pod: " + pod.Spared}
 	}

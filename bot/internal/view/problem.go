@@ -79,7 +79,7 @@ func showButton(target actions.Target) button {
 	switch {
 	case target.Kind.Can(actions.HasBounds):
 		return opens("Edit bounds", target, actions.Bounds{})
-	case target.Kind.Can(actions.OwnsPods), target.Kind.Can(actions.RunsToEnd), target.Kind.Can(actions.HostsPods):
+	case target.Kind.Can(actions.KeepsPods), target.Kind.Can(actions.RunsToEnd), target.Kind.Can(actions.HostsPods):
 		return reads(label, command.Show, target)
 	case target.Kind == actions.KindPod:
 		return reads(label, command.Pod, target)

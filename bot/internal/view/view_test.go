@@ -59,7 +59,9 @@ func everyView(text string) map[string]Message {
 	target := actions.Target{Namespace: text, Kind: actions.KindDeployment, Name: text}
 	request, scene := command.About(command.Logs, web), scene
 	scene.Cluster, request.Filter = text, text
-	pod := actions.Pod{Target: target, State: text, Trouble: text, Node: text, Containers: []actions.Container{{Name: text}}, Owner: &target}
+	pod := actions.Pod{
+		Target: target, State: text, Trouble: text, Node: text, Containers: []actions.Container{{Name: text}}, Workload: &target,
+	}
 	offers := []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}
 	lines := slices.Repeat([]actions.LogLine{{Text: text}}, len(many))
 	views := map[string]Message{

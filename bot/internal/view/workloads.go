@@ -128,7 +128,7 @@ func (s Scene) Preview(target actions.Target, plan actions.Plan) Message {
 	sheet := s.sheet()
 	sheet.line("How " + code(target.Name) + " would roll. Nothing was changed.")
 	drawConsequences(sheet, plan)
-	if plan.Rollout != nil && len(plan.Rollout.Steps) > 0 {
+	if plan.Rollout != nil && len(plan.Rollout.Waves) > 0 {
 		sheet.verbatim(picture(*plan.Rollout))
 		sheet.aside("The steps are the estimate if new pods were ready at once (█ new, ░ old).")
 	}

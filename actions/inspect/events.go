@@ -1,0 +1,77 @@
+package inspect
+
+import (
+	"context"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+)
+
+// Events returns the last events of a pod, an autoscaler, or a workload with its ReplicaSets and
+// pods, oldest first.
+func Events(ctx context.Context, c *kube.Client, target actions.Target) ([]actions.Event, error) {
+	return kube.Read(c, target, func() ([]actions.Event, error) {
+		events, err := eventsAbout(ctx, c, target)
+		var described []actions.Event
+		for _, event := range events {
+			described = append(described, actions.Event{
+				At:      podhealth.LastSeen(event),
+				Warning: event.Type == corev1.EventTypeWarning,
+				Object:  event.InvolvedObject.Kind + " " + event.InvolvedObject.Name,
+				Reason:  phrase.Shorten(event.Reason, phrase.MaxQuote),
+				Message: phrase.Shorten(podhealth.EventOf(event).Message, phrase.MaxQuote),
+			})
+		}
+		return described, err
+	})
+}
+
+func eventsAbout(ctx context.Context, c *kube.Client, target actions.Target) ([]*corev1.Event, error) {
+	switch {
+	case target.Kind.Can(actions.RunsToEnd):
+		return jobEvents(ctx, c, target)
+	case target.Kind == actions.KindPod:
+		pod, err := c.GetPod(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		return c.EventsOf(ctx, pod)
+	case target.Kind.Can(actions.HasBounds):
+		hpa, err := c.GetBounded(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		return c.EventsOf(ctx, hpa)
+	}
+	w, err := c.GetWorkload(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	sets, err := c.ReplicaSetsOf(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	pods, err := c.PodsOf(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	own, setNames := map[types.UID]bool{w.Target.UID: true}, map[string]bool{}
+	for _, set := range sets {
+		own[set.UID], setNames[set.Name] = true, true
+	}
+	for _, pod := range pods {
+		own[pod.UID] = true
+	}
+	return c.LastEvents(ctx, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
+		// A pod that is gone is still known by its ReplicaSet's name.
+		cut := strings.LastIndexByte(about.Name, '-')
+		return own[about.UID] || about.Kind == string(actions.KindPod) && cut > 0 && setNames[about.Name[:cut]]
+	})
+}

@@ -1,0 +1,148 @@
+package hold_test
+
+import (
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/dynamic"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/actionstest"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
+)
+
+const fluxHold = "kustomize.toolkit.fluxcd.io/reconcile"
+
+func expectLabel(r *actionstest.Rig, target actions.Target, key, want string) {
+	r.T.Helper()
+	deployment, err := r.Client.AppsV1().Deployments(r.Name).Get(r.T.Context(), target.Name, metav1.GetOptions{})
+	r.Must(err)
+	got, set := deployment.Labels[key]
+	if !set {
+		got = "absent"
+	}
+	if got != want {
+		r.T.Errorf("the label %s is %q, want %q", key, got, want)
+	}
+}
+
+func TestAHoldRestoresExactlyWhatWasThere(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRig(t)
+	for was, labels := range map[string]string{"absent": "", "enabled": `,"` + fluxHold + `":"enabled"`} {
+		web := r.UnderFlux(was, labels)
+		first := r.Write(web, r.Plan(web, actions.Scale{To: 1}).Hold.Action)
+		expectLabel(r, web, fluxHold, "disabled")
+		r.ExpectSaid(first.Plan.Effects, "New commits do not reach it")
+		if plan := r.Plan(web, actions.Scale{To: 1}); plan.Contested || plan.Hold == nil || !plan.Owners[0].Held {
+			t.Errorf("under a hold, a scale is planned as %+v", plan)
+		}
+
+		r.TakeRequests()
+		second := r.Write(web, actions.Hold{})
+		r.ExpectNoWrite()
+		if !first.Plan.Inverse.Fields().Overlap(second.Plan.Change.Fields()) {
+			t.Error("the two holds are not taken for one")
+		}
+		release := *first.Plan.Inverse
+		r.Follow(r.Write(web, release.Action)).EndsIn(actions.Done, "released to Flux")
+		expectLabel(r, web, fluxHold, was)
+		if noOp := r.Plan(web, release.Action).NoOp; noOp != "not held" {
+			t.Errorf("a second release has Settled = %q", noOp)
+		}
+	}
+}
+
+func TestSomeoneElsesHoldIsNeverReleased(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRig(t)
+	web := r.UnderFlux("web", "")
+	stale := r.Plan(web, actions.Hold{})
+	r.Patch(web, `{"metadata":{"labels":{"`+fluxHold+`":"disabled"}}}`)
+	r.RefuseApply(stale, actions.Conflict, "Someone else has held Flux off")
+	if plan := r.Plan(web, actions.Hold{}); plan.NoOp != "already held by someone else" || plan.Inverse != nil {
+		t.Errorf("Settled = %q, Inverse = %v", plan.NoOp, plan.Inverse)
+	}
+	if plan := r.Plan(web, actions.Scale{To: 1}); plan.Contested || plan.Hold != nil {
+		t.Errorf("under that hold, a scale is planned as %+v", plan)
+	}
+	r.Write(web, stale.Inverse.Action)
+	r.Write(web, actions.Hold{Release: true})
+	r.ExpectNoWrite()
+}
+
+func TestAHoldNeedsAnOwnerAndItsIntegration(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRig(t)
+	web := r.UnderFlux("web", "")
+	r.RefusePlan(r.Create(actions.KindDeployment, "free"), actions.Hold{}, actions.Invalid, "nothing to hold off")
+	r.Connect("", kube.Options{})
+	if plan := r.Plan(web, actions.Scale{To: 1}); !plan.Contested || plan.Hold != nil {
+		t.Errorf("with Flux off, a scale is planned as %+v", plan)
+	}
+	if refusal := r.RefusePlan(web, actions.Hold{}, actions.Forbidden, "Flux"); refusal.Code != actions.CodeIntegrationOff {
+		t.Errorf("the code is %q", refusal.Code)
+	}
+}
+
+// underArgoCD has the stand-in deploy web and api, as one Application.
+func underArgoCD(r *actionstest.Rig) (web, api actions.Target, patchApplication func(manager, patch string)) {
+	r.T.Helper()
+	manifests := actionstest.WorkloadYAML(actions.KindDeployment, "web", "replicas: 0") + "---" +
+		actionstest.WorkloadYAML(actions.KindDeployment, "api", "replicas: 0")
+	_, err := r.RunArgoCD().Commit(r.T.Context(), "shop", r.Name, []byte(manifests))
+	r.Must(err)
+	r.Connect("", kube.Options{Integrations: []actions.Integration{actions.IntegrationArgoCD}, ArgoCDNamespace: r.Name})
+	web = actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "web"}
+	api = actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "api"}
+	kubetest.Eventually(r.T, "the Application to list its objects", func() bool {
+		_, err := r.Cluster.Plan(r.T.Context(), actions.Change{Target: api, Action: actions.Hold{}})
+		return err == nil
+	})
+	applications := dynamic.NewForConfigOrDie(r.Config).
+		Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}).Namespace(r.Name)
+	return web, api, func(manager, patch string) {
+		r.T.Helper()
+		_, err := applications.Patch(r.T.Context(), "shop", types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: manager})
+		r.Must(err)
+	}
+}
+
+func TestAHoldCoversTheWholeApplication(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRig(t)
+	web, api, patchApplication := underArgoCD(r)
+	hold := r.Write(web, actions.Hold{})
+	r.ExpectSaid(hold.Plan.Effects, "the whole of Application “shop”")
+	if !hold.Plan.Inverse.Fields().Overlap(r.Plan(api, actions.Hold{}).Change.Fields()) {
+		t.Error("two workloads of one Application do not share its hold")
+	}
+	trail := r.Follow(actionstest.Lingering(hold))
+	trail.Reaches(actions.Done, "Argo CD is held off")
+	patchApplication("argocd-controller", `{"spec":{"syncPolicy":{"automated":{"selfHeal":true}}}}`)
+	if !trail.EndsIn(actions.PutBack, "the hold was taken away by Argo CD (“argocd-controller”)").Overwritten {
+		t.Error("the hold is said to be in force")
+	}
+}
+
+func TestAReleaseNeverSwitchesAutomaticSyncOn(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRig(t)
+	web, _, patchApplication := underArgoCD(r)
+	release := r.Write(web, actions.Hold{}).Plan.Inverse
+
+	// A writer that drops false values has not ended the hold, and neither has the loss of the workload.
+	patchApplication("argocd-server", `{"spec":{"syncPolicy":{"automated":{"selfHeal":null}}}}`)
+	r.Remove(web)
+	planned := r.Plan(release.Target, release.Action)
+	r.ExpectSaid(planned.Warnings, "everything in Application “shop”")
+
+	patchApplication("argocd-server", `{"spec":{"syncPolicy":{"automated":null}}}`)
+	r.TakeRequests()
+	_, err := r.Cluster.Apply(t.Context(), planned, nil)
+	r.Must(err)
+	r.ExpectNoWrite()
+}

@@ -1,0 +1,35 @@
+package ownership
+
+import (
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/keda"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+)
+
+// HoldOn returns the hold that keeps the owner off.
+func HoldOn(owner owners.Owner) actions.Hold {
+	return actions.Hold{
+		Owner: actions.Target{Namespace: owner.Ref.Namespace, Kind: actions.Kind(owner.Tool), Name: owner.Ref.Name, UID: owner.UID},
+	}
+}
+
+// CanHold reports whether the owner has a switch within reach. Flux's is on the target, so its own object need not be readable.
+func CanHold(c *kube.Client, owner owners.Owner) bool {
+	return !owner.Tool.Resource().Empty() && c.Uses(IntegrationOf(owner.Tool)) && (owner.Tool != owners.Application || owner.UID != "")
+}
+
+// KEDAHeldByDeckhand returns the count at which Deckhand alone has paused the object, or nil.
+func KEDAHeldByDeckhand(scaled *keda.ScaledObject) *int32 {
+	managers := owners.Managers(scaled, "metadata", "annotations", keda.PausedReplicasAnnotation)
+	if len(managers) != 1 || managers[0].Manager != owners.HoldManager {
+		return nil
+	}
+	return scaled.Held()
+}
+
+// KEDAHeldByOthers reports whether someone else has paused the object at a count.
+func KEDAHeldByOthers(scaled *keda.ScaledObject) bool {
+	_, held := scaled.Annotations[keda.PausedReplicasAnnotation]
+	return held && KEDAHeldByDeckhand(scaled) == nil
+}

@@ -1,0 +1,112 @@
+package ownership
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+)
+
+const (
+	// assumedInterval stands in for one that could not be read. It is what Flux's bootstrap sets.
+	assumedInterval = 10 * time.Minute
+	// passAllowance is how long an owner may take over one pass.
+	passAllowance = time.Minute
+)
+
+// AddTo adds to a plan who else sets the fields that it writes, what they will do, and the hold that would stop them.
+func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
+	fields := FieldsWritten(*plan)
+	if len(fields) == 0 {
+		return nil
+	}
+	object, err := c.PlannedObject(ctx, plan.Change.Target)
+	if err != nil {
+		return err
+	}
+	_, deletes := plan.Change.Action.(actions.Delete)
+	var rivals []owners.Owner
+	contestedBefore := plan.Contested
+	for _, owner := range OwnersOf(ctx, c, object, fields) {
+		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
+		told := actions.Owner{Name: NameOf(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}
+		switch {
+		case owner.Claim == owners.None:
+			// It has nothing to say about these fields, as long as Deckhand releases them.
+		case deletes && (undoes || held || owner.Stance == owners.HeldByOthers):
+			// A hold on an object goes with it.
+			plan.Warnings, plan.Contested = append(plan.Warnings, NameOf(owner)+" appears to manage it, and may create it again."), true
+			plan.Owners = append(plan.Owners, actions.Owner{Name: told.Name, Undoes: true, Interval: owner.Interval})
+			continue
+		case undoes:
+			told.Note = ownerWarning(owner, plan.Change.Target)
+			plan.Warnings, plan.Contested = append(plan.Warnings, told.Note), true
+		default:
+			told.Note = ownerNote(owner, plan.Change.Target)
+			plan.Effects = append(plan.Effects, told.Note)
+		}
+		if rollback, ok := plan.Change.Action.(actions.Rollback); ok && owner.ClientSide {
+			warnOfLeftovers(ctx, c, rollback, plan, told.Name)
+		}
+		if undoes || held {
+			rivals = append(rivals, owner)
+		}
+		if undoes && !contestedBefore && !owner.Tool.Resource().Empty() && !c.Uses(IntegrationOf(owner.Tool)) {
+			told.HoldTakes = IntegrationOf(owner.Tool)
+		}
+		plan.Owners = append(plan.Owners, told)
+	}
+	// A hold is offered only where it alone makes the change stick.
+	if len(rivals) == 1 && !contestedBefore && CanHold(c, rivals[0]) && plan.Hold == nil && !plan.Change.Target.Kind.Custom() {
+		plan.Hold = &actions.Change{Target: plan.Change.Target, Action: HoldOn(rivals[0])}
+	}
+	pointToPrincipal(ctx, c, plan, object)
+	return checkFieldRelease(ctx, c, plan, object)
+}
+
+// OwnersOf returns the owners of an object, each with what it does about those fields. It reads their settings where it may.
+func OwnersOf(ctx context.Context, c *kube.Client, object owners.Subject, fields []owners.Field) []owners.Owner {
+	return owners.Of(object, fields, func(tool owners.Tool, ref types.NamespacedName) *unstructured.Unstructured {
+		ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
+		defer cancel()
+		config, _ := GetOwner(ctx, c, tool, ref) // An owner that cannot be read is expected to do its worst.
+		return config
+	})
+}
+
+// GetOwner reads a Kustomization, a HelmRelease or an Application.
+func GetOwner(ctx context.Context, c *kube.Client, tool owners.Tool, ref types.NamespacedName) (*unstructured.Unstructured, error) {
+	client, err := c.CustomResource(ctx, IntegrationOf(tool), tool.Resource())
+	if err != nil {
+		return nil, err
+	}
+	return client.Namespace(cmp.Or(ref.Namespace, c.Options.ArgoCDNamespace, "argocd")).Get(ctx, ref.Name, metav1.GetOptions{})
+}
+
+// IntegrationOf returns the integration that it takes to read a tool's settings, or to hold it off.
+func IntegrationOf(tool owners.Tool) actions.Integration {
+	if tool == owners.Application {
+		return actions.IntegrationArgoCD
+	}
+	return actions.IntegrationFlux
+}
+
+// LingerFor stretches a watch over a whole interval of each owner that is expected to undo the change.
+func LingerFor(watch actions.Watch) time.Time {
+	until := watch.Linger
+	for _, owner := range watch.Plan.Owners {
+		// Flux adds up to a tenth to each interval, at random.
+		interval := cmp.Or(owner.Interval, assumedInterval)
+		if end := watch.Receipt.At.Add(interval + interval/10 + passAllowance); owner.Undoes && !until.IsZero() && end.After(until) {
+			until = end
+		}
+	}
+	return until
+}

@@ -1,0 +1,73 @@
+package scaling
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+)
+
+// A count leaps when it grows both to over leapFactor times itself, and by over leapMargin. That is more often a slip than meant.
+const (
+	leapFactor = 3
+	leapMargin = 10
+)
+
+// countWarnings names each consequence of taking the workload to that count which a person should confirm.
+func countWarnings(w *kube.Workload, to int32) []string {
+	warnings := slices.Concat(capacityWarning(w.Target.Name, w.Replicas, to), leapWarning("The count", w.Replicas, to))
+	return append(warnings, claimsWarning(w, to)...)
+}
+
+func capacityWarning(workload string, from, to int32) []string {
+	switch {
+	case to == 0:
+		return []string{fmt.Sprintf("Every pod stops, and “%s” serves nothing while it is at 0.", workload)}
+	case 2*int64(to) < int64(from):
+		return []string{fmt.Sprintf("%d of %d pods stop, which leaves less than half of the capacity.", from-to, from)}
+	}
+	return nil
+}
+
+func leapWarning(subject string, from, to int32) []string {
+	if int64(to) > leapFactor*int64(from) && to-from > leapMargin {
+		return []string{fmt.Sprintf("%s leaps from %d to %d. Check that it is no slip.", subject, from, to)}
+	}
+	return nil
+}
+
+func claimsWarning(w *kube.Workload, to int32) []string {
+	if claims := claimsLost(w, w.Replicas, to); claims != "" {
+		return []string{"Scaling down deletes the volume claims " + claims + ". Scaling up again does not bring their data back."}
+	}
+	return nil
+}
+
+// guardBounds has a person confirm new bounds that leap, or that force what a scale would ask about. It does the same for a CPU target
+// that may do nothing, because another target on CPU stays.
+func guardBounds(
+	ctx context.Context, c *kube.Client, plan *actions.Plan, live *autoscalingv2.HorizontalPodAutoscaler,
+	spec autoscalingv2.HorizontalPodAutoscalerSpec,
+) {
+	now, next := hpa.Summarize(live.Spec), hpa.Summarize(spec)
+	warnings := slices.Concat(leapWarning("The minimum", now.Min, next.Min), leapWarning("The maximum", now.Max, next.Max))
+	if next.Max < now.Max {
+		// The autoscaler's own count lags, and is all there is to go by where its workload cannot be read.
+		target, running := kube.DescribeAutoscaler(c.Name, live).Workload, live.Status.CurrentReplicas
+		if w, err := c.GetWorkload(ctx, target); err == nil {
+			running, warnings = w.Replicas, append(warnings, claimsWarning(w, next.Max)...)
+		}
+		warnings = append(capacityWarning(target.Name, running, next.Max), warnings...)
+	}
+	if others := hpa.OtherCPUTargets(spec.Metrics); len(others) > 0 && next.CPU != now.CPU && next.CPU != 0 {
+		warnings = append(warnings, fmt.Sprintf("It has another target on CPU, which stays: %s. Whichever asks for the most replicas wins, "+
+			"so that one may still rule. To change it, edit the manifest.", phrase.ListSome(others)))
+	}
+	plan.Warnings, plan.Confirm = append(plan.Warnings, warnings...), plan.Confirm || len(warnings) > 0
+}

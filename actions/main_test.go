@@ -1,9 +1,0 @@
-package actions_test
-
-import (
-	"testing"
-
-	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
-)
-
-func TestMain(m *testing.M) { kubetest.Main(m) }

@@ -1,0 +1,69 @@
+package why
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+)
+
+// weighScaledObject is [weighAutoscalers] for a workload under KEDA. It reports false for any other.
+func weighScaledObject(ctx context.Context, c *kube.Client, w *kube.Workload, d *actions.Diagnosis) bool {
+	scaled, _ := c.ScaledObjectOver(ctx, w.Target) // It only explains.
+	if scaled == nil {
+		return false
+	}
+	described, made := c.DescribeScaledObject(ctx, scaled)
+	finding := func(state string) string {
+		return fmt.Sprintf("ScaledObject “%s” is %s.", scaled.Name, strings.TrimSuffix(state, "."))
+	}
+	atMaximum := made != nil && hpa.AtMaximum(made)
+	switch {
+	case described.Resting != "":
+		d.Evidence = append(d.Evidence, finding(described.Resting))
+	case d.Healthy && (atMaximum || scaled.Limit() != ""):
+		*d = actions.Diagnosis{Cause: finding(described.Limited)}
+	case described.Limited != "":
+		d.Evidence = append(d.Evidence, finding(described.Limited))
+	}
+	if atMaximum {
+		d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(described.Load, ", ")))
+		d.Offers = append(d.Offers, actions.EditBoundsOffer(described.Target))
+	}
+	return true
+}
+
+// weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.
+func weighAutoscalers(ctx context.Context, c *kube.Client, w *kube.Workload, d *actions.Diagnosis) {
+	found, _ := c.AutoscalersOver(ctx, w) // They only explain, as events do.
+	for _, known := range found {
+		if owners.MadeByKEDA(known) {
+			d.Evidence = append(d.Evidence, "Not checked: the ScaledObject through which KEDA scales it, as Deckhand cannot read it.")
+		}
+		// A cache has no metrics.
+		live, target, err := c.GetAutoscaler(ctx, w.Sibling(actions.KindAutoscaler, known))
+		if err != nil || hpa.Limited(live) == "" {
+			continue
+		}
+		finding := fmt.Sprintf("Autoscaler “%s” is %s.", live.Name, strings.TrimSuffix(hpa.Limited(live), "."))
+		if hpa.AtMaximum(live) && d.Healthy {
+			since := hpa.Condition(live, autoscalingv2.ScalingLimited).LastTransitionTime.Time
+			*d = actions.Diagnosis{Cause: finding + " The load calls for more replicas.", Since: since}
+		} else {
+			d.Evidence = append(d.Evidence, finding)
+		}
+		if hpa.AtMaximum(live) {
+			d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(hpa.Load(live), ", ")))
+		}
+		if hpa.AtMaximum(live) && !owners.MadeByKEDA(live) {
+			d.Offers = append(append(d.Offers, raiseMaximum(target, live)...), actions.EditBoundsOffer(target))
+		}
+	}
+}
