@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
 )
 
 // AuditChannel posts lines to one channel. Slack takes about a message a second there, so lines that wait together go together.
@@ -72,7 +73,7 @@ func (a *AuditChannel) postFront(ctx context.Context, wanted *queued) error {
 		lines[i] = each.line
 	}
 	message, count := view.Bundle(lines)
-	if _, err := a.slack.Post(ctx, chat.Place{Channel: a.channel}, public(message, view.WithheldAudit(count))); chat.IsPermanent(err) {
+	if _, err := a.slack.Post(ctx, chat.Place{Channel: a.channel}, public(message, card.WithheldAudit(count))); chat.IsPermanent(err) {
 		a.log.Error("cannot post to the audit channel", "lines", count, "error", err)
 	} else if err != nil {
 		return err

@@ -56,7 +56,7 @@ func TestEveryLineArrivesOnceWithinSeconds(t *testing.T) {
 				text := fmt.Sprintf("change %03d", i)
 				want = append(want, text)
 				senders.Go(func() {
-					for audit.Send(t.Context(), view.Scene{}.Say(text)) != nil {
+					for audit.Send(t.Context(), view.Scene{}.ShortMessage(text)) != nil {
 						time.Sleep(time.Second) // The line is still owed, as in its record.
 					}
 				})

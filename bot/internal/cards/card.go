@@ -12,13 +12,13 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/backoff"
 )
 
-// card is the only writer of one record's message.
-type card struct {
+// cardWriter is the only writer of one record's message.
+type cardWriter struct {
 	*Painter
 	job *engine.Job
 	// shown is what Slack has. Absent is set once it is clear that there will be no message.
@@ -32,13 +32,13 @@ type card struct {
 	edited time.Time
 }
 
-func (c *card) record() change.Record {
+func (c *cardWriter) record() change.Record {
 	record, _ := c.job.Snapshot()
 	return record
 }
 
 // deliver brings the message and its thread up to date.
-func (c *card) deliver(ctx context.Context) error {
+func (c *cardWriter) deliver(ctx context.Context) error {
 	if c.record().Card.Message == "" && !c.absent {
 		if err := c.place(ctx); err != nil {
 			return err
@@ -55,7 +55,7 @@ func (c *card) deliver(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, notice := range c.Scene().Notices(record) {
+	for _, notice := range card.Notices(c.Scene(), record) {
 		if err := c.notify(ctx, record, notice); err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func (c *card) deliver(ctx context.Context) error {
 }
 
 // update edits the message, unless it shows the record already.
-func (c *card) update(ctx context.Context, record change.Record) error {
+func (c *cardWriter) update(ctx context.Context, record change.Record) error {
 	withheld, err := c.Slack.Withholds(ctx, PlaceOf(record))
 	if err != nil {
 		return err
@@ -85,7 +85,7 @@ func (c *card) update(ctx context.Context, record change.Record) error {
 }
 
 // edit draws the record as it stands when its turn comes.
-func (c *card) edit(ctx context.Context, priority chat.Priority) error {
+func (c *cardWriter) edit(ctx context.Context, priority chat.Priority) error {
 	record := c.record()
 	sent, err := c.Slack.Edit(ctx, PlaceOf(record), record.Card.Message, priority, func() chat.Public { return Draw(c.Scene(), c.record()) })
 	if c.edited = time.Now(); err == nil || chat.IsPermanent(err) {
@@ -96,7 +96,7 @@ func (c *card) edit(ctx context.Context, priority chat.Priority) error {
 
 // repair draws the stored record once more, if an edit of this replica's may have landed over its successor's. That happens to a
 // replica that stalls, and goes on before it learns that it has lost the record.
-func (c *card) repair(ctx context.Context) {
+func (c *cardWriter) repair(ctx context.Context) {
 	const recent = 5 * time.Second
 	if time.Since(c.edited) > recent {
 		return
@@ -118,7 +118,7 @@ func (c *card) repair(ctx context.Context) {
 }
 
 // place finds the record its message: an earlier tap's, or a new one.
-func (c *card) place(ctx context.Context) error {
+func (c *cardWriter) place(ctx context.Context) error {
 	record := c.record()
 	if record.State() == change.Failed {
 		c.tellAsker(ctx, record, nil)
@@ -140,12 +140,12 @@ func (c *card) place(ctx context.Context) error {
 
 // open posts a line that stays true, notes it in the record, and only then makes it the card. So whatever fails on the way, a message
 // that no record knows of never says how a change stands.
-func (c *card) open(ctx context.Context) error {
+func (c *cardWriter) open(ctx context.Context) error {
 	record, scene := c.record(), c.Scene()
 	c.excuseDelay(ctx, record)
-	message, err := c.Slack.Post(ctx, PlaceOf(record), public(scene.Opening(record), scene.WithheldOpening(record)))
+	message, err := c.Slack.Post(ctx, PlaceOf(record), public(card.Opening(scene, record), card.WithheldOpening(scene, record)))
 	if err == nil {
-		err = c.job.Save(ctx, func(r *change.Record) error { return r.Place(message, view.ToldByCard(record)) })
+		err = c.job.Save(ctx, func(r *change.Record) error { return r.Place(message, card.ToldByCard(record)) })
 	}
 	if err == nil {
 		err = c.edit(ctx, chat.First)
@@ -157,15 +157,15 @@ func (c *card) open(ctx context.Context) error {
 }
 
 // excuseDelay gives the asker a first reply in private, when their card has to queue for the channel.
-func (c *card) excuseDelay(ctx context.Context, record change.Record) {
+func (c *cardWriter) excuseDelay(ctx context.Context, record change.Record) {
 	if tell := c.job.Asker(); tell != nil && !c.excused && c.Slack.PostDelay(record.Card.Channel) > cardDelay {
 		c.excused = true
-		tell(ctx, problem.News(c.Scene().Card(record).Text+".", "Its card follows, as soon as Slack takes more messages in this channel."))
+		tell(ctx, problem.News(card.Draw(c.Scene(), record).Text+".", "Its card follows, as soon as Slack takes more messages in this channel."))
 	}
 }
 
 // inherit asks the earlier tap's record for its card, and waits until its replica has let go. There may be none to have.
-func (c *card) inherit(ctx context.Context, record change.Record) (change.Card, error) {
+func (c *cardWriter) inherit(ctx context.Context, record change.Record) (change.Card, error) {
 	id := record.Card.Predecessor
 	if id == "" {
 		return change.Card{}, nil
@@ -183,7 +183,7 @@ func (c *card) inherit(ctx context.Context, record change.Record) (change.Card, 
 }
 
 // tellAsker stands in for a card, when the change failed before it had one or Slack refuses it.
-func (c *card) tellAsker(ctx context.Context, record change.Record, refusal error) {
+func (c *cardWriter) tellAsker(ctx context.Context, record change.Record, refusal error) {
 	c.absent = true
 	title := words.Title(record.Plan())
 	news := problem.New("I cannot post the card for “"+title+"” here. Its state is: "+string(record.State())+".",
@@ -202,7 +202,7 @@ func (c *card) tellAsker(ctx context.Context, record change.Record, refusal erro
 }
 
 // notify posts a notice in the card's thread. An alarm that cannot be posted there goes to the audit channel.
-func (c *card) notify(ctx context.Context, record change.Record, notice view.Notice) error {
+func (c *cardWriter) notify(ctx context.Context, record change.Record, notice card.Notice) error {
 	if c.absent && !notice.Alarm {
 		return nil
 	}
@@ -210,7 +210,7 @@ func (c *card) notify(ctx context.Context, record change.Record, notice view.Not
 	defer cancel()
 	under := PlaceOf(record)
 	under.Thread = cmp.Or(under.Thread, record.Card.Message)
-	_, err := c.Slack.PostAside(ctx, under, public(notice.Message, c.Scene().WithheldNotice(record, notice)))
+	_, err := c.Slack.PostAside(ctx, under, public(notice.Message, card.WithheldNotice(c.Scene(), record, notice)))
 	if chat.IsPermanent(err) && notice.Alarm && c.Audit != nil {
 		err = c.Audit.Send(ctx, notice.Message)
 	}
@@ -221,7 +221,7 @@ func (c *card) notify(ctx context.Context, record change.Record, notice view.Not
 }
 
 // unlessPermanent lets go of an error that trying again will not cure, such as that of a deleted card.
-func (c *card) unlessPermanent(err error) error {
+func (c *cardWriter) unlessPermanent(err error) error {
 	if chat.IsPermanent(err) {
 		c.Log.Error("Slack refuses a card", "record", c.record().ID, "error", err)
 		return nil

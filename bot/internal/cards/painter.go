@@ -16,6 +16,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
 	"github.com/deckhand-bot/deckhand/internal/backoff"
 )
 
@@ -61,10 +62,10 @@ func (p *Painter) Report(ctx context.Context, job *engine.Job) error {
 	defer func() { cancel(); _ = trail.Wait() }() // its error, if any, was returned below or is the result of this cancellation
 
 	awaitNews(ctx, job)
-	card := &card{Painter: p, job: job}
-	if err := p.keepUp(ctx, job, func(change.Record) error { return card.deliver(ctx) }); err != nil {
+	writer := &cardWriter{Painter: p, job: job}
+	if err := p.keepUp(ctx, job, func(change.Record) error { return writer.deliver(ctx) }); err != nil {
 		if job.Disowned() {
-			card.repair(ctx)
+			writer.repair(ctx)
 		}
 		return err
 	}
@@ -119,7 +120,7 @@ func (p *Painter) postTrail(ctx context.Context, job *engine.Job, record change.
 	defer cancel()
 	var lines []view.Message
 	for _, entry := range entries {
-		lines = append(lines, p.Scene().AuditLine(record, entry))
+		lines = append(lines, card.AuditLine(p.Scene(), record, entry))
 	}
 	if err := p.Audit.Send(ctx, lines...); err != nil {
 		return err

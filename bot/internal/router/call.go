@@ -66,7 +66,7 @@ func (c *call) authorize(ctx context.Context, ask access.Ask) (access.Decision, 
 }
 
 // say tells the caller one thing, privately.
-func (c *call) say(ctx context.Context, text string) { c.out.reply(ctx, c.scene().Say(text)) }
+func (c *call) say(ctx context.Context, text string) { c.out.reply(ctx, c.scene().ShortMessage(text)) }
 
 // refuse tells the caller why their request went no further, and leaves a trail of it.
 func (c *call) refuse(ctx context.Context, err error) {

@@ -89,7 +89,7 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 	err = handler.handle(ctx, c, click, record)
 	// Nothing keeps the copy that [review] made true, so it goes once it has been used.
 	if err == nil && c.event.Ephemeral && !click.Form && c.ticket.Nonce == record.ID {
-		c.out.redraw(ctx, c.scene().Say("The card in the channel takes it from here."))
+		c.out.redraw(ctx, c.scene().ShortMessage("The card in the channel takes it from here."))
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func prolong(ctx context.Context, c *call, record change.Record, outcome string,
 	}
 	// The card may be far from the view that had the button.
 	if c.out.canRedraw() {
-		c.out.redraw(ctx, c.scene().Say("“"+words.Title(record.Plan())+"” is "+outcome+". Its card says so."))
+		c.out.redraw(ctx, c.scene().ShortMessage("“"+words.Title(record.Plan())+"” is "+outcome+". Its card says so."))
 	}
 	return nil
 }

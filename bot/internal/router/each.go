@@ -12,6 +12,8 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/form"
 )
 
 // A write that names several clusters is the same single-cluster request in each, served twice: once as far as its record, for one
@@ -30,19 +32,19 @@ func serveInEach(ctx context.Context, c *call, write command.Write) error {
 	switch {
 	case special && write.Verb != command.Freeze:
 		return problem.New("“"+string(write.Verb)+"” takes one cluster at a time.", "Name one after “in”.")
-	case !special && !isNamed(c), write.Form && !view.OnlyReviews(write.Change.Action):
+	case !special && !isNamed(c), write.Form && !form.OnlyReviews(write.Change.Action):
 		spec, _ := command.Lookup(write.Verb)
 		return problem.New("A form is for one cluster.", "Name one after “in”, or type it all: "+spec.Synopsis())
 	}
 	write.Form = false
 	if c.ticket == nil {
-		c.out.reply(ctx, c.scene().ConfirmInEach(write, previewInEach(ctx, c, write)))
+		c.out.reply(ctx, card.ConfirmInEach(c.scene(), write, previewInEach(ctx, c, write)))
 		return nil
 	}
 	if c.router.Clock.Since(c.ticket.Issued) > c.router.ConfirmTimeout {
 		return movedOn(change.ErrExpired)
 	}
-	c.out.redraw(ctx, c.scene().Say("Confirmed for "+strings.Join(c.sites.names(), ", ")+". Each gets its own card. "+
+	c.out.redraw(ctx, c.scene().ShortMessage("Confirmed for "+strings.Join(c.sites.names(), ", ")+". Each gets its own card. "+
 		"Where none comes, nothing was changed."))
 	for _, name := range c.sites.silent {
 		c.refuse(ctx, errSilent(name))
@@ -72,8 +74,8 @@ func serveInEach(ctx context.Context, c *call, write command.Write) error {
 }
 
 // previewInEach plans and authorizes the write in each cluster.
-func previewInEach(ctx context.Context, c *call, write command.Write) []view.ClusterPlan {
-	plans := make([]view.ClusterPlan, len(c.sites.admitted))
+func previewInEach(ctx context.Context, c *call, write command.Write) []card.ClusterPlan {
+	plans := make([]card.ClusterPlan, len(c.sites.admitted))
 	inEach(c, write, func(i int, each *call) {
 		plan := &plans[i]
 		plan.Cluster = each.sites.admitted[0].Name
@@ -86,7 +88,7 @@ func previewInEach(ctx context.Context, c *call, write command.Write) []view.Clu
 		}
 	})
 	for _, name := range c.sites.silent {
-		plans = append(plans, view.ClusterPlan{Cluster: name, Problem: errSilent(name)})
+		plans = append(plans, card.ClusterPlan{Cluster: name, Problem: errSilent(name)})
 	}
 	return plans
 }
@@ -107,5 +109,5 @@ func inEach(c *call, write command.Write, serve func(int, *call)) {
 
 // showCancelled answers Cancel on a confirmation that has no record.
 func showCancelled(_ context.Context, c *call, _ reading) (view.Message, error) {
-	return c.scene().Say("Cancelled. Nothing was changed."), nil
+	return c.scene().ShortMessage("Cancelled. Nothing was changed."), nil
 }

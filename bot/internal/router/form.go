@@ -10,7 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/form"
 )
 
 // showForm fills the loading modal, or answers with buttons where there is none.
@@ -22,7 +22,7 @@ func showForm(ctx context.Context, c *call, write command.Write) error {
 	if err != nil {
 		return err
 	}
-	form, err := c.scene().Form(data)
+	form, err := form.Draw(c.scene(), data)
 	switch {
 	case err != nil:
 		return err
@@ -34,10 +34,10 @@ func showForm(ctx context.Context, c *call, write command.Write) error {
 	return nil
 }
 
-func readForm(ctx context.Context, c *call, write command.Write) (view.FormData, error) {
+func readForm(ctx context.Context, c *call, write command.Write) (form.Data, error) {
 	cluster := c.site.Actions
-	data := view.FormData{Request: write, NeedsReason: c.site.who.NeedsReason(write.Change.Right(), write.Change.Target)}
-	plan, err := cluster.Plan(ctx, view.Probe(write.Change))
+	data := form.Data{Request: write, NeedsReason: c.site.who.NeedsReason(write.Change.Right(), write.Change.Target)}
+	plan, err := cluster.Plan(ctx, form.Probe(write.Change))
 	switch {
 	case err == nil:
 		data.Plan = plan
@@ -50,10 +50,10 @@ func readForm(ctx context.Context, c *call, write command.Write) (view.FormData,
 	}
 	target := data.Plan.Change.Target
 	data.Timers, err = timersOn(c.site, target), nil
-	switch view.DetailsOf(write.Change.Action) {
-	case view.ContainerSizes:
+	switch form.DetailsOf(write.Change.Action) {
+	case form.ContainerSizes:
 		data.Containers, err = cluster.Sizes(ctx, target)
-	case view.AutoscalerLoad:
+	case form.AutoscalerLoad:
 		data.Autoscaler, err = inspect.Autoscaler(ctx, c.site.Kube, target)
 	}
 	return data, err

@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
@@ -23,14 +24,14 @@ func listHistory(_ context.Context, c *call, r reading) (view.Message, error) {
 		list, err = records(c, r, isChange)
 		list.Request.Target = about
 	}
-	return c.scene().History(list), err
+	return report.History(c.scene(), list), err
 }
 
 func listActive(ctx context.Context, c *call, r reading) (view.Message, error) {
 	ways := recreated(ctx, c.sites)
 	list, err := records(c, r, activeIn(c.sites, ways))
 	list.Recreated = ways
-	return c.scene().Active(list), err
+	return report.Active(c.scene(), list), err
 }
 
 // activeIn returns a test for the records that are in force, or wait for approval.
@@ -81,8 +82,8 @@ func recreated(ctx context.Context, s sites) map[string][]actions.Plan {
 }
 
 // records lists what the caller may see of the journals, as far as it is about the read's target.
-func records(c *call, r reading, keep func(change.Record) bool) (view.Records, error) {
-	list := view.Records{Request: r.Read, Unavailable: slices.Clone(c.sites.silent), Link: func(record change.Record) string {
+func records(c *call, r reading, keep func(change.Record) bool) (report.Records, error) {
+	list := report.Records{Request: r.Read, Unavailable: slices.Clone(c.sites.silent), Link: func(record change.Record) string {
 		return c.router.Slack.Permalink(record.Card.Channel, record.Card.Message, record.Card.Thread)
 	}}
 	for _, at := range c.sites.admitted {

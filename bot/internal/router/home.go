@@ -11,13 +11,15 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // mostChecked bounds the waiting changes that one home view puts to the gate.
 const mostChecked = 25
 
 func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
-	overview := view.Overview{Unavailable: unlistable(c.sites)}
+	overview := report.Overview{Unavailable: unlistable(c.sites)}
 	for _, at := range c.sites.admitted {
 		overview.Workloads = append(overview.Workloads, at.Catalog.List(listingQuery(at, r))...)
 		overview.Limited = append(overview.Limited, at.Catalog.ListAutoscalers(listingQuery(at, r))...)
@@ -48,7 +50,8 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	overview.InForce = list
 	overview.Unavailable = slices.Compact(slices.Sorted(slices.Values(append(overview.Unavailable, list.Unavailable...))))
 	scene := c.scene()
-	return scene.Noting(scene.Overview(r.Read, overview), blindSpots(ctx, c.sites, slices.Concat(workloadKinds, autoscalerKinds)...)), nil
+	return report.Noting(scene, report.Home(scene, r.Read, overview),
+		blindSpots(ctx, c.sites, slices.Concat(workloadKinds, autoscalerKinds)...)), nil
 }
 
 // mayAnswer reports whether a waiting change waits for the caller.
@@ -72,7 +75,7 @@ func review(ctx context.Context, c *call, _ command.Click, record change.Record)
 	if err := record.Awaits(c.router.Clock.Now(), change.Confirming, change.Approving); err != nil && !record.InForce() && !record.Draining() {
 		return movedOn(err)
 	}
-	c.out.reply(ctx, c.router.Fleet.Scene(c.site.Cluster).Card(record))
+	c.out.reply(ctx, card.Draw(c.router.Fleet.Scene(c.site.Cluster), record))
 	return nil
 }
 
@@ -84,7 +87,7 @@ func showHelp(_ context.Context, c *call, r reading) (view.Message, error) {
 			off = append(off, spec.Verb)
 		}
 	}
-	return c.scene().Help(r.Filter, off...), nil
+	return report.Help(c.scene(), r.Filter, off...), nil
 }
 
 func isOn(at *site, spec command.Spec) bool {
@@ -103,9 +106,9 @@ func isOn(at *site, spec command.Spec) bool {
 }
 
 func showWhoami(_ context.Context, c *call, _ reading) (view.Message, error) {
-	var all []view.Standing
+	var all []report.Standing
 	for _, at := range c.sites.admitted {
-		standing := view.Standing{Cluster: at.Name, Limits: at.who.Limits()}
+		standing := report.Standing{Cluster: at.Name, Limits: at.who.Limits()}
 		for _, grant := range at.who.Grants() {
 			standing.Grants = append(standing.Grants, withoutWhatIsOff(at, grant))
 		}
@@ -114,7 +117,7 @@ func showWhoami(_ context.Context, c *call, _ reading) (view.Message, error) {
 		}
 		all = append(all, standing)
 	}
-	return c.scene().Whoami(c.person.User, all, c.sites.silent), nil
+	return report.Whoami(c.scene(), c.person.User, all, c.sites.silent), nil
 }
 
 // withoutWhatIsOff returns the grant with its actions spelt out, as far as they can be used in the cluster.

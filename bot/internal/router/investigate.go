@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/alert"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // Investigate is the callback ID of the message shortcut.
@@ -40,7 +41,7 @@ func investigate(ctx context.Context, c *call) error {
 	switch {
 	case len(subjects) == 0:
 		scene, unknown := c.scene(), slices.Compact(slices.Sorted(slices.Values(append(unknown, unlistable(c.sites)...))))
-		c.out.reply(ctx, scene.Noting(scene.NothingNamed(spec, unknown), blindSpots(ctx, c.sites, spec.Kinds...)))
+		c.out.reply(ctx, report.Noting(scene, report.NothingNamed(scene, spec, unknown), blindSpots(ctx, c.sites, spec.Kinds...)))
 		return nil
 	case len(clusters) > 0 && !placed:
 		// A namesake that is well would be a false all-clear.

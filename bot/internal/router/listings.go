@@ -9,6 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 func listingQuery(at *site, r reading) catalog.Query {
@@ -33,18 +34,18 @@ func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error
 	}
 	entries = troubledFirst(visible(ctx, c.sites, entries, entryTarget), func(entry catalog.Entry) bool { return entry.Healthy })
 	scene := c.scene()
-	list := view.Listing{Entries: entries, Unavailable: unlistable(c.sites), Stepping: r.stepping}
+	list := report.Listing{Entries: entries, Unavailable: unlistable(c.sites), Stepping: r.stepping}
 	for _, at := range c.sites.admitted {
 		list.Timers = append(list.Timers, change.OwedIn(at.Journal.Open(), "")...)
 	}
 	if inFlight := r.stepping.Change.Action != nil && !r.stepping.Done; !inFlight {
-		list.Troubled = troubledRows(ctx, c.sites, scene.ListRows(r.Read, entries))
+		list.Troubled = troubledRows(ctx, c.sites, report.ListRows(scene, r.Read, entries))
 	}
 	kinds := workloadKinds
 	if r.Target.Kind != "" {
 		kinds = []actions.Kind{r.Target.Kind}
 	}
-	return scene.Noting(scene.List(r.Read, list), blindSpots(ctx, c.sites, kinds...)), nil
+	return report.Noting(scene, report.List(scene, r.Read, list), blindSpots(ctx, c.sites, kinds...)), nil
 }
 
 func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -55,7 +56,7 @@ func listAutoscalers(ctx context.Context, c *call, r reading) (view.Message, err
 	all = visible(ctx, c.sites, all, autoscalerTarget)
 	all = troubledFirst(all, func(each actions.Autoscaler) bool { return each.Limited == "" })
 	scene := c.scene()
-	return scene.Noting(scene.Autoscalers(r.Read, all, unlistable(c.sites)), blindSpots(ctx, c.sites, autoscalerKinds...)), nil
+	return report.Noting(scene, report.Autoscalers(scene, r.Read, all, unlistable(c.sites)), blindSpots(ctx, c.sites, autoscalerKinds...)), nil
 }
 
 func listNodes(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -67,17 +68,17 @@ func listNodes(ctx context.Context, c *call, r reading) (view.Message, error) {
 		return slices.DeleteFunc(nodes, func(node actions.Node) bool { return !at.who.SeesNode(node.Target.Name) }), err
 	})
 	nodes = troubledFirst(nodes, func(node actions.Node) bool { return len(node.Faults) == 0 })
-	return c.scene().Nodes(r.Read, nodes, slices.Concat(c.sites.silent, silent)), err
+	return report.Nodes(c.scene(), r.Read, nodes, slices.Concat(c.sites.silent, silent)), err
 }
 
 // listClusters says how each cluster that the caller may see is doing.
 func listClusters(ctx context.Context, c *call, _ reading) (view.Message, error) {
-	rows, silent, err := span(ctx, c.sites, func(ctx context.Context, at *site) ([]view.ClusterState, error) {
+	rows, silent, err := span(ctx, c.sites, func(ctx context.Context, at *site) ([]report.ClusterState, error) {
 		version, err := at.Version(ctx)
 		workloads := visible(ctx, c.sites, at.Catalog.List(catalog.Query{Visible: at.who.Sees}), entryTarget)
-		row := view.ClusterState{Name: at.Name, Version: version, Workloads: len(workloads), Unlisted: at.Catalog.Unavailable(at.who.Sees)}
+		row := report.ClusterState{Name: at.Name, Version: version, Workloads: len(workloads), Unlisted: at.Catalog.Unavailable(at.who.Sees)}
 		row.Unhealthy = len(slices.DeleteFunc(workloads, func(entry catalog.Entry) bool { return entry.Healthy }))
-		return []view.ClusterState{row}, err
+		return []report.ClusterState{row}, err
 	})
-	return c.scene().Clusters(rows, slices.Concat(c.sites.silent, silent)), err
+	return report.Clusters(c.scene(), rows, slices.Concat(c.sites.silent, silent)), err
 }

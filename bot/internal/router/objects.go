@@ -10,6 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/logs"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // searchLogs reads the logs again for each page, as no replica keeps them.
@@ -18,16 +19,16 @@ func searchLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 		AllPods: true, Selector: r.Selector, Container: r.Container, Previous: r.Previous, AllContainers: r.Search.AllContainers,
 		Grep: r.Search.Grep, Since: r.Search.Since, Until: r.Search.Until, Tail: r.Search.Tail,
 	})
-	return c.scene().LogMatches(r.Read, found, r.sharedBy), cmp.Or(err, r.checkSeen(view.PageSeen(r.Read, found)))
+	return report.LogMatches(c.scene(), r.Read, found, r.sharedBy), cmp.Or(err, r.checkSeen(report.PageSeen(r.Read, found)))
 }
 
 func showTop(ctx context.Context, c *call, r reading) (view.Message, error) {
 	if r.SpansNamespace() {
 		pods, err := inspect.PodsIn(ctx, c.site.Kube, r.Target, r.Selector)
-		return c.scene().Top(r.Read, pods), err
+		return report.Top(c.scene(), r.Read, pods), err
 	}
 	pods, err := inspect.Pods(ctx, c.site.Kube, r.Target)
-	return c.scene().Top(r.Read, pods), err
+	return report.Top(c.scene(), r.Read, pods), err
 }
 
 func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error) {
@@ -36,7 +37,7 @@ func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error)
 	if workload.Autoscaler != nil {
 		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
 	}
-	return c.scene().Workload(workload, hiddenTrouble(ctx, c, workload), timers, r.stepping), err
+	return report.Workload(c.scene(), workload, hiddenTrouble(ctx, c, workload), timers, r.stepping), err
 }
 
 // timersOn lists the timed changes and the holds that are in force on one object.
@@ -48,39 +49,39 @@ func timersOn(at *site, target actions.Target) []change.Owed {
 
 func showPods(ctx context.Context, c *call, r reading) (view.Message, error) {
 	pods, err := inspect.Pods(ctx, c.site.Kube, r.Target)
-	return c.scene().Pods(r.Read, pods), err
+	return report.Pods(c.scene(), r.Read, pods), err
 }
 
 func showPod(ctx context.Context, c *call, r reading) (view.Message, error) {
 	pod, err := inspect.Pod(ctx, c.site.Kube, r.Target)
-	return c.scene().Pod(pod), err
+	return report.Pod(c.scene(), pod), err
 }
 
 func showEvents(ctx context.Context, c *call, r reading) (view.Message, error) {
 	events, err := inspect.Events(ctx, c.site.Kube, r.Target)
 	if r.sharedBy != "" {
-		events = view.OnlySeen(events, r.Seen)
+		events = report.OnlySeen(events, r.Seen)
 	}
-	return c.scene().Events(r.Read, events, r.sharedBy), cmp.Or(err, r.checkSeen(view.EventsSeen(events)))
+	return report.Events(c.scene(), r.Read, events, r.sharedBy), cmp.Or(err, r.checkSeen(report.EventsSeen(events)))
 }
 
 func showPreview(ctx context.Context, c *call, r reading) (view.Message, error) {
 	plan, err := c.site.Actions.Preview(ctx, r.Target, r.Surge, r.Unavailable)
-	return c.scene().Preview(r.Target, plan), err
+	return report.Preview(c.scene(), r.Target, plan), err
 }
 
 func showRevisions(ctx context.Context, c *call, r reading) (view.Message, error) {
 	revisions, err := inspect.History(ctx, c.site.Kube, r.Target)
-	return c.scene().Revisions(r.Read, revisions), err
+	return report.Revisions(c.scene(), r.Read, revisions), err
 }
 
 func showJob(ctx context.Context, c *call, r reading) (view.Message, error) {
 	if r.Target.Kind.Can(actions.Scheduled) {
 		cronJob, err := inspect.CronJob(ctx, c.site.Kube, r.Target)
-		return c.scene().CronJob(cronJob, timersOn(c.site, cronJob.Target)), err
+		return report.CronJob(c.scene(), cronJob, timersOn(c.site, cronJob.Target)), err
 	}
 	job, err := inspect.Job(ctx, c.site.Kube, r.Target)
-	return c.scene().Job(job), err
+	return report.Job(c.scene(), job), err
 }
 
 // showNode answers every read of one node with the same card.
@@ -91,6 +92,6 @@ func showNode(ctx context.Context, c *call, r reading) (view.Message, error) {
 	}
 	load, err := inspect.NodeLoad(ctx, c.site.Kube, node.Target, c.site.Namespaces)
 	seen := slices.DeleteFunc(slices.Clone(load.Pods), func(pod actions.Pod) bool { return !c.site.who.SeesPods(ctx, pod.Target.Namespace) })
-	data := view.NodeData{Node: node, Load: load, Seen: seen, Timers: timersOn(c.site, node.Target)}
-	return c.scene().Node(r.Read, data, r.sharedBy), cmp.Or(err, r.checkSeen(view.NodeSeen(node)))
+	data := report.NodeData{Node: node, Load: load, Seen: seen, Timers: timersOn(c.site, node.Target)}
+	return report.Node(c.scene(), r.Read, data, r.sharedBy), cmp.Or(err, r.checkSeen(report.NodeSeen(node)))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 const (
@@ -24,7 +25,7 @@ func offerPicker(ctx context.Context, c *call, spec command.Spec) error {
 		return problem.New("The name is missing.", "Usage: "+spec.Synopsis())
 	}
 	read, _ := c.line.Request.(command.Read)
-	c.out.reply(ctx, c.scene().Picker(spec, read.Share))
+	c.out.reply(ctx, report.Picker(c.scene(), spec, read.Share))
 	return nil
 }
 
@@ -32,7 +33,7 @@ func offerPicker(ctx context.Context, c *call, spec command.Spec) error {
 func suggest(ctx context.Context, c *call) []*slack.OptionBlockObject {
 	ctx, cancel := context.WithTimeout(ctx, suggestTimeout)
 	defer cancel()
-	spec, ok := view.PickerSpec(c.event.BlockID)
+	spec, ok := report.PickerSpec(c.event.BlockID)
 	if !ok {
 		return nil
 	}
@@ -62,7 +63,7 @@ func suggest(ctx context.Context, c *call) []*slack.OptionBlockObject {
 		}
 	}
 	entries := slices.Concat(ranks[:]...)
-	return c.scene().PickerOptions(entries[:min(len(entries), mostOptions)])
+	return report.PickerOptions(c.scene(), entries[:min(len(entries), mostOptions)])
 }
 
 func resolvePicked(c *call, spec command.Spec) (actions.Target, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // reading is a read that the gate has allowed.
@@ -96,11 +97,11 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 	query := actions.LogQuery{Container: r.Container, Previous: r.Previous}
 	log, err := logs.Read(ctx, c.site.Kube, r.Target, query)
-	if err == nil && r.checkSeen(view.LogSeen(log)) != nil && !r.Seen.Until.IsZero() {
+	if err == nil && r.checkSeen(report.LogSeen(log)) != nil && !r.Seen.Until.IsZero() {
 		query.Until = r.Seen.Until // The log has grown, so those lines lie further back.
 		log, err = logs.Read(ctx, c.site.Kube, r.Target, query)
 	}
-	return c.scene().Logs(r.Read, log, r.sharedBy), cmp.Or(err, r.checkSeen(view.LogSeen(log)))
+	return report.Logs(c.scene(), r.Read, log, r.sharedBy), cmp.Or(err, r.checkSeen(report.LogSeen(log)))
 }
 
 // suited returns the reader with the view that fits the read's target, where that is not the verb's usual one.

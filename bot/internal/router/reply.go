@@ -10,6 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/form"
 )
 
 const replyTimeout = 20 * time.Second
@@ -48,7 +49,7 @@ func (r *replier) canRedraw() bool { return r.event.Ephemeral || r.modal != "" }
 func (r *replier) send(ctx context.Context, message view.Message, replace bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), replyTimeout)
 	defer cancel()
-	if r.modal != "" && r.slack.UpdateModal(ctx, r.modal, view.Scene{Place: r.place}.InModal(message)) == nil {
+	if r.modal != "" && r.slack.UpdateModal(ctx, r.modal, form.InModal(view.Scene{Place: r.place}, message)) == nil {
 		return
 	}
 	thread := ""

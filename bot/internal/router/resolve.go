@@ -17,6 +17,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // fillTimeout is how long a name waits for a replica that is still filling its catalog.
@@ -198,7 +199,7 @@ func (r resolver) unlisted(ctx context.Context, unknown []string) (actions.Targe
 		return actions.Target{}, problem.New(view.Unavailable(unknown),
 			fmt.Sprintf("So I cannot tell what “%s” is, and nothing was changed. Try again in a moment.", r.named.Name))
 	}
-	cause = strings.Join(append([]string{cause}, r.scene.NotChecked(blindSpots(ctx, r.sites, kinds...))...), " ")
+	cause = strings.Join(append([]string{cause}, report.NotChecked(r.scene, blindSpots(ctx, r.sites, kinds...))...), " ")
 	return actions.Target{}, problem.New(cause, "Ask me for “list” to see the workloads, or “pods NAME” for a workload’s pods.")
 }
 

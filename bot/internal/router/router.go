@@ -19,7 +19,8 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/fleet"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/form"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // Router has what requests are served with.
@@ -75,14 +76,14 @@ func readClick(c *call) error {
 			return err
 		}
 	}
-	spec, isPicker := view.PickerSpec(c.event.BlockID)
+	spec, isPicker := report.PickerSpec(c.event.BlockID)
 	if !isPicker {
 		err := readTicket(c, c.event.Value)
-		c.line.Request = view.WithTyped(c.line.Request, fieldsOf(c.event))
+		c.line.Request = form.WithTyped(c.line.Request, fieldsOf(c.event))
 		return err
 	}
 	c.picked, c.line.Request = c.event.Value, spec.Request()
-	under := view.PickerThread(c.event.BlockID)
+	under := report.PickerThread(c.event.BlockID)
 	if c.out.enterThread(c.event.Thread, under); under != "" {
 		c.line.Request = inPublic(c.line.Request)
 	}
@@ -91,9 +92,9 @@ func readClick(c *call) error {
 
 func readSubmission(c *call, answer chat.Answer) chat.Answer {
 	if err := readTicket(c, c.event.Metadata); err != nil {
-		return chat.Answer{Update: new(c.scene().InModal(c.scene().Problem(problem.From(err))))}
+		return chat.Answer{Update: new(form.InModal(c.scene(), c.scene().Problem(problem.From(err))))}
 	}
-	request, faults := view.Submitted(*c.ticket, fieldsOf(c.event))
+	request, faults := form.Submitted(*c.ticket, fieldsOf(c.event))
 	if len(faults) > 0 {
 		answer = chat.Answer{}
 		for _, fault := range faults {
@@ -103,14 +104,14 @@ func readSubmission(c *call, answer chat.Answer) chat.Answer {
 	}
 	c.line.Request = request
 	if wantsForm(request) {
-		c.out.modal, answer.Update = c.event.View, new(c.scene().Loading())
+		c.out.modal, answer.Update = c.event.View, new(form.Loading(c.scene()))
 	}
 	return answer
 }
 
-func fieldsOf(event chat.Event) (fields []view.Field) {
+func fieldsOf(event chat.Event) (fields []form.Field) {
 	for _, field := range event.Fields {
-		fields = append(fields, view.Field(field))
+		fields = append(fields, form.Field(field))
 	}
 	return fields
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/form"
 )
 
 const (
@@ -31,10 +32,10 @@ func run(ctx context.Context, c *call) {
 		askReason(ctx, c)
 		return
 	case wantsForm(request) && isNamed(c) && c.out.modal == "" && !spansClusters(c):
-		c.out.openModal(ctx, c.scene().Loading())
+		c.out.openModal(ctx, form.Loading(c.scene()))
 	}
 	if c.out.modal == "" {
-		slow := c.scene().Say("The cluster is slow to answer. I am still on it.")
+		slow := c.scene().ShortMessage("The cluster is slow to answer. I am still on it.")
 		defer time.AfterFunc(slowAfter, func() { c.out.reply(ctx, slow) }).Stop()
 	}
 	if err := serve(ctx, c); err != nil {
@@ -47,7 +48,7 @@ func askReason(ctx context.Context, c *call) {
 	if c.ticket != nil {
 		scene.Cluster = cmp.Or(c.ticket.Cluster, scene.Home)
 	}
-	if form := scene.ReasonForm(c.line.Request); c.out.modal == "" {
+	if form := form.Reason(scene, c.line.Request); c.out.modal == "" {
 		c.out.openModal(ctx, form)
 	} else {
 		c.out.fillModal(ctx, form)

@@ -12,7 +12,8 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/chat"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 var errNotAsSeen = errors.New("the answer is not the one that the person saw")
@@ -25,7 +26,7 @@ func share(ctx context.Context, c *call, read command.Read) error {
 	case err != nil:
 		return problem.Slack(err)
 	case withheld:
-		c.out.reply(ctx, c.scene().ShareWarning(read))
+		c.out.reply(ctx, report.ShareWarning(c.scene(), read))
 		return nil
 	}
 	message, err := answer(ctx, c, reading{Read: read, sharedBy: c.person.Signature().Name})
@@ -48,7 +49,7 @@ func share(ctx context.Context, c *call, read command.Read) error {
 	case err != nil:
 		return problem.Slack(err)
 	case c.out.canRedraw():
-		c.out.redraw(ctx, c.scene().Say("Shared with the channel."))
+		c.out.redraw(ctx, c.scene().ShortMessage("Shared with the channel."))
 	}
 	return nil
 }
@@ -70,7 +71,7 @@ func askAgain(ctx context.Context, c *call, read command.Read) error {
 	}
 	fresh, err := answer(ctx, c, reading{Read: read})
 	if err == nil {
-		c.out.redraw(ctx, view.NotAsSeen(fresh))
+		c.out.redraw(ctx, report.NotAsSeen(fresh))
 	}
 	return err
 }
@@ -82,7 +83,7 @@ func reveal(ctx context.Context, c *call, _ command.Click, record change.Record)
 			return access.ErrHidden
 		}
 	}
-	c.out.reply(ctx, c.router.Fleet.Scene(c.site.Cluster).PrivateCard(record))
+	c.out.reply(ctx, card.Private(c.router.Fleet.Scene(c.site.Cluster), record))
 	return nil
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
-	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // span gathers something from each cluster at once. A lone cluster's error is returned; of several, one that fails is named as silent.
@@ -77,12 +77,12 @@ var (
 )
 
 // blindSpots returns, of these kinds, what the clusters have and the catalogs lack. An add-on that is not installed hides nothing.
-func blindSpots(ctx context.Context, s sites, kinds ...actions.Kind) []view.BlindSpot {
+func blindSpots(ctx context.Context, s sites, kinds ...actions.Kind) []report.BlindSpot {
 	ctx, cancel := context.WithTimeout(ctx, servedTimeout)
 	defer cancel()
-	spots, _, _ := span(ctx, s, func(ctx context.Context, at *site) (found []view.BlindSpot, _ error) {
+	spots, _, _ := span(ctx, s, func(ctx context.Context, at *site) (found []report.BlindSpot, _ error) {
 		for _, kind := range kinds {
-			spot := view.BlindSpot{Cluster: at.Name, Integration: kind.Integration(), Off: !at.Kube.Uses(kind.Integration())}
+			spot := report.BlindSpot{Cluster: at.Name, Integration: kind.Integration(), Off: !at.Kube.Uses(kind.Integration())}
 			if spot.Integration == "" || slices.Contains(found, spot) {
 				continue
 			}

@@ -15,6 +15,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 )
 
 // lastWordsTimeout is how long a diagnosis waits for a log. The node that has it may be the trouble.
@@ -27,11 +28,12 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 	}
 	scene, writes := c.scene(), writesBefore(c, r.Target, diagnosis)
 	if r.sharedBy == "" {
-		return scene.Why(r.Target, diagnosis, view.Audience{LastWords: lastWords(ctx, c, diagnosis)}, writes...), nil
+		return report.Why(scene, r.Target, diagnosis, report.Audience{LastWords: lastWords(ctx, c, diagnosis)}, writes...), nil
 	}
 	// Other responders may have rights that the asker lacks, and each tap is authorized when it comes.
 	scene.Can, scene.Place.Started = c.router.Fleet.Scene(c.site.Cluster).Can, true
-	return scene.Why(r.Target, diagnosis, view.Audience{SharedBy: r.sharedBy}, writes...), r.checkSeen(view.DiagnosisSeen(diagnosis))
+	return report.Why(scene, r.Target, diagnosis, report.Audience{SharedBy: r.sharedBy}, writes...),
+		r.checkSeen(report.DiagnosisSeen(diagnosis))
 }
 
 // lastWords returns the log of the pod that is unwell, if the caller may read it and it comes quickly.
@@ -60,25 +62,25 @@ func inPublic(request command.Request) command.Request {
 
 // diagnoseEach adds to a question of which cluster is meant how the workload is doing in each, since that is what "why" asks.
 func diagnoseEach(ctx context.Context, c *call, question *problem.Problem) view.Message {
-	findings, silent, _ := span(ctx, c.sites, func(ctx context.Context, at *site) (found []view.Finding, err error) {
+	findings, silent, _ := span(ctx, c.sites, func(ctx context.Context, at *site) (found []report.Finding, err error) {
 		for _, choice := range question.Choices {
 			_, target := choice.Subject()
 			if target.Cluster != at.Name {
 				continue
 			}
 			if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
-				found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
+				found = append(found, report.Finding{Target: target, Request: choice, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
 				continue
 			}
 			diagnosis, err := at.Why.Diagnose(ctx, target)
 			if err != nil {
 				return nil, err
 			}
-			found = append(found, view.Finding{Target: target, Request: choice, Diagnosis: diagnosis})
+			found = append(found, report.Finding{Target: target, Request: choice, Diagnosis: diagnosis})
 		}
 		return found, nil
 	})
-	return c.scene().Findings(findings, slices.Concat(c.sites.silent, silent))
+	return report.Findings(c.scene(), findings, slices.Concat(c.sites.silent, silent))
 }
 
 // A card waits cardDiagnosisTimeout for what its counts do not show. A listing, which is meant to be quick, waits rowDiagnosisTimeout,
@@ -132,7 +134,7 @@ func causeOf(ctx context.Context, at *site, target actions.Target) string {
 
 // writesBefore lists what the bot wrote to the diagnosed objects shortly before their trouble began, or since, newest first. Kubernetes
 // records the tool that wrote, and only the journal knows the person.
-func writesBefore(c *call, target actions.Target, diagnosis actions.Diagnosis) []view.PastWrite {
+func writesBefore(c *call, target actions.Target, diagnosis actions.Diagnosis) []report.PastWrite {
 	if diagnosis.Healthy {
 		return nil
 	}
@@ -153,13 +155,13 @@ func writesBefore(c *call, target actions.Target, diagnosis actions.Diagnosis) [
 			return each.Namespace == step.Target().Namespace && each.Kind == step.Target().Kind && each.Name == step.Target().Name
 		})
 	}
-	var writes []view.PastWrite
+	var writes []report.PastWrite
 	for _, record := range c.site.Journal.Matching(func(record change.Record) bool { return slices.ContainsFunc(record.Steps, bears) }) {
 		if c.site.who.SeesRecord(record) {
-			writes = append(writes, view.PastWrite{By: record.Asker, Step: record.Steps[slices.IndexFunc(record.Steps, bears)]})
+			writes = append(writes, report.PastWrite{By: record.Asker, Step: record.Steps[slices.IndexFunc(record.Steps, bears)]})
 		}
 	}
-	slices.SortStableFunc(writes, func(a, b view.PastWrite) int { return b.Step.Receipt.At.Compare(a.Step.Receipt.At) })
+	slices.SortStableFunc(writes, func(a, b report.PastWrite) int { return b.Step.Receipt.At.Compare(a.Step.Receipt.At) })
 	return writes
 }
 

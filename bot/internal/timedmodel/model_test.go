@@ -22,6 +22,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -213,7 +214,7 @@ var blame = regexp.MustCompile(`.{0,60}(Someone|someone else|by someone).{0,120}
 func (m *model) readCards(ctx context.Context, job *engine.Job) error {
 	job.Await(ctx, func(record change.Record) bool {
 		scene := view.Scene{Cluster: "model", Can: func(actions.Right, actions.Target) bool { return true }}
-		drawn, _ := json.Marshal([]any{scene.Card(record), scene.Notices(record)})
+		drawn, _ := json.Marshal([]any{card.Draw(scene, record), card.Notices(scene, record)})
 		if found := blame.Find(drawn); found != nil && ctx.Err() == nil {
 			m.t.Errorf("the card of %s blames someone: %s", record.ID, found)
 		}

@@ -23,8 +23,9 @@ func OutlastsAccess(cluster string, ends time.Time) string {
 	return "My access to " + cluster + " ends on " + utc(ends) + ". Unless whoever runs me renews it, I cannot put this back after that."
 }
 
-func drawAccessEnd(s *sheet, timer change.Timer) {
+// DrawAccessEnd warns if the bot's credentials end before the timer does.
+func DrawAccessEnd(s *Sheet, timer change.Timer) {
 	if timer.State == change.Armed && !s.AccessEnds.IsZero() && s.AccessEnds.Before(timer.Deadline) {
-		drawWarnings(s, []string{OutlastsAccess(s.Cluster, s.AccessEnds)})
+		DrawWarnings(s, []string{OutlastsAccess(s.Cluster, s.AccessEnds)})
 	}
 }

@@ -13,68 +13,74 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
-func (b button) styled(style slack.Style) button {
-	b.style = style
+// Styled returns the button in one of Slack's styles.
+func (b Button) Styled(style slack.Style) Button {
+	b.Style = style
 	return b
 }
 
-func reads(label string, verb command.Verb, target actions.Target) button {
-	return button{label: label, request: command.About(verb, target)}
+// ReadButton asks to be shown something.
+func ReadButton(label string, verb command.Verb, target actions.Target) Button {
+	return Button{Label: label, Request: command.About(verb, target)}
 }
 
-// does goes straight to the pipeline.
-func does(label string, target actions.Target, action actions.Action) button {
-	return button{label: label, request: command.Write{Change: actions.Change{Target: target, Action: action}}}
+// WriteButton goes straight to the pipeline.
+func WriteButton(label string, target actions.Target, action actions.Action) Button {
+	return Button{Label: label, Request: command.Write{Change: actions.Change{Target: target, Action: action}}}
 }
 
-// opens shows the action's modal.
-func opens(label string, target actions.Target, action actions.Action) button {
-	return button{label: label, request: command.Write{Change: actions.Change{Target: target, Action: action}, Form: true}}
+// FormButton shows the action's modal.
+func FormButton(label string, target actions.Target, action actions.Action) Button {
+	return Button{Label: label, Request: command.Write{Change: actions.Change{Target: target, Action: action}, Form: true}}
 }
 
-// click returns the request of a button about a record. Its target has only the cluster, where a listing could not tell.
-func click(verb command.Verb, record change.Record) command.Click {
+// ClickOn returns the request of a button about a record. Its target has only the cluster, where a listing could not tell.
+func ClickOn(verb command.Verb, record change.Record) command.Click {
 	return command.Click{Verb: verb, Record: record.ID, Target: actions.Target{Cluster: record.Target().Cluster}}
 }
 
-func onRecord(label string, verb command.Verb, record change.Record) button {
-	return button{label: label, request: click(verb, record)}
+// RecordButton is a button about a record.
+func RecordButton(label string, verb command.Verb, record change.Record) Button {
+	return Button{Label: label, Request: ClickOn(verb, record)}
 }
 
-func (s Scene) logsButton(target actions.Target, previous bool) button {
+// LogsButton is empty unless the reader may see the target's logs.
+func (s Scene) LogsButton(target actions.Target, previous bool) Button {
 	if !s.Can(rights.Logs, target) {
-		return button{}
+		return Button{}
 	}
-	return button{label: "Logs", request: command.Read{Verb: command.Logs, Target: target, Previous: previous}}
+	return Button{Label: "Logs", Request: command.Read{Verb: command.Logs, Target: target, Previous: previous}}
 }
 
-func offerButtons(offers []actions.Offer) []button {
-	var row []button
+// OfferButtons has a button for each offer.
+func OfferButtons(offers []actions.Offer) []Button {
+	var row []Button
 	for _, offer := range offers {
-		write := command.Write{Change: offer.Change, Form: presentationOf(offer.Change.Action).offeredAsForm}
+		write := command.Write{Change: offer.Change, Form: PresentationOf(offer.Change.Action).OfferedAsForm}
 		if offer.For > 0 {
 			write.For, write.Form = offer.For, false // Its label has said all that a form would ask.
 		}
-		row = append(row, button{label: offer.Label, request: write})
+		row = append(row, Button{Label: offer.Label, Request: write})
 	}
 	return row
 }
 
-func scales(kind actions.Kind) bool { return kind.Can(actions.Scalable) }
+// Scales reports whether a kind has a count that can be set.
+func Scales(kind actions.Kind) bool { return kind.Can(actions.Scalable) }
 
-// steppers returns −, the count, + and Set…. Each tap carries the count that was shown and its absolute target. From is the private
+// Steppers returns −, the count, + and Set…. Each tap carries the count that was shown and its absolute target. From is the private
 // view that has them, if they are not on a card.
-func steppers(target actions.Target, replicas int32, from *command.Read) []button {
-	tap := func(label, spoken string, to int32) button {
+func Steppers(target actions.Target, replicas int32, from *command.Read) []Button {
+	tap := func(label, spoken string, to int32) Button {
 		if to < 0 || to > actions.MaxReplicas {
-			return button{}
+			return Button{}
 		}
 		scale := actions.Change{Target: target, Action: actions.Scale{From: &replicas, To: to}}
-		return button{label: label, spoken: spoken, request: command.Write{Change: scale, Stepper: true, From: from}}
+		return Button{Label: label, Spoken: spoken, Request: command.Write{Change: scale, Stepper: true, From: from}}
 	}
-	current := reads(strconv.Itoa(int(replicas)), command.Show, target)
-	current.spoken = "Show " + words.Shorten(target.Name, maxLabel-len("Show "))
-	return []button{tap("−", "Scale down", replicas-1), current, tap("+", "Scale up", replicas+1), opens("Set…", target, actions.Scale{})}
+	current := ReadButton(strconv.Itoa(int(replicas)), command.Show, target)
+	current.Spoken = "Show " + words.Shorten(target.Name, MaxLabel-len("Show "))
+	return []Button{tap("−", "Scale down", replicas-1), current, tap("+", "Scale up", replicas+1), FormButton("Set…", target, actions.Scale{})}
 }
 
 // Stepping is a stepper's write, which a private view shows before its cache does.
@@ -89,25 +95,34 @@ func (s Stepping) to(target actions.Target) *int32 {
 	if s.Change.Target.UID != target.UID || s.Change.Target.Cluster != target.Cluster {
 		return nil
 	}
-	return presentationOf(s.Change.Action).count
+	return PresentationOf(s.Change.Action).Count
 }
 
-func (s Stepping) count(target actions.Target, known int32) int32 {
+// Count returns the target's count once the write is done, and otherwise the known one.
+func (s Stepping) Count(target actions.Target, known int32) int32 {
 	if to := s.to(target); to != nil && s.Done {
 		return *to
 	}
 	return known
 }
 
-// drawStepperRow draws a workload's steppers, or their inert stand-in.
-func drawStepperRow(s *sheet, target actions.Target, replicas int32, from command.Read, step Stepping) {
+// DrawStepperRow draws a workload's steppers, or their inert stand-in.
+func DrawStepperRow(s *Sheet, target actions.Target, replicas int32, from command.Read, step Stepping) {
 	switch to := step.to(target); {
 	case to != nil && !step.Done:
-		s.aside(scalingTo(*to))
-	case scales(target.Kind) && s.allowed(actions.Change{Target: target, Action: actions.Scale{}}):
+		s.Aside(ScalingTo(*to))
+	case Scales(target.Kind) && s.Allowed(actions.Change{Target: target, Action: actions.Scale{}}):
 		from.Redraw = false
-		s.buttons(steppers(target, replicas, &from)...)
+		s.Buttons(Steppers(target, replicas, &from)...)
 	}
 }
 
-func scalingTo(replicas int32) string { return fmt.Sprintf("Scaling to %d…", replicas) }
+// ScalingTo stands in for steppers while their write is under way.
+func ScalingTo(replicas int32) string { return fmt.Sprintf("Scaling to %d…", replicas) }
+
+// ShowRowButton is the button beside a row, which leads to its card.
+func ShowRowButton(target actions.Target) Button {
+	show := Button{Label: "Show", Request: command.About(command.Show, target).At(target)}
+	show.Spoken = words.Shorten("Show "+target.Name, MaxLabel)
+	return show
+}

@@ -16,9 +16,9 @@ func Bundle(messages []Message) (bundle Message, count int) {
 	size := 0
 	for _, message := range messages {
 		for _, block := range message.Blocks {
-			size += contentSize(block)
+			size += ContentSize(block)
 		}
-		if count > 0 && (size > maxMessage || len(bundle.Blocks)+len(message.Blocks) > maxBlocks) {
+		if count > 0 && (size > MaxMessage || len(bundle.Blocks)+len(message.Blocks) > maxBlocks) {
 			break
 		}
 		for _, block := range message.Blocks {
@@ -37,7 +37,7 @@ func Bundle(messages []Message) (bundle Message, count int) {
 func withoutID(block slack.Block) slack.Block {
 	switch block := block.(type) {
 	case *slack.SectionBlock:
-		return section("", block.Text)
+		return Section("", block.Text)
 	case *slack.ContextBlock:
 		return slack.NewContextBlock("", block.ContextElements.Elements...)
 	}
@@ -46,8 +46,8 @@ func withoutID(block slack.Block) slack.Block {
 
 var content = regexp.MustCompile(`"(?:text|value)":("(?:[^"\\]|\\.)*")`)
 
-// contentSize counts a block's texts, and its buttons' values in case Slack does too.
-func contentSize(block slack.Block) (size int) {
+// ContentSize counts a block's texts, and its buttons' values in case Slack does too.
+func ContentSize(block slack.Block) (size int) {
 	data, _ := json.Marshal(block) // slack-go's blocks always encode
 	for _, match := range content.FindAllSubmatch(data, -1) {
 		var text string
@@ -57,19 +57,19 @@ func contentSize(block slack.Block) (size int) {
 	return size
 }
 
-// fit drops the largest blocks from a message that Slack would refuse whole. The first line stays,
+// Fit drops the largest blocks from a message that Slack would refuse whole. The first line stays,
 // and text goes before buttons do.
-func fit(blocks []slack.Block) []slack.Block {
+func Fit(blocks []slack.Block) []slack.Block {
 	sizes, total := make([]int, len(blocks)), 0
 	for i, block := range blocks {
-		sizes[i] = contentSize(block)
+		sizes[i] = ContentSize(block)
 		total += sizes[i]
 	}
-	if total <= maxMessage && len(blocks) <= maxBlocks {
+	if total <= MaxMessage && len(blocks) <= maxBlocks {
 		return blocks
 	}
 	const cutNotice = 200
-	for len(blocks) > 1 && (total > maxMessage-cutNotice || len(blocks) >= maxBlocks) {
+	for len(blocks) > 1 && (total > MaxMessage-cutNotice || len(blocks) >= maxBlocks) {
 		largest := 1
 		weight := func(i int) int {
 			if blocks[i].BlockType() == slack.MBTAction {
@@ -85,5 +85,5 @@ func fit(blocks []slack.Block) []slack.Block {
 		total -= sizes[largest]
 		blocks, sizes = slices.Delete(blocks, largest, largest+1), slices.Delete(sizes, largest, largest+1)
 	}
-	return append(blocks, slack.NewContextBlock("cut", plain("Some of this did not fit in one Slack message.", maxText)))
+	return append(blocks, slack.NewContextBlock("cut", Plain("Some of this did not fit in one Slack message.", MaxText)))
 }

@@ -9,20 +9,20 @@ import (
 // Links lead from a workload to the pages that a team keeps of it. Any may be empty.
 type Links struct{ Dashboard, Logs, Runbook linktemplate.Template }
 
-// drawLinks adds the target's links, if it is a workload or a Job: a template's {name} means the same on every card.
-func drawLinks(s *sheet, target actions.Target) {
+// DrawLinks adds the target's links, if it is a workload or a Job: a template's {name} means the same on every card.
+func DrawLinks(s *Sheet, target actions.Target) {
 	if !target.Kind.Can(actions.KeepsPods) && !target.Kind.Can(actions.RunsToEnd) {
 		return
 	}
-	var row []markup
-	for _, each := range []markup{
-		link(s.Links.Dashboard.For(target), "Dashboard"), link(s.Links.Logs.For(target), "Log search"),
-		link(s.Links.Runbook.For(target), "Runbook"),
+	var row []Markup
+	for _, each := range []Markup{
+		Link(s.Links.Dashboard.For(target), "Dashboard"), Link(s.Links.Logs.For(target), "Log search"),
+		Link(s.Links.Runbook.For(target), "Runbook"),
 	} {
 		// A link that was cut to fit would lead elsewhere.
-		if words.Length(string(words.Join(" · ", append(row, each)...))) <= maxText {
+		if words.Length(string(words.Join(" · ", append(row, each)...))) <= MaxText {
 			row = append(row, each)
 		}
 	}
-	s.note(row...)
+	s.Note(row...)
 }

@@ -15,5 +15,5 @@ func noteMasked(blocks []slack.Block) []slack.Block {
 	if !redact.Masked(string(data)) {
 		return blocks
 	}
-	return append(slices.Clip(blocks), slack.NewContextBlock("masked", plain("I masked what looks like a secret.", maxText)))
+	return append(slices.Clip(blocks), slack.NewContextBlock("masked", Plain("I masked what looks like a secret.", MaxText)))
 }

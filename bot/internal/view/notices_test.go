@@ -1,4 +1,4 @@
-package view
+package view_test
 
 import (
 	"strings"
@@ -7,6 +7,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
 )
 
 func TestOnlyABadOrSlowEndingMentionsTheAsker(t *testing.T) {
@@ -16,7 +17,7 @@ func TestOnlyABadOrSlowEndingMentionsTheAsker(t *testing.T) {
 		actions.Stalled: true, actions.Deleted: true, actions.Unwatched: true,
 	} {
 		for _, took := range []time.Duration{time.Second, 5 * time.Minute} {
-			notices := scene.Notices(change.Record{Header: change.Header{Asker: change.Person{ID: "U0ASKER"}}, Steps: []change.Step{{
+			notices := card.Notices(scene, change.Record{Header: change.Header{Asker: change.Person{ID: "U0ASKER"}}, Steps: []change.Step{{
 				State:   change.Applied,
 				Plan:    actions.Plan{Verb: "Follow", Change: actions.Change{Target: web, Action: actions.Observe{}}},
 				Receipt: actions.Receipt{At: noon}, VerdictAt: noon.Add(took), Progress: actions.Progress{State: state},

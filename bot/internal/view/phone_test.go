@@ -1,4 +1,4 @@
-package view
+package view_test
 
 import (
 	"fmt"
@@ -13,37 +13,19 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
-	"github.com/deckhand-bot/deckhand/bot/internal/words"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 	"github.com/deckhand-bot/deckhand/internal/linktemplate"
 )
 
 func TestSentencesKeepTheirLinesAndTheirText(t *testing.T) {
 	t.Parallel()
 	sentences := []string{"first", "one", "two", "*not bold*", "a _b_ :smile:", "> no quote", "3", "4", "5", "6", "7", "8", "9"}
-	sheet := scene.sheet()
-	sheet.say(sentences...)
-	sheet.aside(sentences...)
-	if text, _ := seen(t, sheet.message("x")); text != strings.Join(slices.Repeat(sentences, 2), "\n") {
+	sheet := scene.NewSheet()
+	sheet.Say(sentences...)
+	sheet.Aside(sentences...)
+	if text, _ := seen(t, sheet.Finish("x")); text != strings.Join(slices.Repeat(sentences, 2), "\n") {
 		t.Errorf("they read:\n%s", text)
-	}
-}
-
-func TestHelpNamesEveryCommandOnOneScreen(t *testing.T) {
-	t.Parallel()
-	const columns, mostLines = 40, 26
-	overview, _ := seen(t, scene.Help(""))
-	lines := 0
-	for line := range strings.Lines(overview) {
-		lines += words.Length(line)/columns + 1
-	}
-	if lines > mostLines {
-		t.Errorf("the help takes %d lines of a phone:\n%s", lines, overview)
-	}
-	for _, spec := range command.Grammar() {
-		detail, _ := seen(t, scene.Help(taskOf(spec).key))
-		if !strings.Contains(overview, string(firstWord(spec.Verb))) || !strings.Contains(detail, spec.Summary) {
-			t.Errorf("%s is missing from\n%s\nor\n%s", spec.Verb, overview, detail)
-		}
 	}
 }
 
@@ -59,7 +41,7 @@ func TestLongNamesShortenOnlyTheirOwnPage(t *testing.T) {
 	}
 	var rows []int
 	for page := range 5 {
-		text, _ := seen(t, scene.List(command.Read{Verb: command.List, Page: page}, Listing{Entries: entries}))
+		text, _ := seen(t, report.List(scene, command.Read{Verb: command.List, Page: page}, report.Listing{Entries: entries}))
 		if rows = append(rows, strings.Count(text, "[+]")); rows[page] != strings.Count(text, "[Why?]") {
 			t.Errorf("a row lacks a button:\n%s", text)
 		}
@@ -85,13 +67,13 @@ func TestChoicesThatAPhoneWouldCutAlikeAreSpeltOut(t *testing.T) {
 func TestLinksAreWholeOrAbsent(t *testing.T) {
 	t.Parallel()
 	linked, query := scene, strings.Repeat("a=b&", 200)
-	linked.Links = Links{Dashboard: "https://example.com/{name}?x=1&y=2", Logs: "https://example.com/{namespace}?"}
+	linked.Links = view.Links{Dashboard: "https://example.com/{name}?x=1&y=2", Logs: "https://example.com/{namespace}?"}
 	linked.Links.Logs += linktemplate.Template(query)
 	linked.Links.Runbook = linked.Links.Logs
-	sheet := linked.sheet()
-	drawLinks(sheet, web)
-	want := "<https://example.com/web?x=1&amp;y=2|Dashboard> · <https://example.com/shop?" + escaper.Replace(query) + "|Log search>"
-	if got := sheet.blocks[0].(*slack.ContextBlock).ContextElements.Elements[0].(*slack.TextBlockObject).Text; got != want {
+	sheet := linked.NewSheet()
+	view.DrawLinks(sheet, web)
+	want := "<https://example.com/web?x=1&amp;y=2|Dashboard> · <https://example.com/shop?" + view.Escaper.Replace(query) + "|Log search>"
+	if got := sheet.Blocks[0].(*slack.ContextBlock).ContextElements.Elements[0].(*slack.TextBlockObject).Text; got != want {
 		t.Errorf("got %s", got)
 	}
 }

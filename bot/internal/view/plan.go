@@ -8,46 +8,48 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
-// headline is Title as markup, with the edits only if they are one short pair.
-func headline(plan actions.Plan) markup {
-	text := bold(plan.Verb) + " " + code(words.Subject(plan.Change.Target))
+// Headline is Title as markup, with the edits only if they are one short pair.
+func Headline(plan actions.Plan) Markup {
+	text := Bold(plan.Verb) + " " + Code(words.Subject(plan.Change.Target))
 	if words.InHeadline(plan.Edits) {
-		text += " " + escape(words.EditLines(plan.Edits)[0])
+		text += " " + Escape(words.EditLines(plan.Edits)[0])
 	}
 	return text
 }
 
-func drawEdits(s *sheet, plan actions.Plan) {
+// DrawEdits shows what a plan changes, as far as its headline does not.
+func DrawEdits(s *Sheet, plan actions.Plan) {
 	if !words.InHeadline(plan.Edits) {
-		s.say(words.EditLines(plan.Edits)...)
+		s.Say(words.EditLines(plan.Edits)...)
 	}
-	s.verbatim(plan.Diff)
+	s.Verbatim(plan.Diff)
 }
 
-// drawConsequences shows all that a person should know before saying yes.
-func drawConsequences(s *sheet, plan actions.Plan) {
-	s.say(plan.Effects...)
-	drawWarnings(s, plan.Warnings)
+// DrawConsequences shows all that a person should know before saying yes.
+func DrawConsequences(s *Sheet, plan actions.Plan) {
+	s.Say(plan.Effects...)
+	DrawWarnings(s, plan.Warnings)
 	if plan.Rollout != nil {
 		drawRollout(s, *plan.Rollout)
 	}
 }
 
-func drawWarnings(s *sheet, warnings []string) {
+// DrawWarnings adds a marked line for each warning.
+func DrawWarnings(s *Sheet, warnings []string) {
 	marked := make([]string, len(warnings))
 	for i, warning := range warnings {
-		marked[i] = markWarning + " " + warning
+		marked[i] = MarkWarning + " " + warning
 	}
-	s.say(marked...)
+	s.Say(marked...)
 }
 
-func drawRollout(s *sheet, preview actions.RolloutPreview) {
-	s.say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", words.Count(preview.MostPods, "pod"), preview.LeastAvailable))
-	s.aside("Terminating pods are not counted.")
+func drawRollout(s *Sheet, preview actions.RolloutPreview) {
+	s.Say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", words.Count(preview.MostPods, "pod"), preview.LeastAvailable))
+	s.Aside("Terminating pods are not counted.")
 }
 
-// picture draws each step beside the share of pods that are new after it. It fits a phone.
-func picture(preview actions.RolloutPreview) string {
+// RolloutPicture draws each step beside the share of pods that are new after it. It fits a phone.
+func RolloutPicture(preview actions.RolloutPreview) string {
 	const cells, mostRows = 10, 6
 	var total, started int32
 	for _, step := range preview.Waves {
@@ -66,4 +68,19 @@ func picture(preview actions.RolloutPreview) string {
 		rows = append(rows, "and "+words.Count(more, "more step"))
 	}
 	return strings.Join(rows, "\n")
+}
+
+// DrawLoad says how an autoscaler is coping.
+func DrawLoad(s *Sheet, autoscaler actions.Autoscaler, more ...string) {
+	var lines []string
+	if autoscaler.Limited != "" {
+		lines = append(lines, "It is "+autoscaler.Limited)
+	}
+	if autoscaler.Resting != "" {
+		lines = append(lines, "It is "+autoscaler.Resting)
+	}
+	if len(autoscaler.Load) > 0 {
+		lines = append(lines, "Load: "+strings.Join(autoscaler.Load, ", "))
+	}
+	s.Aside(append(lines, more...)...)
 }

@@ -45,89 +45,90 @@ type Scene struct {
 	OverwrittenByOthers func(change.Step) bool
 }
 
-// sheet gathers the blocks of one message or modal.
-type sheet struct {
+// Sheet gathers the blocks of one message or modal.
+type Sheet struct {
 	Scene
-	blocks []slack.Block
-	// terms go into each button that asks for a change, so that no way there loses the duration or the reason.
-	terms command.Terms
+	Blocks []slack.Block
+	// Terms go into each button that asks for a change, so that no way there loses the duration or the reason.
+	Terms command.Terms
 }
 
-func (s Scene) sheet() *sheet { return &sheet{Scene: s} }
+// NewSheet starts a message or a modal.
+func (s Scene) NewSheet() *Sheet { return &Sheet{Scene: s} }
 
-func (s *sheet) id() string { return "b" + strconv.Itoa(len(s.blocks)) }
+func (s *Sheet) id() string { return "b" + strconv.Itoa(len(s.Blocks)) }
 
-// line adds a line of markup, with at most one button beside it.
-func (s *sheet) line(text markup, beside ...button) {
-	block := section(s.id(), mrkdwn(text))
-	if elements := s.elements(beside); len(elements) > 0 {
+// Line adds a line of markup, with at most one button beside it.
+func (s *Sheet) Line(text Markup, beside ...Button) {
+	block := Section(s.id(), mrkdwn(text))
+	if elements := s.Elements(beside); len(elements) > 0 {
 		block.Accessory = slack.NewAccessory(elements[0])
 	}
-	s.blocks = append(s.blocks, block)
+	s.Blocks = append(s.Blocks, block)
 }
 
-// say adds sentences that may contain anyone's text, one to a line.
-func (s *sheet) say(sentences ...string) {
+// Say adds sentences that may contain anyone's text, one to a line.
+func (s *Sheet) Say(sentences ...string) {
 	// The first line of a message stands alone, so that the cluster can be added to it.
-	for _, text := range paragraphs(sentences, len(s.blocks) == 0) {
-		s.blocks = append(s.blocks, section(s.id(), text))
+	for _, text := range paragraphs(sentences, len(s.Blocks) == 0) {
+		s.Blocks = append(s.Blocks, Section(s.id(), text))
 	}
 }
 
-// aside is say in small print.
-func (s *sheet) aside(sentences ...string) {
+// Aside is say in small print.
+func (s *Sheet) Aside(sentences ...string) {
 	for _, text := range paragraphs(sentences, false) {
-		s.blocks = append(s.blocks, slack.NewContextBlock(s.id(), text))
+		s.Blocks = append(s.Blocks, slack.NewContextBlock(s.id(), text))
 	}
 }
 
-// section is always expanded: Slack may otherwise fold a warning behind "Show more".
-func section(id string, text *slack.TextBlockObject) *slack.SectionBlock {
+// Section is always expanded: Slack may otherwise fold a warning behind "Show more".
+func Section(id string, text *slack.TextBlockObject) *slack.SectionBlock {
 	return slack.NewSectionBlock(text, nil, nil, slack.SectionBlockOptionBlockID(id), slack.SectionBlockOptionExpand(true))
 }
 
-// note adds markup in small print.
-func (s *sheet) note(parts ...markup) {
+// Note adds markup in small print.
+func (s *Sheet) Note(parts ...Markup) {
 	if text := words.Join(" · ", parts...); text != "" {
-		s.blocks = append(s.blocks, slack.NewContextBlock(s.id(), mrkdwn(text)))
+		s.Blocks = append(s.Blocks, slack.NewContextBlock(s.id(), mrkdwn(text)))
 	}
 }
 
-// verbatim adds fixed-width text. Rich text has no fence that the text could close.
-func (s *sheet) verbatim(text string) {
+// Verbatim adds fixed-width text. Rich text has no fence that the text could close.
+func (s *Sheet) Verbatim(text string) {
 	if strings.TrimSpace(text) == "" {
 		return
 	}
-	content := slack.NewRichTextSectionTextElement(words.Shorten(text, maxText), nil)
-	s.blocks = append(s.blocks, slack.NewRichTextBlock(s.id(), &slack.RichTextPreformatted{
+	content := slack.NewRichTextSectionTextElement(words.Shorten(text, MaxText), nil)
+	s.Blocks = append(s.Blocks, slack.NewRichTextBlock(s.id(), &slack.RichTextPreformatted{
 		Type: slack.RTEPreformatted, Elements: []slack.RichTextSectionElement{content},
 	}))
 }
 
-// footer says where the target is, and whatever else belongs in the last line.
-func (s *sheet) footer(target actions.Target, more ...markup) {
-	s.note(append([]markup{escape(words.FullName(target)), s.where()}, more...)...)
+// Footer says where the target is, and whatever else belongs in the last line.
+func (s *Sheet) Footer(target actions.Target, more ...Markup) {
+	s.Note(append([]Markup{Escape(words.FullName(target)), s.Where()}, more...)...)
 }
 
-// where names the cluster, or the clusters of a listing.
-func (s Scene) where() markup {
+// Where names the cluster, or the clusters of a listing.
+func (s Scene) Where() Markup {
 	switch {
 	case s.Cluster != "":
-		return "cluster " + escape(s.Cluster)
+		return "cluster " + Escape(s.Cluster)
 	case len(s.Spans) > 0:
-		return "clusters " + escape(strings.Join(s.Spans, ", "))
+		return "clusters " + Escape(strings.Join(s.Spans, ", "))
 	}
 	return ""
 }
 
-// placed returns the blocks with the cluster in their first line, if there are several that it could be.
-func (s *sheet) placed() []slack.Block {
-	if !s.Several || s.Cluster == "" || len(s.blocks) == 0 {
-		return s.blocks
+// Placed returns the blocks with the cluster in their first line, if there are several that it could be.
+func (s *Sheet) Placed() []slack.Block {
+	if !s.Several || s.Cluster == "" || len(s.Blocks) == 0 {
+		return s.Blocks
 	}
-	first, ok := s.blocks[0].(*slack.SectionBlock)
+	first, ok := s.Blocks[0].(*slack.SectionBlock)
 	if !ok {
-		return slices.Insert(slices.Clone(s.blocks), 0, slack.Block(slack.NewContextBlock("cluster", mrkdwn("in "+bold(s.Cluster)))))
+		return slices.Insert(slices.Clone(s.Blocks), 0, slack.Block(slack.NewContextBlock("cluster", mrkdwn("in "+Bold(s.Cluster)))))
 	}
 	first = new(*first)
 	line, rest, _ := strings.Cut(first.Text.Text, "\n")
@@ -137,81 +138,81 @@ func (s *sheet) placed() []slack.Block {
 		line += " ·"
 	}
 	if first.Text.Type == slack.MarkdownType {
-		first.Text = mrkdwn(words.Join("\n", markup(line)+" in "+bold(s.Cluster), markup(rest)))
+		first.Text = mrkdwn(words.Join("\n", Markup(line)+" in "+Bold(s.Cluster), Markup(rest)))
 	} else {
-		first.Text = plain(words.Join("\n", line+" in "+s.Cluster, rest), maxText)
+		first.Text = Plain(words.Join("\n", line+" in "+s.Cluster, rest), MaxText)
 	}
-	return append([]slack.Block{first}, s.blocks[1:]...)
+	return append([]slack.Block{first}, s.Blocks[1:]...)
 }
 
-// button is a request with a label.
-type button struct {
-	label   string
-	request command.Request
-	style   slack.Style
-	// spoken replaces the label for a screen reader.
-	spoken string
-	// agreed goes into the ticket.
-	agreed []ticket.Agreement
+// Button is a request with a label.
+type Button struct {
+	Label   string
+	Request command.Request
+	Style   slack.Style
+	// Spoken replaces the label for a screen reader.
+	Spoken string
+	// Agreed goes into the ticket.
+	Agreed []ticket.Agreement
 }
 
-// buttons adds rows of buttons. If a phone would cut two labels to the same text, each button stands beside its whole label.
-func (s *sheet) buttons(row ...button) {
+// Buttons adds rows of buttons. If a phone would cut two labels to the same text, each button stands beside its whole label.
+func (s *Sheet) Buttons(row ...Button) {
 	if lookAlike(row) {
 		for _, each := range row {
-			if len(s.elements([]button{each})) > 0 {
-				s.line(escape(each.label), button{label: "Choose", spoken: words.Shorten(each.label, maxLabel), request: each.request})
+			if len(s.Elements([]Button{each})) > 0 {
+				s.Line(Escape(each.Label), Button{Label: "Choose", Spoken: words.Shorten(each.Label, MaxLabel), Request: each.Request})
 			}
 		}
 		return
 	}
-	for elements := range slices.Chunk(s.elements(row), maxInRow) {
-		s.blocks = append(s.blocks, slack.NewActionBlock(s.id(), elements...))
+	for elements := range slices.Chunk(s.Elements(row), maxInRow) {
+		s.Blocks = append(s.Blocks, slack.NewActionBlock(s.id(), elements...))
 	}
 }
 
-func lookAlike(row []button) bool {
-	return slices.ContainsFunc(row, func(a button) bool {
-		return slices.ContainsFunc(row, func(b button) bool {
-			return a.label != b.label && words.Shorten(a.label, shownLabel) == words.Shorten(b.label, shownLabel)
+func lookAlike(row []Button) bool {
+	return slices.ContainsFunc(row, func(a Button) bool {
+		return slices.ContainsFunc(row, func(b Button) bool {
+			return a.Label != b.Label && words.Shorten(a.Label, shownLabel) == words.Shorten(b.Label, shownLabel)
 		})
 	})
 }
 
-// elements leaves out the buttons that are empty, switched off or too large.
-func (s *sheet) elements(row []button) []slack.BlockElement {
+// Elements leaves out the buttons that are empty, switched off or too large.
+func (s *Sheet) Elements(row []Button) []slack.BlockElement {
 	var elements []slack.BlockElement
 	for i, each := range row {
-		if each.label == "" {
+		if each.Label == "" {
 			continue
 		}
-		if write, ok := each.request.(command.Write); ok {
+		if write, ok := each.Request.(command.Write); ok {
 			// A group's names are not resolved yet, so only the tap can be authorized.
-			if write.Group == nil && !s.allowed(write.Change) {
+			if write.Group == nil && !s.Allowed(write.Change) {
 				continue
 			}
-			write.For, write.Reason = cmp.Or(write.For, s.terms.For), cmp.Or(write.Reason, s.terms.Reason)
-			write.Replaces = cmp.Or(write.Replaces, s.terms.Replaces)
-			each.request = write
+			write.For, write.Reason = cmp.Or(write.For, s.Terms.For), cmp.Or(write.Reason, s.Terms.Reason)
+			write.Replaces = cmp.Or(write.Replaces, s.Terms.Replaces)
+			each.Request = write
 		}
-		carried := s.ticket(each.request)
-		carried.Agreed = each.agreed
+		carried := s.Ticket(each.Request)
+		carried.Agreed = each.Agreed
 		if s.Place.Thread == "" {
 			carried.Place = ticket.Place{}
 		}
-		value, fits := encode(carried, maxValue)
+		value, fits := EncodeTicket(carried, maxValue)
 		if !fits {
 			continue
 		}
-		element := slack.NewButtonBlockElement(s.id()+"."+strconv.Itoa(i), value, plain(each.label, maxLabel))
-		element.Style, element.AccessibilityLabel = each.style, each.spoken
+		element := slack.NewButtonBlockElement(s.id()+"."+strconv.Itoa(i), value, Plain(each.Label, MaxLabel))
+		element.Style, element.AccessibilityLabel = each.Style, each.Spoken
 		elements = append(elements, element)
 	}
 	return elements
 }
 
-// ticket keeps a request for later, in the cluster of its target or else of the view. A listing that names none spans them all.
-func (s Scene) ticket(request command.Request) ticket.Ticket {
+// Ticket keeps a request for later, in the cluster of its target or else of the view. A listing that names none spans them all.
+func (s Scene) Ticket(request command.Request) ticket.Ticket {
 	carried := ticket.Ticket{Nonce: s.Nonce, Issued: s.Now, Request: request, Place: s.Place, Cluster: s.Cluster}
 	if request != nil {
 		if _, target := request.Subject(); target.Cluster != "" || command.IsListing(request) {
@@ -224,17 +225,18 @@ func (s Scene) ticket(request command.Request) ticket.Ticket {
 	return carried
 }
 
-// encode reports false if the ticket does not fit the limit.
-func encode(carried ticket.Ticket, limit int) (string, bool) {
+// EncodeTicket reports false if the ticket does not fit the limit.
+func EncodeTicket(carried ticket.Ticket, limit int) (string, bool) {
 	value, err := carried.Encode()
 	return value, err == nil && words.Length(value) <= limit
 }
 
-func (s Scene) allowed(change actions.Change) bool {
+// Allowed reports whether a button for the change is worth showing.
+func (s Scene) Allowed(change actions.Change) bool {
 	return change.Action == nil || s.Can(change.Right(), change.Target)
 }
 
-// message finishes the sheet. The summary is what a notification shows.
-func (s *sheet) message(summary string) Message {
-	return Message{Text: string(escape(summary)), Blocks: fit(noteMasked(s.placed()))}
+// Finish finishes the sheet. The summary is what a notification shows.
+func (s *Sheet) Finish(summary string) Message {
+	return Message{Text: string(Escape(summary)), Blocks: Fit(noteMasked(s.Placed()))}
 }

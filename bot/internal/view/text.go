@@ -1,8 +1,8 @@
-// Package view turns data into Block Kit. It is pure, and the only place that escapes text or
-// knows Slack's size limits.
+// Package view has the text and blocks that packages card, form and report draw with, and draws a problem. It is pure, and the only
+// place that escapes text or knows Slack's size limits.
 //
 // Sentences from people or from the cluster travel as plain text, which Slack never interprets.
-// Only values of the type markup reach mrkdwn.
+// Only values of the type Markup reach mrkdwn.
 package view
 
 import (
@@ -19,73 +19,78 @@ import (
 
 // Slack's limits, in UTF-16 units: https://docs.slack.dev/reference/block-kit
 const (
-	maxText     = 3000
-	maxTitle    = 24
-	maxLabel    = 75
+	MaxText     = 3000
+	MaxTitle    = 24
+	MaxLabel    = 75
 	maxValue    = 2000
-	maxMetadata = 3000
-	maxInput    = 3000
+	MaxMetadata = 3000
+	MaxInput    = 3000
 	maxBlocks   = 50
-	// maxMessage is undocumented: Slack has refused messages a little above it.
-	maxMessage = 9500
+	// MaxMessage is undocumented: Slack has refused messages a little above it.
+	MaxMessage = 9500
 
-	// maxSentence is our own: what a person on a phone will read of a server's message.
-	maxSentence = 600
+	// MaxSentence is our own: what a person on a phone will read of a server's message.
+	MaxSentence = 600
 	// shownLabel is about where a phone cuts a button's label, and maxInRow how many buttons it has room for.
 	shownLabel = 30
 	maxInRow   = 5
 )
 
-// markup is mrkdwn that is safe to send: our own words, and text that went through escape.
-type markup string
+// Markup is mrkdwn that is safe to send: our own words, and text that went through escape.
+type Markup string
 
 // Slack has no escape for a backtick, so it gives way to a look-alike.
-var escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "ˋ")
+var Escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "ˋ")
 
-func escape(text string) markup { return markup(escaper.Replace(words.Shorten(text, maxSentence/2))) }
+// Escape makes anyone's text safe for mrkdwn, and short enough for a line.
+func Escape(text string) Markup { return Markup(Escaper.Replace(words.Shorten(text, MaxSentence/2))) }
 
-func code(text string) markup { return "`" + escape(text) + "`" }
+// Code is text in a fixed-width font.
+func Code(text string) Markup { return "`" + Escape(text) + "`" }
 
-func bold(text string) markup { return "*" + escape(text) + "*" }
+// Bold is text in bold.
+func Bold(text string) Markup { return "*" + Escape(text) + "*" }
 
-// byline names a person and notifies nobody. Every mention in a posted message does, so those are for whoever has to act.
-func byline(person change.Person) markup {
+// Byline names a person and notifies nobody. Every mention in a posted message does, so those are for whoever has to act.
+func Byline(person change.Person) Markup {
 	if person.Name == "" {
-		return mention(person.ID)
+		return Mention(person.ID)
 	}
-	return "@" + escape(person.Name)
+	return "@" + Escape(person.Name)
 }
 
-// mention names a user or a user group.
-func mention(id string) markup {
+// Mention names a user or a user group.
+func Mention(id string) Markup {
 	if strings.HasPrefix(id, "S") {
-		return "<!subteam^" + escape(id) + ">"
+		return "<!subteam^" + Escape(id) + ">"
 	}
-	return "<@" + escape(id) + ">"
+	return "<@" + Escape(id) + ">"
 }
 
-func mentions(ids []string) markup {
-	var all []markup
+// Mentions names and notifies up to 20 users or groups.
+func Mentions(ids []string) Markup {
+	var all []Markup
 	for _, id := range ids[:min(len(ids), 20)] {
-		all = append(all, mention(id))
+		all = append(all, Mention(id))
 	}
 	return words.Join(", ", all...)
 }
 
-// when shows a time in the reader's own zone.
-func when(t time.Time) markup {
-	return markup(fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", t.Unix(), t.UTC().Format("2 Jan 15:04 UTC")))
+// When shows a time in the reader's own zone.
+func When(t time.Time) Markup {
+	return Markup(fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", t.Unix(), t.UTC().Format("2 Jan 15:04 UTC")))
 }
 
-func link(url string, label markup) markup {
+// Link is empty if there is no address.
+func Link(url string, label Markup) Markup {
 	if url == "" {
 		return ""
 	}
-	return "<" + markup(escaper.Replace(url)) + "|" + label + ">"
+	return "<" + Markup(Escaper.Replace(url)) + "|" + label + ">"
 }
 
-// lastLines keeps as many of the last lines as fit the limit.
-func lastLines(text string, limit int) string {
+// LastLines keeps as many of the last lines as fit the limit.
+func LastLines(text string, limit int) string {
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	first, units := len(lines), 0
 	for ; first > 0; first-- {
@@ -106,32 +111,33 @@ func paragraphs(sentences []string, firstAlone bool) []*slack.TextBlockObject {
 	var texts []*slack.TextBlockObject
 	shared := "" // the last text, if it can take another line
 	for _, sentence := range sentences {
-		line := words.Shorten(strings.TrimSpace(sentence), maxSentence)
+		line := words.Shorten(strings.TrimSpace(sentence), MaxSentence)
 		switch {
 		case line == "":
 		case formatting.MatchString(line) || firstAlone && len(texts) == 0:
-			texts, shared = append(texts, plain(line, maxText)), ""
-		case shared == "" || words.Length(shared)+words.Length(line) >= maxText:
-			texts, shared = append(texts, plain(line, maxText)), line
+			texts, shared = append(texts, Plain(line, MaxText)), ""
+		case shared == "" || words.Length(shared)+words.Length(line) >= MaxText:
+			texts, shared = append(texts, Plain(line, MaxText)), line
 		default:
 			shared += "\n" + line
-			texts[len(texts)-1] = mrkdwn(markup(shared))
+			texts[len(texts)-1] = mrkdwn(Markup(shared))
 		}
 	}
 	return texts
 }
 
-func plain(text string, limit int) *slack.TextBlockObject {
+// Plain is text that Slack does not interpret.
+func Plain(text string, limit int) *slack.TextBlockObject {
 	return &slack.TextBlockObject{Type: slack.PlainTextType, Text: words.Shorten(text, limit), Emoji: new(false)}
 }
 
 // Without verbatim, Slack would turn a bare "@here" into a ping.
-func mrkdwn(text markup) *slack.TextBlockObject {
-	return &slack.TextBlockObject{Type: slack.MarkdownType, Text: words.Shorten(string(text), maxText), Verbatim: true}
+func mrkdwn(text Markup) *slack.TextBlockObject {
+	return &slack.TextBlockObject{Type: slack.MarkdownType, Text: words.Shorten(string(text), MaxText), Verbatim: true}
 }
 
-// span says a duration as people do: "45 s", "90 min", "2 h", "3 days".
-func span(d time.Duration) string {
+// Span says a duration as people do: "45 s", "90 min", "2 h", "3 days".
+func Span(d time.Duration) string {
 	const day = 24 * time.Hour
 	switch {
 	case d >= 2*day:
@@ -144,8 +150,8 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%d s", max(d, 0).Round(time.Second)/time.Second)
 }
 
-// exactSpan is span for a duration that someone agrees to, which is never rounded.
-func exactSpan(d time.Duration) string {
+// ExactSpan is span for a duration that someone agrees to, which is never rounded.
+func ExactSpan(d time.Duration) string {
 	var parts []string
 	for _, unit := range []struct {
 		size time.Duration

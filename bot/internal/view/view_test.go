@@ -1,4 +1,4 @@
-package view
+package view_test
 
 import (
 	"encoding/json"
@@ -14,6 +14,9 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/card"
+	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/blockkit"
 )
@@ -23,11 +26,11 @@ var (
 	web  = actions.Target{
 		Cluster: "demo", Namespace: "shop", Kind: actions.KindDeployment, Name: "web", UID: "6f1c1d0e-3a55-4c7b-9d57-0c8f6f0f2a11",
 	}
-	scene = Scene{Cluster: "demo", Nonce: "ABCDEFGHIJKL", Now: noon, Can: func(actions.Right, actions.Target) bool { return true }}
+	scene = view.Scene{Cluster: "demo", Nonce: "ABCDEFGHIJKL", Now: noon, Can: func(actions.Right, actions.Target) bool { return true }}
 )
 
 // seen puts a message through the stand-in's reading of Slack's rules.
-func seen(t *testing.T, message Message) (string, blockkit.Mentions) {
+func seen(t *testing.T, message view.Message) (string, blockkit.Mentions) {
 	t.Helper()
 	raw, err := json.Marshal(message.Blocks)
 	if err != nil {
@@ -54,7 +57,7 @@ func scaled(state change.State) change.Record {
 }
 
 // everyView draws each view with the text in every place that people or the cluster can fill.
-func everyView(text string) map[string]Message {
+func everyView(text string) map[string]view.Message {
 	many, edits := []string{text, text, text, text, text, text}, []actions.Edit{{Field: text, From: text, To: text}, {From: text, To: text}}
 	target := actions.Target{Namespace: text, Kind: actions.KindDeployment, Name: text}
 	request, scene := command.About(command.Logs, web), scene
@@ -64,21 +67,22 @@ func everyView(text string) map[string]Message {
 	}
 	offers := []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}
 	lines := slices.Repeat([]actions.LogLine{{Text: text}}, len(many))
-	views := map[string]Message{
-		"problem":     scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
-		"list":        scene.List(request, Listing{Entries: []catalog.Entry{{Target: target}}, Unavailable: many}),
-		"workload":    scene.Workload(actions.Workload{Target: target, Images: many}, "", nil, Stepping{}),
-		"revisions":   scene.Revisions(request, []actions.Revision{{Edits: edits}}),
-		"autoscalers": scene.Autoscalers(request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}}, nil),
-		"pods":        scene.Pods(request, []actions.Pod{pod}),
-		"pod":         scene.Pod(pod),
-		"why":         scene.Why(target, actions.Diagnosis{Cause: text, Evidence: many}, Audience{LastWords: text}),
-		"shared why":  scene.Why(target, actions.Diagnosis{Cause: text}, Audience{SharedBy: text}),
-		"home": scene.Overview(request, Overview{
+	views := map[string]view.Message{
+		"problem":   scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
+		"list":      report.List(scene, request, report.Listing{Entries: []catalog.Entry{{Target: target}}, Unavailable: many}),
+		"workload":  report.Workload(scene, actions.Workload{Target: target, Images: many}, "", nil, view.Stepping{}),
+		"revisions": report.Revisions(scene, request, []actions.Revision{{Edits: edits}}),
+		"autoscalers": report.Autoscalers(scene, request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}},
+			nil),
+		"pods":       report.Pods(scene, request, []actions.Pod{pod}),
+		"pod":        report.Pod(scene, pod),
+		"why":        report.Why(scene, target, actions.Diagnosis{Cause: text, Evidence: many}, report.Audience{LastWords: text}),
+		"shared why": report.Why(scene, target, actions.Diagnosis{Cause: text}, report.Audience{SharedBy: text}),
+		"home": report.Home(scene, request, report.Overview{
 			Workloads: []catalog.Entry{{Target: target}}, Limited: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
 		}),
-		"events": scene.Events(request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
-		"logs": scene.Logs(request, actions.Log{Pod: target, Containers: many[:1], Lines: lines},
+		"events": report.Events(scene, request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
+		"logs": report.Logs(scene, request, actions.Log{Pod: target, Containers: many[:1], Lines: lines},
 			""),
 		"alarm": scene.Alarm(text, text),
 	}
@@ -93,13 +97,13 @@ func everyView(text string) map[string]Message {
 		step.Timer = change.Timer{For: time.Hour, State: change.Failing, Cause: text}
 		for count := 1; count <= 2; count++ {
 			step.Plan.Edits = edits[2-count:]
-			views[fmt.Sprint("card ", state, count)] = scene.Card(record)
+			views[fmt.Sprint("card ", state, count)] = card.Draw(scene, record)
 		}
-		views[fmt.Sprint("history ", state)] = scene.History(Records{
+		views[fmt.Sprint("history ", state)] = report.History(scene, report.Records{
 			Request: request, Records: []change.Record{record}, Link: func(change.Record) string { return "" },
 		})
-		views[fmt.Sprint("audit ", state)] = scene.AuditLine(record, change.Entry{Kind: change.EntryWritten})
-		for _, notice := range scene.Notices(record) {
+		views[fmt.Sprint("audit ", state)] = card.AuditLine(scene, record, change.Entry{Kind: change.EntryWritten})
+		for _, notice := range card.Notices(scene, record) {
 			views[fmt.Sprint("notice ", state, notice.Key)] = notice.Message
 		}
 	}
@@ -124,7 +128,7 @@ func TestOutsideTextStaysTextAndFits(t *testing.T) {
 
 func TestEscapeLeavesNoMarkOfSlacks(t *testing.T) {
 	t.Parallel()
-	if got, want := code("<!here> & `x`"), markup("`&lt;!here&gt; &amp; ˋxˋ`"); got != want {
+	if got, want := view.Code("<!here> & `x`"), view.Markup("`&lt;!here&gt; &amp; ˋxˋ`"); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -159,7 +163,7 @@ func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 		if test.change != nil {
 			test.change(&record.Steps[0])
 		}
-		text, _ := seen(t, scene.Card(record))
+		text, _ := seen(t, card.Draw(scene, record))
 		first, _, _ := strings.Cut(text, "\n")
 		leads := strings.Contains(first, test.first) && strings.Contains(first, "3 → 5")
 		if !leads || !strings.Contains(text, test.offered) || strings.Contains(text, test.absent) {
@@ -179,7 +183,7 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 			target.Name, target.Namespace = strings.Repeat("w", size), strings.Repeat("n", min(size, 63))
 			entries = append(entries, catalog.Entry{Target: target, Replicas: 3})
 		}
-		text, _ := seen(t, inThread.List(command.Read{Verb: command.List, Page: 1}, Listing{Entries: entries}))
+		text, _ := seen(t, report.List(inThread, command.Read{Verb: command.List, Page: 1}, report.Listing{Entries: entries}))
 		if rows := strings.Count(text, "0/3 ready"); rows == 0 || strings.Count(text, "[+]") != rows ||
 			!strings.Contains(text, "[Previous] [Next]") {
 			t.Errorf("with names of %d characters:\n%s", size, text)
@@ -190,8 +194,8 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 func TestAFormShowsADurationThatReadsBackTheSame(t *testing.T) {
 	t.Parallel()
 	for _, want := range []time.Duration{time.Second, 90 * time.Minute, 26*time.Hour + 5*time.Second, command.MaxDuration} {
-		if got, err := command.Duration(exactSpan(want)); got != want {
-			t.Errorf("%q reads as %v, %v", exactSpan(want), got, err)
+		if got, err := command.Duration(view.ExactSpan(want)); got != want {
+			t.Errorf("%q reads as %v, %v", view.ExactSpan(want), got, err)
 		}
 	}
 }

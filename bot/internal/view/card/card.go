@@ -1,0 +1,244 @@
+// Package card draws a record: its one message, the notices in its thread, and its lines in the audit channel. It is pure.
+package card
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
+)
+
+// Draw draws a change as it stands. Equal records give equal cards, buttons included.
+func Draw(s view.Scene, record change.Record) view.Message {
+	s.Nonce, s.Now = record.ID, record.Created
+	s.Place = ticket.Place{Channel: record.Card.Channel, Thread: record.Card.Thread, Started: true}
+	sheet, whole, state := s.NewSheet(), overview(record), StatusOf(record)
+	plan := whole.Plan
+	if record.Card.Predecessor != "" && !whole.State.Abandoned() {
+		plan.Edits = whole.EditsSinceOrigin()
+	}
+	sheet.Line(view.Markup(state.Mark) + " " + view.Escape(state.Word) + " · " + view.Headline(plan))
+	view.DrawEdits(sheet, plan)
+	if record.Reason != "" {
+		sheet.Say("Reason: " + record.Reason)
+	}
+	switch {
+	case whole.State.Waiting():
+		drawQuestion(sheet, record, whole)
+	case whole.State.Abandoned():
+		drawAbandoned(sheet, record, whole)
+	case record.IsFreeze():
+		drawFreeze(sheet, record)
+	case whole.State == change.Applied:
+		drawApplied(sheet, record, whole)
+	case whole.State == change.Unknown:
+		drawUnknown(sheet, record, whole)
+	case record.StandsAside():
+		drawWaits(sheet, record)
+	default:
+		drawProgress(sheet, whole.Progress, rowNoun(record))
+		if to := view.PresentationOf(plan.Change.Action).Count; to != nil {
+			sheet.Aside(view.ScalingTo(*to))
+		}
+	}
+	view.DrawLinks(sheet, record.Target())
+	sheet.Footer(record.Target(), view.Byline(record.Asker), ApprovalNote(record.Approval))
+	return sheet.Finish(fmt.Sprintf("%s: %s (%s)", state.Word, words.Title(plan), words.Join(", ", record.Target().Namespace, s.Cluster)))
+}
+
+// StatusOf returns how a record stands, as its card's first line says it.
+func StatusOf(record change.Record) Status {
+	whole := overview(record)
+	switch whole.State {
+	case change.Confirming:
+		return Status{view.MarkAsk, "Please confirm"}
+	case change.Approving:
+		return Status{view.MarkAsk, "Needs approval"}
+	case change.Cleared, change.Applying:
+		return ProgressStatus(actions.Working)
+	case change.Unknown:
+		return statusUnknown
+	case change.Failed:
+		return Status{view.MarkBad, "Not done"}
+	case change.Cancelled:
+		if record.ReplacedBy != "" {
+			return ProgressStatus(actions.Replaced)
+		}
+		return Status{view.MarkOver, "Cancelled"}
+	case change.Denied:
+		return Status{view.MarkBad, "Denied"}
+	case change.Expired:
+		return Status{view.MarkOver, "Expired"}
+	}
+	if state, speaks := holdStatus(record, whole); speaks {
+		return state
+	}
+	if state, speaks := backStatus(record, whole); speaks {
+		return state
+	}
+	if state, speaks := groupStatus(record, whole); speaks {
+		return state
+	}
+	switch timer, progress := whole.Timer.State, whole.Progress.State; {
+	case record.IsFreeze() && timer.InForce():
+		return Status{view.MarkFrozen, "In force"}
+	case record.IsFreeze() && !whole.Timer.Outlasted:
+		return Status{view.MarkOver, "Lifted"}
+	case timer == change.Failing:
+		return Status{view.MarkAlarm, "Cannot put back"}
+	case timer == change.Due:
+		return statusWaitsToGoBack
+	case timer == change.Deployed:
+		return Status{view.MarkOver, "Kept by a deploy"}
+	case timer == change.Lapsed:
+		return Status{view.MarkOver, "Ended"}
+	case timer == change.Reverting:
+		return Status{view.MarkWorking, "Putting back"}
+	case timer == change.Left:
+		return Status{view.MarkWarning, "Not put back"}
+	case timer == change.Merged:
+		return ProgressStatus(actions.Replaced)
+	case timer == change.Superseded:
+		return Status{view.MarkOver, "Superseded"}
+	case record.EndedBy.ID != "" && progress != actions.Working:
+		return Status{view.MarkOver, "Stopped"}
+	}
+	return ProgressStatus(whole.Progress.State)
+}
+
+// approvers mentions those who could approve, which the asker never can.
+func approvers(record change.Record) view.Markup {
+	return view.Mentions(slices.DeleteFunc(slices.Clone(record.Approval.Approvers), func(id string) bool { return id == record.Asker.ID }))
+}
+
+// ApprovalNote says who approved a change, or that its asker went ahead alone.
+func ApprovalNote(approval change.Approval) view.Markup {
+	switch {
+	case approval.WentAlone:
+		return view.MarkAlarm + " went ahead without approval"
+	case approval.By.ID != "":
+		return "approved by " + view.Byline(approval.By)
+	}
+	return ""
+}
+
+// drawProposal says what a change would do.
+func drawProposal(s *view.Sheet, record change.Record, whole change.Step) {
+	drawPlannedSteps(s, record)
+	drawLeftAsFound(s, record)
+	view.DrawConsequences(s, whole.Plan)
+	drawPlannedHolds(s, record, whole)
+	drawSupersedes(s, whole, "ends")
+	if whole.Timer.For > 0 {
+		s.Say(view.MarkTimer + " It goes back " + view.ReturnsTo(whole) + "after " + view.ExactSpan(whole.Timer.For) + ".")
+	}
+}
+
+// drawQuestion asks for a confirmation or an approval.
+func drawQuestion(s *view.Sheet, record change.Record, whole change.Step) {
+	drawProposal(s, record, whole)
+	switch {
+	case whole.State == change.Approving:
+		s.Line(approvers(record) + ": " + view.Byline(record.Asker) + " needs a second person for this.")
+		alone := view.Button{}
+		if record.Approval.MayGoAlone {
+			request := view.ClickOn(command.GoAlone, record)
+			request.AskReason, request.Reason = true, record.Reason
+			alone = view.Button{Label: "Go ahead alone", Request: request}
+		}
+		s.Buttons(
+			view.RecordButton("Approve", command.Approve, record).Styled(slack.StylePrimary),
+			view.RecordButton("Deny", command.Deny, record).Styled(slack.StyleDanger),
+			view.RecordButton("Withdraw", command.Cancel, record), alone)
+	case whole.Plan.Contested:
+		row := slices.Concat(recordOffers(s, record, whole.Plan.Alternatives), contestedButtons(s.Scene, record, whole.Plan))
+		s.Buttons(append(row, view.RecordButton("Cancel", command.Cancel, record))...)
+	default:
+		yes := view.RecordButton(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
+		row := append(recordOffers(s, record, whole.Plan.Alternatives), yes.Styled(slack.StylePrimary))
+		s.Buttons(append(row, view.RecordButton("Cancel", command.Cancel, record))...)
+	}
+	s.Note("Nothing has changed yet. Expires " + view.When(record.Expires))
+}
+
+func drawAbandoned(s *view.Sheet, record change.Record, whole change.Step) {
+	switch whole.State {
+	case change.Failed:
+		s.Say(whole.Failure.Cause, whole.Failure.Next)
+	case change.Expired:
+		s.Say("Nobody answered in time, so nothing was changed. Ask again if it is still needed.")
+	default:
+		switch {
+		case record.EndedBy.ID == "":
+			s.Say("Its time was up before I could make it.")
+		case record.ReplacedBy != "":
+			s.Line(view.Byline(record.EndedBy) + " chose another way, which has its own card. This one changed nothing.")
+		default:
+			s.Line(view.Byline(record.EndedBy) + " stopped this. Nothing was changed.")
+		}
+	}
+	drawHolds(s, record)
+	var row []view.Button
+	if whole.State == change.Failed {
+		row = append(row, view.ShowButton(record.Target()))
+	}
+	s.Buttons(append(row, undoButton(s, record))...)
+}
+
+func drawApplied(s *view.Sheet, record change.Record, whole change.Step) {
+	// A success that nobody saw end is no longer true once another value has been found or written.
+	overwritten := whole.Timer.State == change.Left || whole.Timer.State == change.Superseded
+	if (!overwritten || whole.Progress.State != actions.Done || record.Outline != nil) && !holdOutdates(record, whole) {
+		drawProgress(s, whole.Progress, rowNoun(record))
+	}
+	if state := whole.Progress.State; whole.Followed && !overwritten && (state == actions.Stalled || state == actions.Paused) {
+		s.Aside("I have stopped watching, so this may have changed since.")
+	}
+	// With no confirmation, this is the one chance to hear that the service will be down.
+	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
+		view.DrawWarnings(s, whole.Plan.Warnings)
+	}
+	drawLeftAsFound(s, record)
+	drawOwnerNotes(s, record, whole)
+	if record.EndedBy.ID != "" {
+		s.Line(view.Byline(record.EndedBy) + " stopped this.")
+	}
+	drawHolds(s, record)
+	drawSupersedes(s, whole, "ended")
+	if !record.IsHold() {
+		drawTimer(s, whole)
+	}
+	view.DrawAccessEnd(s, record.Timer())
+	drawWaits(s, record)
+	drawNextSteps(s, record, whole)
+}
+
+func drawFreeze(s *view.Sheet, record change.Record) {
+	timer := record.Timer()
+	switch {
+	case timer.State == change.Standing:
+		s.Line("I change nothing in this namespace until someone lifts the freeze. Promised reverts still run.")
+	case timer.State.InForce():
+		s.Line("I change nothing in this namespace until " + view.When(timer.Deadline) + ". Promised reverts still run.")
+	case timer.By.ID != "":
+		s.Line(view.Byline(timer.By) + " lifted it " + view.When(timer.Ended) + ".")
+	case !record.Restored.IsZero() && (timer.Deadline.IsZero() || timer.Ended.Before(timer.Deadline)):
+		s.Line("Its record was deleted " + view.When(timer.Ended) + ", which lifts a freeze.")
+	default:
+		s.Line("It ran out " + view.When(timer.Ended) + ".")
+	}
+	if timer.Outlasted {
+		s.Say("Another freeze was still in force then. “active” lists those in force.")
+	}
+	if timer.State.InForce() {
+		s.Buttons(view.Button{Label: "Unfreeze", Request: command.Click{Verb: command.Unfreeze, Record: record.ID, Target: record.Target()}})
+	}
+}

@@ -1,0 +1,172 @@
+package card
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/rights"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
+)
+
+const labelHoldAndApply = "Hold and apply"
+
+// isLost reports whether a hold was ended by someone else than the bot.
+func isLost(hold change.Step) bool {
+	return hold.Hold && (hold.Timer.State == change.Left || hold.Timer.State == change.Overtaken)
+}
+
+// holdStatus returns the status of a change that was made, where its hold has more to say than its progress.
+func holdStatus(record change.Record, whole change.Step) (Status, bool) {
+	timer := whole.Timer.State
+	lasting := timer == change.Untimed || timer == change.Kept || timer == change.Armed || timer == change.Overtaken || record.IsHold()
+	switch {
+	case slices.ContainsFunc(record.Steps, func(step change.Step) bool { return step.Hold && step.Timer.State == change.Failing }):
+		return Status{view.MarkAlarm, "Cannot release"}, true
+	case !lasting:
+	case record.Released(), record.IsHold() && timer == change.Reverted:
+		return Status{view.MarkReleased, "Released"}, true
+	case slices.ContainsFunc(record.Steps, isLost) && (record.IsHold() || whole.Progress.State == actions.Done):
+		return Status{view.MarkWarning, "No longer held"}, true
+	case record.IsHold() && timer.InForce():
+		return Status{view.MarkHeld, "In force"}, true
+	case record.IsHold() && timer == change.Merged:
+		return Status{view.MarkOver, "Ended"}, true
+	}
+	return Status{}, false
+}
+
+// holdOutdates reports whether the end of a hold has made a change's last progress old news. A hold by itself has none to show.
+func holdOutdates(record change.Record, whole change.Step) bool {
+	over := record.Released() || slices.ContainsFunc(record.Steps, isLost)
+	return record.IsHold() || over && whole.Progress.State == actions.Done && whole.Timer.State != change.Reverted
+}
+
+// drawPlannedHolds says what a question's holds would do, whether they are among its steps or on offer.
+func drawPlannedHolds(s *view.Sheet, record change.Record, whole change.Step) {
+	for i, step := range record.Steps {
+		if step.Hold && i != record.MainIndex() {
+			view.DrawConsequences(s, step.Plan)
+		}
+	}
+	if whole.State != change.Confirming || !whole.Plan.Contested {
+		return
+	}
+	if offersHold(s.Scene, record) {
+		for _, hold := range record.HoldOffer.Plans {
+			until := "until someone releases it"
+			if whole.Timer.For > 0 {
+				until = "until the change goes back"
+			}
+			s.Say(words.Join(" ", view.MarkHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, view.HeldOwner(hold), until),
+				words.Join(" ", hold.Effects...)))
+			view.DrawWarnings(s, hold.Warnings)
+		}
+	}
+	if lacks := record.HoldOffer.Lacks; lacks != "" {
+		s.Aside("A hold would make this stick, but I cannot offer one. " + lacks)
+	}
+	for _, owner := range whole.Plan.Owners {
+		if owner.HoldTakes != "" {
+			s.Aside(fmt.Sprintf("I could hold %s off, with the chart value integrations.%s.", owner.Name, owner.HoldTakes))
+		}
+	}
+}
+
+func offersHold(s view.Scene, record change.Record) bool {
+	return len(record.HoldOffer.Plans) > 0 && s.Can(rights.Hold, record.Main().Target())
+}
+
+// contestedButtons are the two ways to go on with a change that something would undo.
+func contestedButtons(s view.Scene, record change.Record, plan actions.Plan) []view.Button {
+	anyway := view.RecordButton("Apply anyway", command.Confirm, record)
+	if view.PresentationOf(record.Main().Plan.Change.Action).NamesItsVerb {
+		anyway.Label = plan.Verb + " anyway"
+	}
+	if !offersHold(s, record) {
+		return []view.Button{anyway}
+	}
+	return []view.Button{view.RecordButton(labelHoldAndApply, command.HoldAndApply, record).Styled(slack.StylePrimary), anyway}
+}
+
+// repeatButton is empty unless an owner undid the change, and a hold would stop that.
+func repeatButton(s view.Scene, record change.Record) view.Button {
+	if !record.MayHoldAndRepeat() || !offersHold(s, record) {
+		return view.Button{}
+	}
+	return view.RecordButton(labelHoldAndApply, command.HoldAndRepeat, record).Styled(slack.StylePrimary)
+}
+
+func releaseButton(s view.Scene, record change.Record) view.Button {
+	if _, holds := record.HoldInForce(); !holds || !s.Can(rights.Hold, record.Main().Target()) {
+		return view.Button{}
+	}
+	return view.RecordButton("Release", command.Release, record)
+}
+
+// drawOwnerNotes says how long a change that was made will last, as long as it does.
+func drawOwnerNotes(s *view.Sheet, record change.Record, whole change.Step) {
+	if state := whole.Progress.State; state != actions.Done || !whole.Stands() && whole.Timer.State != change.Armed || record.Released() {
+		return
+	}
+	for _, owner := range whole.Plan.Owners {
+		s.Aside(owner.Note)
+	}
+}
+
+// drawHolds says how the record's holds stand.
+func drawHolds(s *view.Sheet, record change.Record) {
+	// Under a timed change, the way to end a hold early is to revert that.
+	reverts := slices.ContainsFunc(record.Steps, func(step change.Step) bool { return !step.Hold && step.Timer.State.InForce() })
+	for _, step := range record.Steps {
+		if !step.Hold || step.State != change.Applied || step.Timer.State == change.Untimed {
+			continue
+		}
+		var release view.Button
+		if step.Timer.State.InForce() && !reverts {
+			release = releaseButton(s.Scene, record)
+		}
+		s.Line(view.HoldLine(step), release)
+		switch {
+		case step.Timer.State == change.Failing:
+			s.Say(step.Timer.Cause)
+		case step.Timer.State.InForce():
+			s.Aside(slices.Concat(step.Plan.Effects, step.Progress.Notes)...)
+		case isLost(step):
+			s.Say(step.Progress.Cause)
+		}
+	}
+}
+
+// drawReleasedHolds says whose holds a release ends, or ended.
+func drawReleasedHolds(s *view.Sheet, release change.Step, verb view.Markup) {
+	var askers []string
+	for _, earlier := range release.Supersedes {
+		if !slices.Contains(askers, earlier.Asker.ID) {
+			askers = append(askers, earlier.Asker.ID)
+		}
+	}
+	if len(askers) > 0 {
+		s.Line(view.MarkReleased + " This " + verb + " the hold of " + view.Mentions(askers) + ".")
+	}
+}
+
+// DrawStillSo adds, to a row of what is in force, the holds and idle workloads that the change has left behind.
+func DrawStillSo(s *view.Sheet, record change.Record) {
+	if hold, holds := record.HoldInForce(); holds {
+		s.Line(view.HoldLine(hold), releaseButton(s.Scene, record))
+	} else if record.MayHold() {
+		s.Line(view.MarkHeld + " Its hold may be in place. I am finding out.")
+	}
+	for _, step := range record.Steps {
+		how := map[change.Idleness]view.Markup{change.LeftPaused: "paused", change.LeftAtZero: "at zero"}[step.Idleness()]
+		if how != "" && step.Stands() {
+			s.Line(view.MarkPaused+" I left "+view.Code(step.Target().Name)+" "+how+", with no timer.", view.ShowButton(step.Target()))
+		}
+	}
+}

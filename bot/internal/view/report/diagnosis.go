@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
+	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
+)
+
+// Audience is who reads a diagnosis: the channel, at the wish of the person named SharedBy, or else one person.
+type Audience struct {
+	SharedBy string
+	// LastWords is the log of the pod that is unwell. Only one person is shown it.
+	LastWords string
+}
+
+// PastWrite is a step that the bot has applied, with who asked for it.
+type PastWrite struct {
+	By   change.Person
+	Step change.Step
+}
+
+// Why draws a diagnosis, with the button that helps first. Writes are those that may bear on it, newest first.
+func Why(s view.Scene, target actions.Target, diagnosis actions.Diagnosis, audience Audience, writes ...PastWrite) view.Message {
+	sheet := s.NewSheet()
+	sheet.Say(string(view.HealthMark(diagnosis.Healthy)) + " " + diagnosis.Cause)
+	if !diagnosis.Since.IsZero() {
+		sheet.Note("First sign: " + view.When(diagnosis.Since))
+	}
+	sheet.Aside(diagnosis.Evidence...)
+	drawPastWrites(sheet, writes)
+	share := view.Button{}
+	if audience.SharedBy == "" {
+		share = shareDiagnosis(target, DiagnosisSeen(diagnosis))
+		drawLastWords(sheet, audience.LastWords)
+	}
+	row := view.OfferButtons(diagnosis.Offers)
+	if len(row) > 0 {
+		row[0].Style = slack.StylePrimary
+		// Its button is left out, and the remedy must not go with it.
+		if !s.Allowed(diagnosis.Offers[0].Change) {
+			sheet.Aside(unavailableRemedy(row[0].Label))
+		}
+	}
+	if pod := diagnosis.Pod; pod != nil {
+		if !diagnosis.NeverRan {
+			row = append(row, s.LogsButton(*pod, diagnosis.Crashed))
+		}
+		if pod.UID != target.UID {
+			row = append(row, view.ReadButton("Show pod", command.Pod, *pod))
+		}
+	}
+	sheet.Buttons(append(row, view.ReadButton("Events", command.Events, target), share)...)
+	view.DrawLinks(sheet, target)
+	sheet.Footer(target, sharedNote(audience.SharedBy))
+	return sheet.Finish(diagnosis.Cause)
+}
+
+func drawPastWrites(s *view.Sheet, writes []PastWrite) {
+	const mostLines = 2
+	for _, write := range writes[:min(len(writes), mostLines)] {
+		at := view.When(write.Step.Receipt.At)
+		if write.Step.Timer.State == change.Reverted {
+			at = "put back " + at
+		}
+		s.Note("Through me: "+view.Escape(words.Title(write.Step.Plan)), view.Byline(write.By), at)
+	}
+}
+
+func drawLastWords(s *view.Sheet, log string) {
+	const mostLines, mostText = 5, 600
+	if lines := strings.Split(strings.TrimSpace(log), "\n"); lines[0] != "" {
+		s.Verbatim(view.LastLines(strings.Join(lines[max(len(lines)-mostLines, 0):], "\n"), mostText))
+		s.Aside("Its last log lines. Share leaves them out.")
+	}
+}
+
+// unavailableRemedy stands in for a button that is left out.
+func unavailableRemedy(label string) string {
+	return fmt.Sprintf("“%s” may help, but it is switched off or not granted to you. Ask me “whoami” to see what you may do.", label)
+}
