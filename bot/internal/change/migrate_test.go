@@ -1,7 +1,6 @@
-package actions_test
+package change
 
 import (
-	"encoding/json"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -11,13 +10,13 @@ import (
 
 func TestUnwrittenPodsAreKnownInRecordsOfEitherRelease(t *testing.T) {
 	t.Parallel()
-	const stored = `{"state": "failed", "pods": [
+	const stored = `{"steps": [{"progress": {"state": "failed", "pods": [
 		{"name": "db-0", "state": "failed", "detail": "Infeasible: never written: is only quoted here"},
 		{"name": "db-1", "state": "failed", "detail": "never written: stopped at pod “db-0”"},
 		{"name": "db-2", "state": "failed", "detail": "in other words", "unwritten": true}
-	]}`
-	var progress actions.Progress
-	if err := json.Unmarshal([]byte(stored), &progress); err != nil {
+	]}}]}`
+	record, err := migrate([]byte(stored), 2)
+	if err != nil {
 		t.Fatal(err)
 	}
 	want := []actions.PodProgress{
@@ -25,7 +24,7 @@ func TestUnwrittenPodsAreKnownInRecordsOfEitherRelease(t *testing.T) {
 		{Name: "db-1", State: actions.Failed, Detail: "never written: stopped at pod “db-0”", Unwritten: true},
 		{Name: "db-2", State: actions.Failed, Detail: "in other words", Unwritten: true},
 	}
-	if diff := cmp.Diff(want, progress.Pods); diff != "" {
+	if diff := cmp.Diff(want, record.Steps[0].Progress.Pods); diff != "" {
 		t.Error(diff)
 	}
 }
