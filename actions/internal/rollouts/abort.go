@@ -45,13 +45,14 @@ func (h AbortHandler) Plan(ctx context.Context, a actions.Abort, target actions.
 	return plan, nil
 }
 
-// abortPatch goes ahead on a paused Rollout: to resume first would let the bad revision move on.
+// abortPatch returns the write that aborts the update, or refuses. It goes ahead on a paused Rollout: to resume first would let the bad
+// revision move on.
 func abortPatch(a actions.Abort, w *kube.Workload) (argo.StatusPatch, error) {
 	err := checkStageUnchanged(a.At, w)
 	switch r := w.Rollout(); {
 	case err != nil:
 	case r.Status.Abort:
-		err = kube.RefuseAlreadyDone("aborted the update of", w.Target)
+		err = kube.RefuseAlreadyDone("aborted", w.Target)
 	case !r.Abortable():
 		err = &actions.Refusal{
 			Reason: actions.Invalid,
@@ -136,7 +137,7 @@ func retryPatch(y actions.Retry, w *kube.Workload) (argo.StatusPatch, error) {
 	case y.At != nil && y.At.Hash != r.Status.CurrentHash:
 		err = checkStageUnchanged(y.At, w)
 	case !r.Status.Abort:
-		err = kube.RefuseAlreadyDone("retried the update of", w.Target)
+		err = kube.RefuseAlreadyDone("retried", w.Target)
 	}
 	return w.Rollout().SetAbort(false), cmp.Or(err, refuseWhilePaused(w, "retry"))
 }

@@ -46,8 +46,8 @@ func TestASecondPromotionSkipsNothing(t *testing.T) {
 	}
 
 	r.TakeRequests()
-	r.RefuseApply(second, actions.Conflict, "Someone promoted")
-	r.RefusePlan(api, actions.Promote{}, actions.Conflict, "Someone promoted")
+	r.RefuseApply(second, actions.Conflict, "was promoted in the meantime")
+	r.RefusePlan(api, actions.Promote{}, actions.Conflict, "was promoted in the meantime")
 	r.Merge(api, `{"status":{"currentStepIndex":3,`+waiting+`}}`, "status")
 	if offers := actionstest.OfferLabels(r.RefuseApply(second, actions.Conflict, "moved on", "step 4/4").Offers); offers != "Promote, Abort" {
 		t.Errorf("the refusal offers %q", offers)

@@ -10,8 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
-// refusePaused stands in for the API server, which would accept a new template and roll it out
-// whenever someone resumes.
+// refusePaused refuses a new template for a paused workload. The API server would accept it, and roll it out whenever someone resumes.
 func refusePaused(w *kube.Workload, verb string) *actions.Refusal {
 	return &actions.Refusal{
 		Reason: actions.Invalid,
@@ -76,13 +75,8 @@ func (h PauseHandler) Apply(ctx context.Context, p actions.Pause, plan actions.P
 		Paused bool `json:"paused"`
 	}(p)
 	return h.Client.RewriteWorkload(ctx, plan.Change.Target, func(w *kube.Workload) (any, error) {
-		// To call this a success would arm an inverse against somebody else's change.
 		if _, state := p.Words(); w.Paused == p.Paused {
-			return nil, &actions.Refusal{
-				Reason: actions.Conflict,
-				Cause:  fmt.Sprintf("%s was %s in the meantime.", w.Target, state),
-				Next:   "There is nothing left to do.",
-			}
+			return nil, kube.RefuseAlreadyDone(state, w.Target)
 		}
 		return spec, nil
 	})
