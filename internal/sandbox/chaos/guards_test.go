@@ -23,7 +23,7 @@ type patch struct{ file, text, replacement string }
 // guards disable the pieces of the bot that keep its promises.
 func guards() map[string][]patch {
 	return map[string][]patch{
-		"precondition":  {{"actions/scale.go", "s.From == nil || *s.From == found", "true"}},
+		"precondition":  {{"actions/internal/scaling/scale.go", "s.From == nil || *s.From == found", "true"}},
 		"approval":      {{"bot/internal/access/asks.go", "return len(d.approvals) > 0", "return false"}},
 		"read-back":     {{"bot/internal/engine/write.go", "made, err := readBack(ctx, d, plan, began)", "var made outcome"}},
 		"timer":         {{"bot/internal/change/write.go", "case step.Timer.State == Unarmed:", "case false:"}},
