@@ -34,7 +34,8 @@ func (c *Client) EvictionBlocker(ctx context.Context, pod *corev1.Pod) string {
 	return ""
 }
 
-// BudgetsOf only explains, and the server decides. So it returns none if they cannot be read.
+// BudgetsOf returns the disruption budgets that select the pod. They only explain what the server decides, so it returns none if they
+// cannot be read.
 func (c *Client) BudgetsOf(ctx context.Context, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	ctx, cancel := context.WithTimeout(ctx, budgetTimeout)
 	defer cancel()

@@ -20,7 +20,7 @@ func (w *Workload) RetryOffer() actions.Offer {
 // AbortedStage is the stage of an aborted update. It names only the revision, since the controller returns an aborted update to its start.
 func AbortedStage(r *argo.Rollout) *actions.Stage { return &actions.Stage{Hash: r.Status.CurrentHash} }
 
-// UpdateOffers are the ways on from where an update stands.
+// UpdateOffers returns what a person can do next with a Rollout's update: resume, promote or abort it.
 func (w *Workload) UpdateOffers() []actions.Offer {
 	var offers []actions.Offer
 	switch r := w.Rollout(); {
@@ -43,7 +43,7 @@ func StageOf(r *argo.Rollout) *actions.Stage {
 	return stage
 }
 
-// DescribeStage says where a Rollout's update stands, and returns the ways on. For any other workload it returns nothing.
+// DescribeStage says where a Rollout's update stands, and what a person can do next. For any other workload it returns nothing.
 func (w *Workload) DescribeStage() (string, []actions.Offer) {
 	switch r := w.Rollout(); {
 	case r == nil:

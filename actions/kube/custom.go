@@ -62,7 +62,7 @@ func (c *Client) PatchCustom(
 	return c.PatchCustomWith(ctx, resource, object, patch, metav1.PatchOptions{FieldManager: FieldManager}, subresource...)
 }
 
-// PatchCustomWith is [Interface.PatchCustom] under another field manager, or as a dry run.
+// PatchCustomWith is [Client.PatchCustom] under another field manager, or as a dry run.
 func (c *Client) PatchCustomWith(
 	ctx context.Context, resource schema.GroupVersionResource, object types.NamespacedName, patch any, options metav1.PatchOptions,
 	subresource ...string,
@@ -136,7 +136,7 @@ func (c *Client) Locator(kind actions.Kind, namespace string) kinds.Locator {
 	}
 }
 
-// PermissionOn is the right to do that to an object of the resource, or to a subresource of it.
+// PermissionOn is the RBAC permission for a verb on one object of the resource, or on a subresource of it.
 func PermissionOn(resource schema.GroupVersionResource, name, verb, subresource string) []actions.Permission {
 	return []actions.Permission{{Verb: verb, Group: resource.Group, Resource: resource.Resource, Subresource: subresource, Name: name}}
 }

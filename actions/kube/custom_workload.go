@@ -54,7 +54,7 @@ func (c *Client) getCustomWorkload(ctx context.Context, target actions.Target) (
 	return c.viewOfDescendants(target, found), nil
 }
 
-// getListed reads an object of a kind that scales. Its scale may select pods that it does not own.
+// getListed reads an object of a kind in [Options.ScalableKinds]. Its scale may select pods that it does not control.
 func (c *Client) getListed(ctx context.Context, target actions.Target) (*Workload, error) {
 	object, err := c.GetObject(ctx, target)
 	if err != nil {

@@ -132,7 +132,7 @@ func MissingRule(verb, resource, group, namespace string) *actions.Refusal {
 	}
 }
 
-// RefuseNamesake refuses a target whose name now belongs to another object.
+// RefuseNamesake refuses a target whose name now belongs to another object, its namesake.
 func RefuseNamesake(target actions.Target) *actions.Refusal {
 	return &actions.Refusal{
 		Reason: actions.Gone,

@@ -58,7 +58,8 @@ func (c *Client) GetCronJob(ctx context.Context, target actions.Target) (*batchv
 	return getOptional(ctx, c, target, actions.KindCronJob, c.API.BatchV1().CronJobs(target.Namespace).Get)
 }
 
-// GetCronJobWithJobs returns the Jobs newest first. It lists them, because the CronJob's status leaves out those that people started.
+// GetCronJobWithJobs reads a CronJob and its Jobs, newest first. It lists them, because the CronJob's status leaves out those that people
+// started.
 func (c *Client) GetCronJobWithJobs(ctx context.Context, target actions.Target) (*batchv1.CronJob, []*batchv1.Job, error) {
 	cronJob, err := c.GetCronJob(ctx, target)
 	if err != nil {

@@ -74,8 +74,8 @@ func (c *Client) ScaledObjectTarget(scaled *keda.ScaledObject) actions.Target {
 	return c.TargetOf(actions.KindScaledObject, scaled)
 }
 
-// DescribeScaledObject takes the count from the workload, and the load from the autoscaler that KEDA made, as far as they can be read.
-// That autoscaler is nil if there is none, or if it is rightly at rest.
+// DescribeScaledObject sums up a ScaledObject. It takes the count from the workload, and the load from the autoscaler that KEDA made, as
+// far as they can be read. It returns that autoscaler too, or nil if there is none or the ScaledObject is idle or paused.
 func (c *Client) DescribeScaledObject(
 	ctx context.Context, scaled *keda.ScaledObject,
 ) (actions.Autoscaler, *autoscalingv2.HorizontalPodAutoscaler) {
@@ -97,7 +97,7 @@ func (c *Client) DescribeScaledObject(
 	return described, made
 }
 
-// GetBounded reads a pinned autoscaler, or the stand-in for a ScaledObject.
+// GetBounded reads a pinned autoscaler. A ScaledObject is returned in the shape of one, with its own bounds.
 func (c *Client) GetBounded(ctx context.Context, target actions.Target) (*autoscalingv2.HorizontalPodAutoscaler, error) {
 	if target.Kind != actions.KindScaledObject {
 		live, _, err := c.GetAutoscaler(ctx, target)

@@ -81,7 +81,7 @@ func (c *Client) Uses(integration actions.Integration) bool {
 	return c.Options.IsOn(integration) && (c.Options.Refused == nil || !c.Options.Refused(integration))
 }
 
-// Supports reports whether the options leave any change of the target that takes the right. It does no I/O.
+// Supports reports whether any change that takes the right is possible on the target, given the integrations that are on. It does no I/O.
 func (c *Client) Supports(right actions.Right, target actions.Target) bool {
 	if integration := target.Kind.Integration(); integration != "" && !c.Uses(integration) {
 		return false

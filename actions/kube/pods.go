@@ -16,7 +16,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
-// ListPods lists in pages. The pods are trimmed by package podtrim, and must not be changed.
+// ListPods lists the selected pods, a page at a time. They are trimmed by package podtrim, and must not be changed.
 func (c *Client) ListPods(ctx context.Context, namespace string, selection metav1.ListOptions) ([]*corev1.Pod, error) {
 	return listwatch.List(ctx, listwatch.From(c.Options.Limiter, c.API.CoreV1().Pods(namespace), selection), podtrim.New())
 }
@@ -70,7 +70,8 @@ func OnNode(node string) metav1.ListOptions {
 // IsWholeCluster reports whether [Client.PodsOnNode] could search every namespace.
 func IsWholeCluster(searched []string) bool { return slices.Contains(searched, metav1.NamespaceAll) }
 
-// PodsOnNode lists across the cluster if it may, and else in those of the namespaces where it may. Searched says which it was.
+// PodsOnNode lists the pods on a node that have not ended: across the cluster if RBAC allows that, and else in those of the namespaces
+// where it does. Searched has the namespaces that were listed: see [IsWholeCluster].
 func (c *Client) PodsOnNode(ctx context.Context, node string, namespaces []string) (pods []*corev1.Pod, searched []string, err error) {
 	pods, err = c.ListPods(ctx, metav1.NamespaceAll, OnNode(node))
 	if err == nil {

@@ -17,8 +17,8 @@ import (
 // Some workloads are not the thing to change: a Deployment that only lends its template to a Rollout, and a StatefulSet that an
 // operator makes of an object with a count of its own. This file points from them to what is.
 
-// PrincipalOf returns the Rollout that takes its template from the workload, or else its controller if that scales, or nil.
-// It only sharpens what is said, so it gives up quietly.
+// PrincipalOf returns what to change in place of a workload: the Rollout that takes its template from it, or else its controller if that
+// scales. It returns nil if there is none, or if that cannot be found out.
 func (c *Client) PrincipalOf(ctx context.Context, target actions.Target, object metav1.Object) *actions.Target {
 	ctx, cancel := context.WithTimeout(ctx, AdviceTimeout)
 	defer cancel()
@@ -62,8 +62,8 @@ func (c *Client) RolloutOver(ctx context.Context, target actions.Target) *action
 	return nil
 }
 
-// WarnOfUnreadRollout is for where Deckhand may not read Rollouts. It returns a warning if one has pods that the target selects, as it has
-// if it takes its template from the target.
+// WarnOfUnreadRollout returns a warning if Deckhand may not read Rollouts, and one of them has pods that the target selects. That Rollout
+// most likely takes its template from the target.
 func (c *Client) WarnOfUnreadRollout(ctx context.Context, target actions.Target) string {
 	unreferenced := c.Options.Unreferenced
 	if target.Kind != actions.KindDeployment || c.Uses(actions.IntegrationRollouts) || unreferenced == nil ||

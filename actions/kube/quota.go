@@ -13,7 +13,7 @@ import (
 // quotaTimeout bounds the reads that only add a warning about quota.
 const quotaTimeout = 2 * time.Second
 
-// QuotasUnread stands in a plan for the warning that could not be worked out. The server decides all the same.
+// QuotasUnread is what a plan says in place of a warning about quota, if the quotas could not be listed.
 const QuotasUnread = "Not checked: whether a ResourceQuota has room, as Deckhand could not list them."
 
 // QuotaList is a namespace's quotas. Unread is set if there may be others.

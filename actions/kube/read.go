@@ -39,7 +39,8 @@ func (c *Client) PlannedObject(ctx context.Context, target actions.Target) (owne
 	return owners.Decode(object), nil
 }
 
-// Read gives a look at the cluster the same checks and refusals as a change.
+// Read runs a read of the target with the checks that a change gets: it refuses a target of another cluster, and turns the API's errors
+// into refusals.
 func Read[T any](c *Client, target actions.Target, look func() (T, error)) (result T, err error) {
 	if err = c.CheckCluster(target); err == nil {
 		result, err = look()

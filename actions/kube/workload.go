@@ -45,7 +45,7 @@ type Workload struct {
 	Descendants *descendants
 }
 
-// ViewOf returns nil for an object that is not a workload.
+// ViewOf returns the view of a workload that has been read, or nil for any other object.
 func (c *Client) ViewOf(object runtime.Object) *Workload {
 	var w Workload
 	var selector *metav1.LabelSelector
@@ -109,7 +109,7 @@ func (c *Client) GetWorkload(ctx context.Context, target actions.Target) (*Workl
 	return w, nil
 }
 
-// PatchPermission is what [Client.PatchWorkload] takes.
+// PatchPermission is the RBAC permission that [Client.PatchWorkload] needs.
 func (w *Workload) PatchPermission() []actions.Permission {
 	return PermissionOn(w.Target.Kind.Resource(), w.Target.Name, "patch", "")
 }
@@ -205,7 +205,7 @@ func (w *Workload) Sibling(kind actions.Kind, object metav1.Object) actions.Targ
 	return actions.Target{Cluster: w.Target.Cluster, Namespace: w.Target.Namespace, Kind: kind, Name: object.GetName(), UID: object.GetUID()}
 }
 
-// ReadWorkload is GetWorkload for the reads that are not part of a plan.
+// ReadWorkload is [Client.GetWorkload] with the checks of [Read], for a caller that is not planning a change.
 func (c *Client) ReadWorkload(ctx context.Context, target actions.Target) (*Workload, error) {
 	if err := c.CheckCluster(target); err != nil {
 		return nil, err
@@ -214,7 +214,7 @@ func (c *Client) ReadWorkload(ctx context.Context, target actions.Target) (*Work
 	return w, Explain(err, target)
 }
 
-// ReadTemplated is ReadWorkload for what needs the template, which a controller that is known by its pods does not show.
+// ReadTemplated is [Client.ReadWorkload] for a caller that needs the template. It refuses a controller that is known only by its pods.
 func (c *Client) ReadTemplated(ctx context.Context, target actions.Target) (*Workload, error) {
 	if _, err := c.Locate(ctx, target.Kind); err != nil {
 		return nil, Explain(err, target)

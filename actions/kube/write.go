@@ -43,7 +43,7 @@ func RetryOnConflict(ctx context.Context, attempt func() error) error {
 	}
 }
 
-// Sleep reports false if ctx ended first.
+// Sleep waits for the duration, and reports false if ctx ended first.
 func Sleep(ctx context.Context, duration time.Duration) bool {
 	select {
 	case <-ctx.Done():
@@ -122,7 +122,7 @@ func (c *Client) RewriteWorkload(
 	return receipt, err
 }
 
-// ReadBack tells whether a write to a workload has landed.
+// ReadBack reads a workload, and reports whether it passes landed, the test for a write whose reply was lost.
 func (c *Client) ReadBack(ctx context.Context, target actions.Target, landed func(*Workload) bool) (actions.Receipt, bool, error) {
 	w, err := c.GetWorkload(ctx, target)
 	if err != nil || !landed(w) {
@@ -142,8 +142,8 @@ func PatchSwitch(
 		Body(patch).Do(ctx).Error()
 }
 
-// RefuseAlreadyDone refuses to set a switch that someone else has set since the plan. To call that a success would arm an inverse against
-// their change.
+// RefuseAlreadyDone refuses a change that someone else has made since the plan. To call that a success would arm an inverse against their
+// change. State completes "The target was", as "cordoned" does.
 func RefuseAlreadyDone(state string, target actions.Target) *actions.Refusal {
 	return &actions.Refusal{
 		Reason: actions.Conflict, Cause: fmt.Sprintf("%s was %s in the meantime.", target, state), Next: "There is nothing left to do.",
@@ -164,7 +164,7 @@ func (c *Client) GetScale(ctx context.Context, target actions.Target) (*autoscal
 	return scale, err
 }
 
-// PutScale writes on condition that the scale is of the stored version.
+// PutScale writes the subresource scale, on condition that it still has the resource version that was read.
 func (c *Client) PutScale(ctx context.Context, target actions.Target, scale *autoscalingv1.Scale) error {
 	resource, err := c.Locate(ctx, target.Kind)
 	if err != nil {

@@ -40,7 +40,8 @@ func weighScaledObject(ctx context.Context, c *kube.Client, w *kube.Workload, d 
 	return true
 }
 
-// weighAutoscalers makes a ceiling the cause if nothing else is wrong, and evidence otherwise.
+// weighAutoscalers adds the workload's autoscalers to a diagnosis. One that is at its maximum is the cause if nothing else is wrong, and
+// evidence otherwise.
 func weighAutoscalers(ctx context.Context, c *kube.Client, w *kube.Workload, d *actions.Diagnosis) {
 	found, _ := c.AutoscalersOver(ctx, w) // They only explain, as events do.
 	for _, known := range found {

@@ -22,7 +22,7 @@ type Diagnoser struct {
 	large *semaphore.Weighted
 }
 
-// New does no I/O.
+// New returns a Diagnoser that reads through the client. It does no I/O.
 func New(client *kube.Client) *Diagnoser {
 	return &Diagnoser{client: client, large: semaphore.NewWeighted(1)}
 }

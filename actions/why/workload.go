@@ -115,7 +115,7 @@ func refusedSince(s follow.Snapshot) time.Time {
 	return time.Time{}
 }
 
-// weighRollout adds to a diagnosis how a Rollout's update stands, and the ways on from there.
+// weighRollout adds to a diagnosis how a Rollout's update stands, and what a person can do next.
 func weighRollout(s follow.Snapshot, d *actions.Diagnosis) {
 	w, r := s.Workload, s.Workload.Rollout()
 	if r == nil {

@@ -23,7 +23,7 @@ type explainer struct {
 	fresh, earlier map[types.UID][]podhealth.Event
 }
 
-// Examine is [podhealth.Examine], with what events add if the snapshot is a follower's.
+// Examine says what is wrong with a pod. In a follower's snapshot, it adds to [podhealth.Examine] what only the pod's events tell.
 func (now Snapshot) Examine(pod *corev1.Pod) podhealth.Trouble {
 	found := podhealth.Examine(pod, now.Now)
 	// Nearly every pod is created within one interval, and needs no explaining.

@@ -53,7 +53,7 @@ type RolloutPods struct {
 	NewSet *appsv1.ReplicaSet
 }
 
-// SortOutPods takes a snapshot that has a workload.
+// SortOutPods tells the new pods of a snapshot from the old. The snapshot must have a workload.
 func SortOutPods(now Snapshot) RolloutPods {
 	pods := RolloutPods{workload: now.Workload, all: now.Pods}
 	present := podspec.Digest(now.Workload.Template)
@@ -89,8 +89,8 @@ func (p RolloutPods) CountReady() int32 {
 	return ready
 }
 
-// PartitionDone checks the pods above a partition. After a rollback, the status counts those below
-// it as updated too.
+// PartitionDone reports whether every pod above a StatefulSet's partition is new and ready. The status cannot tell: after a rollback, it
+// counts those below the partition as updated too.
 func (p RolloutPods) PartitionDone(status rollout.Status) bool {
 	set, ok := p.workload.Object.(*appsv1.StatefulSet)
 	for index := status.Spared; ok && status.Spared > 0 && index < p.workload.Replicas; index++ {

@@ -55,7 +55,8 @@ type DoneCheck struct {
 	template string
 }
 
-// StillDone has to be given every snapshot that has the workload, those before the change is Done too.
+// StillDone reports whether the change was Done, and no pod that it brought has turned out to keep crashing. It has to be given every
+// snapshot that has the workload, those before the change is Done too.
 func (d *DoneCheck) StillDone(now Snapshot) bool {
 	done := now.Last.State == actions.Done
 	if !done || d.template == "" {
@@ -126,7 +127,7 @@ func refusedCreation(now Snapshot, receipt actions.Receipt) string {
 	return event.Message
 }
 
-// WantedPods counts a rollout's surge too.
+// WantedPods returns how many pods the workload should have now, a rollout's surge included.
 func (now Snapshot) WantedPods() int32 {
 	var wanted int32
 	for _, set := range now.ReplicaSets {

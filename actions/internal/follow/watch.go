@@ -36,7 +36,7 @@ type Watcher struct {
 	events      listwatch.Pool[*corev1.Event]
 }
 
-// NewWatcher does no I/O.
+// NewWatcher returns a watcher that lists and watches through the client. It does no I/O.
 func NewWatcher(client *kube.Client) *Watcher {
 	return &Watcher{Client: client, limiter: client.Options.Limiter.Share(listwatch.MaxLists - 1)}
 }

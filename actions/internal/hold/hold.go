@@ -256,7 +256,7 @@ func (h Handler) revision(ctx context.Context, hold actions.Hold) string {
 	return ownership.ShortRevision(owners.Revision(config))
 }
 
-// sameSwitch reports whether hold on target and other on otherTarget are one hold, as they are for two workloads of one Application.
+// sameSwitch reports whether two holds, each on its own target, set one switch. They do for two workloads of one Application.
 func sameSwitch(hold actions.Hold, target actions.Target, other actions.Hold, otherTarget actions.Target) bool {
 	return actions.Change{Target: target, Action: hold}.Fields().Overlap(actions.Change{Target: otherTarget, Action: other}.Fields())
 }

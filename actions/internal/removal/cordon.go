@@ -62,7 +62,8 @@ func (h CordonHandler) Plan(ctx context.Context, o actions.Cordon, target action
 	return plan, nil
 }
 
-// isLastOpenNode only serves to warn, so it is false if that cannot be told.
+// isLastOpenNode reports whether no other node is ready and open to new pods. It only serves to warn, so it is false if that cannot be
+// told.
 func isLastOpenNode(ctx context.Context, c *kube.Client, name string) bool {
 	const sample = 50
 	list, err := c.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=false", Limit: sample})

@@ -62,7 +62,7 @@ func (h DrainHandler) Follow(ctx context.Context, d actions.Drain, watch actions
 	})
 }
 
-// judgeDrain counts pods and names none, since some may be in namespaces that the readers may not see.
+// judgeDrain says what is left on the node. It counts pods and names none, since some may be in namespaces that the readers may not see.
 func judgeDrain(d actions.Drain, node actions.Target, now follow.Snapshot) actions.Progress {
 	var stopping, stuck, fixtures, staying, newcomers int
 	for _, pod := range now.Pods {

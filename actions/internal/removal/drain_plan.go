@@ -83,7 +83,7 @@ func PlanDrain(
 	return outline, append(steps, last), nil
 }
 
-// planDepartures puts the pods whose budgets make them wait last, so that they hold up no others.
+// planDepartures plans an eviction for each pod. Those whose budgets make them wait come last, so that they delay no others.
 func planDepartures(ctx context.Context, c *kube.Client, planStep Planner, pods []*corev1.Pod) ([]departure, error) {
 	if len(pods) > maxDrainPods {
 		cause := fmt.Sprintf("That would evict %d pods, and one drain takes at most %d.", len(pods), maxDrainPods)

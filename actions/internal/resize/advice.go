@@ -72,7 +72,7 @@ func effectsOf(r actions.Resize, set podSet) []string {
 	if len(r.Each) > 1 && restartsAny(r) {
 		effects = append(effects, "The pods go one at a time, each ready before the next, stopping at the first failure.")
 	}
-	effects = append(effects, followerEffects(r, set)...)
+	effects = append(effects, knockOnEffects(r, set)...)
 	if set.workload != nil && !r.Back {
 		effects = append(effects, fmt.Sprintf("The template of %s “%s” is unchanged, so a replacement pod gets the old size.",
 			set.workload.Target.Kind, set.workload.Target.Name))
@@ -84,8 +84,8 @@ func restartsAny(r actions.Resize) bool {
 	return slices.ContainsFunc(r.Each, func(part actions.PodResize) bool { return part.Restarts })
 }
 
-// followerEffects explains each value that changes although nobody named it.
-func followerEffects(r actions.Resize, set podSet) []string {
+// knockOnEffects explains each value that changes although nobody named it.
+func knockOnEffects(r actions.Resize, set podSet) []string {
 	wanted := r.Wanted()
 	var effects []string
 	for _, field := range sizes.Fields() {

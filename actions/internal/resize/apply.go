@@ -26,7 +26,7 @@ const restartTimeout = 6 * time.Minute
 // reportInterval spaces the reports of a resize that writes to many pods. To a caller, silence looks like a write that hangs.
 const reportInterval = time.Second
 
-// refusalOf returns nil for an error that leaves open whether a write happened.
+// refusalOf returns the refusal that err amounts to, or nil for an error that leaves open whether a write happened.
 func refusalOf(err error) *actions.Refusal {
 	var refusal *actions.Refusal
 	errors.As(kube.Explain(err, actions.Target{}), &refusal)

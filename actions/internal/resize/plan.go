@@ -216,12 +216,12 @@ func newPodResize(pod *corev1.Pod, container string, to corev1.ResourceList) act
 	return part
 }
 
-// hasArrived reports whether these sizes are the wanted ones, and untouched whether they are still
-// those that the plan saw.
+// hasArrived reports whether these sizes are the wanted ones.
 func hasArrived(p actions.PodResize, now corev1.ResourceList) bool {
 	return sizes.Match(p.To, now, sizes.FieldsIn(p.To))
 }
 
+// isUntouched reports whether these sizes are still those that the plan saw.
 func isUntouched(p actions.PodResize, now corev1.ResourceList) bool {
 	return sizes.Match(p.From, now, sizes.FieldsIn(p.To))
 }

@@ -39,7 +39,7 @@ type podOutcome struct {
 	blocker resizeBlocker
 }
 
-// judgeOutcome takes nil for a pod that is gone.
+// judgeOutcome says how one pod's part in the resize stands. Pod is nil if it is gone.
 func judgeOutcome(p actions.PodResize, pod *corev1.Pod, container string, written, now time.Time) podOutcome {
 	outcome := func(state actions.State, blocker resizeBlocker, detail string) podOutcome {
 		return podOutcome{actions.PodProgress{Name: p.Name, State: state, Detail: detail}, blocker}

@@ -102,7 +102,7 @@ func wouldResize(ctx context.Context, c *kube.Client, r actions.Resize, set podS
 	return err == nil
 }
 
-// explainResize is explain, for the answers that only a resize gets.
+// explainResize is [kube.Explain], with better words for the answers that only a resize gets.
 func explainResize(ctx context.Context, c *kube.Client, pod *corev1.Pod, err error) error {
 	const byTemplate = "Change the workload’s template instead, which replaces its pods."
 	var refusal *actions.Refusal

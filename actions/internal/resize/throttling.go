@@ -82,7 +82,8 @@ func (g *throttlingGauge) update(change func()) {
 	change()
 }
 
-// read is for when the resize is applied. Final means that the note will not change again.
+// read starts the measuring, and returns the note so far. Call it once the resize is applied. Final means that the note will not change
+// again.
 func (g *throttlingGauge) read() (note string, final bool) {
 	if g == nil {
 		return "", true

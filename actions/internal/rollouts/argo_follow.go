@@ -51,7 +51,7 @@ func statusLags(now follow.Snapshot) bool {
 	return !r.Observed() || !w.Paused && r.Spec.WorkloadRef == nil && r.Complete() && slices.ContainsFunc(now.ReplicaSets, isOutdated)
 }
 
-// updateProgress says at which step a Rollout's update is.
+// updateProgress says at which of its canary steps a Rollout's update is.
 func updateProgress(now follow.Snapshot, receipt actions.Receipt) actions.Progress {
 	w, r := now.Workload, now.Workload.Rollout()
 	progress := actions.Progress{State: actions.Working, Total: w.Replicas}

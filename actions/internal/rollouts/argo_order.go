@@ -59,7 +59,7 @@ func getUpdate(ctx context.Context, c *kube.Client, target actions.Target) (*kub
 	}
 }
 
-// orderPlan is what the plans of all orders have in common.
+// orderPlan is what the plans of all orders have in common. An order is a promote, an abort or a retry.
 func orderPlan(w *kube.Workload, verb string, pinned actions.Action) actions.Plan {
 	return actions.Plan{
 		Change: actions.Change{Target: w.Target, Action: pinned}, Verb: verb, Confirm: true,
@@ -100,7 +100,7 @@ func orderLanded(
 	return actions.Receipt{Generation: w.GetGeneration(), Template: at.Hash}, true, nil
 }
 
-// refuseWhilePaused stands in for the controller, which would take the order and move no pod until someone resumes.
+// refuseWhilePaused refuses an order for a paused Rollout. The controller would take it, and move no pod until someone resumes.
 func refuseWhilePaused(w *kube.Workload, verb string) error {
 	if w.Paused {
 		return refusePaused(w, verb)

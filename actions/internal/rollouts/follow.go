@@ -131,7 +131,7 @@ func (j rolloutJudge) progress(now follow.Snapshot) actions.Progress {
 	return progress
 }
 
-// StallCause also returns the offer that clears the way, if there is one.
+// stallCause says why the rollout will not finish by itself, or nothing. It also returns the offer that clears the way, if there is one.
 func (j rolloutJudge) stallCause(now follow.Snapshot, status rollout.Status, pods follow.RolloutPods) (string, []actions.Offer) {
 	w := now.Workload
 	// An old pod's trouble is what the rollout is there to cure, unless the pod is in the way.
@@ -156,8 +156,8 @@ func (j rolloutJudge) stallCause(now follow.Snapshot, status rollout.Status, pod
 	return missedDeadline(w, pods.NewSet), nil
 }
 
-// missedDeadline ignores a verdict on an earlier rollout, which stays in the status until the
-// present one makes progress.
+// missedDeadline says that the rollout has missed its Deployment's progress deadline, or nothing. It ignores a verdict on an earlier
+// rollout, which stays in the status until the present one makes progress.
 func missedDeadline(w *kube.Workload, newSet *appsv1.ReplicaSet) string {
 	deployment, ok := w.Object.(*appsv1.Deployment)
 	if !ok || newSet == nil {

@@ -62,7 +62,7 @@ func (h MakePermanentHandler) Plan(ctx context.Context, m actions.MakePermanent,
 	return plan, nil
 }
 
-// sizesPatch returns nil if the template has the values, and refuses if what was seen has changed.
+// sizesPatch returns the spec that writes the sizes, or nil if the template has them. It refuses if what was seen has changed.
 func sizesPatch(m actions.MakePermanent, w *kube.Workload) (any, error) {
 	if w.Rollout() != nil {
 		return nil, kube.RefuseTemplateChange(w.Target)

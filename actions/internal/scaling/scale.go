@@ -24,7 +24,7 @@ type ScaleHandler struct {
 	plannedScales *cache.LRUExpireCache
 }
 
-// NewScaleHandler does no I/O.
+// NewScaleHandler returns a handler that remembers what its plans have just read, which saves each write a request. It does no I/O.
 func NewScaleHandler(client *kube.Client, watcher *follow.Watcher) ScaleHandler {
 	return ScaleHandler{client: client, watcher: watcher, plannedScales: cache.NewLRUExpireCache(maxPlannedScales)}
 }

@@ -24,7 +24,7 @@ const timeout = 10 * time.Second
 var ErrNoData = errors.New("no throttling figures for that window")
 
 // Func returns the share, from 0 to 1, of CPU periods in which a container of these pods was
-// throttled during the window that ends at the given time. It fits actions.Options.Throttling.
+// throttled during the window that ends at the given time. It fits kube.Options.Throttling.
 type Func = func(
 	ctx context.Context, namespace string, pods []string, container string, end time.Time, window time.Duration,
 ) (float64, error)
