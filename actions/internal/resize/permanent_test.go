@@ -1,7 +1,6 @@
 package resize_test
 
 import (
-	"fmt"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,7 +28,7 @@ func TestResizeMadePermanent(t *testing.T) {
 	}
 
 	plan := rig.plan(permanent)
-	got := fmt.Sprint(plan.Edits)
+	got := describeEdits(plan)
 	if got != "[{CPU request 100m 150m}]" || !plan.Confirm || plan.Rollout == nil || plan.Right != "make-permanent" ||
 		plan.Outcome.CPU.String() != "150m" {
 		t.Errorf("plan: %+v", plan)

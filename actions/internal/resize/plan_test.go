@@ -64,7 +64,7 @@ func TestResizeMovesOnlyWhatMust(t *testing.T) {
 		{resizeMemory(guaranteed, "/96Mi"), "[{Memory request 64Mi 96Mi} {Memory limit 64Mi 96Mi}]", "the pod is Guaranteed"},
 	} {
 		plan := rig.plan(test.change)
-		if got := fmt.Sprint(plan.Edits); got != test.edits {
+		if got := describeEdits(plan); got != test.edits {
 			t.Errorf("got the edits %s, want %s", got, test.edits)
 		}
 		rig.ExpectSaid(plan.Effects, test.says)

@@ -218,3 +218,12 @@ func (rig *resizeRig) awaitRefusal(change actions.Change, reason actions.Reason,
 	})
 	return rig.refuses(change, reason, words...)
 }
+
+// describeEdits gives a plan's edits as in "[{CPU request 100m 150m}]". One that goes back to another value than it left names that too.
+func describeEdits(plan actions.Plan) string {
+	var edits []string
+	for _, edit := range plan.Edits {
+		edits = append(edits, "{"+strings.TrimSpace(strings.Join([]string{edit.Field, edit.From, edit.To, edit.Back}, " "))+"}")
+	}
+	return fmt.Sprint(edits)
+}

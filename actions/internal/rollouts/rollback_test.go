@@ -31,10 +31,10 @@ func TestRollbackSkipsRestarts(t *testing.T) {
 			wantHistory := []actions.Revision{
 				{Number: 3, Current: true, RestartOnly: true},
 				{
-					Number: 2,
-					Edits:  []actions.Edit{{Field: "app image", From: "shop/app:1", To: "shop/app:2"}, {Field: "app env TOKEN", From: "none", To: "set"}},
+					Number: 2, Restorable: true,
+					Edits: []actions.Edit{{Field: "app image", From: "shop/app:1", To: "shop/app:2"}, {Field: "app env TOKEN", From: "none", To: "set"}},
 				},
-				{Number: 1},
+				{Number: 1, Restorable: true},
 			}
 			diff := cmp.Diff(wantHistory, history, cmpopts.IgnoreFields(actions.Revision{}, "Created"))
 			if diff != "" || history[0].Created.IsZero() {
