@@ -80,8 +80,10 @@ func TestBoundsRefusesNonsense(t *testing.T) {
 	t.Parallel()
 	d := actionstest.NewDrill(t, actionstest.DrillAutoscaler(actionstest.CPUMetric),
 		actionstest.DrillWorkload(actions.KindStatefulSet, "web", 0, "web:1"))
-	for _, bounds := range []actions.Bounds{{Min: new(int32(7))}, {Max: new(int32(1))}, {Min: new(int32(0))}, {Min: new(int32(-1)), Max: new(int32(3))},
-		{Min: new(int32(0)), Max: new(int32(0))}} {
+	for _, bounds := range []actions.Bounds{
+		{Min: new(int32(7))}, {Max: new(int32(1))}, {Min: new(int32(0))}, {Min: new(int32(-1)), Max: new(int32(3))},
+		{Min: new(int32(0)), Max: new(int32(0))},
+	} {
 		d.RefusePlan(d.Auto(), bounds, actions.Invalid, "The maximum must be at least the minimum, and both at least one.")
 	}
 	d.RefusePlan(d.Auto(), actions.Bounds{CPU: new(int32(0))}, actions.Invalid, "at least one")
