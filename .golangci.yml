@@ -152,6 +152,8 @@ linters:
     rules:
       # These helpers have checked the refusal that they return.
       - {path: _test\.go, linters: [errcheck], source: '(?i)refus\w*\('}
+      # An interface sets this signature.
+      - {path: bot/internal/access/, linters: [unparam], text: '\)\.authorize '}
       # A struct tag cannot be wrapped.
       - {linters: [lll], source: '`envconfig:"'}
     paths:

@@ -199,18 +199,21 @@ func TestAPromisedRevertGoesThroughAFreeze(t *testing.T) {
 func TestKubernetesHasTheLastWord(t *testing.T) {
 	t.Parallel()
 	errAway := errors.New("the API server is away")
-	for want, review := range map[string]func(verb string) (bool, error){
-		"<nil>":                    func(string) (bool, error) { return true, nil },
-		"update deployments/scale": func(verb string) (bool, error) { return verb == "list", nil },
-		access.ErrHidden.Cause:     func(string) (bool, error) { return false, nil },
-		errAway.Error():            func(string) (bool, error) { return true, errAway },
+	for want, cluster := range map[string]struct {
+		verbs []string
+		fault error
+	}{
+		"<nil>":                    {verbs: []string{"list", "update"}},
+		"update deployments/scale": {verbs: []string{"list"}},
+		access.ErrHidden.Cause:     {},
+		errAway.Error():            {verbs: []string{"list", "update"}, fault: errAway},
 	} {
 		client := fake.NewClientset()
 		client.PrependReactor("create", "localsubjectaccessreviews", func(action clienttesting.Action) (bool, runtime.Object, error) {
 			asked := action.(clienttesting.CreateAction).GetObject().(*authorizationv1.LocalSubjectAccessReview)
-			allowed, err := review(asked.Spec.ResourceAttributes.Verb)
+			allowed := slices.Contains(cluster.verbs, asked.Spec.ResourceAttributes.Verb)
 			asked.Status.Allowed = allowed && asked.Spec.User == "u000alice@example.com"
-			return true, asked, err
+			return true, asked, cluster.fault
 		})
 		config := newConfig(t, grants+"kubernetesCheck: {enabled: true}\n")
 		config.Client = client

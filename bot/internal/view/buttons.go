@@ -107,9 +107,9 @@ func (s Stepping) Count(target actions.Target, known int32) int32 {
 }
 
 // DrawStepperRow draws a workload's steppers, or their inert stand-in.
-func DrawStepperRow(s *Sheet, target actions.Target, replicas int32, from command.Read, step Stepping) {
-	switch to := step.to(target); {
-	case to != nil && !step.Done:
+func DrawStepperRow(s *Sheet, target actions.Target, replicas int32, from command.Read, stepping Stepping) {
+	switch to := stepping.to(target); {
+	case to != nil && !stepping.Done:
 		s.Aside(ScalingTo(*to))
 	case Scales(target.Kind) && s.Allowed(actions.Change{Target: target, Action: actions.Scale{}}):
 		from.Redraw = false

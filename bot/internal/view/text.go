@@ -36,10 +36,10 @@ const (
 	maxInRow   = 5
 )
 
-// Markup is mrkdwn that is safe to send: our own words, and text that went through escape.
+// Markup is mrkdwn that is safe to send: our own words, and text that went through [Escape].
 type Markup string
 
-// Slack has no escape for a backtick, so it gives way to a look-alike.
+// Escaper makes text safe for mrkdwn. Slack has no escape for a backtick, so that gives way to a look-alike.
 var Escaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "`", "ˋ")
 
 // Escape makes anyone's text safe for mrkdwn, and short enough for a line.

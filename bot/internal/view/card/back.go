@@ -47,10 +47,12 @@ func (w wayBack) status() Status {
 	if w.back < w.total {
 		word = putBackSome(w.back, w.total)
 	}
-	switch state := w.worst.Progress.State; state {
-	case actions.Working:
+	switch state := w.worst.Progress.State; {
+	case state == actions.Replaced && w.total == 1:
+		return ProgressStatus(state) // a later change is all that matters now
+	case state == actions.Working:
 		return Status{view.MarkWorking, "Putting back"}
-	case actions.Done:
+	case state == actions.Done:
 		return Status{view.MarkBack, word}
 	default:
 		verdict := ProgressStatus(state)

@@ -82,7 +82,7 @@ func unwell(entries []catalog.Entry) []catalog.Entry {
 }
 
 func drawListRow(s *view.Sheet, entry catalog.Entry, from command.Read, list Listing) {
-	troubled, step := slices.Contains(list.Troubled, entry.Target), list.Stepping
+	troubled, stepping := slices.Contains(list.Troubled, entry.Target), list.Stepping
 	if entry.Target.Name == "" {
 		s.Line(view.MarkOver + " The workload in this row\nis no longer listed.")
 		s.Buttons(view.Button{Label: "List again",
@@ -90,7 +90,7 @@ func drawListRow(s *view.Sheet, entry catalog.Entry, from command.Read, list Lis
 		return
 	}
 	if uncountedState(entry) == "" {
-		entry.Replicas = step.Count(entry.Target, entry.Replicas)
+		entry.Replicas = stepping.Count(entry.Target, entry.Replicas)
 		entry.Healthy = entry.Healthy && entry.Ready >= entry.Replicas
 	}
 	target, beside := entry.Target, view.Button{}
@@ -107,7 +107,7 @@ func drawListRow(s *view.Sheet, entry catalog.Entry, from command.Read, list Lis
 	}
 	s.Line(words.Join("\n", text, rowTimer(target, list.Timers)), beside)
 	if hasSteppers {
-		view.DrawStepperRow(s, target, entry.Replicas, from, step)
+		view.DrawStepperRow(s, target, entry.Replicas, from, stepping)
 	}
 }
 

@@ -44,11 +44,11 @@ func inCluster(s view.Scene, target actions.Target) string {
 }
 
 // Workload draws one workload, the timed changes in force on it, and what can be done to it. Trouble is what its counts do not show.
-func Workload(s view.Scene, workload actions.Workload, trouble string, timers []change.Owed, step view.Stepping) view.Message {
+func Workload(s view.Scene, workload actions.Workload, trouble string, timers []change.Owed, stepping view.Stepping) view.Message {
 	sheet, target := s.NewSheet(), workload.Target
-	replicas := step.Count(target, workload.Replicas)
+	replicas := stepping.Count(target, workload.Replicas)
 	mark, state, healthy := view.MarkWarning, view.Readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
-	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !step.Done
+	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !stepping.Done
 	switch {
 	case trouble != "":
 		state, healthy = notWell(state), false
@@ -65,7 +65,7 @@ func Workload(s view.Scene, workload actions.Workload, trouble string, timers []
 	view.DrawTimers(sheet, timers)
 	drawStanding(sheet, workload)
 	if !workload.Unmanaged {
-		view.DrawStepperRow(sheet, target, replicas, command.About(command.Show, target), step)
+		view.DrawStepperRow(sheet, target, replicas, command.About(command.Show, target), stepping)
 	}
 
 	var row []view.Button
