@@ -26,7 +26,7 @@ func TestWhatALaterWriteLeavesOfAnInverse(t *testing.T) {
 		return actions.Plan{Change: *on(target, action)}
 	}
 	noOp := func(target actions.Target, action actions.Action) actions.Plan {
-		return actions.Plan{Change: *on(target, action), NoOp: "already"}
+		return actions.Plan{Change: *on(target, action), NoOp: true}
 	}
 	part := func(uid types.UID, keys ...corev1.ResourceName) actions.PodResize {
 		part := actions.PodResize{Name: string(uid), UID: uid, From: corev1.ResourceList{}, To: corev1.ResourceList{}}

@@ -65,7 +65,6 @@ func (p Plan) UnderHold() Plan {
 	p.Owners, p.Contested = slices.Clone(p.Owners), false
 	for i, owner := range p.Owners {
 		if owner.Undoes || owner.Held {
-			p.Warnings, p.Effects = omit(p.Warnings, owner.Note), omit(p.Effects, owner.Note)
 			p.Owners[i].Undoes, p.Owners[i].Held, p.Owners[i].Note = false, true, ""
 		}
 	}
@@ -78,13 +77,8 @@ func (p Plan) PastHold() Plan {
 	for i, owner := range p.Owners {
 		if owner.Held {
 			warning := fmt.Sprintf("%[1]s is held off only for a set time. When that hold ends, %[1]s puts this back.", owner.Name)
-			p.Effects, p.Warnings, p.Contested = omit(p.Effects, owner.Note), append(slices.Clip(p.Warnings), warning), true
-			p.Owners[i].Undoes, p.Owners[i].Held, p.Owners[i].Note = true, false, warning
+			p.Contested, p.Owners[i].Undoes, p.Owners[i].Held, p.Owners[i].Note = true, true, false, warning
 		}
 	}
 	return p
-}
-
-func omit(sentences []string, unwanted string) []string {
-	return slices.DeleteFunc(slices.Clone(sentences), func(sentence string) bool { return sentence == unwanted })
 }

@@ -27,7 +27,7 @@ type Owner struct {
 	// Conflicts is set if its next deploy would fail on fields that Deckhand manages. After the write, Deckhand then removes itself from their
 	// managers.
 	Conflicts bool `json:"conflicts,omitempty"`
-	// Note is the sentence about it among the plan's warnings or effects.
+	// Note says what it will do. It is a warning if it undoes the change.
 	Note string `json:"note,omitempty"`
 	// HoldTakes is the integration that is off, and with which it could be held off.
 	HoldTakes Integration `json:"holdTakes,omitempty"`

@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -21,8 +22,9 @@ type Plan struct {
 	Edits []Edit `json:"edits,omitempty"`
 	// Diff is a longer difference, best shown in a fixed-width font.
 	Diff string `json:"diff,omitempty"`
-	// NoOp is set, as in "already at 5", when there is nothing to write.
-	NoOp string `json:"settled,omitempty"`
+	// NoOp is set when there is nothing to write. Found then says why, as in "already at 5".
+	NoOp  bool   `json:"noOp,omitempty"`
+	Found string `json:"settled,omitempty"`
 	// Effects say what will happen, a sentence each.
 	Effects []string `json:"effects,omitempty"`
 	// Warnings say what could go wrong, a sentence each.
@@ -32,7 +34,7 @@ type Plan struct {
 	Skipped string `json:"skipped,omitempty"`
 	// Confirm is set when a person should read the plan before it is applied, however they asked.
 	Confirm bool `json:"confirm,omitempty"`
-	// Contested is set when a controller is likely to put the change back. Warnings say which.
+	// Contested is set when a controller is likely to put the change back. [Plan.AllWarnings] says which.
 	Contested bool `json:"contested,omitempty"`
 	// Owners are the tools and operators that set what the change writes.
 	Owners []Owner `json:"owners,omitempty"`
@@ -55,6 +57,21 @@ type Plan struct {
 
 	// Inverse puts the change back, provided that nobody has changed those values since.
 	Inverse *Change `json:"inverse,omitempty"`
+}
+
+// AllWarnings returns the plan's own warnings, and then what each owner that undoes it will do.
+func (p Plan) AllWarnings() []string { return slices.Concat(p.Warnings, p.ownerNotes(true)) }
+
+// AllEffects returns the plan's own effects, and then why each other owner leaves it alone.
+func (p Plan) AllEffects() []string { return slices.Concat(p.Effects, p.ownerNotes(false)) }
+
+func (p Plan) ownerNotes(undoes bool) (notes []string) {
+	for _, owner := range p.Owners {
+		if owner.Note != "" && owner.Undoes == undoes {
+			notes = append(notes, owner.Note)
+		}
+	}
+	return notes
 }
 
 // Edit is one value that changes: its Field, From and To, in words. Field is empty where the verb says it all.

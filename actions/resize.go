@@ -12,7 +12,7 @@ import (
 const MaxResizePods = 250
 
 // Resize changes the CPU and memory of one container, in a running pod or in the pods of a
-// workload, without replacing them. With no values it plans nothing, and says so in [Plan.NoOp].
+// workload, without replacing them. With no values it plans nothing, and says so in [Plan.Found].
 type Resize struct {
 	// Container may be empty where there is only one, or the pod names a default.
 	Container string `json:"container,omitempty"`

@@ -52,7 +52,7 @@ func (c *Cluster) Plan(ctx context.Context, change actions.Change) (actions.Plan
 // [actions.Stack] would join it to them; the plan's inverse is still the change's own.
 func (c *Cluster) PlanTemporary(ctx context.Context, change actions.Change, owed ...actions.Change) (actions.Plan, error) {
 	plan, err := c.Plan(ctx, change)
-	if err != nil || plan.NoOp != "" {
+	if err != nil || plan.NoOp {
 		return plan, err
 	}
 	var back actions.Change
@@ -85,7 +85,7 @@ func (c *Cluster) Apply(ctx context.Context, plan actions.Plan, report func(acti
 		report = func(actions.Progress) {}
 	}
 	started := time.Now()
-	if plan.NoOp != "" {
+	if plan.NoOp {
 		return actions.Receipt{At: started}, nil
 	}
 	receipt, err := c.handlers.of(plan.Change).apply(ctx, plan, report)

@@ -38,10 +38,10 @@ func (h SuspendHandler) Plan(ctx context.Context, s actions.Suspend, target acti
 	}
 	switch suspended, next := jobs.IsSuspended(cronJob), jobs.Next(cronJob, now); {
 	case suspended && s.Suspended:
-		plan.NoOp = "already suspended"
+		plan.NoOp, plan.Found = true, "already suspended"
 		return plan, nil
 	case !suspended && !s.Suspended:
-		plan.NoOp = "not suspended"
+		plan.NoOp, plan.Found = true, "not suspended"
 		return plan, nil
 	case s.Suspended:
 		plan.Effects = []string{"No Job starts until it is resumed. One that is running goes on."}
@@ -124,7 +124,7 @@ func (h SuspendHandler) Follow(ctx context.Context, s actions.Suspend, watch act
 			return actions.Progress{State: actions.Done, Summary: "suspended", Notes: notes, Offers: []actions.Offer{opposite.Offer(target)}}, false
 		}
 		// Nobody reads the plan of a timed revert, and it may have started a run.
-		return actions.Progress{State: actions.Done, Summary: "back on its schedule", Notes: watch.Plan.Warnings}, false
+		return actions.Progress{State: actions.Done, Summary: "back on its schedule", Notes: watch.Plan.AllWarnings()}, false
 	})
 }
 

@@ -157,10 +157,10 @@ func planHold(hold actions.Hold, plan *actions.Plan, owner owners.Owner, bearer 
 		plan.Edits = nil
 		plan.Effects = append(plan.Effects, "Another change has the same hold. It is released with the last that needs it.")
 	case owner.Tool == owners.Application:
-		plan.Edits, plan.Effects, plan.NoOp = nil, nil, ownership.DescribeObject(owner)+" does not self-heal"
+		plan.Edits, plan.Effects, plan.NoOp, plan.Found = nil, nil, true, ownership.DescribeObject(owner)+" does not self-heal"
 		return
 	default:
-		plan.Edits, plan.Effects, plan.NoOp = nil, nil, "already held by someone else"
+		plan.Edits, plan.Effects, plan.NoOp, plan.Found = nil, nil, true, "already held by someone else"
 		return
 	}
 	if owner.Parent != "" {
@@ -180,9 +180,9 @@ func planRelease(plan *actions.Plan, owner owners.Owner, position owners.Positio
 		plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "held", To: "syncing"}}
 		plan.Warnings, plan.Confirm = []string{releaseEffect(owner, plan.Change.Target)}, true
 	case position == owners.On:
-		plan.NoOp = "not held"
+		plan.NoOp, plan.Found = true, "not held"
 	default:
-		plan.NoOp = "not held by Deckhand"
+		plan.NoOp, plan.Found = true, "not held by Deckhand"
 	}
 }
 

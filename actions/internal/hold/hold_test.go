@@ -50,7 +50,7 @@ func TestAHoldRestoresExactlyWhatWasThere(t *testing.T) {
 		release := *first.Plan.Inverse
 		r.Follow(r.Write(web, release.Action)).EndsIn(actions.Done, "released to Flux")
 		expectLabel(r, web, fluxHold, was)
-		if noOp := r.Plan(web, release.Action).NoOp; noOp != "not held" {
+		if noOp := r.Plan(web, release.Action).Found; noOp != "not held" {
 			t.Errorf("a second release has Settled = %q", noOp)
 		}
 	}
@@ -63,8 +63,8 @@ func TestSomeoneElsesHoldIsNeverReleased(t *testing.T) {
 	stale := r.Plan(web, actions.Hold{})
 	r.Patch(web, `{"metadata":{"labels":{"`+fluxHold+`":"disabled"}}}`)
 	r.RefuseApply(stale, actions.Conflict, "Someone else has held Flux off")
-	if plan := r.Plan(web, actions.Hold{}); plan.NoOp != "already held by someone else" || plan.Inverse != nil {
-		t.Errorf("Settled = %q, Inverse = %v", plan.NoOp, plan.Inverse)
+	if plan := r.Plan(web, actions.Hold{}); plan.Found != "already held by someone else" || plan.Inverse != nil {
+		t.Errorf("Found = %q, Inverse = %v", plan.Found, plan.Inverse)
 	}
 	if plan := r.Plan(web, actions.Scale{To: 1}); plan.Contested || plan.Hold != nil {
 		t.Errorf("under that hold, a scale is planned as %+v", plan)

@@ -60,7 +60,7 @@ func (h Handler) planKEDA(ctx context.Context, hold actions.Hold, target actions
 		planKEDARelease(hold, &plan, scaled)
 		return plan, nil
 	case ownership.KEDAHeldByOthers(scaled) || held == nil && scaled.Paused():
-		plan.NoOp = "already paused by someone else"
+		plan.NoOp, plan.Found = true, "already paused by someone else"
 		return plan, nil
 	}
 	plan.Outcome.Replicas, plan.Owners = []int32{*hold.Replicas}, []actions.Owner{{Name: "KEDA", Held: true}}
@@ -84,11 +84,11 @@ func planKEDARelease(hold actions.Hold, plan *actions.Plan, scaled *keda.ScaledO
 	plan.Verb = "Release"
 	switch held := ownership.KEDAHeldByDeckhand(scaled); {
 	case held == nil && scaled.Paused():
-		plan.NoOp = "not held by Deckhand"
+		plan.NoOp, plan.Found = true, "not held by Deckhand"
 	case held == nil:
-		plan.NoOp = "not held"
+		plan.NoOp, plan.Found = true, "not held"
 	case *held != *hold.Replicas:
-		plan.NoOp = fmt.Sprintf("held at %d by a later change", *held)
+		plan.NoOp, plan.Found = true, fmt.Sprintf("held at %d by a later change", *held)
 	case scaled.PausedInPlace():
 		plan.Edits = []actions.Edit{{Field: "KEDA", From: pausedAt(*held), To: "paused"}}
 		plan.Effects = []string{"Someone else has paused KEDA too, and that stays."}

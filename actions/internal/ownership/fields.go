@@ -17,7 +17,7 @@ func FieldsWritten(plan actions.Plan) []owners.Field {
 		return need.Name == target.Name && (need.Resource == target.Kind.Resource().Resource || target.Kind.Custom()) &&
 			slices.Contains([]string{"patch", "update", "delete"}, need.Verb) && (need.Subresource == "" || need.Subresource == "scale")
 	})
-	if !writesTarget || plan.NoOp != "" || target.Kind.Resource().Group == "" {
+	if !writesTarget || plan.NoOp || target.Kind.Resource().Group == "" {
 		return nil
 	}
 	return fieldsOf(plan.Change.Action, target.Kind)

@@ -46,11 +46,9 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 			plan.Owners = append(plan.Owners, actions.Owner{Name: told.Name, Undoes: true, Interval: owner.Interval})
 			continue
 		case undoes:
-			told.Note = ownerWarning(owner, plan.Change.Target)
-			plan.Warnings, plan.Contested = append(plan.Warnings, told.Note), true
+			told.Note, plan.Contested = ownerWarning(owner, plan.Change.Target), true
 		default:
 			told.Note = ownerNote(owner, plan.Change.Target)
-			plan.Effects = append(plan.Effects, told.Note)
 		}
 		if rollback, ok := plan.Change.Action.(actions.Rollback); ok && owner.ClientSide {
 			warnOfLeftovers(ctx, c, rollback, plan, told.Name)

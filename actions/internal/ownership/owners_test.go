@@ -52,7 +52,7 @@ func TestEveryWriteNamesItsOwners(t *testing.T) {
 		{actions.Restart{}, false},
 		{actions.Pause{Paused: true}, false},
 	} {
-		r.ExpectSaid(r.Plan(owned, test.action).Warnings, "Shop “main”")
+		r.ExpectSaid(r.Plan(owned, test.action).AllWarnings(), "Shop “main”")
 		if plan := r.Plan(synced, test.action); plan.Contested != test.inGit {
 			t.Errorf("%T under Flux: Contested = %t with %q", test.action, plan.Contested, plan.Warnings)
 		}
@@ -183,7 +183,7 @@ func TestARollbackNamesWhatAClientSideDeployWouldKeep(t *testing.T) {
 		r.WaitReady("deployment", "web")
 	}
 	release(`"image":"shop/app:2","env":[{"name":"OLD","value":"x"}]`)
-	if warnings := r.Plan(web, actions.Rollback{}).Warnings; len(warnings) > 0 {
+	if warnings := r.Plan(web, actions.Rollback{}).AllWarnings(); len(warnings) > 0 {
 		t.Errorf("a rollback that adds nothing warns: %q", warnings)
 	}
 	release(`"image":"shop/app:3","env":null`)

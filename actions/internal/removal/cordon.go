@@ -35,10 +35,10 @@ func (h CordonHandler) Plan(ctx context.Context, o actions.Cordon, target action
 	switch {
 	case node.Spec.Unschedulable && o.Cordoned:
 		// There is no inverse: only Deckhand's own cordon is ever put back.
-		plan.NoOp = "already cordoned"
+		plan.NoOp, plan.Found = true, "already cordoned"
 		return plan, nil
 	case !node.Spec.Unschedulable && !o.Cordoned:
-		plan.NoOp = "not cordoned"
+		plan.NoOp, plan.Found = true, "not cordoned"
 		return plan, nil
 	case o.Cordoned:
 		plan.Effects = []string{"No new pod is scheduled on the node. Those that run there stay."}

@@ -56,7 +56,7 @@ func (h DeleteHandler) Plan(ctx context.Context, _ actions.Delete, target action
 		plan.Warnings = append(plan.Warnings, phrase.WithDetail("It stays until its finalizers let go", strings.Join(finalizers, ", ")))
 	}
 	if object.GetDeletionTimestamp() != nil {
-		plan.NoOp = "already being deleted"
+		plan.NoOp, plan.Found = true, "already being deleted"
 	}
 	return plan, nil
 }

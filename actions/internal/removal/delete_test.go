@@ -27,7 +27,7 @@ spec: {containers: [{name: app, image: "app:1"}]}`)
 	gentle := d.Plan(pod, actions.DeletePod{})
 	d.ExpectSaid(gentle.Warnings, "Nothing will recreate", "example.com/hold")
 	d.ApplyPlan(gentle)
-	if noOp := d.Plan(pod, actions.Evict{}).NoOp; noOp != "already terminating" {
+	if noOp := d.Plan(pod, actions.Evict{}).Found; noOp != "already terminating" {
 		t.Errorf("evicting it too: %q", noOp)
 	}
 

@@ -96,7 +96,7 @@ func planDepartures(ctx context.Context, c *kube.Client, planStep Planner, pods 
 		planning.Go(func() error {
 			target := c.TargetOf(actions.KindPod, pod)
 			plan, err := planStep(ctx, actions.Change{Target: target, Action: actions.Evict{Draining: pod.Spec.NodeName}})
-			if kube.IsGone(err, target) || err == nil && plan.NoOp != "" {
+			if kube.IsGone(err, target) || err == nil && plan.NoOp {
 				return nil
 			}
 			departures[i] = departure{pod: pod, plan: plan}
@@ -117,7 +117,7 @@ func planDepartures(ctx context.Context, c *kube.Client, planStep Planner, pods 
 
 func drainEffects(cordon actions.Plan, departures []departure) []string {
 	effects := []string{"The node is cordoned first, and stays so until someone uncordons it."}
-	if cordon.NoOp != "" {
+	if cordon.NoOp {
 		effects[0] = "The node is cordoned already."
 	}
 	if len(departures) == 0 {

@@ -122,7 +122,7 @@ func TestOnlyOurOwnCordonIsPutBack(t *testing.T) {
 	r.Must(r.Nodes.SetPressure(t.Context(), node.Name, "DiskPressure", true))
 	stale, cordon := r.Plan(node, actions.Cordon{Cordoned: true}), r.Write(node, actions.Cordon{Cordoned: true})
 	r.RefuseApply(stale, actions.Conflict, "Node "+node.Name+" was cordoned")
-	if again := r.Plan(node, actions.Cordon{Cordoned: true}); again.NoOp == "" || again.Inverse != nil {
+	if again := r.Plan(node, actions.Cordon{Cordoned: true}); !again.NoOp || again.Inverse != nil {
 		t.Errorf("got %+v", again)
 	}
 	described, err := inspect.Node(t.Context(), r.Kube, node)

@@ -46,7 +46,7 @@ func (h EvictHandler) Plan(ctx context.Context, e actions.Evict, target actions.
 	}
 	plan.Change.Action = e
 	if pod.DeletionTimestamp != nil {
-		plan.NoOp = "already terminating"
+		plan.NoOp, plan.Found = true, "already terminating"
 		return plan, nil
 	}
 	if bar := h.Client.EvictionBlocker(ctx, pod); bar != "" {

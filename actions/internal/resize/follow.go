@@ -33,8 +33,8 @@ type resizeFollower struct {
 
 // Follow reports for each pod whether its node has applied the size.
 func (h Handler) Follow(ctx context.Context, r actions.Resize, watch actions.Watch, report func(actions.Progress)) error {
-	if len(r.Each) == 0 || watch.Plan.NoOp != "" {
-		report(actions.Progress{State: actions.Done, Summary: watch.Plan.NoOp})
+	if len(r.Each) == 0 || watch.Plan.NoOp {
+		report(actions.Progress{State: actions.Done, Summary: watch.Plan.Found})
 		return nil
 	}
 	f := &resizeFollower{resize: r, target: watch.Plan.Change.Target, written: watch.Receipt.At, unwritten: map[string]actions.PodProgress{}}

@@ -54,7 +54,7 @@ func TestResizeMadePermanent(t *testing.T) {
 	if resources.Requests.Cpu().String() != "150m" || resources.Limits.Memory().String() != "128Mi" || deployment.Status.UpdatedReplicas != 2 {
 		t.Errorf("the template has %v, and the status is %+v", resources, deployment.Status)
 	}
-	if _, landed, err := rig.Cluster.Landed(t.Context(), plan); !landed || err != nil || rig.plan(permanent).NoOp == "" {
+	if _, landed, err := rig.Cluster.Landed(t.Context(), plan); !landed || err != nil || !rig.plan(permanent).NoOp {
 		t.Errorf("after the write, landed = %t, %v", landed, err)
 	}
 }

@@ -27,7 +27,7 @@ func (h Handler) Plan(ctx context.Context, r actions.Resize, target actions.Targ
 	plan := actions.Plan{Change: actions.Change{Target: target, Action: r}, Verb: "Resize", Right: actions.RightResize, Confirm: true}
 	set, err := resizablePods(ctx, h.Client, target)
 	if r.Back && target.Kind == actions.KindPod && kube.IsGone(err, target) {
-		plan.NoOp = "already gone, and its size with it"
+		plan.NoOp, plan.Found = true, "already gone, and its size with it"
 		return plan, nil
 	}
 	if err != nil {
@@ -35,7 +35,7 @@ func (h Handler) Plan(ctx context.Context, r actions.Resize, target actions.Targ
 	}
 	plan.Change.Target = set.target
 	if len(r.Each) == 0 && len(r.Wanted()) == 0 {
-		plan.NoOp = "no size was given"
+		plan.NoOp, plan.Found = true, "no size was given"
 		return plan, nil
 	}
 	pinned, err := pin(r, set)
@@ -44,7 +44,7 @@ func (h Handler) Plan(ctx context.Context, r actions.Resize, target actions.Targ
 	}
 	if len(pinned.Each) == 0 {
 		r.Container = pinned.Container
-		plan.Change.Action, plan.NoOp = r, describeNoOp(r, set)
+		plan.Change.Action, plan.NoOp, plan.Found = r, true, describeNoOp(r, set)
 		return plan, nil
 	}
 	if set.workload != nil && set.target.Kind == actions.KindPod {

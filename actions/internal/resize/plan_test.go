@@ -43,7 +43,7 @@ func TestResizeWorkload(t *testing.T) {
 	if _, landed, err := rig.Cluster.Landed(t.Context(), plan); !landed || err != nil {
 		t.Errorf("after the write, landed = %t, %v", landed, err)
 	}
-	if again := rig.plan(resizeCPU(db, "0.3")); again.NoOp != "already at CPU request 300m" {
+	if again := rig.plan(resizeCPU(db, "0.3")); again.Found != "already at CPU request 300m" {
 		t.Errorf("the same size again: %+v", again)
 	}
 }
@@ -126,7 +126,7 @@ func TestResizeWhatWasSeen(t *testing.T) {
 	t.Parallel()
 	rig := newResizeRig(t)
 	db := rig.statefulSet(2, resizee{})
-	if empty := rig.plan(actions.Change{Target: db, Action: actions.Resize{}}); empty.NoOp == "" || empty.Change.Target.UID == "" {
+	if empty := rig.plan(actions.Change{Target: db, Action: actions.Resize{}}); !empty.NoOp || empty.Change.Target.UID == "" {
 		t.Errorf("with no values: %+v", empty)
 	}
 	shown, err := rig.Cluster.Sizes(t.Context(), db)

@@ -30,7 +30,7 @@ func TestResizeInverse(t *testing.T) {
 
 	rig.refuses(*plan.Inverse, actions.Conflict, "db-2", "expected 300m, found 250m")
 	rig.deletePod("db-2")
-	if again := rig.plan(*plan.Inverse); again.NoOp == "" {
+	if again := rig.plan(*plan.Inverse); !again.NoOp {
 		t.Errorf("with every pod back or gone: %+v", again)
 	}
 }
@@ -40,7 +40,7 @@ func TestResizeInverseOfAGonePod(t *testing.T) {
 	rig := newResizeRig(t)
 	plan, _ := rig.complete(resizeCPU(rig.barePod("web", resizee{}), "150m"))
 	rig.deletePod("web")
-	if back, _ := rig.complete(*plan.Inverse); back.NoOp == "" {
+	if back, _ := rig.complete(*plan.Inverse); !back.NoOp {
 		t.Errorf("got %+v", back)
 	}
 }

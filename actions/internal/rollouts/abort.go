@@ -31,7 +31,7 @@ func (h AbortHandler) Plan(ctx context.Context, a actions.Abort, target actions.
 	r := w.Rollout()
 	plan := orderPlan(w, "Abort", actions.Abort{At: kube.StageOf(r)})
 	if r.Status.Abort && (a.At == nil || a.At.Hash == r.Status.CurrentHash) {
-		plan.NoOp = "already aborted"
+		plan.NoOp, plan.Found = true, "already aborted"
 		return plan, nil
 	}
 	if _, err := abortPatch(a, w); err != nil {
@@ -120,7 +120,7 @@ func (h RetryHandler) Plan(ctx context.Context, y actions.Retry, target actions.
 	r := w.Rollout()
 	plan := orderPlan(w, "Retry", actions.Retry{At: kube.AbortedStage(r)})
 	if y.At == nil && !r.Status.Abort {
-		plan.NoOp = "not aborted"
+		plan.NoOp, plan.Found = true, "not aborted"
 		return plan, nil
 	}
 	if _, err := retryPatch(y, w); err != nil {

@@ -27,7 +27,7 @@ func planRolloutRestart(r actions.Restart, w *kube.Workload) (actions.Plan, erro
 		Change: actions.Change{Target: w.Target, Action: r}, Verb: "Restart", Right: actions.RightRestart, Needs: w.PatchPermission(),
 	}
 	if hasRestart(r, w) {
-		plan.NoOp = "already restarted"
+		plan.NoOp, plan.Found = true, "already restarted"
 		return plan, nil
 	}
 	atOnce := rollout.RestartsAtOnce()

@@ -45,7 +45,7 @@ func (h PauseHandler) Plan(ctx context.Context, p actions.Pause, target actions.
 	}
 	switch {
 	case w.Paused && p.Paused:
-		plan.NoOp = "already paused"
+		plan.NoOp, plan.Found = true, "already paused"
 		return plan, nil
 	case !w.Paused && !p.Paused && w.Rollout() != nil && w.Rollout().Waiting():
 		return actions.Plan{}, &actions.Refusal{
@@ -55,7 +55,7 @@ func (h PauseHandler) Plan(ctx context.Context, p actions.Pause, target actions.
 			Offers: w.UpdateOffers(),
 		}
 	case !w.Paused && !p.Paused:
-		plan.NoOp = "not paused"
+		plan.NoOp, plan.Found = true, "not paused"
 		return plan, nil
 	case p.Paused:
 		plan.Effects = []string{"No more pods are replaced while it is paused. Those that run keep running, and scaling still works."}

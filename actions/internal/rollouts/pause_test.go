@@ -12,7 +12,7 @@ func TestPauseStopsARolloutUntilResumed(t *testing.T) {
 	r := actionstest.NewRig(t)
 	web := r.Start(actions.KindDeployment, "web", "replicas: 2")
 	r.Release(web, "shop/app:2")
-	if noOp := r.Plan(web, actions.Pause{Paused: false}).NoOp; noOp != "not paused" {
+	if noOp := r.Plan(web, actions.Pause{Paused: false}).Found; noOp != "not paused" {
 		t.Errorf("Settled = %q", noOp)
 	}
 	restart, rival := r.Plan(web, actions.Restart{}), r.Plan(web, actions.Pause{Paused: true})
@@ -22,7 +22,7 @@ func TestPauseStopsARolloutUntilResumed(t *testing.T) {
 		t.Errorf("offers: %s", offers)
 	}
 	r.TakeRequests()
-	if noOp := r.Plan(web, actions.Pause{Paused: true}).NoOp; noOp != "already paused" {
+	if noOp := r.Plan(web, actions.Pause{Paused: true}).Found; noOp != "already paused" {
 		t.Errorf("Settled = %q", noOp)
 	}
 	r.RefuseApply(rival, actions.Conflict, "was paused in the meantime")

@@ -51,7 +51,7 @@ func (h MakePermanentHandler) Plan(ctx context.Context, m actions.MakePermanent,
 		}
 	}
 	if len(changes) == 0 {
-		plan.NoOp = "already in the template"
+		plan.NoOp, plan.Found = true, "already in the template"
 		return plan, nil
 	}
 	plan.Outcome = actions.OutcomeOf(changes)

@@ -26,7 +26,7 @@ func (h PromoteHandler) Plan(ctx context.Context, p actions.Promote, target acti
 	r := w.Rollout()
 	plan := orderPlan(w, "Promote", actions.Promote{Full: p.Full, At: kube.StageOf(r)})
 	if p.At == nil && !r.Updating() {
-		plan.NoOp = "already fully promoted"
+		plan.NoOp, plan.Found = true, "already fully promoted"
 		return plan, nil
 	}
 	if _, err := promotePatch(p, w); err != nil {

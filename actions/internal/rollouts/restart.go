@@ -38,7 +38,7 @@ func (h RestartHandler) Plan(ctx context.Context, r actions.Restart, target acti
 		Change: actions.Change{Target: w.Target, Action: r}, Verb: "Restart", Right: actions.RightRestart, Needs: w.PatchPermission(),
 	}
 	if podspec.RestartStamp(w.Template) == r.Stamp {
-		plan.NoOp = "already restarted"
+		plan.NoOp, plan.Found = true, "already restarted"
 		return plan, nil
 	}
 	if err := checkUnchanged(r, w); err != nil {

@@ -50,7 +50,7 @@ func TestRestartHappensExactlyOnce(t *testing.T) {
 		t.Errorf("a restart straight after another was lost: %+v", second)
 	}
 	r.TakeRequests()
-	if noOp := r.Write(web, pinned.Change.Action).Plan.NoOp; noOp != "already restarted" {
+	if noOp := r.Write(web, pinned.Change.Action).Plan.Found; noOp != "already restarted" {
 		t.Errorf("Settled = %q", noOp)
 	}
 	_, err := r.Cluster.Apply(t.Context(), pinned, nil)

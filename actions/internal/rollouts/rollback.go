@@ -55,7 +55,7 @@ func (h RollbackHandler) Plan(ctx context.Context, r actions.Rollback, target ac
 		Change: actions.Change{Target: w.Target, Action: r}, Verb: "Roll back", Right: actions.RightRollback, Needs: w.PatchPermission(),
 	}
 	if present == r.To {
-		plan.NoOp = fmt.Sprintf("already at revision %d", r.Revision)
+		plan.NoOp, plan.Found = true, fmt.Sprintf("already at revision %d", r.Revision)
 		return plan, nil
 	}
 	if err := checkTemplateUnchanged(r, w); err != nil {

@@ -57,7 +57,7 @@ func TestRollbackSkipsRestarts(t *testing.T) {
 			if len(history) != 3 || history[0].Number != 4 || !history[0].Current {
 				t.Errorf("history: %+v", history)
 			}
-			if noOp := r.Plan(web, watch.Plan.Change.Action).NoOp; noOp != "already at revision 1" {
+			if noOp := r.Plan(web, watch.Plan.Change.Action).Found; noOp != "already at revision 1" {
 				t.Errorf("a second click would toggle: Settled = %q", noOp)
 			}
 		})
@@ -112,7 +112,7 @@ func TestRollbackIsPinned(t *testing.T) {
 	r.RefusePlan(web, actions.Rollback{}, actions.Invalid, "no earlier revision")
 	r.Release(web, "shop/app:2")
 	r.RefusePlan(web, actions.Rollback{Revision: 7}, actions.Invalid, "no revision 7", "2, 1")
-	if noOp := r.Plan(web, actions.Rollback{Revision: 2}).NoOp; noOp != "already at revision 2" {
+	if noOp := r.Plan(web, actions.Rollback{Revision: 2}).Found; noOp != "already at revision 2" {
 		t.Errorf("Settled = %q", noOp)
 	}
 	plan := r.Plan(web, actions.Rollback{})

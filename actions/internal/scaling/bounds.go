@@ -62,7 +62,7 @@ func (h BoundsHandler) planOn(
 		plan.Warnings = append(plan.Warnings, plan.Skipped)
 	}
 	if to == (hpa.Values{}) {
-		plan.NoOp = "already at " + now.Bounds()
+		plan.NoOp, plan.Found = true, "already at "+now.Bounds()
 		return plan, nil
 	}
 	for _, field := range hpa.Fields {

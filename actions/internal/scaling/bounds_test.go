@@ -71,7 +71,7 @@ func TestBoundsAddsAndTakesBackACPUTarget(t *testing.T) {
 	}
 	d.ApplyPlan(d.Plan(plan.Inverse.Target, plan.Inverse.Action))
 	specIs(d, before)
-	if again := d.Plan(plan.Inverse.Target, plan.Inverse.Action); again.NoOp == "" {
+	if again := d.Plan(plan.Inverse.Target, plan.Inverse.Action); !again.NoOp {
 		t.Errorf("a second revert plans %v", again.Edits)
 	}
 }
@@ -97,7 +97,7 @@ func TestBoundsConflictsOnSpecAndNeverOnStatus(t *testing.T) {
 	d := actionstest.NewDrill(t, actionstest.DrillAutoscaler(actionstest.MemoryMetric, actionstest.CPUMetric))
 	open := func() actions.Bounds {
 		opened := d.Plan(d.Auto(), actions.Bounds{})
-		if opened.NoOp == "" {
+		if !opened.NoOp {
 			t.Fatal("no values, yet something to write")
 		}
 		form, _ := opened.Change.Action.(actions.Bounds)

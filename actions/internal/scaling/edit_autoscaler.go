@@ -64,7 +64,7 @@ func (h EditAutoscalerHandler) Plan(ctx context.Context, e actions.EditAutoscale
 		Needs:  autoscalerPermission(live.Name),
 	}
 	if next.Digest == now.Digest {
-		plan.NoOp = "already has this spec"
+		plan.NoOp, plan.Found = true, "already has this spec"
 		return plan, nil
 	}
 	plan.Edits = now.EditsTo(next)

@@ -18,7 +18,7 @@ func TestEditAutoscaler(t *testing.T) {
 	edited := func(pairs ...string) actions.EditAutoscaler {
 		return actions.EditAutoscaler{YAML: strings.NewReplacer(pairs...).Replace(form.YAML), Seen: form.Seen}
 	}
-	if opened.NoOp == "" || d.Plan(d.Auto(), edited("maxReplicas: 6", "maxReplicas:   6 # as before")).NoOp == "" {
+	if !opened.NoOp || !d.Plan(d.Auto(), edited("maxReplicas: 6", "maxReplicas:   6 # as before")).NoOp {
 		t.Error("an unchanged spec has something to write")
 	}
 	d.RefusePlan(d.Auto(), edited("name: web", "name: db"), actions.Invalid, "target reference")

@@ -25,7 +25,7 @@ func (h BoundsHandler) planScaledObject(ctx context.Context, b actions.Bounds, s
 	}
 	plan, err := h.planOn(ctx, b, target, live)
 	plan.Needs = kube.PermissionOn(actions.KindScaledObject.Resource(), scaled.Name, "patch", "")
-	if err != nil || plan.NoOp != "" {
+	if err != nil || plan.NoOp {
 		return plan, err
 	}
 	plan.Effects = nil

@@ -26,7 +26,7 @@ func warnOfKEDA(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube
 	}
 	own := c.ScaledObjectTarget(scaled)
 	hold := &actions.Change{Target: w.Target, Action: actions.Hold{Owner: own, Replicas: &to}}
-	if plan.NoOp != "" {
+	if plan.NoOp {
 		if !scaled.Paused() {
 			plan.Hold = hold
 		}
@@ -41,8 +41,7 @@ func warnOfKEDA(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube
 		warning = fmt.Sprintf("Someone has paused KEDA at %d, on ScaledObject “%s”. It will set that count again.", *held, scaled.Name)
 	case held != nil && *held == to:
 		const note = "Deckhand is holding KEDA off, so this lasts until that hold is released."
-		plan.Hold, plan.Effects, plan.Owners = hold, append(plan.Effects, note), append(plan.Owners,
-			actions.Owner{Name: "KEDA", Held: true, Note: note})
+		plan.Hold, plan.Owners = hold, append(plan.Owners, actions.Owner{Name: "KEDA", Held: true, Note: note})
 		return true, nil
 	case held != nil:
 		warning = fmt.Sprintf("Deckhand holds KEDA at %d. Unless the hold moves too, KEDA will set that count again.", *held)
@@ -56,7 +55,7 @@ func warnOfKEDA(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube
 		}
 		plan.Hold, plan.Alternatives = hold, []actions.Offer{{Label: "Edit bounds", Change: actions.Change{Target: own, Action: fitted}}}
 	}
-	plan.Warnings, plan.Contested = append(plan.Warnings, warning), true
+	plan.Contested = true
 	plan.Owners = append(plan.Owners, actions.Owner{Name: "KEDA", Undoes: true, Interval: kedaInterval, Note: warning})
 	return true, nil
 }

@@ -48,7 +48,7 @@ func TestBoundsGoToTheScaledObject(t *testing.T) {
 func TestKEDAIsHeldAtTheCountOfAScale(t *testing.T) {
 	t.Parallel()
 	r, worker, queue := underKEDA(t, "maxReplicaCount: 9")
-	if noOp := r.Plan(worker, actions.Scale{To: 2}); noOp.NoOp == "" || noOp.Hold == nil {
+	if noOp := r.Plan(worker, actions.Scale{To: 2}); !noOp.NoOp || noOp.Hold == nil {
 		t.Errorf("a count that is right, and would not stay so, is planned as %+v", noOp)
 	}
 	scale := r.Plan(worker, actions.Scale{To: 0})
@@ -66,7 +66,7 @@ func TestKEDAIsHeldAtTheCountOfAScale(t *testing.T) {
 	if first.Inverse.Fields().Overlap(second.Change.Fields()) {
 		t.Error("holds at two counts are taken for one")
 	}
-	if noOp := r.Plan(worker, first.Inverse.Action).NoOp; noOp != "held at 1 by a later change" {
+	if noOp := r.Plan(worker, first.Inverse.Action).Found; noOp != "held at 1 by a later change" {
 		t.Errorf("the first hold's release has Settled = %q", noOp)
 	}
 	r.Write(worker, actions.Hold{Release: true})
@@ -82,7 +82,7 @@ func TestSomeoneElsesPauseOfKEDAStays(t *testing.T) {
 	if plan := r.Plan(worker, actions.Scale{To: 3}); !plan.Contested || plan.Hold != nil {
 		t.Errorf("the scale is planned as %+v", plan)
 	}
-	if noOp := r.Plan(worker, stale.Inverse.Action).NoOp; noOp != "not held by Deckhand" {
+	if noOp := r.Plan(worker, stale.Inverse.Action).Found; noOp != "not held by Deckhand" {
 		t.Errorf("the release has Settled = %q", noOp)
 	}
 	r.Merge(queue, `{"metadata":{"annotations":{"`+pausedReplicas+`":null,"autoscaling.keda.sh/paused":"true"}}}`)

@@ -53,9 +53,9 @@ func (h ScaleHandler) Plan(ctx context.Context, s actions.Scale, target actions.
 		Outcome: actions.Outcome{Replicas: []int32{s.To}},
 	}
 	if from == s.To {
-		plan.NoOp = fmt.Sprintf("already at %d", from)
+		plan.NoOp, plan.Found = true, fmt.Sprintf("already at %d", from)
 		if w.Ready < from {
-			plan.NoOp = fmt.Sprintf("already set to %d, but only %d/%[1]d pods are ready", from, w.Ready)
+			plan.NoOp, plan.Found = true, fmt.Sprintf("already set to %d, but only %d/%[1]d pods are ready", from, w.Ready)
 		}
 		if kube.WantsAdvice(ctx) {
 			_, err = warnOfKEDA(ctx, h.client, &plan, w, s.To)

@@ -35,7 +35,7 @@ func TestScaleStallsOnQuotaAndRecovers(t *testing.T) {
 			limitPods(r, 2)
 			trail := r.Follow(r.Write(web, actions.Scale{To: 3}))
 			trail.Reaches(actions.Stalled, "2/3 ready Pods cannot be created: exceeded quota: small")
-			if noOp := r.Plan(web, actions.Scale{To: 3}).NoOp; noOp != "already set to 3, but only 2/3 pods are ready" {
+			if noOp := r.Plan(web, actions.Scale{To: 3}).Found; noOp != "already set to 3, but only 2/3 pods are ready" {
 				t.Errorf("Settled = %q", noOp)
 			}
 			limitPods(r, 9)

@@ -59,7 +59,7 @@ func warnOfUnreadKEDA(c *kube.Client, plan *actions.Plan, made *autoscalingv2.Ho
 	if !c.Uses(actions.IntegrationKEDA) {
 		owner.HoldTakes = actions.IntegrationKEDA
 	}
-	plan.Warnings, plan.Owners, plan.Contested = append(plan.Warnings, warning), append(plan.Owners, owner), true
+	plan.Owners, plan.Contested = append(plan.Owners, owner), true
 }
 
 // autoscalerReaction says what the autoscaler would do to a count.

@@ -31,7 +31,7 @@ func TestScaleNamesTheAutoscaler(t *testing.T) {
 	autoscale(r, "db-auto", "apps/v1", set, 2, 6, "")
 	autoscale(r, "custom", "example.com/v1", deployment, 2, 6, "")
 
-	if plan := r.Plan(deployment, actions.Scale{To: 4}); plan.Contested || plan.Warnings != nil || r.Read(deployment).Autoscaler != nil {
+	if plan := r.Plan(deployment, actions.Scale{To: 4}); plan.Contested || plan.AllWarnings() != nil || r.Read(deployment).Autoscaler != nil {
 		t.Errorf("the Deployment has no autoscaler, and got %q", plan.Warnings)
 	}
 	autoscaler := r.Read(set).Autoscaler
@@ -76,12 +76,12 @@ func TestScaleNamesOtherOwners(t *testing.T) {
 		target := r.Create(actions.KindDeployment, name)
 		r.PatchAs(test.manager, target, test.patch)
 		plan := r.Plan(target, actions.Scale{To: 3})
-		r.ExpectSaid(plan.Warnings, test.warning)
+		r.ExpectSaid(plan.AllWarnings(), test.warning)
 		if plan.Contested != (test.warning != "") {
 			t.Errorf("%s: Contested = %t with %q", name, plan.Contested, plan.Warnings)
 		}
 	}
 	worker := r.Create(actions.KindDeployment, "worker")
 	autoscale(r, "queue", "apps/v1", worker, 1, 5, "scaledobject.keda.sh/name: queue")
-	r.ExpectSaid(r.Plan(worker, actions.Scale{To: 3}).Warnings, "KEDA manages autoscaler “queue”")
+	r.ExpectSaid(r.Plan(worker, actions.Scale{To: 3}).AllWarnings(), "KEDA manages autoscaler “queue”")
 }

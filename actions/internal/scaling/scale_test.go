@@ -78,7 +78,7 @@ func TestScaleAtZero(t *testing.T) {
 	t.Parallel()
 	r := actionstest.NewRig(t)
 	web := r.Start(actions.KindDeployment, "web", "replicas: 0")
-	if noOp := r.Write(web, actions.Scale{To: 0}).Plan.NoOp; noOp != "already at 0" {
+	if noOp := r.Write(web, actions.Scale{To: 0}).Plan.Found; noOp != "already at 0" {
 		t.Errorf("Settled = %q", noOp)
 	}
 	r.ExpectNoWrite()
@@ -113,7 +113,7 @@ func TestScaleChangesOnlyWhatWasSeen(t *testing.T) {
 	r.RefuseApply(plan, actions.Conflict, "expected 3, found 8")
 	r.RefusePlan(web, plan.Change.Action, actions.Conflict, "expected 3, found 8")
 	r.WaitReady("deployment", "web")
-	if noOp := r.Plan(web, actions.Scale{From: new(int32(3)), To: 8}).NoOp; noOp != "already at 8" {
+	if noOp := r.Plan(web, actions.Scale{From: new(int32(3)), To: 8}).Found; noOp != "already at 8" {
 		t.Errorf("Settled = %q", noOp)
 	}
 

@@ -89,7 +89,7 @@ func (w *Writer) Wrote(ctx context.Context, record change.Record, i int) {
 	if isRevert {
 		line.Stage, line.Outcome, line.Edits = Revert, string(change.Reverted), plan.Edits
 	}
-	if rights.OnlyReads(plan.Right) || plan.NoOp != "" {
+	if rights.OnlyReads(plan.Right) || plan.NoOp {
 		return
 	}
 	w.WriteEnding(ctx, line)

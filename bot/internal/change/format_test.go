@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,7 +51,9 @@ func TestStoredRecordsAreReadWholeAndHoldEveryKey(t *testing.T) {
 		for path, value := range leavesOf(t, data) {
 			// Version 1 has its one step's keys beside the header's.
 			isOld := !strings.Contains(file, "-v3")
-			if kept[path] != value && kept[".steps.0"+path] != value && (!isOld || !translated.MatchString(path)) {
+			// An owner's sentence stood among the plan's too, and now stands once.
+			moved := sentence.MatchString(path) && slices.Contains(slices.Collect(maps.Values(kept)), value)
+			if kept[path] != value && kept[".steps.0"+path] != value && (!isOld || !moved && !translated.MatchString(path)) {
 				t.Errorf("saving %s again loses %s: %v", file, path, value)
 			}
 		}
@@ -66,6 +69,8 @@ func TestStoredRecordsAreReadWholeAndHoldEveryKey(t *testing.T) {
 
 // translated matches what versions 1 and 2 say in another way. [TestOldTimersGetTheirTrueStates] covers that.
 var translated = regexp.MustCompile(`^\.version$|\.timer\.(state|overtaken)$|\.(absorbs|supersedes)\.\d+\.rest\.`)
+
+var sentence = regexp.MustCompile(`\.(warnings|effects)\.\d+$`)
 
 // leavesOf returns every value in a JSON document by its path.
 func leavesOf(t *testing.T, data []byte) map[string]any {
@@ -118,6 +123,20 @@ func TestOldTimersGetTheirTrueStates(t *testing.T) {
 				t.Errorf("%s ends %+v", data, ended)
 			}
 		}
+	}
+}
+
+func TestOldSentencesBecomeFacts(t *testing.T) {
+	t.Parallel()
+	record, err := Decode([]byte(`{"version":2,"closed":true,"outline":{"verb":"Revert"},"steps":[{"state":"applied","plan":{
+		"settled":"already at 5","hold":{},"warnings":["Pods stop.","Flux undoes it."],
+		"owners":[{"undoes":true,"note":"Flux undoes it."}]}}]}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := record.Main().Plan
+	if !record.IsUndo || !plan.NoOp || len(plan.AllWarnings()) != 2 || !slices.Equal(plan.UnderHold().AllWarnings(), []string{"Pods stop."}) {
+		t.Errorf("it reads as %+v", record)
 	}
 }
 

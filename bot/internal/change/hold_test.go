@@ -29,7 +29,7 @@ func contestedScale(duration time.Duration, to int32) change.Record {
 	step := change.NewStep(actions.Plan{
 		Change: actions.Change{Target: heldWeb, Action: actions.Scale{To: to}}, Right: "scale",
 		Inverse: &actions.Change{Target: heldWeb, Action: actions.Scale{To: 1}}, Hold: &actions.Change{Target: heldWeb, Action: fluxHold},
-		Contested: true, Warnings: []string{warning}, Owners: []actions.Owner{{Name: "Flux", Undoes: true, Note: warning}},
+		Contested: true, Owners: []actions.Owner{{Name: "Flux", Undoes: true, Note: warning}},
 	}, duration)
 	header := change.Header{ID: "a", Created: holdTime, HoldOffer: change.HoldOffer{Plans: []actions.Plan{holdStep(duration, nil).Plan}}}
 	return change.NewConfirming(header, holdTime.Add(time.Minute), step)
@@ -76,7 +76,7 @@ func TestHoldFirstWorksOnceAndInTime(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, err, tt.want)
 		case err != nil && len(record.Steps) != steps:
 			t.Errorf("%s: a refused transition changed the steps", name)
-		case err == nil && (record.MainIndex() != 1 || record.State() != change.Confirming || plan.Contested || len(plan.Warnings) > 0):
+		case err == nil && (record.MainIndex() != 1 || record.State() != change.Confirming || plan.Contested || len(plan.AllWarnings()) > 0):
 			t.Errorf("%s: got %+v", name, record.Steps)
 		}
 	}

@@ -57,11 +57,29 @@ func (s OldStep) migrated() Step {
 	step := s.Step
 	step.Timer, step.Supersedes = s.Timer.Timer, migratedEarlier(s.Supersedes)
 	step.Timer.State, step.Timer.Absorbs = s.timerState(), migratedEarlier(s.Timer.Absorbs)
+	migratePlan(&step.Plan)
+	if step.Timer.Revert != nil {
+		migratePlan(step.Timer.Revert)
+	}
 	for i, pod := range step.Progress.Pods {
 		// The first release had no other mark.
 		step.Progress.Pods[i].Unwritten = pod.Unwritten || strings.HasPrefix(pod.Detail, "never written: ")
 	}
 	return step
+}
+
+// migratePlan turns two sentences into facts: the one that marked a plan with nothing to write, and each owner's, which stood among the
+// plan's own too.
+func migratePlan(plan *actions.Plan) {
+	plan.NoOp = plan.Found != ""
+	isOwners := func(sentence string) bool {
+		return slices.ContainsFunc(plan.Owners, func(owner actions.Owner) bool { return owner.Note == sentence })
+	}
+	for _, sentences := range []*[]string{&plan.Warnings, &plan.Effects} {
+		if *sentences = slices.DeleteFunc(*sentences, isOwners); len(*sentences) == 0 {
+			*sentences = nil
+		}
+	}
 }
 
 func migratedEarlier(old []oldEarlier) (earlier []Earlier) {

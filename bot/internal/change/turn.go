@@ -31,8 +31,25 @@ func (s Step) inDoubt() bool {
 	return s.State == Applying || s.owesHandOver() || s.Timer.State == Reverting
 }
 
-// queued reports whether the step stands aside for another's write.
-func (s Step) queued() bool { return s.WaitsFor != nil && !s.WaitsFor.UntilBack }
+// queued reports whether the step stands aside for another's write, or is a revert that did and has yet to take its turn again.
+func (s Step) queued() bool {
+	if s.WaitsFor == nil {
+		return s.Timer.State == Due
+	}
+	return !s.WaitsFor.UntilBack
+}
+
+// goesBefore reports whether the other step has to wait for this one, if they are on the same field. Of those that stand aside, a
+// revert with an attempt that may have landed goes first.
+func (s Step) goesBefore(other Step, isOlder bool) bool {
+	switch {
+	case !s.queued():
+		return s.inDoubt()
+	case s.Timer.InDoubt != other.Timer.InDoubt:
+		return s.Timer.InDoubt
+	}
+	return other.queued() && isOlder
+}
 
 // isGoingBack reports whether the step's next write, or the one in doubt, is its revert.
 func (s Step) isGoingBack() bool { return s.Timer.State.Running() && !s.owesHandOver() }
@@ -52,8 +69,7 @@ func (r Record) Obstacle(i int, open []Record) (Obstacle, bool) {
 	for _, other := range open {
 		isOlder := cmp.Or(other.Created.Compare(r.Created), cmp.Compare(other.ID, r.ID)) < 0
 		for j, step := range other.Steps {
-			goesFirst := step.inDoubt() || step.queued() && own.queued() && isOlder
-			if other.ID != r.ID && goesFirst && fields.Interfere(step.nextFields()) {
+			if other.ID != r.ID && step.goesBefore(own, isOlder) && fields.Interfere(step.nextFields()) {
 				return Obstacle{Earlier: Owed{other, j}.earlier()}, true
 			}
 		}
@@ -125,16 +141,18 @@ func (r *Record) Delay(i int, whose Person) error {
 // The other records may be summaries.
 func (r Record) WrittenByAnother(i int, others []Record) bool {
 	own := r.Steps[i]
-	fields, earlier := own.Plan.Change.Fields(), slices.Concat(own.Timer.Absorbs, own.Supersedes)
+	fields := own.Plan.Change.Fields()
 	for _, other := range others {
-		for j, step := range other.Steps {
-			stands := !other.Closed && step.State == Applied && !step.Progress.Overwritten && (step.Stands() || step.Timer.State.InForce())
+		for _, step := range other.Steps {
+			// A revert that is in doubt too gets the benefit of it, since the value is then where that one promised it.
+			revertedSince := step.Plan.Inverse != nil &&
+				(step.Timer.State == Reverted && !step.Receipt.At.Before(r.Created) || step.Timer.MayHaveReverted())
+			stands := !other.Closed && step.State == Applied && !step.Progress.Overwritten && !step.Timer.MayHaveReverted() &&
+				(step.Stands() || step.Timer.State.InForce())
 			switch {
 			case other.ID == r.ID || own.Hold || len(fields) == 0:
-			case stands && fields.Equal(step.Plan.Change.Fields()):
+			case stands && fields.Equal(step.Plan.Change.Fields()), revertedSince && fields.Equal(step.Plan.Inverse.Fields()):
 				return true
-			case step.Timer.State == Reverted && slices.ContainsFunc(earlier, Owed{other, j}.is):
-				return true // That revert would have stood aside, had this step's turn come first.
 			}
 		}
 	}

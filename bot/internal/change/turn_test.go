@@ -166,6 +166,7 @@ func (r *race) advanceRevert(i int, seen []Record) {
 	}
 	land := func(r *Record) error { return r.LandRevert(0, actions.Receipt{At: over}, actions.Progress{}) }
 	leave := func(r *Record) error { return r.Leave(0, over, "") }
+	lapse := func(r *Record) error { return r.Lapse(0, over, "") }
 	switch own.Stage {
 	case revertPlanned:
 		r.store(i, revertStored, func(r *Record) error { return r.BeginRevert(0, over, *own.Inverse, write) })
@@ -182,10 +183,14 @@ func (r *race) advanceRevert(i int, seen []Record) {
 		case own.Record.Timer().MayHaveReverted():
 			r.store(i, idle, land)
 		default:
-			r.store(i, idle, func(r *Record) error { return r.Lapse(0, over, "") })
+			r.store(i, idle, lapse)
 		}
 	case revertCleared:
-		if own.Stage = revertSent; !r.write(*own.Inverse) {
+		switch own.Stage = revertSent; {
+		case r.write(*own.Inverse):
+		case r.Count == back.To:
+			r.store(i, idle, lapse)
+		default:
 			r.store(i, idle, leave)
 		}
 	default:

@@ -139,7 +139,7 @@ func (r *Record) Announce(i int) error {
 	switch plan, isRevert := step.Latest(); {
 	case isRevert:
 		r.note(Entry{Kind: EntryReverted, Step: i, By: step.Timer.By, At: step.Receipt.At})
-	case !rights.OnlyReads(plan.Right) && plan.NoOp == "":
+	case !rights.OnlyReads(plan.Right) && !plan.NoOp:
 		r.note(Entry{Kind: EntryWritten, Step: i, By: r.Asker, At: step.Receipt.At})
 	}
 	return nil

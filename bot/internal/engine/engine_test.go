@@ -182,6 +182,20 @@ func TestARevertLeavesSomebodysLaterValue(t *testing.T) {
 	})
 }
 
+func TestARevertThatFindsItsValueAtTheWriteBlamesNobody(t *testing.T) {
+	t.Parallel()
+	inWorld(t, func(_ *testing.T, w *world) {
+		a, _ := w.start("a")
+		w.ask(a)
+		w.with(func() {
+			w.refusal = &actions.Refusal{Reason: actions.Conflict, Cause: "It was scaled since."}
+			w.inFlight = func() { w.replicas = 3 }
+		})
+		time.Sleep(time.Hour)
+		w.expect(change.Applied, change.Lapsed, 5)
+	})
+}
+
 func TestARevertThatAPersonMadeIsNotTheBots(t *testing.T) {
 	t.Parallel()
 	inWorld(t, func(t *testing.T, w *world) {

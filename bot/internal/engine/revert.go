@@ -33,7 +33,7 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	var write *actions.Plan
 	switch {
-	case err != nil || plan.NoOp != "" || plan.Authorship.DeployedBy != "":
+	case err != nil || plan.NoOp || plan.Authorship.DeployedBy != "":
 	case step.Timer.SetAgain(plan.Authorship):
 		err = errSetAgain
 	default:
@@ -63,6 +63,12 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	d.followers.reconcile(ctx, d.job.current())
 	made, err := apply(ctx, d, plan, turn{step: i, term: term.Number}, true)
+	if isFinal(err) {
+		// The values moved between the plan and the write, and may be back already.
+		if plan, err := d.Cluster.PlanRevert(planning, inverse, step.Receipt.At); err == nil && plan.NoOp {
+			return nothingToRevert(ctx, d, step, i, plan)
+		}
+	}
 	if err != nil {
 		return notReverted(ctx, d, i, err, errors.Is(err, errNotLanded) || errors.Is(err, errCannotTell))
 	}
@@ -83,7 +89,7 @@ func nothingToRevert(ctx context.Context, d *driver, step change.Step, i int, pl
 		receipt := actions.Receipt{At: now, Warning: found.Warning}
 		return landRevert(ctx, d, i, outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}})
 	}
-	finding := "It was " + plan.NoOp + ", so there was nothing to write."
+	finding := "It was " + plan.Found + ", so there was nothing to write."
 	if step.Timer.Attempts > 0 && step.State == change.Applied {
 		finding = "Someone else has put it back. " + finding
 	}

@@ -162,7 +162,7 @@ func (w *world) PlanRevert(_ context.Context, wanted actions.Change, _ time.Time
 	plan := scale(w.replicas, action.To)
 	switch w.replicas {
 	case action.To:
-		plan.NoOp = "already there"
+		plan.NoOp, plan.Found = true, "already there"
 	case *action.From:
 	default:
 		return plan, &actions.Refusal{Reason: actions.Conflict, Cause: "It was scaled since."}
@@ -206,7 +206,7 @@ func (w *world) Landed(ctx context.Context, plan actions.Plan) (actions.Receipt,
 		return actions.Receipt{}, false, blind
 	}
 	now, err := w.PlanRevert(ctx, plan.Change, time.Time{})
-	return actions.Receipt{}, now.NoOp != "", errors.Unwrap(err)
+	return actions.Receipt{}, now.NoOp, errors.Unwrap(err)
 }
 
 func (w *world) Follow(_ context.Context, _ actions.Watch, report func(actions.Progress)) error {

@@ -31,7 +31,7 @@ func (g Group) plan(ctx context.Context, p planner) (proposal, error) {
 			return proposal{}, nameTarget(err, target)
 		}
 		each := member{Workload: target, Plan: step.Plan}
-		if step.Plan.NoOp == "" {
+		if !step.Plan.NoOp {
 			step.AfterDone = g.Verb == command.Restart && len(steps) > 0
 			steps = append(steps, step)
 		} else {

@@ -36,7 +36,7 @@ func (g plannedGroup) outline() actions.Plan {
 	var names []string
 	for _, member := range g.Members {
 		plan, name := member.Plan, member.Workload.Name
-		if plan.NoOp != "" {
+		if plan.NoOp {
 			outline.Effects = append(outline.Effects, member.leftOut())
 			continue
 		}
@@ -70,9 +70,9 @@ func (g plannedGroup) nothingToWrite() *problem.Problem {
 
 func (m member) leftOut() string {
 	if m.Timed {
-		return fmt.Sprintf("“%s” is %s, but only until an earlier change goes back. “active” leads to its card.", m.Workload.Name, m.Plan.NoOp)
+		return fmt.Sprintf("“%s” is %s, but only until an earlier change goes back. “active” leads to its card.", m.Workload.Name, m.Plan.Found)
 	}
-	return fmt.Sprintf("“%s” is %s, and is left out.", m.Workload.Name, m.Plan.NoOp)
+	return fmt.Sprintf("“%s” is %s, and is left out.", m.Workload.Name, m.Plan.Found)
 }
 
 func (m member) raised() string {

@@ -24,7 +24,7 @@ func (h Hold) plan(ctx context.Context, p planner) (proposal, error) {
 	if !stands || len(plan.Edits) > 0 {
 		return planned, nil
 	}
-	plan.NoOp = "already held until someone releases it"
+	plan.NoOp, plan.Found = true, "already held until someone releases it"
 	news := problem.NothingToWrite(plan)
 	if p.who.SeesRecord(earlier.Record) {
 		news.Timers = []change.Owed{earlier}
@@ -157,7 +157,7 @@ func (p planner) holdsFor(ctx context.Context, steps []change.Step) ([]change.St
 			return nil, err
 		}
 		// One with nothing to write is somebody else's, which does the job and is never released.
-		if hold.Plan.NoOp == "" {
+		if !hold.Plan.NoOp {
 			holds = append(holds, hold)
 		}
 	}
@@ -172,6 +172,6 @@ func (p planner) holdInstead(ctx context.Context, inPlace change.Step) (change.S
 	}
 	hold, err := p.step(ctx, *inPlace.Plan.Hold, inPlace.Timer.For)
 	hold.Plan.Confirm = true
-	hold.Plan.Effects = slices.Insert(hold.Plan.Effects, 0, "It is "+inPlace.Plan.NoOp+". Only a hold keeps it so.")
-	return hold, err == nil && hold.Plan.NoOp == ""
+	hold.Plan.Effects = slices.Insert(hold.Plan.Effects, 0, "It is "+inPlace.Plan.Found+". Only a hold keeps it so.")
+	return hold, err == nil && !hold.Plan.NoOp
 }

@@ -67,7 +67,7 @@ func (o One) plan(ctx context.Context, p planner) (proposal, error) {
 		return planDrain(ctx, p, o.Change)
 	}
 	step, err := p.step(ctx, o.Change, p.terms.For)
-	if err != nil || step.Plan.NoOp == "" {
+	if err != nil || !step.Plan.NoOp {
 		return proposal{steps: []change.Step{step}}, err
 	}
 	if hold, needed := p.holdInstead(ctx, step); needed {

@@ -40,7 +40,7 @@ func (u Undo) plan(ctx context.Context, p planner) (proposal, error) {
 			cause = refusal.Cause
 		case err != nil:
 			return planned, err
-		case step.Plan.NoOp != "":
+		case step.Plan.NoOp:
 			continue
 		case made.Stands():
 			planned.steps = append(planned.steps, step)

@@ -124,7 +124,7 @@ func (w *world) Plan(_ context.Context, wanted actions.Change) (actions.Plan, er
 	}
 	switch {
 	case from == asked.To:
-		plan.NoOp = fmt.Sprint("already at ", from)
+		plan.NoOp, plan.Found = true, fmt.Sprint("already at ", from)
 	case asked.From != nil && *asked.From != from:
 		return actions.Plan{}, &actions.Refusal{Reason: actions.Conflict, Cause: "Someone scaled it."}
 	case asked.To == 0:

@@ -134,5 +134,5 @@ func IsExpected(err error) bool { return err != nil && From(err).Fault == nil }
 
 // NothingToWrite says that a plan finds things as they were asked to be.
 func NothingToWrite(plan actions.Plan) *Problem {
-	return News(words.FullName(plan.Change.Target)+": "+plan.NoOp+". Nothing was changed.", "")
+	return News(words.FullName(plan.Change.Target)+": "+plan.Found+". Nothing was changed.", "")
 }

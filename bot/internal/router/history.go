@@ -72,7 +72,7 @@ func recreated(ctx context.Context, s sites) map[string][]actions.Plan {
 					continue
 				}
 				// An inverse is refused unless it finds the values that its change set.
-				if plan, err := at.Actions.Plan(ctx, inverse); err == nil && plan.NoOp == "" {
+				if plan, err := at.Actions.Plan(ctx, inverse); err == nil && !plan.NoOp {
 					ways[lost.Record.ID] = append(ways[lost.Record.ID], plan)
 				}
 			}

@@ -105,7 +105,7 @@ func holdAndApply(ctx context.Context, c *call, click command.Click, record chan
 // checkStillPossible keeps a hold from being set for a change that would then be refused.
 func checkStillPossible(ctx context.Context, c *call, step change.Step) error {
 	plan, err := c.site.Actions.Plan(ctx, step.Plan.Change)
-	if err == nil && plan.NoOp != "" {
+	if err == nil && plan.NoOp {
 		return problem.NothingToWrite(plan)
 	}
 	return err

@@ -134,7 +134,7 @@ func (m *model) ask(at *replica, person change.Person, wish []actions.Change) {
 	var steps []change.Step
 	for _, wanted := range wish {
 		plan, err := at.cluster.PlanTemporary(m.t.Context(), wanted)
-		if err != nil || plan.NoOp != "" {
+		if err != nil || plan.NoOp {
 			return
 		}
 		steps = append(steps, change.NewStep(plan, lasts))

@@ -27,8 +27,8 @@ func DrawEdits(s *Sheet, plan actions.Plan) {
 
 // DrawConsequences shows all that a person should know before saying yes.
 func DrawConsequences(s *Sheet, plan actions.Plan) {
-	s.Say(plan.Effects...)
-	DrawWarnings(s, plan.Warnings)
+	s.Say(plan.AllEffects()...)
+	DrawWarnings(s, plan.AllWarnings())
 	if plan.Rollout != nil {
 		drawRollout(s, *plan.Rollout)
 	}

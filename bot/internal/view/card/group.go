@@ -42,8 +42,8 @@ func outlineOf(record change.Record) actions.Plan {
 	}
 	for _, step := range record.Steps {
 		name := step.Target().Name
-		outline.Effects = slices.Concat(outline.Effects, about(name, step.Plan.Effects))
-		outline.Warnings = slices.Concat(outline.Warnings, about(name, step.Plan.Warnings))
+		outline.Effects = slices.Concat(outline.Effects, about(name, step.Plan.AllEffects()))
+		outline.Warnings = slices.Concat(outline.Warnings, about(name, step.Plan.AllWarnings()))
 		outline.Contested = outline.Contested || step.Plan.Contested
 	}
 	return outline

@@ -130,7 +130,7 @@ func (manifestForm) draw(s *view.Sheet, data Data, draft *draft) (title, submit 
 	switch {
 	case data.Problem != nil:
 		s.Say(view.MarkBad+" "+data.Problem.Cause, data.Problem.Next)
-	case data.Plan.NoOp == "":
+	case !data.Plan.NoOp:
 		if words.Length(data.Plan.Diff) > view.MaxText {
 			return "", "", problem.New("The difference is too long to show whole, so I will not save it.", "Make the change in smaller steps.")
 		}

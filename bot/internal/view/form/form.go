@@ -126,7 +126,7 @@ func (reviewForm) probe(action actions.Action) actions.Action { return action }
 
 func (reviewForm) draw(s *view.Sheet, data Data, _ *draft) (title, submit string, err error) {
 	plan := data.Plan
-	if plan.NoOp != "" {
+	if plan.NoOp {
 		return "", "", problem.NothingToWrite(plan)
 	}
 	s.Line(view.Headline(plan))
