@@ -15,7 +15,8 @@ var (
 	errSaved     = errors.New("an earlier attempt saved it")
 )
 
-// Job is a replica's copy of a record that it carries out, shared by whatever drives it and whoever reports on it. It is safe for concurrent use.
+// Job is a replica's copy of a record that it carries out, shared by whatever drives it and whoever reports on it. It is safe for
+// concurrent use.
 type Job struct {
 	engine *Engine
 	id     string

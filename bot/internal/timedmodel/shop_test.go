@@ -23,7 +23,10 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: cart
-  labels: {kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux, kustomize.toolkit.fluxcd.io/reconcile: enabled}
+  labels:
+    kustomize.toolkit.fluxcd.io/name: shop
+    kustomize.toolkit.fluxcd.io/namespace: flux
+    kustomize.toolkit.fluxcd.io/reconcile: enabled
 spec:
   replicas: 1
   selector: {matchLabels: {app: cart}}
