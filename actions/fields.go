@@ -162,6 +162,26 @@ func Stack(earlier Change, later Plan) (stacked Change, taken Fields) {
 	return *later.Inverse.with(back), taken
 }
 
+// Reached returns the fields of the plan that its write did set.
+func (p Plan) Reached(receipt Receipt) Fields {
+	return slices.DeleteFunc(p.Change.Fields(), func(field Field) bool { return slices.Contains(receipt.Missed, field.Object.UID) })
+}
+
+// InverseAfter returns the plan's inverse, made to expect the old values of the objects that its write missed. It still puts those back,
+// since it may have taken them over from an earlier timer.
+func (p Plan) InverseAfter(receipt Receipt) *Change {
+	if p.Inverse == nil || len(receipt.Missed) == 0 {
+		return p.Inverse
+	}
+	back := p.Inverse.Fields()
+	for _, field := range p.Change.Fields() {
+		if i := slices.IndexFunc(back, field.is); i >= 0 && slices.Contains(receipt.Missed, field.Object.UID) {
+			back[i].From = field.From.over(back[i].From)
+		}
+	}
+	return p.Inverse.with(back)
+}
+
 // WaitsFor reports whether an inverse cannot be applied before the other one is: a maximum cannot go back below a minimum that is still
 // borrowed, nor a minimum above such a maximum. Two inverses never wait for each other.
 func (c Change) WaitsFor(other Change) bool {

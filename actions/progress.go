@@ -1,6 +1,10 @@
 package actions
 
-import "time"
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // State is how a change stands in the cluster.
 type State string
@@ -83,6 +87,8 @@ type Receipt struct {
 	Revision string `json:"revision,omitempty"`
 	// Warning says what went wrong after the write had landed. [operate.Cluster.Follow] adds it to the notes of each report.
 	Warning string `json:"warning,omitempty"`
+	// Missed lists the objects that a write of several, such as a resize of many pods, did not reach.
+	Missed []types.UID `json:"missed,omitempty"`
 }
 
 // Watch says what to follow, and for how long.

@@ -112,7 +112,14 @@ func (h Handler) Apply(ctx context.Context, r actions.Resize, plan actions.Plan,
 	for _, part := range todo.Each {
 		run.lines = append(run.lines, actions.PodProgress{Name: part.Name, State: actions.Working, Detail: "waiting its turn"})
 	}
-	return actions.Receipt{}, run.writeAll(ctx)
+	err = run.writeAll(ctx)
+	var receipt actions.Receipt
+	for i, line := range run.lines {
+		if line.Unwritten {
+			receipt.Missed = append(receipt.Missed, todo.Each[i].UID)
+		}
+	}
+	return receipt, err
 }
 
 // writeAll returns a refusal only if no pod was written. Otherwise the refusal is that pod's
@@ -206,8 +213,11 @@ func (h Handler) Landed(ctx context.Context, r actions.Resize, plan actions.Plan
 	if err != nil {
 		return actions.Receipt{}, false, err
 	}
-	return actions.Receipt{}, slices.ContainsFunc(r.Each, func(part actions.PodResize) bool {
-		pod := set.find(part.UID)
-		return pod != nil && hasArrived(part, sizes.Desired(pod, r.Container))
-	}), nil
+	var receipt actions.Receipt
+	for _, part := range r.Each {
+		if pod := set.find(part.UID); pod == nil || !hasArrived(part, sizes.Desired(pod, r.Container)) {
+			receipt.Missed = append(receipt.Missed, part.UID)
+		}
+	}
+	return receipt, len(receipt.Missed) < len(r.Each), nil
 }

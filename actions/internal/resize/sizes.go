@@ -2,7 +2,6 @@ package resize
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -42,9 +41,15 @@ func validateSizes(values corev1.ResourceList) error {
 
 // sizesHad returns the container's sizes: those of its spec, unless the node has refused or put off a resize to them.
 func sizesHad(pod *corev1.Pod, container string) corev1.ResourceList {
-	had := sizes.Desired(pod, container)
-	if podhealth.HasCondition(pod, corev1.PodResizePending) {
-		maps.Copy(had, sizes.Applied(pod, container))
+	had, applied := sizes.Desired(pod, container), sizes.Applied(pod, container)
+	if podhealth.CurrentCondition(pod, corev1.PodResizePending) == nil {
+		return had
+	}
+	for _, field := range sizes.FieldsIn(applied) {
+		// A node refuses only a higher request. Another resource just waits behind it, and its spec still says what is meant.
+		if sizes.Request(field.Resource).Rises(applied, sizes.Desired(pod, container)) {
+			field.Set(had, field.In(applied))
+		}
 	}
 	return had
 }

@@ -159,10 +159,7 @@ func TestEveryStateMeetsEveryEvent(t *testing.T) {
 			"due", timed, armed + "revert wait resume", Revert, Revert,
 			yields + ending + fails + "keep>kept overwrite>overtaken deploy>deployed revert>reverting",
 		},
-		{
-			"overtaken", timed, armed + "revert doubt supersede", Wait, Revert,
-			ending + "merge>overtaken supersede>overtaken reverted>reverted wait>overtaken",
-		},
+		{"superseded", timed, armed + "revert doubt supersede", Finish, Finish, ""},
 		{
 			"failing", timed, armed + "refuse", Wait, Revert,
 			yields + ending + fails + "keep>kept overwrite>failing deploy>failing revert>reverting",

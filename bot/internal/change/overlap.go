@@ -135,18 +135,12 @@ func (r *Record) giveWay(i int, taken actions.Fields, ending Entry) error {
 	if !state.Running() || step.Hold && state == Reverting || inverse == nil || !inverse.Fields().Overlap(taken) {
 		return ErrMovedOn
 	}
-	switch rest := inverse.Without(taken); {
-	case rest != nil:
+	if rest := inverse.Without(taken); rest != nil {
 		step.Plan.Inverse = rest
-	case step.Timer.InDoubt && !step.Hold:
-		// An earlier attempt at the revert may have landed. It must not be sent again, but its replica has yet to say how it ended.
-		step.Timer.State, step.Followed = Overtaken, true
-		step.Progress = actions.Progress{State: actions.Replaced, Summary: "replaced by a later change", Overwritten: true}
-		r.note(Entry{Kind: EntryOvertaken, Step: i, By: ending.By, At: ending.At})
-	default:
-		r.endTimer(ending, "")
-		step.Timer.By = ending.By
+		return nil
 	}
+	r.endTimer(ending, "")
+	step.Timer.By = ending.By
 	return nil
 }
 

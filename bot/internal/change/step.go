@@ -210,6 +210,8 @@ type Timer struct {
 	Began time.Time `json:"began,omitzero"`
 	// Delays names those whose timed changes could not go back before this one.
 	Delays []Person `json:"delays,omitempty"`
+	// WroteBack is set once a revert has been written, even if that did not finish the job.
+	WroteBack bool `json:"wroteBack,omitempty"`
 	// DeployedBy names the tool whose deploy ended it.
 	DeployedBy string `json:"deployedBy,omitempty"`
 }

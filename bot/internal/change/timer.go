@@ -127,6 +127,7 @@ func (r *Record) LandRevert(i int, receipt actions.Receipt, progress actions.Pro
 		return ErrMovedOn
 	}
 	step.Timer.State, step.Timer.Ended, step.Timer.Cause, step.Timer.InDoubt = Reverted, receipt.At, step.Timer.Revert.Skipped, false
+	step.Timer.WroteBack = true
 	step.State, step.Receipt, step.Progress, step.Followed, step.VerdictAt = Applied, receipt, progress, false, time.Time{}
 	return nil
 }

@@ -29,6 +29,7 @@ func (r *Record) Land(i int, receipt actions.Receipt, progress actions.Progress)
 		return ErrMovedOn
 	}
 	step.State, step.Receipt, step.Progress, step.Failure = Applied, receipt, progress, Failure{}
+	step.Plan.Inverse = step.Plan.InverseAfter(receipt)
 	r.startTimer(i)
 	return nil
 }

@@ -90,7 +90,7 @@ func nothingToRevert(ctx context.Context, d *driver, step change.Step, i int, pl
 		return landRevert(ctx, d, i, outcome{receipt: receipt, progress: actions.Progress{State: actions.Working}})
 	}
 	finding := "It was " + plan.Found + ", so there was nothing to write."
-	if step.Timer.Attempts > 0 && step.State == change.Applied {
+	if step.Timer.Attempts > 0 && !step.Timer.WroteBack && step.State == change.Applied {
 		finding = "Someone else has put it back. " + finding
 	}
 	return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Lapse(i, now, finding) })

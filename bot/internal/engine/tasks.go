@@ -81,13 +81,12 @@ func handOver(ctx context.Context, d *driver, record change.Record, i int) error
 	ctx, cancel := WithGrace(ctx)
 	defer cancel()
 	step := record.Steps[i]
-	taken := step.Plan.Change.Fields()
 	for n, earlier := range slices.Concat(step.Timer.Absorbs, step.Supersedes) {
 		_, err := d.job.AmendOther(ctx, earlier.ID, func(r *change.Record) error {
 			if n < len(step.Timer.Absorbs) {
-				return r.Merge(earlier.Step, taken, d.Clock.Now())
+				return r.Merge(earlier.Step, step.Plan.Change.Fields(), d.Clock.Now())
 			}
-			return r.Supersede(earlier.Step, taken, d.Clock.Now(), record.Asker)
+			return r.Supersede(earlier.Step, step.Plan.Reached(step.Receipt), d.Clock.Now(), record.Asker)
 		})
 		if err != nil && !errors.Is(err, change.ErrMovedOn) {
 			return err

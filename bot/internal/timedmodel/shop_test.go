@@ -85,9 +85,11 @@ func (m *model) wishes() map[string][][]actions.Change {
 			{queue(actions.Bounds{Min: new(4 + *upTo(4))}), scale("web")},
 			{queue(actions.EditAutoscaler{YAML: fmt.Sprintf(manifest, *upTo(3), 3+*upTo(9), *upTo(90))})},
 		},
+		// Memory only grows. A revert that raised it would wait behind the CPU that no node has, and the pod would rightly count as
+		// having the timed size.
 		"sizes": {
 			{db(actions.Resize{CPU: actions.Size{Request: cpu()}})}, {db(actions.Resize{CPU: actions.Size{Limit: cpu()}})},
-			{db(actions.Resize{Pods: 1, Memory: actions.Size{Request: resource.NewQuantity(int64(*upTo(4))<<23, resource.BinarySI)}})},
+			{db(actions.Resize{Pods: 1, Memory: actions.Size{Request: resource.NewQuantity(int64(1+*upTo(4))<<23, resource.BinarySI)}})},
 			{on(actions.KindPod, "db-1", actions.Resize{CPU: actions.Size{Request: cpu()}})},
 			{db(actions.Resize{CPU: actions.Size{Request: new(resource.MustParse("900"))}})},
 		},
