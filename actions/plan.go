@@ -57,10 +57,12 @@ type Plan struct {
 
 	// Inverse puts the change back, provided that nobody has changed those values since.
 	Inverse *Change `json:"inverse,omitempty"`
+	// Caveats say where the change does less than was asked, a sentence each. They are warnings that still matter once it is done.
+	Caveats []string `json:"caveats,omitempty"`
 }
 
-// AllWarnings returns the plan's own warnings, and then what each owner that undoes it will do.
-func (p Plan) AllWarnings() []string { return slices.Concat(p.Warnings, p.ownerNotes(true)) }
+// AllWarnings returns the plan's own warnings and caveats, and then what each owner that undoes it will do.
+func (p Plan) AllWarnings() []string { return slices.Concat(p.Warnings, p.Caveats, p.ownerNotes(true)) }
 
 // AllEffects returns the plan's own effects, and then why each other owner leaves it alone.
 func (p Plan) AllEffects() []string { return slices.Concat(p.Effects, p.ownerNotes(false)) }

@@ -236,7 +236,7 @@ func noteWhatStays(plan *actions.Plan, restored *corev1.PodTemplateSpec, goal ku
 		return
 	}
 	plan.Proceed = "Roll back the image only"
-	plan.Warnings = append(plan.Warnings, fmt.Sprintf(
+	plan.Caveats = append(plan.Caveats, fmt.Sprintf(
 		"Only the image goes back. Revision %d also differs in what stays as it is now: %s.", goal.Number,
 		podspec.DescribeDifferences(restored, goal.Template)))
 }

@@ -205,6 +205,8 @@ func drawApplied(s *view.Sheet, record change.Record, whole change.Step) {
 	// With no confirmation, this is the one chance to hear that the service will be down.
 	if record.Expires.IsZero() && whole.Progress.State == actions.Working && whole.Timer.Revert == nil {
 		view.DrawWarnings(s, whole.Plan.AllWarnings())
+	} else if whole.Timer.Revert == nil {
+		view.DrawWarnings(s, whole.Plan.Caveats)
 	}
 	drawLeftAsFound(s, record)
 	drawOwnerNotes(s, record, whole)
