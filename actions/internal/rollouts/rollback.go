@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -67,6 +68,10 @@ func (h RollbackHandler) Plan(ctx context.Context, r actions.Rollback, target ac
 	template := kube.RestoredTemplate(r, w, goal)
 	plan.Change.Action = r
 	noteWhatStays(&plan, template, goal)
+	if wasRolledBackFrom(goal, w, revisions) {
+		plan.Warnings = append(plan.Warnings,
+			fmt.Sprintf("Revision %d is the release that was last rolled back from. This brings it back.", goal.Number))
+	}
 	from := "latest"
 	if i := slices.IndexFunc(revisions, func(stored kube.Revision) bool { return stored.Digest == present }); i >= 0 {
 		from = strconv.FormatInt(revisions[i].Number, 10)
@@ -154,6 +159,22 @@ func meansRevision(r actions.Rollback, stored kube.Revision, w *kube.Workload) b
 		return stored.Number == r.Revision
 	}
 	return !podspec.SameButForRestart(stored.Template, w.Template)
+}
+
+// wasRolledBackFrom reports whether the present template took the goal's place by a return to an older one: to all of it, or to its images.
+// It goes by the revisions, so it also knows a rollback by kubectl or Helm, and a revert in Git.
+func wasRolledBackFrom(goal kube.Revision, w *kube.Workload, revisions []kube.Revision) bool {
+	isPresent := func(stored kube.Revision) bool { return podspec.SameButForRestart(stored.Template, w.Template) }
+	replaced := slices.IndexFunc(revisions, func(stored kube.Revision) bool { return !isPresent(stored) })
+	if replaced < 0 || !podspec.SameButForRestart(revisions[replaced].Template, goal.Template) {
+		return false
+	}
+	hasPresentImages := func(stored kube.Revision) bool {
+		return maps.Equal(podspec.Images(stored.Template), podspec.Images(w.Template))
+	}
+	return slices.ContainsFunc(revisions, func(older kube.Revision) bool {
+		return older.Predates(goal) && (isPresent(older) || hasPresentImages(older) && !hasPresentImages(goal))
+	})
 }
 
 func checkTemplateUnchanged(r actions.Rollback, w *kube.Workload) error {
