@@ -9,7 +9,7 @@ type StatusPatch struct {
 	} `json:"metadata"`
 	Status struct {
 		Abort           *bool           `json:"abort,omitempty"`
-		PromoteFull     bool            `json:"promoteFull,omitempty"`
+		PromoteFull     *bool           `json:"promoteFull,omitempty"`
 		PauseConditions json.RawMessage `json:"pauseConditions,omitempty"`
 		ControllerPause *bool           `json:"controllerPause,omitempty"`
 		StepIndex       *int32          `json:"currentStepIndex,omitempty"`
@@ -35,14 +35,19 @@ func (r *Rollout) Promote() StatusPatch {
 // PromoteFully returns the patch that skips every step, pause and analysis that is left.
 func (r *Rollout) PromoteFully() StatusPatch {
 	patch := r.patch()
-	patch.Status.PromoteFull = true
+	patch.Status.PromoteFull = new(true)
 	return patch
 }
 
 // SetAbort returns the patch that aborts the update or, given false, retries it.
+//
+// It calls off a full promotion, during which the controller drops every abort.
 func (r *Rollout) SetAbort(abort bool) StatusPatch {
 	patch := r.patch()
 	patch.Status.Abort = &abort
+	if r.Status.PromoteFull {
+		patch.Status.PromoteFull = new(false)
+	}
 	return patch
 }
 

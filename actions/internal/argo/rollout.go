@@ -135,6 +135,12 @@ func (r *Rollout) Abortable() bool {
 	return r.Updating() && r.Status.StableHash != "" && !r.Status.Abort
 }
 
+// Retried reports whether someone has called an abort off. They write false, whereas the controller removes the field.
+func (r *Rollout) Retried() bool {
+	abort, found, _ := unstructured.NestedBool(r.Object, "status", "abort") // Decode has checked its type.
+	return found && !abort
+}
+
 // RestartStamp is the time of the latest restart, in RFC 3339, or nothing.
 func (r *Rollout) RestartStamp() string {
 	if r.Spec.RestartAt == nil {

@@ -75,14 +75,36 @@ func (h AbortHandler) Landed(ctx context.Context, a actions.Abort, plan actions.
 
 // Follow reports until only the stable revision serves.
 func (h AbortHandler) Follow(ctx context.Context, _ actions.Abort, watch actions.Watch, report func(actions.Progress)) error {
-	return followUpdate(ctx, h.Watcher, watch, report, func(now follow.Snapshot) actions.Progress { return abortProgress(now, watch.Receipt) })
+	return followUpdate(ctx, h.Watcher, watch, report, func(now follow.Snapshot) actions.Progress {
+		if now.Workload.Rollout().Status.Abort {
+			return abortProgress(now, watch.Receipt)
+		}
+		// An order leaves the generation as it was, so only a fresh read tells its end from a cache that has yet to see it.
+		live, err := h.Client.GetRollout(ctx, watch.Plan.Change.Target)
+		if err != nil || live.Rollout().Status.Abort || live.Rollout().Status.CurrentHash != now.Workload.Rollout().Status.CurrentHash {
+			return actions.Progress{}
+		}
+		return abortEnding(live)
+	})
+}
+
+// abortEnding is the report on an abort that is no longer in force.
+func abortEnding(w *kube.Workload) actions.Progress {
+	r := w.Rollout()
+	progress := actions.Progress{State: actions.PutBack, Summary: "no longer aborted", Overwritten: true, Offers: w.UpdateOffers()}
+	switch {
+	case !r.Updating():
+		progress.Cause = fmt.Sprintf("Revision %s has been fully promoted.", r.Revision())
+	case r.Retried():
+		return actions.Progress{State: actions.Replaced, Summary: "retried since", Overwritten: true}
+	default:
+		progress.Cause = "The update goes on. Argo Rollouts itself drops an abort during a full promotion, and within a rollbackWindow."
+	}
+	return progress
 }
 
 func abortProgress(now follow.Snapshot, receipt actions.Receipt) actions.Progress {
 	w, r := now.Workload, now.Workload.Rollout()
-	if !r.Status.Abort {
-		return actions.Progress{State: actions.Replaced, Summary: "retried since", Overwritten: true}
-	}
 	stable := min(podhealth.Count(now.Pods, argo.OfHash(r.Status.StableHash, podhealth.Serving)), w.Replicas)
 	progress := actions.Progress{
 		State: actions.Working, Summary: fmt.Sprintf("%d/%d stable pods ready", stable, w.Replicas), Ready: stable, Total: w.Replicas,

@@ -115,3 +115,13 @@ func TestADeploymentPointsToTheRolloutThatTakesItsTemplate(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARetryIsCalledOne(t *testing.T) {
+	t.Parallel()
+	r, api := canaryAtFirstPause(t)
+	watch := r.Write(api, actions.Abort{})
+	r.Merge(api, `{"status":{"abort":null}}`, "status")
+	r.Follow(watch).EndsIn(actions.PutBack, "no longer aborted")
+	r.Merge(api, `{"status":{"abort":false}}`, "status")
+	r.Follow(watch).EndsIn(actions.Replaced, "retried since")
+}
