@@ -9,7 +9,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/actionstest"
 )
 
-func TestWorkloadsUsing(t *testing.T) {
+func TestUsersOf(t *testing.T) {
 	t.Parallel()
 	r := actionstest.NewRig(t)
 	for name, spec := range map[string]string{
@@ -22,10 +22,12 @@ func TestWorkloadsUsing(t *testing.T) {
 		r.Patch(r.Create(actions.KindStatefulSet, name, "replicas: 0"), `{"spec":{"template":{"spec":`+spec+`}}}`)
 	}
 	for source, want := range map[actions.Source]string{{Secret: "db"}: "env init projected", {ConfigMap: "flags"}: "projected", {}: ""} {
-		users, err := inspect.WorkloadsUsing(t.Context(), r.Kube, r.Name, source)
+		users, err := inspect.UsersOf(t.Context(), r.Kube, r.Name, source)
 		var names []string
 		for _, user := range users {
-			names = append(names, user.Name)
+			if user.Obstacle == inspect.NoObstacle {
+				names = append(names, user.Target.Name)
+			}
 		}
 		if err != nil || strings.Join(names, " ") != want {
 			t.Errorf("%+v is used by %q, %v; want %q", source, names, err, want)

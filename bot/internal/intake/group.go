@@ -17,6 +17,8 @@ type Group struct {
 	// Group has the count, or the source that the targets use.
 	Group   command.Group
 	Targets []actions.Target
+	// Caveats name the users of the source that are not among the targets.
+	Caveats []string
 }
 
 // plan plans a step for each target that has something to write. One that is refused refuses them all.
@@ -46,7 +48,9 @@ func (g Group) plan(ctx context.Context, p planner) (proposal, error) {
 		steps[0].Plan.Confirm = true
 		return proposal{steps: steps}, nil
 	}
-	return proposal{outline: new(group.outline()), steps: steps}, nil
+	outline := group.outline()
+	outline.Caveats = g.Caveats
+	return proposal{outline: &outline, steps: steps}, nil
 }
 
 func (g Group) planMember(ctx context.Context, p planner, wanted actions.Change) (change.Step, error) {
