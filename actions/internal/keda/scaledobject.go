@@ -22,6 +22,9 @@ const (
 	PausedReplicasAnnotation = "autoscaling.keda.sh/paused-replicas"
 	// pausedAnnotation stops KEDA's scaling, and leaves the count to others.
 	pausedAnnotation = "autoscaling.keda.sh/paused"
+	// These two stop KEDA from following the load in one direction.
+	pausedScaleInAnnotation  = "autoscaling.keda.sh/paused-scale-in"
+	pausedScaleOutAnnotation = "autoscaling.keda.sh/paused-scale-out"
 
 	defaultMaxReplicas = 100
 )
@@ -89,18 +92,42 @@ func (s *ScaledObject) Paused() bool {
 	return held || s.PausedInPlace()
 }
 
-// PausedInPlace reports whether the object is paused by the annotation that names no count. KEDA takes any value but false for true.
-func (s *ScaledObject) PausedInPlace() bool {
-	value, ok := s.Annotations[pausedAnnotation]
-	paused, err := strconv.ParseBool(value)
-	return ok && (paused || err != nil)
+// PausedInPlace reports whether the object is paused by the annotation that names no count.
+func (s *ScaledObject) PausedInPlace() bool { return s.isSet(pausedAnnotation) }
+
+// isSet reads an annotation as KEDA does, which takes any value but false for true.
+func (s *ScaledObject) isSet(annotation string) bool {
+	value, ok := s.Annotations[annotation]
+	set, err := strconv.ParseBool(value)
+	return ok && (set || err != nil)
+}
+
+func (s *ScaledObject) active() bool { return s.condition("Active").Status == metav1.ConditionTrue }
+
+// DescribeOverrides says what keeps KEDA from using the whole range of its bounds, short of a full pause: a sentence each.
+func (s *ScaledObject) DescribeOverrides() []string {
+	var overrides []string
+	if s.Spec.Idle != nil && !s.active() {
+		overrides = append(overrides,
+			fmt.Sprintf("No trigger is active, so KEDA goes by its idle count of %d. The minimum applies once one is.", *s.Spec.Idle))
+	}
+	if s.isSet(pausedScaleOutAnnotation) {
+		overrides = append(overrides, "Someone has paused KEDA’s scaling out, so more load starts no pod, whatever the maximum.")
+	}
+	if s.isSet(pausedScaleInAnnotation) {
+		overrides = append(overrides, "Someone has paused KEDA’s scaling in, so less load stops no pod, whatever the minimum.")
+	}
+	return overrides
 }
 
 // Forces returns what the bounds alone make of a count, as the triggers stand.
 func (s *ScaledObject) Forces(count int32) int32 {
 	least := s.Spec.Min
-	if s.condition("Active").Status != metav1.ConditionTrue {
+	switch {
+	case !s.active():
 		least = ptr.Deref(s.Spec.Idle, least)
+	case count == 0 && s.isSet(pausedScaleOutAnnotation):
+		return 0 // Above zero, the autoscaler enforces its bounds even in a direction that is paused.
 	}
 	return min(max(count, least), s.Spec.Max)
 }

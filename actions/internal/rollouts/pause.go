@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/internal/ownership"
@@ -59,6 +61,7 @@ func (h PauseHandler) Plan(ctx context.Context, p actions.Pause, target actions.
 		return plan, nil
 	case p.Paused:
 		plan.Effects = []string{"No more pods are replaced while it is paused. Those that run keep running, and scaling still works."}
+		warnOfConsumers(ctx, h.Client, &plan)
 	case w.Updated < w.Existing || w.Observed < w.GetGeneration():
 		previewInto(&plan, w)
 	default:
@@ -67,6 +70,20 @@ func (h PauseHandler) Plan(ctx context.Context, p actions.Pause, target actions.
 	plan.Authorship = ownership.AuthorshipOf(w, w.Target.Kind, p)
 	plan.Inverse = &actions.Change{Target: w.Target, Action: actions.Pause{Paused: !p.Paused}}
 	return plan, nil
+}
+
+// warnOfConsumers asks first where KEDA scales the workload. Whoever pauses a queue's worker most likely wants it to take no more work.
+func warnOfConsumers(ctx context.Context, c *kube.Client, plan *actions.Plan) {
+	ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
+	defer cancel()
+	target := plan.Change.Target
+	scaled, _ := c.ScaledObjectOver(ctx, target) // The plan is true without it.
+	if scaled == nil || ptr.Equal(scaled.Held(), new(int32(0))) {
+		return
+	}
+	plan.Confirm = true
+	plan.Caveats = []string{"This pauses only its rollouts, and stops no consumer. To stop them, scale it to 0 and hold KEDA there."}
+	plan.Alternatives = []actions.Offer{{Label: "Scale to 0", Change: actions.Change{Target: target, Action: actions.Scale{To: 0}}}}
 }
 
 // Apply sets spec.paused, and refuses if someone else has done so since the plan.

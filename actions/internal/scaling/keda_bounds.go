@@ -35,6 +35,9 @@ func (h BoundsHandler) planScaledObject(ctx context.Context, b actions.Bounds, s
 		plan.Effects = []string{fmt.Sprintf("KEDA will take %s “%s” from %d to %d replicas.",
 			described.Workload.Kind.Noun(), described.Workload.Name, described.Replicas, count)}
 	}
+	if !scaled.Paused() {
+		plan.Effects = append(plan.Effects, scaled.DescribeOverrides()...)
+	}
 	if next.Spec.Min == 0 && scaled.Spec.Min > 0 {
 		plan.Confirm = true
 		plan.Warnings = append(plan.Warnings, "With a minimum of 0, KEDA stops every pod while no trigger is active.")
@@ -97,6 +100,7 @@ func scaledProgress(ctx context.Context, c *kube.Client, scaled *keda.ScaledObje
 		progress.Notes = []string{boundsWait(scaled)}
 		return progress
 	}
+	progress.Notes = scaled.DescribeOverrides()
 	ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
 	defer cancel()
 	made, err := c.GetBounded(ctx, actions.Target{Namespace: scaled.Namespace, Kind: actions.KindAutoscaler, Name: scaled.AutoscalerName()})

@@ -91,3 +91,23 @@ func TestSomeoneElsesPauseOfKEDAStays(t *testing.T) {
 	}
 	r.ExpectNoWrite()
 }
+
+func TestBoundsSayWhatOverrulesThem(t *testing.T) {
+	t.Parallel()
+	r, worker, queue := underKEDA(t, "minReplicaCount: 1, idleReplicaCount: 0")
+	higher := actions.Bounds{Min: new(int32(4))}
+	r.ExpectSaid(r.Plan(worker, higher).Effects, "idle count of 0")
+
+	r.Merge(queue, `{"status":{"conditions":[{"type":"Active","status":"True"}]}}`, "status")
+	r.Merge(queue, `{"metadata":{"annotations":{"autoscaling.keda.sh/paused-scale-in":"true"}}}`)
+	r.ExpectSaid(r.Plan(worker, higher).Effects, "from 2 to 4", "paused KEDA’s scaling in")
+
+	r.Merge(queue, `{"metadata":{"annotations":{
+		"autoscaling.keda.sh/paused-scale-in":"false","autoscaling.keda.sh/paused-scale-out":"true"}}}`)
+	r.Patch(worker, `{"spec":{"replicas":0}}`)
+	effects := r.Plan(worker, higher).Effects
+	r.ExpectSaid(effects, "paused KEDA’s scaling out")
+	if len(effects) != 1 {
+		t.Errorf("a workload that stays at zero gets the effects %q", effects)
+	}
+}
