@@ -292,9 +292,12 @@ func TestEachCheckCanFail(t *testing.T) {
 			e.messages[0].text += "\nI hold Flux off"
 		}, []int{authorised, cards}},
 
-		"an unlisted hold":                 {held, []int{hold}},
-		"a listed hold":                    {listedHold, nil},
-		"listed, but not as a hold":        {func(e *evidence) { held(e); e.listed = "Scale git\nbob\nHold web\nbob\nI hold Flux off" }, []int{hold}},
+		"an unlisted hold": {held, []int{hold}},
+		"a listed hold":    {listedHold, nil},
+		"listed, but not as a hold": {func(e *evidence) {
+			held(e)
+			e.listed = "Scale git\nbob\nHold web\nbob\nI hold Flux off"
+		}, []int{hold}},
 		"a timed hold that is only listed": {timedHold("armed"), []int{hold}},
 		"a timed hold that a person had to release": {func(e *evidence) {
 			timedHold("merged")(e)
