@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 )
 
@@ -21,6 +23,8 @@ const (
 	// resyncInterval spaces the searches for records that nobody looks after.
 	resyncInterval = 2 * time.Second
 	pruneInterval  = time.Minute
+	// takeoversAtOnce keeps a slow API server from leaving the last of a dead replica's records to wait for all the others.
+	takeoversAtOnce = 16
 	// panicDelay keeps a record that panics every time from flooding the log.
 	panicDelay = 10 * time.Second
 )
@@ -179,7 +183,8 @@ func (e *Engine) launch(job *Job, first *turn) {
 // confirmed, whose job panicked, or whose write landed late.
 func (e *Engine) takeOverOrphans(ctx context.Context) error {
 	gone := map[string]bool{e.config.Replica: true}
-	var errs []error
+	var taking errgroup.Group
+	taking.SetLimit(takeoversAtOnce)
 	open := e.config.Journal.Open()
 	e.mu.Lock()
 	open = slices.DeleteFunc(open, func(record change.Record) bool { return e.tends(record.ID) })
@@ -188,15 +193,15 @@ func (e *Engine) takeOverOrphans(ctx context.Context) error {
 		if _, known := gone[record.Replica]; !known {
 			isGone, err := e.config.Peers.Gone(ctx, record.Replica)
 			if err != nil {
-				return err
+				return errors.Join(err, taking.Wait())
 			}
 			gone[record.Replica] = isGone
 		}
 		if gone[record.Replica] && ctx.Err() == nil {
-			errs = append(errs, e.takeOver(ctx, record))
+			taking.Go(func() error { return e.takeOver(ctx, record) })
 		}
 	}
-	return errors.Join(errs...)
+	return taking.Wait()
 }
 
 func (e *Engine) takeOver(ctx context.Context, seen change.Record) error {

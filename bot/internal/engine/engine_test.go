@@ -2,7 +2,9 @@ package engine
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -179,6 +181,39 @@ func TestARevertLeavesSomebodysLaterValue(t *testing.T) {
 		w.with(func() { w.replicas = 9 })
 		time.Sleep(time.Hour)
 		w.expect(change.Applied, change.Left, 5)
+	})
+}
+
+func TestARevertGoesByWhatItFindsDuringItsTurn(t *testing.T) {
+	t.Parallel()
+	inWorld(t, func(_ *testing.T, w *world) {
+		a, _ := w.start("a")
+		w.ask(a)
+		time.Sleep(time.Hour - time.Second)
+		// What stands in the way of the first plan is gone by the time that the turn is stored.
+		w.with(func() { w.replicas, w.beforeSave = 9, sync.OnceFunc(func() { w.replicas = 5 }) })
+		time.Sleep(time.Minute)
+		w.expect(change.Applied, change.Reverted, 5, 3)
+	})
+}
+
+func TestASlowJournalDoesNotHoldUpTheLastTakeover(t *testing.T) {
+	t.Parallel()
+	inWorld(t, func(t *testing.T, w *world) {
+		w.with(func() {
+			for i := range 100 {
+				record := timedScale()
+				record.ID, record.Replica, record.Expires = strconv.Itoa(i), "dead", time.Now().Add(time.Hour)
+				record.Steps[0].State = change.Confirming
+				w.records[record.ID] = record
+			}
+			w.gone, w.beforeSave = []string{"dead"}, func() { time.Sleep(time.Second / 2) }
+		})
+		w.start("b")
+		time.Sleep(5 * time.Second)
+		if left := w.Matching(func(record change.Record) bool { return record.Replica != "b" }); len(left) > 0 {
+			t.Errorf("%d records still lie", len(left))
+		}
 	})
 }
 

@@ -29,14 +29,10 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	term, err := d.Lease.Term(planning)
 	var plan actions.Plan
 	if err == nil {
-		plan, err = d.Cluster.PlanRevert(planning, inverse, step.Receipt.At)
+		plan, err = planRevert(planning, d, step)
 	}
 	var write *actions.Plan
-	switch {
-	case err != nil || plan.NoOp || plan.Authorship.DeployedBy != "":
-	case step.Timer.SetAgain(plan.Authorship):
-		err = errSetAgain
-	default:
+	if err == nil && writes(plan) {
 		err, write, inDoubt = d.Gate.MayWrite(plan, true), &plan, false
 	}
 	sharesHold := func() bool {
@@ -52,6 +48,14 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	if isClear, err := clearTheWayBack(ctx, d, i, inverse, write); !isClear {
 		return err
+	}
+	if write == nil || plan.Skipped != "" {
+		// What stood in the way may have been another timer, which has gone back since. Only what is found during the turn counts.
+		first := plan
+		plan, err = planRevert(planning, d, step)
+		if willWrite := err == nil && writes(plan); willWrite != (write != nil) || willWrite && plan.Skipped != first.Skipped {
+			return nil // The turn is kept for the next attempt.
+		}
 	}
 	switch {
 	case sharesHold(): // with a change that this replica had not yet heard of
@@ -74,6 +78,18 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	return landRevert(ctx, d, i, made)
 }
+
+// planRevert refuses to write over values that are in place only because someone has set them again.
+func planRevert(ctx context.Context, d *driver, step change.Step) (actions.Plan, error) {
+	plan, err := d.Cluster.PlanRevert(ctx, *step.Plan.Inverse, step.Receipt.At)
+	if err == nil && writes(plan) && step.Timer.SetAgain(plan.Authorship) {
+		err = errSetAgain
+	}
+	return plan, err
+}
+
+// writes is false for the plan of a revert that has found the values back already, or declared by a deploy.
+func writes(plan actions.Plan) bool { return !plan.NoOp && plan.Authorship.DeployedBy == "" }
 
 // nothingToRevert ends a timer whose plan has found the values declared by a deploy, or back already.
 func nothingToRevert(ctx context.Context, d *driver, step change.Step, i int, plan actions.Plan) error {

@@ -40,10 +40,14 @@ type world struct {
 	blind error
 	// beforeSend and inFlight hold a write up on either side of the fence.
 	beforeSend, inFlight func()
+	// beforeSave runs before each write to the journal.
+	beforeSave func()
 }
 
 func newWorld(t *testing.T) *world {
-	return &world{t: t, records: map[string]change.Record{}, replicas: 3, beforeSend: func() {}, inFlight: func() {}}
+	return &world{
+		t: t, records: map[string]change.Record{}, replicas: 3, beforeSend: func() {}, inFlight: func() {}, beforeSave: func() {},
+	}
 }
 
 // with changes or reads the world once every engine is idle.
@@ -120,6 +124,10 @@ func (w *world) Get(_ context.Context, id string) (change.Record, error) {
 }
 
 func (w *world) Update(_ context.Context, record change.Record, transition change.Transition) (change.Record, error) {
+	w.mu.Lock()
+	before := w.beforeSave
+	w.mu.Unlock()
+	before()
 	w.mu.Lock()
 	if stored, ok := w.records[record.ID]; ok {
 		record = stored
