@@ -104,6 +104,8 @@ func (l *ledger) faultOfCard(r *record) string {
 // faultOfClaim judges a status and the text that goes with it, which are a card's or those of one of its rows.
 func (l *ledger) faultOfClaim(r *record, claim message, f facts) string {
 	hedged := f.superseded && strings.Contains(claim.text, hedge)
+	// A card may count an equal write of a colleague's only if it says that it cannot tell whose that was.
+	f.made = f.made || strings.Contains(claim.text, "does not say who set it") && l.writtenSince(f.since, r.plan.field, r.plan.to)
 	wentBack := l.writtenSince(f.since, r.plan.field, r.last().back)
 	holds := false
 	switch claim.status {

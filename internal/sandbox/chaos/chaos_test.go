@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -35,9 +37,10 @@ func TestChaos(t *testing.T) {
 	l.listed, l.violations = r.listActive(), r.violations()
 	t.Logf("\n%s", r.figures(l, time.Since(began)))
 
-	for _, each := range checks() {
+	for i, each := range checks() {
 		if breaches := each.breaches(l); len(breaches) > 0 {
 			t.Errorf("%s: broken %d times, as by\n%s", each.promise, len(breaches), strings.Join(breaches[:min(len(breaches), 10)], "\n"))
+			r.must(os.WriteFile(filepath.Join(t.ArtifactDir(), fmt.Sprint("breaches-", i)), []byte(strings.Join(breaches, "\n")), 0o600))
 		}
 	}
 	// A bot that does nothing keeps every promise.

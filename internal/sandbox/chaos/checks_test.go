@@ -314,16 +314,20 @@ func TestEachCheckCanFail(t *testing.T) {
 		"a resize whose pod is gone":  {resized, nil},
 		"a resize whose pod is there": {func(e *evidence) { resized(e); e.pods = []string{"pod"} }, []int{cards}},
 		"done, but by a colleague":    {doneByColleague, []int{cards}},
+		"done by one of the two, as the card says": {func(e *evidence) {
+			doneByColleague(e)
+			e.messages[0].text += "\nKubernetes does not say who set it"
+		}, nil},
 		"kept by a deploy that never was": {func(e *evidence) {
 			e.writes, e.messages[0].status = e.writes[:1], "Kept by a deploy"
 			tell(e, "A deploy by Flux has kept this change")
 		}, []int{timed, cards}},
 
-		"a true group":              {grouped("Put back 1 of 2", webPutBack, apiNotDone), nil},
-		"a heading that miscounts":  {grouped("Put back", webPutBack, apiNotDone), []int{cards}},
+		"a true group":              {grouped("Put back", webPutBack, apiNotDone), nil},
+		"a heading that miscounts":  {grouped("Put back 1 of 2", webPutBack, apiNotDone), []int{cards}},
 		"a row that claims a write": {grouped("Put back 1 of 2", webPutBack, "✅ Scale api 3 → 5: 5/5 ready"), []int{cards}},
 		"a row that is out of date": {grouped("Failed", "✅ Scale web 3 → 5: 5/5 ready", apiNotDone), []int{cards}},
-		"a row that is missing":     {grouped("Put back 1 of 2", webPutBack, ""), []int{cards}},
+		"a row that is missing":     {grouped("Put back", webPutBack, ""), []int{cards}},
 		"a true drain":              {drained("Stopped", "1 of 2 pods evicted"), nil},
 		"a drain that miscounts":    {drained("Stopped", "2 of 2 pods evicted"), []int{cards}},
 		"a drain that is not done":  {drained("Done", "1 of 2 pods evicted"), []int{cards}},

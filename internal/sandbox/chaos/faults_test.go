@@ -112,10 +112,11 @@ func (r *rig) pauseAt(victim *replica, fault sandbox.Fault) error {
 	return nil
 }
 
-// noteStoppedConnections finds the paused replica's connections to Slack: those that leave a ping unanswered for the whole pause.
+// noteStoppedConnections finds the paused replica's connections to Slack: those that leave a ping unanswered until the pause ends.
 func (r *rig) noteStoppedConnections(pause span) {
 	ctx, cancel := context.WithDeadline(r.t.Context(), pause.to)
 	defer cancel()
+	time.Sleep(pauseLength / 4) // A process can still answer for a moment after the signal was sent.
 	absent, _ := r.slack.Absent(ctx)
 	r.stopping.Lock()
 	defer r.stopping.Unlock()

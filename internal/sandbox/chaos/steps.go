@@ -89,13 +89,14 @@ func (l *ledger) faultOfHeading(head *record, card *message) string {
 		claim, _ := rowOf(member, card)
 		rows[claim.status]++
 	}
-	back, holds := rows["Put back"]+rows["Ended"], false
+	// A member that was never changed has nothing to put back.
+	back, changed, holds := rows["Put back"]+rows["Ended"], len(members)-rows["Not done"], false
 	switch status, _, _ := strings.Cut(card.status, ", but "); status {
 	case "Done":
 		holds = rows["Done"] == len(members)
 	case "Put back":
-		holds = back == len(members)
-	case fmt.Sprintf("Put back %d of %d", back, len(members)):
+		holds = back > 0 && back == changed
+	case fmt.Sprintf("Put back %d of %d", back, changed):
 		holds = back > 0
 	case "Failed", "Stopped":
 		holds = rows["Not done"] > 0
