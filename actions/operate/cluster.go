@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -101,7 +102,7 @@ func (c *Cluster) Apply(ctx context.Context, plan actions.Plan, report func(acti
 func (c *Cluster) Landed(ctx context.Context, plan actions.Plan) (actions.Receipt, bool, error) {
 	receipt, landed, err := c.handlers.of(plan.Change).landed(ctx, plan)
 	if landed && err == nil {
-		receipt.Warning = ownership.ReleaseFieldOwnership(ctx, c.client, plan)
+		receipt.Warning = cmp.Or(ownership.ReleaseFieldOwnership(ctx, c.client, plan), receipt.Warning)
 	}
 	return receipt, landed, kube.Explain(err, plan.Change.Target)
 }

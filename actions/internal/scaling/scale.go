@@ -169,8 +169,16 @@ func (h ScaleHandler) Apply(ctx context.Context, s actions.Scale, plan actions.P
 	})
 }
 
-// Landed reports whether the workload has the count, unless a person set it.
+// Landed reports whether the workload has the count, unless a person set it. One that has been at 0 names nobody.
 func (h ScaleHandler) Landed(ctx context.Context, s actions.Scale, plan actions.Plan) (actions.Receipt, bool, error) {
 	w, err := h.client.GetWorkload(ctx, plan.Change.Target)
-	return actions.Receipt{}, err == nil && w.Replicas == s.To && !ownership.AuthorshipOf(w, w.Target.Kind, s).ByHand, err
+	if err != nil || w.Replicas != s.To {
+		return actions.Receipt{}, false, err
+	}
+	var receipt actions.Receipt
+	authorship := ownership.AuthorshipOf(w, w.Target.Kind, s)
+	if authorship.Unknown {
+		receipt.Warning = "I lost touch during the write, and then found this count. I take it for mine, but Kubernetes does not say who set it."
+	}
+	return receipt, !authorship.ByHand, nil
 }

@@ -54,6 +54,18 @@ func TestScaleUpAndBack(t *testing.T) {
 	}
 }
 
+func TestAReadBackSaysWhenNobodyIsNamedForTheCount(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRig(t)
+	web := r.Start(actions.KindDeployment, "web", "replicas: 1")
+	for _, count := range []int32{2, 0, 1} {
+		receipt, landed, err := r.Cluster.Landed(t.Context(), r.Write(web, actions.Scale{To: count}).Plan)
+		if doubts := strings.Contains(receipt.Warning, "who set it"); !landed || err != nil || doubts != (count != 2) {
+			t.Errorf("at %d: landed is %t, with the warning %q and the error %v", count, landed, receipt.Warning, err)
+		}
+	}
+}
+
 func TestScaleMakesTwoRequests(t *testing.T) {
 	t.Parallel()
 	r := actionstest.NewRig(t)
