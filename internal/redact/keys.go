@@ -19,7 +19,13 @@ const maxKey = 64
 
 var (
 	// separator lies between a key and its value. Its first form is that of a container's variable: {"name":"…","value":"…"}.
-	separator = regexp.MustCompile(`^(?:\\*"?,?\s+|\\*",)\\*"?[Vv]alue\\*"?: *|^(?:\\*["'])?(?: *=> *| +:?= +|=|:[ \t]*|%3[Dd])|^\\*" +: *`)
+	separator = regexp.MustCompile(`^(?:\\*"?,?\s+|\\*",)\\*"?[Vv]alue\\*"?: *|^(?:\\*["'])?(?: *=> *| +:?= +|=|:[ \t]*|%3[Dd])|^\\*["']? +: *`)
+	// looseEquals is a separator only after a password's key. After others it is too often the middle of a sentence or of code.
+	looseEquals = regexp.MustCompile(`^ +=|^%22%3[Aa]%22`)
+	// spacedValue tells "password= x" from a password that is empty, as in "password= user=bob".
+	spacedValue = regexp.MustCompile(`^= [^\s=]+(?:\s|$)`)
+	// nextArgument follows a flag in a list of arguments, unless it is another flag.
+	nextArgument = regexp.MustCompile(`^(", ?)"[^-]`)
 	// scheme stands before the credentials in an Authorization header.
 	scheme = regexp.MustCompile(`^(?i:bearer|basic|token|bot|negotiate|ntlm|apikey) +`)
 	// longScheme has credentials of several words.
@@ -76,8 +82,16 @@ func fieldAt(text string, at int) (field, bool) {
 	switch {
 	case f.key == "PASS" && f.gap == ": ": // the verdict of a test
 		return f, false
+	case f.key == "PWD" && strings.HasPrefix(after, "=/"): // the working directory
+		return f, false
+	case f.gap == "=" && f.holds == password && spacedValue.MatchString(after):
+		f.gap = "= "
 	case f.gap != "":
-	case strings.HasPrefix(f.key, "--") && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -"):
+	case f.holds == password && looseEquals.MatchString(after):
+		f.gap = looseEquals.FindString(after)
+	case strings.HasPrefix(f.key, "-") && strings.HasPrefix(after, `",`) && nextArgument.MatchString(after):
+		f.gap = nextArgument.FindStringSubmatch(after)[1]
+	case strings.HasPrefix(f.key, "-") && (f.holds == password || f.key[1] == '-') && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -"):
 		f.gap = " "
 	case strings.HasSuffix(f.before, "<") && strings.HasPrefix(after, ">") && strings.Contains(text[end:], "</"):
 		f.gap = ">"
@@ -139,6 +153,8 @@ func (f field) bareLength(text string) int {
 	switch startsLine := indent == "" || strings.HasSuffix(indent, "\n"); {
 	case strings.HasSuffix(strings.ToLower(f.key), "cookie"), longScheme.MatchString(text):
 		ends = "\r\n"
+	case strings.HasPrefix(f.gap, "%22"):
+		text, _, _ = strings.Cut(text, "%22")
 	case strings.HasSuffix(f.before, "?"), strings.HasSuffix(f.before, "&"):
 		ends += "&"
 	case strings.HasSuffix(f.before, `"`) && jsonLiteral.MatchString(text):

@@ -32,7 +32,7 @@ func contentOf(key string) content {
 	if len(words) > 1 && slices.Contains(forms, words[len(words)-1]) {
 		words = words[:len(words)-1]
 	}
-	if len(words) == 0 || key == "PWD" {
+	if len(words) == 0 {
 		return nothingSecret
 	}
 	last, joined := words[len(words)-1], strings.Join(words[max(0, len(words)-2):], "")

@@ -23,6 +23,8 @@ var places = []string{
 	`{'secret': '§'}`, `{"password"=>"§"}`, "{User:bob Password:§}", "aws_secret_access_key: §", "login with password: §",
 	`{"name":"DB_PASSWORD","value":"§"}`, `EnvVar{Name:"API_TOKEN", Value:"§"}`, "- name: DB_PASSWORD\n  value: §",
 	"Authorization: Bearer §", "authorization: Basic §", "X-Api-Key: §", "Cookie: theme=dark; session=§", "sent Bearer §",
+	"UID=sa;PWD=§", "password : §", "password= §", "password =§", "'password' : '§'", `"args":["--password","§"]`, "login -password §",
+	`{"dsn":"postgres:\/\/shop:§@db"}`, "%7B%22password%22%3A%22§%22%7D",
 	"<Password>§</Password>", "next%3Ftoken%3D§",
 	"map[Authorization:[§]]", "login --password § --user bob", "--from-literal=token=§", "curl -s -u bob:§ https://example.com",
 }

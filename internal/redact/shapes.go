@@ -8,7 +8,7 @@ import (
 // This file finds the secrets that can be told by their shape, with no key before them.
 
 func shapeCues() []cue {
-	cues := []cue{{"-----begin ", privateKey}, {"@tcp(", dataSource}, {"@unix(", dataSource}, {"://", urlCredentials}}
+	cues := []cue{{"-----begin ", privateKey}, {"@tcp(", dataSource}, {"@unix(", dataSource}, {"://", urlCredentials}, {`:\/\/`, urlCredentials}}
 	for _, shape := range []struct{ cues, pattern string }{
 		{"eyj", `(eyJ[\w-]{8,}\.[\w-]*\.[\w.-]*[\w-]|eyJ[\w+/-]{40,}=*)`}, // a JWT, or other JSON in base64
 		{"ls0tls1crudjti", `(LS0tLS1CRUdJTi[\w+/]+=*)`},                   // PEM in base64, as in a kubeconfig
@@ -62,7 +62,7 @@ func isAlphanumeric(c byte) bool { return isLetter(c) || '0' <= c && c <= '9' }
 var (
 	keyHeader = regexp.MustCompile(`^-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----`)
 	// userInfo is a user and a password, which may hold an @ or a slash, or else a token in place of both.
-	userInfo = regexp.MustCompile(`^://(?:[^\s:/@"\[]*:([^\s/"]+|[^\s@"]+)|([\w.~%+-]{20,}))@`)
+	userInfo = regexp.MustCompile(`^:(?://|\\/\\/)(?:[^\s:/@"\[]*:([^\s/"]+|[^\s@"]+)|([\w.~%+-]{20,}))@`)
 	// portAndPath is what looks like a password in registry:5000/web@sha256:….
 	portAndPath = regexp.MustCompile(`^\d+[/?,]`)
 )

@@ -94,9 +94,13 @@ func (w *Writer) Wrote(ctx context.Context, record change.Record, i int) {
 	}
 	w.WriteEnding(ctx, line)
 	if rights.Writes(plan.Right) {
-		if err := w.createEvent(ctx, record, i); err != nil {
-			w.Log.Warn("cannot leave an event", "record", record.ID, "error", err)
-		}
+		w.leaveEvent(ctx, record, i)
+	}
+}
+
+func (w *Writer) leaveEvent(ctx context.Context, record change.Record, i int) {
+	if err := w.createEvent(ctx, record, i); err != nil {
+		w.Log.Warn("cannot leave an event", "record", record.ID, "error", err)
 	}
 }
 
@@ -106,6 +110,9 @@ func (w *Writer) NotApplied(ctx context.Context, record change.Record, i int) {
 	line := about(Result, string(step.State), record, step.Plan)
 	line.Detail = step.Failure.Cause
 	w.WriteEnding(ctx, line)
+	if step.State == change.Unknown {
+		w.leaveEvent(ctx, record, i)
+	}
 }
 
 // NotReverted notes that step i's timer came due, and the bot wrote nothing.

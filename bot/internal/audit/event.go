@@ -24,6 +24,8 @@ func (w *Writer) createEvent(ctx context.Context, record change.Record, i int) e
 	target, reason := step.Target(), "Changed"
 	if _, isRevert := step.Latest(); isRevert {
 		reason = "Reverted"
+	} else if step.State == change.Unknown {
+		reason = "PerhapsChanged"
 	}
 	name, note := "deckhand."+record.ID+"."+strings.ToLower(reason), eventNote(record, step)
 	if i > 0 {

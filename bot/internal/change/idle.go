@@ -36,7 +36,15 @@ func (s Step) Idleness() Idleness {
 // LeftIdle lists the steps that paused a workload or scaled it to zero for good, and that were the bot's last word on that. The
 // records are newest first.
 func LeftIdle(records []Record) []Owed {
-	return slices.DeleteFunc(latestWrites(records), func(each Owed) bool { return each.Step().Idleness() == NotIdle || !each.Step().Stands() })
+	return slices.DeleteFunc(latestWrites(records), func(each Owed) bool {
+		step := each.Step()
+		return step.Idleness() == NotIdle || !step.Stands() && !step.mayHaveLeftIdle()
+	})
+}
+
+// mayHaveLeftIdle reports whether the step left its target idle for good, if it was written at all.
+func (s Step) mayHaveLeftIdle() bool {
+	return s.State == Unknown && s.Idleness() != NotIdle && (s.Timer.State == Untimed || s.Timer.State == Kept)
 }
 
 // latestWrites returns, for each object and right, the newest step that was written and that the bot has not put back.
@@ -50,7 +58,7 @@ func latestWrites(records []Record) []Owed {
 	for _, record := range records {
 		for i, step := range record.Steps {
 			about, state := subject{step.Target().UID, step.Plan.Right}, step.Timer.State
-			if step.State == Applied && state != Reverted && state != Merged && !seen[about] {
+			if (step.State == Applied || step.mayHaveLeftIdle()) && state != Reverted && state != Merged && !seen[about] {
 				seen[about], latest = true, append(latest, Owed{record, i})
 			}
 		}

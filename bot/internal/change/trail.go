@@ -51,7 +51,7 @@ const (
 )
 
 // audited are the kinds of which the audit channel is told.
-var audited = []EntryKind{EntryWritten, EntryReverted, EntryDenied, EntryKept, EntryExtended, EntryLifted}
+var audited = []EntryKind{EntryWritten, EntryUnknown, EntryReverted, EntryDenied, EntryKept, EntryDeployed, EntryExtended, EntryLifted}
 
 func (r *Record) note(entry Entry) { r.Trail = append(slices.Clip(r.Trail), entry) }
 

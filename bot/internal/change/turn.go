@@ -107,6 +107,11 @@ func (r Record) StandsAside() bool {
 	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.WaitsFor != nil })
 }
 
+// WaitsForATimer reports whether a step cannot go back until another timed change has.
+func (r Record) WaitsForATimer() bool {
+	return slices.ContainsFunc(r.Steps, func(step Step) bool { return step.WaitsFor != nil && step.WaitsFor.UntilBack })
+}
+
 // Resume lets the steps that stand aside try again, if what they waited for is over.
 func (r *Record) Resume(now time.Time, open []Record) error {
 	err := ErrMovedOn

@@ -22,6 +22,16 @@ func (r *Record) Begin(i int, now time.Time) error {
 	return nil
 }
 
+// Replan gives a step that had nothing to write, and has yet to begin, the plan that the cluster now calls for.
+func (r *Record) Replan(i int, plan actions.Plan) error {
+	step := &r.Steps[i]
+	if step.State != Cleared || !step.Plan.NoOp {
+		return ErrMovedOn
+	}
+	step.Plan = plan
+	return nil
+}
+
 // Land notes that step i is in the cluster, and starts its timer. Progress is what the write itself reported.
 func (r *Record) Land(i int, receipt actions.Receipt, progress actions.Progress) error {
 	step := &r.Steps[i]

@@ -26,6 +26,7 @@ type Journal interface {
 
 // Cluster is Kubernetes. See [operate.Cluster]. Its client must send every request through [Fence].
 type Cluster interface {
+	Plan(ctx context.Context, change actions.Change) (actions.Plan, error)
 	PlanRevert(ctx context.Context, inverse actions.Change, written time.Time) (actions.Plan, error)
 	Apply(ctx context.Context, plan actions.Plan, report func(actions.Progress)) (actions.Receipt, error)
 	Landed(ctx context.Context, plan actions.Plan) (actions.Receipt, bool, error)

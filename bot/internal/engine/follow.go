@@ -65,6 +65,9 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 			if f.job.Save(ctx, func(r *change.Record) error { return r.Report(watch, f.config.Clock.Now(), progress) }) != nil {
 				return
 			}
+			if record := f.job.current(); progress.DeployedBy != "" && record.Steps[watch.Step].Timer.State == change.Deployed {
+				f.config.Auditor.NotReverted(ctx, record, watch.Step)
+			}
 			stored = progress
 		}
 		f.job.show(watch.Step, progress)

@@ -163,7 +163,11 @@ func (w *world) Matching(keep func(change.Record) bool) (kept []change.Record) {
 	return kept
 }
 
-func (w *world) PlanRevert(_ context.Context, wanted actions.Change, _ time.Time) (actions.Plan, error) {
+func (w *world) PlanRevert(ctx context.Context, inverse actions.Change, _ time.Time) (actions.Plan, error) {
+	return w.Plan(ctx, inverse)
+}
+
+func (w *world) Plan(_ context.Context, wanted actions.Change) (actions.Plan, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	action, _ := wanted.Action.(actions.Scale)

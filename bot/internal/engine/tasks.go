@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 )
@@ -38,6 +39,13 @@ func begin(ctx context.Context, d *driver, record change.Record, i int) error {
 	checking, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	term, err := d.Lease.Term(checking)
+	if step := record.Steps[i]; err == nil && step.Plan.NoOp && len(step.Plan.Change.Fields()) > 0 {
+		// What was so already may be so no longer, as when a timed cordon has ended while a drain waited for its yes.
+		var plan actions.Plan
+		if plan, err = d.Cluster.Plan(checking, step.Plan.Change); err == nil && !plan.NoOp {
+			return d.job.Save(ctx, func(r *change.Record) error { return r.Replan(i, plan) })
+		}
+	}
 	if err == nil {
 		err = d.Gate.MayBegin(checking, record)
 	}

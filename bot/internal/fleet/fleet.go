@@ -103,7 +103,9 @@ func (f *Fleet) OverdueReverts() int {
 	for _, cluster := range f.clusters {
 		for _, record := range cluster.Journal.Open() {
 			timer := record.Timer()
-			if !record.IsFreeze() && timer.State.InForce() && !timer.Deadline.IsZero() && f.shared.Clock.Since(timer.Deadline) > overdueAfter {
+			due := timer.State.InForce() && !timer.Deadline.IsZero() && f.shared.Clock.Since(timer.Deadline) > overdueAfter
+			// The timer that it waits for is counted, if that is late.
+			if due && !record.IsFreeze() && !record.WaitsForATimer() {
 				count++
 			}
 		}

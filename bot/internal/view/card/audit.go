@@ -20,6 +20,10 @@ func AuditLine(s view.Scene, record change.Record, entry change.Entry) view.Mess
 		if entry.By.ID != "" {
 			who += ", brought forward by " + by
 		}
+	case change.EntryUnknown:
+		plan, outcome, who = step.Plan, "May have been made", asked
+	case change.EntryDeployed:
+		plan, outcome, who = step.Plan, "Kept by a deploy", asked
 	case change.EntryExtended:
 		outcome, who = "Extended", "extended by "+by+" until "+view.When(entry.Until)+" · "+asked
 	case change.EntryDenied:

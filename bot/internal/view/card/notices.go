@@ -51,7 +51,10 @@ func Notices(s view.Scene, record change.Record) []Notice {
 		} else {
 			n.progress()
 		}
+	} else if n.whole.State == change.Unknown {
+		n.timer()
 	}
+	n.deploys()
 	n.holds()
 	n.waits()
 	n.failingReverts()
@@ -156,8 +159,6 @@ func (n *notices) timer() {
 			"it goes back "+view.When(timer.Deadline)+". The card has Extend and Keep.")
 	case timer.State == change.Left:
 		n.tellAsker("left", state, "its time is up, and I left it as I found it.", timer.Cause)
-	case timer.State == change.Deployed:
-		n.tellAsker("deployed", state, "its timer has ended.", keptByDeploy(timer))
 	case timer.State == change.Superseded && timer.By.ID != n.record.Asker.ID:
 		n.tellAsker("superseded", state, "a later change has superseded it, so I will not put it back.")
 	case timer.State == change.Lapsed && timer.Attempts > 0:
@@ -169,6 +170,19 @@ func (n *notices) timer() {
 		n.tellAsker("recovered", Status{view.MarkBack, "Put back"}, "now I could put it back.")
 	case timer.By.ID == "" && timer.Ended.Sub(timer.Deadline) > lateAfter:
 		n.tellAsker("late", Status{view.MarkBack, "Put back late"}, "put back. "+earlyOrLate(timer))
+	}
+}
+
+// deploys tells of each step whose timer a deploy has ended.
+func (n *notices) deploys() {
+	for i, step := range n.record.Steps {
+		if step.Timer.State == change.Deployed {
+			news := view.Markup("its timer has ended.")
+			if n.record.Outline != nil {
+				news = "the timer of " + view.Code(step.Target().Name) + " has ended."
+			}
+			n.tellAsker(fmt.Sprint("deployed-", i), Status{view.MarkOver, "Kept by a deploy"}, news, keptByDeploy(step.Timer))
+		}
 	}
 }
 

@@ -17,7 +17,8 @@ func drawWaits(s *view.Sheet, record change.Record) {
 		for _, whose := range step.Timer.Delays {
 			if step.Timer.State.InForce() {
 				lines = append(lines, view.MarkTimer+" A timed change of "+view.Byline(whose)+
-					" to the same autoscaler could not go back before this one.")
+					" to the same autoscaler could not go back before this one. "+
+					"Keep would leave that in force too.")
 			}
 		}
 	}
