@@ -40,6 +40,8 @@ type Plan struct {
 	Owners []Owner `json:"owners,omitempty"`
 	// Authorship is as it was read, and is not stored.
 	Authorship Authorship `json:"-"`
+	// Orphaned is set on the release of an object that has left Git, which undoes nothing. It is not stored.
+	Orphaned bool `json:"-"`
 	// Hold would keep the owner from undoing the change. It is to be applied first, and its inverse last.
 	Hold *Change `json:"hold,omitempty"`
 	// Proceed labels the button that confirms the plan, where it does less than was asked.

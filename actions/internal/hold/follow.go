@@ -13,6 +13,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/internal/ownership"
 	"github.com/deckhand-bot/deckhand/internal/backoff"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
@@ -36,7 +37,7 @@ func (h Handler) Follow(ctx context.Context, hold actions.Hold, watch actions.Wa
 		}
 	}
 	if hold.Release {
-		tell(actions.Progress{State: actions.Done, Summary: "released to " + hold.Tool().Product()})
+		tell(h.releasedProgress(ctx, hold, watch.Plan.Change.Target))
 		return nil
 	}
 	first, revision := watch.Receipt.Revision, watch.Last.Revision
@@ -83,6 +84,18 @@ func (h Handler) Follow(ctx context.Context, hold actions.Hold, watch actions.Wa
 		}
 		tell(standingProgress(hold, revision))
 	}
+}
+
+// releasedProgress is the report on a release. One by a timer was never shown as a plan, so this too says if the object has left Git.
+func (h Handler) releasedProgress(ctx context.Context, hold actions.Hold, target actions.Target) actions.Progress {
+	progress := actions.Progress{State: actions.Done, Summary: "released to " + hold.Tool().Product()}
+	if hold.Tool() != owners.Kustomization {
+		return progress
+	}
+	if owner, _, err := h.findOwner(ctx, hold, target); err == nil && owner.Orphaned {
+		progress.Summary, progress.Notes = "released", []string{ownership.OrphanNote(owner, target)}
+	}
+	return progress
 }
 
 // notifyingCache returns a cache of whole objects, and a channel that has a value whenever the cache may have changed.

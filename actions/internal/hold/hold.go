@@ -175,8 +175,11 @@ func planHold(hold actions.Hold, plan *actions.Plan, owner owners.Owner, bearer 
 // planRelease completes the plan of a release. Known says that the caller has a record of setting this hold.
 func planRelease(plan *actions.Plan, owner owners.Owner, position owners.Position, known bool) {
 	plan.Verb = "Release"
-	switch {
-	case position == owners.OffByDeckhand, position == owners.Unset && known:
+	switch held := position == owners.OffByDeckhand || position == owners.Unset && known; {
+	case held && owner.Orphaned:
+		plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "held", To: "not in Git"}}
+		plan.Warnings, plan.Confirm, plan.Orphaned = []string{ownership.OrphanNote(owner, plan.Change.Target)}, true, true
+	case held:
 		plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "held", To: "syncing"}}
 		plan.Warnings, plan.Confirm = []string{releaseEffect(owner, plan.Change.Target)}, true
 	case position == owners.On:

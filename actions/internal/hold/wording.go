@@ -33,5 +33,9 @@ func releaseEffect(owner owners.Owner, target actions.Target) string {
 	if owner.Revision != "" {
 		source += " at " + ownership.ShortRevision(owner.Revision)
 	}
-	return fmt.Sprintf("%s returns %s to what %s, %s.", ownership.NameOf(owner), what, source, ownership.NextSync(owner))
+	effect := fmt.Sprintf("%s returns %s to what %s, %s.", ownership.NameOf(owner), what, source, ownership.NextSync(owner))
+	if owner.Tool == owners.Kustomization && owner.UID == "" {
+		effect += " If Git has renamed or removed it during the hold, it stays: Flux will not prune it."
+	}
+	return effect
 }

@@ -3,6 +3,7 @@ package owners
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -42,6 +43,7 @@ func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Fie
 	}
 	o.UID, o.Revision = config.GetUID(), Revision(config)
 	o.Interval, _ = time.ParseDuration(text(config.Object, "spec", "interval")) // Zero stands for not known.
+	o.Orphaned = hasOrphaned(config, object)
 	rules := entries(config.Object, "spec", "ignore")
 	if o.Tool == HelmRelease {
 		rules = entries(config.Object, "spec", "driftDetection", "ignore")
@@ -54,6 +56,8 @@ func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Fie
 		}
 	}
 	switch {
+	case o.Orphaned:
+		o.Stance = Ignores
 	case isTrue(config.Object, "spec", "suspend"):
 		o.Stance = Suspended
 	case o.Tool == HelmRelease && text(config.Object, "spec", "driftDetection", "mode") != "enabled":
@@ -63,6 +67,21 @@ func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Fie
 	default:
 		o.Stance = Corrects
 	}
+}
+
+// hasOrphaned reports whether a Kustomization's inventory leaves the object out. A pass that is under way, or that failed to apply, has
+// yet to list what it made, so its inventory proves nothing.
+func hasOrphaned(config, object *unstructured.Unstructured) bool {
+	status, _ := config.Object["status"].(map[string]any)
+	applied := text(status, "lastAppliedRevision") == text(status, "lastAttemptedRevision") ||
+		slices.ContainsFunc(entries(status, "conditions"), func(condition map[string]any) bool {
+			return text(condition, "type") == "Ready" && text(condition, "reason") == "HealthCheckFailed"
+		})
+	if config.GetKind() != string(Kustomization) || status["inventory"] == nil || !applied {
+		return false
+	}
+	id := strings.Join([]string{object.GetNamespace(), object.GetName(), object.GroupVersionKind().Group, object.GetKind()}, "_")
+	return !slices.ContainsFunc(entries(status, "inventory", "entries"), func(entry map[string]any) bool { return text(entry, "id") == id })
 }
 
 // selects reports whether the target of a rule is sure to pick the object. Its values are anchored regular expressions. A target with

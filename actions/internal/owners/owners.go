@@ -78,6 +78,8 @@ type Owner struct {
 	Revision string
 	// Parent names what keeps the owner's own object, and could take a hold away.
 	Parent string
+	// Orphaned is set if the object still bears its marks, but has left its source. Flux never prunes one that left while it was held.
+	Orphaned bool
 	// Conflicts is set if its next apply fails where a field has another manager.
 	Conflicts bool
 	// ClientSide is set if it works out its patches from its own last manifest, and so never removes what somebody else added.

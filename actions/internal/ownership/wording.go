@@ -78,6 +78,8 @@ func ownerNote(owner owners.Owner, target actions.Target) string {
 	name, object := NameOf(owner), DescribeObject(owner)
 	manages := fmt.Sprintf("%s manages this %s", name, ownedNoun(target))
 	switch {
+	case owner.Orphaned:
+		return OrphanNote(owner, target)
 	case owner.Stance == owners.Held:
 		return fmt.Sprintf("Deckhand is holding %s off, so this lasts until that hold is released.", name)
 	case owner.Stance == owners.HeldByOthers:
@@ -92,6 +94,12 @@ func ownerNote(owner owners.Owner, target actions.Target) string {
 		return fmt.Sprintf("%s, but %s does not correct drift. This lasts until its next upgrade.", manages, object)
 	}
 	return fmt.Sprintf("%s, as %s. Its next upgrade sets whatever the chart says.", manages, object)
+}
+
+// OrphanNote says what becomes of an object that has left Git and was not pruned.
+func OrphanNote(owner owners.Owner, target actions.Target) string {
+	return fmt.Sprintf("Git no longer has “%s” in %s, and Flux will not prune it, so it stays as it is. "+
+		"Delete it, unless it has moved to another Kustomization.", target.Name, DescribeObject(owner))
 }
 
 // ShortRevision cuts a digest as Git does: "main@sha1:0b1d7a5".

@@ -44,6 +44,9 @@ func (r Release) plan(ctx context.Context, p planner) (proposal, error) {
 		return planned, err
 	}
 	plan := &planned.steps[0].Plan
+	if plan.Orphaned {
+		return planned, nil
+	}
 	since := p.Clock.Now()
 	for _, hold := range change.HoldsLike(p.owed(), plan.Change) {
 		if began := hold.Step().Receipt.At; began.Before(since) {

@@ -137,6 +137,8 @@ func drawHolds(s *view.Sheet, record change.Record) {
 			s.Say(step.Timer.Cause)
 		case step.Timer.State.InForce():
 			s.Aside(slices.Concat(step.Plan.Effects, step.Progress.Notes)...)
+		case step.Timer.State == change.Reverted:
+			view.DrawWarnings(s, step.Progress.Notes)
 		case isLost(step):
 			s.Say(step.Progress.Cause)
 		}
