@@ -23,6 +23,9 @@ type Hold struct {
 	Was *string `json:"was,omitempty"`
 	// Replicas is the count at which KEDA is paused. Nil means the present one, which planning fills in.
 	Replicas *int32 `json:"replicas,omitempty"`
+	// Restored says, for a release, that the target was deleted while Deckhand held it. If it has been created again with Flux's label,
+	// as from a backup, that label is Deckhand's, whoever now manages it.
+	Restored bool `json:"restored,omitempty"`
 }
 
 func (Hold) name() string { return "hold" }

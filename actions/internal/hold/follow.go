@@ -129,7 +129,11 @@ func standingProgress(hold actions.Hold, revision string) actions.Progress {
 // endingProgress is the report on a hold that is no longer Deckhand's to release. Bearer is nil if the object is gone.
 func endingProgress(hold actions.Hold, bearer *unstructured.Unstructured, at actions.Target) (actions.Progress, bool) {
 	if bearer == nil || bearer.GetUID() != at.UID {
-		return actions.Progress{State: actions.Deleted, Summary: fmt.Sprintf("the %s was deleted", at.Kind.Noun()), Overwritten: true}, true
+		progress := actions.Progress{State: actions.Deleted, Summary: fmt.Sprintf("the %s was deleted", at.Kind.Noun()), Overwritten: true}
+		if hold.Tool() != owners.Application {
+			progress.Cause = "If it is restored from a backup, the hold’s label comes back with no timer. Release it by name then."
+		}
+		return progress, true
 	}
 	control := hold.Tool().Switch()
 	progress := actions.Progress{State: actions.PutBack, Summary: "the hold was taken away", Overwritten: true}

@@ -69,7 +69,10 @@ func (h Handler) Plan(ctx context.Context, hold actions.Hold, target actions.Tar
 		Change: actions.Change{Target: target, Action: hold}, Verb: "Hold", Right: actions.RightHold, Needs: []actions.Permission{need},
 	}
 	if hold.Release {
-		planRelease(&plan, owner, owner.Tool.Switch().Position(bearer), known)
+		planRelease(&plan, owner, positionFor(hold, bearer), known)
+		if hold.Restored && !plan.NoOp && owner.Tool.Switch().CameWithObject(bearer) {
+			plan.Effects = []string{fmt.Sprintf("“%s” was deleted while Deckhand held it, and has come back with the hold’s label.", target.Name)}
+		}
 	} else {
 		planHold(hold, &plan, owner, bearer)
 	}
@@ -201,7 +204,7 @@ func (h Handler) Apply(ctx context.Context, hold actions.Hold, plan actions.Plan
 		if err != nil {
 			return err
 		}
-		position := control.Position(bearer)
+		position := positionFor(hold, bearer)
 		if reached(hold, position) {
 			return nil
 		}
@@ -225,6 +228,15 @@ func (h Handler) Apply(ctx context.Context, hold actions.Hold, plan actions.Plan
 	return actions.Receipt{Revision: h.revision(ctx, hold)}, nil
 }
 
+// positionFor reads the hold's switch. A restore keeps the label, but need not keep the field manager that says whose it is.
+func positionFor(hold actions.Hold, bearer *unstructured.Unstructured) owners.Position {
+	control := hold.Tool().Switch()
+	if hold.Release && hold.Restored && control.CameWithObject(bearer) {
+		return owners.OffByDeckhand
+	}
+	return control.Position(bearer)
+}
+
 // reached reports whether a switch in that position leaves nothing to write.
 func reached(hold actions.Hold, position owners.Position) bool {
 	if hold.Release {
@@ -239,7 +251,7 @@ func (h Handler) Landed(ctx context.Context, hold actions.Hold, plan actions.Pla
 		return h.landedKEDA(ctx, hold)
 	}
 	bearer, err := h.getBearer(ctx, hold, plan.Change.Target)
-	if err != nil || !reached(hold, hold.Tool().Switch().Position(bearer)) {
+	if err != nil || !reached(hold, positionFor(hold, bearer)) {
 		return actions.Receipt{}, false, err
 	}
 	return actions.Receipt{Revision: h.revision(ctx, hold)}, true, nil

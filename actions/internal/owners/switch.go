@@ -99,6 +99,17 @@ func (s Switch) Position(bearer Bearer) Position {
 	return OffByDeckhand
 }
 
+// CameWithObject reports whether the switch is a label that is off, and was written with the rest of the object by something that is no
+// deploy tool. That is how a restore leaves it. A label that was added later, or that Git declares, has other managers.
+func (s Switch) CameWithObject(bearer metav1.Object) bool {
+	managers, ofSpec := s.Managers(bearer), Managers(bearer, "spec")
+	setApart := func(entry metav1.ManagedFieldsEntry) bool {
+		return toolOf(entry.Manager) != "" ||
+			!slices.ContainsFunc(ofSpec, func(other metav1.ManagedFieldsEntry) bool { return other.Manager == entry.Manager })
+	}
+	return s.label != "" && bearer.GetLabels()[s.label] == disabled && !slices.ContainsFunc(managers, setApart)
+}
+
 // Label returns the value of a switch that is a label, or nil if the object has none.
 func (s Switch) Label(bearer metav1.Object) *string {
 	if value, ok := bearer.GetLabels()[s.label]; ok {

@@ -142,3 +142,17 @@ func CoveredBy(records []Record, release actions.Change, since time.Time) []Step
 	}
 	return covered
 }
+
+// DeletedUnderHold reports whether the latest hold or release on the named object is a hold that ended with the object's deletion. The
+// records are newest first.
+func DeletedUnderHold(records []Record, named actions.Target) bool {
+	for _, record := range records {
+		for _, step := range record.Steps {
+			target := step.Target()
+			if step.Plan.Right == actions.RightHold && step.State == Applied && target.Kind == named.Kind && target.Key() == named.Key() {
+				return step.Hold && step.Progress.State == actions.Deleted
+			}
+		}
+	}
+	return false
+}

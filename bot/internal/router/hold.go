@@ -26,6 +26,8 @@ func holdByHand(ctx context.Context, c *call, write command.Write) error {
 func releaseByName(ctx context.Context, c *call, write command.Write) error {
 	if holds := holdsOn(c.site, write.Change.Target); len(holds) > 0 {
 		write.Change = holds[0].Inverse()
+	} else if change.DeletedUnderHold(c.site.Journal.Matching(nil), write.Change.Target) {
+		write.Change.Action = actions.Hold{Release: true, Restored: true}
 	}
 	_, err := submit(ctx, c, intake.Release{Change: write.Change}, write.Terms)
 	return err
