@@ -119,6 +119,10 @@ func (h Handler) findOwner(ctx context.Context, hold actions.Hold, target action
 		return !owner.Tool.Resource().Empty() && (hold.Owner.Kind == "" || owner.Tool == hold.Tool())
 	})
 	if i < 0 {
+		if set := slices.IndexFunc(all, func(owner owners.Owner) bool { return owner.Tool == owners.ResourceSet }); set >= 0 {
+			none.Cause = fmt.Sprintf("%s manages %s, and Deckhand has no hold for a ResourceSet.", ownership.DescribeObject(all[set]), target)
+			none.Next = "Suspend the ResourceSet, or make the change there."
+		}
 		return owners.Owner{}, target, none
 	}
 	return all[i], target, h.checkOwner(ctx, hold, all[i], target)

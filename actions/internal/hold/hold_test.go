@@ -146,3 +146,19 @@ func TestAReleaseNeverSwitchesAutomaticSyncOn(t *testing.T) {
 	r.Must(err)
 	r.ExpectNoWrite()
 }
+
+func TestAResourceSetIsNamedAndHasNoHold(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRigWith(t, actions.IntegrationFlux)
+	web := r.Create(actions.KindDeployment, "web", "replicas: 0")
+	r.PatchAs("flux-operator", web, `{"metadata":{"labels":{"resourceset.fluxcd.controlplane.io/name":"shop"}},"spec":{"replicas":1}}`)
+	plan := r.Plan(web, actions.Scale{To: 2})
+	r.ExpectSaid(plan.AllWarnings(), "Flux Operator manages this workload, through ResourceSet “shop”", "within an hour")
+	if !plan.Contested || plan.Hold != nil {
+		t.Errorf("a scale is planned as %+v", plan)
+	}
+	if r.Plan(web, actions.Restart{}).Contested {
+		t.Error("a restart, which no manifest declares, is contested")
+	}
+	r.RefusePlan(web, actions.Hold{}, actions.Invalid, "no hold for a ResourceSet")
+}

@@ -36,6 +36,21 @@ func flux(object Subject, fields []Field, lookup Lookup) Owner {
 	return Owner{}
 }
 
+// resourceSet finds the Flux Operator's ResourceSet that applies the object. It goes by the marks alone, and knows of no switch.
+func resourceSet(object Subject, fields []Field, _ Lookup) Owner {
+	const (
+		group           = "resourceset.fluxcd.controlplane.io"
+		defaultInterval = time.Hour
+	)
+	labels := object.GetLabels()
+	ref := types.NamespacedName{Namespace: labels[group+"/namespace"], Name: labels[group+"/name"]}
+	if ref.Name == "" {
+		return Owner{}
+	}
+	claim := claimOf(object, fields, ResourceSet, true)
+	return Owner{Tool: ResourceSet, Kind: string(ResourceSet), Ref: ref, Claim: claim, Interval: defaultInterval}
+}
+
 func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Field) {
 	// One with a kubeconfig applies to another cluster, so it is only a namesake of the owner.
 	if config == nil || text(config.Object, "spec", "kubeConfig", "secretRef", "name") != "" {

@@ -28,6 +28,8 @@ func toolOf(manager string) Tool {
 		return Kustomization
 	case manager == "helm-controller":
 		return HelmRelease
+	case manager == "flux-operator":
+		return ResourceSet
 	case manager == "argocd-controller", manager == "argocd-application-controller", manager == "argocd-applicationset-controller":
 		return Application
 	case strings.HasPrefix(manager, "helm"): // Helm takes the name of its binary, such as helm4 or helm.exe.

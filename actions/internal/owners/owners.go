@@ -20,6 +20,7 @@ const (
 	Kustomization Tool = "Kustomization"
 	HelmRelease   Tool = "HelmRelease"
 	Application   Tool = "Application"
+	ResourceSet   Tool = "ResourceSet"
 	Helm          Tool = "Helm"
 	Kubectl       Tool = "kubectl"
 	KEDA          Tool = "KEDA"
@@ -34,6 +35,8 @@ func (t Tool) Product() string {
 		return "Flux"
 	case Application:
 		return "Argo CD"
+	case ResourceSet:
+		return "Flux Operator"
 	}
 	return string(t)
 }
@@ -96,7 +99,7 @@ func Of(object Subject, fields []Field, lookup Lookup) []Owner {
 		return []Owner{{Tool: KEDA, Claim: Certain}}
 	}
 	var found []Owner
-	for _, find := range []func(Subject, []Field, Lookup) Owner{flux, argoCD, helm, kubectl} {
+	for _, find := range []func(Subject, []Field, Lookup) Owner{flux, resourceSet, argoCD, helm, kubectl} {
 		owner := find(object, fields, lookup)
 		owner.ClientSide = object.managedBy(owner.Tool, metav1.ManagedFieldsOperationUpdate) &&
 			!object.managedBy(owner.Tool, metav1.ManagedFieldsOperationApply)

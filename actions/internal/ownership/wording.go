@@ -45,6 +45,8 @@ func NextSync(owner owners.Owner) string {
 		return "at its next sync"
 	case owner.Tool == owners.Application:
 		return "within moments"
+	case owner.Tool == owners.ResourceSet:
+		return "at its next sync, by default within an hour"
 	}
 	return "within " + duration.HumanDuration(owner.Interval)
 }
@@ -64,6 +66,9 @@ func ownerWarning(owner owners.Owner, target actions.Target) string {
 		return fmt.Sprintf("%s owns this %s, and its operator is likely to put the change back.", name, noun)
 	case owner.Tool == owners.KEDA:
 		return fmt.Sprintf("KEDA appears to manage this %s, and is likely to put the change back. A lasting change belongs there.", noun)
+	case owner.Tool == owners.ResourceSet:
+		return fmt.Sprintf("%s manages this %s%s. If that sets what you are changing, it will be put back %s. Deckhand has no hold for it.",
+			name, noun, through, NextSync(owner))
 	case certain && known:
 		return fmt.Sprintf("%s sets this from Git%s. It will put the change back %s.", name, through, NextSync(owner))
 	case certain:
