@@ -60,14 +60,24 @@ func (h Hold) fields(target Target) Fields {
 // PausesKEDA reports whether the hold is a pause of a ScaledObject.
 func (h Hold) PausesKEDA() bool { return h.Owner.Kind == KindScaledObject }
 
-// UnderHold returns the plan as it stands once its Hold has been applied: no longer contested, and without the owner's warning.
+// Holds lists the plan's holds, in the order in which to apply them. Hold comes last: KEDA's sets the count, which a tool that is not
+// yet held off could put back.
+func (p Plan) Holds() []Change {
+	if p.Hold == nil {
+		return nil
+	}
+	return append(slices.Clone(p.MoreHolds), *p.Hold)
+}
+
+// UnderHold returns the plan as it stands once its holds have been applied: no longer contested, and without the warnings of the owners
+// that they stop.
 func (p Plan) UnderHold() Plan {
 	if p.Hold == nil {
 		return p
 	}
 	p.Owners, p.Contested = slices.Clone(p.Owners), false
 	for i, owner := range p.Owners {
-		if owner.Undoes || owner.Held {
+		if (owner.Undoes || owner.Held) && !owner.Unstopped {
 			p.Owners[i].Undoes, p.Owners[i].Held, p.Owners[i].Note = false, true, ""
 		}
 	}

@@ -31,4 +31,6 @@ type Owner struct {
 	Note string `json:"note,omitempty"`
 	// HoldTakes is the integration that is off, and with which it could be held off.
 	HoldTakes Integration `json:"holdTakes,omitempty"`
+	// Unstopped is set if the plan has holds, and none of them stops this owner.
+	Unstopped bool `json:"unstopped,omitempty"`
 }

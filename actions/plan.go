@@ -61,6 +61,8 @@ type Plan struct {
 	Inverse *Change `json:"inverse,omitempty"`
 	// Caveats say where the change does less than was asked, a sentence each. They are warnings that still matter once it is done.
 	Caveats []string `json:"caveats,omitempty"`
+	// MoreHolds go with Hold where there are several owners. [Plan.Holds] lists them all.
+	MoreHolds []Change `json:"moreHolds,omitempty"`
 }
 
 // AllWarnings returns the plan's own warnings and caveats, and then what each owner that undoes it will do.

@@ -14,6 +14,14 @@ func HoldOn(owner owners.Owner) actions.Hold {
 	}
 }
 
+func addHold(plan *actions.Plan, hold actions.Change) {
+	if plan.Hold == nil {
+		plan.Hold = &hold
+		return
+	}
+	plan.MoreHolds = append(plan.MoreHolds, hold)
+}
+
 // CanHold reports whether the owner has a switch within reach. Flux's is on the target, so its own object need not be readable.
 func CanHold(c *kube.Client, owner owners.Owner) bool {
 	return !owner.Tool.Resource().Empty() && c.Uses(IntegrationOf(owner.Tool)) && (owner.Tool != owners.Application || owner.UID != "")

@@ -3,6 +3,7 @@ package ownership
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,7 +34,8 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 	}
 	_, deletes := plan.Change.Action.(actions.Delete)
 	var rivals []owners.Owner
-	contestedBefore := plan.Contested
+	contestedBefore, pausesKEDA := plan.Contested, plan.Hold != nil
+	canHold := func(owner owners.Owner) bool { return CanHold(c, owner) && !plan.Change.Target.Kind.Custom() }
 	for _, owner := range OwnersOf(ctx, c, object, fields) {
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
 		told := actions.Owner{Name: NameOf(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}
@@ -54,16 +56,19 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 			warnOfLeftovers(ctx, c, rollback, plan, told.Name)
 		}
 		if undoes || held {
-			rivals = append(rivals, owner)
+			rivals, told.Unstopped = append(rivals, owner), pausesKEDA && !canHold(owner)
 		}
-		if undoes && !contestedBefore && !owner.Tool.Resource().Empty() && !c.Uses(IntegrationOf(owner.Tool)) {
+		if undoes && (pausesKEDA || !contestedBefore) && !owner.Tool.Resource().Empty() && !c.Uses(IntegrationOf(owner.Tool)) {
 			told.HoldTakes = IntegrationOf(owner.Tool)
 		}
 		plan.Owners = append(plan.Owners, told)
 	}
-	// A hold is offered only where it alone makes the change stick.
-	if len(rivals) == 1 && !contestedBefore && CanHold(c, rivals[0]) && plan.Hold == nil && !plan.Change.Target.Kind.Custom() {
-		plan.Hold = &actions.Change{Target: plan.Change.Target, Action: HoldOn(rivals[0])}
+	// Holds are offered only where together they make the change stick. KEDA's is offered in any case, since no count lasts without it.
+	stoppable := slices.DeleteFunc(slices.Clone(rivals), func(owner owners.Owner) bool { return !canHold(owner) })
+	if pausesKEDA || !contestedBefore && len(stoppable) == len(rivals) {
+		for _, owner := range stoppable {
+			addHold(plan, actions.Change{Target: plan.Change.Target, Action: HoldOn(owner)})
+		}
 	}
 	pointToPrincipal(ctx, c, plan, object)
 	return checkFieldRelease(ctx, c, plan, object)

@@ -41,6 +41,10 @@ func (r *Record) eachTarget(visit func(*actions.Target)) {
 		visit(&plan.Change.Target)
 		optional(&plan.Inverse)
 		optional(&plan.Hold)
+		plan.MoreHolds = slices.Clone(plan.MoreHolds)
+		for i := range plan.MoreHolds {
+			visit(&plan.MoreHolds[i].Target)
+		}
 		offers(&plan.Alternatives)
 	}
 	if r.Outline != nil {

@@ -136,7 +136,8 @@ func CoveredBy(records []Record, release actions.Change, since time.Time) []Step
 	for _, latest := range latestWrites(records) {
 		step := latest.Step()
 		recent := !latest.Record.Closed || step.Receipt.At.After(since)
-		if recent && step.Plan.Hold != nil && SameHold(*step.Plan.Hold, release) && (step.Stands() || step.Timer.State.InForce()) {
+		rests := slices.ContainsFunc(step.Plan.Holds(), func(hold actions.Change) bool { return SameHold(hold, release) })
+		if recent && rests && (step.Stands() || step.Timer.State.InForce()) {
 			covered = append(covered, step)
 		}
 	}

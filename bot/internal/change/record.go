@@ -203,7 +203,7 @@ func (r Record) Summary() Record {
 	for i := range r.Steps {
 		step := &r.Steps[i]
 		short := brief(step.Plan)
-		short.Hold, short.NoOp = step.Plan.Hold, step.Plan.NoOp
+		short.Hold, short.MoreHolds, short.NoOp = step.Plan.Hold, step.Plan.MoreHolds, step.Plan.NoOp
 		// [Record.WrittenByAnother] asks what a revert wrote. That of a resize of many pods is too large to keep.
 		const mostFields = 4
 		if inverse := step.Plan.Inverse; step.Timer.State == Reverted && inverse != nil && len(inverse.Fields()) <= mostFields {

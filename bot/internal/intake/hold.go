@@ -32,30 +32,60 @@ func (h Hold) plan(ctx context.Context, p planner) (proposal, error) {
 	return planned, news
 }
 
-// Release ends a hold. Its plan says which of the bot's changes the owner may then undo.
-type Release struct{ Change actions.Change }
+// Release ends the holds on one object, one for each owner. Its plan says which of the bot's changes the owners may then undo.
+type Release struct{ Changes []actions.Change }
 
 func (r Release) plan(ctx context.Context, p planner) (proposal, error) {
 	if !p.Journal.Ready() {
 		return proposal{}, problem.NoJournal(nil)
 	}
-	planned, err := One(r).plan(ctx, p)
-	if err != nil {
-		return planned, err
+	var steps []change.Step
+	for _, release := range r.Changes {
+		step, err := p.step(ctx, release, 0)
+		if err != nil {
+			return proposal{}, err
+		}
+		steps = append(steps, step)
 	}
-	plan := &planned.steps[0].Plan
-	if plan.Orphaned {
-		return planned, nil
+	first := steps[0].Plan
+	if steps = slices.DeleteFunc(steps, func(step change.Step) bool { return step.Plan.NoOp }); len(steps) == 0 {
+		news := problem.NothingToWrite(first)
+		news.Timers = change.Overlapping(p.owed(), first)
+		return proposal{}, news
+	}
+	for i := range steps {
+		steps[i].Plan.Warnings = append(steps[i].Plan.Warnings, p.exposedBy(steps[i].Plan)...)
+	}
+	if len(steps) == 1 {
+		return proposal{steps: steps}, nil
+	}
+	return proposal{steps: steps, outline: releaseOutline(steps)}, nil
+}
+
+// releaseOutline heads the release of several holds, and says once what they have in common.
+func releaseOutline(steps []change.Step) *actions.Plan {
+	first := steps[0].Plan
+	outline := actions.Plan{Change: first.Change, Verb: first.Verb, Right: first.Right, Confirm: true}
+	for _, step := range steps {
+		outline.Effects = append(outline.Effects, step.Plan.Effects...)
+		outline.Warnings = slices.DeleteFunc(outline.Warnings, func(said string) bool { return slices.Contains(step.Plan.Warnings, said) })
+		outline.Warnings = append(outline.Warnings, step.Plan.Warnings...)
+	}
+	return &outline
+}
+
+// exposedBy warns of the changes that rest on the hold that a plan releases.
+func (p planner) exposedBy(release actions.Plan) []string {
+	if release.Orphaned {
+		return nil
 	}
 	since := p.Clock.Now()
-	for _, hold := range change.HoldsLike(p.owed(), plan.Change) {
+	for _, hold := range change.HoldsLike(p.owed(), release.Change) {
 		if began := hold.Step().Receipt.At; began.Before(since) {
 			since = began
 		}
 	}
-	covered := change.CoveredBy(p.Journal.Matching(nil), plan.Change, since)
-	plan.Warnings = append(plan.Warnings, exposedWarnings(covered, plan.Change.Target.Namespace)...)
-	return planned, nil
+	return exposedWarnings(change.CoveredBy(p.Journal.Matching(nil), release.Change, since), release.Change.Target.Namespace)
 }
 
 // exposedWarnings words the changes that a release leaves to their owner. It names only those in the release's own namespace, since the
@@ -129,7 +159,7 @@ func (p planner) offerHolds(ctx context.Context, steps []change.Step) ([]change.
 		return change.Held(holds, steps), offer
 	}
 	for i, step := range steps {
-		if needsHold(step, owed) {
+		if restsOnTimedHold(step, owed) {
 			steps[i].Plan = step.Plan.PastHold()
 		}
 	}
@@ -138,12 +168,16 @@ func (p planner) offerHolds(ctx context.Context, steps []change.Step) ([]change.
 
 // needsHold reports whether an owner would undo the step, now or when the holds in force have run out.
 func needsHold(step change.Step, owed []change.Owed) bool {
-	if step.Plan.Hold == nil {
-		return false
-	}
-	holds := change.HoldsLike(owed, *step.Plan.Hold)
-	_, stands := change.FirstStanding(holds)
-	return step.Plan.Contested || len(holds) > 0 && !stands
+	return step.Plan.Hold != nil && step.Plan.Contested || restsOnTimedHold(step, owed)
+}
+
+// restsOnTimedHold reports whether one of the step's holds is in force, and only for a set time.
+func restsOnTimedHold(step change.Step, owed []change.Owed) bool {
+	return slices.ContainsFunc(step.Plan.Holds(), func(hold actions.Change) bool {
+		holds := change.HoldsLike(owed, hold)
+		_, stands := change.FirstStanding(holds)
+		return len(holds) > 0 && !stands
+	})
 }
 
 // holdsFor plans each hold that the steps need, once, for as long as its step lasts.
@@ -151,17 +185,21 @@ func (p planner) holdsFor(ctx context.Context, steps []change.Step) ([]change.St
 	var holds []change.Step
 	owed := p.owed()
 	for _, step := range steps {
-		planned := func(hold change.Step) bool { return change.SameHold(hold.Plan.Change, *step.Plan.Hold) }
-		if !needsHold(step, owed) || slices.ContainsFunc(holds, planned) {
+		if !needsHold(step, owed) {
 			continue
 		}
-		hold, err := p.step(ctx, *step.Plan.Hold, step.Timer.For)
-		if err != nil {
-			return nil, err
-		}
-		// One with nothing to write is somebody else's, which does the job and is never released.
-		if !hold.Plan.NoOp {
-			holds = append(holds, hold)
+		for _, wanted := range step.Plan.Holds() {
+			if slices.ContainsFunc(holds, func(hold change.Step) bool { return change.SameHold(hold.Plan.Change, wanted) }) {
+				continue
+			}
+			hold, err := p.step(ctx, wanted, step.Timer.For)
+			if err != nil {
+				return nil, err
+			}
+			// One with nothing to write is somebody else's, which does the job and is never released.
+			if !hold.Plan.NoOp {
+				holds = append(holds, hold)
+			}
 		}
 	}
 	return holds, nil

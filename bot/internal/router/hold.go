@@ -22,15 +22,26 @@ func holdByHand(ctx context.Context, c *call, write command.Write) error {
 	return err
 }
 
-// releaseByName ends the hold on an object. The journal's own way back comes first, since it knows what was there before.
+// releaseByName ends the holds on an object. The journal's own way back comes first, since it knows what was there before.
 func releaseByName(ctx context.Context, c *call, write command.Write) error {
-	if holds := holdsOn(c.site, write.Change.Target); len(holds) > 0 {
-		write.Change = holds[0].Inverse()
-	} else if change.DeletedUnderHold(c.site.Journal.Matching(nil), write.Change.Target) {
-		write.Change.Action = actions.Hold{Release: true, Restored: true}
+	releases := releasesOf(holdsOn(c.site, write.Change.Target))
+	if len(releases) == 0 {
+		restored := change.DeletedUnderHold(c.site.Journal.Matching(nil), write.Change.Target)
+		releases = []actions.Change{{Target: write.Change.Target, Action: actions.Hold{Release: true, Restored: restored}}}
 	}
-	_, err := submit(ctx, c, intake.Release{Change: write.Change}, write.Terms)
+	_, err := submit(ctx, c, intake.Release{Changes: releases}, write.Terms)
 	return err
+}
+
+// releasesOf returns one release for each switch that the holds have set.
+func releasesOf(holds []change.Owed) []actions.Change {
+	var releases []actions.Change
+	for _, hold := range holds {
+		if !slices.ContainsFunc(releases, func(release actions.Change) bool { return change.SameHold(release, hold.Inverse()) }) {
+			releases = append(releases, hold.Inverse())
+		}
+	}
+	return releases
 }
 
 // releaseHold is the button of a record's hold. It does nothing once that is over, even if a later hold is in force.
@@ -40,7 +51,10 @@ func releaseHold(ctx context.Context, c *call, click command.Click, record chang
 		return problem.News("That hold is over, so nothing was changed.", "“active” lists those in force.")
 	}
 	c.change = *hold.Plan.Inverse
-	_, err := submit(ctx, c, intake.Release{Change: c.change}, command.Terms{Reason: click.Reason})
+	onTarget := slices.DeleteFunc(change.OwedIn([]change.Record{record}, ""), func(owed change.Owed) bool {
+		return !owed.Step().Hold || owed.Step().Target().UID != hold.Target().UID
+	})
+	_, err := submit(ctx, c, intake.Release{Changes: releasesOf(onTarget)}, command.Terms{Reason: click.Reason})
 	return err
 }
 

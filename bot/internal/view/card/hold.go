@@ -123,13 +123,15 @@ func drawOwnerNotes(s *view.Sheet, record change.Record, whole change.Step) {
 func drawHolds(s *view.Sheet, record change.Record) {
 	// Under a timed change, the way to end a hold early is to revert that.
 	reverts := slices.ContainsFunc(record.Steps, func(step change.Step) bool { return !step.Hold && step.Timer.State.InForce() })
+	// One button releases all the holds on an object.
+	offered := false
 	for _, step := range record.Steps {
 		if !step.Hold || step.State != change.Applied || step.Timer.State == change.Untimed {
 			continue
 		}
 		var release view.Button
-		if step.Timer.State.InForce() && !reverts {
-			release = releaseButton(s.Scene, record)
+		if step.Timer.State.InForce() && !reverts && !offered {
+			release, offered = releaseButton(s.Scene, record), true
 		}
 		s.Line(view.HoldLine(step), release)
 		switch {
@@ -160,9 +162,14 @@ func drawReleasedHolds(s *view.Sheet, release change.Step, verb view.Markup) {
 
 // DrawStillSo adds, to a row of what is in force, the holds and idle workloads that the change has left behind.
 func DrawStillSo(s *view.Sheet, record change.Record) {
-	if hold, holds := record.HoldInForce(); holds {
-		s.Line(view.HoldLine(hold), releaseButton(s.Scene, record))
-	} else if record.MayHold() {
+	release := releaseButton(s.Scene, record)
+	for _, step := range record.Steps {
+		if step.Hold && step.Timer.State.InForce() {
+			s.Line(view.HoldLine(step), release)
+			release = view.Button{}
+		}
+	}
+	if _, holds := record.HoldInForce(); !holds && record.MayHold() {
 		s.Line(view.MarkHeld + " Its hold may be in place. I am finding out.")
 	}
 	for _, step := range record.Steps {
