@@ -84,3 +84,15 @@ func TestAddOnsNamespacesNeedNotExist(t *testing.T) {
 		}
 	}
 }
+
+func TestApplicationNamespacesGetRolesOnlyWithArgoCD(t *testing.T) {
+	t.Parallel()
+	for on, want := range map[string][]string{"true": {"argocd", "deckhand", "shop", "team"}, "false": {"deckhand", "shop"}} {
+		values := requiredValues + ",applicationNamespaces={team,argocd},integrations.argocd=" + on
+		manifests, err := helm(t, "template", "deckhand", "chart", "-n", "deckhand", "--set", values)
+		must(t, err)
+		if got := namespacesWithRoles(t, manifests); !slices.Equal(got, want) {
+			t.Errorf("with integrations.argocd=%s, it has Roles in %q, want %q", on, got, want)
+		}
+	}
+}

@@ -94,7 +94,7 @@ integrations:
   # Read Kustomizations and HelmReleases. Set the two labels that tell Flux to leave an object alone.
   # local keeps to the namespaces above. true also reads in fluxNamespaces.
   flux: local
-  # Read the Applications in argocdNamespace, and set their selfHeal.
+  # Read the Applications in argocdNamespace and applicationNamespaces, and set their selfHeal.
   argocd: false
   # Read ScaledObjects, and set their bounds and paused-replicas.
   keda: true
@@ -112,6 +112,8 @@ integrations:
 # A cluster that lacks one of these namespaces, or Argo CD's, gets no Role there.
 fluxNamespaces: [flux-system]
 argocdNamespace: argocd
+# Where else Applications live, as in Argo CD's own setting application.namespaces, for integrations.argocd.
+applicationNamespaces: []
 # Names of the CronJobs that the bot may run, in any of its namespaces. The admission policy lets it
 # create only a copy of their own Job, and can look a CronJob up only by a name that it is given.
 runnableCronJobs: []

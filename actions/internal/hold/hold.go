@@ -149,7 +149,7 @@ func (h Handler) checkOwner(ctx context.Context, hold actions.Hold, owner owners
 	return &actions.Refusal{
 		Reason: actions.Gone, Code: actions.CodeNoApplication,
 		Cause: fmt.Sprintf("Argo CD manages %s, but Deckhand finds no Application that lists it.", target),
-		Next:  "Check in which namespace, and in which cluster, Argo CD runs.",
+		Next:  "Check in which namespace, and in which cluster, Argo CD runs, and that the Application’s destination is this cluster.",
 	}
 }
 

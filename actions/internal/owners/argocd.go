@@ -3,6 +3,7 @@ package owners
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,7 +17,9 @@ import (
 
 const (
 	trackingAnnotation = "argocd.argoproj.io/tracking-id"
-	// instanceLabel names the Application where Argo CD tracks by label. Many charts set it too, so alone it proves nothing.
+	// trackingLabel names the Application where Argo CD tracks by a label of its own, as its Helm chart sets it up to.
+	trackingLabel = "argocd.argoproj.io/instance"
+	// instanceLabel is the default for tracking by label. Charts put their release's name there, so alone it proves nothing.
 	instanceLabel = "app.kubernetes.io/instance"
 	// selfHealBackoff is the longest that Argo CD waits between two attempts to undo drift.
 	selfHealBackoff = 5 * time.Minute
@@ -35,7 +38,8 @@ func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 	if claim, ok := lastApplied(object, fields); ok {
 		owner.Claim = claim
 	}
-	if app == "" {
+	guessed := app == ""
+	if guessed {
 		app = object.GetLabels()[instanceLabel]
 	}
 	// An Application outside Argo CD's own namespace is NAMESPACE_NAME.
@@ -46,6 +50,9 @@ func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 	if app != "" && owner.Claim != None {
 		owner.readApplication(lookup(Application, owner.Ref), object.Unstructured, fields)
 	}
+	if guessed && owner.UID == "" {
+		owner.Ref = types.NamespacedName{}
+	}
 	return owner
 }
 
@@ -53,7 +60,9 @@ func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 func trackedBy(object *unstructured.Unstructured) (app string, marked bool) {
 	mark := object.GetAnnotations()[trackingAnnotation]
 	parts := trackingID.FindStringSubmatch(mark)
-	switch {
+	switch label := object.GetLabels()[trackingLabel]; {
+	case parts == nil && label != "":
+		return label, true
 	case parts == nil:
 		return "", mark != ""
 	case parts[2] != object.GetKind() || parts[3] != object.GetName():
@@ -107,6 +116,20 @@ func (o *Owner) readApplication(app, object *unstructured.Unstructured, fields [
 	default:
 		o.Stance = Corrects
 	}
+}
+
+// DeploysTo reports whether an Application's destination is the cluster that holds it, given that cluster's name and address. One that
+// deploys elsewhere is only a namesake of the owner, which belongs to another installation.
+func DeploysTo(app *unstructured.Unstructured, cluster, host string) bool {
+	if name := text(app.Object, "spec", "destination", "name"); name != "" {
+		return name == "in-cluster" || name == cluster
+	}
+	server, err := url.Parse(text(app.Object, "spec", "destination", "server"))
+	if err != nil {
+		return false
+	}
+	own := []string{"kubernetes.default.svc", "kubernetes.default.svc.cluster.local", strings.TrimSuffix(host, ":443")}
+	return slices.Contains(own, strings.TrimSuffix(server.Host, ":443"))
 }
 
 // names reports whether an entry of an Application, which may leave the name and the namespace open, is about the object.

@@ -148,6 +148,8 @@ func TestApplicationIsLookedUpWhereItsMarkSays(t *testing.T) {
 	t.Parallel()
 	for metadata, want := range map[string]string{
 		tracked: "argocd/shop",
+		"labels: {argocd.argoproj.io/instance: shop, app.kubernetes.io/instance: release}":          "argocd/shop",
+		"labels: {argocd.argoproj.io/instance: team_shop}":                                          "team/shop",
 		"annotations: {argocd.argoproj.io/tracking-id: 'team_shop:apps/Deployment:prod/web'}":       "team/shop",
 		"labels: {app.kubernetes.io/instance: shop}, " + appliedBy("argocd-controller", "replicas"): "argocd/shop",
 	} {
@@ -158,6 +160,39 @@ func TestApplicationIsLookedUpWhereItsMarkSays(t *testing.T) {
 		})
 		if got != want {
 			t.Errorf("%s: looked up %q, want %q", metadata, got, want)
+		}
+	}
+}
+
+func TestAReleasesNameIsNotTakenForTheApplication(t *testing.T) {
+	t.Parallel()
+	metadata := "labels: {app.kubernetes.io/instance: shop}, " + appliedBy("argocd-controller", "replicas")
+	for status, want := range map[string]string{listsWeb: "shop", "status: {}": ""} {
+		found := ofDeployment(t, metadata, 1, Usual("spec"), func(Tool, types.NamespacedName) *unstructured.Unstructured {
+			return parse(t, "{apiVersion: v1, kind: Application, metadata: {uid: a}, "+status+"}")
+		})
+		if len(found) != 1 || found[0].Ref.Name != want {
+			t.Errorf("%s: got %+v, want the name %q", status, found, want)
+		}
+	}
+}
+
+func TestDeploysTo(t *testing.T) {
+	t.Parallel()
+	for destination, want := range map[string]bool{
+		"server: 'https://kubernetes.default.svc'":      true,
+		"server: 'https://kubernetes.default.svc:443/'": true,
+		"server: 'https://prod.example.com'":            true,
+		"server: 'https://prod.example.com:6443'":       false,
+		"server: 'https://staging.example.com'":         false,
+		"name: in-cluster":                              true,
+		"name: prod":                                    true,
+		"name: staging":                                 false,
+		"namespace: shop":                               false,
+	} {
+		app := parse(t, "{apiVersion: v1, kind: Application, spec: {destination: {"+destination+"}}}")
+		if got := DeploysTo(app, "prod", "prod.example.com:443"); got != want {
+			t.Errorf("%s: got %t", destination, got)
 		}
 	}
 }

@@ -80,6 +80,9 @@ func OwnersOf(ctx context.Context, c *kube.Client, object owners.Subject, fields
 		ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
 		defer cancel()
 		config, _ := GetOwner(ctx, c, tool, ref) // An owner that cannot be read is expected to do its worst.
+		if config != nil && tool == owners.Application && !owners.DeploysTo(config, c.Name, c.API.Discovery().RESTClient().Get().URL().Host) {
+			return nil
+		}
 		return config
 	})
 }

@@ -18,6 +18,10 @@ the cluster's kinds, so there the add-on's kinds stand for its namespace. Plain 
 {{- include "deckhand.lacksNamespace" (append . `(kustomize|helm)\.toolkit\.fluxcd\.io/\w+/(Kustomization|HelmRelease)`) -}}
 {{- end }}
 
+{{- define "deckhand.lacksApplicationNamespace" -}}
+{{- include "deckhand.lacksNamespace" (append . `argoproj\.io/\w+/Application`) -}}
+{{- end }}
+
 {{- define "deckhand.lacksArgocdNamespace" -}}
-{{- include "deckhand.lacksNamespace" (list . .Values.argocdNamespace `argoproj\.io/\w+/Application`) -}}
+{{- include "deckhand.lacksApplicationNamespace" (list . .Values.argocdNamespace) -}}
 {{- end }}

@@ -9,6 +9,9 @@
 {{- if has "*" .Values.fluxNamespaces -}}
   {{- fail "fluxNamespaces has *. Name them; namespaces set to * covers them all already" -}}
 {{- end -}}
+{{- if has "*" .Values.applicationNamespaces -}}
+  {{- fail "applicationNamespaces has *. Name the namespaces that hold Applications" -}}
+{{- end -}}
 {{- $known := include "deckhand.actionNames" . | splitList " " -}}
 {{- range keys .Values.actions -}}
   {{- if not (has . $known) }}{{ fail (printf "actions has '%s', which is no action. Use: %s" . (join ", " $known)) }}{{ end -}}

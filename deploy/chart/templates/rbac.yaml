@@ -25,6 +25,13 @@ metadata:
 {{- if and .Values.integrations.argocd (not (include "deckhand.lacksArgocdNamespace" .)) }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.argocd" $name) "namespace" .Values.argocdNamespace "rules" "deckhand.argocdRules") }}
 {{- end }}
+{{- if .Values.integrations.argocd }}
+{{- range without .Values.applicationNamespaces .Values.argocdNamespace }}
+{{- if not (include "deckhand.lacksApplicationNamespace" (list $ .)) }}
+{{- include "deckhand.grant" (dict "root" $ "name" (printf "%s.argocd" $name) "namespace" . "rules" "deckhand.argocdRules") }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- if .Values.integrations.nodes }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.nodes" $name) "rules" "deckhand.nodeRules") }}
 {{- end }}
