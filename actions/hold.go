@@ -57,6 +57,14 @@ func (h Hold) fields(target Target) Fields {
 	return Fields{{Object: bearer, Path: path, To: Values{"": strconv.FormatBool(!h.Release)}}}
 }
 
+// Stops names what the hold stops, given its owner's name. Of Argo CD that is only self-heal: it still syncs.
+func (h Hold) Stops(owner string) string {
+	if h.Tool() == owners.Application {
+		return owner + "’s self-heal"
+	}
+	return owner
+}
+
 // PausesKEDA reports whether the hold is a pause of a ScaledObject.
 func (h Hold) PausesKEDA() bool { return h.Owner.Kind == KindScaledObject }
 

@@ -115,13 +115,14 @@ func notifyingCache(source listwatch.Source) (*listwatch.Cache[*unstructured.Uns
 
 // standingProgress is the report on a hold that is in place. Revision is the one that Git has moved on to, if it has.
 func standingProgress(hold actions.Hold, revision string) actions.Progress {
-	progress := actions.Progress{State: actions.Done, Summary: hold.Tool().Product() + " is held off", Revision: revision}
+	progress := actions.Progress{State: actions.Done, Summary: hold.Stops(hold.Tool().Product()) + " is held off", Revision: revision}
+	const unknown = "Deckhand cannot tell whether the new commits change this workload, or fix it."
 	switch {
 	case revision == "":
 	case hold.Tool() == owners.Kustomization:
-		progress.Notes = []string{fmt.Sprintf("Git has moved on to %s, and the hold keeps that out.", revision)}
+		progress.Notes = []string{fmt.Sprintf("Git has moved on to %s, and the hold keeps that out. %s", revision, unknown)}
 	default:
-		progress.Notes = []string{fmt.Sprintf("Git has moved on to %s, which the hold does not keep out. It may have done its job.", revision)}
+		progress.Notes = []string{fmt.Sprintf("Git has moved on to %s, which the hold does not keep out. %s", revision, unknown)}
 	}
 	return progress
 }

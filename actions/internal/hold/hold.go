@@ -155,7 +155,7 @@ func (h Handler) checkOwner(ctx context.Context, hold actions.Hold, owner owners
 
 func planHold(hold actions.Hold, plan *actions.Plan, owner owners.Owner, bearer *unstructured.Unstructured) {
 	target, control := plan.Change.Target, owner.Tool.Switch()
-	plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "syncing", To: "held"}}
+	plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: activityOf(owner), To: "held"}}
 	plan.Effects = holdEffects(owner, target)
 	switch position := control.Position(bearer); {
 	case position == owners.On:
@@ -164,7 +164,8 @@ func planHold(hold actions.Hold, plan *actions.Plan, owner owners.Owner, bearer 
 		plan.Edits = nil
 		plan.Effects = append(plan.Effects, "Another change has the same hold. It is released with the last that needs it.")
 	case owner.Tool == owners.Application:
-		plan.Edits, plan.Effects, plan.NoOp, plan.Found = nil, nil, true, ownership.DescribeObject(owner)+" does not self-heal"
+		plan.Edits, plan.Effects, plan.NoOp = nil, nil, true
+		plan.Found = ownership.DescribeObject(owner) + " does not self-heal, and a hold stops nothing else"
 		return
 	default:
 		plan.Edits, plan.Effects, plan.NoOp, plan.Found = nil, nil, true, "already held by someone else"
@@ -187,7 +188,7 @@ func planRelease(plan *actions.Plan, owner owners.Owner, position owners.Positio
 		plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "held", To: "not in Git"}}
 		plan.Warnings, plan.Confirm, plan.Orphaned = []string{ownership.OrphanNote(owner, plan.Change.Target)}, true, true
 	case held:
-		plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "held", To: "syncing"}}
+		plan.Edits = []actions.Edit{{Field: ownership.NameOf(owner), From: "held", To: activityOf(owner)}}
 		plan.Warnings, plan.Confirm = []string{releaseEffect(owner, plan.Change.Target)}, true
 	case position == owners.On:
 		plan.NoOp, plan.Found = true, "not held"

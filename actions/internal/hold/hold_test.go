@@ -121,7 +121,7 @@ func TestAHoldCoversTheWholeApplication(t *testing.T) {
 		t.Error("two workloads of one Application do not share its hold")
 	}
 	trail := r.Follow(actionstest.Lingering(hold))
-	trail.Reaches(actions.Done, "Argo CD is held off")
+	trail.Reaches(actions.Done, "Argo CD’s self-heal is held off")
 	patchApplication("argocd-controller", `{"spec":{"syncPolicy":{"automated":{"selfHeal":true}}}}`)
 	if !trail.EndsIn(actions.PutBack, "the hold was taken away by Argo CD (“argocd-controller”)").Overwritten {
 		t.Error("the hold is said to be in force")

@@ -13,8 +13,8 @@ func holdEffects(owner owners.Owner, target actions.Target) []string {
 	switch owner.Tool {
 	case owners.Application:
 		return []string{fmt.Sprintf(
-			"Switches self-heal off for the whole of %s, not only for “%s”. A new commit is still synced, over any change made by hand.",
-			ownership.DescribeObject(owner), target.Name)}
+			"Switches self-heal off for the whole of %s, not only for “%s”. %s",
+			ownership.DescribeObject(owner), target.Name, ownership.SyncsDespiteHold)}
 	case owners.HelmRelease:
 		return []string{
 			fmt.Sprintf("Flux stops correcting “%s”. An upgrade of %s still reaches it.", target.Name, ownership.DescribeObject(owner)),
@@ -33,9 +33,18 @@ func releaseEffect(owner owners.Owner, target actions.Target) string {
 	if owner.Revision != "" {
 		source += " at " + ownership.ShortRevision(owner.Revision)
 	}
-	effect := fmt.Sprintf("%s returns %s to what %s, %s.", ownership.NameOf(owner), what, source, ownership.NextSync(owner))
+	effect := fmt.Sprintf("%s returns %s to what %s, %s. Deckhand cannot tell whether that has a fix.",
+		ownership.NameOf(owner), what, source, ownership.NextSync(owner))
 	if owner.Tool == owners.Kustomization && owner.UID == "" {
 		effect += " If Git has renamed or removed it during the hold, it stays: Flux will not prune it."
 	}
 	return effect
+}
+
+// activityOf is what the owner does while it is not held.
+func activityOf(owner owners.Owner) string {
+	if owner.Tool == owners.Application {
+		return "self-healing"
+	}
+	return "syncing"
 }

@@ -104,15 +104,21 @@ func (o *Owner) readApplication(app, object *unstructured.Unstructured, fields [
 		}
 	}
 	enabled, stated, _ := unstructured.NestedBool(app.Object, "spec", "syncPolicy", "automated", "enabled")
+	automated, _, _ := unstructured.NestedFieldNoCopy(app.Object, "spec", "syncPolicy", "automated")
+	options, _, _ := unstructured.NestedStringSlice(app.Object, "spec", "syncPolicy", "syncOptions")
 	switch position := Application.Switch().Position(app); {
 	case position == OffByDeckhand:
 		o.Stance = Held
 	case app.GetAnnotations()["argocd.argoproj.io/skip-reconcile"] == "true":
 		o.Stance = Suspended
-	case position != On || stated && !enabled:
+	case automated == nil || stated && !enabled:
 		o.Stance = Tolerates
-	case coveredBy(fields, ignored):
+	case coveredBy(fields, ignored) && slices.Contains(options, "RespectIgnoreDifferences=true"):
 		o.Stance = Ignores
+	case coveredBy(fields, ignored):
+		o.Stance = OverlooksUntilSync
+	case position != On:
+		o.Stance = CorrectsAtSync
 	default:
 		o.Stance = Corrects
 	}

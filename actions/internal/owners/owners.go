@@ -50,6 +50,11 @@ const (
 	Unknown Stance = iota
 	// Corrects undoes it.
 	Corrects
+	// CorrectsAtSync does not look for drift, but syncs by itself and undoes it then. That is an automated Application without self-heal.
+	// It need not wait for a new commit: once any has left it with nothing to sync, the first drift starts a sync.
+	CorrectsAtSync
+	// OverlooksUntilSync leaves these fields out of its comparison, and still writes them whenever it syncs.
+	OverlooksUntilSync
 	// Tolerates leaves it until the next deploy.
 	Tolerates
 	// Ignores is set to overlook these fields, or this object.
@@ -62,7 +67,10 @@ const (
 )
 
 // Undoes reports whether a change should be expected not to last.
-func (s Stance) Undoes() bool { return s == Unknown || s == Corrects }
+func (s Stance) Undoes() bool { return s == Unknown || s == Corrects || s.UndoesBySync() }
+
+// UndoesBySync reports whether it is a sync that would undo the change, and not self-heal. No hold stops that.
+func (s Stance) UndoesBySync() bool { return s == CorrectsAtSync || s == OverlooksUntilSync }
 
 // Owner is something that keeps an object as it was declared.
 type Owner struct {

@@ -99,6 +99,8 @@ func TestStances(t *testing.T) {
 	overlooks := func(name string) string {
 		return app(selfHealing + ", ignoreDifferences: [{group: apps, kind: Deployment, name: '" + name + "', jsonPointers: [/spec/replicas]}]")
 	}
+	respects := app("syncPolicy: {automated: {}, syncOptions: [RespectIgnoreDifferences=true]}, " +
+		"ignoreDifferences: [{group: apps, kind: Deployment, jsonPointers: [/spec/replicas]}]")
 	for name, test := range map[string]struct {
 		metadata, config string
 		want             Stance
@@ -124,10 +126,12 @@ func TestStances(t *testing.T) {
 		"that corrects drift":     {released, "spec: {driftDetection: {mode: enabled}}", Corrects},
 		"but not this drift":      {released, "spec: {driftDetection: {mode: enabled, ignore: [{paths: [/spec]}]}}", Ignores},
 		"self-heal":               {tracked, app(selfHealing), Corrects},
-		"no self-heal":            {tracked, app("syncPolicy: {automated: {}}"), Tolerates},
+		"no self-heal":            {tracked, app("syncPolicy: {automated: {}}"), CorrectsAtSync},
+		"self-heal off":           {tracked, app("syncPolicy: {automated: {selfHeal: false}}"), CorrectsAtSync},
 		"manual sync":             {tracked, app(""), Tolerates},
 		"sync switched off":       {tracked, app("syncPolicy: {automated: {selfHeal: true, enabled: false}}"), Tolerates},
-		"a difference overlooked": {tracked, overlooks(""), Ignores},
+		"a difference overlooked": {tracked, overlooks(""), OverlooksUntilSync},
+		"at a sync too":           {tracked, respects, Ignores},
 		"in another Deployment":   {tracked, overlooks("api"), Corrects},
 		"not this Application's":  {tracked, "spec: {}, status: {resources: [{group: apps, kind: Deployment, name: api}]}", Unknown},
 	} {

@@ -35,7 +35,9 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 	_, deletes := plan.Change.Action.(actions.Delete)
 	var rivals []owners.Owner
 	contestedBefore, pausesKEDA := plan.Contested, plan.Hold != nil
-	canHold := func(owner owners.Owner) bool { return CanHold(c, owner) && !plan.Change.Target.Kind.Custom() }
+	canHold := func(owner owners.Owner) bool {
+		return CanHold(c, owner) && !owner.Stance.UndoesBySync() && !plan.Change.Target.Kind.Custom()
+	}
 	for _, owner := range OwnersOf(ctx, c, object, fields) {
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
 		told := actions.Owner{Name: NameOf(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}

@@ -14,6 +14,10 @@ import (
 // maxOwnerName is the longest name of an object. A label or an annotation may contain anything.
 const maxOwnerName = 253
 
+// SyncsDespiteHold is what to switch self-heal off cannot do.
+const SyncsDespiteHold = "That does not stop a sync: after any commit to the repository, even an earlier one or one to another folder, " +
+	"Argo CD may still put a change back."
+
 // NameOf returns the name by which people know an owner, such as "Flux".
 func NameOf(owner owners.Owner) string {
 	if owner.Tool == owners.Operator {
@@ -69,6 +73,12 @@ func ownerWarning(owner owners.Owner, target actions.Target) string {
 	case owner.Tool == owners.ResourceSet:
 		return fmt.Sprintf("%s manages this %s%s. If that sets what you are changing, it will be put back %s. Deckhand has no hold for it.",
 			name, noun, through, NextSync(owner))
+	case owner.Stance == owners.CorrectsAtSync:
+		return fmt.Sprintf("%s syncs this %s by itself%s. Even without self-heal, it may put the change back at any moment, "+
+			"after a commit to any part of its repository. Deckhand has no hold that stops that.", name, noun, through)
+	case owner.Stance == owners.OverlooksUntilSync:
+		return fmt.Sprintf("%s syncs this %s by itself%s. It ignores this difference, but lacks RespectIgnoreDifferences, "+
+			"so its next sync sets what Git says. Deckhand has no hold that stops that.", name, noun, through)
 	case certain && known:
 		return fmt.Sprintf("%s sets this from Git%s. It will put the change back %s.", name, through, NextSync(owner))
 	case certain:
@@ -85,6 +95,8 @@ func ownerNote(owner owners.Owner, target actions.Target) string {
 	switch {
 	case owner.Orphaned:
 		return OrphanNote(owner, target)
+	case owner.Stance == owners.Held && owner.Tool == owners.Application:
+		return "Deckhand is holding Argo CD’s self-heal off. " + SyncsDespiteHold
 	case owner.Stance == owners.Held:
 		return fmt.Sprintf("Deckhand is holding %s off, so this lasts until that hold is released.", name)
 	case owner.Stance == owners.HeldByOthers:
@@ -94,7 +106,7 @@ func ownerNote(owner owners.Owner, target actions.Target) string {
 	case owner.Stance == owners.Ignores:
 		return fmt.Sprintf("%s, but %s is set not to correct this.", manages, object)
 	case owner.Tool == owners.Application:
-		return fmt.Sprintf("%s, but %s does not self-heal. This lasts until its next sync.", manages, object)
+		return fmt.Sprintf("%s, but %s does not sync by itself. This lasts until its next sync.", manages, object)
 	case owner.Tool == owners.HelmRelease:
 		return fmt.Sprintf("%s, but %s does not correct drift. This lasts until its next upgrade.", manages, object)
 	}

@@ -106,7 +106,8 @@ func HeldOwner(hold actions.Plan) string {
 	if len(hold.Owners) == 0 {
 		return "its owner"
 	}
-	return hold.Owners[0].Name
+	action, _ := hold.Change.Action.(actions.Hold)
+	return action.Stops(hold.Owners[0].Name)
 }
 
 // HowLost says what ended a hold that the bot did not release.
