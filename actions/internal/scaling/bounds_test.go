@@ -173,7 +173,7 @@ func TestBoundsFollowsForcedScalingAndNamesWhoPutsItBack(t *testing.T) {
 
 	plan := d.Plan(web, actions.Bounds{Min: new(int32(4))})
 	d.ExpectSaid(plan.Effects, "from 2 to 4")
-	d.ExpectSaid(plan.Warnings, "Argo CD")
+	d.ExpectSaid(plan.AllWarnings(), "Argo CD")
 	watch := d.ApplyPlan(plan)
 	watch.Linger = watch.Deadline
 	trail := d.Follow(watch)
