@@ -37,6 +37,9 @@ func (c *Client) edit(ctx context.Context, channel, ts string, priority Priority
 			return c.describe(methodUpdate, err)
 		}
 		m := render()
+		if err := ctx.Err(); err != nil {
+			return c.describe(methodUpdate, err) // The message may have become another replica's while it was drawn.
+		}
 		if keepRichText {
 			m = m.withRichText()
 		}

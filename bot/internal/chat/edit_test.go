@@ -187,6 +187,22 @@ func TestEditAwaitsARequestThatHasLeft(t *testing.T) {
 	})
 }
 
+func TestEditSendsNothingThatWasDrawnAfterItsEnd(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var w wire
+		err := w.client(Config{}).edit(ctx, "C1", "1.1", Progress, func() Message {
+			cancel()
+			return Message{Text: "a"}
+		})
+		if !errors.Is(err, context.Canceled) || len(w.sent) > 0 {
+			t.Errorf("%v, after %d requests", err, len(w.sent))
+		}
+	})
+}
+
 func TestEditGivesUp(t *testing.T) {
 	t.Parallel()
 	for _, code := range []int{http.StatusBadRequest, http.StatusTooManyRequests, http.StatusBadGateway} {

@@ -165,9 +165,10 @@ func (e *Engine) job(id string) *Job {
 
 // launch needs e.mu held.
 func (e *Engine) launch(job *Job, first *turn) {
-	e.jobs[job.id] = job
+	ctx, stop := context.WithCancel(e.life)
+	job.stop, e.jobs[job.id] = stop, job
 	e.running.Go(func() {
-		if panicked := run(e.life, job, first); panicked {
+		if panicked := run(ctx, job, first); panicked {
 			select {
 			case <-e.config.Clock.After(panicDelay):
 			case <-e.life.Done():

@@ -24,6 +24,8 @@ type Job struct {
 	// done is closed once the job has ended, and disowned once another replica has its record.
 	done, disowned chan struct{}
 	disown         func()
+	// stop ends the context in which the job runs.
+	stop context.CancelFunc
 
 	saving sync.Mutex
 
@@ -43,7 +45,11 @@ func newJob(engine *Engine, record change.Record, asker func(context.Context, er
 		engine: engine, id: record.ID, asker: asker, stored: record, live: map[int]actions.Progress{},
 		done: make(chan struct{}), disowned: make(chan struct{}), changed: make(chan struct{}),
 	}
-	job.disown = sync.OnceFunc(func() { close(job.disowned) })
+	// The job's work is stopped before anyone can see the successor's record, or a card could be drawn from it and land late.
+	job.disown = sync.OnceFunc(func() {
+		close(job.disowned)
+		job.stop()
+	})
 	return job
 }
 

@@ -64,7 +64,12 @@ func (w *world) start(replica string) (engine *Engine, stop func()) {
 		Replica: replica, FollowTimeout: time.Minute, Journal: w, Cluster: w, Lease: w, Peers: w, Gate: w, Auditor: w,
 		Clock: clock.RealClock{}, Log: slog.New(slog.DiscardHandler), OnPanic: func(cause any, _ ...any) { w.t.Error(cause) },
 		Report: func(ctx context.Context, job *Job) error {
-			job.Await(ctx, change.Record.Over)
+			job.Await(ctx, func(record change.Record) bool {
+				if record.Replica != replica && ctx.Err() == nil {
+					w.t.Errorf("%s could still draw the card from the record of %s", replica, record.Replica)
+				}
+				return record.Over()
+			})
 			return ctx.Err()
 		},
 	})

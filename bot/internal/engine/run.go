@@ -40,9 +40,8 @@ var tasks = map[change.TaskKind]task{
 }
 
 // run drives a job and reports on it, until its record is closed or taken over, or the replica stops. A panic ends only this job.
-func run(replica context.Context, job *Job, first *turn) (panicked bool) {
-	config := &job.engine.config
-	ctx, cancel := context.WithCancel(replica)
+func run(ctx context.Context, job *Job, first *turn) (panicked bool) {
+	config, cancel := &job.engine.config, job.stop
 	var recovered atomic.Bool
 	var group sync.WaitGroup
 	spawn := func(work func()) {
@@ -57,7 +56,7 @@ func run(replica context.Context, job *Job, first *turn) (panicked bool) {
 			work()
 		})
 	}
-	d := &driver{Config: config, job: job, replica: replica, turn: first, followers: newFollowers(config, job, spawn)}
+	d := &driver{Config: config, job: job, replica: job.engine.life, turn: first, followers: newFollowers(config, job, spawn)}
 	spawn(func() {
 		if d.drive(ctx) != nil {
 			cancel()
@@ -70,11 +69,7 @@ func run(replica context.Context, job *Job, first *turn) (panicked bool) {
 			_ = job.Save(ctx, (*change.Record).Close) // if it fails, the record is an orphan and gets another job
 		}
 	})
-	select {
-	case <-job.disowned:
-	case <-ctx.Done():
-	}
-	cancel()
+	<-ctx.Done()
 	group.Wait()
 	close(job.done)
 	return recovered.Load()
