@@ -172,6 +172,18 @@ func TestCardLeadsWithItsStateAndOffersTheNextStep(t *testing.T) {
 	}
 }
 
+func TestAMemberThatWasNotChangedEndsNoTimer(t *testing.T) {
+	t.Parallel()
+	for state, ends := range map[change.State]bool{change.Applied: true, change.Failed: false} {
+		record, member := scaled(change.Applied), scaled(state).Steps[0]
+		member.Supersedes = []change.Earlier{{ID: "earlier", Asker: change.Person{ID: "U2"}, Deadline: noon}}
+		record.Outline, record.Steps = &actions.Plan{Verb: "Scale"}, append(record.Steps, member)
+		if text, _ := seen(t, card.Draw(scene, record)); strings.Contains(text, "ended the timer") != ends {
+			t.Errorf("with a member that is %s:\n%s", state, text)
+		}
+	}
+}
+
 func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 	t.Parallel()
 	inThread := scene

@@ -36,7 +36,9 @@ func overview(record change.Record) change.Step {
 		if row.State == actions.Done {
 			whole.Progress.Ready++
 		}
-		whole.Supersedes = append(whole.Supersedes, step.Supersedes...)
+		if !step.State.Abandoned() {
+			whole.Supersedes = append(whole.Supersedes, step.Supersedes...)
+		}
 		if step.VerdictAt.After(whole.VerdictAt) {
 			whole.VerdictAt = step.VerdictAt
 		}
