@@ -111,9 +111,9 @@ func (h DeleteHandler) Apply(ctx context.Context, _ actions.Delete, plan actions
 func (h DeleteHandler) Landed(ctx context.Context, _ actions.Delete, plan actions.Plan) (actions.Receipt, bool, error) {
 	object, err := getDeletable(ctx, h.Client, plan.Change.Target)
 	if kube.IsGone(err, plan.Change.Target) {
-		return actions.Receipt{}, true, nil
+		return foundGone, true, nil
 	}
-	return actions.Receipt{}, err == nil && object.GetDeletionTimestamp() != nil, err
+	return foundGone, err == nil && object.GetDeletionTimestamp() != nil, err
 }
 
 // Follow reports until the object and its pods are gone, and whether an owner creates it again.

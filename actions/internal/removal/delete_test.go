@@ -27,6 +27,9 @@ spec: {containers: [{name: app, image: "app:1"}]}`)
 	gentle := d.Plan(pod, actions.DeletePod{})
 	d.ExpectSaid(gentle.Warnings, "Nothing will recreate", "example.com/hold")
 	d.ApplyPlan(gentle)
+	readBack, _, err := d.Cluster.Landed(t.Context(), gentle)
+	d.Must(err)
+	d.ExpectSaid([]string{readBack.Warning}, "it may not have been me")
 	if noOp := d.Plan(pod, actions.Evict{}).Found; noOp != "already terminating" {
 		t.Errorf("evicting it too: %q", noOp)
 	}
@@ -39,7 +42,7 @@ spec: {containers: [{name: app, image: "app:1"}]}`)
 	trail.Reaches(actions.Working, "")
 	d.PatchPodMetadata("bare", `{"finalizers":null}`)
 	trail.Reaches(actions.Done, "")
-	_, err := inspect.Pod(t.Context(), d.Kube, pod)
+	_, err = inspect.Pod(t.Context(), d.Kube, pod)
 	d.ExpectRefusal(err, actions.Gone)
 }
 
