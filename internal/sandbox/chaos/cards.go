@@ -61,15 +61,15 @@ func (l *ledger) factsOf(r *record) facts {
 	if change := l.writeOf(r, false); change != nil {
 		f.since, f.written, f.made = change.revision, true, true
 	}
-	f.superseded = l.writtenSince(f.since, r.plan.field, "")
-	switch r.plan.key {
-	case keyPodCPU:
-		f.superseded = f.superseded || !slices.Contains(l.pods, r.pod) // The size went with its pod.
-	case keyMax:
-		f.superseded = f.superseded || l.writtenSince(f.since, r.plan.with(keyTarget), "") // A manifest holds the target too.
-	default:
-	}
+	f.superseded = l.isSuperseded(r, f.since)
 	return f
+}
+
+// isSuperseded reports whether anything has taken the place of the value that a step's field had at a revision.
+func (l *ledger) isSuperseded(r *record, since int64) bool {
+	return l.writtenSince(since, r.plan.field, "") ||
+		r.plan.key == keyPodCPU && !slices.Contains(l.pods, r.pod) || // A size goes with its pod.
+		r.plan.key == keyMax && l.writtenSince(since, r.plan.with(keyTarget), "") // A manifest holds the target too.
 }
 
 // needsNoWrite is true of a freeze, of a step that only watches or found its value there, and of a hold that was in place at its turn.
@@ -104,8 +104,8 @@ func (l *ledger) faultOfCard(r *record) string {
 // faultOfClaim judges a status and the text that goes with it, which are a card's or those of one of its rows.
 func (l *ledger) faultOfClaim(r *record, claim message, f facts) string {
 	hedged := f.superseded && strings.Contains(claim.text, hedge)
-	// A card may count an equal write of a colleague's only if it says that it cannot tell whose that was.
-	f.made = f.made || strings.Contains(claim.text, "does not say who set it") && l.writtenSince(f.since, r.plan.field, r.plan.to)
+	// A card may count somebody else's equal write only if it says that it cannot tell whose that was.
+	f.made = f.made || strings.Contains(claim.text, "Kubernetes does not say who") && l.writtenSince(f.since, r.plan.field, r.plan.to)
 	wentBack := l.writtenSince(f.since, r.plan.field, r.last().back)
 	holds := false
 	switch claim.status {
@@ -130,6 +130,11 @@ func (l *ledger) faultOfClaim(r *record, claim message, f facts) string {
 		holds = r.plan.key == keyFreeze
 	case "Put back":
 		holds = f.made && wentBack
+	case "Put back, but overridden", "Put back, but replaced", "Put back, but deleted":
+		revert := l.writeOf(r, true)
+		holds = f.made && revert != nil && l.isSuperseded(r, revert.revision)
+	case "Put back, but stalled":
+		holds = f.made && wentBack && strings.Contains(claim.text, unschedulable)
 	case "Ended":
 		holds = f.made && (r.plan.key == keyFreeze || r.plan.key == keyHold || r.last().back == r.plan.to || wentBack)
 	case "Not put back", "Superseded":
@@ -146,10 +151,12 @@ func (l *ledger) faultOfClaim(r *record, claim message, f facts) string {
 	return ""
 }
 
+const unschedulable = "The pod is unschedulable"
+
 // lacksANode is true of a change whose pods the scheduler has no node for, as when desks have cordoned theirs. The audit log cannot
 // contradict that.
 func lacksANode(claim message) bool {
-	return claim.status == "Stalled" && strings.Contains(claim.text, "The pod is unschedulable")
+	return claim.status == "Stalled" && strings.Contains(claim.text, unschedulable)
 }
 
 // opening is the post that an edit turns into a card.

@@ -72,7 +72,7 @@ func (l *ledger) story(r *record) string {
 		}
 	}
 	for _, m := range l.messages {
-		if m.channel == r.channel && r.isSubjectOf(m) && !m.at.Before(r.versions[0].at) {
+		if m.channel == r.channel && (m.ts == r.last().message || r.isSubjectOf(m) && !m.at.Before(r.versions[0].at)) {
 			lines = append(lines, fmt.Sprintf("    %q", m.text))
 		}
 	}

@@ -101,7 +101,7 @@ func (l *ledger) faultOfHeading(head *record, card *message) string {
 	case "Failed", "Stopped":
 		holds = rows["Not done"] > 0
 	case "Replaced", "Partly replaced", "Superseded":
-		holds = rows["Replaced"] > 0 && rows["Put back"] == 0
+		holds = rows["Replaced"]+rows["Not put back"] > 0 && rows["Put back"] == 0
 	case "Not put back", "Overridden", "Ended":
 		holds = rows[status] > 0 && rows["Put back"] == 0
 	}
