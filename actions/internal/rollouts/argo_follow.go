@@ -22,17 +22,15 @@ func followUpdate(
 	judge func(follow.Snapshot) actions.Progress,
 ) error {
 	target, hash := watch.Plan.Change.Target, watch.Receipt.Template
+	lags := func(now follow.Snapshot) bool { return statusLags(now, watch) }
 	scope := follow.Scope{Target: target, OwnPods: true, AwaitsEndOf: actions.Paused}
 	return watcher.Until(ctx, watch, scope, report, func(now follow.Snapshot) (actions.Progress, bool) {
 		w := now.Workload
 		switch {
 		case w == nil || w.GetDeletionTimestamp() != nil:
 			return follow.TargetDeleted(target), true
-		case statusLags(now):
-			if now.Last.Summary != "" {
-				return actions.Progress{}, false
-			}
-			return actions.Progress{State: actions.Working, Summary: "waiting for Argo Rollouts"}, false
+		case lags(now):
+			return awaitController(now), false
 		case hash != "" && hash != w.Rollout().Status.CurrentHash:
 			return actions.Progress{State: actions.Replaced, Summary: "replaced by revision " + w.Rollout().Revision(), Overwritten: true}, true
 		}
@@ -41,14 +39,25 @@ func followUpdate(
 	})
 }
 
-// statusLags reports whether a Rollout's status is still of an earlier spec. After a resume, the controller can store the new generation
-// beside the old revision, so that revision's template is compared too.
-func statusLags(now follow.Snapshot) bool {
-	w, r := now.Workload, now.Workload.Rollout()
-	isOutdated := func(set *appsv1.ReplicaSet) bool {
-		return set.Labels[argo.HashLabel] == r.Status.CurrentHash && !maps.Equal(podspec.Images(&set.Spec.Template), podspec.Images(w.Template))
+// awaitController is the report while a Rollout's status lags. Any earlier one stands.
+func awaitController(now follow.Snapshot) actions.Progress {
+	if now.Last.Summary != "" {
+		return actions.Progress{}
 	}
-	return !r.Observed() || !w.Paused && r.Spec.WorkloadRef == nil && r.Complete() && slices.ContainsFunc(now.ReplicaSets, isOutdated)
+	return actions.Progress{State: actions.Working, Summary: "waiting for Argo Rollouts"}
+}
+
+// statusLags reports whether a Rollout's status is still of an earlier spec. The controller can store the new generation beside the old
+// revision, so that revision's images are compared too. After a resume, which lets any edit through, its whole template is.
+func statusLags(now follow.Snapshot, watch actions.Watch) bool {
+	w, r := now.Workload, now.Workload.Rollout()
+	_, resumed := watch.Plan.Change.Action.(actions.Pause)
+	isOutdated := func(set *appsv1.ReplicaSet) bool {
+		return argo.IsOfPresentTemplate(set, r) &&
+			(resumed && !r.Made(set) || !maps.Equal(podspec.Images(&set.Spec.Template), podspec.Images(w.Template)))
+	}
+	return !r.Observed() || w.GetGeneration() < watch.Receipt.Generation ||
+		!w.Paused && r.Spec.WorkloadRef == nil && r.Complete() && slices.ContainsFunc(now.ReplicaSets, isOutdated)
 }
 
 // updateProgress says at which of its canary steps a Rollout's update is.
