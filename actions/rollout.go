@@ -84,8 +84,8 @@ type Rollback struct {
 	// Revision zero means the one that last served.
 	From string `json:"from,omitempty"`
 	To   string `json:"to,omitempty"`
-	// ImageOnly restores only the tag or digest of each image, within its repository. Planning sets it where no more is allowed:
-	// see [kube.Options].
+	// ImageOnly restores only the tag or digest of each image, within its repository. Planning sets it for a Rollout, and where
+	// no more is allowed: see [kube.Options].
 	ImageOnly bool `json:"imageOnly,omitempty"`
 }
 

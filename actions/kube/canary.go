@@ -12,6 +12,14 @@ func (w *Workload) AbortOffer() actions.Offer {
 	return actions.Offer{Label: "Abort", Change: actions.Change{Target: w.Target, Action: actions.Abort{At: StageOf(w.Rollout())}}}
 }
 
+// AbortOffers has the [Workload.AbortOffer] of a Rollout whose update can be aborted.
+func (w *Workload) AbortOffers() []actions.Offer {
+	if !w.Rollout().Abortable() {
+		return nil
+	}
+	return []actions.Offer{w.AbortOffer()}
+}
+
 // RetryOffer proposes to start a Rollout's aborted update again.
 func (w *Workload) RetryOffer() actions.Offer {
 	return actions.Offer{Label: "Retry", Change: actions.Change{Target: w.Target, Action: actions.Retry{At: AbortedStage(w.Rollout())}}}

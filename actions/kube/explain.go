@@ -141,11 +141,11 @@ func RefuseNamesake(target actions.Target) *actions.Refusal {
 	}
 }
 
-// RefuseTemplateChange refuses to write the pod template of a custom resource.
+// RefuseTemplateChange refuses to write sizes to the pod template of a custom resource.
 func RefuseTemplateChange(target actions.Target) *actions.Refusal {
 	return &actions.Refusal{
 		Reason: actions.Invalid,
-		Cause:  fmt.Sprintf("Deckhand never changes the template of a %s.", target.Kind.Noun()),
+		Cause:  fmt.Sprintf("Deckhand never writes sizes to the template of a %s.", target.Kind.Noun()),
 		Next:   "A lasting change belongs where it is declared.",
 	}
 }

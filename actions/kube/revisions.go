@@ -41,11 +41,12 @@ type Revision struct {
 
 // NewRevision describes the ReplicaSet or the ControllerRevision that stores a template.
 func NewRevision(object metav1.Object, number int64, template *corev1.PodTemplateSpec) Revision {
-	first, _, _ := strings.Cut(object.GetAnnotations()[formerNumbersAnnotation], ",")
+	annotations := object.GetAnnotations()
+	first, _, _ := strings.Cut(cmp.Or(annotations[formerNumbersAnnotation], annotations[argo.FormerNumbersAnnotation]), ",")
 	firstNumber, _ := strconv.ParseInt(first, 10, 64) // Most revisions were never restored.
 	return Revision{
 		Name: object.GetName(), Number: number, Created: object.GetCreationTimestamp().Time, Template: template, Digest: podspec.Digest(template),
-		firstNumber: cmp.Or(firstNumber, number), ChangeCause: object.GetAnnotations()[changeCauseAnnotation],
+		firstNumber: cmp.Or(firstNumber, number), ChangeCause: annotations[changeCauseAnnotation],
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
@@ -23,6 +24,9 @@ func RestoredTemplate(r actions.Rollback, w *Workload, goal Revision) *corev1.Po
 // RollbackPatch is the write that restores the revision. It restores its change-cause too: the controller would otherwise label it with
 // that of the release which it replaces.
 func RollbackPatch(r actions.Rollback, w *Workload, goal Revision) AnnotatedSpec {
+	if rollout := w.Rollout(); rollout != nil {
+		return AnnotatedSpec{spec: rollout.SetImages(podspec.Images(RestoredTemplate(r, w, goal)))}
+	}
 	patch := AnnotatedSpec{spec: replaceTemplate(RestoredTemplate(r, w, goal))}
 	switch {
 	case goal.ChangeCause == w.GetAnnotations()[changeCauseAnnotation]:
@@ -42,6 +46,13 @@ func (c *Client) RehearseRollback(
 	err := c.dryRunRollback(ctx, r, w, goal)
 	if !IsTemplateLocked(err) {
 		return r, err
+	}
+	if w.Rollout() != nil {
+		return r, &actions.Refusal{
+			Reason: actions.Denied, Err: err, Offers: w.AbortOffers(),
+			Cause: "Deckhand’s own policy does not let it change the images of a Rollout.",
+			Next:  "That takes the chart value allowImageRollback.",
+		}
 	}
 	if itself, _ := c.RunsSelf(ctx, w); itself { // If that cannot be told, the policy's own words are given.
 		return r, refuseOwnRollback(w, err)
@@ -94,6 +105,9 @@ func (c *Client) RollbackRefusal(ctx context.Context, w *Workload, goal Revision
 func (c *Client) dryRunRollback(ctx context.Context, r actions.Rollback, w *Workload, goal Revision) error {
 	unconditional := *w
 	unconditional.Object = w.DeepCopyObject().(Object)
+	if rollout := w.Rollout(); rollout != nil {
+		unconditional.Object = &argo.Rollout{Unstructured: rollout.DeepCopy()}
+	}
 	unconditional.SetResourceVersion("")
 	_, err := c.PatchWorkload(ctx, &unconditional, RollbackPatch(r, w, goal), metav1.DryRunAll)
 	err = Explain(err, w.Target)

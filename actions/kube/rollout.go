@@ -108,9 +108,7 @@ func rolloutRevisions(w *Workload, sets []*appsv1.ReplicaSet) []Revision {
 		if err != nil {
 			continue
 		}
-		template := set.Spec.Template.DeepCopy()
-		delete(template.Labels, argo.HashLabel)
-		revision := NewRevision(set, number, template)
+		revision := NewRevision(set, number, argo.TemplateOf(set))
 		if argo.IsOfPresentTemplate(set, w.Rollout()) {
 			revision.Digest = podspec.Digest(w.Template)
 		}

@@ -26,12 +26,8 @@ func checkKind(ctx context.Context, c *kube.Client, change actions.Change) error
 	case actions.EditAutoscaler:
 		refusal.Cause = "Deckhand edits the manifest of a HorizontalPodAutoscaler only. Of a ScaledObject, it sets the bounds."
 		refusal.Next, refusal.Offers = "Change the rest where it is declared.", []actions.Offer{actions.EditBoundsOffer(target)}
-	case actions.Rollback, actions.MakePermanent:
+	case actions.MakePermanent:
 		refusal = kube.RefuseTemplateChange(target)
-		if w, err := c.GetWorkload(ctx, target); err == nil && w.Rollout() != nil && w.Rollout().Abortable() {
-			refusal.Next = "Abort the update to return to the stable revision. " + refusal.Next
-			refusal.Offers = []actions.Offer{w.AbortOffer()}
-		}
 	default:
 		if !target.Kind.Custom() {
 			return nil

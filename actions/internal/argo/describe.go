@@ -57,8 +57,7 @@ func (r *Rollout) DescribeSteps() []string {
 	return []string{how, fmt.Sprintf("Revision %s is at %s.", r.Revision(), r.Position())}
 }
 
-// IsOfPresentTemplate reports whether a Rollout's ReplicaSet is its newest. The two templates cannot be compared, since the
-// server fills defaults in only on the ReplicaSet's.
+// IsOfPresentTemplate reports whether a Rollout's ReplicaSet is the one that its status calls the newest.
 func IsOfPresentTemplate(set metav1.Object, r *Rollout) bool {
 	return r != nil && set.GetLabels()[HashLabel] == r.Status.CurrentHash
 }

@@ -1,6 +1,10 @@
 package argo
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
 
 // StatusPatch is a JSON merge patch of the subresource status, which applies only to the version of the Rollout that it was made from.
 type StatusPatch struct {
@@ -55,4 +59,20 @@ func (r *Rollout) patch() StatusPatch {
 	var patch StatusPatch
 	patch.Metadata.ResourceVersion = r.GetResourceVersion()
 	return patch
+}
+
+// SetImages returns the spec of a merge patch that gives the containers these images, by their names. Such a patch replaces whole
+// lists, so it repeats the rest of each container exactly as it is stored.
+func (r *Rollout) SetImages(images map[string]string) any {
+	lists := map[string]any{}
+	for _, field := range []string{"containers", "initContainers"} {
+		containers, _, _ := unstructured.NestedSlice(r.Object, "spec", "template", "spec", field) // Decode has checked the types.
+		for _, each := range containers {
+			container, _ := each.(map[string]any)
+			if name, _ := container["name"].(string); images[name] != "" && images[name] != container["image"] {
+				container["image"], lists[field] = images[name], containers
+			}
+		}
+	}
+	return map[string]any{"template": map[string]any{"spec": lists}}
 }

@@ -21,6 +21,8 @@ const (
 	HashLabel = "rollouts-pod-template-hash"
 	// RevisionAnnotation numbers a Rollout's ReplicaSets, and has the newest number on the Rollout.
 	RevisionAnnotation = "rollout.argoproj.io/revision"
+	// FormerNumbersAnnotation lists the numbers that a restored ReplicaSet had before, oldest first.
+	FormerNumbersAnnotation = "rollout.argoproj.io/revision-history"
 )
 
 // Rollout is a Rollout, with the parts that Deckhand reads decoded.

@@ -57,7 +57,7 @@ func abortPatch(a actions.Abort, w *kube.Workload) (argo.StatusPatch, error) {
 		err = &actions.Refusal{
 			Reason: actions.Invalid,
 			Cause:  w.Target.String() + " has no update under way that has a stable revision to return to.",
-			Next:   "To go back from a revision that is fully promoted, deploy the earlier one.",
+			Next:   "To go back from a revision that is fully promoted, roll it back.",
 		}
 	}
 	return w.Rollout().SetAbort(true), err

@@ -52,12 +52,13 @@ func awaitController(now follow.Snapshot) actions.Progress {
 func statusLags(now follow.Snapshot, watch actions.Watch) bool {
 	w, r := now.Workload, now.Workload.Rollout()
 	_, resumed := watch.Plan.Change.Action.(actions.Pause)
+	_, rolledBack := watch.Plan.Change.Action.(actions.Rollback)
 	isOutdated := func(set *appsv1.ReplicaSet) bool {
 		return argo.IsOfPresentTemplate(set, r) &&
 			(resumed && !r.Made(set) || !maps.Equal(podspec.Images(&set.Spec.Template), podspec.Images(w.Template)))
 	}
 	return !r.Observed() || w.GetGeneration() < watch.Receipt.Generation ||
-		!w.Paused && r.Spec.WorkloadRef == nil && r.Complete() && slices.ContainsFunc(now.ReplicaSets, isOutdated)
+		!w.Paused && r.Spec.WorkloadRef == nil && (r.Complete() || rolledBack) && slices.ContainsFunc(now.ReplicaSets, isOutdated)
 }
 
 // updateProgress says at which of its canary steps a Rollout's update is.

@@ -83,7 +83,7 @@ func TestWhatARolloutRefuses(t *testing.T) {
 	r.RefusePlan(api, actions.Delete{}, actions.Invalid, "does not delete a Rollout")
 	r.RefusePlan(api, actions.Pause{}, actions.Invalid, "waits at step 2/4", "promote it")
 	if offers := actionstest.OfferLabels(r.RefusePlan(api, actions.Rollback{}, actions.Invalid,
-		"never changes the template").Offers); offers != "Abort" {
+		"takes its template from Deployment").Offers); offers != "Abort, Roll back" {
 		t.Errorf("a rollback is offered %q", offers)
 	}
 	r.Merge(api, `{"spec":{"paused":true}}`)

@@ -28,6 +28,9 @@ type RollbackHandler struct {
 
 // Plan chooses the revision, pins both templates by their digests, and tries the write as a dry run.
 func (h RollbackHandler) Plan(ctx context.Context, r actions.Rollback, target actions.Target) (actions.Plan, error) {
+	if target.Kind.Can(actions.Promotable) {
+		return h.planRollout(ctx, r, target)
+	}
 	w, err := h.Client.GetWorkload(ctx, target)
 	if err != nil {
 		return actions.Plan{}, err
@@ -68,10 +71,7 @@ func (h RollbackHandler) Plan(ctx context.Context, r actions.Rollback, target ac
 	template := kube.RestoredTemplate(r, w, goal)
 	plan.Change.Action = r
 	noteWhatStays(&plan, template, goal)
-	if wasRolledBackFrom(goal, w, revisions) {
-		plan.Warnings = append(plan.Warnings,
-			fmt.Sprintf("Revision %d is the release that was last rolled back from. This brings it back.", goal.Number))
-	}
+	warnOfReturn(&plan, goal, w.Template, revisions)
 	from := "latest"
 	if i := slices.IndexFunc(revisions, func(stored kube.Revision) bool { return stored.Digest == present }); i >= 0 {
 		from = strconv.FormatInt(revisions[i].Number, 10)
@@ -158,23 +158,25 @@ func meansRevision(r actions.Rollback, stored kube.Revision, w *kube.Workload) b
 	case r.Revision != 0:
 		return stored.Number == r.Revision
 	}
-	return !podspec.SameButForRestart(stored.Template, w.Template)
+	return stored.Digest != podspec.Digest(w.Template) && !podspec.SameButForRestart(stored.Template, w.Template)
 }
 
-// wasRolledBackFrom reports whether the present template took the goal's place by a return to an older one: to all of it, or to its images.
+// warnOfReturn says so if the present template took the goal's place by a return to an older one: to all of it, or to its images.
 // It goes by the revisions, so it also knows a rollback by kubectl or Helm, and a revert in Git.
-func wasRolledBackFrom(goal kube.Revision, w *kube.Workload, revisions []kube.Revision) bool {
-	isPresent := func(stored kube.Revision) bool { return podspec.SameButForRestart(stored.Template, w.Template) }
+func warnOfReturn(plan *actions.Plan, goal kube.Revision, present *corev1.PodTemplateSpec, revisions []kube.Revision) {
+	isPresent := func(stored kube.Revision) bool { return podspec.SameButForRestart(stored.Template, present) }
 	replaced := slices.IndexFunc(revisions, func(stored kube.Revision) bool { return !isPresent(stored) })
 	if replaced < 0 || !podspec.SameButForRestart(revisions[replaced].Template, goal.Template) {
-		return false
+		return
 	}
-	hasPresentImages := func(stored kube.Revision) bool {
-		return maps.Equal(podspec.Images(stored.Template), podspec.Images(w.Template))
-	}
-	return slices.ContainsFunc(revisions, func(older kube.Revision) bool {
+	images := podspec.Images(present)
+	hasPresentImages := func(stored kube.Revision) bool { return maps.Equal(podspec.Images(stored.Template), images) }
+	if slices.ContainsFunc(revisions, func(older kube.Revision) bool {
 		return older.Predates(goal) && (isPresent(older) || hasPresentImages(older) && !hasPresentImages(goal))
-	})
+	}) {
+		plan.Warnings = append(plan.Warnings,
+			fmt.Sprintf("Revision %d is the release that was last rolled back from. This brings it back.", goal.Number))
+	}
 }
 
 func checkTemplateUnchanged(r actions.Rollback, w *kube.Workload) error {
@@ -246,6 +248,9 @@ func isRolledBack(r actions.Rollback, w *kube.Workload) bool {
 
 // Follow reports on the rollout of the restored template, and on an owner that undoes it.
 func (h RollbackHandler) Follow(ctx context.Context, r actions.Rollback, watch actions.Watch, report func(actions.Progress)) error {
+	if watch.Plan.Change.Target.Kind.Can(actions.Promotable) {
+		return h.followImages(ctx, r, watch, report)
+	}
 	// The receipt has the template as admission left it, which a webhook may have added to.
 	inForce := func(w *kube.Workload) bool { return podspec.Digest(w.Template) == watch.Receipt.Template }
 	return followRollout(ctx, h.Watcher, watch, report, rollbackFate(ctx, h.Client, r, watch), inForce)

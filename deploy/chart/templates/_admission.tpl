@@ -26,6 +26,23 @@ variables.{{ index . 0 }}{{ with index . 1 }}.?{{ replace "." ".?" . }}.orValue(
 {{- end }}
 
 {{/*
+CEL for "the containers of a custom resource's template differ only in the tags or digests of their images". The repository runs to
+the end of the last part of the path: a colon before that is a registry's port.
+*/}}
+{{- define "deckhand.onlyTags" -}}
+variables.new.?spec.?template.?spec.hasValue() == variables.old.?spec.?template.?spec.hasValue() &&
+variables.new.?spec.?template.hasValue() == variables.old.?spec.?template.hasValue()
+{{- range list "containers" "initContainers" }} &&
+[variables.new.?spec.?template.?spec.?{{ . }}.orValue([])].all(after,
+[variables.old.?spec.?template.?spec.?{{ . }}.orValue([])].all(before, after == before ||
+after.map(c, c.name) == before.map(c, c.name) &&
+after.map(c, string(c.image).find("^([^@]*/)?[^@/:]*")) == before.map(c, string(c.image).find("^([^@]*/)?[^@/:]*")) &&
+after.all(a, before.all(b, a.name != b.name ||
+{{ include "deckhand.sameUnless" (list "a" "b" `k == "image"`) }}))))
+{{- end }}
+{{- end }}
+
+{{/*
 A validation for the annotations at .path: only the .open ones differ, unless the CEL in .unless holds. The message names the
 others, because most often a mutating webhook has set them.
 */}}

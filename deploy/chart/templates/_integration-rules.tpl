@@ -23,7 +23,7 @@
 # Argo Rollouts.
 - apiGroups: [argoproj.io]
   resources: [rollouts]
-  verbs: [get, list, watch{{ if and $writes (or $on.restart $on.pause $on.promote $marks) }}, patch{{ end }}]
+  verbs: [get, list, watch{{ if and $writes (or $on.restart $on.pause $on.promote $marks (include "deckhand.rollsBackRollouts" .)) }}, patch{{ end }}]
 {{- if and $writes $on.promote }}
 - apiGroups: [argoproj.io]
   resources: [rollouts/status]

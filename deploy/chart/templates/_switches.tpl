@@ -35,7 +35,11 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
 {{- join "," $names | default "none" -}}
 {{- end }}
 
-{{/* The next three print "true" or nothing. */}}
+{{/* The next four print "true" or nothing. */}}
+{{- define "deckhand.rollsBackRollouts" -}}
+{{- if and .Values.actions.rollback .Values.allowImageRollback }}true{{ end -}}
+{{- end }}
+
 {{- define "deckhand.imageRollbackOnly" -}}
 {{- if and .Values.actions.rollback .Values.allowImageRollback (not .Values.allowTemplateChanges) }}true{{ end -}}
 {{- end }}

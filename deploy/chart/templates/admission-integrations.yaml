@@ -23,9 +23,17 @@
 {{- if $uses.rollouts }}
 {{- $spec := concat (empty (or $on.pause $on.promote) | ternary list (list "paused")) ($on.restart | ternary (list "restartAt") list) }}
 {{- $status := $on.promote | ternary (list "abort" "controllerPause" "currentStepIndex" "pauseConditions" "promoteFull") list }}
+{{- $fields := dict "" (list "metadata" "spec" "status") "spec" $spec "status" $status }}
+{{- $also := "" }}
+{{- if include "deckhand.rollsBackRollouts" . }}
+{{- $_ := set $fields "spec" (append $spec "template") }}
+{{- $_ = set $fields "spec.template" (list "spec") }}
+{{- $_ = set $fields "spec.template.spec" (list "containers" "initContainers") }}
+{{- $also = include "deckhand.onlyTags" . | indent 8 | trim }}
+{{- end }}
 {{- include "deckhand.fieldPolicy" (dict "root" . "integration" "rollouts" "group" "argoproj.io" "resources" (list "rollouts" "rollouts/status") "held" $held
   "message" "Deckhand may not change this part of a Rollout."
-  "fields" (dict "" (list "metadata" "spec" "status") "spec" $spec "status" $status)) }}
+  "fields" $fields "also" $also) }}
 {{- end }}
 
 {{- if $uses.jobs }}
