@@ -26,6 +26,12 @@ func (r *Rollout) DescribeAbort() []string {
 	return []string{phrase.WithDetail("Argo Rollouts says", r.AbortMessage())}
 }
 
+// DescribeWakeUp says what to do about a change that the controller has not acted on.
+func (r *Rollout) DescribeWakeUp() string {
+	return fmt.Sprintf("It can miss a change until the Rollout is edited again. If its controller runs, this wakes it: "+
+		"kubectl -n %s annotate rollout %s --overwrite woken=%s", r.GetNamespace(), r.GetName(), r.GetResourceVersion())
+}
+
 // maxStepsShown bounds the steps of a canary that one sentence lists.
 const maxStepsShown = 12
 

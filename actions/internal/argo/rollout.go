@@ -162,6 +162,12 @@ func (r *Rollout) Waiting() bool { return len(r.Status.PauseConditions) > 0 }
 // Unpausing reports whether a promotion has been written that the controller has yet to act on.
 func (r *Rollout) Unpausing() bool { return r.Status.ControllerPause && !r.Waiting() }
 
+// AwaitsController reports whether the Rollout has a spec, a promotion, an abort or a retry that the controller has yet to take note of.
+func (r *Rollout) AwaitsController() bool {
+	ordered := r.Unpausing() && !r.Status.Abort || r.Status.PromoteFull && r.Waiting() || r.Status.Abort != (r.Status.AbortedAt != nil)
+	return !r.Observed() || ordered && !r.Spec.Paused
+}
+
 // Inconclusive reports whether the present step's analysis ended without a verdict.
 func (r *Rollout) Inconclusive() bool { return r.Status.Canary.StepAnalysis.Status == "Inconclusive" }
 

@@ -60,6 +60,8 @@ type Scope struct {
 	TargetOnlyOnceDone bool
 	// AwaitsEndOf is a verdict that a person is likely to end. A watch that lingers at all goes on through it.
 	AwaitsEndOf actions.State
+	// StatusLags reports whether a Rollout's status is out of date in a way that the object alone does not show. It may be nil.
+	StatusLags func(Snapshot) bool
 }
 
 // Until calls judge on every change in what is watched, and reports each result that differs from
@@ -82,11 +84,12 @@ func (watcher *Watcher) Until(
 
 // follower is the state of one call to Until.
 type follower struct {
-	watch   actions.Watch
-	scope   Scope
-	report  func(actions.Progress)
-	last    actions.Progress
-	deploys deployWatch
+	watch    actions.Watch
+	scope    Scope
+	report   func(actions.Progress)
+	last     actions.Progress
+	deploys  deployWatch
+	unheeded unheededWatch
 	// resumed is when a wait for a person last ended, if the change has a deadline.
 	resumed time.Time
 }
@@ -108,6 +111,7 @@ func (f *follower) run(ctx context.Context, watcher *Watcher, judge func(Snapsho
 		if now, current := subscribed.look(); current {
 			lookBy, refusedSince, now.Last, now.explainer = time.Time{}, time.Time{}, f.last, events
 			progress, stop := judge(now)
+			progress = f.unheeded.mark(now, progress, f.scope.StatusLags)
 			if inForce := progress.State != "" && !progress.Overwritten; f.watch.Timed && inForce && now.Object != nil {
 				progress.DeployedBy = f.deploys.deployedBy(now.Object, f.watch)
 			}

@@ -23,7 +23,7 @@ func followUpdate(
 ) error {
 	target, hash := watch.Plan.Change.Target, watch.Receipt.Template
 	lags := func(now follow.Snapshot) bool { return statusLags(now, watch) }
-	scope := follow.Scope{Target: target, OwnPods: true, AwaitsEndOf: actions.Paused}
+	scope := follow.Scope{Target: target, OwnPods: true, AwaitsEndOf: actions.Paused, StatusLags: lags}
 	return watcher.Until(ctx, watch, scope, report, func(now follow.Snapshot) (actions.Progress, bool) {
 		w := now.Workload
 		switch {

@@ -53,7 +53,7 @@ func getUpdate(ctx context.Context, c *kube.Client, target actions.Target) (*kub
 			return nil, &actions.Refusal{
 				Reason: actions.Busy,
 				Cause:  fmt.Sprintf("Argo Rollouts has not caught up with the latest change of %s, so its step is not known.", target),
-				Next:   "Try again in a moment. If this lasts, check that its controller runs.",
+				Next:   "Try again in a moment. " + w.Rollout().DescribeWakeUp(),
 			}
 		}
 	}
