@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/util/cert"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
@@ -17,8 +16,7 @@ import (
 type Controller struct {
 	*cluster.Guest
 	// dir is its home, and holds its temporary files.
-	dir         string
-	stopNudging context.CancelFunc
+	dir string
 }
 
 // Start installs an add-on's kinds and runs its real controller for the objects of one namespace. It does not wait for the
@@ -41,10 +39,6 @@ func Start(ctx context.Context, kube *cluster.Cluster, addon Addon, namespace st
 	if err := InstallCRDs(ctx, kube.Config, addon); err != nil {
 		return nil, err
 	}
-	client, err := dynamic.NewForConfig(kube.Config)
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", "deckhand-"+string(addon)+"-")
 	if err != nil {
 		return nil, err
@@ -53,11 +47,7 @@ func Start(ctx context.Context, kube *cluster.Cluster, addon Addon, namespace st
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("start %s: %w", addon, err), os.RemoveAll(dir))
 	}
-	nudging, stopNudging := context.WithCancel(context.WithoutCancel(ctx))
-	if addon == Rollouts {
-		go nudgeRollouts(nudging, client.Resource(rolloutResource).Namespace(namespace))
-	}
-	return &Controller{Guest: guest, dir: dir, stopNudging: stopNudging}, nil
+	return &Controller{Guest: guest, dir: dir}, nil
 }
 
 // launch turns off each server that can be turned off, as they would listen on every address.
@@ -91,6 +81,5 @@ func writeCertificates(dir string) error {
 
 // Stop ends the controller. It returns an error if the controller had ended by itself.
 func (c *Controller) Stop() error {
-	c.stopNudging()
 	return errors.Join(c.Guest.Stop(), os.RemoveAll(c.dir))
 }
