@@ -103,14 +103,24 @@ func (c *cardWriter) repair(ctx context.Context) {
 	}
 	ctx, cancel := engine.WithGrace(ctx)
 	defer cancel()
-	// The successor may edit meanwhile, so this ends only once the record has stood still across an edit.
+	c.redraw(ctx, func() (change.Record, error) { return c.job.ReadOther(ctx, c.record().ID) })
+}
+
+// redraw edits the card of a record that is another replica's. That one may edit meanwhile, so each attempt reads the record afresh,
+// and this ends only once the record has stood still across an edit.
+func (p *Painter) redraw(ctx context.Context, read func() (change.Record, error)) {
 	for drawn := ""; ; {
-		record, err := c.job.ReadOther(ctx, c.record().ID)
+		record, err := read()
 		if err != nil || record.Revision == drawn || record.Card.Successor != "" {
 			return
 		}
-		render := func() chat.Public { return Draw(c.Scene(), record) }
-		if _, err := c.Slack.Edit(ctx, PlaceOf(record), record.Card.Message, chat.Verdict, render); err != nil {
+		render := func() chat.Public {
+			if latest, err := read(); err == nil {
+				record = latest
+			}
+			return Draw(p.Scene(), record)
+		}
+		if _, err := p.Slack.Edit(ctx, PlaceOf(record), record.Card.Message, chat.Verdict, render); err != nil {
 			return
 		}
 		drawn = record.Revision
