@@ -33,6 +33,17 @@ func AuthorshipOf(object metav1.Object, kind actions.Kind, action actions.Action
 	return found
 }
 
+// NamesDeckhand reports whether the object names Deckhand as a manager of a value that the action writes.
+func NamesDeckhand(object metav1.Object, kind actions.Kind, action actions.Action) bool {
+	isDeckhand := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == kube.FieldManager }
+	for _, field := range fieldsOf(action, kind) {
+		if slices.ContainsFunc(field.Managers(object), isDeckhand) {
+			return true
+		}
+	}
+	return false
+}
+
 // ByDeckhand reports whether a later write of Deckhand's own set the fields that have these managers. Where it releases its fields, it is
 // the one writer that leaves no manager.
 func ByDeckhand(managers []metav1.ManagedFieldsEntry, plan actions.Plan) bool {

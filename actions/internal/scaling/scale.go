@@ -169,16 +169,15 @@ func (h ScaleHandler) Apply(ctx context.Context, s actions.Scale, plan actions.P
 	})
 }
 
-// Landed reports whether the workload has the count, unless a person set it. One that has been at 0 names nobody.
+// Landed reports whether the workload has the count, unless a person set it. It says so if it cannot be sure of the writer.
 func (h ScaleHandler) Landed(ctx context.Context, s actions.Scale, plan actions.Plan) (actions.Receipt, bool, error) {
 	w, err := h.client.GetWorkload(ctx, plan.Change.Target)
 	if err != nil || w.Replicas != s.To {
 		return actions.Receipt{}, false, err
 	}
 	var receipt actions.Receipt
-	authorship := ownership.AuthorshipOf(w, w.Target.Kind, s)
-	if authorship.Unknown {
-		receipt.Warning = "I lost touch during the write, and then found this count. I take it for mine, but Kubernetes does not say who set it."
+	if !ownership.NamesDeckhand(w, w.Target.Kind, s) {
+		receipt.Warning = "I lost touch during the write, and then found this count. Kubernetes does not say who set it first, so it may not have been me."
 	}
-	return receipt, !authorship.ByHand, nil
+	return receipt, !ownership.AuthorshipOf(w, w.Target.Kind, s).ByHand, nil
 }

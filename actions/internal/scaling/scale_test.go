@@ -54,7 +54,7 @@ func TestScaleUpAndBack(t *testing.T) {
 	}
 }
 
-func TestAReadBackSaysWhenNobodyIsNamedForTheCount(t *testing.T) {
+func TestAReadBackSaysWhenTheCountMayBeAnothers(t *testing.T) {
 	t.Parallel()
 	r := actionstest.NewRig(t)
 	web := r.Start(actions.KindDeployment, "web", "replicas: 1")
@@ -63,6 +63,15 @@ func TestAReadBackSaysWhenNobodyIsNamedForTheCount(t *testing.T) {
 		if doubts := strings.Contains(receipt.Warning, "who set it"); !landed || err != nil || doubts != (count != 2) {
 			t.Errorf("at %d: landed is %t, with the warning %q and the error %v", count, landed, receipt.Warning, err)
 		}
+	}
+	// The write is never sent, and Flux sets the same count.
+	api := r.Start(actions.KindDeployment, "api", "replicas: 1")
+	plan := r.Plan(api, actions.Scale{To: 2})
+	_, err := r.Client.AppsV1().Deployments(api.Namespace).Patch(t.Context(), api.Name, types.MergePatchType,
+		[]byte(`{"spec":{"replicas":2}}`), metav1.PatchOptions{FieldManager: "kustomize-controller"})
+	r.Must(err)
+	if receipt, landed, _ := r.Cluster.Landed(t.Context(), plan); landed && !strings.Contains(receipt.Warning, "who set it") {
+		t.Error("it takes the count of Flux for its own, without a word")
 	}
 }
 
