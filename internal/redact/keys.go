@@ -19,7 +19,8 @@ const maxKey = 64
 
 var (
 	// separator lies between a key and its value. Its first form is that of a container's variable: {"name":"…","value":"…"}.
-	separator = regexp.MustCompile(`^(?:\\*"?,?\s+|\\*",)\\*"?[Vv]alue\\*"?: *|^(?:\\*["'])?(?: *=> *| +:?= +|=|:[ \t]*|%3[Dd])|^\\*["']? +: *`)
+	separator = regexp.MustCompile(`^(?:\\*"?,?\s+|\\*",)\\*"?[Vv]alue\\*"?: *|` +
+		`^(?:\\*["'])?(?: *=> *| +:?= +|=|:[ \t]*|%3[Dd])|^\\*["']? +: *`)
 	// looseEquals is a separator only after a password's key. After others it is too often the middle of a sentence or of code.
 	looseEquals = regexp.MustCompile(`^ +=|^%22%3[Aa]%22`)
 	// spacedValue tells "password= x" from a password that is empty, as in "password= user=bob".
@@ -91,7 +92,8 @@ func fieldAt(text string, at int) (field, bool) {
 		f.gap = looseEquals.FindString(after)
 	case strings.HasPrefix(f.key, "-") && strings.HasPrefix(after, `",`) && nextArgument.MatchString(after):
 		f.gap = nextArgument.FindStringSubmatch(after)[1]
-	case strings.HasPrefix(f.key, "-") && (f.holds == password || f.key[1] == '-') && strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -"):
+	case strings.HasPrefix(f.key, "-") && (f.holds == password || f.key[1] == '-') &&
+		strings.HasPrefix(after, " ") && !strings.HasPrefix(after, " -"):
 		f.gap = " "
 	case strings.HasSuffix(f.before, "<") && strings.HasPrefix(after, ">") && strings.Contains(text[end:], "</"):
 		f.gap = ">"

@@ -8,7 +8,9 @@ import (
 // This file finds the secrets that can be told by their shape, with no key before them.
 
 func shapeCues() []cue {
-	cues := []cue{{"-----begin ", privateKey}, {"@tcp(", dataSource}, {"@unix(", dataSource}, {"://", urlCredentials}, {`:\/\/`, urlCredentials}}
+	cues := []cue{
+		{"-----begin ", privateKey}, {"@tcp(", dataSource}, {"@unix(", dataSource}, {"://", urlCredentials}, {`:\/\/`, urlCredentials},
+	}
 	for _, shape := range []struct{ cues, pattern string }{
 		{"eyj", `(eyJ[\w-]{8,}\.[\w-]*\.[\w.-]*[\w-]|eyJ[\w+/-]{40,}=*)`}, // a JWT, or other JSON in base64
 		{"ls0tls1crudjti", `(LS0tLS1CRUdJTi[\w+/]+=*)`},                   // PEM in base64, as in a kubeconfig
