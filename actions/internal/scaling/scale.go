@@ -177,7 +177,8 @@ func (h ScaleHandler) Landed(ctx context.Context, s actions.Scale, plan actions.
 	}
 	var receipt actions.Receipt
 	if !ownership.NamesDeckhand(w, w.Target.Kind, s) {
-		receipt.Warning = "I lost touch during the write, and then found this count. Kubernetes does not say who set it first, so it may not have been me."
+		receipt.Warning = "I lost touch during the write, and then found this count. " +
+			"Kubernetes does not say who set it first, so it may not have been me."
 	}
 	return receipt, !ownership.AuthorshipOf(w, w.Target.Kind, s).ByHand, nil
 }
