@@ -114,7 +114,7 @@ StatefulSet db 2/2 healthy=true autoscaled=true`
 	set := c.Find(Query{Namespace: ns.Name, Text: "db", Kinds: []actions.Kind{actions.KindStatefulSet}})[0].Target
 	cluster := operate.New(kube.New("test", ns.Client, kube.Options{Autoscalers: c.Autoscalers}))
 	plan, err := cluster.Plan(t.Context(), actions.Change{Target: set, Action: actions.Scale{To: 9}})
-	warnings := strings.Join(plan.Warnings, " ")
+	warnings := strings.Join(plan.AllWarnings(), " ")
 	if err != nil || !strings.Contains(warnings, "between 2 and 5") || !strings.Contains(warnings, "KEDA") {
 		t.Errorf("a plan from the cache warns %q, %v", warnings, err)
 	}

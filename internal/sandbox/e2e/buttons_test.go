@@ -134,7 +134,8 @@ func movesAmong(t *trail) (moves []move) {
 				for _, match := range asked.FindAllStringSubmatch(element.Value, -1) {
 					words = append(words, match[1]+match[2])
 				}
-				if strings.Contains(element.Value, `"record":`) {
+				// Pause and Resume lead to each other, and ask for the same on whichever card they stand.
+				if strings.Contains(element.Value, `"record":`) && element.Label != "Pause" && element.Label != "Resume" {
 					words = append(words, "on", heading(answer))
 				}
 				key := particulars.ReplaceAllString(strings.Join(words, " "), "")
