@@ -62,11 +62,8 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 			return
 		}
 		if mustStore(stored, progress) {
-			if f.job.Save(ctx, func(r *change.Record) error { return r.Report(watch, f.config.Clock.Now(), progress) }) != nil {
+			if f.store(ctx, watch, progress) != nil {
 				return
-			}
-			if record := f.job.current(); progress.DeployedBy != "" && record.Steps[watch.Step].Timer.State == change.Deployed {
-				f.config.Auditor.NotReverted(ctx, record, watch.Step)
 			}
 			stored = progress
 		}
@@ -86,6 +83,22 @@ func (f *followers) follow(ctx context.Context, step change.Step, watch change.W
 	}
 	// This fails only if the watch is no longer wanted.
 	_ = f.job.Save(ctx, func(r *change.Record) error { return r.EndWatch(watch, f.config.Clock.Now(), last) })
+}
+
+// store saves a verdict, and leaves the trail of a timer that it ends. Such a verdict also ends the watch, which must not cut this short.
+func (f *followers) store(ctx context.Context, watch change.Watch, progress actions.Progress) error {
+	if progress.DeployedBy != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = WithGrace(ctx)
+		defer cancel()
+	}
+	if err := f.job.Save(ctx, func(r *change.Record) error { return r.Report(watch, f.config.Clock.Now(), progress) }); err != nil {
+		return err
+	}
+	if record := f.job.current(); progress.DeployedBy != "" && record.Steps[watch.Step].Timer.State == change.Deployed {
+		f.config.Auditor.NotReverted(ctx, record, watch.Step)
+	}
+	return nil
 }
 
 // endAsReleased reports whether the hold that is step i is gone because a person released it through the bot, and if so notes who. The

@@ -39,8 +39,8 @@ func begin(ctx context.Context, d *driver, record change.Record, i int) error {
 	checking, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	term, err := d.Lease.Term(checking)
-	if step := record.Steps[i]; err == nil && step.Plan.NoOp && len(step.Plan.Change.Fields()) > 0 {
-		// What was so already may be so no longer, as when a timed cordon has ended while a drain waited for its yes.
+	if step := record.Steps[i]; err == nil && step.Plan.NoOp && len(step.Supersedes) > 0 {
+		// What was so already by a timer may be so no longer, as when a timed cordon has ended while a drain waited for its yes.
 		var plan actions.Plan
 		if plan, err = d.Cluster.Plan(checking, step.Plan.Change); err == nil && !plan.NoOp {
 			return d.job.Save(ctx, func(r *change.Record) error { return r.Replan(i, plan) })
