@@ -26,6 +26,11 @@ linters:
   settings:
     depguard:
       rules:
+        binary-size:
+          files: ["${base-path}/**", "!${base-path}/internal/sandbox/**", "!${base-path}/cmd/sandbox/**", "!$test"]
+          deny:
+            - {pkg: text/template, desc: "it makes the linker keep every exported method, which costs the bot 20 MiB"}
+            - {pkg: html/template, desc: "it makes the linker keep every exported method, which costs the bot 20 MiB"}
         actions:
           files: ["${base-path}/actions/**", "!$test"]
           deny:
