@@ -41,8 +41,10 @@ test: ## Run every test
 	go run ./cmd/sandbox -fetch
 	go test -p 2 -parallel 6 -timeout 20m ./...
 
+# A cached finding names its file by the path of the checkout that found it. In a cache that two
+# checkouts share, the linter looks for nolint comments and exclusions under the wrong one.
 lint: ## Run golangci-lint
-	golangci-lint run
+	GOLANGCI_LINT_CACHE=$(CURDIR)/bin/lint-cache golangci-lint run
 
 generate: ## Rewrite the generated docs and manifests (needs helm)
 	sh deploy/generate.sh
