@@ -18,6 +18,8 @@ type Diagnosis struct {
 	Crashed, NeverRan bool
 	// Offers are the changes that help, the likeliest first.
 	Offers []Offer
+	// Serving is set if the all-clear rests on pods that are ready, as it does not for a finished Job or a workload at zero.
+	Serving bool
 }
 
 // RecentChange is how long before a trouble a change may lie, to be worth naming beside a [Diagnosis].

@@ -77,7 +77,7 @@ func addFeed[Object metav1.Object](
 	trim := func(object Object) *record {
 		r := describe(object)
 		r.key, r.kind, r.uid = key{object.GetNamespace(), object.GetName()}, cmp.Or(kind, r.kind), object.GetUID()
-		r.controller = controllerOf(object)
+		r.controller, r.aliases = controllerOf(object), aliasesOf(object)
 		return &r
 	}
 	cache := listwatch.New(source, trim, listwatch.Options[*record]{OnPut: c.put, OnDelete: c.remove, ForgetWhenForbidden: true})

@@ -35,6 +35,8 @@ type record struct {
 	standsFor actions.Kind
 	// refersTo is the name of a Rollout's workloadRef, or of a ScaledObject's target.
 	refersTo string
+	// aliases are its other names, with commas between them.
+	aliases string
 }
 
 type autoscalerRecord struct {

@@ -74,6 +74,7 @@ func diagnoseServing(
 	}
 
 	d := actions.Diagnosis{Healthy: true, Cause: allClear, Evidence: []string{"Checked: readiness, recent crashes and resizes."}}
+	d.Serving = true
 	if len(use) > 0 {
 		d.Evidence = []string{"Checked: readiness, recent crashes, resizes and CPU use against its limit."}
 	} else if limited {

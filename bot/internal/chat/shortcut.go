@@ -11,7 +11,7 @@ import (
 const maxShortcutText = 64 << 10
 
 // textKeys are the keys under which blocks and attachments keep what a person reads.
-var textKeys = []string{"text", "title", "value", "pretext", "fallback", "footer", "author_name"}
+var textKeys = []string{"text", "title", "pretext", "fallback", "footer", "author_name"}
 
 // pickedMessage is the message that a shortcut was used on. An app's may have no text, and all its words elsewhere.
 type pickedMessage struct {
@@ -24,9 +24,23 @@ type pickedMessage struct {
 
 // allText returns every text of the message in its order, each on a line of its own.
 func (m pickedMessage) allText() string {
-	texts := slices.Concat([]string{m.Text}, textsIn(m.Blocks), textsIn(m.Attachments))
+	texts := slices.Concat([]string{m.Text}, textsIn(m.Blocks), textsIn(m.Attachments), fieldsIn(m.Attachments))
 	all := strings.TrimSpace(strings.Join(texts, "\n"))
 	return strings.ToValidUTF8(all[:min(len(all), maxShortcutText)], "")
+}
+
+// fieldsIn returns each field of the attachments as "title: value", in whichever order Slack sends the two.
+func fieldsIn(raw json.RawMessage) (texts []string) {
+	var attachments []struct {
+		Fields []struct{ Title, Value string }
+	}
+	_ = json.Unmarshal(raw, &attachments) // It keeps the fields that it can read.
+	for _, attachment := range attachments {
+		for _, field := range attachment.Fields {
+			texts = append(texts, field.Title+": "+field.Value)
+		}
+	}
+	return texts
 }
 
 // textsIn walks tokens and not types, so that it also reads the blocks that Slack adds later.

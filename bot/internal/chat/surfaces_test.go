@@ -132,7 +132,7 @@ func TestAShortcutBringsEveryTextOfItsMessage(t *testing.T) {
 	must(t, err)
 	e := receive(t, events)
 	if e.Kind != Shortcut || e.ActionID != standin.Investigate || e.Message != alert.TS || e.Channel != standin.Ops ||
-		e.Text != "one\ntwo\nthree\nfour\nfive\nsix" {
+		e.Text != "one\ntwo\nthree\nfour\nsix\nfour: five" {
 		t.Errorf("got %+v", e)
 	}
 }

@@ -106,7 +106,19 @@ type Read struct {
 	Warned bool
 	// Seen is the private answer on which Share was tapped. Nothing else is posted.
 	Seen Seen
+	// Under is what a diagnosis is asked for under, if that may tell of a trouble which no diagnosis looks for.
+	Under Under
 }
+
+// Under is a message that somebody else wrote. Its values are stored in buttons.
+type Under string
+
+const (
+	// UnderAlert is a message on which Investigate was used.
+	UnderAlert Under = "alert"
+	// UnderThread is the start of a thread, which Slack does not let the bot read. It may well be an alert.
+	UnderThread Under = "thread"
+)
 
 // Seen stands for what an answer quoted from the cluster. Its JSON is a stored format.
 type Seen struct {

@@ -42,6 +42,7 @@ type Stored struct {
 	Seen        Seen                `json:"seen,omitzero"`
 
 	Replaces string `json:"replaces,omitempty"`
+	Under    Under  `json:"under,omitempty"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -50,7 +51,7 @@ func Store(request Request) Stored {
 	case Read:
 		return Stored{
 			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Filter: r.Filter, Page: r.Page, Rows: r.Rows, Warned: r.Warned,
-			Selector: r.Selector, Search: r.Search, Seen: r.Seen,
+			Selector: r.Selector, Search: r.Search, Seen: r.Seen, Under: r.Under,
 			Container: r.Container, Previous: r.Previous, Surge: r.Surge, Unavailable: r.Unavailable, Redraw: r.Redraw, Share: r.Share,
 		}
 	case Write:
@@ -91,7 +92,7 @@ func (s Stored) Request() Request {
 func (s Stored) read() Read {
 	return Read{
 		Verb: s.Verb, Target: s.Change.Target, Filter: s.Filter, Page: s.Page, Rows: s.Rows, Warned: s.Warned,
-		Selector: s.Selector, Search: s.Search, Seen: s.Seen,
+		Selector: s.Selector, Search: s.Search, Seen: s.Seen, Under: s.Under,
 		Container: s.Container, Previous: s.Previous, Surge: s.Surge, Unavailable: s.Unavailable, Redraw: s.Redraw, Share: s.Share,
 	}
 }

@@ -33,6 +33,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/replicas"
+	"github.com/deckhand-bot/deckhand/bot/internal/threads"
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
@@ -91,6 +92,7 @@ type Cluster struct {
 	Audit   *audit.Writer
 	Lease   *replicas.Lease
 	Peers   *replicas.Peers
+	Threads threads.Store
 
 	client      kubernetes.Interface
 	limiter     *listwatch.Limiter
@@ -123,6 +125,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	c.Audit = &audit.Writer{Log: shared.Log, Client: client, Replica: shared.Replica, Endings: shared.Endings}
 	c.Lease = replicas.NewLease(client.CoordinationV1().Leases(spec.StateNamespace), shared.Replica, shared.Clock, log)
 	c.Peers = replicas.NewPeers(c.Lease)
+	c.Threads = threads.Store{ConfigMaps: client.CoreV1().ConfigMaps(spec.StateNamespace)}
 	c.Gate = access.New(access.Config{
 		Cluster: spec.Name, IsHome: spec.Name == fleet.names[0], Namespaces: spec.Namespaces, AllNamespaces: c.allNamespaces,
 		ReadOnly: spec.ReadOnly, Disabled: spec.Disabled, Offers: c.Offers,

@@ -25,7 +25,7 @@ func offerPicker(ctx context.Context, c *call, spec command.Spec) error {
 		return problem.New("The name is missing.", "Usage: "+spec.Synopsis())
 	}
 	read, _ := c.line.Request.(command.Read)
-	c.out.reply(ctx, report.Picker(c.scene(), spec, read.Share))
+	c.out.reply(ctx, report.Picker(c.scene(), spec, read))
 	return nil
 }
 

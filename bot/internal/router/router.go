@@ -55,7 +55,7 @@ func (r *Router) Answer(ctx context.Context, event chat.Event) chat.Answer {
 			return chat.Answer{}
 		}
 		c.out.enterThread(event.Thread, event.Message)
-		c.line.Request = inPublic(command.Read{Verb: command.Why})
+		c.line.Request = inPublic(command.Read{Verb: command.Why, Under: command.UnderAlert})
 	case chat.Click:
 		c.unreadable = readClick(c)
 	case chat.Submit:
@@ -83,9 +83,11 @@ func readClick(c *call) error {
 		return err
 	}
 	c.picked, c.line.Request = c.event.Value, spec.Request()
-	under := report.PickerThread(c.event.BlockID)
-	if c.out.enterThread(c.event.Thread, under); under != "" {
-		c.line.Request = inPublic(c.line.Request)
+	thread, under := report.PickerThread(c.event.BlockID)
+	c.out.enterThread(c.event.Thread, thread)
+	if read, ok := c.line.Request.(command.Read); ok && thread != "" {
+		read.Under = under
+		c.line.Request = inPublic(read)
 	}
 	return nil
 }

@@ -103,6 +103,9 @@ func serve(ctx context.Context, c *call) (err error) {
 	if c.event.Kind == chat.Shortcut {
 		return investigate(ctx, c)
 	}
+	if read, ok := c.line.Request.(command.Read); ok && read.Verb == command.Why && c.event.Kind == chat.Mention && c.event.Thread != "" {
+		return whyInThread(ctx, c, read)
+	}
 	if write, ok := c.line.Request.(command.Write); ok && spansClusters(c) {
 		return serveInEach(ctx, c, write)
 	}

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -39,7 +40,10 @@ func share(ctx context.Context, c *call, read command.Read) error {
 	if _, err := c.authorize(ctx, access.Read{Verb: read.Verb, Target: read.Target, Shared: true}); err != nil {
 		return err
 	}
-	_, err = c.router.Slack.Post(ctx, to, chat.Public{Full: chat.Message(message)})
+	posted, err := c.router.Slack.Post(ctx, to, chat.Public{Full: chat.Message(message)})
+	if err == nil && read.Verb == command.Why {
+		noteThread(ctx, c, cmp.Or(to.Thread, posted), read)
+	}
 	switch {
 	case chat.IsRestricted(err):
 		read.Share, read.Seen = false, command.Seen{}

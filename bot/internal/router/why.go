@@ -28,11 +28,11 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 	}
 	scene, writes := c.scene(), writesBefore(c, r.Target, diagnosis)
 	if r.sharedBy == "" {
-		return report.Why(scene, r.Target, diagnosis, report.Audience{LastWords: lastWords(ctx, c, diagnosis)}, writes...), nil
+		return report.Why(scene, r.Target, diagnosis, report.Audience{LastWords: lastWords(ctx, c, diagnosis), Under: r.Under}, writes...), nil
 	}
 	// Other responders may have rights that the asker lacks, and each tap is authorized when it comes.
 	scene.Can, scene.Place.Started = c.router.Fleet.Scene(c.site.Cluster).Can, true
-	return report.Why(scene, r.Target, diagnosis, report.Audience{SharedBy: r.sharedBy}, writes...),
+	return report.Why(scene, r.Target, diagnosis, report.Audience{SharedBy: r.sharedBy, Under: r.Under}, writes...),
 		r.checkSeen(report.DiagnosisSeen(diagnosis))
 }
 

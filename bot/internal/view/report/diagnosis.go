@@ -18,6 +18,8 @@ type Audience struct {
 	SharedBy string
 	// LastWords is the log of the pod that is unwell. Only one person is shown it.
 	LastWords string
+	// Under is what the diagnosis was asked for under, if anything.
+	Under command.Under
 }
 
 // PastWrite is a step that the bot has applied, with who asked for it.
@@ -29,7 +31,12 @@ type PastWrite struct {
 // Why draws a diagnosis, with the button that helps first. Writes are those that may bear on it, newest first.
 func Why(s view.Scene, target actions.Target, diagnosis actions.Diagnosis, audience Audience, writes ...PastWrite) view.Message {
 	sheet := s.NewSheet()
-	sheet.Say(string(view.HealthMark(diagnosis.Healthy)) + " " + diagnosis.Cause)
+	summary := diagnosis.Cause
+	if audience.Under != "" {
+		summary = drawCauseUnder(sheet, audience.Under, target, diagnosis)
+	} else {
+		sheet.Say(string(view.HealthMark(diagnosis.Healthy)) + " " + diagnosis.Cause)
+	}
 	if !diagnosis.Since.IsZero() {
 		sheet.Note("First sign: " + view.When(diagnosis.Since))
 	}
@@ -37,7 +44,7 @@ func Why(s view.Scene, target actions.Target, diagnosis actions.Diagnosis, audie
 	drawPastWrites(sheet, writes)
 	share := view.Button{}
 	if audience.SharedBy == "" {
-		share = shareDiagnosis(target, DiagnosisSeen(diagnosis))
+		share = shareDiagnosis(target, DiagnosisSeen(diagnosis), audience.Under)
 		drawLastWords(sheet, audience.LastWords)
 	}
 	row := view.OfferButtons(diagnosis.Offers)
@@ -59,7 +66,7 @@ func Why(s view.Scene, target actions.Target, diagnosis actions.Diagnosis, audie
 	sheet.Buttons(append(row, view.ReadButton("Events", command.Events, target), share)...)
 	view.DrawLinks(sheet, target)
 	sheet.Footer(target, sharedNote(audience.SharedBy))
-	return sheet.Finish(diagnosis.Cause)
+	return sheet.Finish(summary)
 }
 
 func drawPastWrites(s *view.Sheet, writes []PastWrite) {

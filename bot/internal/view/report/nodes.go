@@ -61,7 +61,12 @@ func Nodes(s view.Scene, request command.Read, nodes []actions.Node, unavailable
 // a button in place of the pods, since each reader may see others.
 func Node(s view.Scene, request command.Read, node NodeData, sharedBy string) view.Message {
 	sheet, target := s.NewSheet(), node.Target
-	sheet.Line(nodeLine(node.Node))
+	if request.Under != "" && len(node.Faults) == 0 {
+		drawCauseUnder(sheet, request.Under, target, actions.Diagnosis{Healthy: true, Cause: "It " + nodeState(true, node.Cordoned) + "."})
+		sheet.Aside("Checked: the conditions that the node reports.")
+	} else {
+		sheet.Line(nodeLine(node.Node))
+	}
 	var causes []string
 	for _, fault := range node.Faults {
 		causes = append(causes, fault.Cause+" That began "+view.Span(s.Now.Sub(fault.Since))+" ago.")
@@ -75,7 +80,7 @@ func Node(s view.Scene, request command.Read, node NodeData, sharedBy string) vi
 	}
 	drain, position := view.WriteButton("Drain", target, actions.Drain{}), view.Markup("")
 	if sharedBy == "" {
-		sheet.Buttons(cordon, drain, shareDiagnosis(target, NodeSeen(node.Node)))
+		sheet.Buttons(cordon, drain, shareDiagnosis(target, NodeSeen(node.Node), request.Under))
 		position = drawPodsOnNode(sheet, request, node)
 	} else {
 		sheet.Buttons(cordon, drain, view.ReadButton("Pods", command.Pods, target))

@@ -11,14 +11,14 @@ import (
 )
 
 // A picker's block ID carries what an option's value has no room for: pickerPrefix and the verb and, if the answer is for everyone,
-// pickerThread and the thread.
-const pickerPrefix, pickerThread = "pick:", "@"
+// pickerThread and the thread, then pickerUnder and what the thread is under.
+const pickerPrefix, pickerThread, pickerUnder = "pick:", "@", "/"
 
-// Picker offers a type-ahead menu for a command that came without a name. Public puts its answer in the scene's thread.
-func Picker(s view.Scene, spec command.Spec, public bool) view.Message {
+// Picker offers a type-ahead menu for a command that came without a name. A read that is shared is answered in the scene's thread.
+func Picker(s view.Scene, spec command.Spec, read command.Read) view.Message {
 	sheet := s.NewSheet()
 	sheet.Line(view.Bold(string(spec.Verb)) + ": which one?")
-	drawPicker(sheet, spec, public)
+	drawPicker(sheet, spec, read)
 	return sheet.Finish("Pick a workload")
 }
 
@@ -27,14 +27,14 @@ func NothingNamed(s view.Scene, spec command.Spec, unavailable []string) view.Me
 	sheet := s.NewSheet()
 	sheet.Say(view.MarkAsk+" This message names no workload that you may see here.", "Pick one, and I diagnose it in the message’s thread.")
 	drawUnavailable(sheet, unavailable)
-	drawPicker(sheet, spec, true)
+	drawPicker(sheet, spec, command.Read{Share: true, Under: command.UnderAlert})
 	return sheet.Finish("Pick a workload")
 }
 
-func drawPicker(s *view.Sheet, spec command.Spec, public bool) {
+func drawPicker(s *view.Sheet, spec command.Spec, read command.Read) {
 	id := pickerPrefix + string(spec.Verb)
-	if public {
-		id += pickerThread + s.Place.Thread
+	if read.Share {
+		id += pickerThread + s.Place.Thread + pickerUnder + string(read.Under)
 	}
 	menu := slack.NewOptionsSelectBlockElement(slack.OptTypeExternal, view.Plain("Search workloads", view.MaxLabel), "pick")
 	menu.MinQueryLength = new(0)
@@ -51,10 +51,11 @@ func PickerSpec(blockID string) (command.Spec, bool) {
 	return command.Lookup(command.Verb(verb))
 }
 
-// PickerThread returns the thread in which a picker's answer is for everyone to read, or "".
-func PickerThread(blockID string) string {
-	_, thread, _ := strings.Cut(blockID, pickerThread)
-	return thread
+// PickerThread returns the thread in which a picker's answer is for everyone to read, or "", and what that thread is under.
+func PickerThread(blockID string) (string, command.Under) {
+	_, place, _ := strings.Cut(blockID, pickerThread)
+	thread, under, _ := strings.Cut(place, pickerUnder)
+	return thread, command.Under(under)
 }
 
 // PickerOptions returns a picker's options. Their values are UIDs, as a name can be too long.

@@ -70,8 +70,8 @@ func findingsSeen(findings []string) command.Seen {
 	return command.Seen{Digest: change.ID(strings.Join(strings.FieldsFunc(strings.Join(findings, "\n"), unicode.IsDigit), ""))}
 }
 
-func shareDiagnosis(target actions.Target, seen command.Seen) view.Button {
-	return view.Button{Label: "Share", Request: command.Read{Verb: command.Why, Target: target, Share: true, Seen: seen}}
+func shareDiagnosis(target actions.Target, seen command.Seen, under command.Under) view.Button {
+	return view.Button{Label: "Share", Request: command.Read{Verb: command.Why, Target: target, Share: true, Seen: seen, Under: under}}
 }
 
 func sharedNote(name string) view.Markup {
