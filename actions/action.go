@@ -18,7 +18,7 @@ func All() []Action {
 		Restart{}, Pause{}, Rollback{}, MakePermanent{}, Observe{}, Promote{}, Abort{}, Retry{},
 		Resize{},
 		Evict{}, DeletePod{}, Delete{}, Cordon{}, Drain{},
-		Run{}, Suspend{},
+		Run{}, Suspend{}, StopJob{}, ClearJob{},
 		Hold{},
 	}
 }
@@ -32,6 +32,7 @@ const RightView Right = "view"
 // The rights that writes ask for. Policies and stored records spell them out, so none ever changes.
 const (
 	RightAutoscale      Right = "autoscale"
+	RightClear          Right = "clear"
 	RightCordon         Right = "cordon"
 	RightDelete         Right = "delete"
 	RightDeleteNow      Right = "delete-now"
@@ -47,6 +48,7 @@ const (
 	RightRollback       Right = "rollback"
 	RightRun            Right = "run"
 	RightScale          Right = "scale"
+	RightStop           Right = "stop"
 	RightSuspend        Right = "suspend"
 )
 

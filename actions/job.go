@@ -16,6 +16,19 @@ type Job struct {
 	Manual  bool
 }
 
+// Offers are what can be done about the Job as it stands.
+func (j Job) Offers() []Offer {
+	switch {
+	case j.State == Working:
+		return []Offer{StopJob{}.Offer(j.Target)}
+	case j.State != Failed:
+		return nil
+	case j.CronJob == nil:
+		return []Offer{ClearJob{}.Offer(j.Target)}
+	}
+	return []Offer{RunAgain(*j.CronJob, j.Ended), ClearJob{}.Offer(j.Target)}
+}
+
 // CronJob is how a CronJob stands.
 type CronJob struct {
 	Target Target
@@ -36,6 +49,15 @@ type Run struct {
 	Template string `json:"template,omitempty"`
 	// Beside is set if the person was told that another of its Jobs has not ended.
 	Beside bool `json:"beside,omitempty"`
+	// Failed is when the run that this one repeats ended. Only an offer sets it.
+	Failed time.Time `json:"failed,omitzero"`
+	// Succeeded is when a run succeeded that the person was warned of, as it may have done the work already.
+	Succeeded time.Time `json:"succeeded,omitzero"`
+}
+
+// RunAgain proposes to repeat a run of the CronJob that failed at that time.
+func RunAgain(cronJob Target, failed time.Time) Offer {
+	return Run{Failed: failed.UTC()}.Offer("Run again", cronJob)
 }
 
 func (Run) name() string { return "run" }
@@ -45,6 +67,30 @@ func (Run) rights() []Right { return []Right{RightRun} }
 // Offer proposes the run for the CronJob, under the label.
 func (r Run) Offer(label string, target Target) Offer {
 	return Offer{Label: label, Change: Change{Target: target, Action: r}}
+}
+
+// StopJob ends a Job that is running, as a failure. On a CronJob, it means the one Job of it that is.
+type StopJob struct{}
+
+func (StopJob) name() string { return "stop-job" }
+
+func (StopJob) rights() []Right { return []Right{RightStop} }
+
+// Offer proposes to stop the Job.
+func (s StopJob) Offer(job Target) Offer {
+	return Offer{Label: "Stop", Change: Change{Target: job, Action: s}}
+}
+
+// ClearJob deletes a Job that has failed, with its pods. On a CronJob, it means the one Job of it that has.
+type ClearJob struct{}
+
+func (ClearJob) name() string { return "clear-job" }
+
+func (ClearJob) rights() []Right { return []Right{RightClear} }
+
+// Offer proposes to clear the Job.
+func (c ClearJob) Offer(job Target) Offer {
+	return Offer{Label: "Clear", Change: Change{Target: job, Action: c}}
 }
 
 // Suspend keeps a CronJob from starting Jobs, or lets it again.

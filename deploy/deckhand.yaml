@@ -240,7 +240,7 @@ spec:
             - name: DECKHAND_CHANNELS
               value: "C012AB3CD"
             - name: DECKHAND_DISABLED_ACTIONS
-              value: "delete-workload,make-permanent,rollback,run"
+              value: "clear,delete-workload,make-permanent,rollback,run,stop"
             - name: DECKHAND_INTEGRATIONS
               value: "auto"
             - name: DECKHAND_LISTEN

@@ -28,7 +28,7 @@ sandbox() {
 	file=$1 what=$2
 	shift 2
 	rights=$(render --namespace state-namespace --set 'namespaces={workload-namespace}' \
-		--set allowTemplateChanges=true,kubernetesCheck=true,actions.delete-workload=true \
+		--set allowTemplateChanges=true,kubernetesCheck=true,actions.stop=true,actions.clear=true,actions.delete-workload=true \
 		--show-only templates/rbac.yaml --show-only templates/admission-policy.yaml "$@")
 	cat >"internal/sandbox/install/$file" <<END
 # Generated from deploy/chart by deploy/generate.sh, with every $what switched on. DO NOT EDIT.

@@ -102,17 +102,21 @@ clusters:
 - channels:
   - C012AB3CD
   disabledActions:
+  - clear
   - delete-workload
   - evict
   - run
+  - stop
   kubeconfig: /etc/deckhand/clusters/eu/kubeconfig
   name: eu
   namespaces:
   - shop
   stateNamespace: deckhand
 - disabledActions:
+  - clear
   - delete-workload
   - run
+  - stop
   kubeconfig: /etc/deckhand/clusters/us/kubeconfig
   name: us
   namespaces:

@@ -14,6 +14,8 @@ func integrationStops() []stop {
 	return []stop{
 		{"view", "show job/once", nil, "once"},
 		{"suspend", "suspend nightly", nil, "Done · Suspend"},
+		{"stop", "stop hung", []string{"Confirm"}, "Done · Stop hung"},
+		{"clear", "clear hung", []string{"Confirm"}, "Done · Clear hung"},
 		{"autoscale", "hpa so/queue max=7", nil, "→ 7"},
 		{"scale", "scale ro/api 2", nil, "In progress · Scale api"},
 		{"promote", "rollout abort api", []string{"Confirm"}, "In progress · Abort api"},
@@ -45,6 +47,11 @@ spec:
   selector: {matchLabels: {app: api}}
   strategy: {canary: {steps: [{pause: {}}]}}
   template: {metadata: {labels: {app: api}}, spec: {containers: [{name: app, image: "app:1"}]}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: hung}
+spec: {template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}
 ---
 apiVersion: batch/v1
 kind: Job

@@ -89,7 +89,7 @@ func (c *Client) Supports(right actions.Right, target actions.Target) bool {
 	switch right {
 	case actions.RightRun:
 		return c.Uses(actions.IntegrationJobs) && c.Options.RunsCronJobs() && (target.Name == "" || c.Options.MayRun(target.Name))
-	case actions.RightSuspend:
+	case actions.RightSuspend, actions.RightStop, actions.RightClear:
 		return c.Uses(actions.IntegrationJobs)
 	case actions.RightPromote:
 		return c.Uses(actions.IntegrationRollouts)

@@ -131,15 +131,31 @@ func (c *Client) ReadBack(ctx context.Context, target actions.Target, landed fun
 	return w.Receipt(), true, nil
 }
 
-// PatchSwitch sets one boolean field of the target's spec, on condition that the stored object still has that version.
-func PatchSwitch(
-	ctx context.Context, client rest.Interface, target actions.Target, version, field string, on bool, dryRun ...string,
+// PatchSwitch sets one boolean or number of the target's spec, on condition that the stored object still has that version.
+func PatchSwitch[T bool | int64](
+	ctx context.Context, client rest.Interface, target actions.Target, version, field string, value T, dryRun ...string,
 ) error {
-	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{%q:%t}}`, version, field, on)
+	patch := fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q},"spec":{%q:%v}}`, version, field, value)
 	return SendOnce(client.Patch(types.MergePatchType)).
 		NamespaceIfScoped(target.Namespace, target.Namespace != "").Resource(target.Kind.Resource().Resource).Name(target.Name).
 		VersionedParams(&metav1.PatchOptions{FieldManager: FieldManager, DryRun: dryRun}, scheme.ParameterCodec).
 		Body(patch).Do(ctx).Error()
+}
+
+// DeleteExactly deletes the object with the target's UID, and never a namesake.
+func DeleteExactly(ctx context.Context, client rest.Interface, target actions.Target, options metav1.DeleteOptions) error {
+	options.Preconditions = metav1.NewUIDPreconditions(string(target.UID))
+	err := SendOnce(client.Delete()).Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).
+		Body(&options).Do(ctx).Error()
+	if FailedPrecondition(err) {
+		return RefuseNamesake(target)
+	}
+	return err
+}
+
+// FoundGone is the receipt of a removal that was read back.
+var FoundGone = actions.Receipt{
+	Warning: "I lost touch during the write, and then found it removed. Kubernetes does not say who did that, so it may not have been me.",
 }
 
 // RefuseAlreadyDone refuses a change that someone else has made since the plan. To call that a success would arm an inverse against their

@@ -42,6 +42,8 @@ func newHandlers(client *kube.Client) handlerTable {
 
 	add(table, cronjobs.RunHandler{Client: client, Watcher: watcher})
 	add(table, cronjobs.SuspendHandler{Client: client, Watcher: watcher})
+	add(table, cronjobs.StopHandler{Client: client, Watcher: watcher})
+	add(table, cronjobs.ClearHandler{Client: client, Watcher: watcher})
 
 	add(table, hold.Handler{Client: client, Watcher: watcher})
 

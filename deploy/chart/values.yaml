@@ -84,6 +84,9 @@ actions:
   # jobs. To run a CronJob, also name it in runnableCronJobs.
   run: true
   suspend: true
+  # End a Job that hangs, and delete one that has failed. Neither can be undone.
+  stop: false
+  clear: false
   # nodes. A drain needs cordon and evict too.
   cordon: true
   drain: true
@@ -106,7 +109,7 @@ integrations:
   jobs: true
   # Read nodes, and set unschedulable. This takes a ClusterRole.
   nodes: false
-  # Read ResourceQuotas.
+  # Read ResourceQuotas and LimitRanges.
   quotas: true
 # Where Kustomizations and HelmReleases live, besides the bot's namespaces, for integrations.flux=true.
 # A cluster that lacks one of these namespaces, or Argo CD's, gets no Role there.

@@ -1,2 +1,3 @@
-// Package cronjobs has the handlers of the actions on a CronJob: run it now, and suspend or resume its schedule.
+// Package cronjobs has the handlers of the actions on CronJobs and Jobs: run one now, suspend or resume a schedule, stop a Job that
+// hangs, and clear one that has failed.
 package cronjobs

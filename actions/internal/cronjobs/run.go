@@ -31,7 +31,7 @@ type RunHandler struct {
 
 // Plan chooses the Job's name, pins the template, and tries to create the Job as a dry run.
 func (h RunHandler) Plan(ctx context.Context, r actions.Run, target actions.Target) (actions.Plan, error) {
-	cronJob, running, err := h.look(ctx, r, target)
+	cronJob, own, err := h.look(ctx, r, target)
 	if err != nil {
 		return actions.Plan{}, err
 	}
@@ -42,8 +42,9 @@ func (h RunHandler) Plan(ctx context.Context, r actions.Run, target actions.Targ
 			Next:  "Ask whoever runs Deckhand to list it among the runnable CronJobs.",
 		}
 	}
+	running, success := namesOf(unended(own)), earlierSuccess(r, cronJob, own)
 	if r.Job == "" {
-		r.Job = jobs.ManualName(cronJob)
+		r.Job, r.Succeeded = jobs.ManualName(cronJob), success.at.UTC()
 		r.Template, r.Beside = jobTemplateDigest(cronJob), len(running) > 0
 	}
 	if err := h.Client.CreateJob(ctx, jobs.Instantiate(cronJob, r.Job), metav1.DryRunAll); err != nil {
@@ -56,6 +57,9 @@ func (h RunHandler) Plan(ctx context.Context, r actions.Run, target actions.Targ
 		Confirm: true,
 		Right:   actions.RightRun,
 		Needs:   []actions.Permission{{Verb: "create", Group: batchv1.GroupName, Resource: "jobs"}},
+	}
+	if !success.at.IsZero() {
+		plan.Warnings = append(plan.Warnings, success.sentence()+" This would do its work again.")
 	}
 	if len(running) > 0 {
 		plan.Warnings = append(plan.Warnings, phrase.WithDetail("It would run beside a Job that has not ended", phrase.ListSome(running)))
@@ -72,19 +76,46 @@ func (h RunHandler) Plan(ctx context.Context, r actions.Run, target actions.Targ
 	return plan, nil
 }
 
-// look reads the CronJob and names its Jobs that have not ended. It refuses a pinned run if what the person saw has changed.
-func (h RunHandler) look(
-	ctx context.Context, r actions.Run, target actions.Target,
-) (cronJob *batchv1.CronJob, running []string, err error) {
+// success is a run that may have done the work of the one that is asked for. Its job is nil if Kubernetes has not kept it.
+type success struct {
+	at  time.Time
+	job *batchv1.Job
+}
+
+// earlierSuccess finds the latest success since the failure that the run repeats, or by hand since the schedule last started one.
+func earlierSuccess(r actions.Run, cronJob *batchv1.CronJob, own []*batchv1.Job) (latest success) {
+	repeats := func(at *metav1.Time) bool { return at != nil && !r.Failed.IsZero() && !at.Time.Before(r.Failed) }
+	for _, job := range own {
+		at := job.Status.CompletionTime
+		byHand := at != nil && jobs.Manual(job) && !at.Before(cronJob.Status.LastScheduleTime)
+		if (byHand || repeats(at)) && at.After(latest.at) {
+			latest = success{at.Time, job}
+		}
+	}
+	if at := cronJob.Status.LastSuccessfulTime; latest.job == nil && repeats(at) {
+		latest.at = at.Time
+	}
+	return latest
+}
+
+func (s success) sentence() string {
+	switch when := phrase.ClockTime(s.at); {
+	case s.job == nil:
+		return "It has run again since, and succeeded on " + when + "."
+	case jobs.Manual(s.job):
+		return fmt.Sprintf("Somebody has already run it: Job “%s” succeeded on %s.", s.job.Name, when)
+	default:
+		return fmt.Sprintf("It has run again on its schedule: Job “%s” succeeded on %s.", s.job.Name, when)
+	}
+}
+
+// look reads the CronJob and its Jobs. It refuses a pinned run if what the person saw has changed.
+func (h RunHandler) look(ctx context.Context, r actions.Run, target actions.Target) (*batchv1.CronJob, []*batchv1.Job, error) {
 	cronJob, own, err := h.Client.GetCronJobWithJobs(ctx, target)
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, job := range own {
-		if jobs.Ending(job) == nil {
-			running = append(running, job.Name)
-		}
-	}
+	running, success := namesOf(unended(own)), earlierSuccess(r, cronJob, own)
 	conflict := &actions.Refusal{Reason: actions.Conflict, Next: "Nothing was started. Look at the CronJob, then ask again."}
 	switch {
 	case r.Job == "":
@@ -94,11 +125,13 @@ func (h RunHandler) look(
 		conflict.Cause = fmt.Sprintf("Someone changed what %s runs in the meantime.", target)
 	case len(running) > 0 && !r.Beside:
 		conflict.Cause = fmt.Sprintf("Job “%s” has started in the meantime, and is still running.", running[0])
+	case success.at.After(r.Succeeded):
+		conflict.Cause = success.sentence()
 	}
 	if conflict.Cause != "" {
 		return nil, nil, conflict
 	}
-	return cronJob, running, nil
+	return cronJob, own, nil
 }
 
 func jobTemplateDigest(cronJob *batchv1.CronJob) string {
@@ -145,12 +178,12 @@ func (h RunHandler) Follow(ctx context.Context, r actions.Run, watch actions.Wat
 		started := slices.ContainsFunc(now.Pods, func(pod *corev1.Pod) bool { return podhealth.Live(pod) || pod.Status.StartTime != nil })
 		switch {
 		case state == actions.Failed:
-			progress.Offers = []actions.Offer{actions.Run{}.Offer("Run again", watch.Plan.Change.Target)}
+			progress.Offers = h.Client.DescribeJob(job).Offers()
 		// A queue such as Kueue suspends a new Job until there is room for it.
 		case state == actions.Paused:
 			progress.State = actions.Working
 		case state == actions.Working && progress.Cause != "":
-			progress.State = actions.Stalled
+			progress.State, progress.Offers = actions.Stalled, h.Client.DescribeJob(job).Offers()
 		case state == actions.Working && !started:
 			progress.Summary = "Job " + r.Job + " has no pod yet"
 		}

@@ -38,6 +38,14 @@ func Failed(job *batchv1.Job) bool {
 	return ending != nil && ending.Type == batchv1.JobFailed
 }
 
+// StopDeadline is the activeDeadlineSeconds by which Deckhand stops a Job. The chart's admission policy lets it set no other.
+const StopDeadline int64 = 1
+
+// Stopped reports whether the Job has been told to stop. It may not have yet.
+func Stopped(job *batchv1.Job) bool {
+	return job.Spec.ActiveDeadlineSeconds != nil && *job.Spec.ActiveDeadlineSeconds == StopDeadline
+}
+
 // Manual reports whether a person started the Job from its CronJob.
 func Manual(job *batchv1.Job) bool { return job.Annotations[instantiateAnnotation] == "manual" }
 

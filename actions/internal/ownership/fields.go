@@ -51,6 +51,8 @@ func fieldsOf(action actions.Action, kind actions.Kind) []owners.Field {
 		return []owners.Field{owners.Rare("spec", "suspend")}
 	case actions.Cordon:
 		return []owners.Field{owners.Rare("spec", "unschedulable")}
+	case actions.StopJob:
+		return nil // Nobody can undo a Job's end.
 	case actions.Hold:
 		return nil // Its own plan is all about the owner.
 	}

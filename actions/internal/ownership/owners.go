@@ -32,7 +32,7 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 	if err != nil {
 		return err
 	}
-	_, deletes := plan.Change.Action.(actions.Delete)
+	deletes := slices.ContainsFunc(plan.Needs, func(need actions.Permission) bool { return need.Verb == "delete" })
 	var rivals []owners.Owner
 	contestedBefore, pausesKEDA := plan.Contested, plan.Hold != nil
 	canHold := func(owner owners.Owner) bool {

@@ -104,16 +104,16 @@ func (h DeleteHandler) Apply(ctx context.Context, _ actions.Delete, plan actions
 	}
 	// In the background, as kubectl does: a pod that is stuck must not keep the name taken.
 	options := metav1.DeleteOptions{PropagationPolicy: ptr.To(metav1.DeletePropagationBackground)}
-	return actions.Receipt{}, deleteExactly(ctx, client, plan.Change.Target, options)
+	return actions.Receipt{}, kube.DeleteExactly(ctx, client, plan.Change.Target, options)
 }
 
 // Landed reports whether the object is gone or being deleted.
 func (h DeleteHandler) Landed(ctx context.Context, _ actions.Delete, plan actions.Plan) (actions.Receipt, bool, error) {
 	object, err := getDeletable(ctx, h.Client, plan.Change.Target)
 	if kube.IsGone(err, plan.Change.Target) {
-		return foundGone, true, nil
+		return kube.FoundGone, true, nil
 	}
-	return foundGone, err == nil && object.GetDeletionTimestamp() != nil, err
+	return kube.FoundGone, err == nil && object.GetDeletionTimestamp() != nil, err
 }
 
 // Follow reports until the object and its pods are gone, and whether an owner creates it again.

@@ -6,7 +6,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -61,18 +60,7 @@ func (h DeletePodHandler) Apply(
 	if d.Now {
 		options.GracePeriodSeconds = ptr.To[int64](0)
 	}
-	return actions.Receipt{}, deleteExactly(ctx, h.Client.API.CoreV1().RESTClient(), plan.Change.Target, options)
-}
-
-// deleteExactly deletes the object with the target's UID, and never a namesake.
-func deleteExactly(ctx context.Context, client rest.Interface, target actions.Target, options metav1.DeleteOptions) error {
-	options.Preconditions = metav1.NewUIDPreconditions(string(target.UID))
-	err := kube.SendOnce(client.Delete()).Namespace(target.Namespace).Resource(target.Kind.Resource().Resource).Name(target.Name).
-		Body(&options).Do(ctx).Error()
-	if kube.FailedPrecondition(err) {
-		return kube.RefuseNamesake(target)
-	}
-	return err
+	return actions.Receipt{}, kube.DeleteExactly(ctx, h.Client.API.CoreV1().RESTClient(), plan.Change.Target, options)
 }
 
 // Landed reports whether the pod is gone, or terminating with the grace period that was asked for.

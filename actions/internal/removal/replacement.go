@@ -75,20 +75,15 @@ func orphanWarning(pod *corev1.Pod) string {
 	return "Nothing will recreate this pod."
 }
 
-// foundGone is the receipt of a removal that was read back.
-var foundGone = actions.Receipt{
-	Warning: "I lost touch during the write, and then found it removed. Kubernetes does not say who did that, so it may not have been me.",
-}
-
 // removalLanded reports whether the pod is gone, or going in the way that counts.
 func removalLanded(
 	ctx context.Context, c *kube.Client, target actions.Target, going func(*corev1.Pod) bool,
 ) (actions.Receipt, bool, error) {
 	pod, err := c.GetPod(ctx, target)
 	if kube.IsGone(err, target) {
-		return foundGone, true, nil
+		return kube.FoundGone, true, nil
 	}
-	return foundGone, err == nil && pod.DeletionTimestamp != nil && going(pod), err
+	return kube.FoundGone, err == nil && pod.DeletionTimestamp != nil && going(pod), err
 }
 
 func followRemoval(

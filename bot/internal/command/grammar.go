@@ -165,6 +165,16 @@ func commands() []Spec {
 			Examples: []string{"nightly", "nightly for 12h"},
 			Kinds:    can(actions.Scheduled), Action: actions.Suspend{Suspended: true}, Timed: true,
 		}, {
+			Verb: "stop", Usage: "[JOB]",
+			Summary:  "End a Job that hangs. It counts as failed.",
+			Examples: []string{"export", "nightly"},
+			Kinds:    can(actions.RunsToEnd), Action: actions.StopJob{},
+		}, {
+			Verb: clearJob, Usage: "[JOB]",
+			Summary:  "Delete a Job that has failed, so that its alert stops.",
+			Examples: []string{"export"},
+			Kinds:    can(actions.RunsToEnd), Action: actions.ClearJob{},
+		}, {
 			Verb: "cordon", Usage: "[NODE] [for TIME]",
 			Summary:  "Keep new pods off a node.",
 			Examples: []string{"node-2", "node-2 for 1h"},

@@ -2,6 +2,8 @@ package command
 
 import "github.com/deckhand-bot/deckhand/actions"
 
+const clearJob Verb = "clear"
+
 // suspendInstead returns what pausing or resuming means for a CronJob.
 func suspendInstead(request Request) Request {
 	write, _ := request.(Write)

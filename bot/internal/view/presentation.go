@@ -46,7 +46,7 @@ func PresentationOf(action actions.Action) Presentation {
 		return Presentation{OfferedAsForm: true, Succession: action.Next}
 	case actions.DeletePod:
 		return Presentation{OfferedAsForm: true, Succession: action.Next}
-	case actions.Delete:
+	case actions.Delete, actions.ClearJob:
 		return Presentation{NamesItsVerb: true}
 	case actions.Restart:
 		return Presentation{OfferedAsForm: true, RollsPods: true}

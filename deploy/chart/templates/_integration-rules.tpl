@@ -49,7 +49,7 @@
 # Jobs and CronJobs.
 - apiGroups: [batch]
   resources: [jobs]
-  verbs: [get, list, watch{{ if and $writes $on.run }}, create{{ end }}]
+  verbs: [get, list, watch{{ if and $writes $on.run }}, create{{ end }}{{ if and $writes $on.stop }}, patch{{ end }}{{ if and $writes $on.clear }}, delete{{ end }}]
 - apiGroups: [batch]
   resources: [cronjobs]
   verbs: [get, list, watch{{ if and $writes (or $on.suspend $marks) }}, patch{{ end }}]

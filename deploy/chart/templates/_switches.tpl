@@ -1,7 +1,7 @@
 {{/* The switches under the value "actions". One that values.yaml does not turn on is off. */}}
 {{- define "deckhand.actionNames" -}}
 logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze rollback make-permanent
-{{- "" }} hold promote run suspend cordon drain
+{{- "" }} hold promote run suspend stop clear cordon drain
 {{- end }}
 
 {{/* Each action's switch as JSON, with those off that depend on something that is off. */}}

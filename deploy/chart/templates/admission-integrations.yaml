@@ -42,6 +42,24 @@
   "fields" (dict "" $specAlone "spec" ($on.suspend | ternary (list "suspend") list))) }}
 {{- end }}
 
+{{- if and $uses.jobs $on.stop }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "job-stops" "group" "batch" "resources" (list "jobs")
+  "message" "Deckhand may change a Job only to stop it."
+  "fields" (dict "" $specAlone "spec" (list "activeDeadlineSeconds"))
+  "also" "variables.new.spec.?activeDeadlineSeconds.orValue(0) == 1") }}
+{{- end }}
+
+{{- /* A Job that has succeeded is the proof that its work is done: without it, whoever declares it would run it again. */}}
+{{- if and $uses.jobs $on.clear }}
+{{- $name := printf "%s.job-deletions" (include "deckhand.uniqueName" .) }}
+{{ include "deckhand.policyHead" (dict "root" . "name" $name "matches" (list (dict "group" "batch" "operation" "DELETE" "resources" (list "jobs")))) }}
+  validations:
+    - message: Deckhand may delete only a Job that has failed.
+      expression: >-
+        variables.old.?status.?conditions.orValue([]).exists(c, c.type == "Failed" && c.status == "True")
+{{ include "deckhand.policyBinding" (dict "root" . "name" $name) }}
+{{- end }}
+
 {{- if $uses.nodes }}
 {{- include "deckhand.fieldPolicy" (dict "root" . "integration" "nodes" "group" "" "resources" (list "nodes")
   "message" "Deckhand may change only whether a node is schedulable."

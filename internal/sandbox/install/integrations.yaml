@@ -166,7 +166,7 @@ rules:
   # Jobs and CronJobs.
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get, list, watch, create]
+    verbs: [get, list, watch, create, patch, delete]
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [get, list, watch, patch]
@@ -539,6 +539,82 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: deckhand.state-namespace.job-stops
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["batch"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["jobs"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may change a Job only to stop it.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["activeDeadlineSeconds"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["activeDeadlineSeconds"] || k in variables.new.?spec.orValue({})) &&
+        variables.new.spec.?activeDeadlineSeconds.orValue(0) == 1
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.state-namespace.job-deletions
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["batch"]
+        apiVersions: ["*"]
+        operations: [DELETE]
+        resources: ["jobs"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may delete only a Job that has failed.
+      expression: >-
+        variables.old.?status.?conditions.orValue([]).exists(c, c.type == "Failed" && c.status == "True")
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: deckhand.state-namespace.nodes
   labels:
     app.kubernetes.io/name: deckhand
@@ -625,6 +701,28 @@ metadata:
     app.kubernetes.io/instance: "deckhand"
 spec:
   policyName: deckhand.state-namespace.cronjobs
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.state-namespace.job-stops
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.state-namespace.job-stops
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.state-namespace.job-deletions
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.state-namespace.job-deletions
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

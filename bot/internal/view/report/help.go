@@ -23,7 +23,7 @@ var tasks = []task{
 	{"repair", "Repair", "Restart or roll back", []command.Verb{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release",
 	}},
-	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{"run", "suspend", "resume", "nodes", "cordon", "uncordon", "drain"}},
+	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{"run", "suspend", "resume", "stop", "clear", "nodes", "cordon", "uncordon", "drain"}},
 	{"track", "Track", "Keep track", []command.Verb{"active", "history", "clusters"}},
 }
 
