@@ -2,6 +2,7 @@
 actions:
   autoscale:
   - update horizontalpodautoscalers.autoscaling
+  clear: []
   cordon: []
   delete:
   - delete pods
@@ -45,6 +46,7 @@ actions:
   - get statefulsets.apps/scale
   - update deployments.apps/scale
   - update statefulsets.apps/scale
+  stop: []
   suspend: []
   view:
   - get daemonsets.apps
