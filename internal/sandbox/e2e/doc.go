@@ -148,6 +148,17 @@
 //	    For an app of apps, commit a file that holds an Application.
 //	[!] helm|kubectl ARG...   the real program, in $NS and $WORK; check it with stdout and stderr
 //
+// # Alertmanager
+//
+//	alertmanager start        the real one, at $ALERTMANAGER. It groups by namespace
+//	alertmanager resolve|expire   end every alert; end every silence, as on its own page
+//	alertmanager away|back|lose-reply   refuse the bot's requests; or let its next write land unanswered
+//	fire [-save NAME [-group N]] ALERT KEY=VALUE...
+//	    Raises an alert with these labels. -save posts and saves Alertmanager's own message, once
+//	    its group has N alerts, by default 1.
+//	silenced [ALERT...]       exactly these are silenced; it stands as count does
+//	silences N [RE...]        so many match, each read as "active 1h0m0s by alice: COMMENT"
+//
 // # Several clusters
 //
 //	join NAME                 start a second control plane with the same namespaces and rights.

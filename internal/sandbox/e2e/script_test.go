@@ -63,6 +63,8 @@ type script struct {
 	// repositories holds what the running Flux and Argo CD deploy from.
 	repositories map[addons.Addon]repository
 
+	alerting *alerting
+
 	// finishWriting ends what write-slowly began.
 	finishWriting func() error
 
