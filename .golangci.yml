@@ -55,6 +55,7 @@ linters:
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/removal, desc: only operate imports a family of handlers}
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/cronjobs, desc: only operate imports a family of handlers}
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/hold, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/volumes, desc: only operate imports a family of handlers}
         actions-inspect:
           files:
             - ${base-path}/actions/**
@@ -67,7 +68,7 @@ linters:
           files:
             - ${base-path}/actions/**
             - "!${base-path}/actions/{operate,why,inspect}/**"
-            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold}/**"
+            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold,volumes}/**"
             - "!$test"
           deny:
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/follow, desc: follow is for handlers and diagnoses}
@@ -75,7 +76,7 @@ linters:
           files:
             - ${base-path}/actions/**
             - "!${base-path}/actions/operate/**"
-            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold}/**"
+            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold,volumes}/**"
             - "!$test"
           deny:
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/ownership, desc: ownership is for operate and its handlers}
@@ -84,7 +85,7 @@ linters:
             - ${base-path}/actions/**
             - "!${base-path}/actions/{operate,why,inspect,logs,catalog}/**"
             - "!${base-path}/actions/internal/{follow,ownership,actionstest}/**"
-            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold}/**"
+            - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold,volumes}/**"
             - "!$test"
           deny:
             - {pkg: github.com/deckhand-bot/deckhand/actions/kube, desc: values and arithmetic do no I/O}

@@ -20,6 +20,7 @@ func All() []Action {
 		Evict{}, DeletePod{}, Delete{}, Cordon{}, Drain{},
 		Run{}, Suspend{}, StopJob{}, ClearJob{},
 		Hold{},
+		Expand{},
 	}
 }
 
@@ -39,6 +40,7 @@ const (
 	RightDeleteWorkload Right = "delete-workload"
 	RightDrain          Right = "drain"
 	RightEvict          Right = "evict"
+	RightExpand         Right = "expand"
 	RightHold           Right = "hold"
 	RightMakePermanent  Right = "make-permanent"
 	RightPause          Right = "pause"

@@ -22,6 +22,8 @@ const (
 	IntegrationJobs     Integration = "jobs"
 	IntegrationNodes    Integration = "nodes"
 	IntegrationQuotas   Integration = "quotas"
+	IntegrationServices Integration = "services"
+	IntegrationVolumes  Integration = "volumes"
 )
 
 // integrationSubjects name what each integration deals with, in the middle of a sentence.
@@ -34,6 +36,8 @@ var integrationSubjects = map[Integration]string{
 	IntegrationJobs:     "Jobs and CronJobs",
 	IntegrationNodes:    "nodes",
 	IntegrationQuotas:   "quotas",
+	IntegrationServices: "Services",
+	IntegrationVolumes:  "PersistentVolumeClaims",
 }
 
 // UnmarshalText accepts only the name of an integration, so that a slip in a setting does not leave one off unnoticed.

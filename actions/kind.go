@@ -46,6 +46,9 @@ const (
 	PodPerNode
 	// CustomResource marks a kind that is read as unstructured data. Deckhand never writes its template, and never deletes it.
 	CustomResource
+	// RoutesTraffic marks Services, and HoldsData the claims on volumes, which take [Expand]. No cache keeps either.
+	RoutesTraffic
+	HoldsData
 )
 
 // Kinds lists the kinds that have the capability, workloads first. Kinds(0) lists every kind.

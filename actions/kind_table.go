@@ -18,6 +18,8 @@ const (
 	KindJob         Kind = "Job"
 	KindCronJob     Kind = "CronJob"
 	KindNode        Kind = "Node"
+	KindService     Kind = "Service"
+	KindClaim       Kind = "PersistentVolumeClaim"
 	// KindRollout is the workload of Argo Rollouts, and KindScaledObject the autoscaler of KEDA.
 	KindRollout      Kind = "Rollout"
 	KindScaledObject Kind = "ScaledObject"
@@ -89,5 +91,15 @@ var kindTable = []kindRow{
 		kind: KindScaledObject, noun: "ScaledObject", shortNames: []string{"so"}, integration: IntegrationKEDA,
 		resource:     schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"},
 		capabilities: HasBounds | CustomResource,
+	},
+	{
+		kind: KindService, noun: "Service", shortNames: []string{"svc"}, integration: IntegrationServices,
+		resource:     corev1.SchemeGroupVersion.WithResource("services"),
+		capabilities: RoutesTraffic,
+	},
+	{
+		kind: KindClaim, noun: "volume claim", shortNames: []string{"pvc"}, integration: IntegrationVolumes,
+		resource:     corev1.SchemeGroupVersion.WithResource("persistentvolumeclaims"),
+		capabilities: HoldsData,
 	},
 }

@@ -14,7 +14,7 @@ func TestParseKind(t *testing.T) {
 		actions.KindStatefulSet: {"sts", "statefulsets"},
 		actions.KindPod:         {"po", "pods"},
 		actions.KindAutoscaler:  {"hpa", "autoscaler", "hpa.v2.autoscaling"},
-		"":                      {"", "web", "svc", "statefulset.apps.kruise.io", "pod.apps"},
+		"":                      {"", "web", "ing", "statefulset.apps.kruise.io", "pod.apps"},
 	} {
 		for _, text := range spellings {
 			if got, ok := actions.ParseKind(text); got != want || ok != (want != "") {

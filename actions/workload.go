@@ -51,6 +51,10 @@ type Pod struct {
 	// [inspect.Pod] fills them in.
 	Protected string
 	Ended     bool
+	// Role is the part that it plays among its peers, such as "primary", where a label says.
+	Role string
+	// Volumes are the claims that it writes to. Only [inspect.Pod] fills them in.
+	Volumes []Volume
 }
 
 // Container is a container that runs for the life of its pod.

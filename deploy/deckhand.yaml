@@ -144,6 +144,17 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts/scale]
     verbs: [get, update]
+  # Say why a Service has no endpoints.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+  # Explain a claim.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list]
   # Jobs and CronJobs.
   - apiGroups: [batch]
     resources: [jobs]
@@ -240,7 +251,7 @@ spec:
             - name: DECKHAND_CHANNELS
               value: "C012AB3CD"
             - name: DECKHAND_DISABLED_ACTIONS
-              value: "clear,delete-workload,make-permanent,rollback,run,stop"
+              value: "clear,delete-workload,expand,make-permanent,rollback,run,stop"
             - name: DECKHAND_INTEGRATIONS
               value: "auto"
             - name: DECKHAND_LISTEN

@@ -31,6 +31,8 @@ func TestDefaultsAddOnlyWhatTheChangelogSays(t *testing.T) {
 		get,list,watch,patch scaledobjects.keda.sh rollouts.argoproj.io cronjobs.batch
 		get,update rollouts/scale.argoproj.io
 		get,list,watch jobs.batch
+		get,list services persistentvolumeclaims
+		list endpointslices.discovery.k8s.io
 		list,watch resourcequotas`))
 	got := rights(t, manifests)
 	if spare, lacking := missing(got, want), missing(want, got); len(spare)+len(lacking) > 0 {
@@ -44,7 +46,7 @@ func TestTheBotIsToldWhatIsOn(t *testing.T) {
 		"":            {"auto", ""},
 		noIntegration: {"none", ""},
 		"integrations.flux=true,integrations.nodes=true": {"auto,nodes", ""},
-		"integrations.keda=false,runnableCronJobs={a,b}": {"flux,helm,jobs,quotas,rollouts", "a,b"},
+		"integrations.keda=false,runnableCronJobs={a,b}": {"flux,helm,jobs,quotas,rollouts,services,volumes", "a,b"},
 	} {
 		manifests, err := template(t, values)
 		must(t, err)

@@ -22,7 +22,7 @@ const everyIntegration = "integrations.flux=true,integrations.argocd=true,integr
 
 // noIntegration is how CHANGELOG.md says to keep the first release's rights.
 const noIntegration = "integrations.flux=false,integrations.keda=false,integrations.rollouts=false," +
-	"integrations.helm=false,integrations.jobs=false,integrations.quotas=false,"
+	"integrations.helm=false,integrations.jobs=false,integrations.quotas=false,integrations.services=false,integrations.volumes=false,"
 
 // firstRelease is what the first release's default values granted.
 var firstRelease = map[string]string{

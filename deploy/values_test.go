@@ -9,7 +9,8 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 )
 
-const everythingOn = "allowTemplateChanges=true,kubernetesCheck=true,actions.delete-workload=true,actions.stop=true,actions.clear=true"
+const everythingOn = "allowTemplateChanges=true,kubernetesCheck=true,actions.delete-workload=true,actions.stop=true,actions.clear=true," +
+	"actions.expand=true"
 
 func TestRolesAreNarrow(t *testing.T) {
 	t.Parallel()

@@ -43,6 +43,18 @@ func eventsAbout(ctx context.Context, c *kube.Client, target actions.Target) ([]
 			return nil, err
 		}
 		return c.EventsOf(ctx, pod)
+	case target.Kind.Can(actions.RoutesTraffic):
+		service, err := c.GetService(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		return c.EventsOf(ctx, service)
+	case target.Kind.Can(actions.HoldsData):
+		claim, err := c.GetClaim(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		return c.EventsOf(ctx, claim)
 	case target.Kind.Can(actions.HasBounds):
 		hpa, err := c.GetBounded(ctx, target)
 		if err != nil {
@@ -51,6 +63,12 @@ func eventsAbout(ctx context.Context, c *kube.Client, target actions.Target) ([]
 		return c.EventsOf(ctx, hpa)
 	}
 	w, err := c.GetWorkload(ctx, target)
+	if target.Kind.Custom() && kube.IsGone(err, target) {
+		// An object such as a Certificate has no pods.
+		if object, unread := c.GetViewed(ctx, target); unread == nil {
+			return c.EventsOf(ctx, object)
+		}
+	}
 	if err != nil {
 		return nil, err
 	}

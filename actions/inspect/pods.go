@@ -17,6 +17,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
@@ -31,6 +32,7 @@ func Pod(ctx context.Context, c *kube.Client, target actions.Target) (actions.Po
 		workload, err := c.WorkloadOf(ctx, pod)
 		described := []actions.Pod{describePod(c, pod, workload)}
 		described[0].Protected, described[0].Ended = c.EvictionBlocker(ctx, pod), !podhealth.Live(pod)
+		described[0].Volumes = volumesOf(ctx, c, pod)
 		explainTroubles(ctx, c, described, []*corev1.Pod{pod})
 		measure(ctx, c, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
 		return described[0], err
@@ -125,6 +127,7 @@ func describePod(c *kube.Client, pod *corev1.Pod, workload *kube.Workload) actio
 	}
 	markUnwell(&described, podhealth.Examine(pod, time.Now()))
 	markUnwell(&described, podhealth.ExamineResize(pod))
+	described.Role, _ = podspec.Role(pod.Labels)
 	if workload != nil {
 		described.Workload = ptr.To(workload.Target)
 		described.Spared, described.Outage = workload.SparedBy(pod), workload.Strategy().Name == kube.StrategyRecreate

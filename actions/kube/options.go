@@ -34,6 +34,8 @@ type Options struct {
 	// was throttled during the window that ends at the given time. It may be nil.
 	Throttling func(ctx context.Context, namespace string, pods []string, container string,
 		end time.Time, window time.Duration) (float64, error)
+	// VolumeFill returns how full those of a namespace's claims are that it knows. It may be nil.
+	VolumeFill func(ctx context.Context, namespace string, claims []string) (map[string]actions.Fill, error)
 	// Integrations are those that are on. The ones that read custom resources need Dynamic too.
 	Integrations []actions.Integration
 	// AutoIntegrations adds those that stay inside the namespaces, wherever the cluster serves them and RBAC allows them.
@@ -46,6 +48,8 @@ type Options struct {
 	// ScalableKinds are the custom resources, such as clusters.postgresql.cnpg.io, that [actions.Scale] may set through their subresource
 	// scale. They need Dynamic.
 	ScalableKinds []schema.GroupResource
+	// ViewKinds are more custom resources, such as certificates.cert-manager.io, whose conditions may be read. They need Dynamic too.
+	ViewKinds []schema.GroupResource
 	// Dynamic is a client of the same cluster, with the same rights.
 	Dynamic dynamic.Interface
 	// ArgoCDNamespace is where Argo CD keeps its Applications. Empty means "argocd".
@@ -58,7 +62,7 @@ type Options struct {
 // autoIntegrations stay inside the bot's namespaces, and can do nothing worse than a scale to zero.
 var autoIntegrations = []actions.Integration{
 	actions.IntegrationFlux, actions.IntegrationHelm, actions.IntegrationJobs, actions.IntegrationKEDA, actions.IntegrationQuotas,
-	actions.IntegrationRollouts,
+	actions.IntegrationRollouts, actions.IntegrationServices, actions.IntegrationVolumes,
 }
 
 // AllIntegrations lists those that are on, by name or by AutoIntegrations.
@@ -91,6 +95,8 @@ func (c *Client) Supports(right actions.Right, target actions.Target) bool {
 		return c.Uses(actions.IntegrationJobs) && c.Options.RunsCronJobs() && (target.Name == "" || c.Options.MayRun(target.Name))
 	case actions.RightSuspend, actions.RightStop, actions.RightClear:
 		return c.Uses(actions.IntegrationJobs)
+	case actions.RightExpand:
+		return c.Uses(actions.IntegrationVolumes)
 	case actions.RightPromote:
 		return c.Uses(actions.IntegrationRollouts)
 	case actions.RightCordon, actions.RightDrain:

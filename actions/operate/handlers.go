@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/resize"
 	"github.com/deckhand-bot/deckhand/actions/internal/rollouts"
 	"github.com/deckhand-bot/deckhand/actions/internal/scaling"
+	"github.com/deckhand-bot/deckhand/actions/internal/volumes"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
@@ -46,6 +47,8 @@ func newHandlers(client *kube.Client) handlerTable {
 	add(table, cronjobs.ClearHandler{Client: client, Watcher: watcher})
 
 	add(table, hold.Handler{Client: client, Watcher: watcher})
+
+	add(table, volumes.ExpandHandler{Client: client, Watcher: watcher})
 
 	return table
 }

@@ -20,7 +20,7 @@ type (
 	namespaces      []string
 	disabledActions []string
 	cronJobNames    []string
-	scalableKinds   []schema.GroupResource
+	customKinds     []schema.GroupResource
 )
 
 func (ids *channelIDs) Decode(text string) error {
@@ -80,7 +80,7 @@ func (i *integrations) Decode(text string) error {
 		case name == "none":
 		case integration.UnmarshalText([]byte(name)) != nil:
 			return badValue{
-				quote(name) + " is not an integration", "Choose from auto, none, flux, argocd, keda, rollouts, helm, jobs, nodes, quotas.",
+				quote(name) + " is not an integration", "Choose from auto, none, flux, argocd, keda, rollouts, helm, jobs, nodes, quotas, services, volumes.",
 			}
 		default:
 			i.named = append(i.named, integration)
@@ -99,7 +99,7 @@ func (n *cronJobNames) Decode(text string) error {
 	})
 }
 
-func (k *scalableKinds) Decode(text string) error {
+func (k *customKinds) Decode(text string) error {
 	return checkEach(splitList(text), func(name string) error {
 		resource := schema.ParseGroupResource(name)
 		// The group of a custom resource always has a dot.

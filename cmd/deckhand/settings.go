@@ -35,13 +35,14 @@ type settings struct {
 	Clusters       string        `envconfig:"DECKHAND_CLUSTERS" desc:"A file that lists more clusters. The other variables describe the home cluster."`
 	CommandPrefix  commandPrefix `envconfig:"DECKHAND_COMMAND_PREFIX" desc:"Put before each slash command: prod- gives /prod-scale. The Slack app's manifest must use the same."`
 
-	Integrations      integrations  `envconfig:"DECKHAND_INTEGRATIONS" default:"auto" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas; or none. auto stands for all but argocd and nodes, as far as a cluster serves them and the bot may use them."`
-	RunnableCronJobs  cronJobNames  `envconfig:"DECKHAND_RUNNABLE_CRONJOBS" desc:"Names of the CronJobs that the bot may run. Without it, none; or all, if DECKHAND_INTEGRATIONS names jobs."`
-	ScalableKinds     scalableKinds `envconfig:"DECKHAND_SCALABLE_KINDS" desc:"Custom resources with a scale subresource that the bot may list and scale, each as plural.group: clusters.postgresql.cnpg.io."`
-	ArgoCDNamespace   namespace     `envconfig:"DECKHAND_ARGOCD_NAMESPACE" desc:"Where Argo CD keeps its Applications, if not in argocd."`
-	ImageRollbackOnly boolean       `envconfig:"DECKHAND_IMAGE_ROLLBACK_ONLY" default:"false" desc:"true says that admission lets the bot change no more of a pod template than image tags and sizes. The chart sets it for allowImageRollback."`
+	Integrations      integrations `envconfig:"DECKHAND_INTEGRATIONS" default:"auto" desc:"What else the bot works with: flux, argocd, keda, rollouts, helm, jobs, nodes, quotas, services, volumes; or none. auto stands for all but argocd and nodes, as far as a cluster serves them and the bot may use them."`
+	RunnableCronJobs  cronJobNames `envconfig:"DECKHAND_RUNNABLE_CRONJOBS" desc:"Names of the CronJobs that the bot may run. Without it, none; or all, if DECKHAND_INTEGRATIONS names jobs."`
+	ScalableKinds     customKinds  `envconfig:"DECKHAND_SCALABLE_KINDS" desc:"Custom resources with a scale subresource that the bot may list and scale, each as plural.group: clusters.postgresql.cnpg.io."`
+	ViewKinds         customKinds  `envconfig:"DECKHAND_VIEW_KINDS" desc:"More custom resources whose conditions why may read, each as plural.group: certificates.cert-manager.io."`
+	ArgoCDNamespace   namespace    `envconfig:"DECKHAND_ARGOCD_NAMESPACE" desc:"Where Argo CD keeps its Applications, if not in argocd."`
+	ImageRollbackOnly boolean      `envconfig:"DECKHAND_IMAGE_ROLLBACK_ONLY" default:"false" desc:"true says that admission lets the bot change no more of a pod template than image tags and sizes. The chart sets it for allowImageRollback."`
 
-	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling."`
+	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling, and why says how full volumes are."`
 
 	PrometheusTokenFile    string           `envconfig:"DECKHAND_PROMETHEUS_TOKEN_FILE" desc:"A file that holds a bearer token for that Prometheus. It is read for each query."`
 	PrometheusTenant       prometheusTenant `envconfig:"DECKHAND_PROMETHEUS_TENANT" desc:"Sent to that Prometheus as X-Scope-OrgID."`
@@ -93,6 +94,7 @@ func (s settings) config(f *faults, home cluster) bot.Config {
 				AutoIntegrations:  s.Integrations.auto,
 				RunnableCronJobs:  s.RunnableCronJobs,
 				ScalableKinds:     s.ScalableKinds,
+				ViewKinds:         s.ViewKinds,
 				ArgoCDNamespace:   string(s.ArgoCDNamespace),
 				ImageRollbackOnly: bool(s.ImageRollbackOnly),
 			},

@@ -144,7 +144,7 @@ func installBot(ctx context.Context, admin *rest.Config, standIn *slack.Server, 
 	settings, policyPath := site.Settings(), filepath.Join(dir, "policy.yaml")
 	settings.UsePolicy(policyPath)
 	settings["DECKHAND_AUDIT_CHANNEL"] = slack.Audit
-	settings["DECKHAND_INTEGRATIONS"], settings["DECKHAND_ARGOCD_NAMESPACE"] = "argocd,jobs,nodes,quotas", shopNamespace
+	settings["DECKHAND_INTEGRATIONS"], settings["DECKHAND_ARGOCD_NAMESPACE"] = "argocd,jobs,nodes,quotas,services,volumes", shopNamespace
 	return settings, os.WriteFile(policyPath, policy, 0o600)
 }
 

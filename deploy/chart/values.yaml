@@ -72,6 +72,8 @@ actions:
   # Delete workloads and autoscalers.
   delete-workload: false
   resize: true
+  # Grow a PersistentVolumeClaim, which cannot be undone. Needs integrations.volumes.
+  expand: false
   freeze: true
   # These two also need allowImageRollback or allowTemplateChanges.
   rollback: true
@@ -111,6 +113,10 @@ integrations:
   nodes: false
   # Read ResourceQuotas and LimitRanges.
   quotas: true
+  # Read Services and their EndpointSlices.
+  services: true
+  # Read PersistentVolumeClaims.
+  volumes: true
 # Where Kustomizations and HelmReleases live, besides the bot's namespaces, for integrations.flux=true.
 # A cluster that lacks one of these namespaces, or Argo CD's, gets no Role there.
 fluxNamespaces: [flux-system]
@@ -124,6 +130,9 @@ runnableCronJobs: []
 nodeOperators: []
 # More kinds to list and scale, as PLURAL.GROUP: clusters.postgresql.cnpg.io. Each needs a scale subresource.
 scalableKinds: []
+# More kinds whose conditions "why" reads, as PLURAL.GROUP: certificates.cert-manager.io. The bot's
+# token can then read those objects whole, so list none that holds secrets.
+viewKinds: []
 # Read what pods use from the metrics API. actions.resize gives this right too, unless readOnly is set.
 podMetrics: false
 
@@ -164,7 +173,8 @@ auditChannel: ""
 # IDs of channels whose readers from another company may see everything. In any other shared
 # channel, a person has to agree each time.
 sharedChannels: []
-# A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling before and after.
+# A Prometheus that has the kubelet's and cAdvisor's metrics. With it, a resize shows CPU throttling
+# before and after, and "why" says how full volumes are.
 prometheusURL: ""
 # If it needs them: a Secret whose key "token" is a bearer token, the tenant (X-Scope-OrgID), and the
 # label that holds a cluster's name, such as cluster. Write cluster=eu-1 if that is not clusterName.

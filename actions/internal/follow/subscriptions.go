@@ -73,6 +73,8 @@ func (watcher *Watcher) sourceOf(target actions.Target) (listwatch.Source, bool)
 		return listwatch.From(limiter, client.BatchV1().Jobs(namespace), named), true
 	case actions.KindCronJob:
 		return listwatch.From(limiter, client.BatchV1().CronJobs(namespace), named), true
+	case actions.KindClaim:
+		return listwatch.From(limiter, client.CoreV1().PersistentVolumeClaims(namespace), named), true
 	case actions.KindNode:
 		return listwatch.From(limiter, client.CoreV1().Nodes(), named), true
 	}

@@ -54,6 +54,8 @@ type Served struct {
 	Resource schema.GroupVersionResource
 	// Scalable is set if that version has the subresource scale.
 	Scalable bool
+	// Names are what people may type for it: its singular, its plural and its short names.
+	Names []string
 }
 
 // Find reports false if the cluster serves no version of the resource.
@@ -75,6 +77,7 @@ func (d *Discovery) Find(ctx context.Context, resource schema.GroupResource) (Se
 			Kind:     actions.KindOf(candidate.GroupVersion, version.Resources[i].Kind),
 			Resource: resource.WithVersion(candidate.Version),
 			Scalable: version.index(resource.Resource+"/scale") >= 0,
+			Names:    append([]string{version.Resources[i].SingularName, resource.Resource}, version.Resources[i].ShortNames...),
 		}, true, nil
 	}
 	return Served{}, false, nil

@@ -76,14 +76,17 @@ func only(all map[string]string, keys ...string) map[string]string {
 }
 
 func trimSpec(spec *corev1.PodSpec) {
-	// An emptyDir is data that goes with the pod.
-	var emptyDirs []corev1.Volume
+	// An emptyDir is data that goes with the pod, and a claim can fill. Of one that is made for the pod, the name is enough.
+	var data []corev1.Volume
 	for _, volume := range spec.Volumes {
-		if volume.EmptyDir != nil {
-			emptyDirs = append(emptyDirs, volume)
+		if volume.Ephemeral != nil {
+			volume.Ephemeral = &corev1.EphemeralVolumeSource{}
+		}
+		if volume.EmptyDir != nil || volume.PersistentVolumeClaim != nil || volume.Ephemeral != nil {
+			data = append(data, volume)
 		}
 	}
-	spec.Volumes, spec.ImagePullSecrets, spec.SecurityContext, spec.EphemeralContainers = emptyDirs, nil, nil, nil
+	spec.Volumes, spec.ImagePullSecrets, spec.SecurityContext, spec.EphemeralContainers = data, nil, nil, nil
 	spec.Affinity, spec.NodeSelector, spec.Tolerations, spec.TopologySpreadConstraints = nil, nil, nil, nil
 	spec.HostAliases, spec.DNSConfig = nil, nil
 	for _, containers := range [][]corev1.Container{spec.Containers, spec.InitContainers} {

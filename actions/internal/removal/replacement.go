@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
@@ -25,6 +26,11 @@ func shortUID(pod *corev1.Pod) string { return fmt.Sprintf("%.8s", pod.UID) }
 // pod that no workload will replace.
 func planRemoval(ctx context.Context, c *kube.Client, pod *corev1.Pod, plan *actions.Plan) (*actions.Succession, error) {
 	plan.Change.Target = c.TargetOf(actions.KindPod, pod)
+	if role, leads := podspec.Role(pod.Labels); leads && podhealth.Live(pod) {
+		plan.Warnings = append(plan.Warnings, "It is the "+role+", so expect a failover. Writes may fail until that is over.")
+	} else if role != "" {
+		plan.Effects = append(plan.Effects, "Its role is "+role+".")
+	}
 	if len(pod.Finalizers) > 0 {
 		plan.Warnings = append(plan.Warnings,
 			phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))

@@ -74,6 +74,7 @@ var (
 		command.Pod:    {permissions: []actions.Permission{listPods}},
 		command.Pods:   {permissions: []actions.Permission{listPods}},
 		command.Top:    {permissions: []actions.Permission{listPods}},
+		command.Quota:  {permissions: []actions.Permission{listPods, {Verb: "list", Resource: "resourcequotas"}}},
 		command.Why:    {permissions: []actions.Permission{listPods, listEvents}},
 		command.Events: {permissions: []actions.Permission{listPods, listEvents}},
 	}

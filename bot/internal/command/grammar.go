@@ -87,6 +87,11 @@ func commands() []Spec {
 			Examples: []string{"report-worker cpu=2 for 2h", "web cpu=1/2 memory=512Mi pods=1"},
 			Kinds:    can(actions.RunsContainers), Action: actions.Resize{}, Form: true, Timed: true, parseWrite: parseResize,
 		}, {
+			Verb: "expand", Usage: "CLAIM [SIZE]",
+			Summary:  "Grow a PersistentVolumeClaim, to the size given or by half. It cannot be undone.",
+			Examples: []string{"data-db-0 20Gi", "pvc/data-db-0"},
+			Kinds:    can(actions.HoldsData), Action: actions.Expand{}, parseWrite: parseExpand,
+		}, {
 			Verb: "evict", Slash: true, Usage: "POD",
 			Summary:  "Evict a pod, if its disruption budget allows.",
 			Examples: []string{"db-0"},
@@ -213,6 +218,11 @@ func commands() []Spec {
 			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods), parseRead: parseTop, onPod: showPod,
 		}, {
+			Verb: Quota, Usage: "[NAMESPACE]",
+			Summary:   "Show a namespace’s use against each limit of its quotas, and the largest users.",
+			Examples:  []string{"shop"},
+			parseRead: parseQuota,
+		}, {
 			Verb: Nodes, Summary: "List the nodes, unwell first.",
 			Examples: []string{""},
 		}, {
@@ -231,7 +241,7 @@ func commands() []Spec {
 			Summary:  "Show the latest events, to you alone.",
 			Examples: []string{"payments"},
 			Custom:   true,
-			Kinds:    can(actions.RunsContainers, actions.RunsToEnd), beforeName: takeEventsFor,
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.RoutesTraffic, actions.HoldsData), beforeName: takeEventsFor,
 		}, {
 			Verb: Logs, Usage: "[NAME] [since=TIME] [grep=TEXT] [tail=N] [previous] [container=NAME]",
 			Summary:  "Show the last log lines, or search those of all pods, to you alone.",
@@ -301,6 +311,11 @@ func (s Spec) Rights() []actions.Right {
 		}
 	}
 	return all
+}
+
+// Takes reports whether the command's name may mean an object of the kind.
+func (s Spec) Takes(kind actions.Kind) bool {
+	return slices.Contains(s.Kinds, kind) || s.Custom && kind.Custom()
 }
 
 // Synopsis is the verb with its usage.

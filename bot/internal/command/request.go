@@ -36,6 +36,7 @@ const (
 	Revisions   Verb = "rollout history"
 	History     Verb = "history"
 	Active      Verb = "active"
+	Quota       Verb = "quota"
 	Whoami      Verb = "whoami"
 	Clusters    Verb = "clusters"
 	Freeze      Verb = "freeze"
@@ -136,9 +137,9 @@ type Search struct {
 	AllContainers bool          `json:"allContainers,omitempty"`
 }
 
-// SpansNamespace reports whether the request is about pods of a whole namespace, and so needs no name.
+// SpansNamespace reports whether the request is about a whole namespace, and so needs no name.
 func (r Read) SpansNamespace() bool {
-	return r.Target.Name == "" && (r.Selector != "" || r.Verb == Top)
+	return r.Target.Name == "" && (r.Selector != "" || r.Verb == Top || r.Verb == Quota)
 }
 
 // Terms are what a person says of a change beside its values. Every button on the way to the change carries them on.

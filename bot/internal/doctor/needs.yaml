@@ -17,6 +17,7 @@ actions:
   evict:
   - create pods/eviction
   - list poddisruptionbudgets.policy
+  expand: []
   freeze: []
   hold: []
   logs:
@@ -102,6 +103,13 @@ integrations:
   - get rollouts.argoproj.io
   - list rollouts.argoproj.io
   - watch rollouts.argoproj.io
+  services:
+  - get services
+  - list endpointslices.discovery.k8s.io
+  - list services
+  volumes:
+  - get persistentvolumeclaims
+  - list persistentvolumeclaims
 journal:
 - create configmaps
 - create leases.coordination.k8s.io

@@ -27,6 +27,7 @@ func TestGeneratedNeeds(t *testing.T) {
 			"--set=namespaces={shop},channels={C012AB3CD},slack.existingSecret=slack,allowTemplateChanges=true",
 			"--set=integrations.flux=false,integrations.keda=false,integrations.rollouts=false",
 			"--set=integrations.helm=false,integrations.jobs=false,integrations.quotas=false",
+			"--set=integrations.services=false,integrations.volumes=false",
 		}
 		for _, action := range rights.Names() {
 			if action != "view" {
@@ -70,6 +71,7 @@ func TestGeneratedNeeds(t *testing.T) {
 		actions.IntegrationFlux: "shop", actions.IntegrationArgoCD: "argocd",
 		actions.IntegrationKEDA: "shop", actions.IntegrationRollouts: "shop",
 		actions.IntegrationJobs: "shop", actions.IntegrationNodes: "", actions.IntegrationQuotas: "shop",
+		actions.IntegrationServices: "shop", actions.IntegrationVolumes: "shop",
 	} {
 		needs.Integrations[integration] = beyond(view, grants(namespace, "readOnly=true", "integrations."+string(integration)+"=true"))
 	}

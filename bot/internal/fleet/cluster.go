@@ -115,7 +115,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, options)
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
 	options.Refused = c.Catalog.Refused
-	options.Throttling = throttling.New(spec.Prometheus, log)
+	options.Throttling, options.VolumeFill = throttling.New(spec.Prometheus, log), throttling.NewFill(spec.Prometheus, log)
 	c.Kube = kube.New(spec.Name, client, options)
 	c.Actions, c.Why = operate.New(c.Kube), why.New(c.Kube)
 	c.Journal = journal.New(journal.Config{

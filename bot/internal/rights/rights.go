@@ -39,6 +39,7 @@ var table = map[actions.Right]traits{
 	Run:              {switchOn: "Whoever runs me can allow it with the chart values runnableCronJobs and actions.run=true."},
 	"stop":           {switchOn: "It cannot be undone. Whoever runs me can allow it with the chart value actions.stop=true."},
 	"clear":          {switchOn: "It cannot be undone. Whoever runs me can allow it with the chart value actions.clear=true."},
+	"expand":         {switchOn: "It cannot be undone. Whoever runs me can allow it with the chart value actions.expand=true."},
 	"rollback":       {switchOn: rewritesTemplate + "actions.rollback=true."},
 	"make-permanent": {switchOn: rewritesTemplate + "actions.make-permanent=true."},
 }

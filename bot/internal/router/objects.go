@@ -95,3 +95,8 @@ func showNode(ctx context.Context, c *call, r reading) (view.Message, error) {
 	data := report.NodeData{Node: node, Load: load, Seen: seen, Timers: timersOn(c.site, node.Target)}
 	return report.Node(c.scene(), r.Read, data, r.sharedBy), cmp.Or(err, r.checkSeen(report.NodeSeen(node)))
 }
+
+func showQuota(ctx context.Context, c *call, r reading) (view.Message, error) {
+	limits, err := inspect.Quota(ctx, c.site.Kube, r.Target)
+	return report.Quota(c.scene(), r.Read, limits), err
+}

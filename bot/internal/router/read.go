@@ -43,6 +43,7 @@ var readers = map[command.Verb]reader{
 	command.Show:        {draw: showWorkload},
 	command.Pods:        {draw: showPods},
 	command.Top:         {draw: showTop},
+	command.Quota:       {draw: showQuota},
 	command.Nodes:       {draw: listNodes},
 	command.Pod:         {draw: showPod},
 	command.Why:         {draw: showWhy, shareable: true},

@@ -37,6 +37,10 @@ type resolver struct {
 func resolve(ctx context.Context, c *call, spec command.Spec) (*site, actions.Target, error) {
 	_, named := c.line.Request.Subject()
 	r := resolver{sites: c.sites, request: c.line.Request, spec: spec, named: named, scene: c.router.Fleet.Scene(nil)}
+	if c.ticket == nil {
+		r = r.withTypedKind(ctx)
+		named = r.named
+	}
 	var target actions.Target
 	var err error
 	switch {
@@ -125,11 +129,16 @@ func (r resolver) matches(ctx context.Context) (matches []actions.Target, silent
 	for _, at := range r.sites.admitted {
 		matches = append(matches, r.listed(at)...)
 	}
-	if len(matches) > 0 || len(r.sites.admitted) == 0 || !slices.Contains(r.query(r.sites.admitted[0]).Kinds, actions.KindPod) {
+	if len(matches) > 0 || len(r.sites.admitted) == 0 {
 		return matches, nil, nil
 	}
 	// Pods are too many to cache.
-	return span(ctx, r.sites, r.pods)
+	if slices.Contains(r.query(r.sites.admitted[0]).Kinds, actions.KindPod) {
+		if matches, silent, err = span(ctx, r.sites, r.pods); len(matches)+len(silent) > 0 || err != nil {
+			return matches, silent, err
+		}
+	}
+	return span(ctx, r.sites, r.uncached)
 }
 
 func (r resolver) listed(at *site) []actions.Target {
@@ -155,15 +164,20 @@ func (r resolver) listed(at *site) []actions.Target {
 	return targets(at.Catalog.Find(query))
 }
 
-func (r resolver) pods(ctx context.Context, at *site) ([]actions.Target, error) {
-	var namespaces []string
+// namespacesToSearch returns where in a cluster the name could be, which is nil for everywhere. It reports false for nowhere.
+func (r resolver) namespacesToSearch(at *site) (namespaces []string, ok bool) {
 	switch {
 	case r.named.Namespace != "" && r.seesNamed(at):
 		namespaces = []string{r.named.Namespace}
 	case r.named.Namespace == "" && at.Namespaces != nil:
 		namespaces = at.who.Namespaces()
 	}
-	if len(namespaces) == 0 && (r.named.Namespace != "" || at.Namespaces != nil) {
+	return namespaces, len(namespaces) > 0 || r.named.Namespace == "" && at.Namespaces == nil
+}
+
+func (r resolver) pods(ctx context.Context, at *site) ([]actions.Target, error) {
+	namespaces, ok := r.namespacesToSearch(at)
+	if !ok {
 		return nil, nil
 	}
 	pods, err := inspect.FindPods(ctx, at.Kube, namespaces, r.named.Name)
@@ -182,6 +196,11 @@ func (r resolver) unlisted(ctx context.Context, unknown []string) (actions.Targe
 	}
 	if slices.Equal(kinds, []actions.Kind{actions.KindPod}) && len(r.sites.silent) == 0 {
 		return actions.Target{}, r.noSuchPod(ctx)
+	}
+	if len(unknown) == 0 {
+		if err := r.otherKind(ctx); err != nil {
+			return actions.Target{}, err
+		}
 	}
 	cause := fmt.Sprintf("I found nothing named “%s”.", r.named.Name)
 	if near = visible(ctx, r.sites, near, itself); len(near) > 0 {

@@ -1,4 +1,4 @@
-// Package throttling asks Prometheus how often a container was held back by its CPU limit.
+// Package throttling asks Prometheus how often a container was held back by its CPU limit, and how full volumes are.
 package throttling
 
 import (
@@ -62,21 +62,30 @@ func (c Config) Containers(ctx context.Context) (int, error) {
 	return int(count), err
 }
 
-// ask returns the one value of a query. The zero time is Prometheus's own present.
-func (c Config) ask(ctx context.Context, query string, at time.Time) (float64, error) {
+// query returns the samples of an instant query. The zero time is Prometheus's own present.
+func (c Config) query(ctx context.Context, query string, at time.Time) (model.Vector, error) {
 	client, err := api.NewClient(api.Config{Address: c.URL, RoundTripper: credentials{c}})
 	if err != nil {
 		// The parser's error repeats the address, which may hold a password.
-		return 0, errors.New("the address of Prometheus is not a URL")
+		return nil, errors.New("the address of Prometheus is not a URL")
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	answer, _, _, err := prometheus.NewAPI(client).Query(ctx, query, at, prometheus.WithTimeout(timeout))
 	if err != nil {
-		return 0, fmt.Errorf("query Prometheus: %w", err)
+		return nil, fmt.Errorf("query Prometheus: %w", err)
 	}
-	samples, ok := answer.(model.Vector)
-	if !ok || len(samples) != 1 {
+	samples, _ := answer.(model.Vector)
+	return samples, nil
+}
+
+// ask returns the one value of a query.
+func (c Config) ask(ctx context.Context, query string, at time.Time) (float64, error) {
+	samples, err := c.query(ctx, query, at)
+	if err != nil {
+		return 0, err
+	}
+	if len(samples) != 1 {
 		return 0, ErrNoData
 	}
 	value := float64(samples[0].Value)
@@ -86,13 +95,17 @@ func (c Config) ask(ctx context.Context, query string, at time.Time) (float64, e
 	return value, nil
 }
 
-// shareQuery relies on PromQL's strings and regular expressions being Go's.
-func (c Config) shareQuery(namespace string, pods []string, container string, window time.Duration) string {
-	patterns := make([]string, len(pods))
-	for i, pod := range pods {
-		patterns[i] = regexp.QuoteMeta(pod)
+// anyOf is a pattern that matches each of the names. PromQL's strings and regular expressions are Go's.
+func anyOf(names []string) string {
+	patterns := make([]string, len(names))
+	for i, name := range names {
+		patterns[i] = regexp.QuoteMeta(name)
 	}
-	matchers := fmt.Sprintf("namespace=%q,pod=~%q,container=%q", namespace, strings.Join(patterns, "|"), container)
+	return strings.Join(patterns, "|")
+}
+
+func (c Config) shareQuery(namespace string, pods []string, container string, window time.Duration) string {
+	matchers := fmt.Sprintf("namespace=%q,pod=~%q,container=%q", namespace, anyOf(pods), container)
 	series := fmt.Sprintf("%s[%dms]", c.selector(matchers), max(window.Milliseconds(), 1))
 	return "sum(rate(container_cpu_cfs_throttled_periods_total" + series + ")) / sum(rate(container_cpu_cfs_periods_total" + series + "))"
 }

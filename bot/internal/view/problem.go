@@ -84,6 +84,8 @@ func ShowButton(target actions.Target) Button {
 		return ReadButton(label, command.Show, target)
 	case target.Kind == actions.KindPod:
 		return ReadButton(label, command.Pod, target)
+	case target.Kind.Can(actions.HoldsData):
+		return ReadButton(label, command.Why, target)
 	}
 	return Button{}
 }

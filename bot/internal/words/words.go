@@ -42,6 +42,14 @@ func EditLines(edits []actions.Edit) []string {
 // KindName is a kind as it stands in a sentence.
 func KindName(kind actions.Kind) string { return cmp.Or(kind.Noun(), string(kind)) }
 
+// WithArticle puts "a" or "an" before a noun.
+func WithArticle(noun string) string {
+	if noun != "" && strings.ContainsAny(noun[:1], "aeiouAEIOU") {
+		return "an " + noun
+	}
+	return "a " + noun
+}
+
 // FullName is as in "Deployment shop/web".
 func FullName(target actions.Target) string {
 	return Join(" ", KindName(target.Kind), Join("/", target.Namespace, target.Name))

@@ -45,6 +45,28 @@
   resources: ["{{ $kind._0 }}/scale"]
   verbs: [get{{ if and $writes $on.scale }}, update{{ end }}]
 {{- end }}
+{{- range .Values.viewKinds }}
+{{- $kind := splitn "." 2 . }}
+# A kind whose conditions are shown.
+- apiGroups: [{{ quote $kind._1 }}]
+  resources: [{{ quote $kind._0 }}]
+  verbs: [get, list]
+{{- end }}
+{{- if $uses.services }}
+# Say why a Service has no endpoints.
+- apiGroups: [""]
+  resources: [services]
+  verbs: [get, list]
+- apiGroups: [discovery.k8s.io]
+  resources: [endpointslices]
+  verbs: [list]
+{{- end }}
+{{- if $uses.volumes }}
+# Explain a claim{{ if and $writes $on.expand }}, and expand it{{ end }}.
+- apiGroups: [""]
+  resources: [persistentvolumeclaims]
+  verbs: [get, list{{ if and $writes $on.expand }}, watch, patch{{ end }}]
+{{- end }}
 {{- if $uses.jobs }}
 # Jobs and CronJobs.
 - apiGroups: [batch]

@@ -1,7 +1,7 @@
 {{/* The switches under the value "actions". One that values.yaml does not turn on is off. */}}
 {{- define "deckhand.actionNames" -}}
 logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze rollback make-permanent
-{{- "" }} hold promote run suspend stop clear cordon drain
+{{- "" }} hold promote run suspend stop clear cordon drain expand
 {{- end }}
 
 {{/* Each action's switch as JSON, with those off that depend on something that is off. */}}
@@ -30,8 +30,8 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
 {{- define "deckhand.integrations" -}}
 {{- $names := list -}}
 {{- range $name, $on := .Values.integrations }}{{ if $on }}{{ $names = append $names $name }}{{ end }}{{ end -}}
-{{- $others := without $names "flux" "helm" "jobs" "keda" "quotas" "rollouts" -}}
-{{- if eq (sub (len $names) (len $others)) 6 }}{{ $names = prepend $others "auto" }}{{ end -}}
+{{- $others := without $names "flux" "helm" "jobs" "keda" "quotas" "rollouts" "services" "volumes" -}}
+{{- if eq (sub (len $names) (len $others)) 8 }}{{ $names = prepend $others "auto" }}{{ end -}}
 {{- join "," $names | default "none" -}}
 {{- end }}
 

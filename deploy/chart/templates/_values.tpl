@@ -40,7 +40,7 @@ value that a template cannot do without has a fallback here.
   {{- if hasKey . "value" }}{{ include "deckhand.asText" (list . "value") }}{{ end -}}
 {{- end -}}
 
-{{- include "deckhand.asList" (list $values "namespaces" "channels" "sharedChannels" "operators" "nodeOperators" "fluxNamespaces" "applicationNamespaces" "scalableKinds" "runnableCronJobs") -}}
+{{- include "deckhand.asList" (list $values "namespaces" "channels" "sharedChannels" "operators" "nodeOperators" "fluxNamespaces" "applicationNamespaces" "scalableKinds" "viewKinds" "runnableCronJobs") -}}
 {{- include "deckhand.asList" (list $values.admissionPolicy "ignoredAnnotationPrefixes") -}}
 {{- range $name, $cluster := $values.clusters -}}
   {{- if kindIs "invalid" $cluster -}}

@@ -60,6 +60,13 @@
 {{ include "deckhand.policyBinding" (dict "root" . "name" $name) }}
 {{- end }}
 
+{{- /* A claim's volumeAttributesClassName can change too, and its annotations steer the storage driver. */}}
+{{- if and $uses.volumes $on.expand }}
+{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "volumes" "group" "" "resources" (list "persistentvolumeclaims")
+  "message" "Deckhand may change only the size that a claim asks for."
+  "fields" (dict "" $specAlone "spec" (list "resources") "spec.resources" (list "requests") "spec.resources.requests" (list "storage"))) }}
+{{- end }}
+
 {{- if $uses.nodes }}
 {{- include "deckhand.fieldPolicy" (dict "root" . "integration" "nodes" "group" "" "resources" (list "nodes")
   "message" "Deckhand may change only whether a node is schedulable."

@@ -15,6 +15,7 @@
   "DECKHAND_ARGOCD_NAMESPACE" (empty .Values.integrations.argocd | ternary "" .Values.argocdNamespace)
   "DECKHAND_RUNNABLE_CRONJOBS" (join "," .Values.runnableCronJobs)
   "DECKHAND_SCALABLE_KINDS" (join "," .Values.scalableKinds)
+  "DECKHAND_VIEW_KINDS" (join "," .Values.viewKinds)
   "DECKHAND_NODE_OPERATORS" (join "," .Values.nodeOperators)
   "DECKHAND_IMAGE_ROLLBACK_ONLY" (include "deckhand.imageRollbackOnly" .)
   "DECKHAND_READ_ONLY" .Values.readOnly

@@ -28,7 +28,7 @@ grants:
     replicas: {min: 1, max: 1000}
 `
 
-const everyIntegration = "flux,argocd,keda,rollouts,helm,jobs,nodes,quotas"
+const everyIntegration = "flux,argocd,keda,rollouts,helm,jobs,nodes,quotas,services,volumes"
 
 // installation is one bot process, with a Slack and a journal of its own.
 type installation struct {

@@ -163,6 +163,17 @@ rules:
   - apiGroups: [argoproj.io]
     resources: [rollouts/scale]
     verbs: [get, update]
+  # Say why a Service has no endpoints.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, list]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [list]
+  # Explain a claim, and expand it.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, watch, patch]
   # Jobs and CronJobs.
   - apiGroups: [batch]
     resources: [jobs]
@@ -615,6 +626,57 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: deckhand.state-namespace.volumes
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["persistentvolumeclaims"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may change only the size that a claim asks for.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["resources"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["resources"] || k in variables.new.?spec.orValue({})) &&
+        variables.new.?spec.?resources.orValue({}).all(k, k in ["requests"] || (k in variables.old.?spec.?resources.orValue({}) && variables.new.?spec.?resources.orValue({})[k] == variables.old.?spec.?resources.orValue({})[k])) &&
+        variables.old.?spec.?resources.orValue({}).all(k, k in ["requests"] || k in variables.new.?spec.?resources.orValue({})) &&
+        variables.new.?spec.?resources.?requests.orValue({}).all(k, k in ["storage"] || (k in variables.old.?spec.?resources.?requests.orValue({}) && variables.new.?spec.?resources.?requests.orValue({})[k] == variables.old.?spec.?resources.?requests.orValue({})[k])) &&
+        variables.old.?spec.?resources.?requests.orValue({}).all(k, k in ["storage"] || k in variables.new.?spec.?resources.?requests.orValue({})) &&
+        true
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: deckhand.state-namespace.nodes
   labels:
     app.kubernetes.io/name: deckhand
@@ -723,6 +785,17 @@ metadata:
     app.kubernetes.io/instance: "deckhand"
 spec:
   policyName: deckhand.state-namespace.job-deletions
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.state-namespace.volumes
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.state-namespace.volumes
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -55,7 +55,7 @@ func (s *Simulator) mountFailure(ctx context.Context, key cache.ObjectName, obje
 func (s *Simulator) createStorageClass(ctx context.Context) error {
 	_, err := s.client.StorageV1().StorageClasses().Create(ctx, &storagev1.StorageClass{
 		ObjectMeta:  metav1.ObjectMeta{Name: storageClass, Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
-		Provisioner: provisioner,
+		Provisioner: provisioner, AllowVolumeExpansion: new(true),
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return fmt.Errorf("create the storage class: %w", err)
@@ -64,7 +64,7 @@ func (s *Simulator) createStorageClass(ctx context.Context) error {
 }
 
 // syncClaim makes a volume for a claim of the default class; Kubernetes binds
-// the two. A claim of another class stays Pending.
+// the two. It also grows the volume when the claim asks for more. A claim of another class is left alone.
 func (s *Simulator) syncClaim(ctx context.Context, key cache.ObjectName) error {
 	claim, err := s.claimLister.PersistentVolumeClaims(key.Namespace).Get(key.Name)
 	if err != nil {
@@ -75,8 +75,11 @@ func (s *Simulator) syncClaim(ctx context.Context, key cache.ObjectName) error {
 		// A finalizer keeps the volume until the claim has gone.
 		return volumes.Delete(ctx, name, metav1.DeleteOptions{})
 	}
-	if claim.Spec.VolumeName != "" || ptr.Deref(claim.Spec.StorageClassName, "") != storageClass {
+	if ptr.Deref(claim.Spec.StorageClassName, "") != storageClass {
 		return nil
+	}
+	if claim.Spec.VolumeName != "" {
+		return s.expand(ctx, claim)
 	}
 	_, err = volumes.Create(ctx, &corev1.PersistentVolume{
 		ObjectMeta: metav1.ObjectMeta{Name: name},
@@ -94,5 +97,16 @@ func (s *Simulator) syncClaim(ctx context.Context, key cache.ObjectName) error {
 	if apierrors.IsAlreadyExists(err) {
 		return nil
 	}
+	return err
+}
+
+// expand does at once what a driver's resizer and a kubelet do between them.
+func (s *Simulator) expand(ctx context.Context, claim *corev1.PersistentVolumeClaim) error {
+	if claim.Status.Phase != corev1.ClaimBound || claim.Status.Capacity.Storage().Cmp(*claim.Spec.Resources.Requests.Storage()) >= 0 {
+		return nil
+	}
+	grown := claim.DeepCopy()
+	grown.Status.Capacity = claim.Spec.Resources.Requests
+	_, err := s.client.CoreV1().PersistentVolumeClaims(claim.Namespace).UpdateStatus(ctx, grown, metav1.UpdateOptions{})
 	return err
 }

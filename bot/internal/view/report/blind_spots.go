@@ -50,6 +50,7 @@ func NotChecked(s view.Scene, spots []BlindSpot) []string {
 var blindKinds = map[actions.Integration]string{
 	actions.IntegrationJobs: "Jobs and CronJobs", actions.IntegrationRollouts: "Argo Rollouts",
 	actions.IntegrationKEDA: "KEDA’s ScaledObjects", actions.IntegrationNodes: "nodes",
+	actions.IntegrationServices: "Services", actions.IntegrationVolumes: "volume claims",
 }
 
 // Noting adds to a listing what it leaves out, above its last line.

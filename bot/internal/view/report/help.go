@@ -19,7 +19,7 @@ type task struct {
 // tasks are in the order of a night on call. The last takes the commands that no other names.
 var tasks = []task{
 	{"diagnose", "Diagnose", "Find what is wrong", []command.Verb{"list", "why", "show", "pods", "pod", "top", "events", "logs"}},
-	{"capacity", "Capacity", "Add capacity", []command.Verb{"scale", "hpa", "resize"}},
+	{"capacity", "Capacity", "Add capacity", []command.Verb{"scale", "hpa", "resize", "expand", "quota"}},
 	{"repair", "Repair", "Restart or roll back", []command.Verb{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release",
 	}},

@@ -27,7 +27,7 @@ func Pods(s view.Scene, request command.Read, pods []actions.Pod) view.Message {
 
 func podLine(pod actions.Pod) view.Markup {
 	return view.HealthMark(pod.Healthy) + " " + view.Code(pod.Target.Name) + " " +
-		view.Escape(pod.State+", "+words.Count(pod.Restarts, "restart"))
+		view.Escape(words.Join(", ", pod.Role, pod.State, words.Count(pod.Restarts, "restart")))
 }
 
 // Pod draws one pod and what can be done to it.
@@ -40,6 +40,7 @@ func Pod(s view.Scene, pod actions.Pod) view.Message {
 		facts = append(facts, container.Name+": "+sizes(container.Resources), readings(container))
 	}
 	sheet.Aside(facts...)
+	drawVolumes(sheet, pod.Volumes)
 	switch {
 	case pod.Workload == nil:
 		sheet.Aside("This pod has no workload to roll")
@@ -66,6 +67,27 @@ func Pod(s view.Scene, pod actions.Pod) view.Message {
 	}
 	sheet.Footer(target)
 	return sheet.Finish(target.Name + ": " + pod.State)
+}
+
+// drawVolumes gives a volume that is filling a line and a button of its own.
+func drawVolumes(s *view.Sheet, volumes []actions.Volume) {
+	const most = 6
+	var facts []string
+	for _, volume := range volumes {
+		switch name := volume.Claim.Name; {
+		case volume.Fill == nil:
+			facts = append(facts, "Volume "+name+": no figure from Prometheus on how full it is")
+		case volume.Fill.Filling():
+			line := view.MarkWarning + " Volume " + view.Code(name) + " is " + view.Escape(volume.Fill.String())
+			s.Line(line, view.ReadButton("Show volume", command.Why, volume.Claim))
+		default:
+			facts = append(facts, "Volume "+name+": "+volume.Fill.String())
+		}
+	}
+	if len(facts) > most {
+		facts = append(facts[:most-1], fmt.Sprintf("and %d more volumes", len(facts)-most+1))
+	}
+	s.Aside(facts...)
 }
 
 // rolls says what a pod's Restart does. No confirmation follows that could correct it.
