@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -15,7 +14,7 @@ import (
 )
 
 // weighScaledObject is [weighAutoscalers] for a workload under KEDA. It reports false for any other.
-func weighScaledObject(ctx context.Context, c *kube.Client, w *kube.Workload, d *actions.Diagnosis) bool {
+func weighScaledObject(ctx context.Context, c *kube.Client, w *kube.Workload, d *health.Diagnosis) bool {
 	scaled, _ := c.ScaledObjectOver(ctx, w.Target) // It only explains.
 	if scaled == nil {
 		return false
@@ -28,10 +27,10 @@ func weighScaledObject(ctx context.Context, c *kube.Client, w *kube.Workload, d 
 	switch {
 	case described.Resting != "":
 		d.Evidence = append(d.Evidence, finding(described.Resting))
-	case d.Healthy && (atMaximum || scaled.Limit() != ""):
-		*d = actions.Diagnosis{Cause: finding(described.Limited)}
+	case made != nil && described.Limited != "":
+		d.Weigh(health.OfAutoscaler(made), finding(described.Limited))
 	case described.Limited != "":
-		d.Evidence = append(d.Evidence, finding(described.Limited))
+		d.Weigh(health.OfScaledObject(scaled), finding(described.Limited))
 	}
 	if atMaximum {
 		d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(described.Load, ", ")))
@@ -40,9 +39,9 @@ func weighScaledObject(ctx context.Context, c *kube.Client, w *kube.Workload, d 
 	return true
 }
 
-// weighAutoscalers adds the workload's autoscalers to a diagnosis. One that is at its maximum is the cause if nothing else is wrong, and
-// evidence otherwise.
-func weighAutoscalers(ctx context.Context, c *kube.Client, w *kube.Workload, d *actions.Diagnosis) {
+// weighAutoscalers adds the workload's autoscalers to a diagnosis. One that limits it is the cause if nothing else is wrong, and evidence
+// otherwise.
+func weighAutoscalers(ctx context.Context, c *kube.Client, w *kube.Workload, d *health.Diagnosis) {
 	found, _ := c.AutoscalersOver(ctx, w) // They only explain, as events do.
 	for _, known := range found {
 		if owners.MadeByKEDA(known) {
@@ -54,12 +53,11 @@ func weighAutoscalers(ctx context.Context, c *kube.Client, w *kube.Workload, d *
 			continue
 		}
 		finding := fmt.Sprintf("Autoscaler “%s” is %s.", live.Name, strings.TrimSuffix(hpa.Limited(live), "."))
-		if hpa.AtMaximum(live) && d.Healthy {
-			since := hpa.Condition(live, autoscalingv2.ScalingLimited).LastTransitionTime.Time
-			*d = actions.Diagnosis{Cause: finding + " The load calls for more replicas.", Since: since}
-		} else {
-			d.Evidence = append(d.Evidence, finding)
+		verdict := health.OfAutoscaler(live)
+		if verdict.Code == health.AtMaximum {
+			finding += " The load calls for more replicas."
 		}
+		d.Weigh(verdict, finding)
 		if hpa.AtMaximum(live) {
 			d.Evidence = append(d.Evidence, phrase.WithDetail("Load", strings.Join(hpa.Load(live), ", ")))
 		}

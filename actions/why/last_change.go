@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
-	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -34,7 +34,7 @@ func describeLastChange(s follow.Snapshot, revisions []kube.Revision, since time
 	}
 	var lead string
 	switch gap := cmp.Or(since, s.Now).Sub(at); {
-	case gap > actions.RecentChange:
+	case gap > health.RecentChange:
 		return ""
 	case since.IsZero():
 		lead = fmt.Sprintf("Revision %d came %s ago", present.Number, duration.HumanDuration(gap))

@@ -4,32 +4,39 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
-func whyPod(ctx context.Context, c *kube.Client, target actions.Target) (actions.Diagnosis, error) {
+func whyPod(ctx context.Context, c *kube.Client, target actions.Target) (health.Diagnosis, error) {
 	pod, err := c.GetPod(ctx, target)
 	if err != nil {
-		return actions.Diagnosis{}, err
+		return health.Diagnosis{}, err
 	}
 	s, target := follow.Snapshot{Now: time.Now()}, c.TargetOf(actions.KindPod, pod)
-	completed := pod.Status.Phase == corev1.PodSucceeded && pod.DeletionTimestamp == nil
-	if completed || podhealth.Serving(pod) && podhealth.Examine(pod, s.Now).Kind == podhealth.None {
-		named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()}
-		d := diagnoseServing(ctx, c, "Nothing is wrong with this pod now.", target, []*corev1.Pod{pod}, named)
-		d.Pod = &target
+	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()}
+	look, alone := newPodLook(ctx, c, pod.Namespace, named), []*corev1.Pod{pod}
+	verdict := health.OfPods(look.at(alone, s.Now))
+	switch {
+	case verdict.Level == health.OK && pod.DeletionTimestamp != nil:
+		verdict.Level = health.Progressing
+	case verdict.Level == health.OK:
+		d := allClear(c, "Nothing is wrong with this pod now.", pod, look)
+		d.Verdict, d.Pod = verdict, &target
+		return d, nil
+	case verdict.Code == health.StuckResize, verdict.Code == health.CPUBound:
+		d := diagnoseServing(c, target, pod, alone, look)
+		d.Verdict = verdict
 		return d, nil
 	}
 	workload, err := c.WorkloadOf(ctx, pod)
@@ -37,72 +44,47 @@ func whyPod(ctx context.Context, c *kube.Client, target actions.Target) (actions
 		s, err = follow.Survey(ctx, c, workload)
 	}
 	if err != nil {
-		return actions.Diagnosis{}, err
+		return health.Diagnosis{}, err
 	}
-	d := diagnosePod(ctx, c, pod, s)
+	d := diagnosePod(ctx, c, pod, s, look)
+	d.Verdict = verdict
 	if workload != nil {
 		d.Workload = &workload.Target
 	}
 	return d, nil
 }
 
-// diagnoseServing looks for the troubles of pods that are ready, worst first, which the selection matches. If there are none, the cause
-// is allClear.
-func diagnoseServing(
-	ctx context.Context, c *kube.Client, allClear string, target actions.Target, pods []*corev1.Pod, selection metav1.ListOptions,
-) actions.Diagnosis {
-	for _, pod := range pods {
-		if found := podhealth.ExamineResize(pod); found.Kind != podhealth.None {
-			return actions.Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(c.TargetOf(actions.KindPod, pod))}
-		}
-	}
-	limited := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-		return slices.ContainsFunc(kube.ResizableContainers(pod), func(each actions.Container) bool {
-			return !each.Resources.Limits.Cpu().IsZero()
-		})
-	})
-	var use map[kube.ContainerKey]corev1.ResourceList
-	if limited {
-		use = c.UseOf(ctx, target.Namespace, selection)
-	}
-	pinned := slices.DeleteFunc(slices.Clone(pods), func(pod *corev1.Pod) bool { return examineCPU(pod, use).Kind == podhealth.None })
-	if len(pinned) > 0 {
-		found := examineCPU(pinned[0], use)
-		d := actions.Diagnosis{Cause: found.Cause, Pod: new(c.TargetOf(actions.KindPod, pinned[0])), Offers: sizeRemedies(target, pods, found)}
-		d.Evidence = describeReach(pinned[0], len(pinned))
-		return d
-	}
-
-	d := actions.Diagnosis{Healthy: true, Cause: allClear, Evidence: []string{"Checked: readiness, recent crashes and resizes."}}
-	d.Serving = true
-	if len(use) > 0 {
-		d.Evidence = []string{"Checked: readiness, recent crashes, resizes and CPU use against its limit."}
-	} else if limited {
-		d.Evidence = append(d.Evidence, "Not checked: CPU use against its limit, as no metrics API gave it.")
-	}
-	noteLastExit(&d, pods[0], "")
-	if d.Crashed {
-		d.Pod = new(c.TargetOf(actions.KindPod, pods[0]))
+// diagnoseServing explains a pod that is ready, and has a resize that is stuck or too little CPU. It is one of the target's pods.
+func diagnoseServing(c *kube.Client, target actions.Target, pod *corev1.Pod, pods []*corev1.Pod, look *podLook) health.Diagnosis {
+	found := podhealth.ExamineServing(pod, look.useOf)
+	d := health.Diagnosis{Cause: found.Cause, Since: found.Since, Pod: new(c.TargetOf(actions.KindPod, pod))}
+	if found.Kind == podhealth.CPUBound {
+		pinned := podhealth.Count(pods, func(each *corev1.Pod) bool { return podhealth.ExamineServing(each, look.useOf).Kind == found.Kind })
+		d.Evidence, d.Offers = describeReach(pod, int(pinned)), sizeRemedies(target, pods, found)
 	}
 	return d
 }
 
-func examineCPU(pod *corev1.Pod, use map[kube.ContainerKey]corev1.ResourceList) podhealth.Trouble {
-	for _, status := range podhealth.Statuses(pod) {
-		limits := ptr.Deref(status.Resources, podspec.Container(pod, status.Name).Resources).Limits
-		if found := podhealth.ExamineCPU(status.Name, limits,
-			use[kube.ContainerKey{Pod: pod.Name, Container: status.Name}]); found.Kind != podhealth.None {
-			return found
-		}
+// allClear says what was checked. The pod is the one that has most to tell.
+func allClear(c *kube.Client, cause string, pod *corev1.Pod, look *podLook) health.Diagnosis {
+	d := health.Diagnosis{Cause: cause, Serving: podhealth.Serving(pod), Evidence: []string{"Checked: readiness, recent crashes and resizes."}}
+	if look.askedUse && len(look.use()) > 0 {
+		d.Evidence = []string{"Checked: readiness, recent crashes, resizes and CPU use against its limit."}
+	} else if look.askedUse {
+		d.Evidence = append(d.Evidence, "Not checked: CPU use against its limit, as no metrics API gave it.")
 	}
-	return podhealth.Trouble{}
+	noteLastExit(&d, pod, "")
+	if d.Crashed {
+		d.Pod = new(c.TargetOf(actions.KindPod, pod))
+	}
+	return d
 }
 
 // diagnosePod explains a pod that is not ready, or keeps crashing. The snapshot is its workload's, if it has one.
-func diagnosePod(ctx context.Context, c *kube.Client, pod *corev1.Pod, s follow.Snapshot) actions.Diagnosis {
-	seen, events := podhealth.Examine(pod, s.Now), c.PodEvents(ctx, pod)
+func diagnosePod(ctx context.Context, c *kube.Client, pod *corev1.Pod, s follow.Snapshot, look *podLook) health.Diagnosis {
+	seen, events := podhealth.Examine(pod, s.Now), look.events(pod)
 	found := podhealth.Explain(pod, seen, events, s.Now)
-	d := actions.Diagnosis{Cause: found.Cause, Pod: new(c.TargetOf(actions.KindPod, pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
+	d := health.Diagnosis{Cause: found.Cause, Pod: new(c.TargetOf(actions.KindPod, pod)), NeverRan: !podhealth.HasRun(pod, found.Container)}
 	switch {
 	case found.Kind != podhealth.None:
 		d.Since = found.Since
@@ -148,7 +130,7 @@ func describeReach(pod *corev1.Pod, alike int) []string {
 }
 
 // noteLastExit says how the container last ended, if it was restarted. With no name it takes the first such one that is meant to last.
-func noteLastExit(d *actions.Diagnosis, pod *corev1.Pod, container string) {
+func noteLastExit(d *health.Diagnosis, pod *corev1.Pod, container string) {
 	for _, status := range podhealth.Statuses(pod) {
 		meant := status.Name == container || container == "" && !podspec.RunsOnce(pod, status.Name)
 		if exit := podhealth.LastExit(status); meant && status.LastTerminationState.Terminated != nil {

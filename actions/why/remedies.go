@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/internal/hpa"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
@@ -22,7 +23,7 @@ import (
 const remedyDuration = 2 * time.Hour
 
 // offerRemedies adds the changes that would help a pod in trouble. The snapshot is its workload's, if it has one.
-func offerRemedies(ctx context.Context, c *kube.Client, pod *corev1.Pod, found podhealth.Trouble, s follow.Snapshot, d *actions.Diagnosis) {
+func offerRemedies(ctx context.Context, c *kube.Client, pod *corev1.Pod, found podhealth.Trouble, s follow.Snapshot, d *health.Diagnosis) {
 	switch {
 	case found.Kind == podhealth.None:
 		return
@@ -58,7 +59,7 @@ func offerRemedies(ctx context.Context, c *kube.Client, pod *corev1.Pod, found p
 }
 
 // offerRemoval offers to evict the pod or, where a budget would refuse that, to delete it.
-func offerRemoval(ctx context.Context, c *kube.Client, pod *corev1.Pod, d *actions.Diagnosis) {
+func offerRemoval(ctx context.Context, c *kube.Client, pod *corev1.Pod, d *health.Diagnosis) {
 	offer := actions.Offer{Label: "Evict", Change: actions.Change{Target: *d.Pod, Action: actions.Evict{}}}
 	if bar := c.EvictionBlocker(ctx, pod); bar != "" {
 		offer.Label, offer.Change.Action = "Delete", actions.DeletePod{}
@@ -98,7 +99,7 @@ func (p peers) pointToTemplate(found podhealth.Trouble) bool {
 }
 
 // blameRevision says what the present revision changed, and offers the way back to the one that last served.
-func blameRevision(ctx context.Context, c *kube.Client, s follow.Snapshot, d *actions.Diagnosis) {
+func blameRevision(ctx context.Context, c *kube.Client, s follow.Snapshot, d *health.Diagnosis) {
 	w := s.Workload
 	revisions, err := c.RevisionsOf(ctx, w)
 	if err != nil {
@@ -120,7 +121,7 @@ func blameRevision(ctx context.Context, c *kube.Client, s follow.Snapshot, d *ac
 }
 
 // noteLastChange says what the present revision changed, beside a trouble that may or may not come from it.
-func noteLastChange(ctx context.Context, c *kube.Client, s follow.Snapshot, d *actions.Diagnosis) {
+func noteLastChange(ctx context.Context, c *kube.Client, s follow.Snapshot, d *health.Diagnosis) {
 	if !s.Workload.Target.Kind.Can(actions.HasRevisions) {
 		return
 	}

@@ -3,10 +3,12 @@ package why
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/kube"
@@ -17,6 +19,9 @@ const largeWorkload = 500
 
 // Diagnoser diagnoses the objects of one cluster. It is safe for concurrent use.
 type Diagnoser struct {
+	// Memory is told of each diagnosis. Set it before the first.
+	Memory Memory
+
 	client *kube.Client
 	// large has one slot, since the diagnosis of a large workload has all of its pods in memory.
 	large *semaphore.Weighted
@@ -24,50 +29,70 @@ type Diagnoser struct {
 
 // New returns a Diagnoser that reads through the client. It does no I/O.
 func New(client *kube.Client) *Diagnoser {
-	return &Diagnoser{client: client, large: semaphore.NewWeighted(1)}
+	return &Diagnoser{Memory: noMemory{}, client: client, large: semaphore.NewWeighted(1)}
 }
 
 // Diagnose says why a workload, a pod, a Job or a CronJob is unwell. Given an autoscaler, it diagnoses what that scales.
-func (d *Diagnoser) Diagnose(ctx context.Context, target actions.Target) (actions.Diagnosis, error) {
+func (dr *Diagnoser) Diagnose(ctx context.Context, target actions.Target) (health.Diagnosis, error) {
+	began := time.Now()
+	diagnosis, err := dr.diagnose(ctx, target)
+	switch {
+	case err != nil, target.Kind == actions.KindPod:
+	case diagnosis.Workload != nil:
+		dr.Memory.Store(*diagnosis.Workload, diagnosis.Verdict, began)
+	default:
+		dr.Memory.Store(target, diagnosis.Verdict, began)
+	}
+	return diagnosis, err
+}
+
+func (dr *Diagnoser) diagnose(ctx context.Context, target actions.Target) (health.Diagnosis, error) {
 	if target.Kind.Can(actions.HasBounds) {
-		autoscaler, err := inspect.Autoscaler(ctx, d.client, target)
+		autoscaler, err := inspect.Autoscaler(ctx, dr.client, target)
 		if err != nil {
-			return actions.Diagnosis{}, err
+			return health.Diagnosis{}, err
 		}
 		if target = autoscaler.Workload; target.Kind.Can(actions.HasBounds) {
-			return actions.Diagnosis{
+			return health.Diagnosis{
+				Verdict:  health.Verdict{Level: health.Broken, Code: health.AutoscalerFailing},
 				Cause:    fmt.Sprintf("It scales nothing: its scaleTargetRef names %s, which is an autoscaler and not a workload.", target),
 				Evidence: []string{"Correct its scaleTargetRef where it is declared."},
 			}, nil
 		}
 	}
-	return kube.Read(d.client, target, func() (actions.Diagnosis, error) {
+	return kube.Read(dr.client, target, func() (health.Diagnosis, error) {
 		switch {
 		case target.Kind == actions.KindPod:
-			return whyPod(ctx, d.client, target)
+			return whyPod(ctx, dr.client, target)
 		case target.Kind.Can(actions.Scheduled):
-			return whyCronJob(ctx, d.client, target)
+			return dr.whyCronJob(ctx, target)
 		case target.Kind.Can(actions.RunsToEnd):
-			return whyJob(ctx, d.client, target)
+			return whyJob(ctx, dr.client, target)
 		}
-		return d.diagnoseWorkload(ctx, target)
+		return dr.diagnoseWorkload(ctx, target)
 	})
 }
 
-func (d *Diagnoser) diagnoseWorkload(ctx context.Context, target actions.Target) (actions.Diagnosis, error) {
-	w, err := d.client.GetWorkload(ctx, target)
+func (dr *Diagnoser) diagnoseWorkload(ctx context.Context, target actions.Target) (diagnosis health.Diagnosis, err error) {
+	err = dr.withSnapshot(ctx, target, func(s follow.Snapshot) { diagnosis = dr.whyWorkload(ctx, s) })
+	return diagnosis, err
+}
+
+// withSnapshot reads a workload with its pods, and passes them to use.
+func (dr *Diagnoser) withSnapshot(ctx context.Context, target actions.Target, use func(follow.Snapshot)) error {
+	w, err := dr.client.GetWorkload(ctx, target)
 	if err != nil {
-		return actions.Diagnosis{}, err
+		return err
 	}
 	if w.Replicas > largeWorkload {
-		if err := d.large.Acquire(ctx, 1); err != nil {
-			return actions.Diagnosis{}, err
+		if err := dr.large.Acquire(ctx, 1); err != nil {
+			return err
 		}
-		defer d.large.Release(1)
+		defer dr.large.Release(1)
 	}
-	s, err := follow.Survey(ctx, d.client, w)
-	if err != nil {
-		return actions.Diagnosis{}, err
+	s, err := follow.Survey(ctx, dr.client, w)
+	if err == nil {
+		use(s)
 	}
-	return whyWorkload(ctx, d.client, s), nil
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/actionstest"
 	"github.com/deckhand-bot/deckhand/actions/logs"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
@@ -18,7 +19,7 @@ import (
 )
 
 // diagnosed waits for a diagnosis with that cause and exactly those offers.
-func diagnosed(d *actionstest.Drill, target actions.Target, cause string, offers ...string) (diagnosis actions.Diagnosis) {
+func diagnosed(d *actionstest.Drill, target actions.Target, cause string, offers ...string) (diagnosis health.Diagnosis) {
 	d.T.Helper()
 	defer func() { d.T.Logf("last diagnosis: %+v", diagnosis) }()
 	kubetest.Eventually(d.T, "the diagnosis "+cause, func() bool {
@@ -39,13 +40,13 @@ func TestWhyBlamesABadDeploy(t *testing.T) {
 			d := actionstest.NewDrill(t, actionstest.DrillWorkload(kind, "web", 3, "web:1"))
 			d.WaitReady(strings.ToLower(string(kind)), "web")
 			web := d.Target(kind, "web")
-			if !diagnosed(d, web, "Nothing is wrong").Healthy {
+			if !diagnosed(d, web, "Nothing is wrong").Healthy() {
 				t.Error("not healthy")
 			}
 			d.Apply(actionstest.DrillWorkload(kind, "web", 3, "web:2-crash"))
 			diagnosis := diagnosed(d, web, "crash loop, with exit code 1. It came with the newest revision", "Roll back")
 			log, err := logs.Read(t.Context(), d.Kube, web, actions.LogQuery{Previous: true})
-			if err != nil || diagnosis.Healthy || !diagnosis.Crashed || log.Pod != *diagnosis.Pod || log.Text() == "" {
+			if err != nil || diagnosis.Healthy() || !diagnosis.Crashed || log.Pod != *diagnosis.Pod || log.Text() == "" {
 				t.Errorf("the previous log is %+v, %v", log, err)
 			}
 		})
@@ -120,7 +121,7 @@ func TestWhySeesAnAutoscalersCeiling(t *testing.T) {
 		"“auto” is at its maximum of 6", "Raise max to 12 for 2 h", "Edit bounds")
 	d.ExpectSaid(diagnosis.Evidence, "6/6 pods are ready", "% (target 60%)")
 	plan := d.Plan(diagnosis.Offers[0].Change.Target, diagnosis.Offers[0].Change.Action)
-	if diagnosis.Healthy || plan.Change.Target.Name != "auto" {
+	if diagnosis.Healthy() || plan.Change.Target.Name != "auto" {
 		t.Errorf("the offer plans %+v", plan)
 	}
 }
@@ -143,8 +144,8 @@ spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: autoscaling/v2, kind: Horizo
 		diagnosis, err := r.Why.Diagnose(ctx, actions.Target{Namespace: r.Name, Kind: actions.KindAutoscaler, Name: name})
 		r.Must(err)
 		r.ExpectSaid([]string{diagnosis.Cause}, "It scales nothing", "/"+scales)
-		if requests := r.TakeRequests(); diagnosis.Healthy || len(requests) != 1 {
-			t.Errorf("%s: healthy is %t after the requests %q, want false after one", name, diagnosis.Healthy, requests)
+		if requests := r.TakeRequests(); diagnosis.Healthy() || len(requests) != 1 {
+			t.Errorf("%s: healthy is %t after the requests %q, want false after one", name, diagnosis.Healthy(), requests)
 		}
 	}
 }

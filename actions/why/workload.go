@@ -1,6 +1,7 @@
 package why
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,48 +14,78 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/kube"
-	"github.com/deckhand-bot/deckhand/actions/rollout"
 )
 
-func whyWorkload(ctx context.Context, c *kube.Client, s follow.Snapshot) actions.Diagnosis {
+// judgeWorkload gives the verdict on a workload's pods and status, and says why its pods are refused, if they are.
+func judgeWorkload(ctx context.Context, c *kube.Client, s follow.Snapshot, look *podLook) (verdict health.Verdict, refused string) {
 	w := s.Workload
-	// The record of a failed pod says nothing of a workload that has since replaced it.
-	s.Pods = slices.DeleteFunc(s.Pods, func(pod *corev1.Pod) bool { return pod.Status.Phase == corev1.PodFailed && w.Ready >= w.Replicas })
-	ready, active := podhealth.Count(s.Pods, podhealth.Serving), podhealth.Count(s.Pods, podhealth.Live)
-	refused := ""
-	if active < s.WantedPods() {
+	if podhealth.Count(s.Pods, podhealth.Live) < s.WantedPods() {
 		refused = whyNoPods(ctx, c, s)
 	}
-	var d actions.Diagnosis
-	// A pod's diagnosis weighs the last revision itself, and never names it for a fault of the nodes.
-	aboutPod := false
-	count := fmt.Sprintf("%d/%d pods are ready", ready, w.Replicas)
-	switch {
-	case len(s.Pods) > 0 && podhealth.Examine(s.Pods[0], s.Now).Kind != podhealth.None:
-		d, aboutPod = diagnosePod(ctx, c, s.Pods[0], s), true
-		if refused != "" {
+	status := health.Status{Object: w.Object, Wanted: w.Replicas, Existing: w.Existing}
+	verdict = health.OfWorkload(health.Workload{Status: status, Pods: look.at(s.Pods, s.Now), Refused: refused != ""})
+	if verdict.Code == health.PodsRefused {
+		verdict.Since = refusedSince(s)
+	}
+	return verdict, refused
+}
+
+// explainVerdict words the verdict on a workload's pods and status.
+func explainVerdict(ctx context.Context, c *kube.Client, s follow.Snapshot, look *podLook, verdict health.Verdict) health.Diagnosis {
+	w := s.Workload
+	if i := slices.IndexFunc(s.Pods, func(pod *corev1.Pod) bool { return pod.Name == verdict.Pod }); i >= 0 {
+		if verdict.Code == health.StuckResize || verdict.Code == health.CPUBound {
+			return diagnoseServing(c, w.Target, s.Pods[i], s.Pods, look)
+		}
+		return diagnosePod(ctx, c, s.Pods[i], s, look)
+	}
+	stage, _ := w.DescribeStage()
+	switch ready := podhealth.Count(s.Pods, podhealth.Serving); {
+	case verdict.Code == health.AwaitsDeletion:
+		return diagnoseManual(ctx, c, s)
+	case verdict.Code == health.RolloutStalled && w.Rollout() != nil:
+		return health.Diagnosis{Cause: w.Rollout().DescribeFault()}
+	case verdict.Code == health.RolloutStalled:
+		return health.Diagnosis{Cause: "Its rollout has made no progress within its deadline.", Since: verdict.Since}
+	case verdict.Code == health.Starting:
+		if i := slices.IndexFunc(s.Pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }); i >= 0 {
+			return diagnosePod(ctx, c, s.Pods[i], s, look) // Its replacement may have to wait for it.
+		}
+		return health.Diagnosis{Cause: "Some pods have not been created yet, and Kubernetes has given no reason."}
+	case verdict.Level != health.OK:
+		return health.Diagnosis{Cause: cmp.Or(stage, fmt.Sprintf("Its rollout is unfinished: %d of %d up to date.", w.Updated, w.Replicas))}
+	case w.Replicas == 0 || len(s.Pods) == 0:
+		return health.Diagnosis{Cause: "It is meant to have no pods."}
+	default:
+		return allClear(c, fmt.Sprintf("Nothing is wrong: %d/%d pods are ready.", ready, w.Replicas), s.Pods[0], look)
+	}
+}
+
+func (dr *Diagnoser) whyWorkload(ctx context.Context, s follow.Snapshot) health.Diagnosis {
+	c, w := dr.client, s.Workload
+	s.Pods = health.Telling(s.Pods, w.Replicas)
+	look := newPodLook(ctx, c, w.Target.Namespace, metav1.ListOptions{LabelSelector: w.Selector})
+	verdict, refused := judgeWorkload(ctx, c, s, look)
+	d := health.Diagnosis{Cause: refused, Since: verdict.Since}
+	if verdict.Code != health.PodsRefused {
+		if d = explainVerdict(ctx, c, s, look, verdict); refused != "" {
 			d.Evidence = append(d.Evidence, refused)
 		}
-	case refused != "":
-		d.Cause, d.Since = refused, refusedSince(s)
-	case active > ready:
-		d, aboutPod = diagnosePod(ctx, c, s.Pods[0], s), true
-	case ready < w.Replicas:
-		d.Cause = "Some pods have not been created yet, and Kubernetes has given no reason."
-	case rollout.Assess(w.Object).Phase == rollout.Manual:
-		d = diagnoseManual(ctx, c, s)
-	case w.Replicas == 0:
-		d = actions.Diagnosis{Healthy: true, Cause: "It is meant to have no pods."}
-	default:
-		d = diagnoseServing(ctx, c, "Nothing is wrong: "+count+".", w.Target, s.Pods, metav1.ListOptions{LabelSelector: w.Selector})
 	}
+	d.Verdict = verdict
+	// A pod's diagnosis weighs the last revision itself, and never names it for a fault of the nodes.
+	aboutPod := verdict.Pod != "" && verdict.Code != health.StuckResize && verdict.Code != health.CPUBound
+	ready, active := podhealth.Count(s.Pods, podhealth.Serving), podhealth.Count(s.Pods, podhealth.Live)
+	count := fmt.Sprintf("%d/%d pods are ready", ready, w.Replicas)
+	weighRollout(s, &d)
 	if !weighScaledObject(ctx, c, w, &d) {
 		weighAutoscalers(ctx, c, w, &d)
 	}
-	weighRollout(s, &d)
+	dr.weighSync(ctx, w, w.Target.Kind, &d)
 	if rollout := c.RolloutOver(ctx, w.Target); rollout != nil {
 		d.Evidence = append(d.Evidence, kube.LendsTemplate(*rollout))
 	}
@@ -65,10 +96,10 @@ func whyWorkload(ctx context.Context, c *kube.Client, s follow.Snapshot) actions
 		d.Evidence = append(d.Evidence, "Not checked: how its update stands, as Deckhand is not set up to read Rollouts here.")
 	}
 	d.Workload = &w.Target
-	if !d.Healthy && !aboutPod {
+	if !d.Healthy() && !aboutPod {
 		noteLastChange(ctx, c, s, &d)
 	}
-	if !d.Healthy {
+	if !d.Healthy() {
 		if ready >= w.Replicas && active > ready {
 			count += fmt.Sprintf(", beside %d not ready", active-ready)
 		}
@@ -81,8 +112,8 @@ func whyWorkload(ctx context.Context, c *kube.Client, s follow.Snapshot) actions
 }
 
 // diagnoseManual explains a rollout that waits for people, and offers the next pod to go.
-func diagnoseManual(ctx context.Context, c *kube.Client, s follow.Snapshot) actions.Diagnosis {
-	d, pods := actions.Diagnosis{Cause: follow.WaitsForDeletion}, follow.SortOutPods(s)
+func diagnoseManual(ctx context.Context, c *kube.Client, s follow.Snapshot) health.Diagnosis {
+	d, pods := health.Diagnosis{Cause: follow.WaitsForDeletion}, follow.SortOutPods(s)
 	for _, pod := range slices.Backward(s.Pods) {
 		if podhealth.Live(pod) && !pods.IsNew(pod) {
 			d.Pod = ptr.To(c.TargetOf(actions.KindPod, pod))
@@ -116,17 +147,21 @@ func refusedSince(s follow.Snapshot) time.Time {
 }
 
 // weighRollout adds to a diagnosis how a Rollout's update stands, and what a person can do next.
-func weighRollout(s follow.Snapshot, d *actions.Diagnosis) {
+func weighRollout(s follow.Snapshot, d *health.Diagnosis) {
 	w, r := s.Workload, s.Workload.Rollout()
 	if r == nil {
 		return
 	}
 	stage, offers := w.DescribeStage()
-	findings := slices.DeleteFunc([]string{r.DescribeFault(), stage}, func(finding string) bool { return finding == "" })
-	if d.Healthy && (r.Status.Abort || r.Fault() != "") {
-		*d, findings = actions.Diagnosis{Cause: findings[0]}, findings[1:]
+	var findings []string
+	if d.Verdict.Code != health.RolloutStalled && r.Fault() != "" {
+		findings = append(findings, r.DescribeFault())
 	}
-	if !d.Healthy && r.Abortable() {
+	// Where the verdict is about the update and names no pod, the stage is the cause already.
+	if stage != "" && (d.Pod != nil || d.Verdict.Level == health.Broken || d.Verdict.Code == health.Starting) {
+		findings = append(findings, stage)
+	}
+	if d.Verdict.Level.Unhealthy() && r.Abortable() {
 		offers = []actions.Offer{w.AbortOffer()}
 	}
 	d.Evidence, d.Offers = slices.Concat(d.Evidence, findings, r.DescribeAbort()), append(offers, d.Offers...)

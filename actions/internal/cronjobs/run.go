@@ -1,6 +1,7 @@
 package cronjobs
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -166,7 +167,7 @@ func (h RunHandler) Follow(ctx context.Context, r actions.Run, watch actions.Wat
 	if end := watch.Receipt.At.Add(longestRun); !watch.Deadline.IsZero() && end.After(watch.Deadline) {
 		watch.Deadline = end
 	}
-	scope := follow.Scope{Target: jobTarget(r, watch.Plan), PodSelector: batchv1.JobNameLabel + "=" + r.Job}
+	scope := follow.Scope{Target: jobTarget(r, watch.Plan), PodSelector: batchv1.JobNameLabel + "=" + r.Job, FailedCreates: true}
 	return h.Watcher.Until(ctx, watch, scope, report, func(now follow.Snapshot) (actions.Progress, bool) {
 		job, exists := now.Object.(*batchv1.Job)
 		if !exists {
@@ -175,6 +176,9 @@ func (h RunHandler) Follow(ctx context.Context, r actions.Run, watch actions.Wat
 		state, summary := jobs.State(job)
 		progress := actions.Progress{State: state, Summary: "Job " + r.Job + " " + summary}
 		progress.Cause, _ = jobs.Trouble(job, jobs.AttemptsOf(job, now.Pods), now.Now)
+		if state == actions.Working && progress.Cause == "" {
+			progress.Cause = cmp.Or(follow.StuckPod(now, podhealth.Live), jobs.Refusal(now.Pods, now.FailedCreates))
+		}
 		started := slices.ContainsFunc(now.Pods, func(pod *corev1.Pod) bool { return podhealth.Live(pod) || pod.Status.StartTime != nil })
 		switch {
 		case state == actions.Failed:

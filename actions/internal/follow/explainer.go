@@ -26,9 +26,7 @@ type explainer struct {
 // Examine says what is wrong with a pod. In a follower's snapshot, it adds to [podhealth.Examine] what only the pod's events tell.
 func (now Snapshot) Examine(pod *corev1.Pod) podhealth.Trouble {
 	found := podhealth.Examine(pod, now.Now)
-	// Nearly every pod is created within one interval, and needs no explaining.
-	overdue := found.Stuck || found.Kind == podhealth.None && now.Now.Sub(found.Since) > explainInterval
-	if now.explainer == nil || !found.NeedsEvents || !overdue {
+	if now.explainer == nil || !found.NeedsEvents || !found.Stuck && !found.MayBeStuck(now.Now) {
 		return found
 	}
 	return podhealth.Explain(pod, found, now.explainer.eventsOf(pod, now.Now), now.Now)

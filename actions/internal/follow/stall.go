@@ -89,6 +89,11 @@ func StallCause(now Snapshot, receipt actions.Receipt, matters func(*corev1.Pod)
 	if cause := CreationFailure(now, receipt); cause != "" {
 		return cause
 	}
+	return StuckPod(now, matters)
+}
+
+// StuckPod says why one of the pods that matter will not get on by itself, or nothing.
+func StuckPod(now Snapshot, matters func(*corev1.Pod) bool) string {
 	for _, pod := range now.Pods {
 		// A pod that has ended is replaced, though its record may stay for days.
 		if !matters(pod) || !podhealth.Live(pod) && pod.DeletionTimestamp == nil {

@@ -45,8 +45,11 @@ func (watcher *Watcher) subscribe(scope Scope) *subscriptions {
 	}
 	// A ReplicaSet says so in its status.
 	if scope.FailedCreates && !target.Kind.Can(actions.UsesReplicaSets) {
-		selector := fields.AndSelectors(
-			fields.OneTermEqualSelector("involvedObject.uid", string(target.UID)), fields.OneTermEqualSelector("reason", "FailedCreate"))
+		about := fields.OneTermEqualSelector("involvedObject.uid", string(target.UID))
+		if target.UID == "" { // A Job is followed under the name that was made up for it.
+			about = fields.OneTermEqualSelector("involvedObject.name", target.Name)
+		}
+		selector := fields.AndSelectors(about, fields.OneTermEqualSelector("reason", "FailedCreate"))
 		source := listwatch.From(watcher.limiter, watcher.Client.API.CoreV1().Events(target.Namespace),
 			metav1.ListOptions{FieldSelector: selector.String()})
 		s.failedCreates = watcher.events.Subscribe(target.Namespace, source, kube.WithoutManagedFields, s.changed)

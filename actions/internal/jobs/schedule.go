@@ -44,9 +44,12 @@ func Next(cronJob *batchv1.CronJob, after time.Time) time.Time {
 	return schedule.Next(after.UTC())
 }
 
+// Due returns the first time of the schedule for which no run has started, or zero if there is none.
+func Due(cronJob *batchv1.CronJob) time.Time { return Next(cronJob, lastScheduled(cronJob)) }
+
 // Missed returns the first time at which a run was due and did not start, or zero if there is none.
 func Missed(cronJob *batchv1.CronJob, now time.Time) time.Time {
-	if due := Next(cronJob, lastScheduled(cronJob)); !due.After(now) {
+	if due := Due(cronJob); !due.After(now) {
 		return due
 	}
 	return time.Time{}

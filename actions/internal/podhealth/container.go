@@ -64,12 +64,26 @@ func examineExit(pod *corev1.Pod, status corev1.ContainerStatus) Trouble {
 		return Trouble{Kind: OutOfMemory, Stuck: found.Stuck, Cause: "ran out of memory at its limit of " + limit.String() + "."}
 	case exit.Reason == "OOMKilled":
 		return Trouble{Kind: OutOfMemory, Stuck: found.Stuck, Cause: "ran out of memory."}
+	case !ended && heldOpenBy(pod, status) != "":
+		const heldOpen = "ended with exit code %d, and container “%s” keeps the pod running."
+		found.Stuck, found.Cause = true, fmt.Sprintf(heldOpen, exit.ExitCode, heldOpenBy(pod, status))
 	case found.Stuck && !ended:
 		found.Cause = fmt.Sprintf("is in a crash loop, with exit code %d.", exit.ExitCode)
 	default:
 		found.Cause = fmt.Sprintf("ended with exit code %d.", exit.ExitCode)
 	}
 	return found
+}
+
+// heldOpenBy names a container that runs on in a pod whose failed container will never be restarted. The kubelet stops a sidecar that is
+// declared as an init container, and no other.
+func heldOpenBy(pod *corev1.Pod, failed corev1.ContainerStatus) string {
+	for _, other := range pod.Status.ContainerStatuses {
+		if pod.Spec.RestartPolicy == corev1.RestartPolicyNever && failed.State.Terminated != nil && other.State.Running != nil {
+			return other.Name
+		}
+	}
+	return ""
 }
 
 // cannotStart leaves out the layers through which a runtime has passed the message on.

@@ -62,6 +62,10 @@ func Explain(pod *corev1.Pod, found Trouble, events []Event, now time.Time) Trou
 	switch {
 	case found.Kind == Crash:
 		found = blameProbe(pod, found, events)
+	case found.Kind == NoRoom:
+		if found.NeedsEvents && !slices.ContainsFunc(events, Event.promisesNode) {
+			found.Cause, found.Stuck = found.notYet, true
+		}
 	case found.NeedsEvents:
 		return blameSetup(found, events, now)
 	}
@@ -73,6 +77,9 @@ func Explain(pod *corev1.Pod, found Trouble, events []Event, now time.Time) Trou
 	}
 	return found
 }
+
+// promisesNode reports whether the Cluster Autoscaler or Karpenter says that it is adding a node for the pod.
+func (e Event) promisesNode() bool { return e.Reason == "TriggeredScaleUp" || e.Reason == "Nominated" }
 
 // blameProbe tells a container that the kubelet kills from one that ends by itself.
 func blameProbe(pod *corev1.Pod, found Trouble, events []Event) Trouble {

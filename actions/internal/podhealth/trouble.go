@@ -11,13 +11,17 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 )
 
 const (
 	// newNodeTimeout is how long a pod waits for room before it counts as stuck. A cluster autoscaler takes minutes to add a node.
 	newNodeTimeout = 5 * time.Minute
+	// scaleUpTimeout is how long it waits for word that one will. The Cluster Autoscaler and Karpenter look every ten seconds.
+	scaleUpTimeout = 20 * time.Second
 	// TerminationTimeout is how long a pod may outlast its grace period.
 	TerminationTimeout = 30 * time.Second
 )
@@ -68,6 +72,14 @@ type Trouble struct {
 
 	// probe is the kind of probe for which the container is killed, if it is.
 	probe string
+	// notYet is the cause of a pod that waits for room, should no node be on its way.
+	notYet string
+}
+
+// MayBeStuck reports whether the pod's events could show that a trouble is stuck, which it is not by the pod alone. Nearly every pod is
+// created before that is worth asking.
+func (t Trouble) MayBeStuck(now time.Time) bool {
+	return t.NeedsEvents && !t.Stuck && (t.Kind == NoRoom || t.Kind == None && now.Sub(t.Since) > missingSourceTimeout)
 }
 
 // Examine says what is wrong with a pod. It returns the zero Trouble for one that is well, or merely starting or stopping.
@@ -104,6 +116,11 @@ func Examine(pod *corev1.Pod, now time.Time) Trouble {
 }
 
 func examineTerminating(pod *corev1.Pod, now time.Time) Trouble {
+	if nodeLost(pod) && len(pod.Finalizers) == 0 {
+		const stranded = "Pod “%s” is stuck terminating: node “%s” is not ready, and cannot confirm that it stopped."
+		cause := fmt.Sprintf(stranded, pod.Name, pod.Spec.NodeName)
+		return Trouble{Kind: Terminating, Stuck: true, Since: unreadySince(pod), Cause: cause}
+	}
 	// The deletion timestamp is when the grace period ends, not when it began.
 	if now.Sub(pod.DeletionTimestamp.Time) < TerminationTimeout {
 		return Trouble{}
@@ -145,11 +162,30 @@ func examineUnscheduled(scheduled corev1.PodCondition, now time.Time) Trouble {
 		found.Stuck = false // A new pod is often looked at before its claims are bound.
 	case says("Insufficient "), says("Too many pods"), says("no nodes available"):
 		found.Kind = NoRoom
-		if now.Sub(found.Since) < newNodeTimeout {
+		if waited := now.Sub(found.Since); waited < newNodeTimeout {
+			found.notYet, found.NeedsEvents = found.Cause, waited > scaleUpTimeout
 			found.Cause, found.Stuck = phrase.WithDetail("The pod is unschedulable for now, and may be waiting for a new node", reasons), false
 		}
 	}
 	return found
+}
+
+// ExamineServing returns the trouble of a pod that is ready: a resize that is stuck, or too little CPU. Use may be nil, and is asked
+// only about a container that has a CPU limit.
+func ExamineServing(pod *corev1.Pod, use func(pod *corev1.Pod, container string) corev1.ResourceList) Trouble {
+	if found := ExamineResize(pod); found.Kind != None || use == nil {
+		return found
+	}
+	for _, status := range Statuses(pod) {
+		limits := ptr.Deref(status.Resources, podspec.Container(pod, status.Name).Resources).Limits
+		if limits.Cpu().IsZero() || podspec.RunsOnce(pod, status.Name) {
+			continue
+		}
+		if found := ExamineCPU(status.Name, limits, use(pod, status.Name)); found.Kind != None {
+			return found
+		}
+	}
+	return Trouble{}
 }
 
 // ExamineResize returns the trouble of a pod whose node will not, or cannot yet, apply a resize.

@@ -81,8 +81,20 @@ func judgePods(s actions.Scale, now follow.Snapshot, receipt actions.Receipt) ac
 	}
 	if progress.Cause != "" {
 		progress.State = actions.Stalled
+	} else if progress.State == actions.Working {
+		progress.Notes = awaitedNode(now)
 	}
 	return progress
+}
+
+// awaitedNode says so if a pod has no room, while a new node may still come.
+func awaitedNode(now follow.Snapshot) []string {
+	for _, pod := range now.Pods {
+		if found := podhealth.Examine(pod, now.Now); found.Kind == podhealth.NoRoom {
+			return []string{found.Cause}
+		}
+	}
+	return nil
 }
 
 // judgeOverride says who set another count. Where Deckhand itself went on from a change that was done,

@@ -8,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/logs"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -37,9 +38,9 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 }
 
 // lastWords returns the log of the pod that is unwell, if the caller may read it and it comes quickly.
-func lastWords(ctx context.Context, c *call, diagnosis actions.Diagnosis) string {
+func lastWords(ctx context.Context, c *call, diagnosis health.Diagnosis) string {
 	pod := diagnosis.Pod
-	if diagnosis.Healthy || diagnosis.NeverRan || pod == nil || !c.site.who.Can(rights.Logs, *pod) {
+	if diagnosis.Healthy() || diagnosis.NeverRan || pod == nil || !c.site.who.Can(rights.Logs, *pod) {
 		return ""
 	}
 	if _, err := c.authorize(ctx, access.Read{Verb: command.Logs, Target: *pod}); err != nil {
@@ -69,7 +70,7 @@ func diagnoseEach(ctx context.Context, c *call, question *problem.Problem) view.
 				continue
 			}
 			if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
-				found = append(found, report.Finding{Target: target, Request: choice, Diagnosis: actions.Diagnosis{Cause: problem.From(err).Cause}})
+				found = append(found, report.Finding{Target: target, Request: choice, Diagnosis: health.Diagnosis{Cause: problem.From(err).Cause}})
 				continue
 			}
 			diagnosis, err := at.Why.Diagnose(ctx, target)
@@ -126,7 +127,7 @@ func causeOf(ctx context.Context, at *site, target actions.Target) string {
 		return ""
 	}
 	diagnosis, err := at.Why.Diagnose(ctx, target)
-	if err != nil || diagnosis.Healthy {
+	if err != nil || diagnosis.Healthy() {
 		return ""
 	}
 	return diagnosis.Cause
@@ -134,8 +135,8 @@ func causeOf(ctx context.Context, at *site, target actions.Target) string {
 
 // writesBefore lists what the bot wrote to the diagnosed objects shortly before their trouble began, or since, newest first. Kubernetes
 // records the tool that wrote, and only the journal knows the person.
-func writesBefore(c *call, target actions.Target, diagnosis actions.Diagnosis) []report.PastWrite {
-	if diagnosis.Healthy {
+func writesBefore(c *call, target actions.Target, diagnosis health.Diagnosis) []report.PastWrite {
+	if diagnosis.Healthy() {
 		return nil
 	}
 	since := diagnosis.Since
@@ -151,7 +152,7 @@ func writesBefore(c *call, target actions.Target, diagnosis actions.Diagnosis) [
 	}
 	bears := func(step change.Step) bool {
 		wrote := step.State == change.Applied && !rights.OnlyReads(step.Plan.Right) && !step.Hold
-		return wrote && since.Sub(step.Receipt.At) < actions.RecentChange && slices.ContainsFunc(about, func(each actions.Target) bool {
+		return wrote && since.Sub(step.Receipt.At) < health.RecentChange && slices.ContainsFunc(about, func(each actions.Target) bool {
 			return each.Namespace == step.Target().Namespace && each.Kind == step.Target().Kind && each.Name == step.Target().Name
 		})
 	}

@@ -2,6 +2,8 @@ package view
 
 import (
 	"fmt"
+
+	"github.com/deckhand-bot/deckhand/actions/health"
 )
 
 // One mark for each kind of state, the same on every card and list.
@@ -19,6 +21,7 @@ const (
 	MarkHeld     = "🔒"
 	MarkReleased = "🔓"
 	MarkAlarm    = "🚨"
+	MarkUnknown  = "❔"
 )
 
 // HealthMark is the mark of something that is well, or is not.
@@ -27,6 +30,17 @@ func HealthMark(healthy bool) Markup {
 		return MarkGood
 	}
 	return MarkWarning
+}
+
+// LevelMark is the mark of a verdict.
+func LevelMark(level health.Level) Markup {
+	switch level {
+	case health.Progressing:
+		return MarkWorking
+	case health.Unknown:
+		return MarkUnknown
+	}
+	return HealthMark(level == health.OK)
 }
 
 // Readiness is as in "2/3 ready, paused".

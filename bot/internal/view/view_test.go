@@ -10,6 +10,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -76,8 +77,8 @@ func everyView(text string) map[string]view.Message {
 			nil),
 		"pods":       report.Pods(scene, request, []actions.Pod{pod}),
 		"pod":        report.Pod(scene, pod),
-		"why":        report.Why(scene, target, actions.Diagnosis{Cause: text, Evidence: many}, report.Audience{LastWords: text}),
-		"shared why": report.Why(scene, target, actions.Diagnosis{Cause: text}, report.Audience{SharedBy: text}),
+		"why":        report.Why(scene, target, health.Diagnosis{Cause: text, Evidence: many}, report.Audience{LastWords: text}),
+		"shared why": report.Why(scene, target, health.Diagnosis{Cause: text}, report.Audience{SharedBy: text}),
 		"home": report.Home(scene, request, report.Overview{
 			Workloads: []catalog.Entry{{Target: target}}, Limited: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
 		}),

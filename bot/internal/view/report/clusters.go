@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
@@ -45,7 +46,7 @@ func Clusters(s view.Scene, states []ClusterState, silent []string) view.Message
 // Finding is the diagnosis of one of several namesakes.
 type Finding struct {
 	Target    actions.Target
-	Diagnosis actions.Diagnosis
+	Diagnosis health.Diagnosis
 	// Request asks for the whole of it, for the audience that was meant.
 	Request command.Request
 }
@@ -54,11 +55,8 @@ type Finding struct {
 func Findings(s view.Scene, findings []Finding, silent []string) view.Message {
 	sheet := s.NewSheet()
 	for _, each := range findings {
-		mark := view.MarkWarning
-		if each.Diagnosis.Healthy {
-			mark = view.MarkGood
-		}
-		sheet.Line(view.Markup(mark)+" "+view.Bold(each.Target.Cluster)+" "+view.Code(words.Join("/", each.Target.Namespace, each.Target.Name)),
+		mark := view.LevelMark(each.Diagnosis.Verdict.Level)
+		sheet.Line(mark+" "+view.Bold(each.Target.Cluster)+" "+view.Code(words.Join("/", each.Target.Namespace, each.Target.Name)),
 			view.Button{Label: "Why?", Request: each.Request})
 		sheet.Aside(each.Diagnosis.Cause)
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -29,13 +30,13 @@ type PastWrite struct {
 }
 
 // Why draws a diagnosis, with the button that helps first. Writes are those that may bear on it, newest first.
-func Why(s view.Scene, target actions.Target, diagnosis actions.Diagnosis, audience Audience, writes ...PastWrite) view.Message {
+func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audience Audience, writes ...PastWrite) view.Message {
 	sheet := s.NewSheet()
 	summary := diagnosis.Cause
 	if audience.Under != "" {
 		summary = drawCauseUnder(sheet, audience.Under, target, diagnosis)
 	} else {
-		sheet.Say(string(view.HealthMark(diagnosis.Healthy)) + " " + diagnosis.Cause)
+		sheet.Say(string(view.LevelMark(diagnosis.Verdict.Level)) + " " + diagnosis.Cause)
 	}
 	if !diagnosis.Since.IsZero() {
 		sheet.Note("First sign: " + view.When(diagnosis.Since))

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -62,7 +63,7 @@ func Nodes(s view.Scene, request command.Read, nodes []actions.Node, unavailable
 func Node(s view.Scene, request command.Read, node NodeData, sharedBy string) view.Message {
 	sheet, target := s.NewSheet(), node.Target
 	if request.Under != "" && len(node.Faults) == 0 {
-		drawCauseUnder(sheet, request.Under, target, actions.Diagnosis{Healthy: true, Cause: "It " + nodeState(true, node.Cordoned) + "."})
+		drawCauseUnder(sheet, request.Under, target, health.Diagnosis{Healthy: true, Cause: "It " + nodeState(true, node.Cordoned) + "."})
 		sheet.Aside("Checked: the conditions that the node reports.")
 	} else {
 		sheet.Line(nodeLine(node.Node))

@@ -8,6 +8,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -52,7 +53,7 @@ func eventDigest(event actions.Event) string {
 }
 
 // DiagnosisSeen stands for what a diagnosis says.
-func DiagnosisSeen(diagnosis actions.Diagnosis) command.Seen {
+func DiagnosisSeen(diagnosis health.Diagnosis) command.Seen {
 	return findingsSeen(append([]string{diagnosis.Cause}, diagnosis.Evidence...))
 }
 

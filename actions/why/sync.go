@@ -1,0 +1,59 @@
+package why
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
+	"github.com/deckhand-bot/deckhand/actions/kube"
+)
+
+// ReadSync says how the latest attempt of an Application, a Kustomization or a HelmRelease went.
+func (dr *Diagnoser) ReadSync(ctx context.Context, syncer owners.Syncer) (owners.Sync, error) {
+	ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
+	defer cancel()
+	c, integration := dr.client, actions.IntegrationFlux
+	if syncer.Tool == owners.Application {
+		integration = actions.IntegrationArgoCD
+	}
+	client, err := c.CustomResource(ctx, integration, syncer.Tool.Resource())
+	if err != nil {
+		return owners.Sync{}, err
+	}
+	namespace := cmp.Or(syncer.Ref.Namespace, c.Options.ArgoCDNamespace, "argocd")
+	config, err := client.Namespace(namespace).Get(ctx, syncer.Ref.Name, metav1.GetOptions{})
+	switch {
+	case apierrors.IsNotFound(err):
+		return owners.Sync{}, nil // The mark has outlived it.
+	case err != nil:
+		return owners.Sync{}, err
+	case syncer.Tool == owners.Application && !owners.DeploysTo(config, c.Name, c.API.Discovery().RESTClient().Get().URL().Host):
+		return owners.Sync{}, nil
+	}
+	return owners.SyncOf(config), nil
+}
+
+// weighSync adds the failure of what deploys the object, if it has failed.
+func (dr *Diagnoser) weighSync(ctx context.Context, object metav1.Object, kind actions.Kind, diagnosis *health.Diagnosis) {
+	syncer, marked := owners.SyncerOf(object, kind.Noun())
+	if !marked {
+		return
+	}
+	name := fmt.Sprintf("%s “%s”", syncer.Tool, phrase.Shorten(syncer.Ref.Name, phrase.MaxQuote))
+	sync, err := dr.ReadSync(ctx, syncer)
+	if err != nil {
+		diagnosis.Evidence = append(diagnosis.Evidence, "Not checked: the last sync of "+name+", which Deckhand cannot read.")
+		return
+	}
+	dr.Memory.StoreSync(syncer, sync)
+	if verdict := health.OfSync(sync, object.GetNamespace()); verdict.Level != health.OK {
+		diagnosis.Weigh(verdict, phrase.WithDetail(syncer.Tool.Product()+" failed to sync "+name, sync.Message))
+	}
+}
