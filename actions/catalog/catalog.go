@@ -4,20 +4,27 @@
 // It watches Deployments, StatefulSets, DaemonSets, autoscalers, the pods of any other controller, and the kinds that its [kube.Options]
 // switch on, and keeps a few hundred bytes of each. What it says can lag, so it serves to find and list: a change is planned against the
 // live object.
+//
+// It watches no workload's pods. Its [Examiner] looks at them when a workload's counts give cause, and sweeps them all once at the start.
 package catalog
 
 import (
 	"context"
 	"slices"
 	"sync"
+	"time"
+	"unique"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
@@ -27,9 +34,9 @@ type Entry struct {
 	Target actions.Target
 	// Ready of Replicas pods are ready. For a DaemonSet, Replicas counts the nodes that should run it.
 	Replicas, Ready int32
-	// Healthy is set when every wanted pod is ready or, for an autoscaler, when it is not limited. A Job is healthy unless it has
-	// failed, a CronJob unless its newest Job has, and a node unless one of its conditions is bad.
-	Healthy bool
+	Verdict         health.Verdict
+	// Ended is set for a Job that has.
+	Ended bool
 	// Paused is also set for a Job or a CronJob that is suspended, and for a node that is cordoned.
 	Paused bool
 	// Autoscaled is set for a workload that an autoscaler points at.
@@ -40,10 +47,20 @@ type Entry struct {
 
 // Catalog is a cache of one cluster. It is safe for concurrent use.
 type Catalog struct {
+	// Examiner must be set before [Catalog.Run]. Away may be: it reports whether the cluster is known not to answer, which a watch can take
+	// minutes to notice.
+	Examiner Examiner
+	Away     func() bool
+
 	cluster   string
 	options   kube.Options
 	discovery *kinds.Discovery
 	feeds     []*feed
+	places    map[string]*place
+	// applications is nil unless the integration is on.
+	applications *listwatch.Cache[application]
+	// urgent has the looks that a change has prompted, and routine the rest.
+	urgent, routine errands
 
 	// mu guards the indexes, which the feeds keep in line with their caches.
 	mu     sync.RWMutex
@@ -54,8 +71,19 @@ type Catalog struct {
 	parts map[partKey]*record
 	// autoscalers is by namespace, then name.
 	autoscalers map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler
-	// scaled counts the autoscalers that point at each workload. Its keys have no UID.
-	scaled map[actions.Target]int
+	// scaled has the autoscalers that point at each workload. Its keys have no UID.
+	scaled map[actions.Target][]*record
+
+	// looks has the workloads and the Jobs that are being followed. Sweeps is by namespace.
+	looks  map[types.UID]*look
+	sweeps map[string]*sweep
+	syncs  map[unique.Handle[owners.Syncer]]knownSync
+
+	// troubles are the episodes that last. They are kept for the logged namespaces.
+	troubles    map[types.UID]*health.Episode
+	ended       []health.Episode
+	logged      map[string]bool
+	loggedSince time.Time
 }
 
 // New returns an empty catalog of the given namespaces, or of all if there are none. It does no I/O.
@@ -68,7 +96,17 @@ func New(cluster string, client kubernetes.Interface, namespaces []string, optio
 		parts:       map[partKey]*record{},
 		byName:      map[string][]*record{},
 		autoscalers: map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler{},
-		scaled:      map[actions.Target]int{},
+		scaled:      map[actions.Target][]*record{},
+		Away:        func() bool { return false },
+		places:      map[string]*place{},
+		urgent:      workqueue.NewTypedDelayingQueue[errand](),
+		routine:     workqueue.NewTypedDelayingQueue[errand](),
+		looks:       map[types.UID]*look{},
+		sweeps:      map[string]*sweep{},
+		syncs:       map[unique.Handle[owners.Syncer]]knownSync{},
+		troubles:    map[types.UID]*health.Episode{},
+		logged:      map[string]bool{},
+		loggedSince: time.Now(),
 	}
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
@@ -76,20 +114,46 @@ func New(cluster string, client kubernetes.Interface, namespaces []string, optio
 	// The catalog leaves a slot for commands, and a namespace that hangs leaves one for the others.
 	limiter := options.Limiter.Share(listwatch.MaxLists - 1)
 	for _, namespace := range slices.Compact(slices.Sorted(slices.Values(namespaces))) {
+		c.places[namespace] = newPlace(namespace)
 		c.watchNamespace(client, limiter.Share(listwatch.MaxLists-2), namespace)
 	}
 	c.watchNodes(client, limiter)
+	c.watchApplications(client, limiter)
 	return c
 }
 
 // Run fills the catalog and keeps it fresh until ctx ends. Each namespace and kind syncs by itself,
 // and one that fails or is forbidden is tried again. Call it once.
 func (c *Catalog) Run(ctx context.Context) {
-	var feeds sync.WaitGroup
+	var running sync.WaitGroup
 	for _, f := range c.feeds {
-		feeds.Go(func() { f.cache.Run(ctx) })
+		running.Go(func() { f.cache.Run(ctx) })
 	}
-	feeds.Wait()
+	if c.applications != nil {
+		running.Go(func() { c.applications.Run(ctx) })
+	}
+	slots := make(chan struct{}, parallelSweeps)
+	for _, p := range c.places {
+		running.Go(func() { c.keepSwept(ctx, p, slots) })
+	}
+	for range lookWorkers {
+		running.Go(func() { c.runErrands(ctx, c.urgent, 0) })
+		running.Go(func() { c.runErrands(ctx, c.routine, followPause) })
+	}
+	<-ctx.Done()
+	c.urgent.ShutDown()
+	c.routine.ShutDown()
+	running.Wait()
+}
+
+// Entry returns what the catalog has of one target. Without a UID it means whatever bears the name.
+func (c *Catalog) Entry(target actions.Target) (Entry, bool) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if r := c.lookUp(target); r != nil {
+		return c.entry(r), true
+	}
+	return Entry{}, false
 }
 
 // Ready reports whether every namespace and kind has been either listed or refused.

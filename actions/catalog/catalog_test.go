@@ -16,8 +16,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/actions/operate"
+	"github.com/deckhand-bot/deckhand/actions/why"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
@@ -48,7 +50,9 @@ func start(t testing.TB, config *rest.Config, intercept func(*http.Request) (*ht
 	if intercept != nil {
 		config.Wrap(func(next http.RoundTripper) http.RoundTripper { return interceptor{intercept, next} })
 	}
-	c := New("test", kubernetes.NewForConfigOrDie(config), namespaces, kube.Options{})
+	client := kubernetes.NewForConfigOrDie(config)
+	c := New("test", client, namespaces, kube.Options{})
+	c.Examiner = why.New(kube.New("test", client, kube.Options{}))
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(t.Context()) })
 	t.Cleanup(running.Wait)
@@ -97,7 +101,7 @@ spec:
 		var lines []string
 		for _, e := range c.List(Query{Namespace: ns.Name}) {
 			lines = append(lines, fmt.Sprintf("%s %s %d/%d healthy=%t autoscaled=%t",
-				e.Target.Kind, e.Target.Name, e.Ready, e.Replicas, e.Healthy, e.Autoscaled))
+				e.Target.Kind, e.Target.Name, e.Ready, e.Replicas, e.Verdict.Level == health.OK || e.Verdict.Code.OfNeighbor(), e.Autoscaled))
 		}
 		return strings.Join(lines, "\n")
 	}

@@ -83,7 +83,7 @@ func (c *Catalog) adopt(r *record) {
 	c.controlled[parent.uid] = append(c.controlled[parent.uid], r)
 	inferable := parent.kind.Can(actions.KeepsPods | actions.CustomResource)
 	if r.autoscaler == nil && inferable && !slices.ContainsFunc(c.byName[parent.name], parent.isInferred) {
-		inferred := &record{key: key{r.namespace, parent.name}, kind: parent.kind, uid: parent.uid, inferred: true}
+		inferred := &record{key: key{r.namespace, parent.name}, kind: parent.kind, uid: parent.uid, inferred: true, feed: r.feed}
 		c.byName[parent.name] = append(c.byName[parent.name], inferred)
 	}
 }
@@ -102,15 +102,31 @@ func (c *Catalog) disown(r *record) {
 
 func (parent *controller) isInferred(r *record) bool { return r.inferred && r.uid == parent.uid }
 
+// in is the controller as a target, given the namespace of what it controls.
+func (parent *controller) in(namespace string) actions.Target {
+	return actions.Target{Namespace: namespace, Kind: parent.kind, Name: parent.name, UID: parent.uid}
+}
+
+// controllerRecord returns the completed record of what controls r, or nil. It needs the catalog's lock.
+func (c *Catalog) controllerRecord(r *record) *record {
+	if r.controller == nil {
+		return nil
+	}
+	return c.lookUp(r.controller.in(r.namespace))
+}
+
 // withPods returns a controller's record with the sum of what it controls. It needs the catalog's lock.
 func (c *Catalog) withPods(parent *record) *record {
 	r := *parent
-	r.healthy, r.unlisted = true, r.inferred
+	r.unlisted = r.inferred
 	for _, part := range c.controlled[r.uid] {
 		if part.autoscaler != nil {
 			continue
 		}
-		r.replicas, r.ready, r.healthy = r.replicas+part.replicas, r.ready+part.ready, r.healthy && part.healthy
+		r.replicas, r.ready = r.replicas+part.replicas, r.ready+part.ready
+		if part.isPart() && part.unsettled {
+			r.status, r.unsettled = part.status, true
+		}
 		r.unlisted = r.unlisted && !part.isPart()
 	}
 	return &r
@@ -123,8 +139,6 @@ func (c *Catalog) current(r *record) *record {
 		return nil
 	case r.inferred || r.kind.Custom():
 		return c.withPods(r)
-	case r.kind == actions.KindCronJob:
-		return c.withLastRun(r)
 	case r.kind == actions.KindScaledObject && r.autoscaler != nil:
 		return c.withLoad(r)
 	}

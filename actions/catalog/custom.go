@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/actions/internal/keda"
 	"github.com/deckhand-bot/deckhand/actions/internal/kinds"
@@ -51,16 +52,19 @@ func (c *Catalog) locator(resource schema.GroupResource, namespace string) kinds
 	}
 }
 
-// rolloutRecord calls a Rollout that cannot be read unhealthy, so that someone asks why and learns of it.
+// unreadable is the record of an object with a field of the wrong type. Whoever asks why learns of it.
+func unreadable() record {
+	return record{status: &health.Verdict{Level: health.Unknown, Code: health.Unreadable}}
+}
+
 func rolloutRecord(object *unstructured.Unstructured) record {
 	rollout, err := argo.Decode(object)
 	if err != nil {
-		return record{}
+		return unreadable()
 	}
-	r := counted(rollout.Replicas(), rollout.Status.Ready)
+	status := rollout.Status
+	r := workloadRecord(health.Status{Object: rollout, Wanted: rollout.Replicas(), Existing: status.Replicas, Ready: status.Ready})
 	r.paused = rollout.Spec.Paused || rollout.NeedsPromotion()
-	// A canary can be broken while every stable pod is ready.
-	r.healthy = r.healthy && rollout.Status.Ready >= rollout.Status.Replicas && !rollout.Status.Abort && rollout.Fault() == ""
 	if ref := rollout.Spec.WorkloadRef; ref != nil {
 		r.refersTo = ref.Name
 		if ref.Name == rollout.GetName() {
@@ -78,7 +82,7 @@ func scalableRecord(object *unstructured.Unstructured) record {
 func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
 	scaled, err := keda.Decode(object)
 	if err != nil {
-		return record{}
+		return unreadable()
 	}
 	ref := scaled.Spec.ScaleTargetRef
 	own := actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: actions.KindScaledObject, Name: scaled.Name, UID: scaled.UID}
@@ -87,7 +91,9 @@ func (c *Catalog) scaledObjectRecord(object *unstructured.Unstructured) record {
 		Workload: actions.Target{Cluster: c.cluster, Namespace: scaled.Namespace, Kind: actions.KindOf(ref.APIVersion, ref.Kind), Name: ref.Name},
 		Min:      scaled.Spec.Min, Max: scaled.Spec.Max, Resting: scaled.Resting(), Limited: scaled.Limit(),
 	}
-	return record{paused: scaled.Paused(), refersTo: ref.Name, autoscaler: &autoscalerRecord{Autoscaler: described}}
+	r := record{paused: scaled.Paused(), refersTo: ref.Name, autoscaler: &autoscalerRecord{Autoscaler: described}}
+	r.setStatus(health.OfScaledObject(scaled), true)
+	return r
 }
 
 // Unreferenced serves [kube.Options]. It reports false unless the cluster lacks that kind, or the catalog has it under watch in the
@@ -108,6 +114,7 @@ func (c *Catalog) withLoad(scaled *record) *record {
 	for _, made := range c.controlled[r.uid] {
 		if made.autoscaler != nil && described.Resting == "" && described.Limited == "" {
 			described.Replicas, described.Load, described.Limited = made.autoscaler.Replicas, made.autoscaler.Load, made.autoscaler.Limited
+			r.status = made.status
 		}
 	}
 	for _, workload := range c.byName[described.Workload.Name] {
@@ -115,7 +122,7 @@ func (c *Catalog) withLoad(scaled *record) *record {
 			described.Replicas = workload.replicas
 		}
 	}
-	r.replicas, r.ready, r.healthy = described.Replicas, described.Replicas, described.Limited == ""
+	r.replicas, r.ready = described.Replicas, described.Replicas
 	r.autoscaler = &autoscalerRecord{Autoscaler: described}
 	return &r
 }

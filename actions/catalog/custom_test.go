@@ -16,7 +16,9 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/actions/why"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
@@ -24,14 +26,16 @@ import (
 func startWith(t *testing.T, config *rest.Config, namespace string, options kube.Options) *Catalog {
 	t.Helper()
 	options.Dynamic = dynamic.NewForConfigOrDie(config)
-	c := New("test", kubernetes.NewForConfigOrDie(config), []string{namespace}, options)
+	client := kubernetes.NewForConfigOrDie(config)
+	c := New("test", client, []string{namespace}, options)
+	c.Examiner = why.New(kube.New("test", client, options))
 	var running sync.WaitGroup
 	running.Go(func() { c.Run(t.Context()) })
 	t.Cleanup(running.Wait)
 	return c
 }
 
-// awaitEntries waits until the entries read as in "Rollout api 0/2!", where "!" marks one that is unhealthy.
+// awaitEntries waits until the entries read as in "Rollout api 0/2!", where "!" marks one that is not OK.
 func awaitEntries(t *testing.T, want string, entries func() []Entry) {
 	t.Helper()
 	last := ""
@@ -39,7 +43,7 @@ func awaitEntries(t *testing.T, want string, entries func() []Entry) {
 		var lines []string
 		for _, entry := range entries() {
 			line := fmt.Sprintf("%s %s %d/%d", entry.Target.Kind, entry.Target.Name, entry.Ready, entry.Replicas)
-			if !entry.Healthy {
+			if entry.Verdict.Level != health.OK {
 				line += "!"
 			}
 			lines = append(lines, line)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
@@ -18,6 +19,41 @@ type feed struct {
 	cache *listwatch.Cache[*record]
 	// An optional feed is waited for only until its first try ends, so that an add-on that is broken delays nothing else.
 	optional bool
+	// last is the cache's state, for each verdict to read without a lock. Listed is set once a first list has been taken in.
+	last   atomic.Int32
+	listed atomic.Bool
+}
+
+// place is one of the catalog's namespaces, or all.
+type place struct {
+	namespace string
+	// wake is signalled when one of its feeds has been listed, or has failed to be.
+	wake       chan struct{}
+	needsSweep atomic.Bool
+}
+
+func newPlace(namespace string) *place {
+	p := &place{namespace: namespace, wake: make(chan struct{}, 1)}
+	p.needsSweep.Store(true)
+	return p
+}
+
+// noteStatus takes a feed's status. Dips go unseen while its lists fail, so the pods are swept again afterwards.
+func (c *Catalog) noteStatus(f *feed, status listwatch.Status) {
+	f.last.Store(int32(status.State))
+	f.listed.Store(status.Listed)
+	p := c.places[f.namespace]
+	if p == nil {
+		return
+	}
+	if status.State == listwatch.Stale && status.Err != nil {
+		p.needsSweep.Store(true)
+		return
+	}
+	select {
+	case p.wake <- struct{}{}:
+	default:
+	}
 }
 
 func (f *feed) covers(namespace string) bool {
@@ -74,14 +110,17 @@ func (c *Catalog) watchNamespace(client kubernetes.Interface, limiter *listwatch
 func addFeed[Object metav1.Object](
 	c *Catalog, namespace string, kind actions.Kind, source listwatch.Source, describe func(Object) record,
 ) *feed {
+	f := &feed{namespace: namespace, kind: kind}
 	trim := func(object Object) *record {
 		r := describe(object)
 		r.key, r.kind, r.uid = key{object.GetNamespace(), object.GetName()}, cmp.Or(kind, r.kind), object.GetUID()
 		r.controller, r.aliases = controllerOf(object), aliasesOf(object)
+		r.feed, r.syncer = f, syncerOf(object, r.kind)
 		return &r
 	}
-	cache := listwatch.New(source, trim, listwatch.Options[*record]{OnPut: c.put, OnDelete: c.remove, ForgetWhenForbidden: true})
-	f := &feed{namespace: namespace, kind: kind, cache: cache}
+	f.cache = listwatch.New(source, trim, listwatch.Options[*record]{
+		OnPut: c.put, OnDelete: c.remove, OnStatus: func(status listwatch.Status) { c.noteStatus(f, status) }, ForgetWhenForbidden: true,
+	})
 	c.feeds = append(c.feeds, f)
 	return f
 }

@@ -10,7 +10,24 @@ import (
 func (c *Catalog) put(r *record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.unindex(r)
+	old := c.unindex(r)
+	c.index(r)
+	if old != nil && old.uid != r.uid {
+		c.forget(old)
+		old = nil
+	}
+	if old != nil && old.autoscaler != nil {
+		c.settle(old) // It may have pointed at another workload.
+	}
+	if r.schedule != nil {
+		c.awaitRun(r)
+	}
+	c.noteChange(old, r)
+	c.settle(c.current(r))
+}
+
+// index needs the catalog's lock.
+func (c *Catalog) index(r *record) {
 	c.adopt(r)
 	if r.isPart() {
 		c.parts[partKey{r.kind, r.key}] = r
@@ -20,7 +37,7 @@ func (c *Catalog) put(r *record) {
 	if r.autoscaler == nil {
 		return
 	}
-	c.scaled[r.autoscaler.Workload]++
+	c.scaled[r.autoscaler.Workload] = append(c.scaled[r.autoscaler.Workload], r)
 	if r.autoscaler.trimmed == nil {
 		return
 	}
@@ -33,38 +50,56 @@ func (c *Catalog) put(r *record) {
 func (c *Catalog) remove(r *record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.unindex(r)
+	if old := c.unindex(r); old != nil {
+		c.forget(old)
+	}
 }
 
-// unindex forgets the record that has the kind and the name of the one given. It needs the catalog's lock.
-func (c *Catalog) unindex(like *record) {
+// forget ends what was kept about an object that is gone, and judges what it bore on again. It needs the catalog's lock.
+func (c *Catalog) forget(r *record) {
+	delete(c.looks, r.uid)
+	c.endEpisode(r, true)
+	switch parent := c.controllerRecord(r); {
+	case r.autoscaler != nil:
+		c.settle(r)
+	case parent != nil && r.isPart():
+		c.noteChange(nil, r)
+		c.settle(parent)
+	case parent != nil:
+		c.settle(parent)
+	case r.controller != nil: // It was all that was known of its controller.
+		delete(c.looks, r.controller.uid)
+		c.endEpisode(&record{uid: r.controller.uid}, true)
+	}
+}
+
+// unindex takes out the record that has the kind and the name of the one given, and returns it or nil. It needs the catalog's lock.
+func (c *Catalog) unindex(like *record) *record {
 	if r, ok := c.parts[partKey{like.kind, like.key}]; ok {
 		delete(c.parts, partKey{r.kind, r.key})
 		c.disown(r)
-		return
+		return r
 	}
 	same := func(r *record) bool { return r.key == like.key && r.kind == like.kind && !r.inferred }
 	at := slices.IndexFunc(c.byName[like.name], same)
 	if at < 0 {
-		return
+		return nil
 	}
 	r := c.byName[like.name][at]
 	deleteFrom(c.byName, r.name, same)
 	c.disown(r)
 	if r.autoscaler == nil {
-		return
+		return r
 	}
-	c.scaled[r.autoscaler.Workload]--
-	if c.scaled[r.autoscaler.Workload] == 0 {
-		delete(c.scaled, r.autoscaler.Workload)
-	}
+	deleteFrom(c.scaled, r.autoscaler.Workload, same)
 	if r.autoscaler.trimmed == nil {
-		return
+		return r
 	}
 	delete(c.autoscalers[r.namespace], r.name)
 	if len(c.autoscalers[r.namespace]) == 0 {
 		delete(c.autoscalers, r.namespace)
 	}
+	return r
 }
 
 // deleteFrom removes the records that match from an index, and their key with the last of them.

@@ -1,8 +1,7 @@
 package catalog
 
 import (
-	"cmp"
-	"slices"
+	"math"
 
 	batchv1 "k8s.io/api/batch/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
@@ -24,28 +24,19 @@ func (c *Catalog) watchJobs(client kubernetes.Interface, limiter *listwatch.Limi
 }
 
 func jobRecord(job *batchv1.Job) record {
-	return record{
+	r := record{
 		replicas: ptr.Deref(job.Spec.Completions, 1), ready: job.Status.Succeeded, created: job.CreationTimestamp.Unix(),
-		healthy: !jobs.Failed(job), paused: ptr.Deref(job.Spec.Suspend, false),
+		finished: math.MaxInt64, paused: ptr.Deref(job.Spec.Suspend, false),
 	}
+	if ending := jobs.Ending(job); ending != nil {
+		r.ended, r.finished = true, ending.LastTransitionTime.Unix()
+	}
+	r.setStatus(health.OfJobStatus(job))
+	return r
 }
 
-// cronJobRecord has the health that applies if none of the CronJob's Jobs is kept.
 func cronJobRecord(cronJob *batchv1.CronJob) record {
-	return record{healthy: !jobs.LastRunUnconfirmed(cronJob), paused: ptr.Deref(cronJob.Spec.Suspend, false)}
-}
-
-// withLastRun returns a CronJob's record with the health of its newest Job. It needs the catalog's lock.
-func (c *Catalog) withLastRun(cronJob *record) *record {
-	own := c.controlled[cronJob.uid]
-	if len(own) == 0 {
-		return cronJob
-	}
-	r := *cronJob
-	r.healthy = slices.MaxFunc(own, func(a, b *record) int {
-		return cmp.Or(cmp.Compare(a.created, b.created), healthRank(a)-healthRank(b))
-	}).healthy
-	return &r
+	return record{schedule: new(health.ScheduleOf(cronJob)), paused: jobs.IsSuspended(cronJob)}
 }
 
 // isScheduledRun reports whether the record is that of a CronJob's Job.

@@ -6,7 +6,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -18,5 +18,7 @@ func (c *Catalog) watchNodes(client kubernetes.Interface, limiter *listwatch.Lim
 }
 
 func nodeRecord(node *corev1.Node) record {
-	return record{healthy: len(nodes.Faults(node)) == 0, paused: node.Spec.Unschedulable}
+	r := record{paused: node.Spec.Unschedulable}
+	r.setStatus(health.OfNode(node), true)
+	return r
 }

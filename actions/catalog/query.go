@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
@@ -65,14 +66,16 @@ func (c *Catalog) Search(q Query, limit int) []Entry {
 	return c.entries(c.best(m, limit, func(r *record) (int, bool) { return m.match(r.key) }))
 }
 
-// List returns every entry that contains the text, unhealthy ones first.
+// List returns every entry that contains the text, the worst first.
 func (c *Catalog) List(q Query) []Entry {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	m := newMatcher(q)
 	return c.entries(c.best(m, math.MaxInt, func(r *record) (int, bool) {
-		_, ok := m.match(r.key)
-		return healthRank(r), ok
+		if _, ok := m.match(r.key); !ok {
+			return 0, false
+		}
+		return -int(c.verdictOf(r).Level), true
 	}))
 }
 
@@ -90,18 +93,11 @@ func (c *Catalog) ListAutoscalers(q Query) []actions.Autoscaler {
 		}
 		_, own := m.match(r.key)
 		_, workload := m.match(key{r.namespace, r.autoscaler.Workload.Name})
-		return healthRank(r), own || workload
+		return -int(r.statusVerdict().Level), own || workload
 	}) {
 		autoscalers = append(autoscalers, h.autoscaler.Autoscaler)
 	}
 	return autoscalers
-}
-
-func healthRank(r *record) int {
-	if r.healthy {
-		return 1
-	}
-	return 0
 }
 
 // hit is a record that matched. A lower rank comes first.
@@ -132,7 +128,7 @@ func (c *Catalog) best(m *matcher, limit int, rank func(*record) (int, bool)) []
 			if !m.hasKind(r.kind) {
 				continue
 			}
-			if r = c.current(r); r == nil || r.unlisted || m.passesOver(r) {
+			if r = c.current(r); r == nil || r.unlisted || c.passesOver(m, r) {
 				continue
 			}
 			n, ok := rank(r)
@@ -186,12 +182,19 @@ func (m *matcher) hasKind(kind actions.Kind) bool {
 	return slices.Contains(m.query.Kinds, kind) || m.query.Custom && kind.Custom()
 }
 
-// occasionalKinds are listed beside the workloads only while they are not healthy.
+// occasionalKinds are listed beside the workloads only while they are unhealthy, or their pods cannot be read.
 var occasionalKinds = slices.Concat(actions.Kinds(actions.RunsToEnd), actions.Kinds(actions.HostsPods))
 
 // passesOver reports whether the record is found only by its exact name. A CronJob stands for its Jobs wherever it is listed itself.
-func (m *matcher) passesOver(r *record) bool {
-	return m.anyKind && r.healthy && slices.Contains(occasionalKinds, r.kind) || r.isScheduledRun() && m.hasKind(r.controller.kind)
+func (c *Catalog) passesOver(m *matcher, r *record) bool {
+	if r.isScheduledRun() && m.hasKind(r.controller.kind) {
+		return true
+	}
+	if !m.anyKind || !slices.Contains(occasionalKinds, r.kind) {
+		return false
+	}
+	verdict := c.judge(r)
+	return !verdict.Level.Unhealthy() && verdict.Code != health.Unreadable
 }
 
 func (m *matcher) sees(r *record) bool {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
@@ -21,7 +22,11 @@ func filled(names ...string) *Catalog {
 	for _, text := range names {
 		text, unhealthy := strings.CutSuffix(text, "!")
 		namespace, name, _ := strings.Cut(text, "/")
-		c.put(&record{key: key{namespace, name}, kind: actions.KindDeployment, healthy: !unhealthy})
+		r := &record{key: key{namespace, name}, kind: actions.KindDeployment}
+		if unhealthy {
+			r.status = &health.Verdict{Level: health.Broken}
+		}
+		c.put(r)
 	}
 	return c
 }

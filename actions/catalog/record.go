@@ -1,17 +1,18 @@
 package catalog
 
 import (
-	"slices"
 	"strings"
+	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
@@ -24,9 +25,18 @@ type record struct {
 	kind            actions.Kind
 	uid             types.UID
 	replicas, ready int32
-	healthy, paused bool
-	// created orders a CronJob's Jobs. It is in seconds since 1970.
-	created int64
+	paused          bool
+	// status is the verdict by the object's own status, or nil if that is OK. See [health.OfStatus] for what is unsettled.
+	status    *health.Verdict
+	unsettled bool
+	// ended is set for a Job that has. Created and finished order a CronJob's Jobs, in seconds since 1970.
+	ended             bool
+	created, finished int64
+	// schedule is a CronJob's.
+	schedule *health.Schedule
+	syncer   unique.Handle[owners.Syncer]
+	// feed is the one that brought it or, if it is inferred, what it controls.
+	feed *feed
 	// An inferred record is known only from what its object controls. It is unlisted if all of that has entries of its own.
 	inferred, unlisted bool
 	autoscaler         *autoscalerRecord
@@ -45,37 +55,59 @@ type autoscalerRecord struct {
 	trimmed *autoscalingv2.HorizontalPodAutoscaler
 }
 
-// counted is the record of an object that is healthy when all of its pods are ready.
+func (r *record) statusVerdict() health.Verdict {
+	return ptr.Deref(r.status, health.Verdict{Level: health.OK})
+}
+
+func (r *record) setStatus(verdict health.Verdict, settled bool) {
+	if r.status, r.unsettled = nil, !settled; verdict.Level != health.OK {
+		r.status = new(verdict)
+	}
+}
+
+// hasPods reports whether the record is of a workload or a Job, whose pods can be looked at.
+func (r *record) hasPods() bool { return r.kind.Can(actions.KeepsPods) || r.kind == actions.KindJob }
+
+// workloadRecord is the record of an object with these counts.
+func workloadRecord(status health.Status) record {
+	r := record{replicas: status.Wanted, ready: status.Ready}
+	r.setStatus(health.OfStatus(status))
+	return r
+}
+
+// counted is the record of an object of which no more than the counts are known.
 func counted(replicas, ready int32) record {
-	return record{replicas: replicas, ready: ready, healthy: ready >= replicas}
+	return workloadRecord(health.Status{Wanted: replicas, Ready: ready})
 }
 
 func deploymentRecord(deployment *appsv1.Deployment) record {
 	status := deployment.Status
-	r := counted(ptr.Deref(deployment.Spec.Replicas, 1), status.ReadyReplicas)
+	r := workloadRecord(health.Status{
+		Object: deployment, Wanted: ptr.Deref(deployment.Spec.Replicas, 1), Existing: status.Replicas, Ready: status.ReadyReplicas,
+	})
 	r.paused = deployment.Spec.Paused
-	// A rollout can be stuck on its surge while every old pod is still ready.
-	r.healthy = r.healthy && status.UnavailableReplicas == 0 && !slices.ContainsFunc(status.Conditions, cannotCreatePods)
 	return r
 }
 
 func statefulSetRecord(set *appsv1.StatefulSet) record {
-	return counted(ptr.Deref(set.Spec.Replicas, 1), set.Status.ReadyReplicas)
+	status := set.Status
+	return workloadRecord(health.Status{
+		Object: set, Wanted: ptr.Deref(set.Spec.Replicas, 1), Existing: status.Replicas, Ready: status.ReadyReplicas,
+	})
 }
 
 func daemonSetRecord(set *appsv1.DaemonSet) record {
-	return counted(set.Status.DesiredNumberScheduled, set.Status.NumberReady)
+	status := set.Status
+	return workloadRecord(health.Status{
+		Object: set, Wanted: status.DesiredNumberScheduled, Existing: status.CurrentNumberScheduled, Ready: status.NumberReady,
+	})
 }
 
 func (c *Catalog) autoscalerRecord(hpa *autoscalingv2.HorizontalPodAutoscaler) record {
-	r := counted(hpa.Status.DesiredReplicas, hpa.Status.CurrentReplicas)
+	r := record{replicas: hpa.Status.DesiredReplicas, ready: hpa.Status.CurrentReplicas}
 	r.autoscaler = &autoscalerRecord{Autoscaler: kube.DescribeAutoscaler(c.cluster, hpa), trimmed: trimAutoscaler(hpa)}
-	r.healthy = r.autoscaler.Limited == ""
+	r.setStatus(health.OfAutoscaler(hpa), true)
 	return r
-}
-
-func cannotCreatePods(condition appsv1.DeploymentCondition) bool {
-	return condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue
 }
 
 // trimAutoscaler keeps what planning a scale needs: the target, the bounds and the marks of KEDA.
@@ -102,10 +134,8 @@ func trimAutoscaler(hpa *autoscalingv2.HorizontalPodAutoscaler) *autoscalingv2.H
 
 // entry needs the catalog's lock.
 func (c *Catalog) entry(r *record) Entry {
-	target := actions.Target{Cluster: c.cluster, Namespace: r.namespace, Kind: r.kind, Name: r.name}
-	autoscaled := c.scaled[target] > 0
-	target.UID = r.uid
 	return Entry{
-		Target: target, Replicas: r.replicas, Ready: r.ready, Healthy: r.healthy, Paused: r.paused, Autoscaled: autoscaled, Unmanaged: r.inferred,
+		Target: c.targetOf(r), Replicas: r.replicas, Ready: r.ready, Verdict: c.verdictOf(r), Ended: r.ended, Paused: r.paused,
+		Autoscaled: len(c.scaled[c.unpinned(r)]) > 0, Unmanaged: r.inferred,
 	}
 }

@@ -118,6 +118,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	options.Throttling, options.VolumeFill = throttling.New(spec.Prometheus, log), throttling.NewFill(spec.Prometheus, log)
 	c.Kube = kube.New(spec.Name, client, options)
 	c.Actions, c.Why = operate.New(c.Kube), why.New(c.Kube)
+	c.Why.Memory, c.Catalog.Examiner, c.Catalog.Away = c.Catalog, c.Why, func() bool { return c.Outage() != nil }
 	c.Journal = journal.New(journal.Config{
 		Client: client, Limiter: c.limiter, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name, MayBeIdle: c.mayBeIdle,
 		OtherClusters: slices.DeleteFunc(slices.Clone(fleet.names), func(name string) bool { return name == spec.Name }),

@@ -20,15 +20,15 @@ const mostChecked = 25
 
 func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 	overview := report.Overview{Unavailable: unlistable(c.sites)}
+	overview.Workloads, overview.Gaps = survey(ctx, c.sites, r)
 	for _, at := range c.sites.admitted {
-		overview.Workloads = append(overview.Workloads, at.Catalog.List(listingQuery(at, r))...)
-		overview.Limited = append(overview.Limited, at.Catalog.ListAutoscalers(listingQuery(at, r))...)
+		for _, each := range at.Catalog.ListAutoscalers(listingQuery(at, r)) {
+			if _, known := at.Catalog.Entry(each.Workload); !known && each.Limited != "" {
+				overview.Stray = append(overview.Stray, each)
+			}
+		}
 	}
-	overview.Workloads = visible(ctx, c.sites, overview.Workloads, entryTarget)
-	overview.Limited = slices.DeleteFunc(overview.Limited, func(each actions.Autoscaler) bool {
-		return each.Limited == "" || each.Replicas == 0 // a workload at zero was put there
-	})
-	overview.Limited = visible(ctx, c.sites, overview.Limited, autoscalerTarget)
+	overview.Stray = visible(ctx, c.sites, overview.Stray, autoscalerTarget)
 
 	active := activeIn(c.sites, recreated(ctx, c.sites))
 	list, err := records(c, r, func(record change.Record) bool { return record.State().Waiting() || active(record) })

@@ -3,9 +3,11 @@ package router
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -27,19 +29,32 @@ func troubledFirst[Row any](rows []Row, well func(Row) bool) []Row {
 		slices.DeleteFunc(rows, func(row Row) bool { return !well(row) }))
 }
 
-func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error) {
-	var entries []catalog.Entry
-	for _, at := range c.sites.admitted {
-		entries = append(entries, at.Catalog.List(listingQuery(at, r))...)
+// survey lists the workloads that the caller may see in some clusters, the worst first, and says what their verdicts lack.
+func survey(ctx context.Context, s sites, r reading) (entries []catalog.Entry, gaps catalog.Gaps) {
+	found, lacking := make([][]catalog.Entry, len(s.admitted)), make([]catalog.Gaps, len(s.admitted))
+	var surveys sync.WaitGroup
+	for i, at := range s.admitted {
+		if r.stepping.Change.Action != nil { // A tap on a stepper is answered at once.
+			found[i] = at.Catalog.List(listingQuery(at, r))
+			continue
+		}
+		surveys.Go(func() { found[i], lacking[i] = at.Catalog.Survey(ctx, listingQuery(at, r)) })
 	}
-	entries = troubledFirst(visible(ctx, c.sites, entries, entryTarget), func(entry catalog.Entry) bool { return entry.Healthy })
+	surveys.Wait()
+	for _, each := range lacking {
+		gaps.Use, gaps.Syncs = gaps.Use || each.Use, gaps.Syncs || each.Syncs
+	}
+	entries = visible(ctx, s, slices.Concat(found...), entryTarget)
+	slices.SortStableFunc(entries, func(a, b catalog.Entry) int { return health.WorstFirst(a.Verdict, b.Verdict) })
+	return entries, gaps
+}
+
+func listWorkloads(ctx context.Context, c *call, r reading) (view.Message, error) {
+	entries, gaps := survey(ctx, c.sites, r)
 	scene := c.scene()
-	list := report.Listing{Entries: entries, Unavailable: unlistable(c.sites), Stepping: r.stepping}
+	list := report.Listing{Entries: entries, Gaps: gaps, Unavailable: unlistable(c.sites), Stepping: r.stepping}
 	for _, at := range c.sites.admitted {
 		list.Timers = append(list.Timers, change.OwedIn(at.Journal.Open(), "")...)
-	}
-	if inFlight := r.stepping.Change.Action != nil && !r.stepping.Done; !inFlight {
-		list.Troubled = troubledRows(ctx, c.sites, report.ListRows(scene, r.Read, entries))
 	}
 	kinds := workloadKinds
 	if r.Target.Kind != "" {
@@ -73,12 +88,11 @@ func listNodes(ctx context.Context, c *call, r reading) (view.Message, error) {
 
 // listClusters says how each cluster that the caller may see is doing.
 func listClusters(ctx context.Context, c *call, _ reading) (view.Message, error) {
+	entries, gaps := survey(ctx, c.sites, reading{})
 	rows, silent, err := span(ctx, c.sites, func(ctx context.Context, at *site) ([]report.ClusterState, error) {
 		version, err := at.Version(ctx)
-		workloads := visible(ctx, c.sites, at.Catalog.List(catalog.Query{Visible: at.who.Sees}), entryTarget)
-		row := report.ClusterState{Name: at.Name, Version: version, Workloads: len(workloads), Unlisted: at.Catalog.Unavailable(at.who.Sees)}
-		row.Unhealthy = len(slices.DeleteFunc(workloads, func(entry catalog.Entry) bool { return entry.Healthy }))
-		return []report.ClusterState{row}, err
+		own := slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Target.Cluster != at.Name })
+		return []report.ClusterState{{Name: at.Name, Version: version, Entries: own, Unlisted: at.Catalog.Unavailable(at.who.Sees)}}, err
 	})
-	return report.Clusters(c.scene(), rows, slices.Concat(c.sites.silent, silent)), err
+	return report.Clusters(c.scene(), rows, gaps, slices.Concat(c.sites.silent, silent)), err
 }

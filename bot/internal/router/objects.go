@@ -33,11 +33,14 @@ func showTop(ctx context.Context, c *call, r reading) (view.Message, error) {
 
 func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error) {
 	workload, err := inspect.Workload(ctx, c.site.Kube, r.Target)
+	if err != nil {
+		return view.Message{}, err
+	}
 	timers := timersOn(c.site, workload.Target)
 	if workload.Autoscaler != nil {
 		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
 	}
-	return report.Workload(c.scene(), workload, hiddenTrouble(ctx, c, workload), timers, r.stepping), err
+	return report.Workload(c.scene(), workload, standing(ctx, c, r, workload.Target), timers, r.stepping), nil
 }
 
 // timersOn lists the timed changes and the holds that are in force on one object.
@@ -78,10 +81,16 @@ func showRevisions(ctx context.Context, c *call, r reading) (view.Message, error
 func showJob(ctx context.Context, c *call, r reading) (view.Message, error) {
 	if r.Target.Kind.Can(actions.Scheduled) {
 		cronJob, err := inspect.CronJob(ctx, c.site.Kube, r.Target)
-		return report.CronJob(c.scene(), cronJob, timersOn(c.site, cronJob.Target)), err
+		if err != nil {
+			return view.Message{}, err
+		}
+		return report.CronJob(c.scene(), cronJob, standing(ctx, c, r, cronJob.Target), timersOn(c.site, cronJob.Target)), nil
 	}
 	job, err := inspect.Job(ctx, c.site.Kube, r.Target)
-	return report.Job(c.scene(), job), err
+	if err != nil {
+		return view.Message{}, err
+	}
+	return report.Job(c.scene(), job, standing(ctx, c, r, job.Target)), nil
 }
 
 // showNode answers every read of one node with the same card.

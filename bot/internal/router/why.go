@@ -3,7 +3,6 @@ package router
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -84,53 +83,24 @@ func diagnoseEach(ctx context.Context, c *call, question *problem.Problem) view.
 	return report.Findings(c.scene(), findings, slices.Concat(c.sites.silent, silent))
 }
 
-// A card waits cardDiagnosisTimeout for what its counts do not show. A listing, which is meant to be quick, waits rowDiagnosisTimeout,
-// and does not read the pods of a workload that has more than maxRowPods.
-const (
-	cardDiagnosisTimeout = 3 * time.Second
-	rowDiagnosisTimeout  = 1500 * time.Millisecond
-	maxRowPods           = 250
-)
+// cardDiagnosisTimeout is how long a card waits for a fresh verdict.
+const cardDiagnosisTimeout = 3 * time.Second
 
-// hiddenTrouble says what is wrong with a workload whose counts look right, such as a pod that is ready between its crashes.
-func hiddenTrouble(ctx context.Context, c *call, workload actions.Workload) string {
-	if workload.Replicas == 0 || min(workload.Ready, workload.Updated) < workload.Replicas || workload.Old > 0 {
-		return ""
-	}
+// standing judges the target of a card afresh. If that takes too long, if the caller may not ask why, or after a tap on a stepper, it
+// gives the catalog's verdict, with no cause.
+func standing(ctx context.Context, c *call, r reading, target actions.Target) health.Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, cardDiagnosisTimeout)
 	defer cancel()
-	return causeOf(ctx, c.site, workload.Target)
-}
-
-// troubledRows returns those of the rows that the catalog takes for healthy, and that are not.
-func troubledRows(ctx context.Context, s sites, rows []catalog.Entry) []actions.Target {
-	ctx, cancel := context.WithTimeout(ctx, rowDiagnosisTimeout)
-	defer cancel()
-	troubled := make([]actions.Target, len(rows))
-	var diagnoses sync.WaitGroup
-	for i, row := range rows {
-		if row.Healthy && row.Target.Kind.Can(actions.KeepsPods) && row.Replicas > 0 && row.Replicas <= maxRowPods {
-			diagnoses.Go(func() {
-				if causeOf(ctx, s.named(row.Target.Cluster), row.Target) != "" {
-					troubled[i] = row.Target
-				}
-			})
+	stepped := r.stepping.Change.Action != nil
+	if _, err := c.site.Gate.Authorize(ctx, c.site.who, access.Read{Verb: command.Why, Target: target}); err == nil && !stepped {
+		if diagnosis, err := c.site.Why.Diagnose(ctx, target); err == nil {
+			return diagnosis
 		}
 	}
-	diagnoses.Wait()
-	return slices.DeleteFunc(troubled, func(target actions.Target) bool { return target.Name == "" })
-}
-
-// causeOf returns what is wrong with the target. It is empty if nothing is, if that cannot be told, or if the caller may not ask why.
-func causeOf(ctx context.Context, at *site, target actions.Target) string {
-	if _, err := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: target}); err != nil {
-		return ""
+	if entry, known := c.site.Catalog.Entry(target); known {
+		return health.Diagnosis{Verdict: entry.Verdict}
 	}
-	diagnosis, err := at.Why.Diagnose(ctx, target)
-	if err != nil || diagnosis.Healthy() {
-		return ""
-	}
-	return diagnosis.Cause
+	return health.Diagnosis{Verdict: health.Verdict{Level: health.Unknown, Code: health.NotLooked}}
 }
 
 // writesBefore lists what the bot wrote to the diagnosed objects shortly before their trouble began, or since, newest first. Kubernetes

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -12,14 +13,14 @@ import (
 
 // ClusterState is a cluster that answers, as far as one person may see it.
 type ClusterState struct {
-	Name, Version        string
-	Workloads, Unhealthy int
+	Name, Version string
+	Entries       []catalog.Entry
 	// Unlisted are the namespaces that the counts leave out.
 	Unlisted []string
 }
 
 // Clusters draws a line for each cluster. Silent names those that did not answer.
-func Clusters(s view.Scene, states []ClusterState, silent []string) view.Message {
+func Clusters(s view.Scene, states []ClusterState, gaps catalog.Gaps, silent []string) view.Message {
 	sheet, summary := s.NewSheet(), words.Count(len(states)+len(silent), "cluster")
 	sheet.Several = false // each line says where it is
 	sheet.Line(view.Bold(summary))
@@ -28,17 +29,15 @@ func Clusters(s view.Scene, states []ClusterState, silent []string) view.Message
 		rows = append(rows, view.MarkBad+" "+name+": does not answer")
 	}
 	for _, state := range states {
-		mark, row := view.MarkGood, fmt.Sprintf("%s: %s, %d of %s unhealthy", state.Name,
-			state.Version, state.Unhealthy, words.Count(state.Workloads, "workload"))
-		if state.Unhealthy+len(state.Unlisted) > 0 {
-			mark = view.MarkWarning
-		}
+		count := tallyOf(state.Entries)
+		mark, row := string(view.LevelMark(count.worst)), fmt.Sprintf("%s: %s, %s", state.Name, state.Version, count.inFull())
 		if len(state.Unlisted) > 0 {
-			row += ". " + view.Unavailable(state.Unlisted)
+			mark, row = view.MarkWarning, row+". "+view.Unavailable(state.Unlisted)
 		}
 		rows = append(rows, mark+" "+row)
 	}
 	sheet.Say(rows...)
+	drawUnchecked(sheet, nil, gaps)
 	sheet.Buttons(view.ReadButton("List workloads", command.List, actions.Target{}))
 	return sheet.Finish(summary)
 }

@@ -2,9 +2,11 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -17,9 +19,11 @@ const homeRows = 3
 
 // Overview is how things stand for one person.
 type Overview struct {
+	// Workloads has the worst first.
 	Workloads []catalog.Entry
-	// Limited are the autoscalers that cannot follow their load.
-	Limited []actions.Autoscaler
+	Gaps      catalog.Gaps
+	// Stray are the autoscalers that are in trouble, and have no workload whose verdict would say so.
+	Stray []actions.Autoscaler
 	// Waiting are the changes that this person can answer.
 	Waiting []change.Record
 	// Unchecked is set if so many wait that the oldest were not looked at.
@@ -34,6 +38,7 @@ func Home(s view.Scene, request command.Read, overview Overview) view.Message {
 	sheet := s.NewSheet()
 	summary := drawBroken(sheet, overview)
 	drawUnavailable(sheet, overview.Unavailable)
+	drawUnchecked(sheet, overview.Workloads, overview.Gaps)
 	for _, record := range drawPart(sheet, "Waiting for you", overview.Waiting) {
 		drawHomeRow(sheet, record, "Review", overview.InForce.Link(record))
 	}
@@ -87,22 +92,19 @@ func drawHomeRow(s *view.Sheet, record change.Record, label, cardURL string) {
 
 // drawBroken heads the view with what is unwell, and returns that heading.
 func drawBroken(s *view.Sheet, overview Overview) (summary string) {
-	broken, limited := unwell(overview.Workloads), overview.Limited
-	switch {
-	case len(broken) > 0:
-		summary = fmt.Sprintf("%d of %s unhealthy", len(broken), words.Count(len(overview.Workloads), "workload"))
-	case len(overview.Workloads) == 0:
-		summary = "I see no workloads"
-	default:
-		// The cache knows readiness alone, so it gives no all-clear.
-		summary = "All pods are ready in " + words.Count(len(overview.Workloads), "workload")
-	}
-	if len(limited) > 0 {
+	limited := overview.Stray
+	broken := slices.DeleteFunc(slices.Clone(overview.Workloads), func(entry catalog.Entry) bool {
+		return entry.Verdict.Level == health.OK || entry.Verdict.Code == health.Away
+	})
+	if summary = tallyOf(overview.Workloads).headline(); len(limited) > 0 {
 		summary += "; " + words.Count(len(limited), "autoscaler") + " not keeping up"
 	}
 	s.Line(view.Bold(summary))
 	for _, entry := range broken[:min(len(broken), homeRows)] {
 		s.Line(entryText(s.Scene, entry), whyButton(entry.Target))
+	}
+	if more := len(broken) - homeRows; more > 0 {
+		s.Aside(fmt.Sprintf("And %d more. List has them all, the worst first.", more))
 	}
 	room := max(homeRows-len(broken), 1)
 	for _, each := range limited[:min(len(limited), room)] {

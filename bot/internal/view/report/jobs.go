@@ -2,6 +2,7 @@ package report
 
 import (
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -10,9 +11,14 @@ import (
 )
 
 // Job draws one Job.
-func Job(s view.Scene, job actions.Job) view.Message {
+func Job(s view.Scene, job actions.Job, standing health.Diagnosis) view.Message {
 	sheet, target := s.NewSheet(), job.Target
-	sheet.Line(jobLine(job))
+	if verdict := standing.Verdict; job.State == actions.Working && verdict.Level >= health.Unknown {
+		sheet.Line(view.LevelMark(verdict.Level) + " " + view.Code(target.Name) + view.Escape(" has not ended: "+verdict.Code.Phrase()))
+		drawTrouble(sheet, standing)
+	} else {
+		sheet.Line(jobLine(job))
+	}
 	sheet.Note(jobTimes(job)...)
 	why, schedule := view.Button{}, view.Button{}
 	if job.State != actions.Done {
@@ -43,12 +49,12 @@ func jobTimes(job actions.Job) []view.Markup {
 }
 
 // CronJob draws one CronJob, its latest Jobs, and the timed changes in force on it.
-func CronJob(s view.Scene, cronJob actions.CronJob, timers []change.Owed) view.Message {
+func CronJob(s view.Scene, cronJob actions.CronJob, standing health.Diagnosis, timers []change.Owed) view.Message {
 	const mostJobs = 3
 	sheet, target := s.NewSheet(), cronJob.Target
-	failed := len(cronJob.Jobs) > 0 && cronJob.Jobs[0].State == actions.Failed
-	mark, state := view.HealthMark(!failed), cronJobState(failed, cronJob.Suspended)
-	if cronJob.Suspended && !failed {
+	verdict := standing.Verdict
+	mark, state := view.LevelMark(verdict.Level), cronJobState(verdict, cronJob.Suspended)
+	if cronJob.Suspended && verdict.Level == health.OK {
 		mark = view.MarkPaused
 	}
 	success, next := view.Markup("No success is on record."), view.Markup("")
@@ -66,7 +72,7 @@ func CronJob(s view.Scene, cronJob actions.CronJob, timers []change.Owed) view.M
 		sheet.Note(jobTimes(job)...)
 	}
 	why, logs, suspend := view.Button{}, view.Button{}, view.WriteButton("Suspend", target, actions.Suspend{Suspended: true})
-	if failed {
+	if verdict.Level != health.OK {
 		why = view.ReadButton("Why?", command.Why, target)
 	}
 	if len(cronJob.Jobs) > 0 {
@@ -81,12 +87,16 @@ func CronJob(s view.Scene, cronJob actions.CronJob, timers []change.Owed) view.M
 	return sheet.Finish(target.Name + " " + state)
 }
 
-func cronJobState(failed, suspended bool) string {
+func cronJobState(verdict health.Verdict, suspended bool) string {
+	state := verdict.Code.Phrase()
+	if verdict.Pod != "" || verdict.Code == health.PodsRefused {
+		state = "has a run under way: " + state
+	}
 	switch {
-	case failed && suspended:
-		return "failed its last run, and is suspended"
-	case failed:
-		return "failed its last run"
+	case state != "" && suspended:
+		return state + ", and is suspended"
+	case state != "":
+		return state
 	case suspended:
 		return "is suspended"
 	}

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +8,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -27,8 +26,7 @@ type Listing struct {
 	Entries []catalog.Entry
 	// Unavailable are the namespaces that could not be listed.
 	Unavailable []string
-	// Troubled are those of the [ListRows] that are not well though their counts are right.
-	Troubled []actions.Target
+	Gaps        catalog.Gaps
 	// Timers are the timed changes in force, on any object.
 	Timers   []change.Owed
 	Stepping view.Stepping
@@ -37,13 +35,7 @@ type Listing struct {
 // List draws a page of workloads.
 func List(s view.Scene, request command.Read, list Listing) view.Message {
 	entries := list.Entries
-	summary := words.Count(len(entries), "workload")
-	if request.Filter != "" {
-		summary += " matching " + request.Filter
-	}
-	if unhealthy := len(unwell(entries)) + len(list.Troubled); unhealthy > 0 {
-		summary += fmt.Sprintf(", %d unhealthy", unhealthy)
-	}
+	summary := tallyOf(entries).listed(request)
 	rows, pager, position := listPage(s, request, entries)
 	request.Rows = rowKeys(rows)
 
@@ -53,15 +45,10 @@ func List(s view.Scene, request command.Read, list Listing) view.Message {
 		drawListRow(sheet, entry, request, list)
 	}
 	drawUnavailable(sheet, list.Unavailable)
+	drawUnchecked(sheet, entries, list.Gaps)
 	sheet.Buttons(pager...)
 	sheet.Note(position, s.Where())
 	return sheet.Finish(summary)
-}
-
-// ListRows returns the entries that [List] would show.
-func ListRows(s view.Scene, request command.Read, entries []catalog.Entry) []catalog.Entry {
-	rows, _, _ := listPage(s, request, entries)
-	return rows
 }
 
 // listPage returns the rows that a redraw keeps, or else those of the request's page.
@@ -77,35 +64,27 @@ func listPage(
 	return pages[0], pager, position
 }
 
-func unwell(entries []catalog.Entry) []catalog.Entry {
-	return slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Healthy })
-}
-
 func drawListRow(s *view.Sheet, entry catalog.Entry, from command.Read, list Listing) {
-	troubled, stepping := slices.Contains(list.Troubled, entry.Target), list.Stepping
+	stepping := list.Stepping
 	if entry.Target.Name == "" {
 		s.Line(view.MarkOver + " The workload in this row\nis no longer listed.")
 		s.Buttons(view.Button{Label: "List again",
 			Request: command.Read{Verb: from.Verb, Target: from.Target, Filter: from.Filter, Redraw: true}})
 		return
 	}
-	if uncountedState(entry) == "" {
+	if entry.Target.Kind.Can(actions.KeepsPods) {
 		entry.Replicas = stepping.Count(entry.Target, entry.Replicas)
-		entry.Healthy = entry.Healthy && entry.Ready >= entry.Replicas
+		entry.Verdict = afterStep(entry.Verdict, entry.Ready, entry.Replicas)
 	}
 	target, beside := entry.Target, view.Button{}
 	hasSteppers := view.Scales(target.Kind) && !entry.Unmanaged && s.Allowed(actions.Change{Target: target, Action: actions.Scale{}})
 	switch {
-	case !entry.Healthy || troubled:
+	case entry.Verdict.Level != health.OK:
 		beside = whyButton(target)
 	case !hasSteppers:
 		beside = view.ReadButton("Show", command.Show, target)
 	}
-	text := entryText(s.Scene, entry)
-	if troubled {
-		text = rowText(s.Scene, target, false, notWell(view.Readiness(entry.Ready, entry.Replicas, entry.Paused)))
-	}
-	s.Line(words.Join("\n", text, rowTimer(target, list.Timers)), beside)
+	s.Line(words.Join("\n", entryText(s.Scene, entry), rowTimer(target, list.Timers)), beside)
 	if hasSteppers {
 		view.DrawStepperRow(s, target, entry.Replicas, from, stepping)
 	}
@@ -133,34 +112,40 @@ func rowTimer(target actions.Target, timers []change.Owed) view.Markup {
 
 // entryText says how a workload stands, and below that where it is.
 func entryText(s view.Scene, entry catalog.Entry) view.Markup {
-	state := view.Readiness(entry.Ready, entry.Replicas, entry.Paused)
-	if !entry.Healthy && entry.Ready >= entry.Replicas {
-		state = "has new pods that are not up; " + state
-	}
-	return rowText(s, entry.Target, entry.Healthy, cmp.Or(uncountedState(entry), state))
-}
-
-func rowText(s view.Scene, target actions.Target, healthy bool, state string) view.Markup {
+	target := entry.Target
 	place := words.Join(" in ", words.KindName(target.Kind), target.Namespace) + inCluster(s, target)
-	return view.HealthMark(healthy) + " " + view.Code(target.Name) + " " + view.Escape(state) + "\n" + view.Escape(place)
+	state := view.Escape(entryState(entry))
+	return view.LevelMark(entry.Verdict.Level) + " " + view.Code(target.Name) + " " + state + "\n" + view.Escape(place)
 }
 
-// notWell keeps a full count from reading as an all-clear.
-func notWell(readiness string) string { return "is not well, though " + readiness }
-
-// uncountedState says how a Job, a CronJob or a node stands. It is empty for a workload, whose ready pods say that.
-func uncountedState(entry catalog.Entry) string {
-	switch kind := entry.Target.Kind; {
+func entryState(entry catalog.Entry) string {
+	switch kind, verdict := entry.Target.Kind, entry.Verdict; {
+	case kind.Can(actions.KeepsPods), kind.Can(actions.HasBounds):
+		return words.Join(", ", view.Readiness(entry.Ready, entry.Replicas, entry.Paused), verdict.Code.Phrase())
+	case verdict.Level == health.Unknown:
+		return verdict.Code.Phrase()
 	case kind.Can(actions.HostsPods):
-		return nodeState(entry.Healthy, entry.Paused)
+		return nodeState(verdict.Level == health.OK, entry.Paused)
 	case kind.Can(actions.Scheduled):
-		return cronJobState(!entry.Healthy, entry.Paused)
-	case !kind.Can(actions.RunsToEnd):
-		return ""
-	case entry.Healthy:
+		return cronJobState(verdict, entry.Paused)
+	case verdict.Code == health.RunFailed:
+		return "failed"
+	case entry.Ended:
 		return "has completed " + words.Count(entry.Ready, "pod")
+	case entry.Paused:
+		return "is suspended"
+	case verdict.Level.Unhealthy():
+		return "has not ended: " + verdict.Code.Phrase()
 	}
-	return "failed"
+	return "is running"
+}
+
+// afterStep keeps a count that a stepper has just raised from reading as reached.
+func afterStep(verdict health.Verdict, ready, replicas int32) health.Verdict {
+	if verdict.Level == health.OK && ready < replicas {
+		return health.Verdict{Level: health.Progressing, Code: health.Starting}
+	}
+	return verdict
 }
 
 // whyButton asks about whatever bears the target's name by then.
@@ -197,11 +182,11 @@ func listPages(s view.Scene, request command.Read, entries []catalog.Entry) [][]
 func namelessRowSize(s view.Scene, request command.Read) (size int) {
 	const uid = "00000000-0000-0000-0000-000000000000"
 	sample := catalog.Entry{Target: actions.Target{Cluster: s.Home, Namespace: "n", Kind: actions.KindDeployment, Name: "n", UID: uid}}
-	sample.Replicas = actions.MaxReplicas - 1
+	sample.Replicas, sample.Verdict = actions.MaxReplicas-1, health.Verdict{Code: health.Away} // It has the longest phrase.
 	request.Page, request.Rows = 1000, rowKeys(slices.Repeat([]catalog.Entry{sample}, listRows))
 	s.Can = func(actions.Right, actions.Target) bool { return true }
 	sheet := s.NewSheet()
-	drawListRow(sheet, sample, request, Listing{Troubled: []actions.Target{sample.Target}})
+	drawListRow(sheet, sample, request, Listing{})
 	for _, block := range sheet.Blocks {
 		size += view.ContentSize(block)
 	}

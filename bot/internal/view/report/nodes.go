@@ -63,7 +63,8 @@ func Nodes(s view.Scene, request command.Read, nodes []actions.Node, unavailable
 func Node(s view.Scene, request command.Read, node NodeData, sharedBy string) view.Message {
 	sheet, target := s.NewSheet(), node.Target
 	if request.Under != "" && len(node.Faults) == 0 {
-		drawCauseUnder(sheet, request.Under, target, health.Diagnosis{Healthy: true, Cause: "It " + nodeState(true, node.Cordoned) + "."})
+		well := health.Diagnosis{Verdict: health.Verdict{Level: health.OK}, Cause: "It " + nodeState(true, node.Cordoned) + "."}
+		drawCauseUnder(sheet, request.Under, target, well)
 		sheet.Aside("Checked: the conditions that the node reports.")
 	} else {
 		sheet.Line(nodeLine(node.Node))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -43,24 +44,25 @@ func inCluster(s view.Scene, target actions.Target) string {
 	return ", " + target.Cluster
 }
 
-// Workload draws one workload, the timed changes in force on it, and what can be done to it. Trouble is what its counts do not show.
-func Workload(s view.Scene, workload actions.Workload, trouble string, timers []change.Owed, stepping view.Stepping) view.Message {
+// Workload draws one workload, how it is doing, the timed changes in force on it, and what can be done to it.
+func Workload(
+	s view.Scene, workload actions.Workload, standing health.Diagnosis, timers []change.Owed, stepping view.Stepping,
+) view.Message {
 	sheet, target := s.NewSheet(), workload.Target
 	replicas := stepping.Count(target, workload.Replicas)
-	mark, state, healthy := view.MarkWarning, view.Readiness(workload.Ready, replicas, workload.Paused), workload.Ready >= replicas
-	rolling := (workload.Updated < workload.Replicas || workload.Old > 0) && !stepping.Done
-	switch {
-	case trouble != "":
-		state, healthy = notWell(state), false
-	case rolling && workload.Updated < workload.Replicas:
-		state = fmt.Sprintf("has an unfinished rollout: %d of %d up to date, %s", workload.Updated, workload.Replicas, state)
-	case rolling:
-		state = "has an unfinished rollout: " + words.Count(workload.Old, "old pod") + " still to be replaced, " + state
-	case healthy:
-		mark = view.MarkGood
+	verdict := afterStep(standing.Verdict, workload.Ready, replicas)
+	state := words.Join(", ", view.Readiness(workload.Ready, replicas, workload.Paused), verdict.Code.Phrase())
+	sheet.Line(view.LevelMark(verdict.Level) + " " + view.Code(target.Name) + " " + view.Escape(state))
+	if verdict.Code != health.RolloutAborted { // Its stage says that.
+		drawTrouble(sheet, standing)
 	}
-	sheet.Line(view.Markup(mark) + " " + view.Code(target.Name) + " " + view.Escape(state))
-	sheet.Say(trouble)
+	switch {
+	case stepping.Done || workload.Old == 0:
+	case workload.Updated < workload.Replicas:
+		sheet.Say(fmt.Sprintf("It has an unfinished rollout: %d of %d up to date.", workload.Updated, workload.Replicas))
+	default:
+		sheet.Say("It has an unfinished rollout: " + words.Count(workload.Old, "old pod") + " still to be replaced.")
+	}
 	sheet.Aside(workload.Images...)
 	view.DrawTimers(sheet, timers)
 	drawStanding(sheet, workload)
@@ -69,7 +71,7 @@ func Workload(s view.Scene, workload actions.Workload, trouble string, timers []
 	}
 
 	var row []view.Button
-	if !healthy || rolling {
+	if verdict.Level != health.OK {
 		row = append(row, view.ReadButton("Why?", command.Why, target))
 	}
 	sheet.Buttons(append(row, workloadButtons(workload)...)...)
@@ -79,6 +81,13 @@ func Workload(s view.Scene, workload actions.Workload, trouble string, timers []
 	view.DrawLinks(sheet, target)
 	sheet.Footer(target)
 	return sheet.Finish(target.Name + ": " + state)
+}
+
+// drawTrouble gives the cause of what is unhealthy.
+func drawTrouble(s *view.Sheet, standing health.Diagnosis) {
+	if standing.Verdict.Level.Unhealthy() {
+		s.Say(standing.Cause)
+	}
 }
 
 // Revisions draws a workload's rollout history, newest first.

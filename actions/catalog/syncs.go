@@ -1,0 +1,98 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"time"
+	"unique"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/internal/listwatch"
+)
+
+// noSyncer is that of an object that bears no mark of Argo CD or Flux.
+var noSyncer unique.Handle[owners.Syncer]
+
+// knownSync is how a syncer stood when it was last read.
+type knownSync struct {
+	owners.Sync
+	at time.Time
+}
+
+// application is what is kept of one in Argo CD's own namespace.
+type application struct {
+	syncer owners.Syncer
+	sync   owners.Sync
+}
+
+func syncerOf(object metav1.Object, kind actions.Kind) unique.Handle[owners.Syncer] {
+	if syncer, marked := owners.SyncerOf(object, kind.Noun()); marked && (kind.Can(actions.KeepsPods) || kind.Can(actions.Scheduled)) {
+		return unique.Make(syncer)
+	}
+	return noSyncer
+}
+
+// watchApplications follows Argo CD's syncs. Flux's objects are read one at a time, since the chart grants no list of them.
+func (c *Catalog) watchApplications(client kubernetes.Interface, limiter *listwatch.Limiter) {
+	if !c.options.IsOn(actions.IntegrationArgoCD) {
+		return
+	}
+	locator := c.locator(owners.Application.Resource().GroupResource(), cmp.Or(c.options.ArgoCDNamespace, "argocd"))
+	host := client.Discovery().RESTClient().Get().URL().Host
+	trim := func(object *unstructured.Unstructured) application {
+		app := application{syncer: owners.Syncer{Tool: owners.Application, Ref: types.NamespacedName{Name: object.GetName()}}}
+		if owners.DeploysTo(object, c.cluster, host) {
+			app.sync = owners.SyncOf(object)
+		}
+		return app
+	}
+	c.applications = listwatch.New(listwatch.From(limiter, locator, metav1.ListOptions{}), trim, listwatch.Options[application]{
+		OnPut:    func(app application) { c.StoreSync(app.syncer, app.sync) },
+		OnDelete: func(app application) { c.StoreSync(app.syncer, owners.Sync{}) }, ForgetWhenForbidden: true,
+	})
+}
+
+func (c *Catalog) isWatched(syncer owners.Syncer) bool {
+	return syncer.Tool == owners.Application && syncer.Ref.Namespace == "" && c.applications != nil &&
+		c.applications.Status().State == listwatch.Live
+}
+
+// needsReading needs the catalog's lock.
+func (c *Catalog) needsReading(syncer unique.Handle[owners.Syncer]) bool {
+	return syncer != noSyncer && !c.isWatched(syncer.Value()) && time.Since(c.syncs[syncer].at) > fresh
+}
+
+func (c *Catalog) readSync(ctx context.Context, syncer unique.Handle[owners.Syncer]) error {
+	sync, err := c.Examiner.ReadSync(ctx, syncer.Value())
+	if err == nil {
+		c.StoreSync(syncer.Value(), sync)
+		return nil
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	if c.syncs[syncer].Failed {
+		c.routine.AddAfter(errand{syncer: syncer}, latestLook)
+	}
+	return err
+}
+
+// StoreSync takes how a syncer stands. One that fails is read again until it no longer does.
+func (c *Catalog) StoreSync(syncer owners.Syncer, sync owners.Sync) {
+	handle := unique.Make(syncer)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	before := c.syncs[handle]
+	c.syncs[handle] = knownSync{sync, time.Now()}
+	if sync.Failed && !c.isWatched(syncer) {
+		c.routine.AddAfter(errand{syncer: handle}, latestLook)
+	}
+	if before.Failed != sync.Failed {
+		c.settleAll(func(r *record) bool { return r.syncer == handle })
+	}
+}
