@@ -71,7 +71,7 @@ func everyView(text string) map[string]view.Message {
 	views := map[string]view.Message{
 		"problem":   scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
 		"list":      report.List(scene, request, report.Listing{Entries: []catalog.Entry{{Target: target}}, Unavailable: many}),
-		"workload":  report.Workload(scene, actions.Workload{Target: target, Images: many}, "", nil, view.Stepping{}),
+		"workload":  report.Workload(scene, actions.Workload{Target: target, Images: many}, health.Diagnosis{Cause: text, Verdict: health.Verdict{Level: health.Broken}}, nil, view.Stepping{}),
 		"revisions": report.Revisions(scene, request, []actions.Revision{{Edits: edits}}),
 		"autoscalers": report.Autoscalers(scene, request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}},
 			nil),
