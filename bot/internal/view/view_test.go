@@ -68,10 +68,11 @@ func everyView(text string) map[string]view.Message {
 	}
 	offers := []actions.Offer{{Label: text, Change: actions.Change{Target: web, Action: actions.Restart{}}}}
 	lines := slices.Repeat([]actions.LogLine{{Text: text}}, len(many))
+	broken := health.Diagnosis{Cause: text, Verdict: health.Verdict{Level: health.Broken}}
 	views := map[string]view.Message{
 		"problem":   scene.Problem(&problem.Problem{Cause: text, Next: text, Offers: offers}),
 		"list":      report.List(scene, request, report.Listing{Entries: []catalog.Entry{{Target: target}}, Unavailable: many}),
-		"workload":  report.Workload(scene, actions.Workload{Target: target, Images: many}, health.Diagnosis{Cause: text, Verdict: health.Verdict{Level: health.Broken}}, nil, view.Stepping{}),
+		"workload":  report.Workload(scene, actions.Workload{Target: target, Images: many}, broken, nil, view.Stepping{}),
 		"revisions": report.Revisions(scene, request, []actions.Revision{{Edits: edits}}),
 		"autoscalers": report.Autoscalers(scene, request, []actions.Autoscaler{{Target: target, Workload: target, Load: many, Limited: text}},
 			nil),
@@ -80,7 +81,7 @@ func everyView(text string) map[string]view.Message {
 		"why":        report.Why(scene, target, health.Diagnosis{Cause: text, Evidence: many}, report.Audience{LastWords: text}),
 		"shared why": report.Why(scene, target, health.Diagnosis{Cause: text}, report.Audience{SharedBy: text}),
 		"home": report.Home(scene, request, report.Overview{
-			Workloads: []catalog.Entry{{Target: target}}, Limited: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
+			Workloads: []catalog.Entry{{Target: target}}, Stray: []actions.Autoscaler{{Target: target, Workload: target, Limited: text}},
 		}),
 		"events": report.Events(scene, request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
 		"logs": report.Logs(scene, request, actions.Log{Pod: target, Containers: many[:1], Lines: lines},
