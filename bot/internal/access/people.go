@@ -27,7 +27,7 @@ type People struct {
 // Person is someone in a channel, under the policy as it was when they acted.
 type Person struct {
 	policy.Asker
-	name, email string
+	name, email, zone string
 	// globalID is the same for both IDs that one person can have on Enterprise Grid.
 	globalID string
 	policy   *policy.Policy
@@ -35,6 +35,9 @@ type Person struct {
 
 // Signature names the person in a record.
 func (p Person) Signature() change.Person { return change.Person{ID: p.User, Name: p.name} }
+
+// Zone is the person's time zone in Slack, as in "Europe/Berlin", or "".
+func (p Person) Zone() string { return p.zone }
 
 // DefaultCluster is the one that the policy gives the channel, or "".
 func (p Person) DefaultCluster() string { return p.policy.DefaultCluster(p.Channel) }
@@ -48,7 +51,7 @@ func (p People) Identify(ctx context.Context, user, channel string) (Person, err
 	}
 	person := Person{
 		Asker: policy.Asker{User: user, Member: found.Member, Channel: channel},
-		name:  found.Name, email: found.Email, globalID: found.GlobalID, policy: p.Policies.Current(),
+		name:  found.Name, email: found.Email, zone: found.Zone, globalID: found.GlobalID, policy: p.Policies.Current(),
 	}
 	for _, group := range person.policy.Groups() {
 		// Grants only add, so a group that cannot be read costs its members and nobody else.

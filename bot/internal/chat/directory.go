@@ -27,6 +27,8 @@ type Person struct {
 	// Member is true for a full, live, human member of the workspace: not a guest, a bot, or someone
 	// from another company or from a sibling workspace, who can click and mention in a shared channel.
 	Member bool
+	// Zone is the person's time zone, as in "Europe/Berlin". It is empty if Slack names none.
+	Zone string
 }
 
 // Person looks a user up. Answers are kept for a minute; errors are not kept.
@@ -49,7 +51,7 @@ func (c *Client) Person(ctx context.Context, id string) (Person, error) {
 		if err != nil {
 			return Person{}, err
 		}
-		person := Person{ID: id, GlobalID: cmp.Or(user.Enterprise.ID, id), Name: cmp.Or(user.Name, user.RealName, id)}
+		person := Person{ID: id, GlobalID: cmp.Or(user.Enterprise.ID, id), Name: cmp.Or(user.Name, user.RealName, id), Zone: user.TZ}
 		person.Member = isMember(user, self)
 		if person.Member {
 			person.Email = user.Profile.Email

@@ -11,6 +11,7 @@ type wireUser struct {
 	TeamID       string      `json:"team_id"`
 	Name         string      `json:"name"`
 	RealName     string      `json:"real_name"`
+	Zone         string      `json:"tz,omitempty"`
 	Deleted      bool        `json:"deleted"`
 	IsBot        bool        `json:"is_bot"`
 	IsRestricted bool        `json:"is_restricted"`
@@ -72,7 +73,7 @@ func (s *Server) userInfo(req request) (reply, *refusal) {
 		return reply{}, refuse("internal_error")
 	}
 	user := wireUser{
-		ID: p.ID, TeamID: p.TeamID, Name: p.Name, RealName: p.Name, Deleted: p.Deleted, IsBot: p.IsBot, IsRestricted: p.Guest,
+		ID: p.ID, TeamID: p.TeamID, Name: p.Name, RealName: p.Name, Zone: p.Zone, Deleted: p.Deleted, IsBot: p.IsBot, IsRestricted: p.Guest,
 		Profile: wireProfile{DisplayName: p.Name, RealName: p.Name},
 	}
 	if p.TeamID == TeamID || p.TeamID == SiblingTeamID {

@@ -47,9 +47,11 @@ type Person struct {
 	TeamID string
 	// GlobalID is a second ID, under which the person can also act.
 	GlobalID string
-	Guest    bool
-	Deleted  bool
-	IsBot    bool
+	// Zone is a time zone, such as Europe/Berlin.
+	Zone    string
+	Guest   bool
+	Deleted bool
+	IsBot   bool
 }
 
 // Channel is a conversation.
@@ -87,9 +89,9 @@ func (c *channel) includes(user string) bool {
 
 func (s *Server) populate() {
 	for _, p := range append([]Person{
-		{ID: Alice, Name: "alice", Email: "alice@example.com"},
-		{ID: Bob, Name: "bob", Email: "bob@example.com"},
-		{ID: Carol, Name: "carol", Email: "carol@example.com"},
+		{ID: Alice, Name: "alice", Email: "alice@example.com", Zone: "Europe/Berlin"},
+		{ID: Bob, Name: "bob", Email: "bob@example.com", Zone: "America/New_York"},
+		{ID: Carol, Name: "carol", Email: "carol@example.com", Zone: "Asia/Kolkata"},
 		{ID: Guest, Name: "guest", Email: "guest@example.net", Guest: true},
 		{ID: Outsider, Name: "outsider", TeamID: OtherTeamID},
 		{ID: BotUser, Name: BotName, IsBot: true},
