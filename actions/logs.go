@@ -11,13 +11,15 @@ type LogQuery struct {
 	// target that is only a namespace.
 	AllPods  bool
 	Selector string
-	// Container is by default the one in trouble or, with AllPods, each pod's default container.
+	// Container is by default the one in trouble, and otherwise the default container.
 	Container     string
 	AllContainers bool
 	// Previous asks for the run before the last restart.
 	Previous bool
 	// Grep is plain text that a line must contain once it is masked. Without a capital letter, it matches in any case.
 	Grep string
+	// Errors looks for any of the [ErrorWords], in place of Grep.
+	Errors bool
 	// Since is how far back to look from Until, which is by default the present. With the Until of its result, a query finds the
 	// same lines again, so that they can be shown a page at a time.
 	Since time.Duration
@@ -25,6 +27,9 @@ type LogQuery struct {
 	// Tail is how many of the newest matches to keep, of all pods together.
 	Tail int
 }
+
+// ErrorWords are those by which programs say that something went wrong, in any case.
+func ErrorWords() []string { return []string{"error", "fatal", "panic"} }
 
 // Log is what a query found.
 type Log struct {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/logtail"
@@ -36,20 +37,24 @@ func Read(ctx context.Context, c *kube.Client, target actions.Target, query acti
 			return actions.Log{}, err
 		}
 		found := actions.Log{Until: cmp.Or(query.Until, time.Now())}
+		pod := tellingPod(pods, query.Previous)
+		containerOf := chooseContainer(query, pod)
 		if !query.AllPods {
-			pod := tellingPod(pods, query.Previous)
-			query.Container, query.Tail = cmp.Or(query.Container, tellingContainer(pod, query.Previous)), cmp.Or(query.Tail, logLines)
+			query.Tail = cmp.Or(query.Tail, logLines)
 			pods, found.Pod = []*corev1.Pod{pod}, c.TargetOf(actions.KindPod, pod)
 		}
 		filter := logtail.Filter{Text: query.Grep, Until: query.Until, Keep: cmp.Or(query.Tail, searchTail)}
+		if query.Errors {
+			filter.AnyOf = actions.ErrorWords()
+		}
 		if query.Since > 0 {
 			filter.From = found.Until.Add(-query.Since)
 		}
-		sources := sourcesOf(query, pods, filter.From, &found)
+		sources := sourcesOf(query, pods, containerOf, filter.From, &found)
 		if len(sources) == 0 {
-			return actions.Log{}, refuseNoLog(query, c.TargetOf(actions.KindPod, pods[0]), pods[0])
+			return actions.Log{}, refuseNoLog(query, c.TargetOf(actions.KindPod, pod), pod, containerOf(pod))
 		}
-		counts, lines := query.Grep != "" || query.Since > 0, filter.Keep
+		counts, lines := query.Grep != "" || query.Errors || query.Since > 0, filter.Keep
 		if counts || !query.Until.IsZero() {
 			lines = maxSearchLines
 		}
@@ -61,6 +66,36 @@ func Read(ctx context.Context, c *kube.Client, target actions.Target, query acti
 		mergeScans(&found, scans, filter.Keep, counts)
 		return found, nil
 	})
+}
+
+// AllOf returns what to search for the logs of a pod and its like: its workload or, if that cannot be found, the pod itself.
+func AllOf(ctx context.Context, c *kube.Client, target actions.Target) actions.Target {
+	if target.Kind != actions.KindPod {
+		return target
+	}
+	pod, err := c.GetPod(ctx, target)
+	if err != nil {
+		return target
+	}
+	if w, err := c.WorkloadOf(ctx, pod); err == nil && w != nil {
+		return w.Target
+	}
+	if ref := metav1.GetControllerOf(pod); ref != nil && actions.KindOf(ref.APIVersion, ref.Kind) == actions.KindJob && c.Uses(actions.IntegrationJobs) {
+		return actions.Target{Cluster: c.Name, Namespace: pod.Namespace, Kind: actions.KindJob, Name: ref.Name, UID: ref.UID}
+	}
+	return target
+}
+
+// chooseContainer is the one rule for which log of a pod to read: that of the container that was named, or else of the one that has most
+// to tell in the telling pod. So a search reads in all pods what the last lines came from. A pod that has no such container chooses its own.
+func chooseContainer(q actions.LogQuery, telling *corev1.Pod) func(*corev1.Pod) string {
+	chosen := cmp.Or(q.Container, tellingContainer(telling, q.Previous))
+	return func(pod *corev1.Pod) string {
+		if q.Container == "" && podspec.Container(pod, chosen).Name == "" {
+			return tellingContainer(pod, q.Previous)
+		}
+		return chosen
+	}
 }
 
 // tellingPod returns the first of the pods that has a log, or else the first.
@@ -116,8 +151,7 @@ func tellingContainer(pod *corev1.Pod, previous bool) string {
 }
 
 // refuseNoLog says why the pod has no log for the query.
-func refuseNoLog(q actions.LogQuery, target actions.Target, pod *corev1.Pod) error {
-	name := cmp.Or(q.Container, defaultContainer(pod))
+func refuseNoLog(q actions.LogQuery, target actions.Target, pod *corev1.Pod, name string) error {
 	switch which := fmt.Sprintf("Container “%s” of %s", name, target); {
 	case podspec.Container(pod, name).Name == "":
 		var names []string

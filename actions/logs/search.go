@@ -66,7 +66,7 @@ func podsToSearch(ctx context.Context, c *kube.Client, target actions.Target, se
 }
 
 // sourcesOf lists the logs to read, and tells found which pods and containers that leaves out.
-func sourcesOf(q actions.LogQuery, pods []*corev1.Pod, from time.Time, found *actions.Log) []logSource {
+func sourcesOf(q actions.LogQuery, pods []*corev1.Pod, containerOf func(*corev1.Pod) string, from time.Time, found *actions.Log) []logSource {
 	var sources []logSource
 	var withLog int
 	found.Pods = len(pods)
@@ -76,7 +76,7 @@ func sourcesOf(q actions.LogQuery, pods []*corev1.Pod, from time.Time, found *ac
 			if !podhealth.HasLog(status, q.Previous) {
 				continue
 			}
-			if !q.AllContainers && status.Name != cmp.Or(q.Container, defaultContainer(pod)) {
+			if !q.AllContainers && status.Name != containerOf(pod) {
 				found.OtherContainers = true
 				continue
 			}

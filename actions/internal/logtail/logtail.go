@@ -38,6 +38,8 @@ type Line struct {
 type Filter struct {
 	// Text is what a line must contain once it is masked. Text with no capital letter matches in any case.
 	Text string
+	// AnyOf, if set, takes the place of Text: a line must contain one of these.
+	AnyOf []string
 	// From and Until bound the lines' times, unless they are zero.
 	From, Until time.Time
 	// Keep is how many of the newest matches are kept.
@@ -55,7 +57,11 @@ type Tail struct {
 // Read scans a log whose lines start with the kubelet's timestamps. With an error, it returns what it had found until then.
 func Read(log io.Reader, filter Filter) (Tail, error) {
 	var tail Tail
-	s := scanner{log: bufio.NewReaderSize(log, pieceSize), pattern: literal(filter.Text), overlap: len(filter.Text)}
+	texts := filter.AnyOf
+	if len(texts) == 0 {
+		texts = []string{filter.Text}
+	}
+	s := scanner{log: bufio.NewReaderSize(log, pieceSize), pattern: literals(texts), overlap: len(strings.Join(texts, ""))}
 	for {
 		line, matches, err := s.next()
 		if line != nil {
@@ -75,12 +81,15 @@ func Read(log io.Reader, filter Filter) (Tail, error) {
 	}
 }
 
-func literal(text string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(text, "?"))
-	if !strings.ContainsFunc(text, unicode.IsUpper) {
-		quoted = "(?i)" + quoted
+func literals(texts []string) *regexp.Regexp {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = regexp.QuoteMeta(strings.ToValidUTF8(text, "?"))
+		if !strings.ContainsFunc(text, unicode.IsUpper) {
+			quoted[i] = "(?i:" + quoted[i] + ")"
+		}
 	}
-	return regexp.MustCompile(quoted)
+	return regexp.MustCompile(strings.Join(quoted, "|"))
 }
 
 type scanner struct {

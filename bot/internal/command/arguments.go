@@ -194,6 +194,15 @@ func parseFilter(w *words, r *Read) error {
 	if kind, ok := actions.ParseKind(word); ok && kind.Can(actions.KeepsPods) {
 		r.Target.Kind, r.Filter = kind, rest
 	}
+	return takeGrep(w, r)
+}
+
+// takeGrep reads grep=TEXT, or a pipe to grep, as the filter of a listing.
+func takeGrep(w *words, r *Read) error {
+	if text, given := w.peekOption("grep"); given && r.Filter == "" {
+		w.option("grep")
+		r.Filter = strings.ToLower(text)
+	}
 	if len(r.Filter) > 63 {
 		return &Error{"That filter is too long.", "Use a part of the name."}
 	}

@@ -24,7 +24,7 @@ type flag struct {
 
 var flags = []flag{
 	{key: "namespace", aliases: []string{"n", "ns"}},
-	{key: "all-namespaces", aliases: []string{"A"}, isSwitch: true, verbs: []Verb{List, Autoscalers, Events}},
+	{key: "all-namespaces", aliases: []string{"A"}, isSwitch: true, verbs: []Verb{List, PodList, Autoscalers, Events}},
 	{key: "context"},
 	{key: "container", aliases: []string{"c"}},
 	{key: "replicas"},
@@ -33,16 +33,22 @@ var flags = []flag{
 	{key: "max"},
 	{key: "cpu", aliases: []string{"cpu-percent"}},
 	{key: "memory", aliases: []string{"mem"}},
+	{key: "pods"},
+	{key: "surge"},
+	{key: "unavailable"},
+	{key: "from"},
+	{key: "patch"},
+	{key: "type"},
 	{key: "revision", aliases: []string{"to-revision"}},
 	{key: "reason"},
 	{key: "for"},
 	{key: "previous", aliases: []string{"p"}, isSwitch: true, verbs: []Verb{Logs}},
 	{key: "since", verbs: []Verb{Logs}},
 	{key: "tail", verbs: []Verb{Logs}},
-	{key: "grep", verbs: []Verb{Logs}},
+	{key: "grep", verbs: []Verb{Logs, List, PodList, Autoscalers}},
 	{key: "all-containers", isSwitch: true, verbs: []Verb{Logs}},
 	{key: "all-pods", isSwitch: true, verbs: []Verb{Logs}},
-	{key: "selector", aliases: []string{"l"}, verbs: []Verb{Logs, Top}},
+	{key: "selector", aliases: []string{"l"}, verbs: []Verb{Logs, Top, Pods, PodList}},
 	{key: "ignore-daemonsets", isSwitch: true},
 	{key: "delete-emptydir-data", aliases: []string{"delete-local-data"}, isSwitch: true},
 	{key: "full", isSwitch: true, verbs: []Verb{promote}},
@@ -82,7 +88,7 @@ func lookupFlag(name string) (flag, bool) {
 type option struct {
 	flag
 	value string
-	// typed is how a refusal names it.
+	// typed is how a refusal names it. That of a flag leaves out its value, which may be a secret.
 	typed string
 }
 
@@ -96,29 +102,40 @@ func (w word) isOption() bool {
 	return !w.quoted && (flagStart.MatchString(w.text) || optionName.MatchString(w.text))
 }
 
+// isUnknownFlag reports whether a word is a long flag that no command has, with or without a value.
+func isUnknownFlag(text string) bool {
+	name, _, _ := strings.Cut(strings.Trim(text, "-`*_~"), "=")
+	_, known := lookupFlag(name)
+	return strings.HasPrefix(text, "--") && flagStart.MatchString(text) && !known
+}
+
 // readOption reads the option that starts the words, as kubectl would, and returns the words after it.
-// It reports false for a flag of which it cannot tell whether the next word is its value.
+// It reports false for a flag that no command has.
 func readOption(words []word) (given option, rest []word, known bool, err error) {
 	typed, rest := words[0].text, words[1:]
 	body := strings.TrimLeft(typed, "-")
 	name, value, hasValue := strings.Cut(body, "=")
 	f, known := lookupFlag(name)
-	if shorthand := len(typed)-len(body) == 1; shorthand && !known && len(name) > 1 {
+	dashes := strings.TrimSuffix(typed, body)
+	if dashes != "" {
+		typed = dashes + name
+	}
+	if dashes == "-" && !known && len(name) > 1 {
 		// In -nshop the rest of the word is a value. In -pf it is more shorthands.
 		f, known = lookupFlag(body[:1])
 		value, hasValue = body[1:], !f.isSwitch
 		if !known {
 			return option{typed: typed}, nil, false, nil
 		}
-		if f.isSwitch {
-			typed, rest = typed[:2], slices.Insert(slices.Clone(rest), 0, word{text: "-" + value})
+		if typed = typed[:2]; f.isSwitch {
+			rest = slices.Insert(slices.Clone(rest), 0, word{text: "-" + value})
 		}
 	}
 	switch {
-	case hasValue:
-		f.cosmetic = f.cosmetic && body != typed // timeout=5m is no flag of kubectl's
-	case !known:
+	case !known && dashes != "":
 		return option{typed: typed}, nil, false, nil
+	case hasValue:
+		f.cosmetic = f.cosmetic && dashes != "" // timeout=5m is no flag of kubectl's
 	case f.isSwitch:
 		value = "true"
 	case len(rest) == 0:
@@ -127,7 +144,7 @@ func readOption(words []word) (given option, rest []word, known bool, err error)
 		value, rest = rest[0].text, rest[1:]
 	}
 	if f.isSwitch && value != "true" && value != "false" {
-		return option{}, nil, false, &Error{fmt.Sprintf("“%s” is neither true nor false.", typed), "Leave out its value."}
+		return option{}, nil, false, &Error{fmt.Sprintf("“%s” is neither true nor false.", words[0].text), "Leave out its value."}
 	}
 	return option{flag: f, value: value, typed: typed}, rest, true, nil
 }
@@ -135,7 +152,13 @@ func readOption(words []word) (given option, rest []word, known bool, err error)
 // checkFlags refuses the first flag that the command cannot know, and drops those that are cosmetic.
 func (w *words) checkFlags(verb Verb, usage string) error {
 	for _, given := range w.options {
-		if given.verbs != nil && !slices.Contains(given.verbs, verb) {
+		switch {
+		case given.verbs == nil || slices.Contains(given.verbs, verb):
+		case given.key == "selector":
+			return refuseSelector(given.typed, usage)
+		case given.key == "grep":
+			return notUnderstood("grep", "It searches only logs and lists. Leave it out.")
+		default:
 			return notUnderstood(given.typed, usage)
 		}
 	}

@@ -39,8 +39,8 @@ type Spec struct {
 	parseGroup func(*words, *Write) error
 	// bare is the listing that the command shows when it is given no name, in place of a picker.
 	bare Verb
-	// These return what the request means once its name turns out to be a pod's, or a CronJob's.
-	onPod, onCronJob func(Request) Request
+	// These return what the request means once its name turns out to be a pod's, a CronJob's or a Job's.
+	onPod, onCronJob, onJob func(Request) Request
 }
 
 // can returns the kinds that have any of the capabilities.
@@ -98,10 +98,10 @@ func commands() []Spec {
 			Kinds:    orPod(), Action: actions.Evict{}, Form: true,
 		}, {
 			Verb: "delete", Usage: "NAME",
-			Summary:  "Delete a pod, a workload or an autoscaler.",
+			Summary:  "Delete a pod, a workload, an autoscaler or a failed Job.",
 			Examples: []string{"pod/db-0", "hpa/checkout"},
-			Kinds:    orPod(can(actions.HasBounds, actions.Restartable)...),
-			Action:   actions.Delete{}, Form: true, parseWrite: parseDelete, onPod: deletePod,
+			Kinds:    orPod(append(can(actions.HasBounds, actions.Restartable), actions.KindJob)...),
+			Action:   actions.Delete{}, Form: true, parseWrite: parseDelete, onPod: deletePod, onJob: clearInstead,
 		}, {
 			Verb: "rollout", Aliases: []string{"rollout status"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Follow a rollout, whoever began it.",
@@ -210,7 +210,7 @@ func commands() []Spec {
 			Summary:  "List a workload’s pods, unhealthy first.",
 			Examples: []string{"web"},
 			Custom:   true,
-			Kinds:    can(actions.KeepsPods, actions.RunsToEnd, actions.HostsPods),
+			Kinds:    can(actions.KeepsPods, actions.RunsToEnd, actions.HostsPods), parseRead: parsePods,
 		}, {
 			Verb: Top, Usage: "[NAME]",
 			Summary:  "List the pods of a workload or a namespace, those nearest to a limit first.",

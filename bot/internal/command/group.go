@@ -102,18 +102,24 @@ func (s Spec) readGroup(w *words, shared actions.Target, terms Terms) (Request, 
 	rest := *w
 	rest.options = slices.Clone(w.options)
 	if kind, isKind := actions.ParseKind(rest.peek(0)); isKind && len(rest.plain) > 1 && !factorShape.MatchString(rest.peek(1)) {
-		shared.Kind = kind
+		shared.Kind, rest.afterKind = kind, w.kubectl
 		rest.next()
 	}
 	write := Write{Verb: s.Verb, Change: actions.Change{Target: shared, Action: s.Action}, Terms: terms}
 	if err := s.parseGroup(&rest, &write); err != nil || write.Group == nil {
 		return nil, err
 	}
+	// The names are read again without the line, where a word before a slash would pass for a namespace.
+	for _, name := range write.Group.Names {
+		if err := readName(&words{plain: []word{{text: name}}, kubectl: true}, &actions.Target{Kind: shared.Kind}); err != nil && w.kubectl {
+			return nil, err
+		}
+	}
 	*w = rest
 	return write, write.Group.validate(write)
 }
 
-// takeNames takes "web,cart", "web, cart" or "web, cart and orders".
+// takeNames takes "web,cart", "web, cart" or "web, cart and orders", and kubectl's "deploy/web deploy/cart" or "deploy web cart".
 func takeNames(w *words) []string {
 	list := w.next()
 	for len(w.plain) > 0 {
@@ -123,6 +129,8 @@ func takeNames(w *words) []string {
 			list += "," + w.next()
 		case strings.HasPrefix(next, ","), strings.HasSuffix(list, ",") && !looksNumeric(next) && !factorShape.MatchString(next):
 			list += w.next()
+		case strings.Contains(list, "/") && strings.Contains(next, "/"), w.afterKind && !looksNumeric(next) && !factorShape.MatchString(next):
+			list += "," + w.next()
 		default:
 			return splitNames(list)
 		}

@@ -13,6 +13,22 @@ func suspendInstead(request Request) Request {
 	return write
 }
 
+// clearInstead returns what deleting means for a Job.
+func clearInstead(request Request) Request {
+	write, _ := request.(Write)
+	write.Verb, write.Change.Action, write.Form = clearJob, actions.ClearJob{}, false
+	return write
+}
+
+// parsePods reads -l as the list of those pods, whosever they are.
+func parsePods(w *words, r *Read) error {
+	err := parseSelector(w, r)
+	if r.Selector != "" {
+		r.Verb = PodList
+	}
+	return err
+}
+
 // parseDrain reads kubectl's flags. DaemonSets' pods always stay, and pods that nothing would recreate never go.
 func parseDrain(w *words, r *Write) error {
 	w.option("ignore-daemonsets")

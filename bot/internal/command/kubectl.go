@@ -16,6 +16,9 @@ var otherResources = strings.Fields(`
 	configmap cm secret persistentvolumeclaim pvc persistentvolume pv storageclass sc namespace ns resourcequota quota
 	poddisruptionbudget pdb serviceaccount sa role rolebinding clusterrole clusterrolebinding customresourcedefinition crd`)
 
+// PodList lists the pods of whole namespaces, as "get pods" does. It has no command of its own.
+const PodList Verb = "pod-list"
+
 // OtherKind returns the refusal for a word that kubectl takes for a kind which the bot does not handle.
 // For any other word it returns nil.
 func OtherKind(word string) error {
@@ -73,11 +76,11 @@ func readGet(w *words) (Request, error) {
 	if err := takeNamespace(w, &request.Target); err != nil {
 		return nil, err
 	}
+	if err := cmp.Or(parseSelector(w, &request), takeGrep(w, &request)); err != nil {
+		return nil, err
+	}
 	if extra, ok := w.leftover(); ok {
 		return nil, notUnderstood(extra, usage)
-	}
-	if request.Verb == List && request.Target.Kind == actions.KindPod {
-		request.Target.Kind = "" // pods are listed under their workloads
 	}
 	return suitToKind(request), nil
 }
@@ -97,6 +100,8 @@ func listingOf(resources string) (Read, error) {
 		switch {
 		case !ok:
 			return Read{}, unknownKind(resource)
+		case kind == actions.KindPod && !several:
+			listing.Verb = PodList
 		case kind.Can(actions.HasBounds) && !several:
 			listing.Verb = Autoscalers
 		case kind.Can(actions.HostsPods) && !several:
@@ -115,6 +120,8 @@ func cardOf(listing Read, name string) Read {
 	switch listing.Verb {
 	case Autoscalers:
 		listing.Filter = name
+	case PodList:
+		listing = About(Pod, actions.Target{Kind: actions.KindPod, Name: name})
 	case List, Nodes:
 		listing.Verb, listing.Target.Name = Show, name
 	default:
@@ -123,10 +130,12 @@ func cardOf(listing Read, name string) Read {
 	return listing
 }
 
-// unknownVerb refuses one of kubectl's commands. Within is the verb before it, with its space, or nothing.
-func unknownVerb(typed, within string) error {
-	if meant, ok := nearestSpec(typed, within); ok {
-		return misspelt(typed, within, meant)
+// unknownVerb refuses the command of kubectl's that starts the line.
+func unknownVerb(w *words) error {
+	typed := w.peek(0)
+	if meant, ok := nearestSpec(typed, ""); ok && !slices.Contains([]string{"set", "edit", "patch", "autoscale", "taint"}, typed) {
+		return misspelt(typed, "", meant)
 	}
-	return &Error{fmt.Sprintf("“%s” is not a %scommand that I have.", typed, within), "Ask me for “help” to see the commands."}
+	kind, _ := actions.ParseKind(strings.Split(w.peek(1), "/")[0])
+	return &Error{fmt.Sprintf("“%s” is not a command that I have.", typed), ownWords(typed, kind)}
 }

@@ -12,14 +12,32 @@ import (
 // runbookLines maps lines as runbooks write them to the command that each means.
 func runbookLines() map[string]string {
 	return map[string]string{
-		"kubectl get pods":                                                 "list",
-		"kubectl get pods -n shop -o wide":                                 "list -n shop",
-		"kubectl get po -A":                                                "list",
-		"kubectl -n shop get pods --all-namespaces":                        "list",
-		"kubectl get pods -nshop -w":                                       "list -n shop",
-		"kubectl get pods --sort-by='.status.startTime' --no-headers":      "list",
-		"kubectl get pods -L app --show-labels":                            "list",
-		`kubectl get pods -o=jsonpath='{range .items[*]}{"\n"}{end}'`:      "list",
+		"kubectl get pods -n shop -o wide":                            "get po -n shop",
+		"kubectl -n shop get pods --all-namespaces":                   "get pods",
+		"kubectl get pods -nshop -w":                                  "get pods -n shop",
+		"kubectl get pods --sort-by='.status.startTime' --no-headers": "get pods",
+		"kubectl get pods -L app --show-labels":                       "get pods",
+		`kubectl get pods -o=jsonpath='{range .items[*]}{"\n"}{end}'`: "get pods",
+		"kubectl get pods -l app=web -n shop":                         "pods -l app=web -n shop",
+		"kubectl get deploy | grep pay":                               "list deploy/pay",
+		"kubectl logs deploy/web --since=5m | grep ERROR":             "logs deploy/web since=5m grep=ERROR",
+		"kubectl logs db-0 |grep -i --color=auto 'Timed Out'":         `logs db-0 grep="timed out"`,
+		"kubectl logs db-0 | grep -F 'a|b'":                           `logs db-0 grep="a|b"`,
+		"kubectl create job --from=cronjob/nightly once -n shop":      "run shop/cj/nightly",
+		"kubectl create job once-$(date +%s) --from cj/nightly":       "run cj/nightly",
+		"kubectl delete job export":                                   "clear job/export",
+		"kubectl delete pod pod/db-0":                                 "delete pod/db-0",
+		"kubectl rollout restart deploy/a sts/b":                      "restart deploy/a,sts/b",
+		"restart deploy/a deploy/b":                                   "restart deploy/a,deploy/b",
+		"kubectl rollout restart deployment a b -n shop":              "restart deploy a,b -n shop",
+		"kubectl scale deploy/a deploy/b --replicas=3":                "scale deploy/a,deploy/b 3",
+
+		`kubectl patch hpa web -p '{"spec":{"minReplicas":3,"maxReplicas":12}}'`:                         "hpa hpa/web min=3 max=12",
+		`kubectl patch hpa/web --type=json -p='[{"op":"replace","path":"/spec/maxReplicas","value":9}]'`: "hpa hpa/web max=9",
+		`kubectl patch cronjob nightly --patch '{"spec":{"suspend":true}}'`:                              "suspend cj/nightly",
+		`kubectl patch cronjob nightly -p 'spec: {suspend: false}'`:                                      "resume cj/nightly",
+		`patch deploy web -p '{"spec":{"replicas":4}}' -n shop`:                                          "scale shop/deploy/web 4",
+
 		"kubectl get all -n shop":                                          "list -n shop",
 		"kubectl get deploy,sts -n shop":                                   "list -n shop",
 		"kubectl get deployments.apps -owide":                              "list deploy",
@@ -69,6 +87,7 @@ func TestRunbookLinesMeanWhatTheySay(t *testing.T) {
 		"kubectl delete pod db-0 --force --grace-period=0": force,
 		"kubectl delete --grace-period 0 --force pod/db-0": force,
 		"delete db-0 --force":                              force,
+		"kubectl get pods -A | grep Crash":                 Read{Verb: PodList, Filter: "crash"},
 		"kubectl describe hpa checkout":                    Read{Verb: Autoscalers, Filter: "checkout"},
 		// kubectl would restart them all. With no name, the bot asks which.
 		"kubectl rollout restart deployment": form("restart", actions.Target{Kind: actions.KindDeployment}, actions.Restart{}),
@@ -84,6 +103,19 @@ func TestRunbookLinesMeanWhatTheySay(t *testing.T) {
 		got, err := Parse(Umbrella, line)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%q: %v (-want +got):\n%s", line, err, diff)
+		}
+	}
+}
+
+// The value may be a secret, and a refusal is audited.
+func TestAnUnknownFlagIsRefusedByItsNameWhateverItsValue(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{"scale web 3", "resize web cpu=1", "kubectl get pods", "kubectl rollout restart deploy/a", "logs", "history"} {
+		for _, value := range []string{"", "=", "=5", " 5", "=a/b", `="x y"`, `={"a":1}`, "=$(cat t)", " $(cat t)", "=a;", ` "open`, "=x --token=y"} {
+			_, err := Parse(Umbrella, line+" --token"+value)
+			if err == nil || err.Error() != "I don’t understand “--token” here." {
+				t.Errorf("%s --token%s: got %v", line, value, err)
+			}
 		}
 	}
 }
@@ -113,25 +145,40 @@ func TestRunbookLinesAreRefusedByName(t *testing.T) {
 		"kubectl --as admin delete pod db-0":                    "“--as”",
 		"kubectl delete pods --all -n shop":                     "“--all”",
 		"kubectl delete pod -l app=web":                         "“-l”",
-		"kubectl delete pod -lapp=web":                          "“-lapp=web”",
+		"kubectl delete pod -lapp=web":                          "“-l”",
 		"kubectl delete -f ./web.yaml":                          "“-f”",
 		"kubectl delete pod db-0 -A":                            "“-A”",
 		"kubectl delete deploy web --force":                     "“--force”",
-		"kubectl delete deploy web --cascade=orphan":            "“--cascade=orphan”",
+		"kubectl delete deploy web --cascade=orphan":            "“--cascade”",
 		"kubectl delete pod db-0 --grace-period=0":              "“--grace-period”",
 		"kubectl delete pod db-0 --force --grace-period=30":     "“--grace-period”",
 		"kubectl delete pod db-0 db-1":                          "“db-1”",
 		"kubectl scale deploy/web --replicas=2 --dry-run":       "“--dry-run”",
 		"kubectl scale deployment --replicas=2":                 "The name is missing",
 		"kubectl get pods --field-selector status.phase=Failed": "“--field-selector”",
-		"kubectl get":                                       "The kind is missing",
-		"kubectl get pods | grep -v Running":                "“|” is for a shell",
-		"kubectl logs db-0 > db.log":                        "“>” is for a shell",
-		"kubectl delete pod $(kubectl get pods -o name)":    "“$(” is for a shell",
-		"kubectl rollout restart deploy/web && echo done":   "“&&” is for a shell",
-		"kubectl get pods # first\nkubectl delete pod db-0": "more than one kubectl line",
-		"kubectl logs &lt;pod-name&gt;":                     "“<pod-name>” is not a Kubernetes name",
-		"kubectl get pods -n $NAMESPACE":                    "“$namespace” is not a namespace",
+		"kubectl get":                                                     "The kind is missing",
+		"kubectl get pods | grep -v Running":                              "“grep -v”",
+		"kubectl get pods | wc -l":                                        "“|” is for a shell",
+		"kubectl logs db-0 | grep x | tail":                               "“|” is for a shell",
+		"kubectl logs db-0 | grep -E 'a|b'":                               "“a|b” is a pattern",
+		"kubectl describe pod db-0 | grep Image":                          "“grep”",
+		"kubectl get deploy -l app=web":                                   "“-l” here. Labels choose only pods",
+		"kubectl delete pod deploy/web":                                   "Two kinds are named",
+		"kubectl rollout restart deploy/a ingress/b":                      "“ingress” is not a kind",
+		"kubectl create job once --image=busybox":                         "“--image” here. The nearest that I have: run",
+		"kubectl create job x --from=cj/a --dry-run=client":               "“--dry-run”",
+		"kubectl edit hpa web":                                            "The nearest that I have: hpa",
+		"kubectl set resources deploy/web --limits=cpu=1":                 "The nearest that I have: resize",
+		"kubectl patch hpa web -p 'spec: {maxReplicas: 9, behavior: {}}'": "The nearest that I have: hpa",
+		"kubectl patch deploy web -p 'spec: {replicas: 2, paused: true}'": "I apply no patches",
+		"kubectl patch deploy web -p 'spec: {maxReplicas: 2}'":            "I apply no patches",
+		"kubectl patch deploy web -p 'spec: {replicas: 2.5}'":             "“2.5” is not a replica count",
+		"kubectl logs db-0 > db.log":                                      "“>” is for a shell",
+		"kubectl delete pod $(kubectl get pods -o name)":                  "“$(” is for a shell",
+		"kubectl rollout restart deploy/web && echo done":                 "“&&” is for a shell",
+		"kubectl get pods # first\nkubectl delete pod db-0":               "more than one kubectl line",
+		"kubectl logs &lt;pod-name&gt;":                                   "“<pod-name>” is not a Kubernetes name",
+		"kubectl get pods -n $NAMESPACE":                                  "“$namespace” is not a namespace",
 	} {
 		if request, err := Parse(Umbrella, line); err == nil {
 			t.Errorf("%q was read as %+v, want %q", line, request, want)

@@ -29,7 +29,7 @@ func TestPlaceTellsClustersFromNamespaces(t *testing.T) {
 		{"list in prod-eu", "list", "prod-eu"},
 		{"freeze shop in prod-us for 2h", "freeze shop for 2h", "prod-us"},
 		{"kubectl --context prod-eu rollout restart deployment/web", "restart deploy/web", "prod-eu"},
-		{"kubectl get pods --context=prod-us -nshop", "list -n shop", "prod-us"},
+		{"kubectl get all --context=prod-us -nshop", "list -n shop", "prod-us"},
 	} {
 		want, err := Parse(Umbrella, tt.means)
 		if err != nil {

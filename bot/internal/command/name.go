@@ -29,8 +29,10 @@ func readName(w *words, target *actions.Target) error {
 	for _, part := range parts[:len(parts)-1] {
 		kind, isKind := actions.ParseKind(part)
 		switch {
-		case isKind && target.Kind == "":
+		case isKind && (target.Kind == "" || w.kubectl && kind == target.Kind):
 			target.Kind = kind
+		case isKind && w.kubectl:
+			return &Error{fmt.Sprintf("Two kinds are named: %s and %s.", target.Kind, kind), "Keep the one you mean, as in deploy/web."}
 		case namespace != "" || part == "":
 			return badName(typed)
 		case w.kubectl, target.Namespace != "" && target.Namespace != part && OtherKind(part) != nil:

@@ -40,6 +40,11 @@ func ParseLine(slash, text string) (Line, error) {
 
 func readRequest(slash string, w *words) (Request, error) {
 	w.acceptKubectl(slash)
+	if w.kubectl || slash == Umbrella {
+		if err := w.translate(); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case w.kubectl && slices.Contains(w.plain, word{text: "kubectl"}):
 		return nil, &Error{"That is more than one kubectl line.", "Send them one at a time."}
@@ -60,7 +65,7 @@ func readRequest(slash string, w *words) (Request, error) {
 		return Read{Verb: Help, Filter: string(spec.Verb)}, nil
 	}
 	if w.kubectl && !named && len(w.plain) > 0 {
-		return nil, unknownVerb(w.peek(0), "")
+		return nil, unknownVerb(w)
 	}
 	return spec.parse(w, named)
 }
@@ -168,7 +173,7 @@ func (s Spec) read(w *words) (Request, error) {
 		return nil, err
 	}
 	switch read, _ := request.(Read); {
-	case len(s.Kinds) == 0 || target.Name != "" || read.SpansNamespace():
+	case len(s.Kinds) == 0 || target.Name != "" || read.SpansNamespace() || read.Verb == PodList:
 	case len(w.options) < given || terms != Terms{}:
 		// A picker starts afresh, so it would drop whatever else was typed.
 		return nil, &Error{"The name is missing.", "Usage: " + s.Synopsis()}

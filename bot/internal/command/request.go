@@ -135,6 +135,7 @@ type Search struct {
 	Until         time.Time     `json:"until,omitzero"`
 	Tail          int           `json:"tail,omitempty"`
 	AllContainers bool          `json:"allContainers,omitempty"`
+	Errors        bool          `json:"errors,omitempty"`
 }
 
 // SpansNamespace reports whether the request is about a whole namespace, and so needs no name.
@@ -251,7 +252,7 @@ func (w Write) At(target actions.Target) Request {
 // At implements [Request]. A click is about its record, whatever is named.
 func (c Click) At(actions.Target) Request { return c }
 
-// suitToKind returns what the command means for its target, where that is a pod or a CronJob.
+// suitToKind returns what the command means for its target, where that is a pod, a CronJob or a Job.
 func suitToKind(request Request) Request {
 	verb, target := request.Subject()
 	switch spec, _ := Lookup(verb); {
@@ -259,6 +260,8 @@ func suitToKind(request Request) Request {
 		return spec.onPod(request)
 	case spec.onCronJob != nil && target.Kind.Can(actions.Scheduled):
 		return spec.onCronJob(request)
+	case spec.onJob != nil && target.Kind == actions.KindJob:
+		return spec.onJob(request)
 	}
 	return request
 }

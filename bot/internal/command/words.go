@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -15,6 +16,8 @@ type words struct {
 	unknownFlag string
 	// kubectl is set once the line proves to be kubectl's, in which a word before a slash is always a kind.
 	kubectl bool
+	// afterKind is set once a kind has been taken from such a line, so that every word that is left is a name.
+	afterKind bool
 }
 
 type word struct {
@@ -28,7 +31,7 @@ var (
 	shellSyntax = regexp.MustCompile(`^(?:\|+|&&|;|2?>+)|^\$\(|;$`)
 )
 
-// tokenize cuts text into words. As a shell does, it drops comments and joins continued lines.
+// tokenize cuts text into words. As a shell does, it drops comments and joins continued lines. With an error, it returns those before it.
 func tokenize(text string) ([]word, error) {
 	var all []word
 	var open styling
@@ -44,13 +47,18 @@ func tokenize(text string) ([]word, error) {
 			_, rest, _ = strings.Cut(rest, "\n")
 		case quoted != "" || whole == key+`""` || whole == key+`''`:
 			all = append(all, word{text: open.strip(key) + quoted, quoted: key == ""})
-		case shellSyntax.MatchString(whole):
-			return nil, &Error{
-				fmt.Sprintf("“%s” is for a shell, and I run none.", shellSyntax.FindString(whole)),
-				"Send one command, with no pipe, redirection or substitution.",
+		case whole[0] == '|':
+			grep, err := readPipe(whole[1:] + rest)
+			if err != nil {
+				return all, err
 			}
+			all, rest = append(all, grep), ""
+		case isUnknownFlag(whole) && !slices.Contains(all, word{text: "grep"}):
+			return append(all, word{text: whole}), nil // nothing after it can be read, its own value least of all
+		case shellSyntax.MatchString(whole):
+			return all, refuseShell(shellSyntax.FindString(whole))
 		case strings.Contains(whole, `"`):
-			return nil, &Error{"A quotation mark is not closed.", `Put it on both sides, as in reason="disk is full".`}
+			return all, &Error{"A quotation mark is not closed.", `Put it on both sides, as in reason="disk is full".`}
 		default:
 			if plain := open.strip(whole); plain != "" {
 				all = append(all, word{text: plain})
@@ -65,20 +73,21 @@ func tokenize(text string) ([]word, error) {
 
 // split parts a line's options, which may stand anywhere, from its other words.
 func split(text string) (*words, error) {
-	rest, err := tokenize(text)
-	if err != nil {
-		return nil, err
-	}
+	rest, unreadable := tokenize(text)
 	w := &words{}
 	for len(rest) > 0 {
 		if !rest[0].isOption() {
 			w.plain, rest = append(w.plain, rest[0]), rest[1:]
 			continue
 		}
+		// To patch, -p is not what it is to logs.
+		if flag, isShort := strings.CutPrefix(rest[0].text, "-p"); isShort && slices.Contains(w.plain, word{text: "patch"}) {
+			rest[0].text = "--patch" + flag
+		}
 		given, after, known, err := readOption(rest)
 		switch {
 		case err != nil:
-			return nil, err
+			return nil, cmp.Or(unreadable, err)
 		case !known:
 			w.unknownFlag = given.typed
 			return w, nil
@@ -86,6 +95,9 @@ func split(text string) (*words, error) {
 			return nil, &Error{fmt.Sprintf("“%s” is given twice.", given.key), "Keep the one you mean."}
 		}
 		w.options, rest = append(w.options, given), after
+	}
+	if unreadable != nil {
+		return nil, unreadable
 	}
 	return w, nil
 }

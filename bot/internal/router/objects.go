@@ -17,7 +17,7 @@ import (
 func searchLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 	found, err := logs.Read(ctx, c.site.Kube, r.Target, actions.LogQuery{
 		AllPods: true, Selector: r.Selector, Container: r.Container, Previous: r.Previous, AllContainers: r.Search.AllContainers,
-		Grep: r.Search.Grep, Since: r.Search.Since, Until: r.Search.Until, Tail: r.Search.Tail,
+		Grep: r.Search.Grep, Errors: r.Search.Errors, Since: r.Search.Since, Until: r.Search.Until, Tail: r.Search.Tail,
 	})
 	return report.LogMatches(c.scene(), r.Read, found, r.sharedBy), cmp.Or(err, r.checkSeen(report.PageSeen(r.Read, found)))
 }

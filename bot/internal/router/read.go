@@ -42,6 +42,7 @@ var readers = map[command.Verb]reader{
 	command.Active:      {draw: listActive},
 	command.Show:        {draw: showWorkload},
 	command.Pods:        {draw: showPods},
+	command.PodList:     {draw: listPods},
 	command.Top:         {draw: showTop},
 	command.Quota:       {draw: showQuota},
 	command.Nodes:       {draw: listNodes},
@@ -102,7 +103,8 @@ func showLogs(ctx context.Context, c *call, r reading) (view.Message, error) {
 		query.Until = r.Seen.Until // The log has grown, so those lines lie further back.
 		log, err = logs.Read(ctx, c.site.Kube, r.Target, query)
 	}
-	return report.Logs(c.scene(), r.Read, log, r.sharedBy), cmp.Or(err, r.checkSeen(report.LogSeen(log)))
+	whole := logs.AllOf(ctx, c.site.Kube, r.Target)
+	return report.Logs(c.scene(), r.Read, log, whole, r.sharedBy), cmp.Or(err, r.checkSeen(report.LogSeen(log)))
 }
 
 // suited returns the reader with the view that fits the read's target, where that is not the verb's usual one.

@@ -85,7 +85,7 @@ func everyView(text string) map[string]view.Message {
 		}),
 		"events": report.Events(scene, request, []actions.Event{{Object: text, Reason: text, Message: text}}, ""),
 		"logs": report.Logs(scene, request, actions.Log{Pod: target, Containers: many[:1], Lines: lines},
-			""),
+			target, ""),
 		"alarm": scene.Alarm(text, text),
 	}
 	for _, state := range []change.State{change.Confirming, change.Applying, change.Applied, change.Failed} {

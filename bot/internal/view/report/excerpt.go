@@ -33,11 +33,11 @@ func Events(s view.Scene, request command.Read, events []actions.Event, sharedBy
 	return drawExcerpt(s, request, shown, sharedBy)
 }
 
-// Logs draws the end of one container's log.
-func Logs(s view.Scene, request command.Read, log actions.Log, sharedBy string) view.Message {
+// Logs draws the end of one container's log. Whole is what its pod is one of.
+func Logs(s view.Scene, request command.Read, log actions.Log, whole actions.Target, sharedBy string) view.Message {
 	container := strings.Join(log.Containers, ", ")
 	shown := excerpt{
-		title: "Last lines of " + container, text: log.Text(), ifEmpty: "The log is empty.", notes: log.Notes, more: errorHunt(request.Target),
+		title: "Last lines of " + container, text: log.Text(), ifEmpty: "The log is empty.", notes: log.Notes, more: errorHunt(whole, container),
 	}
 	if request.Previous {
 		shown.title += ", before its last restart"

@@ -11,10 +11,10 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
-// errorHunt is the button that searches all of the target's pods for what went wrong just now.
-func errorHunt(target actions.Target) view.Button {
-	search := &command.Search{Grep: "error", Since: 10 * time.Minute}
-	return view.Button{Label: "Errors, last 10 min", Request: command.Read{Verb: command.Logs, Target: target, Search: search}}
+// errorHunt is the button that searches one container in all of the target's pods for what went wrong just now.
+func errorHunt(target actions.Target, container string) view.Button {
+	hunt := command.Read{Verb: command.Logs, Target: target, Container: container, Search: &command.Search{Errors: true, Since: 10 * time.Minute}}
+	return view.Button{Label: "Errors, last 10 min", Request: hunt}
 }
 
 // LogMatches draws a page of a search of logs. The first page has the newest lines.
@@ -55,7 +55,7 @@ func searchTitle(search command.Search, found actions.Log) string {
 		pods = fmt.Sprintf("%d of %s", found.Searched, words.Count(found.Pods, "pod"))
 	}
 	switch {
-	case search.Grep == "":
+	case search.Grep == "" && !search.Errors:
 		return words.Count(max(found.Matches, len(found.Lines)), "line") + " from " + pods
 	case found.Matches == 1:
 		return "1 match in " + pods
@@ -65,7 +65,9 @@ func searchTitle(search command.Search, found actions.Log) string {
 
 func searchScope(request command.Read, found actions.Log) string {
 	search, text, period := request.Search, "", ""
-	if search.Grep != "" {
+	if search.Errors {
+		text = "“" + strings.Join(actions.ErrorWords(), "”, “") + "”"
+	} else if search.Grep != "" {
 		text = "“" + search.Grep + "”"
 	}
 	if search.Since > 0 {
