@@ -39,18 +39,25 @@ type Drain struct {
 	// starts of the UIDs of the pods that the person was told would stay, but for those that belong on every node.
 	Searched []string `json:"searched,omitempty"`
 	Stay     []string `json:"stay,omitempty"`
+	// Leave has those of the pods that are to go.
+	Leave []string `json:"leave,omitempty"`
+
+	// Now asks, in place of evictions, for a [DeletePod] without waiting of each pod that is terminating on a node that is not ready.
+	Now bool `json:"now,omitempty"`
 }
 
 func (Drain) name() string { return "drain" }
 
 func (Drain) rights() []Right { return []Right{RightDrain} }
 
-// Reach says where the person who asks for a drain may act. Each function is asked about namespaces, one at a time.
+// Reach says where the person who asks for a drain may act. Its functions are called one at a time.
 type Reach struct {
 	// Namespaces are where to look for pods, if they cannot be listed across the cluster.
 	Namespaces []string
-	// Sees decides whether a pod is named or only counted, and MayEvict whether it goes.
+	// Sees decides whether a pod is named or only counted, and MayEvict whether it can go.
 	Sees, MayEvict func(namespace string) bool
+	// Allows has the last word on each step that removes a pod. If it is nil, all are allowed.
+	Allows func(Plan) bool
 }
 
 // Node is how a node stands.

@@ -42,6 +42,8 @@ type Plan struct {
 	Authorship Authorship `json:"-"`
 	// Orphaned is set on the release of an object that has left Git, which undoes nothing. It is not stored.
 	Orphaned bool `json:"-"`
+	// Quota is what the pods that the change adds would take of their namespace's quotas. It is not stored.
+	Quota []QuotaNeed `json:"-"`
 	// Hold would keep the owner from undoing the change. It is to be applied first, and its inverse last.
 	Hold *Change `json:"hold,omitempty"`
 	// Proceed labels the button that confirms the plan, where it does less than was asked.
@@ -63,6 +65,23 @@ type Plan struct {
 	Caveats []string `json:"caveats,omitempty"`
 	// MoreHolds go with Hold where there are several owners. [Plan.Holds] lists them all.
 	MoreHolds []Change `json:"moreHolds,omitempty"`
+}
+
+// Subject is the workload whose pod the plan removes, and otherwise the plan's target. It is still there when the pod is gone.
+func (p Plan) Subject() Target {
+	var next *Succession
+	switch action := p.Change.Action.(type) {
+	case Evict:
+		next = action.Next
+	case DeletePod:
+		next = action.Next
+	}
+	if next == nil {
+		return p.Change.Target
+	}
+	subject := next.Workload
+	subject.Cluster = p.Change.Target.Cluster
+	return subject
 }
 
 // AllWarnings returns the plan's own warnings and caveats, and then what each owner that undoes it will do.

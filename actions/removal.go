@@ -22,6 +22,8 @@ type DeletePod struct {
 	// Now sends a grace period of zero, which takes a right of its own.
 	Now  bool        `json:"now,omitempty"`
 	Next *Succession `json:"next,omitempty"`
+	// Draining names the node, in a step of a drain. The pod is then deleted only while that is not ready.
+	Draining string `json:"draining,omitempty"`
 }
 
 func (DeletePod) name() string { return "delete-pod" }

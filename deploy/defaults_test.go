@@ -33,6 +33,7 @@ func TestDefaultsAddOnlyWhatTheChangelogSays(t *testing.T) {
 		get,list,watch jobs.batch
 		get,list services persistentvolumeclaims
 		list endpointslices.discovery.k8s.io
+		list limitranges
 		list,watch resourcequotas`))
 	got := rights(t, manifests)
 	if spare, lacking := missing(got, want), missing(want, got); len(spare)+len(lacking) > 0 {

@@ -78,7 +78,7 @@ func TestEachSwitchAddsOnlyItsOwnRights(t *testing.T) {
 		"integrations.jobs=true,runnableCronJobs=nightly": {"shop": jobs + "\npatch cronjobs.batch\ncreate jobs.batch"},
 		"integrations.nodes=true":                         {"": "get,list,watch,patch nodes"},
 		"integrations.nodes=true,actions.cordon=false":    {"": "get,list,watch nodes"},
-		"integrations.quotas=true":                        {"shop": "list,watch resourcequotas"},
+		"integrations.quotas=true":                        {"shop": "list,watch resourcequotas\nlist limitranges"},
 		"scalableKinds=clusters.db.example.com": {
 			"shop": "get,list,watch clusters.db.example.com\nget,update clusters/scale.db.example.com",
 		},

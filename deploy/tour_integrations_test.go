@@ -48,6 +48,8 @@ spec:
   strategy: {canary: {steps: [{pause: {}}]}}
   template: {metadata: {labels: {app: api}}, spec: {containers: [{name: app, image: "app:1"}]}}
 ---
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: roomy}, spec: {hard: {count/daemonsets.apps: "99"}}}
+---
 apiVersion: batch/v1
 kind: Job
 metadata: {name: hung}

@@ -37,16 +37,29 @@ func (c *Client) EvictionBlocker(ctx context.Context, pod *corev1.Pod) string {
 // BudgetsOf returns the disruption budgets that select the pod. They only explain what the server decides, so it returns none if they
 // cannot be read.
 func (c *Client) BudgetsOf(ctx context.Context, pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
+	return c.BudgetsIn(ctx, pod.Namespace).Of(pod)
+}
+
+// Budgets are the disruption budgets of a namespace.
+type Budgets []policyv1.PodDisruptionBudget
+
+// BudgetsIn returns none if they cannot be read.
+func (c *Client) BudgetsIn(ctx context.Context, namespace string) Budgets {
 	ctx, cancel := context.WithTimeout(ctx, budgetTimeout)
 	defer cancel()
-	list, err := c.API.PolicyV1().PodDisruptionBudgets(pod.Namespace).List(ctx, metav1.ListOptions{})
+	list, err := c.API.PolicyV1().PodDisruptionBudgets(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil
 	}
+	return list.Items
+}
+
+// Of returns those that select the pod.
+func (b Budgets) Of(pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
 	var budgets []*policyv1.PodDisruptionBudget
-	for i := range list.Items {
-		if selector, err := metav1.LabelSelectorAsSelector(list.Items[i].Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
-			budgets = append(budgets, &list.Items[i])
+	for i := range b {
+		if selector, err := metav1.LabelSelectorAsSelector(b[i].Spec.Selector); err == nil && selector.Matches(labels.Set(pod.Labels)) {
+			budgets = append(budgets, &b[i])
 		}
 	}
 	return budgets

@@ -4,6 +4,7 @@ package nodes
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -23,6 +24,22 @@ var pressures = map[corev1.NodeConditionType]string{
 
 // Ready reports whether the node's kubelet says that it is.
 func Ready(node *corev1.Node) bool { return readiness(node).Status == corev1.ConditionTrue }
+
+// Takes reports whether the pods of another node could go to this one. They are taken to tolerate the taints that keep the other for them.
+func Takes(node, other *corev1.Node) bool {
+	return Ready(node) && !node.Spec.Unschedulable && !slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool {
+		shared := !isPassing(taint) && slices.ContainsFunc(other.Spec.Taints, func(own corev1.Taint) bool {
+			return own.Key == taint.Key && own.Value == taint.Value && own.Effect == taint.Effect
+		})
+		return taint.Effect != corev1.TaintEffectPreferNoSchedule && !shared
+	})
+}
+
+// isPassing reports whether a controller set the taint because of the node's state, and so after its pods came.
+func isPassing(taint corev1.Taint) bool {
+	return strings.HasPrefix(taint.Key, "node.kubernetes.io/") ||
+		slices.Contains([]string{"ToBeDeletedByClusterAutoscaler", "karpenter.sh/disrupted"}, taint.Key)
+}
 
 func readiness(node *corev1.Node) corev1.NodeCondition {
 	i := slices.IndexFunc(node.Status.Conditions, func(condition corev1.NodeCondition) bool { return condition.Type == corev1.NodeReady })

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -19,6 +20,21 @@ const RestartAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 // DefaultContainerAnnotation names the container that is meant when none is named.
 const DefaultContainerAnnotation = "kubectl.kubernetes.io/default-container"
+
+// The annotations by which a pod asks Karpenter and the cluster autoscaler to leave it on its node. Kubernetes heeds neither.
+const (
+	DoNotDisruptAnnotation = "karpenter.sh/do-not-disrupt"
+	SafeToEvictAnnotation  = "cluster-autoscaler.kubernetes.io/safe-to-evict"
+)
+
+// AsksToStay reports whether the pod has either mark. Karpenter's may be a duration, which counts from the pod's start.
+func AsksToStay(pod *corev1.Pod, now time.Time) bool {
+	mark := pod.Annotations[DoNotDisruptAnnotation]
+	if lasts, err := time.ParseDuration(mark); err == nil && (pod.Status.StartTime == nil || now.Sub(pod.Status.StartTime.Time) < lasts) {
+		return true
+	}
+	return mark == "true" || pod.Annotations[SafeToEvictAnnotation] == "false"
+}
 
 // Container returns the named container, or an empty one.
 func Container(pod *corev1.Pod, name string) corev1.Container {

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -48,9 +49,14 @@ func New() func(*corev1.Pod) *corev1.Pod {
 	}
 }
 
+var keptAnnotations = []string{
+	podspec.DefaultContainerAnnotation, corev1.MirrorPodAnnotationKey, batchv1.JobIndexFailureCountAnnotation,
+	podspec.DoNotDisruptAnnotation, podspec.SafeToEvictAnnotation,
+}
+
 func trimMetadata(meta *metav1.ObjectMeta) {
 	meta.GenerateName = ""
-	meta.Annotations = only(meta.Annotations, podspec.DefaultContainerAnnotation, corev1.MirrorPodAnnotationKey)
+	meta.Annotations = only(meta.Annotations, keptAnnotations...)
 	// Of all the managers, only who resized the pod, and when, is of interest.
 	var resizes []metav1.ManagedFieldsEntry
 	for _, entry := range meta.ManagedFields {

@@ -2,7 +2,6 @@
 package quota
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	podresource "k8s.io/component-helpers/resource"
+
+	"github.com/deckhand-bot/deckhand/actions"
 )
 
 // Demand is what one pod would take on top of what it takes now.
@@ -20,6 +21,30 @@ type Demand struct {
 
 // NewPod is the demand of a pod that does not exist yet.
 func NewPod(pod *corev1.Pod) Demand { return Demand{pod, usage(pod)} }
+
+// WithClaims returns the demand of a pod whose controller first creates these claims for it.
+func (d Demand) WithClaims(claims []corev1.PersistentVolumeClaim) Demand {
+	d.extra = d.extra.DeepCopy()
+	one := *resource.NewQuantity(1, resource.DecimalSI)
+	for _, claim := range claims {
+		taken := storageOf(claim)
+		taken[claimCount], taken["count/"+claimCount] = one, one
+		if class := claim.Spec.StorageClassName; class != nil {
+			taken[corev1.ResourceName(*class+".storageclass.storage.k8s.io/")+claimCount] = one
+		}
+		d.extra = sum(d.extra, taken)
+	}
+	return d
+}
+
+const claimCount = corev1.ResourcePersistentVolumeClaims
+
+// LimitsClaims reports whether the quota limits the number of claims, or what they ask for.
+func LimitsClaims(quota corev1.ResourceQuota) bool {
+	return LimitsStorage(quota) || slices.ContainsFunc(slices.Collect(maps.Keys(quota.Spec.Hard)), func(name corev1.ResourceName) bool {
+		return strings.HasSuffix(string(name), string(claimCount))
+	})
+}
 
 // Growth is the demand of a pod that is resized. What it gives up does not count, since that is freed only once its node has acted.
 func Growth(before, after *corev1.Pod) Demand {
@@ -57,30 +82,40 @@ type Shortage struct {
 // Tightest returns the shortage that stops the demands soonest, if they are met in order. It reports false if all of them fit.
 func Tightest(quotas []corev1.ResourceQuota, demands []Demand) (tightest Shortage, short bool) {
 	tightest.Fit = len(demands)
+	for _, need := range Needs(quotas, demands) {
+		if need.Fit < tightest.Fit {
+			tightest = Shortage{need.Quota, need.Fit, need.Figures()}
+		}
+	}
+	return tightest, tightest.Fit < len(demands)
+}
+
+// Needs returns what the demands take of each limit that they count against.
+func Needs(quotas []corev1.ResourceQuota, demands []Demand) []actions.QuotaNeed {
+	var needs []actions.QuotaNeed
 	for _, quota := range quotas {
 		for _, name := range slices.Sorted(maps.Keys(quota.Status.Hard)) {
-			hard := quota.Status.Hard[name]
-			left := hard.DeepCopy()
-			if left.Sub(quota.Status.Used[name]); left.Sign() < 0 {
-				left.Set(0)
+			need := actions.QuotaNeed{Namespace: quota.Namespace, Quota: quota.Name, Resource: name, Hard: quota.Status.Hard[name]}
+			need.Left = need.Hard.DeepCopy()
+			if need.Left.Sub(quota.Status.Used[name]); need.Left.Sign() < 0 {
+				need.Left.Set(0)
 			}
-			fit, needed := 0, resource.Quantity{}
 			for _, demand := range demands {
 				extra := demand.extra[name]
 				takes := extra.Sign() > 0 && covers(quota.Spec, demand.pod)
 				if takes {
-					needed.Add(extra)
+					need.Needed.Add(extra)
 				}
-				if !takes || needed.Cmp(left) <= 0 {
-					fit++
+				if !takes || need.Needed.Cmp(need.Left) <= 0 {
+					need.Fit++
 				}
 			}
-			if fit < tightest.Fit {
-				tightest = Shortage{quota.Name, fit, fmt.Sprintf("%s has %s left of %s, and this needs %s", name, &left, &hard, &needed)}
+			if !need.Needed.IsZero() {
+				needs = append(needs, need)
 			}
 		}
 	}
-	return tightest, tightest.Fit < len(demands)
+	return needs
 }
 
 // covers reports whether the pod is within all of the quota's scopes.

@@ -42,8 +42,8 @@ func (h CordonHandler) Plan(ctx context.Context, o actions.Cordon, target action
 		return plan, nil
 	case o.Cordoned:
 		plan.Effects = []string{"No new pod is scheduled on the node. Those that run there stay."}
-		if isLastOpenNode(ctx, h.Client, node.Name) {
-			plan.Warnings = []string{"No other node is ready and open to new pods, so they would have nowhere to go."}
+		if isLastOpenNode(ctx, h.Client, node) {
+			plan.Warnings = []string{"Every other node is not ready, cordoned or tainted, so new pods would have nowhere to go."}
 		}
 	default:
 		plan.Effects = []string{"New pods can be scheduled on the node again. None moves there by itself."}
@@ -62,13 +62,20 @@ func (h CordonHandler) Plan(ctx context.Context, o actions.Cordon, target action
 	return plan, nil
 }
 
-// isLastOpenNode reports whether no other node is ready and open to new pods. It only serves to warn, so it is false if that cannot be
-// told.
-func isLastOpenNode(ctx context.Context, c *kube.Client, name string) bool {
-	const sample = 50
-	list, err := c.API.CoreV1().Nodes().List(ctx, metav1.ListOptions{FieldSelector: "spec.unschedulable=false", Limit: sample})
-	return err == nil && list.Continue == "" &&
-		!slices.ContainsFunc(list.Items, func(node corev1.Node) bool { return node.Name != name && nodes.Ready(&node) })
+// isLastOpenNode reports whether no other node takes this one's pods. It only serves to warn, so it is false if that cannot be told.
+func isLastOpenNode(ctx context.Context, c *kube.Client, node *corev1.Node) bool {
+	ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
+	defer cancel()
+	// The first page nearly always has one.
+	for page := (metav1.ListOptions{FieldSelector: "spec.unschedulable=false", Limit: 50}); ; {
+		list, err := c.API.CoreV1().Nodes().List(ctx, page)
+		if err != nil || slices.ContainsFunc(list.Items, func(other corev1.Node) bool { return other.UID != node.UID && nodes.Takes(&other, node) }) {
+			return false
+		}
+		if page.Continue = list.Continue; page.Continue == "" {
+			return true
+		}
+	}
 }
 
 // Apply sets spec.unschedulable, and refuses if someone else has done so since the plan.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
+	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
@@ -25,6 +26,11 @@ func (h DeletePodHandler) Plan(ctx context.Context, d actions.DeletePod, target 
 	if err != nil {
 		return actions.Plan{}, err
 	}
+	kin, err := readKin(ctx, h.Client, pod)
+	return planDeletion(h.Client, d, pod, kin), err
+}
+
+func planDeletion(c *kube.Client, d actions.DeletePod, pod *corev1.Pod, kin kin) actions.Plan {
 	plan := actions.Plan{
 		Verb:    "Delete",
 		Effects: []string{"PodDisruptionBudgets are not consulted."},
@@ -39,9 +45,9 @@ func (h DeletePodHandler) Plan(ctx context.Context, d actions.DeletePod, target 
 	case pod.DeletionTimestamp != nil:
 		plan.Warnings = append(plan.Warnings, "The pod is already terminating. Only deleting without waiting would hurry it.")
 	}
-	d.Next, err = planRemoval(ctx, h.Client, pod, &plan)
-	if err != nil {
-		return actions.Plan{}, err
+	d.Next = planRemoval(c, pod, kin, &plan)
+	if kin.job != nil && jobs.FailsWithout(kin.job, []*corev1.Pod{pod}, false) {
+		plan.Warnings = append(plan.Warnings, doomedJob(kin.job))
 	}
 	if d.Next != nil && d.Next.Workload.Kind.Can(actions.StableIdentity) {
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf(
@@ -49,13 +55,18 @@ func (h DeletePodHandler) Plan(ctx context.Context, d actions.DeletePod, target 
 			pod.Name))
 	}
 	plan.Change.Action = d
-	return plan, nil
+	return plan
 }
 
 // Apply deletes the pod that has the planned UID.
 func (h DeletePodHandler) Apply(
 	ctx context.Context, d actions.DeletePod, plan actions.Plan, _ func(actions.Progress),
 ) (actions.Receipt, error) {
+	if d.Draining != "" {
+		if err := checkStillDown(ctx, h.Client, d.Draining); err != nil {
+			return actions.Receipt{}, err
+		}
+	}
 	var options metav1.DeleteOptions
 	if d.Now {
 		options.GracePeriodSeconds = ptr.To[int64](0)
@@ -72,5 +83,5 @@ func (h DeletePodHandler) Landed(ctx context.Context, d actions.DeletePod, plan 
 
 // Follow reports until the pod is gone and its replacement is ready.
 func (h DeletePodHandler) Follow(ctx context.Context, d actions.DeletePod, watch actions.Watch, report func(actions.Progress)) error {
-	return followRemoval(ctx, h.Watcher, watch, d.Next, report)
+	return followRemoval(ctx, h.Watcher, watch, d.Next, d.Draining != "", report)
 }

@@ -58,13 +58,13 @@ func (h DrainHandler) Follow(ctx context.Context, d actions.Drain, watch actions
 		case !node.Spec.Unschedulable:
 			return actions.Progress{State: actions.Replaced, Summary: "uncordoned since, so pods may be back"}, true
 		}
-		return judgeDrain(d, target, now), false
+		return judgeDrain(d, target, nodes.Ready(now.Object.(*corev1.Node)), now), false
 	})
 }
 
 // judgeDrain says what is left on the node. It counts pods and names none, since some may be in namespaces that the readers may not see.
-func judgeDrain(d actions.Drain, node actions.Target, now follow.Snapshot) actions.Progress {
-	var stopping, stuck, fixtures, staying, newcomers int
+func judgeDrain(d actions.Drain, node actions.Target, ready bool, now follow.Snapshot) actions.Progress {
+	var stopping, stuck, fixtures, staying, refused, newcomers int
 	for _, pod := range now.Pods {
 		switch tie := nodes.TieOf(pod, d.LocalData); {
 		case tie == nodes.DaemonSet || tie == nodes.Static:
@@ -76,22 +76,31 @@ func judgeDrain(d actions.Drain, node actions.Target, now follow.Snapshot) actio
 			}
 		case slices.Contains(d.Stay, shortUID(pod)):
 			staying++
+		case slices.Contains(d.Leave, shortUID(pod)):
+			refused++
 		default:
 			newcomers++
 		}
 	}
 	progress := actions.Progress{State: actions.Done, Summary: "the node is empty"}
 	switch {
+	case stopping > 0 && !ready && !d.Now:
+		return actions.Progress{
+			State: actions.Stalled, Summary: "stuck terminating: " + countPods(stopping), Offers: []actions.Offer{deletionOffer(node)},
+			Cause: "The node is not ready, so it cannot confirm that they stopped. Until they are gone, a StatefulSet replaces none.",
+		}
 	case stuck > 0:
-		cause := "The node has not confirmed that they stopped, or a finalizer holds them. A drain never deletes a pod."
+		cause := "The node has not confirmed that they stopped, or a finalizer holds them."
 		return actions.Progress{State: actions.Stalled, Summary: "stuck terminating: " + countPods(stuck), Cause: cause}
 	case stopping > 0:
 		return actions.Progress{State: actions.Working, Summary: "waiting for " + countPods(stopping) + " to stop"}
-	case newcomers > 0:
+	case newcomers+refused > 0:
 		progress = actions.Progress{
-			State: actions.Failed, Summary: "not empty: " + countPods(newcomers+staying) + " left",
-			Cause:  fmt.Sprintf("Since the plan was made, %s came to the node.", countPods(newcomers)),
+			State: actions.Failed, Summary: "not empty: " + countPods(newcomers+refused+staying) + " left",
 			Offers: []actions.Offer{{Label: "Drain again", Change: actions.Change{Target: node, Action: actions.Drain{LocalData: d.LocalData}}}},
+		}
+		if newcomers > 0 {
+			progress.Cause = fmt.Sprintf("Since the plan was made, %s came to the node.", countPods(newcomers))
 		}
 	case staying > 0:
 		progress.Summary = "not empty: " + countPods(staying) + " left, as planned"
@@ -106,9 +115,29 @@ func judgeDrain(d actions.Drain, node actions.Target, now follow.Snapshot) actio
 	return progress
 }
 
+func deletionOffer(node actions.Target) actions.Offer {
+	return actions.Offer{Label: "Delete without waiting", Change: actions.Change{Target: node, Action: actions.Drain{Now: true}}}
+}
+
 const partlySeen = "Deckhand may not list pods in every namespace, so the node may have others."
 
 func countPods(count int) string { return phrase.Count(count, "pod") }
+
+// checkStillDown refuses to delete a pod without waiting, once its node can stop it after all.
+func checkStillDown(ctx context.Context, c *kube.Client, name string) error {
+	target := actions.Target{Kind: actions.KindNode, Name: name}
+	node, err := c.GetNode(ctx, target)
+	if err == nil && nodes.Ready(node) {
+		return refuseReady(target, actions.Conflict)
+	}
+	return kube.Explain(err, target)
+}
+
+func refuseReady(node actions.Target, reason actions.Reason) error {
+	return &actions.Refusal{
+		Reason: reason, Cause: node.String() + " is ready, so its pods may still be running.", Next: "It stops them by itself. Give it a moment.",
+	}
+}
 
 // checkStillCordoned refuses an eviction that is part of a drain, once the pod's replacement could come back to the same node.
 func checkStillCordoned(ctx context.Context, c *kube.Client, name string) error {

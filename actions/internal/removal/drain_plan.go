@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/nodes"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
-	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
@@ -24,9 +26,10 @@ const maxDrainPods = 250
 // Planner plans one step of a drain, with the checks that every change gets.
 type Planner func(context.Context, actions.Change) (actions.Plan, error)
 
-// departure is a pod that a drain evicts.
+// departure is a pod that a drain removes.
 type departure struct {
 	pod     *corev1.Pod
+	kin     kin
 	plan    actions.Plan
 	budgets []*policyv1.PodDisruptionBudget
 }
@@ -34,7 +37,7 @@ type departure struct {
 // blocked reports whether its budget has no room, as things stand.
 func (d departure) blocked() bool { return len(d.budgets) == 1 && !kube.HasRoom(d.budgets[0], d.pod) }
 
-// PlanDrain returns the outline of a drain, and its steps: a cordon, an eviction for each pod that can go, and the wait for them to stop.
+// PlanDrain returns the outline of a drain, and its steps: a cordon, a removal for each pod that can go, and the wait for them to stop.
 func PlanDrain(
 	ctx context.Context, c *kube.Client, planStep Planner, change actions.Change, reach actions.Reach,
 ) (outline actions.Plan, steps []actions.Plan, err error) {
@@ -43,48 +46,55 @@ func PlanDrain(
 		return actions.Plan{}, nil, err
 	}
 	asked, _ := change.Action.(actions.Drain)
-	drain, node := actions.Drain{LocalData: asked.LocalData}, cordon.Change.Target
-	pods, searched, err := c.PodsOnNode(ctx, node.Name, reach.Namespaces)
+	drain, target := actions.Drain{LocalData: asked.LocalData, Now: asked.Now}, cordon.Change.Target
+	node, err := c.GetNode(ctx, target)
 	if err != nil {
-		return actions.Plan{}, nil, kube.Explain(err, node)
+		return actions.Plan{}, nil, kube.Explain(err, target)
+	}
+	if drain.Now && nodes.Ready(node) {
+		return actions.Plan{}, nil, refuseReady(target, actions.Invalid)
+	}
+	pods, searched, err := c.PodsOnNode(ctx, target.Name, reach.Namespaces)
+	if err != nil {
+		return actions.Plan{}, nil, kube.Explain(err, target)
 	}
 	if len(searched) == 0 {
 		return actions.Plan{}, nil, kube.MissingRule("list", "pods", "", "")
 	}
 	stay := stayers{sees: reach.Sees, names: map[stayReason][]string{}}
-	departures, err := planDepartures(ctx, c, planStep, stay.sortOut(pods, drain.LocalData, reach))
+	departures, err := planDepartures(ctx, c, drain, stay.sortOut(pods, drain, reach))
 	if err != nil {
-		return actions.Plan{}, nil, err
+		return actions.Plan{}, nil, kube.Explain(err, target)
 	}
+	departures = stay.holdBack(departures, reach)
 	steps = []actions.Plan{cordon}
-	departures = slices.DeleteFunc(departures, func(d departure) bool {
-		if len(d.budgets) > 1 {
-			stay.add(d.pod, stayBudgets)
-		}
-		return len(d.budgets) > 1
-	})
 	for _, each := range departures {
-		steps = append(steps, each.plan)
+		steps, drain.Leave = append(steps, each.plan), append(drain.Leave, shortUID(each.pod))
 	}
 	drain.Searched, drain.Stay = searched, stay.uids
-	last := actions.Plan{Change: actions.Change{Target: node, Action: drain}, Verb: "Drain", Right: actions.RightDrain}
+	last := actions.Plan{Change: actions.Change{Target: target, Action: drain}, Verb: "Drain", Right: actions.RightDrain}
 	outline = last
 	outline.Confirm = true
-	outline.Effects = append(drainEffects(cordon, departures), stay.sentences()...)
-	outline.Warnings = slices.Concat(cordon.Warnings, drainWarnings(ctx, c, node, departures))
+	outline.Effects = append(drainEffects(drain, cordon, departures), stay.sentences()...)
+	outline.Warnings = slices.Concat(cordon.Warnings, drainWarnings(drain, node, departures))
 	if !kube.IsWholeCluster(searched) {
 		outline.Warnings = append(outline.Warnings, partlySeen)
 	}
 	if len(stay.names[stayLocalData]) > 0 {
 		outline.Alternatives = []actions.Offer{{
-			Label: "Include local data", Change: actions.Change{Target: node, Action: actions.Drain{LocalData: true}},
+			Label: "Include local data", Change: actions.Change{Target: target, Action: actions.Drain{LocalData: true}},
 		}}
+	}
+	if drain.Now {
+		outline.Proceed = "Delete without waiting"
+	} else if !nodes.Ready(node) && slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.DeletionTimestamp != nil }) {
+		outline.Alternatives = append(outline.Alternatives, deletionOffer(target))
 	}
 	return outline, append(steps, last), nil
 }
 
-// planDepartures plans an eviction for each pod. Those whose budgets make them wait come last, so that they delay no others.
-func planDepartures(ctx context.Context, c *kube.Client, planStep Planner, pods []*corev1.Pod) ([]departure, error) {
+// planDepartures plans the removal of each pod. Those whose budgets make them wait come last.
+func planDepartures(ctx context.Context, c *kube.Client, drain actions.Drain, pods []*corev1.Pod) ([]departure, error) {
 	if len(pods) > maxDrainPods {
 		cause := fmt.Sprintf("That would evict %d pods, and one drain takes at most %d.", len(pods), maxDrainPods)
 		return nil, &actions.Refusal{Reason: actions.Invalid, Cause: cause, Next: "Cordon the node, and drain it with kubectl."}
@@ -92,16 +102,30 @@ func planDepartures(ctx context.Context, c *kube.Client, planStep Planner, pods 
 	departures := make([]departure, len(pods))
 	planning, ctx := errgroup.WithContext(ctx)
 	planning.SetLimit(kube.ParallelLookups)
+	// The pods of one controller share their kin, and those of one namespace its budgets, so each is read once.
+	kinOf, budgetsIn := map[types.UID]func() (kin, error){}, map[string]func() kube.Budgets{}
 	for i, pod := range pods {
+		parent := pod.UID
+		if ref := metav1.GetControllerOf(pod); ref != nil {
+			parent = ref.UID
+		}
+		if kinOf[parent] == nil {
+			kinOf[parent] = sync.OnceValues(func() (kin, error) { return readKin(ctx, c, pod) })
+		}
+		if budgetsIn[pod.Namespace] == nil {
+			budgetsIn[pod.Namespace] = sync.OnceValue(func() kube.Budgets { return c.BudgetsIn(ctx, pod.Namespace) })
+		}
+		ownKin, budgets := kinOf[parent], budgetsIn[pod.Namespace]
 		planning.Go(func() error {
-			target := c.TargetOf(actions.KindPod, pod)
-			plan, err := planStep(ctx, actions.Change{Target: target, Action: actions.Evict{Draining: pod.Spec.NodeName}})
-			if kube.IsGone(err, target) || err == nil && plan.NoOp {
-				return nil
+			kin, err := ownKin()
+			departures[i] = departure{pod: pod, kin: kin}
+			if drain.Now {
+				departures[i].plan = planDeletion(c, actions.DeletePod{Now: true, Draining: pod.Spec.NodeName}, pod, kin)
+				return err
 			}
-			departures[i] = departure{pod: pod, plan: plan}
+			departures[i].plan = planEviction(c, actions.Evict{Draining: pod.Spec.NodeName}, pod, kin)
 			if pod.Status.Phase != corev1.PodPending { // Budgets protect only pods that run.
-				departures[i].budgets = c.BudgetsOf(ctx, pod)
+				departures[i].budgets = budgets().Of(pod)
 			}
 			return err
 		})
@@ -109,62 +133,12 @@ func planDepartures(ctx context.Context, c *kube.Client, planStep Planner, pods 
 	if err := planning.Wait(); err != nil {
 		return nil, err
 	}
-	departures = slices.DeleteFunc(departures, func(d departure) bool { return d.pod == nil })
 	rank := func(d departure) int { return slices.Index([]bool{len(d.budgets) == 0, !d.blocked(), true}, true) }
 	slices.SortStableFunc(departures, func(a, b departure) int { return cmp.Compare(rank(a), rank(b)) })
 	return departures, nil
 }
 
-func drainEffects(cordon actions.Plan, departures []departure) []string {
-	effects := []string{"The node is cordoned first, and stays so until someone uncordons it."}
-	if cordon.NoOp {
-		effects[0] = "The node is cordoned already."
-	}
-	if len(departures) == 0 {
-		return append(effects, "No pod is evicted.")
-	}
-	return append(effects, "Evicts "+countPods(len(departures))+", one at a time and within their disruption budgets.")
-}
-
 func qualifiedName(pod *corev1.Pod) string { return pod.Namespace + "/" + pod.Name }
-
-func drainWarnings(ctx context.Context, c *kube.Client, target actions.Target, departures []departure) []string {
-	var warnings, budgets, withData, outages []string
-	if node, err := c.GetNode(ctx, target); err == nil && !nodes.Ready(node) {
-		warnings = append(warnings, "The node is not ready. Until it is, its pods may stay terminating, and a StatefulSet replaces none.")
-	}
-	readyHere, guarded := map[actions.Target]int32{}, map[actions.Target]bool{}
-	for _, each := range departures {
-		if each.blocked() {
-			budgets = append(budgets, "“"+each.budgets[0].Name+"”")
-		}
-		if nodes.HasLocalData(each.pod) {
-			withData = append(withData, qualifiedName(each.pod))
-		}
-		if evict, _ := each.plan.Change.Action.(actions.Evict); evict.Next != nil && podhealth.Serving(each.pod) {
-			readyHere[evict.Next.Workload]++
-			guarded[evict.Next.Workload] = len(each.budgets) > 0
-		}
-	}
-	for workload, count := range readyHere {
-		if w, err := c.GetWorkload(ctx, workload); err == nil && count >= w.Ready && (count == 1 || !guarded[workload]) {
-			outages = append(outages, workload.Namespace+"/"+workload.Name)
-		}
-	}
-	for _, warning := range []struct {
-		sentence string
-		about    []string
-	}{
-		{"It will wait for a PodDisruptionBudget that has no room now", budgets},
-		{"These have no ready pod elsewhere, so they serve nothing until one is", outages},
-		{"The data in the emptyDir volumes of these pods is lost", withData},
-	} {
-		if about := slices.Compact(slices.Sorted(slices.Values(warning.about))); len(about) > 0 {
-			warnings = append(warnings, phrase.WithDetail(warning.sentence, phrase.ListSome(about)))
-		}
-	}
-	return warnings
-}
 
 // stayReason completes "They stay, as".
 type stayReason string
@@ -175,6 +149,8 @@ const (
 	stayLocalData  stayReason = "their local data (emptyDir) would be lost"
 	stayBare       stayReason = "nothing would recreate them"
 	stayOutOfReach stayReason = "their namespace is out of reach"
+	stayNotGranted stayReason = "no grant of yours covers their workload"
+	stayUnevicted  stayReason = "they have not been evicted"
 	stayBudgets    stayReason = "Kubernetes evicts no pod that has two disruption budgets"
 )
 
@@ -190,13 +166,19 @@ type stayers struct {
 	uids  []string
 }
 
-// sortOut notes the pods that stay, and returns those to evict. One that is stopping already is neither.
-func (s *stayers) sortOut(pods []*corev1.Pod, loseData bool, reach actions.Reach) (going []*corev1.Pod) {
+// sortOut notes the pods that stay, and returns those to remove. Unless they are to be deleted, one that is stopping already is neither.
+func (s *stayers) sortOut(pods []*corev1.Pod, drain actions.Drain, reach actions.Reach) (going []*corev1.Pod) {
 	for _, pod := range pods {
-		switch reason := stayReasons[nodes.TieOf(pod, loseData)]; {
-		case pod.DeletionTimestamp != nil:
-		case reason != stayDaemonSet && reason != stayStatic && !reach.MayEvict(pod.Namespace):
+		switch reason, stopping := stayReasons[nodes.TieOf(pod, drain.LocalData)], pod.DeletionTimestamp != nil; {
+		case stopping && !drain.Now:
+		case reason == stayDaemonSet || reason == stayStatic:
+			s.add(pod, reason)
+		case !reach.MayEvict(pod.Namespace):
 			s.add(pod, stayOutOfReach)
+		case stopping:
+			going = append(going, pod)
+		case drain.Now:
+			s.add(pod, stayUnevicted)
 		case reason != "":
 			s.add(pod, reason)
 		default:
@@ -204,6 +186,21 @@ func (s *stayers) sortOut(pods []*corev1.Pod, loseData bool, reach actions.Reach
 		}
 	}
 	return going
+}
+
+// holdBack notes those that cannot go after all, and returns the others.
+func (s *stayers) holdBack(departures []departure, reach actions.Reach) []departure {
+	return slices.DeleteFunc(departures, func(d departure) bool {
+		switch {
+		case reach.Allows != nil && !reach.Allows(d.plan):
+			s.add(d.pod, stayNotGranted)
+		case len(d.budgets) > 1:
+			s.add(d.pod, stayBudgets)
+		default:
+			return false
+		}
+		return true
+	})
 }
 
 func (s *stayers) add(pod *corev1.Pod, reason stayReason) {

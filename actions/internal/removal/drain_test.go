@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/actions/internal/actionstest"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	simulated "github.com/deckhand-bot/deckhand/internal/sandbox/node"
 )
 
@@ -134,4 +135,22 @@ func TestOnlyOurOwnCordonIsPutBack(t *testing.T) {
 	trail.Reaches(actions.Done, "closed to new pods")
 	r.ExpectSaid(r.Write(node, cordon.Plan.Inverse.Action).Plan.Warnings, "short of disk space")
 	trail.EndsIn(actions.Replaced, "uncordoned since")
+}
+
+func TestADrainsPlanReadsEachWorkloadOnce(t *testing.T) {
+	t.Parallel()
+	r := actionstest.NewRigWith(t, actions.IntegrationNodes)
+	node := addNode(r)
+	const workloads, each = 10, 11
+	for i := range workloads {
+		r.Apply(actionstest.WorkloadYAML(actions.KindDeployment, fmt.Sprint("app-", i), fmt.Sprint("replicas: ", each)) + "      nodeName: " + node.Name)
+	}
+	kubetest.Eventually(t, "the pods", func() bool { return len(r.PodUIDs()) == workloads*each })
+	r.TakeRequests()
+	_, steps := planDrain(r, node, actions.Drain{}, actions.Reach{Sees: everywhere, MayEvict: everywhere})
+	requests := r.TakeRequests()
+	t.Logf("%d requests", len(requests))
+	if len(steps) != workloads*each+2 || len(requests) >= 60 {
+		t.Errorf("%d steps took %d requests: %q", len(steps), len(requests), requests)
+	}
 }

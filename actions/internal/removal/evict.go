@@ -13,6 +13,7 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
+	"github.com/deckhand-bot/deckhand/actions/internal/jobs"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
@@ -34,25 +35,33 @@ func (h EvictHandler) Plan(ctx context.Context, e actions.Evict, target actions.
 	if err != nil {
 		return actions.Plan{}, err
 	}
+	kin, err := readKin(ctx, h.Client, pod)
+	if err != nil {
+		return actions.Plan{}, err
+	}
+	plan := planEviction(h.Client, e, pod, kin)
+	if bar := h.Client.EvictionBlocker(ctx, pod); bar != "" {
+		plan.Warnings = append(plan.Warnings, bar+" As things stand, it will refuse.")
+	}
+	return plan, nil
+}
+
+func planEviction(c *kube.Client, e actions.Evict, pod *corev1.Pod, kin kin) actions.Plan {
 	plan := actions.Plan{
 		Verb:    "Evict",
 		Effects: []string{"The pod is stopped gracefully, unless a PodDisruptionBudget refuses."},
 		Right:   actions.RightEvict,
 		Needs:   []actions.Permission{{Verb: "create", Resource: "pods", Subresource: "eviction", Name: pod.Name}},
 	}
-	e.Next, err = planRemoval(ctx, h.Client, pod, &plan)
-	if err != nil {
-		return actions.Plan{}, err
-	}
+	e.Next = planRemoval(c, pod, kin, &plan)
 	plan.Change.Action = e
+	if kin.job != nil && jobs.FailsWithout(kin.job, []*corev1.Pod{pod}, true) {
+		plan.Warnings = append(plan.Warnings, doomedJob(kin.job))
+	}
 	if pod.DeletionTimestamp != nil {
 		plan.NoOp, plan.Found = true, "already terminating"
-		return plan, nil
 	}
-	if bar := h.Client.EvictionBlocker(ctx, pod); bar != "" {
-		plan.Warnings = append(plan.Warnings, bar+" As things stand, it will refuse.")
-	}
-	return plan, nil
+	return plan
 }
 
 // Apply asks once for the eviction, and names the budget that refuses it.
@@ -123,5 +132,5 @@ func (h EvictHandler) Landed(ctx context.Context, _ actions.Evict, plan actions.
 
 // Follow reports until the pod is gone and its replacement is ready.
 func (h EvictHandler) Follow(ctx context.Context, e actions.Evict, watch actions.Watch, report func(actions.Progress)) error {
-	return followRemoval(ctx, h.Watcher, watch, e.Next, report)
+	return followRemoval(ctx, h.Watcher, watch, e.Next, e.Draining != "", report)
 }

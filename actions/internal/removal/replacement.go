@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -24,7 +25,7 @@ func shortUID(pod *corev1.Pod) string { return fmt.Sprintf("%.8s", pod.UID) }
 
 // planRemoval fills in what evicting and deleting a pod have in common. The succession is nil for a
 // pod that no workload will replace.
-func planRemoval(ctx context.Context, c *kube.Client, pod *corev1.Pod, plan *actions.Plan) (*actions.Succession, error) {
+func planRemoval(c *kube.Client, pod *corev1.Pod, kin kin, plan *actions.Plan) *actions.Succession {
 	plan.Change.Target = c.TargetOf(actions.KindPod, pod)
 	if role, leads := podspec.Role(pod.Labels); leads && podhealth.Live(pod) {
 		plan.Warnings = append(plan.Warnings, "It is the "+role+", so expect a failover. Writes may fail until that is over.")
@@ -35,22 +36,18 @@ func planRemoval(ctx context.Context, c *kube.Client, pod *corev1.Pod, plan *act
 		plan.Warnings = append(plan.Warnings,
 			phrase.WithDetail("The record stays, however it is deleted, until its finalizers let go", strings.Join(pod.Finalizers, ", ")))
 	}
-	workload, err := c.WorkloadOf(ctx, pod)
-	if err != nil {
-		return nil, err
+	if podspec.AsksToStay(pod, time.Now()) {
+		plan.Warnings = append(plan.Warnings, "It is marked do-not-disrupt, which does not stop this.")
 	}
+	workload, siblings := kin.workload, kin.siblings
 	if workload == nil {
 		plan.Warnings = append(plan.Warnings, orphanWarning(pod))
-		return nil, nil
+		return nil
 	}
 	// A ReplicaSet replaces a pod as soon as it has ended, and leaves its record behind.
 	if workload.Target.Kind.Can(actions.UsesReplicaSets) && (pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded) {
 		plan.Effects = append(plan.Effects, "It has already ended, so this only clears its record.")
-		return nil, nil
-	}
-	siblings, err := c.PodsOf(ctx, workload)
-	if err != nil {
-		return nil, err
+		return nil
 	}
 	plan.Effects = append(plan.Effects, fmt.Sprintf("%s “%s” will replace it.", workload.Target.Kind, workload.Target.Name))
 	othersServe := slices.ContainsFunc(siblings, func(other *corev1.Pod) bool { return other.UID != pod.UID && podhealth.Serving(other) })
@@ -68,7 +65,7 @@ func planRemoval(ctx context.Context, c *kube.Client, pod *corev1.Pod, plan *act
 			next.Peers = append(next.Peers, shortUID(sibling))
 		}
 	}
-	return next, nil
+	return next
 }
 
 func orphanWarning(pod *corev1.Pod) string {
@@ -92,8 +89,9 @@ func removalLanded(
 	return kube.FoundGone, err == nil && pod.DeletionTimestamp != nil && going(pod), err
 }
 
+// followRemoval stops at the first success in a drain. What becomes of a workload once its pod has moved is no part of that.
 func followRemoval(
-	ctx context.Context, watcher *follow.Watcher, watch actions.Watch, next *actions.Succession, report func(actions.Progress),
+	ctx context.Context, watcher *follow.Watcher, watch actions.Watch, next *actions.Succession, inDrain bool, report func(actions.Progress),
 ) error {
 	removed := watch.Plan.Change.Target
 	if next == nil {
@@ -105,7 +103,7 @@ func followRemoval(
 			return podProgress("the pod is terminating", s.Pod, s), false
 		})
 	}
-	scope := follow.Scope{Target: next.Workload, OwnPods: true, FailedCreates: true, Lingers: true, TargetOnlyOnceDone: true}
+	scope := follow.Scope{Target: next.Workload, OwnPods: true, FailedCreates: true, Lingers: !inDrain, TargetOnlyOnceDone: true}
 	check := follow.DoneCheck{Receipt: watch.Receipt, Brought: func(pod *corev1.Pod) bool {
 		return pod.UID != removed.UID && replaces(next, removed, pod)
 	}}

@@ -63,7 +63,7 @@ func (h PauseHandler) Plan(ctx context.Context, p actions.Pause, target actions.
 		plan.Effects = []string{"No more pods are replaced while it is paused. Those that run keep running, and scaling still works."}
 		warnOfConsumers(ctx, h.Client, &plan)
 	case w.Updated < w.Existing || w.Observed < w.GetGeneration():
-		previewInto(&plan, w)
+		previewInto(ctx, h.Client, &plan, w)
 	default:
 		plan.Effects = []string{"Every pod is up to date, so none is replaced."}
 	}

@@ -58,7 +58,11 @@ func (h MakePermanentHandler) Plan(ctx context.Context, m actions.MakePermanent,
 	plan.Effects = []string{
 		fmt.Sprintf("Writes this size for container “%s” to the template. Pods that already have it are replaced too.", m.Container),
 	}
-	previewInto(&plan, w)
+	resized := *w
+	resized.Template = &corev1.PodTemplateSpec{
+		ObjectMeta: w.Template.ObjectMeta, Spec: sizes.With(&corev1.Pod{Spec: w.Template.Spec}, m.Container, changes).Spec,
+	}
+	previewInto(ctx, h.Client, &plan, &resized)
 	return plan, nil
 }
 

@@ -64,6 +64,7 @@ func Preview(ctx context.Context, c *kube.Client, target actions.Target, surge, 
 			Reason: actions.Invalid, Cause: "That rollout cannot work: " + err.Error() + ".", Next: "Try other values.",
 		}
 	}
+	warnOfSurgeQuota(ctx, c, &plan, w)
 	if w.Paused {
 		plan.Warnings = append(plan.Warnings, "The "+target.Kind.Noun()+" is paused, so no pod is replaced until someone resumes it.")
 	}
@@ -71,10 +72,11 @@ func Preview(ctx context.Context, c *kube.Client, target actions.Target, surge, 
 }
 
 // previewInto adds to a plan how the workload's pods will be replaced, and what could go wrong.
-func previewInto(plan *actions.Plan, w *kube.Workload) {
+func previewInto(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube.Workload) {
 	if err := describeStrategy(w.Strategy(), plan, w); err != nil {
 		plan.Warnings = append(plan.Warnings, "The rollout cannot be previewed: "+err.Error()+".")
 	}
+	warnOfSurgeQuota(ctx, c, plan, w)
 }
 
 func describeStrategy(s kube.UpdateStrategy, plan *actions.Plan, w *kube.Workload) error {

@@ -44,7 +44,7 @@ func (h RestartHandler) Plan(ctx context.Context, r actions.Restart, target acti
 	if err := checkUnchanged(r, w); err != nil {
 		return actions.Plan{}, err
 	}
-	previewInto(&plan, w)
+	previewInto(ctx, h.Client, &plan, w)
 	return plan, nil
 }
 

@@ -82,7 +82,7 @@ func (h RollbackHandler) Plan(ctx context.Context, r actions.Rollback, target ac
 	plan.Outcome = actions.OutcomeOf(sizes.Changed(w.Template, template)...)
 	restored := *w
 	restored.Template = template
-	previewInto(&plan, &restored)
+	previewInto(ctx, h.Client, &plan, &restored)
 	if err := warnOfPods(ctx, h.Client, &plan, w, goal, revisions); err != nil {
 		return actions.Plan{}, err
 	}

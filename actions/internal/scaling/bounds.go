@@ -80,6 +80,7 @@ func (h BoundsHandler) planOn(
 	}
 	plan.Authorship = ownership.AuthorshipOf(live, target.Kind, b)
 	guardBounds(ctx, h.Client, &plan, live, spec)
+	warnOfMinimumQuota(ctx, h.Client, &plan, live, to[hpa.Min])
 	plan.Inverse = &actions.Change{Target: target, Action: actions.BoundsBetween(to, from)}
 	return plan, nil
 }

@@ -3,58 +3,53 @@ package scaling
 import (
 	"context"
 	"fmt"
-	"slices"
 
-	corev1 "k8s.io/api/core/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/quota"
-	"github.com/deckhand-bot/deckhand/actions/internal/sizes"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
-// startListingQuotas runs [kube.Client.QuotasIn] beside the caller's own reads. The channel gets one value, which may be left unread.
-func startListingQuotas(ctx context.Context, c *kube.Client, namespace string) <-chan kube.QuotaList {
+// startListingQuotas runs [kube.Client.QuotasIn] beside the caller's own reads. The function waits for that, and need not be called.
+func startListingQuotas(ctx context.Context, c *kube.Client, namespace string) func() kube.QuotaList {
 	listed := make(chan kube.QuotaList, 1)
 	go func() { listed <- c.QuotasIn(ctx, namespace) }()
-	return listed
+	return func() kube.QuotaList { return <-listed }
 }
 
 // warnOfScaleQuota says so if a quota has no room for that many pods. The server would accept the count, and then refuse the pods.
-func warnOfScaleQuota(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube.Workload, to int32, listed <-chan kube.QuotaList) {
-	if to <= w.Replicas || w.Template == nil {
+func warnOfScaleQuota(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube.Workload, to int32, list func() kube.QuotaList) {
+	if to <= w.Replicas || w.Template == nil || !kube.WantsAdvice(ctx) {
 		return
 	}
-	quotas := <-listed
+	quotas := list()
 	if quotas.Unread {
 		plan.Warnings = append(plan.Warnings, kube.QuotasUnread)
 	}
 	if len(quotas.Items) == 0 {
 		return
 	}
-	pods, err := c.PodsOf(ctx, w)
-	if err != nil {
-		return
-	}
-	pods = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !podhealth.Live(pod) })
-	demands := slices.Repeat([]quota.Demand{quota.NewPod(nextPod(w.Template, pods))}, max(0, int(to)-len(pods)))
+	pods, demands, unchecked := c.ForeseePods(ctx, w, quotas, func(live int) int { return int(to) - live })
+	plan.Quota, plan.Warnings = quota.Needs(quotas.Items, demands), append(plan.Warnings, unchecked...)
 	if shortage, short := quota.Tightest(quotas.Items, demands); short {
 		plan.Confirm = true
 		plan.Warnings = append(plan.Warnings, fmt.Sprintf("ResourceQuota “%s” has room for only %d of the %d pods: %s.",
-			shortage.Quota, len(pods)+shortage.Fit, to, shortage.Figures))
+			shortage.Quota, pods+shortage.Fit, to, shortage.Figures))
 	}
 }
 
-// nextPod foresees a new pod. The newest one shows what admission adds, such as sidecars and default sizes, but it may have been
-// resized since, so the template's own sizes take precedence.
-func nextPod(template *corev1.PodTemplateSpec, pods []*corev1.Pod) *corev1.Pod {
-	if len(pods) == 0 {
-		return &corev1.Pod{Spec: template.Spec}
+// warnOfMinimumQuota is [warnOfScaleQuota] for the pods that a higher minimum of an autoscaler forces.
+func warnOfMinimumQuota(ctx context.Context, c *kube.Client, plan *actions.Plan, live *autoscalingv2.HorizontalPodAutoscaler, least *int32) {
+	if least == nil || *least <= live.Status.CurrentReplicas || !kube.WantsAdvice(ctx) {
+		return
 	}
-	pod := slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-	for _, container := range slices.Concat(template.Spec.Containers, template.Spec.InitContainers) {
-		pod = sizes.With(pod, container.Name, sizes.Flatten(container.Resources))
+	quotas, ref := c.QuotasIn(ctx, live.Namespace), live.Spec.ScaleTargetRef
+	if len(quotas.Items) == 0 && !quotas.Unread {
+		return
 	}
-	return pod
+	target := actions.Target{Namespace: live.Namespace, Kind: actions.KindOf(ref.APIVersion, ref.Kind), Name: ref.Name}
+	if w, err := c.GetWorkload(ctx, target); err == nil {
+		warnOfScaleQuota(ctx, c, plan, w, *least, func() kube.QuotaList { return quotas })
+	}
 }

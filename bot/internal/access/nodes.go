@@ -86,7 +86,7 @@ func (g *Gate) drainPlansToCheck(record change.Record, unwritten []actions.Plan)
 	case record.State() != change.Applied:
 		return unwritten, g.checkNoOtherDrain(record.Target(), record.ID)
 	case len(unwritten) > 2:
-		return []actions.Plan{unwritten[0], unwritten[len(unwritten)-1]}, nil
+		return []actions.Plan{record.Steps[max(record.NextTurn(), 0)].Plan, unwritten[len(unwritten)-1]}, nil
 	}
 	return unwritten, nil
 }

@@ -146,7 +146,10 @@ func (r *Record) Expire(now time.Time) error {
 // abandon ends step i with no write, and cancels those after it.
 func (r *Record) abandon(i int, ending State) {
 	r.Steps[i].State, r.Steps[i].WaitsFor = ending, nil
-	for later := i + 1; later < len(r.Steps); later++ {
-		r.Steps[later].State = Cancelled
+	// The pods of a drain may go out of order.
+	for other := range r.Steps {
+		if r.Steps[other].State == Cleared {
+			r.Steps[other].State = Cancelled
+		}
 	}
 }

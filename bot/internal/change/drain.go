@@ -40,12 +40,32 @@ func (s Step) PassedOver() bool {
 	return s.State == Cancelled && s.Failure.Cause != "" && s.RetryAt.IsZero()
 }
 
-// waitedTooLong reports whether step i has waited too long since the last write before it.
-func (r Record) waitedTooLong(i int, now time.Time) bool {
-	for i--; i >= 0; i-- {
-		if r.Steps[i].State == Applied {
-			return now.Sub(r.Steps[i].Receipt.At) > waitTimeout
+// NextTurn returns the index of the step that is to begin next, or -1. That is the first that has not begun, but in a drain a pod that
+// waits for its budget lets other workloads' pods pass. Its own would meet the same budget.
+func (r Record) NextTurn() int {
+	next := slices.IndexFunc(r.Steps, func(step Step) bool { return step.State == Cleared })
+	if next < 1 || !r.IsDrain() {
+		return next
+	}
+	waiting := map[actions.Target]bool{}
+	for i := next; i < len(r.Steps)-1; i++ {
+		step := r.Steps[i]
+		if workload := step.Plan.Subject(); step.State == Cleared && !waiting[workload] {
+			if waiting[workload] = true; step.RetryAt.Before(r.Steps[next].RetryAt) {
+				next = i
+			}
 		}
 	}
-	return false
+	return next
+}
+
+// waitedTooLong reports whether too long has passed since the last write.
+func (r Record) waitedTooLong(now time.Time) bool {
+	var last time.Time
+	for _, step := range r.Steps {
+		if step.State == Applied && step.Receipt.At.After(last) {
+			last = step.Receipt.At
+		}
+	}
+	return !last.IsZero() && now.Sub(last) > waitTimeout
 }

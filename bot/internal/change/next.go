@@ -98,7 +98,7 @@ func (r Record) agenda(now time.Time) []Task {
 			tasks = append(tasks, Task{Kind: Announce, Step: i})
 		}
 	}
-	if i := slices.IndexFunc(r.Steps, func(step Step) bool { return step.State == Cleared }); i >= 0 {
+	if i := r.NextTurn(); i >= 0 {
 		tasks = append(tasks, r.turnOf(i, now)...)
 	}
 	tasks = append(tasks, r.reverts()...)
@@ -113,7 +113,7 @@ func (r Record) agenda(now time.Time) []Task {
 	return tasks
 }
 
-// turnOf returns what to do about step i, the first that has not begun.
+// turnOf returns what to do about step i, whose turn is next.
 func (r Record) turnOf(i int, now time.Time) []Task {
 	step := r.Steps[i]
 	if step.WaitsFor != nil {
@@ -122,7 +122,7 @@ func (r Record) turnOf(i int, now time.Time) []Task {
 	if i == 0 && step.RetryAt.IsZero() && now.After(r.Expires.Add(consentGrace)) {
 		return []Task{{Kind: Expire}}
 	}
-	if step.Retries && r.waitedTooLong(i, now) {
+	if step.Retries && r.waitedTooLong(now) {
 		return []Task{{Kind: GiveUp, Step: i}}
 	}
 	if deadline := r.deadline(time.Time{}); step.Timer.State == Unarmed && !deadline.IsZero() && !now.Before(deadline) {

@@ -124,6 +124,17 @@ func (r *Record) PassOver(i int, failure Failure) error {
 	return nil
 }
 
+// FailAlone ends a step that [Step.Retries], and whose own target may not be written. The steps after it go on.
+func (r *Record) FailAlone(i int, now time.Time, failure Failure) error {
+	step := &r.Steps[i]
+	if step.State != Applying || !step.Retries || i == 0 {
+		return ErrMovedOn
+	}
+	step.State, step.Failure, step.RetryAt = Failed, failure, time.Time{}
+	r.note(Entry{Kind: EntryFailed, Step: i, At: now})
+	return nil
+}
+
 // Stop cancels the steps that have not begun. By is empty if the bot stops by itself.
 func (r *Record) Stop(now time.Time, by Person) error {
 	i := slices.IndexFunc(r.Steps, func(step Step) bool { return step.State == Cleared || step.State == Applying && step.Retries })

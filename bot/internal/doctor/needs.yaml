@@ -97,6 +97,7 @@ integrations:
   - list nodes
   - watch nodes
   quotas:
+  - list limitranges
   - list resourcequotas
   - watch resourcequotas
   rollouts:

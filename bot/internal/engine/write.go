@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
@@ -89,6 +91,9 @@ func refused(ctx context.Context, d *driver, step change.Step, i int, cause erro
 		return d.job.Save(ctx, func(r *change.Record) error { return r.Postpone(i, d.Clock.Now(), failureOf(cause)) })
 	case refusal.Reason == actions.Gone && i > 0:
 		return abandon(ctx, d, i, func(r *change.Record) error { return r.PassOver(i, failureOf(cause)) })
+	// Kubernetes has refused this one pod. A freeze or an uncordon is the bot's own refusal, and ends the drain.
+	case errors.As(refusal.Err, new(apierrors.APIStatus)) && refusal.Reason != actions.Conflict && i > 0:
+		return abandon(ctx, d, i, func(r *change.Record) error { return r.FailAlone(i, d.Clock.Now(), failureOf(cause)) })
 	}
 	return fail(ctx, d, i, cause)
 }

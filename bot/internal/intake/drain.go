@@ -17,6 +17,14 @@ func planDrain(ctx context.Context, p planner, drain actions.Change) (proposal, 
 			return proposal{}, err
 		}
 	}
+	var removal actions.Action = actions.Evict{}
+	asked, _ := drain.Action.(actions.Drain)
+	if asked.Now {
+		removal = actions.DeletePod{Now: true}
+	}
+	if err := p.Gate.SwitchedOff(actions.Change{Action: removal}.Right()); err != nil && asked.Now {
+		return proposal{}, err
+	}
 	var frozen []string
 	outline, plans, err := p.Cluster.PlanDrain(ctx, drain, actions.Reach{
 		Namespaces: p.Namespaces,
@@ -25,7 +33,7 @@ func planDrain(ctx context.Context, p planner, drain actions.Change) (proposal, 
 			if p.who.Sees(namespace) && len(p.Gate.Freezes(namespace)) > 0 && !slices.Contains(frozen, namespace) {
 				frozen = append(frozen, namespace)
 			}
-			evict := actions.Change{Target: actions.Target{Namespace: namespace, Kind: actions.KindPod}, Action: actions.Evict{}}
+			evict := actions.Change{Target: actions.Target{Namespace: namespace, Kind: actions.KindPod}, Action: removal}
 			_, err := p.authorize(ctx, access.Intend{Change: evict})
 			return err == nil
 		},
@@ -39,6 +47,8 @@ func planDrain(ctx context.Context, p planner, drain actions.Change) (proposal, 
 	plans[len(plans)-1].Alternatives = outline.Alternatives // a button finds its offer among the steps
 	steps := change.NewDrain(plans)
 	steps[0].Overlay(p.owed())
-	outline.Effects = append(outline.Effects, "I wait up to an hour for each budget, and never delete a pod instead.")
+	if !asked.Now {
+		outline.Effects = append(outline.Effects, "I wait up to an hour for each budget, and never delete a pod instead.")
+	}
 	return proposal{outline: &outline, steps: steps}, nil
 }

@@ -34,13 +34,14 @@ func (g plannedGroup) outline() actions.Plan {
 			". I have not read it, so I cannot tell whether it has changed."}
 	}
 	var names []string
+	var plans []actions.Plan
 	for _, member := range g.Members {
 		plan, name := member.Plan, member.Workload.Name
 		if plan.NoOp {
 			outline.Effects = append(outline.Effects, member.leftOut())
 			continue
 		}
-		names, outline.Right = append(names, name), plan.Right
+		names, plans, outline.Right = append(names, name), append(plans, plan), plan.Right
 		if member.Workload.Namespace != outline.Change.Target.Namespace {
 			outline.Change.Target.Namespace = ""
 		}
@@ -48,6 +49,7 @@ func (g plannedGroup) outline() actions.Plan {
 			outline.Effects = append(outline.Effects, member.raised())
 		}
 	}
+	outline.Warnings = actions.SharedQuotaWarnings(plans)
 	if g.Verb == command.Restart {
 		outline.Verb = "Restart"
 		if len(names) > 1 {

@@ -14,8 +14,8 @@ type Presentation struct {
 	NamesItsVerb bool
 	// Count is the number of replicas that it sets, if it has steppers.
 	Count *int32
-	// Succession says whose pod it removes. That is what to diagnose, since the pod is no longer there to ask.
-	Succession *actions.Succession
+	// AlsoTakes is a right that its steps take, beside its own.
+	AlsoTakes actions.Right
 	// typed is the action that opens its form with these values, and typedText the long text among them.
 	typed     actions.Action
 	typedText string
@@ -42,10 +42,8 @@ func PresentationOf(action actions.Action) Presentation {
 	case actions.MakePermanent:
 		const whenOff = "Make permanent is switched off. It needs the chart value allowImageRollback or allowTemplateChanges."
 		return Presentation{RollsPods: true, WhenOff: whenOff}
-	case actions.Evict:
-		return Presentation{OfferedAsForm: true, Succession: action.Next}
-	case actions.DeletePod:
-		return Presentation{OfferedAsForm: true, Succession: action.Next}
+	case actions.Evict, actions.DeletePod:
+		return Presentation{OfferedAsForm: true}
 	case actions.Delete, actions.ClearJob:
 		return Presentation{NamesItsVerb: true}
 	case actions.Restart:
@@ -57,6 +55,9 @@ func PresentationOf(action actions.Action) Presentation {
 	case actions.Suspend:
 		return Presentation{OffersUndo: action.Suspended}
 	case actions.Drain:
+		if action.Now {
+			return Presentation{UndoLabel: "Uncordon", AlsoTakes: actions.RightDeleteNow}
+		}
 		return Presentation{UndoLabel: "Uncordon"}
 	case actions.Observe, actions.Rollback, actions.Promote, actions.Abort, actions.Retry:
 		return Presentation{RollsPods: true}

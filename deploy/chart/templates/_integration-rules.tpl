@@ -81,6 +81,9 @@
 - apiGroups: [""]
   resources: [resourcequotas]
   verbs: [list, watch]
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list]
 {{- end }}
 {{- end }}
 

@@ -34,7 +34,8 @@ func drainProgress(record change.Record) actions.Progress {
 			progress.State, progress.Pods = worse(progress.State, row.State), append(progress.Pods, row)
 		}
 	}
-	progress.Summary = fmt.Sprintf("%d of %s evicted", progress.Ready, words.Count(progress.Total, "pod"))
+	_, done := removalWords(record)
+	progress.Summary = fmt.Sprintf("%d of %s %s", progress.Ready, words.Count(progress.Total, "pod"), done)
 	if progress.Ready += gone; gone > 0 {
 		progress.Summary += fmt.Sprintf(", %d gone already", gone)
 	}
@@ -55,6 +56,14 @@ func drainProgress(record change.Record) actions.Progress {
 	return progress
 }
 
+// removalWords say what a drain does to its pods, before and after.
+func removalWords(record change.Record) (verb, done string) {
+	if drain, _ := record.Plan().Change.Action.(actions.Drain); drain.Now {
+		return "Delete", "deleted"
+	}
+	return "Evict", "evicted"
+}
+
 // drawPlannedEvictions lists what a drain would evict, in order, with a workload's pods on one row.
 func drawPlannedEvictions(s *view.Sheet, record change.Record) {
 	const mostRows = 15
@@ -62,17 +71,18 @@ func drawPlannedEvictions(s *view.Sheet, record change.Record) {
 	var workloads []actions.Target
 	pods := map[actions.Target][]string{}
 	for _, step := range evictions {
-		workload := workloadOf(step)
+		workload := step.Plan.Subject()
 		if pods[workload] == nil {
 			workloads = append(workloads, workload)
 		}
 		pods[workload] = append(pods[workload], step.Target().Name)
 	}
 	var rows []string
+	verb, _ := removalWords(record)
 	for _, workload := range workloads[:min(len(workloads), mostRows)] {
-		row := "• Evict " + workload.Namespace + "/" + pods[workload][0]
+		row := "• " + verb + " " + workload.Namespace + "/" + pods[workload][0]
 		if len(pods[workload]) > 1 {
-			row = fmt.Sprintf("• Evict %d pods of %s/%s", len(pods[workload]), workload.Namespace, workload.Name)
+			row = fmt.Sprintf("• %s %d pods of %s/%s", verb, len(pods[workload]), workload.Namespace, workload.Name)
 		}
 		rows = append(rows, row)
 	}
@@ -80,17 +90,6 @@ func drawPlannedEvictions(s *view.Sheet, record change.Record) {
 		rows = append(rows, "and the pods of "+words.Count(more, "more workload"))
 	}
 	s.Say(rows...)
-}
-
-// workloadOf returns the workload that replaces a step's pod, or else the pod.
-func workloadOf(step change.Step) actions.Target {
-	next := view.PresentationOf(step.Plan.Change.Action).Succession
-	if next == nil {
-		return step.Target()
-	}
-	workload := next.Workload
-	workload.Cluster = step.Target().Cluster
-	return workload
 }
 
 // drainButtons lead to the node, and to the workload whose budget blocks the drain, where one more pod makes room.
@@ -102,7 +101,7 @@ func drainButtons(record change.Record) []view.Button {
 	_, evictions, _ := record.DrainSteps()
 	for _, step := range evictions {
 		if step.Failure.Cause != "" && (step.State == change.Cleared || step.State == change.Applying) {
-			row = append(row, view.ShowRowButton(workloadOf(step)))
+			row = append(row, view.ShowRowButton(step.Plan.Subject()))
 			row[0].Label = row[0].Spoken
 			break
 		}
