@@ -55,6 +55,7 @@ linters:
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/removal, desc: only operate imports a family of handlers}
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/cronjobs, desc: only operate imports a family of handlers}
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/hold, desc: only operate imports a family of handlers}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/silencing, desc: only operate imports a family of handlers}
             - {pkg: github.com/deckhand-bot/deckhand/actions/internal/volumes, desc: only operate imports a family of handlers}
         actions-inspect:
           files:
@@ -84,7 +85,7 @@ linters:
           files:
             - ${base-path}/actions/**
             - "!${base-path}/actions/{operate,why,inspect,logs,catalog}/**"
-            - "!${base-path}/actions/internal/{follow,ownership,actionstest}/**"
+            - "!${base-path}/actions/internal/{follow,ownership,silencing,actionstest}/**"
             - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold,volumes}/**"
             - "!$test"
           deny:

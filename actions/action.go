@@ -20,6 +20,7 @@ func All() []Action {
 		Evict{}, DeletePod{}, Delete{}, Cordon{}, Drain{},
 		Run{}, Suspend{}, StopJob{}, ClearJob{},
 		Hold{},
+		Silence{},
 		Expand{},
 	}
 }
@@ -50,6 +51,7 @@ const (
 	RightRollback       Right = "rollback"
 	RightRun            Right = "run"
 	RightScale          Right = "scale"
+	RightSilence        Right = "silence"
 	RightStop           Right = "stop"
 	RightSuspend        Right = "suspend"
 )

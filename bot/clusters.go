@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -54,6 +55,10 @@ func (c Config) simplePolicy(others []clusterfile.Cluster) *policy.Policy {
 
 // clusters lists the bot's clusters, home first. They have the same integrations.
 func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
+	if len(others) > 0 {
+		// Or a silence in one cluster would cover its namesakes in the others.
+		c.Home.Alertmanager.ClusterLabel = cmp.Or(c.Home.Alertmanager.ClusterLabel, "cluster")
+	}
 	specs := []fleet.Spec{c.Home}
 	options := c.Home.Options
 	options.OwnPod = types.NamespacedName{}
@@ -66,10 +71,20 @@ func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
 			Name: other.Name, Kubernetes: fleet.FromKubeconfig(other.Name, kubeconfig, other.Context),
 			Namespaces: other.Namespaces, StateNamespace: other.StateNamespace,
 			ReadOnly: other.ReadOnly, Disabled: other.DisabledActions, Prometheus: c.prometheus(other.Name, other.PrometheusURL),
-			Options: options,
+			Alertmanager: c.alertmanager(other.Name, other.AlertmanagerURL), Options: options,
 		})
 	}
 	return specs
+}
+
+// alertmanager says how to ask the server at url about another cluster. Only the home cluster's server gets its token.
+func (c Config) alertmanager(cluster, url string) Alertmanager {
+	config := c.Home.Alertmanager
+	if strings.TrimRight(url, "/") != strings.TrimRight(config.URL, "/") {
+		config.TokenFile, config.Tenant = "", ""
+	}
+	config.URL, config.Cluster = url, cluster
+	return config
 }
 
 // prometheus says how to ask the server at url about another cluster. Only the home cluster's server gets its token.

@@ -38,6 +38,8 @@ type (
 	Cluster = fleet.Spec
 	// Prometheus is where a cluster's figures are.
 	Prometheus = throttling.Config
+	// Alertmanager is where its alerts are.
+	Alertmanager = fleet.Alertmanager
 	// Links lead from a card to a team's own pages.
 	Links = view.Links
 )

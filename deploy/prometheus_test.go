@@ -9,18 +9,27 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-func TestPrometheusValuesReachTheBot(t *testing.T) {
+func TestMonitoringValuesReachTheBot(t *testing.T) {
 	t.Parallel()
-	manifests, err := template(t,
+	checkServerValues(t, "DECKHAND_PROMETHEUS",
 		"prometheusURL=https://metrics.invalid,prometheusTokenSecret=mimir,prometheusTenant=20261225,prometheusClusterLabel=site=eu")
+	checkServerValues(t, "DECKHAND_ALERTMANAGER",
+		"alertmanager.url=https://metrics.invalid,alertmanager.tokenSecret=mimir,alertmanager.tenant=20261225,alertmanager.clusterLabel=site=eu")
+}
+
+func checkServerValues(t *testing.T, prefix, values string) {
+	t.Helper()
+	manifests, err := template(t, values)
 	must(t, err)
-	for name, want := range map[string]string{"DECKHAND_PROMETHEUS_TENANT": "20261225", "DECKHAND_PROMETHEUS_CLUSTER_LABEL": "site=eu"} {
+	for name, want := range map[string]string{
+		prefix + "_URL": "https://metrics.invalid", prefix + "_TENANT": "20261225", prefix + "_CLUSTER_LABEL": "site=eu",
+	} {
 		if got := setting(t, manifests, name); got != want {
 			t.Errorf("%s is %q, want %q", name, got, want)
 		}
 	}
 	pod := objects[appsv1.Deployment](t, manifests, "Deployment")[0].Spec.Template.Spec
-	file := setting(t, manifests, "DECKHAND_PROMETHEUS_TOKEN_FILE")
+	file := setting(t, manifests, prefix+"_TOKEN_FILE")
 	if !slices.ContainsFunc(pod.Volumes, func(volume corev1.Volume) bool {
 		return volume.Secret != nil && volume.Secret.SecretName == "mimir" &&
 			slices.ContainsFunc(pod.Containers[0].VolumeMounts, func(mount corev1.VolumeMount) bool {

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/dynamic"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/alertmanager"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
@@ -36,6 +37,8 @@ type Options struct {
 		end time.Time, window time.Duration) (float64, error)
 	// VolumeFill returns how full those of a namespace's claims are that it knows. It may be nil.
 	VolumeFill func(ctx context.Context, namespace string, claims []string) (map[string]actions.Fill, error)
+	// Alertmanager has the cluster's alerts. It may be nil.
+	Alertmanager *alertmanager.Client
 	// Integrations are those that are on. The ones that read custom resources need Dynamic too.
 	Integrations []actions.Integration
 	// AutoIntegrations adds those that stay inside the namespaces, wherever the cluster serves them and RBAC allows them.
@@ -97,6 +100,8 @@ func (c *Client) Supports(right actions.Right, target actions.Target) bool {
 		return c.Uses(actions.IntegrationJobs)
 	case actions.RightExpand:
 		return c.Uses(actions.IntegrationVolumes)
+	case actions.RightSilence:
+		return c.Options.Alertmanager != nil
 	case actions.RightPromote:
 		return c.Uses(actions.IntegrationRollouts)
 	case actions.RightCordon, actions.RightDrain:

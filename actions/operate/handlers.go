@@ -12,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/resize"
 	"github.com/deckhand-bot/deckhand/actions/internal/rollouts"
 	"github.com/deckhand-bot/deckhand/actions/internal/scaling"
+	"github.com/deckhand-bot/deckhand/actions/internal/silencing"
 	"github.com/deckhand-bot/deckhand/actions/internal/volumes"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
@@ -49,6 +50,8 @@ func newHandlers(client *kube.Client) handlerTable {
 	add(table, hold.Handler{Client: client, Watcher: watcher})
 
 	add(table, volumes.ExpandHandler{Client: client, Watcher: watcher})
+
+	add(table, silencing.Handler{Client: client})
 
 	return table
 }

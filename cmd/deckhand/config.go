@@ -26,7 +26,7 @@ func loadConfig(logs io.Writer) (bot.Config, error) {
 		f.add("DECKHAND_NAMESPACES", "it is not set", "List the namespaces that the bot may see and touch, as in shop,blog, or use * for all.")
 	}
 	checkAccess(&f, s)
-	checkPrometheus(&f, s)
+	checkMonitoring(&f, s)
 	checkNodeOperators(&f, s)
 	if len(s.RunnableCronJobs) > 0 && !slices.Contains(cfg.Home.Options.AllIntegrations(), actions.IntegrationJobs) {
 		f.add("DECKHAND_RUNNABLE_CRONJOBS", "jobs are off", "Add jobs to DECKHAND_INTEGRATIONS, or unset it.")

@@ -79,7 +79,8 @@ func defaults() bot.Config {
 		Slack: bot.Slack{AppToken: "xapp-1-SECRET", BotToken: "xoxb-SECRET", RateMultiplier: 1},
 		Home: bot.Cluster{
 			Name: "staging", Namespaces: []string{"shop"}, StateNamespace: "default", Prometheus: bot.Prometheus{Cluster: "staging"},
-			Options: kube.Options{AutoIntegrations: true},
+			Alertmanager: bot.Alertmanager{Cluster: "staging"},
+			Options:      kube.Options{AutoIntegrations: true},
 		},
 		Access:   bot.Access{Channels: []string{"C012AB3CD"}},
 		Timeouts: bot.Timeouts{Confirm: 5 * time.Minute, Approval: 30 * time.Minute, Follow: 15 * time.Minute},
@@ -97,7 +98,8 @@ func TestEverySetting(t *testing.T) {
 		CommandPrefix: "prod-", AuditChannel: "C01AUDIT", Listen: ":9000",
 		Home: bot.Cluster{
 			Name: "EU prod", StateNamespace: "bot", ReadOnly: true, Disabled: []string{"freeze", "delete-now"},
-			Options: kube.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
+			Options:      kube.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
+			Alertmanager: bot.Alertmanager{URL: "http://alerts.invalid", TokenFile: "/run/other", Tenant: "b", ClusterLabel: "site", Cluster: "EU prod"},
 			Prometheus: bot.Prometheus{
 				URL: "http://prometheus.invalid:9090", TokenFile: "/run/token", Tenant: "team-a", ClusterLabel: "cluster", Cluster: "eu-1",
 			},
@@ -108,7 +110,9 @@ func TestEverySetting(t *testing.T) {
 		"SLACK_API_URL=https://slack.invalid/api/", "DECKHAND_SLACK_RATE_MULTIPLIER=0.5", "DECKHAND_COMMAND_PREFIX=prod-",
 		"DECKHAND_CLUSTER_NAME=EU prod", "DECKHAND_NAMESPACES=*", "DECKHAND_STATE_NAMESPACE=bot",
 		"DECKHAND_PROMETHEUS_TOKEN_FILE=/run/token", "DECKHAND_PROMETHEUS_TENANT=team-a", "DECKHAND_PROMETHEUS_CLUSTER_LABEL=cluster=eu-1",
-		"DECKHAND_PROMETHEUS_URL=http://prometheus.invalid:9090", "DECKHAND_CHANNELS= C012AB3CD, G045EF6GH,C012AB3CD,",
+		"DECKHAND_PROMETHEUS_URL=http://prometheus.invalid:9090",
+		"DECKHAND_ALERTMANAGER_URL=http://alerts.invalid", "DECKHAND_ALERTMANAGER_TOKEN_FILE=/run/other",
+		"DECKHAND_ALERTMANAGER_TENANT=b", "DECKHAND_ALERTMANAGER_CLUSTER_LABEL=site", "DECKHAND_CHANNELS= C012AB3CD, G045EF6GH,C012AB3CD,",
 		"DECKHAND_OPERATORS=U01ALICE W01BOB\nS01ONCALL", "DECKHAND_READ_ONLY=true\n", "DECKHAND_DISABLED_ACTIONS=freeze, delete-now",
 		"DECKHAND_AUDIT_CHANNEL=C01AUDIT", "DECKHAND_CONFIRM_TIMEOUT=1s", "DECKHAND_APPROVAL_TIMEOUT=1m", "DECKHAND_FOLLOW_TIMEOUT=1h",
 		"DECKHAND_LISTEN=:9000", "DECKHAND_LOG_LEVEL=DEBUG", "DECKHAND_INTEGRATIONS=auto,nodes", "DECKHAND_RUNNABLE_CRONJOBS=a,b")

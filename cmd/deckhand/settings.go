@@ -44,9 +44,14 @@ type settings struct {
 
 	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling, and why says how full volumes are."`
 
-	PrometheusTokenFile    string           `envconfig:"DECKHAND_PROMETHEUS_TOKEN_FILE" desc:"A file that holds a bearer token for that Prometheus. It is read for each query."`
-	PrometheusTenant       prometheusTenant `envconfig:"DECKHAND_PROMETHEUS_TENANT" desc:"Sent to that Prometheus as X-Scope-OrgID."`
-	PrometheusClusterLabel clusterLabel     `envconfig:"DECKHAND_PROMETHEUS_CLUSTER_LABEL" desc:"The label that holds a cluster's name in that Prometheus, such as cluster. Write cluster=eu-1 if the home cluster has another name there."`
+	PrometheusTokenFile    string       `envconfig:"DECKHAND_PROMETHEUS_TOKEN_FILE" desc:"A file that holds a bearer token for that Prometheus. It is read for each query."`
+	PrometheusTenant       tenantID     `envconfig:"DECKHAND_PROMETHEUS_TENANT" desc:"Sent to that Prometheus as X-Scope-OrgID."`
+	PrometheusClusterLabel clusterLabel `envconfig:"DECKHAND_PROMETHEUS_CLUSTER_LABEL" desc:"The label that holds a cluster's name in that Prometheus, such as cluster. Write cluster=eu-1 if the home cluster has another name there."`
+
+	AlertmanagerURL          alertmanagerURL `envconfig:"DECKHAND_ALERTMANAGER_URL" desc:"An Alertmanager, up to where /api/v2 would follow. With it, why lists the alerts that fire, and silence works."`
+	AlertmanagerTokenFile    string          `envconfig:"DECKHAND_ALERTMANAGER_TOKEN_FILE" desc:"A file that holds a bearer token for that Alertmanager. It is read for each request."`
+	AlertmanagerTenant       tenantID        `envconfig:"DECKHAND_ALERTMANAGER_TENANT" desc:"Sent to that Alertmanager as X-Scope-OrgID."`
+	AlertmanagerClusterLabel clusterLabel    `envconfig:"DECKHAND_ALERTMANAGER_CLUSTER_LABEL" desc:"The label that holds a cluster's name in alerts, written as for Prometheus. With several clusters, the default is cluster."`
 
 	DashboardURL linkTemplate `envconfig:"DECKHAND_DASHBOARD_URL" desc:"A link on each workload's cards. {cluster}, {namespace}, {kind} and {name} are filled in."`
 	LogsURL      linkTemplate `envconfig:"DECKHAND_LOGS_URL" desc:"The same, to a log search."`
@@ -65,6 +70,7 @@ type settings struct {
 func (s settings) config(f *faults, home cluster) bot.Config {
 	name := cmp.Or(s.ClusterName, home.name, "kubernetes")
 	label, nameInPrometheus, _ := strings.Cut(string(s.PrometheusClusterLabel), "=")
+	alertLabel, nameInAlerts, _ := strings.Cut(string(s.AlertmanagerClusterLabel), "=")
 	return bot.Config{
 		Slack: bot.Slack{
 			AppToken:       f.token("SLACK_APP_TOKEN", s.AppToken, s.AppTokenFile, appToken),
@@ -87,6 +93,10 @@ func (s settings) config(f *faults, home cluster) bot.Config {
 			Prometheus: bot.Prometheus{
 				URL: string(s.PrometheusURL), TokenFile: s.PrometheusTokenFile, Tenant: string(s.PrometheusTenant),
 				ClusterLabel: label, Cluster: cmp.Or(nameInPrometheus, name),
+			},
+			Alertmanager: bot.Alertmanager{
+				URL: string(s.AlertmanagerURL), TokenFile: s.AlertmanagerTokenFile, Tenant: string(s.AlertmanagerTenant),
+				ClusterLabel: alertLabel, Cluster: cmp.Or(nameInAlerts, name),
 			},
 			Options: kube.Options{
 				OwnPod:            home.ownPod,

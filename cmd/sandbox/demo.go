@@ -101,7 +101,12 @@ func (d demo) run(ctx context.Context) error {
 			return err
 		}
 	}
-	options := pageOptions(kube.Config, standIn)
+	alerts, err := startAlerting(ctx, kube, standIn, settings)
+	if err != nil {
+		return err
+	}
+	defer alerts.stop()
+	options := pageOptions(kube.Config, alerts)
 	options.Scenarios = append(options.Scenarios, git.scenarios()...)
 	page.Mount(standIn, options)
 
@@ -149,18 +154,18 @@ func installBot(ctx context.Context, admin *rest.Config, standIn *slack.Server, 
 }
 
 // startIncident causes the incident, and posts its alert, if it has one.
-func startIncident(ctx context.Context, incident shop.Incident, admin *rest.Config, standIn *slack.Server) error {
+func startIncident(ctx context.Context, incident shop.Incident, admin *rest.Config, alerts alerting) error {
 	if err := incident.Start(ctx, admin, shopNamespace); err != nil {
 		return err
 	}
 	alert, err := incident.Alert(ctx, admin, shopNamespace)
-	if alert != nil {
-		_, err = standIn.PostAsApp(slack.Ops, alert)
+	if alert == nil || err != nil {
+		return err
 	}
-	return err
+	return alerts.fire(ctx, *alert)
 }
 
-func pageOptions(admin *rest.Config, standIn *slack.Server) page.Options {
+func pageOptions(admin *rest.Config, alerts alerting) page.Options {
 	options := page.Options{Suggestions: []string{
 		"/scale web 5",
 		"/kube",
@@ -175,7 +180,7 @@ func pageOptions(admin *rest.Config, standIn *slack.Server) page.Options {
 	for _, incident := range shop.Incidents() {
 		options.Scenarios = append(options.Scenarios, page.Scenario{
 			Title: incident.Title, Next: incident.Command,
-			Run: func(ctx context.Context) error { return startIncident(ctx, incident, admin, standIn) },
+			Run: func(ctx context.Context) error { return startIncident(ctx, incident, admin, alerts) },
 		})
 	}
 	return options

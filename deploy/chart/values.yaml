@@ -26,7 +26,7 @@ clusters: {}
 #    readOnly: true
 #    # Off there, besides the actions that this file switches off.
 #    disabledActions: [delete]
-#    # Also: context, prometheusURL.
+#    # Also: context, prometheusURL, alertmanagerURL.
 
 # For a cluster that a bot elsewhere serves. Installs only the account, the roles and the admission
 # policy, for namespaces and the switches below.
@@ -75,6 +75,8 @@ actions:
   # Grow a PersistentVolumeClaim, which cannot be undone. Needs integrations.volumes.
   expand: false
   freeze: true
+  # Needs alertmanager.url.
+  silence: true
   # These two also need allowImageRollback or allowTemplateChanges.
   rollback: true
   make-permanent: true
@@ -181,6 +183,15 @@ prometheusURL: ""
 prometheusTokenSecret: ""
 prometheusTenant: ""
 prometheusClusterLabel: ""
+# With an Alertmanager, why lists the alerts that fire, and people can silence a workload's. Alertmanager has no
+# authorization, so whoever takes over the bot's pod can silence any alert there.
+alertmanager:
+  # What stands before /api/v2, such as http://alertmanager-operated.monitoring:9093.
+  url: ""
+  # As for Prometheus. With several clusters, the label is cluster unless you name another.
+  tokenSecret: ""
+  tenant: ""
+  clusterLabel: ""
 # Links on each workload's cards. {cluster}, {namespace}, {kind} and {name} are filled in, as in
 # https://wiki.example.com/{namespace}/{name}.
 links:
@@ -254,7 +265,7 @@ networkPolicy:
   # The peers that may read /metrics. Empty means none.
   metricsFrom: []
   # DNS, and TCP to ports 443 and 6443 (Slack and the API server), are allowed. Add rules here for
-  # Prometheus, a proxy, or an API server on another port.
+  # Prometheus, Alertmanager, a proxy, or an API server on another port.
   extraEgress: []
   # gke or eks opens the way to the local service that gives the pod its cloud identity: GKE's metadata
   # server, or EKS Pod Identity. GKE's annotation on the service account does so too. IAM roles for

@@ -53,6 +53,8 @@ func fieldsOf(action actions.Action, kind actions.Kind) []owners.Field {
 		return []owners.Field{owners.Rare("spec", "unschedulable")}
 	case actions.StopJob:
 		return nil // Nobody can undo a Job's end.
+	case actions.Silence:
+		return nil // It writes to Alertmanager.
 	case actions.Hold:
 		return nil // Its own plan is all about the owner.
 	}

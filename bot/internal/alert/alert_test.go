@@ -251,3 +251,23 @@ func BenchmarkSubjects(b *testing.B) {
 		})
 	}
 }
+
+func TestDescribes(t *testing.T) {
+	t.Parallel()
+	labels := map[string]string{"alertname": "High latency", "namespace": "shop", "service": "web", "severity": "page"}
+	const description = "The 99th percentile of shop/web is over a second."
+	for text, want := range map[string]bool{
+		"[FIRING:1] shop (High latency web page)": true,
+		"[FIRING:4] shop (page)":                  true,
+		"Slow\n" + description:                    true,
+		"[FIRING:1] blog (High latency web page)": false,
+		"[FIRING:1] shop (High latency web info)": false,
+		"[FIRING:1] High latency":                 false,
+		"[FIRING:1] shop":                         false,
+		"High latency in shop":                    false,
+	} {
+		if got := Read(text).Describes(labels, description); got != want {
+			t.Errorf("%q: got %t, want %t", text, got, want)
+		}
+	}
+}

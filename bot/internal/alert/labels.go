@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/alertmanager"
 )
 
 // Kinds that a message can name, and that only lead to a subject.
@@ -117,15 +118,10 @@ func ruleOf(word string) (rule, bool) {
 
 const stateMetrics = "kube-state-metrics"
 
-// isExporter reports whether the name is of a program that reports on others, or of its pod.
-func isExporter(name string) bool {
-	return strings.Contains(name, stateMetrics) || strings.Contains(name, "node-exporter")
-}
-
 // isReporter reports whether the mention only says who reported the trouble. Prometheus puts the exporter's pod and Service on every
 // series that has none of its own.
 func (msg Message) isReporter(m mention) bool {
 	isOwnLabel := m.role == inTitle || m.role == asSource || m.role == asSubject && m.kind == actions.KindPod && m.namespace == ""
 	mayBeSubject := msg.standard.ofReporter && (msg.standard.kind == "" || isGenerated(m.name))
-	return isExporter(m.name) && isOwnLabel && !mayBeSubject
+	return alertmanager.IsExporter(m.name) && isOwnLabel && !mayBeSubject
 }

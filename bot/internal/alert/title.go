@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"regexp"
 	"slices"
+
+	"github.com/deckhand-bot/deckhand/actions/alertmanager"
 )
 
 // titleLine matches the default title of Alertmanager and of Grafana. It has the values of the group's labels and then, in brackets, those
@@ -24,7 +26,7 @@ func (t title) cluster(standard rule, explained set) string {
 		return slices.DeleteFunc(slices.Clone(values), func(value string) bool {
 			_, isRule := ruleOf(value)
 			_, notAddress := netip.ParseAddrPort(value)
-			return isRule || notAddress == nil || value == "http" || value == "https" || isExporter(value)
+			return isRule || notAddress == nil || value == "http" || value == "https" || alertmanager.IsExporter(value)
 		})
 	}
 	first := spare(t.others[:job])

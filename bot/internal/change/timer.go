@@ -33,7 +33,7 @@ func (r *Record) Extend(now time.Time, by Person, seen, until time.Time) error {
 
 // Keep makes a timed change one for good. Its hold then stands, since releasing that would undo it.
 func (r *Record) Keep(now time.Time, by Person) error {
-	if r.IsFreeze() {
+	if r.IsFreeze() || r.IsSilence() {
 		return ErrTimerOver
 	}
 	err := r.eachTimer(func(step *Step) {
@@ -172,7 +172,7 @@ func (r *Record) Lapse(i int, now time.Time, finding string) error {
 	if err := r.endDueTimer(Entry{Kind: EntryLapsed, Step: i, At: now}, ""); err != nil {
 		return err
 	}
-	if finding != "" {
+	if finding != "" && !r.Steps[i].IsSilence() {
 		r.Steps[i].Progress = actions.Progress{State: actions.Done, Summary: finding}
 	}
 	return nil

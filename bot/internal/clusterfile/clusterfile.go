@@ -30,6 +30,7 @@ type Cluster struct {
 	ReadOnly            bool
 	DisabledActions     []string
 	PrometheusURL       string
+	AlertmanagerURL     string
 }
 
 // Home is what the file has to fit with.
@@ -75,7 +76,7 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 	keys := f.Fields(n, strictyaml.Shape{
 		What: "a cluster", Example: "{name: prod-eu, kubeconfig: /etc/prod-eu, namespaces: [shop], stateNamespace: deckhand}",
 		Required: []string{"name", "kubeconfig", "namespaces", "stateNamespace"},
-		Optional: []string{"context", "channels", "operators", "nodeOperators", "readOnly", "disabledActions", "prometheusURL"},
+		Optional: []string{"context", "channels", "operators", "nodeOperators", "readOnly", "disabledActions", "prometheusURL", "alertmanagerURL"},
 	})
 	cluster := Cluster{
 		Name:            f.Word(keys["name"], "name", policy.CheckCluster),
@@ -89,6 +90,7 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 		ReadOnly:        f.Flag(keys["readOnly"], "readOnly"),
 		DisabledActions: f.Words(keys["disabledActions"], "disabledActions", checkSwitch),
 		PrometheusURL:   f.Word(keys["prometheusURL"], "prometheusURL", anyText),
+		AlertmanagerURL: f.Word(keys["alertmanagerURL"], "alertmanagerURL", anyText),
 	}
 	if slices.Contains(cluster.Namespaces, policy.All) {
 		if len(cluster.Namespaces) > 1 {
@@ -99,6 +101,9 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 	// A rule would quote the address, which may hold a password.
 	if cluster.PrometheusURL != "" && !isWebAddress(cluster.PrometheusURL) {
 		f.Add(keys["prometheusURL"].Line, "prometheusURL is not an http or https address", "write it like http://prometheus.monitoring:9090")
+	}
+	if cluster.AlertmanagerURL != "" && !isWebAddress(cluster.AlertmanagerURL) {
+		f.Add(keys["alertmanagerURL"].Line, "alertmanagerURL is not an http or https address", "write it like http://alertmanager.monitoring:9093")
 	}
 	switch named := keys["channels"] != nil || keys["operators"] != nil; {
 	case keys == nil:

@@ -160,6 +160,11 @@ func commands() []Spec {
 			Custom:   true,
 			Kinds:    can(actions.Restartable, actions.HasBounds, actions.Scheduled), Action: actions.Hold{Release: true}, bare: Active,
 		}, {
+			Verb: "silence", Usage: "[NAME] [for TIME]",
+			Summary:  "Silence a workload’s alerts in Alertmanager, for an hour or up to 24.",
+			Examples: []string{"web for 1h", "web"},
+			Kinds:    can(actions.HasRevisions, actions.RunsToEnd), Action: actions.Silence{}, Timed: true,
+		}, {
 			Verb: "run", Usage: "[NAME]",
 			Summary:  "Start a CronJob’s Job now, and follow it to its end.",
 			Examples: []string{"nightly"},

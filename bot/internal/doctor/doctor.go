@@ -43,6 +43,7 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 		}
 		(&clusterCheck{report: r, cluster: cluster, isHome: i == 0}).run(ctx, rules)
 		checkPrometheus(ctx, r, cluster.Prometheus)
+		checkAlertmanager(ctx, r, cluster.Alertmanager.Client())
 	}
 	if r.failed > 0 {
 		return fmt.Errorf("%d of %d checks failed", r.failed, r.failed+r.passed)

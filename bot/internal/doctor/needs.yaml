@@ -47,6 +47,7 @@ actions:
   - get statefulsets.apps/scale
   - update deployments.apps/scale
   - update statefulsets.apps/scale
+  silence: []
   stop: []
   suspend: []
   view:

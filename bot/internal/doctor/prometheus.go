@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
+	"github.com/deckhand-bot/deckhand/internal/credentials"
 )
 
 // checkPrometheus asks for the series that a resize would, with the same credentials.
@@ -23,7 +24,7 @@ func checkPrometheus(ctx context.Context, r *report, config throttling.Config) {
 			fix += ", or correct DECKHAND_PROMETHEUS_CLUSTER_LABEL"
 		}
 		r.fail(subject, finding, fix+". Only containers with a CPU limit have that series.")
-	case errors.Is(err, throttling.ErrTokenFile):
+	case errors.Is(err, credentials.ErrTokenFile):
 		r.fail(subject, err.Error(), "Set DECKHAND_PROMETHEUS_TOKEN_FILE to a readable file that holds the bearer token.")
 	case err != nil:
 		r.fail(subject, err.Error(),

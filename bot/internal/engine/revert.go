@@ -129,6 +129,9 @@ func notReverted(ctx context.Context, d *driver, i int, err error, inDoubt bool)
 		return ctx.Err()
 	}
 	step, now, cause := d.job.current().Steps[i], d.Clock.Now(), problem.From(err).Cause
+	if step.HasRunOut(now) {
+		return endUnwritten(ctx, d, i, func(r *change.Record) error { return r.Lapse(i, now, "") })
+	}
 	if isFinal(err) || step.Timer.State == change.Overtaken {
 		if inDoubt {
 			cause += " I lost touch during an earlier attempt to put it back, which may have landed first."

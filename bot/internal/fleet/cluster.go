@@ -52,6 +52,7 @@ type Spec struct {
 	ReadOnly       bool
 	Disabled       []string
 	Prometheus     throttling.Config
+	Alertmanager   Alertmanager
 	// Options are those that do not depend on the cluster's clients.
 	Options kube.Options
 }
@@ -116,6 +117,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
 	options.Refused = c.Catalog.Refused
 	options.Throttling, options.VolumeFill = throttling.New(spec.Prometheus, log), throttling.NewFill(spec.Prometheus, log)
+	options.Alertmanager = spec.Alertmanager.Client()
 	c.Kube = kube.New(spec.Name, client, options)
 	c.Actions, c.Why = operate.New(c.Kube), why.New(c.Kube)
 	c.Why.Memory, c.Catalog.Examiner, c.Catalog.Away = c.Catalog, c.Why, func() bool { return c.Outage() != nil }

@@ -35,7 +35,7 @@ func Describe(cluster string, open []change.Record) string {
 	for _, record := range open {
 		for _, step := range record.Steps {
 			mayLand := step.State == change.Applying && (step.Hold || step.Timer.For > 0)
-			if record.IsFreeze() || !mayLand && !step.Timer.State.InForce() {
+			if record.IsFreeze() || step.IsSilence() || !mayLand && !step.Timer.State.InForce() {
 				continue
 			}
 			name := words.Title(step.Plan)

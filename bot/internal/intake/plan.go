@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -38,6 +39,14 @@ func (p planner) owed() []change.Owed { return change.OwedIn(p.Journal.Open(), "
 func (p planner) step(ctx context.Context, wanted actions.Change, duration time.Duration) (change.Step, error) {
 	if _, err := p.authorize(ctx, access.Intend{Change: wanted}); err != nil {
 		return change.Step{}, err
+	}
+	if silence, ok := wanted.Action.(actions.Silence); ok {
+		if silence.End {
+			return change.Step{}, problem.New("A silence is ended on its card.", "Tap End now there. “active” leads to it.")
+		}
+		// It is never for good, and Alertmanager has to be told for how long.
+		duration = cmp.Or(duration, actions.UsualSilence)
+		wanted.Action = actions.Silence{For: duration}
 	}
 	owed := p.owed()
 	var plan actions.Plan

@@ -58,7 +58,7 @@ func (in *Intake) latestAttempt(request Request) int {
 // start creates the record, under a name that a repeat would share, and waits for the engine's first attempt at it.
 func (in *Intake) start(ctx context.Context, request Request, record change.Record) (change.Record, error) {
 	for attempt := in.latestAttempt(request); attempt < maxAttempts; attempt++ {
-		record.ID = RecordID(request.Key, attempt)
+		record = record.WithID(RecordID(request.Key, attempt))
 		job, err := in.create(ctx, request, record)
 		if errors.Is(err, journal.ErrExists) {
 			var earlier change.Record

@@ -24,6 +24,9 @@ func extend(ctx context.Context, c *call, click command.Click, record change.Rec
 	now := c.router.Clock.Now()
 	remaining := cmp.Or(click.For, click.Deadline.Add(record.Timer().For).Sub(now))
 	until := now.Add(min(remaining, command.MaxDuration))
+	if record.IsSilence() {
+		return extendSilence(ctx, c, click, record, until)
+	}
 	err := prolong(ctx, c, record, "extended", func(r *change.Record) error {
 		return r.Extend(now, c.person.Signature(), click.Deadline, until)
 	})

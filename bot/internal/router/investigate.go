@@ -29,7 +29,7 @@ func investigate(ctx context.Context, c *call) error {
 	spec, _ := command.Lookup(command.Why)
 	r := resolver{sites: c.sites, request: c.line.Request, spec: spec}
 	unknown := r.awaitCatalogs(ctx)
-	message := alert.Read(c.event.Text)
+	message := withTrueLabels(ctx, c.sites, alert.Read(c.event.Text))
 	subjects, sure, err := subjectsOf(ctx, c.sites, message)
 	if err != nil {
 		return err

@@ -27,13 +27,14 @@ func showWhy(ctx context.Context, c *call, r reading) (view.Message, error) {
 		return view.Message{}, err
 	}
 	scene, writes := c.scene(), writesBefore(c, r.Target, diagnosis)
+	audience := report.Audience{SharedBy: r.sharedBy, Under: r.Under, Alerts: alertsOn(ctx, c, r.Target, diagnosis.Workload)}
 	if r.sharedBy == "" {
-		return report.Why(scene, r.Target, diagnosis, report.Audience{LastWords: lastWords(ctx, c, diagnosis), Under: r.Under}, writes...), nil
+		audience.LastWords = lastWords(ctx, c, diagnosis)
+		return report.Why(scene, r.Target, diagnosis, audience, writes...), nil
 	}
 	// Other responders may have rights that the asker lacks, and each tap is authorized when it comes.
 	scene.Can, scene.Place.Started = c.router.Fleet.Scene(c.site.Cluster).Can, true
-	return report.Why(scene, r.Target, diagnosis, report.Audience{SharedBy: r.sharedBy, Under: r.Under}, writes...),
-		r.checkSeen(report.DiagnosisSeen(diagnosis))
+	return report.Why(scene, r.Target, diagnosis, audience, writes...), r.checkSeen(report.DiagnosisSeen(diagnosis, audience.Alerts))
 }
 
 // lastWords returns the log of the pod that is unwell, if the caller may read it and it comes quickly.
@@ -121,7 +122,7 @@ func writesBefore(c *call, target actions.Target, diagnosis health.Diagnosis) []
 		about = append(append(about, *diagnosis.Workload), autoscalersOf(c.site, *diagnosis.Workload)...)
 	}
 	bears := func(step change.Step) bool {
-		wrote := step.State == change.Applied && !rights.OnlyReads(step.Plan.Right) && !step.Hold
+		wrote := step.State == change.Applied && !rights.OnlyReads(step.Plan.Right) && !step.Hold && !step.IsSilence()
 		return wrote && since.Sub(step.Receipt.At) < health.RecentChange && slices.ContainsFunc(about, func(each actions.Target) bool {
 			return each.Namespace == step.Target().Namespace && each.Kind == step.Target().Kind && each.Name == step.Target().Name
 		})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
+	"github.com/deckhand-bot/deckhand/internal/credentials"
 )
 
 func answer(w http.ResponseWriter, value string) {
@@ -57,7 +58,7 @@ func TestTokenAndTenant(t *testing.T) {
 	}
 
 	config.TokenFile = "secret-2"
-	if _, err := config.Containers(t.Context()); !errors.Is(err, throttling.ErrTokenFile) || strings.Contains(err.Error(), "secret") {
+	if _, err := config.Containers(t.Context()); !errors.Is(err, credentials.ErrTokenFile) || strings.Contains(err.Error(), "secret") {
 		t.Errorf("a token in the place of its path: %v", err)
 	}
 }

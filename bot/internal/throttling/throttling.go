@@ -14,6 +14,8 @@ import (
 	"github.com/prometheus/client_golang/api"
 	prometheus "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
+
+	"github.com/deckhand-bot/deckhand/internal/credentials"
 )
 
 // timeout bounds a query whose caller set no earlier deadline.
@@ -64,7 +66,9 @@ func (c Config) Containers(ctx context.Context) (int, error) {
 
 // query returns the samples of an instant query. The zero time is Prometheus's own present.
 func (c Config) query(ctx context.Context, query string, at time.Time) (model.Vector, error) {
-	client, err := api.NewClient(api.Config{Address: c.URL, RoundTripper: credentials{c}})
+	client, err := api.NewClient(api.Config{
+		Address: c.URL, RoundTripper: credentials.Transport{URL: c.URL, TokenFile: c.TokenFile, Tenant: c.Tenant},
+	})
 	if err != nil {
 		// The parser's error repeats the address, which may hold a password.
 		return nil, errors.New("the address of Prometheus is not a URL")

@@ -51,6 +51,9 @@ func timerLine(owed change.Owed) Markup {
 		return HoldLine(step) + " " + Byline(owed.Record.Asker) + " asked for that."
 	}
 	line := MarkTimer + " " + Escape(words.Title(step.Plan)) + " by " + Byline(owed.Record.Asker)
+	if step.IsSilence() && step.Timer.State == change.Armed {
+		return line + " ends " + When(step.Timer.Deadline) + "."
+	}
 	switch step.Timer.State {
 	case change.Standing:
 		return line + " stands until someone ends it."
@@ -66,7 +69,7 @@ func drawTimersToProlong(s *Sheet, owed []change.Owed, wanted time.Duration) {
 	for _, each := range owed {
 		s.Line(timerLine(each))
 		switch timer := each.Step().Timer; {
-		case timer.State != change.Armed:
+		case timer.State != change.Armed, wanted == 0 && each.Step().IsSilence():
 		case wanted == 0:
 			s.Buttons(RecordButton("Keep", command.Keep, each.Record))
 		case s.Now.Add(wanted).After(timer.Deadline):

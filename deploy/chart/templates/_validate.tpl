@@ -57,6 +57,9 @@
 {{- if and (or .Values.prometheusTokenSecret .Values.prometheusTenant .Values.prometheusClusterLabel) (not .Values.prometheusURL) -}}
   {{- fail "prometheusURL is empty, but a token, a tenant or a cluster label is set for it. Set it, or unset those" -}}
 {{- end -}}
+{{- if and (or .Values.alertmanager.tokenSecret .Values.alertmanager.tenant .Values.alertmanager.clusterLabel) (not .Values.alertmanager.url) -}}
+  {{- fail "alertmanager.url is empty, but a token, a tenant or a cluster label is set for it. Set it, or unset those" -}}
+{{- end -}}
 {{- if and .Values.clusters (not .Values.clusterName) -}}
   {{- fail "clusters is set, so this cluster needs a name too: --set clusterName=staging" -}}
 {{- end -}}

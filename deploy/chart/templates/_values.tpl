@@ -7,7 +7,7 @@ value that a template cannot do without has a fallback here.
 {{- define "deckhand.prepare" -}}
 {{- $values := .Values -}}
 {{- range list "join" "clusters" "slack" "policy" "integrations" "links" "timeouts" "image" "resources" "podSecurityContext" "podAnnotations" "podLabels"
-  "serviceAccount" "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" -}}
+  "serviceAccount" "nodeSelector" "podDisruptionBudget" "networkPolicy" "serviceMonitor" "prometheusRule" "alertmanager" -}}
   {{- $_ := set $values . (get $values . | default dict) -}}
 {{- end -}}
 
@@ -28,6 +28,7 @@ value that a template cannot do without has a fallback here.
 
 {{- include "deckhand.asText" (list $values "clusterName" "commandPrefix" "stateNamespace" "argocdNamespace" "priorityClassName") -}}
 {{- include "deckhand.asText" (list $values "prometheusTokenSecret" "prometheusTenant") -}}
+{{- include "deckhand.asText" (list $values.alertmanager "tokenSecret" "tenant") -}}
 {{- include "deckhand.asText" (list $values.slack "existingSecret") -}}
 {{- include "deckhand.asText" (list $values.policy "existingSecret" "key") -}}
 {{- include "deckhand.asText" (list $values.join "user" "group") -}}

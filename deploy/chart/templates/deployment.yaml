@@ -29,6 +29,10 @@
   "DECKHAND_PROMETHEUS_TOKEN_FILE" (empty .Values.prometheusTokenSecret | ternary "" "/etc/deckhand/prometheus/token")
   "DECKHAND_PROMETHEUS_TENANT" .Values.prometheusTenant
   "DECKHAND_PROMETHEUS_CLUSTER_LABEL" .Values.prometheusClusterLabel
+  "DECKHAND_ALERTMANAGER_URL" .Values.alertmanager.url
+  "DECKHAND_ALERTMANAGER_TOKEN_FILE" (empty .Values.alertmanager.tokenSecret | ternary "" "/etc/deckhand/alertmanager/token")
+  "DECKHAND_ALERTMANAGER_TENANT" .Values.alertmanager.tenant
+  "DECKHAND_ALERTMANAGER_CLUSTER_LABEL" .Values.alertmanager.clusterLabel
   "DECKHAND_DASHBOARD_URL" .Values.links.dashboard
   "DECKHAND_LOGS_URL" .Values.links.logs
   "DECKHAND_RUNBOOK_URL" .Values.links.runbook
@@ -141,6 +145,11 @@ spec:
               mountPath: /etc/deckhand/policy
               readOnly: true
             {{- end }}
+            {{- if .Values.alertmanager.tokenSecret }}
+            - name: alertmanager
+              mountPath: /etc/deckhand/alertmanager
+              readOnly: true
+            {{- end }}
             {{- if .Values.prometheusTokenSecret }}
             - name: prometheus
               mountPath: /etc/deckhand/prometheus
@@ -172,6 +181,15 @@ spec:
             secretName: {{ quote $policySecret }}
             items:
               - {key: {{ quote .Values.policy.key }}, path: policy.yaml}
+        {{- end }}
+        {{- with .Values.alertmanager.tokenSecret }}
+        - name: alertmanager
+          secret:
+            secretName: {{ quote . }}
+            # Only alerts and silences need it, so a missing token must not keep the bot from starting.
+            optional: true
+            items:
+              - {key: token, path: token}
         {{- end }}
         {{- with .Values.prometheusTokenSecret }}
         - name: prometheus

@@ -39,11 +39,13 @@ receivers:
 var listening = regexp.MustCompile(`msg="Listening on" address=(127\.0\.0\.1:[1-9]\d*)`)
 
 // Find returns the path of the program, under Debian's name or its makers'.
-func Find() (string, error) {
-	if path, err := exec.LookPath(Program); err == nil {
-		return path, nil
+func Find() (path string, installed bool) {
+	for _, name := range []string{Program, "alertmanager"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, true
+		}
 	}
-	return exec.LookPath("alertmanager")
+	return "", false
 }
 
 // Server is an Alertmanager that is running.
@@ -173,6 +175,7 @@ func (s *Server) ResolveAll(ctx context.Context) error {
 type Silence struct {
 	ID, CreatedBy, Comment string
 	StartsAt, EndsAt       time.Time
+	Matchers               []struct{ Name, Value string }
 	Status                 struct{ State string }
 }
 

@@ -85,6 +85,8 @@ func (l *ledger) faultOfCard(r *record) string {
 	switch {
 	case r.last().successor != "":
 		return "" // The card is now the next step's, and is judged there.
+	case r.plan.key == keySilence:
+		return l.faultOfSilence(r, card)
 	case card == nil && f.written && (!f.superseded || !l.told(r, hedge)):
 		return "its write has no card"
 	case card == nil:

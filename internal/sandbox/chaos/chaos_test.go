@@ -188,6 +188,7 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 	borrowed := l.borrowed()
 	fmt.Fprintf(&out, "only borrowed: %d fields, with %d writes\n", len(borrowed),
 		len(slices.DeleteFunc(slices.Clone(l.traces), func(t trace) bool { return !slices.Contains(borrowed, t.field) })))
+	fmt.Fprintf(&out, "silences in Alertmanager: %d\n", len(l.silences))
 	fmt.Fprintf(&out, "answers that Slack did not get in time, or refused: %d\n", len(l.violations))
 	fmt.Fprintf(&out, "breaches: %s", &breaches)
 	return out.String()

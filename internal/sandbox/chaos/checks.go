@@ -37,6 +37,7 @@ func checks() []check {
 		{"what was only borrowed ends as it began", unreturned},
 		{"nobody blamed where no outsider wrote", falseBlame},
 		{"no rule of Slack's broken", brokenRules},
+		{"no silence made twice, unasked or for too long", wrongSilences},
 	}
 }
 

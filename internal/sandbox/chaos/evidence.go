@@ -15,6 +15,7 @@ type evidence struct {
 	// messages are the bot's, as they stand at the end, and listed is what /kube active then showed.
 	messages []message
 	listed   string
+	silences []silence
 	// births says when each replica was started.
 	births map[string]time.Time
 	// deaths says when each replica was ended, pauses when it was stopped for a while, and outages when an API server was away.
@@ -79,6 +80,8 @@ const (
 	keyUID key = "UID"
 	// keyJob goes from nothing to the name of a CronJob's new Job.
 	keyJob key = "Job"
+	// keySilence is kept in Alertmanager, so the audit log has no write of it.
+	keySilence key = "silence"
 	// keyFreeze belongs to a namespace, and keyNone to a step that only watches. Neither has a write.
 	keyFreeze key = "freeze"
 	keyNone   key = ""

@@ -35,6 +35,7 @@ func (r *rig) gather() evidence {
 	e := evidence{
 		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, stopped: r.stopped, clocksAhead: r.clocksAhead,
 		initial: r.initial, declared: r.declared, pods: r.livePods(), unansweredPosts: r.unansweredPosts.snapshot(),
+		silences: r.gatherSilences(),
 	}
 	for _, d := range r.desks {
 		e.requests = append(e.requests, d.requests...)

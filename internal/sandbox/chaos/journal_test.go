@@ -147,6 +147,8 @@ func (r *rig) editOf(change storedChange) edit {
 		return turn(keySuspend, decode[struct{ Suspended bool }](r, change.Values).Suspended)
 	case "cordon":
 		return turn(keyCordon, decode[struct{ Cordoned bool }](r, change.Values).Cordoned)
+	case "silence":
+		return turn(keySilence, !decode[struct{ End bool }](r, change.Values).End)
 	case "hold":
 		return turn(keyHold, !decode[struct{ Release bool }](r, change.Values).Release)
 	}

@@ -100,6 +100,9 @@ func (r *rig) settings(kubeconfig, policy string, more ...any) sandbox.Settings 
 	settings := r.clusters[0].site.Settings()
 	settings.UsePolicy(r.writeFile(policy, append([]any{r.open.Name, r.guarded.Name}, more...)...))
 	settings["KUBECONFIG"], settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = kubeconfig, strconv.Itoa(rateMultiplier)
+	if r.alertmanager != nil {
+		settings["DECKHAND_ALERTMANAGER_URL"] = r.alertmanager.URL
+	}
 	wait := 15 * time.Second
 	if *whole {
 		wait += skew

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/alertmanager"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
@@ -51,6 +52,8 @@ type rig struct {
 	clusters []*place
 	replicas []*replica
 	desks    []*desk
+	// alertmanager is nil if the program is not installed.
+	alertmanager *alertmanager.Server
 
 	// meddling keeps the API servers up while a colleague changes an object without the bot.
 	meddling          sync.RWMutex
@@ -113,6 +116,7 @@ func newRig(t *testing.T, desks int) *rig {
 	if *whole {
 		r.install(remote, r.twins[r.open.Name].Cluster)
 	}
+	r.startAlertmanager()
 	r.startReplicas()
 	return r
 }

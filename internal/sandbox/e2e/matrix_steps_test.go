@@ -176,6 +176,7 @@ func (w *matrix) answers(person string, since time.Time) string {
 func (w *matrix) expectRefusal(t *testing.T, what, person, cause string, hidden []string, step func()) {
 	t.Helper()
 	lines, writes, began := len(w.auditLines(t)), len(w.writes(t)), time.Now()
+	silences := w.silences(t)
 	step()
 	var answer string
 	wanted := regexp.MustCompile(cause)
@@ -202,6 +203,9 @@ func (w *matrix) expectRefusal(t *testing.T, what, person, cause string, hidden 
 	}
 	if made := w.writes(t)[writes:]; len(made) > 0 {
 		t.Errorf("%s wrote: %v", what, made)
+	}
+	if now := w.silences(t); now != silences {
+		t.Errorf("%s changed the silences from %s to %s", what, silences, now)
 	}
 	w.closeModal(t, person)
 }

@@ -89,6 +89,12 @@ func deeds() []deed {
 			name: "make-permanent", fixture: statefulSet, shownBy: "resize NAME cpu=20m", taps: []string{"Confirm", "Make permanent"},
 			askReason: true, line: "make-permanent applied", write: "patch statefulsets",
 		},
+		{name: "silence", fixture: idleDeployment, typed: "silence NAME for 1h", line: "silence applied"},
+		{
+			name: "silence-longer", fixture: idleDeployment, shownBy: "silence NAME", taps: []string{"Confirm", "Extend"},
+			line: "silence extended",
+		},
+		{name: "silence-end", fixture: idleDeployment, shownBy: "silence NAME", taps: []string{"Confirm", "End now"}, line: "silence reverted"},
 		{name: "freeze", fixture: namespace, typed: "freeze NAME", line: "freeze applied"},
 		{name: "unfreeze", fixture: frozenNamespace, typed: "unfreeze NAME", taps: []string{"Unfreeze"}, askReason: true, line: "freeze lifted"},
 

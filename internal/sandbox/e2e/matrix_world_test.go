@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/alertmanager"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
@@ -61,6 +62,8 @@ type matrix struct {
 	slack *slack.Server
 	bot   *sandbox.Bot
 	audit *sandbox.AuditReader
+	// alertmanager is nil if the program is not installed.
+	alertmanager *alertmanager.Server
 	// board is a card in the channel, on which anyone can send any value.
 	board slack.Message
 	// lines are the audit lines in the first read bytes of the bot's log.
@@ -87,6 +90,7 @@ func newMatrix(t *testing.T) *matrix {
 	shop, vault, state, dir := kubetest.New(t), kubetest.New(t), kubetest.New(t), t.TempDir()
 	shop.NeedsSimulator()
 	w := &matrix{shop: shop.Name, vault: vault.Name, state: state.Name, policyFile: filepath.Join(dir, "policy.yaml"), cells: cells(shop.Name)}
+	w.startAlertmanager(t, shop)
 	namespaces := append(w.stock(t, shop, vault), shop.Name, vault.Name)
 
 	people := []slack.Person{{ID: viewer, Name: "viewer"}, {ID: neighbour, Name: "neighbour"}}
@@ -102,6 +106,9 @@ func newMatrix(t *testing.T) *matrix {
 	settings := site.Settings()
 	settings.UsePolicy(w.policyFile)
 	settings["DECKHAND_SHARED_CHANNELS"] = slack.Shared // so that an outsider has every card to tap on
+	if w.alertmanager != nil {
+		settings["DECKHAND_ALERTMANAGER_URL"] = w.alertmanager.URL
+	}
 	settings["DECKHAND_CLUSTERS"] = joinHidden(t, shop)
 	settings["DECKHAND_SLACK_RATE_MULTIPLIER"], settings["DECKHAND_CONFIRM_TIMEOUT"] = strconv.Itoa(10*rateMultiplier), "30m"
 	w.bot, err = sandbox.StartBot(t.Context(), binary, settings)
@@ -120,6 +127,33 @@ func newMatrix(t *testing.T) *matrix {
 	w.say(t, owner, "scale board 1")
 	w.board = w.awaitButton(t, owner, "board", "Undo", 0)
 	return w
+}
+
+// startAlertmanager leaves out the cells that need one, if it is not installed.
+func (w *matrix) startAlertmanager(t *testing.T, shop *kubetest.Namespace) {
+	t.Helper()
+	program := ""
+	t.Run("alertmanager", func(t *testing.T) { program = kubetest.Require(t, alertmanager.Program) })
+	if program == "" {
+		w.cells = slices.DeleteFunc(w.cells, func(c *cell) bool { return strings.HasPrefix(c.name, "silence") })
+		return
+	}
+	var err error
+	w.alertmanager, err = alertmanager.Start(t.Context(), shop.Cluster, program, func([]byte) {})
+	must(t, err)
+	t.Cleanup(func() { must(t, w.alertmanager.Stop()) })
+}
+
+// silences describes all that Alertmanager has.
+func (w *matrix) silences(t *testing.T) string {
+	t.Helper()
+	if w.alertmanager == nil {
+		return ""
+	}
+	all, err := w.alertmanager.Silences(t.Context())
+	must(t, err)
+	slices.SortFunc(all, func(a, b alertmanager.Silence) int { return strings.Compare(a.ID, b.ID) })
+	return fmt.Sprint(all)
 }
 
 // joinHidden installs the bot in the shop a second time, and returns a file of clusters that lists that as hiddenCluster.

@@ -10,11 +10,14 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// alert is what a firing rule says.
-type alert struct{ name, description string }
+// Alert is what a firing rule says.
+type Alert struct {
+	Labels      map[string]string
+	Description string
+}
 
-// Alert returns what Alertmanager would send to Slack about the incident, once it has started. It is nil if no alert fires.
-func (i Incident) Alert(ctx context.Context, config *rest.Config, namespace string) ([]byte, error) {
+// Alert returns the one that fires for the incident, once it has started. It is nil if none does.
+func (i Incident) Alert(ctx context.Context, config *rest.Config, namespace string) (*Alert, error) {
 	if i.alert == nil {
 		return nil, nil
 	}
@@ -22,28 +25,30 @@ func (i Incident) Alert(ctx context.Context, config *rest.Config, namespace stri
 	if err != nil {
 		return nil, err
 	}
-	firing, err := i.alert(ctx, site{client, namespace})
-	if err != nil {
-		return nil, err
-	}
-	type attachment struct {
-		Title string `json:"title"`
-		Text  string `json:"text"`
-	}
-	return json.Marshal(struct {
-		Username    string       `json:"username"`
-		Attachments []attachment `json:"attachments"`
-	}{"Alertmanager", []attachment{{"[FIRING:1] " + firing.name, firing.description}}})
+	return i.alert(ctx, site{client, namespace})
 }
 
-func paymentsAlert(ctx context.Context, shop site) (alert, error) {
+// Message is what an Alertmanager could send to Slack about the alert, for where there is no real one.
+func (a Alert) Message() []byte {
+	attachment := map[string]string{"title": "[FIRING:1] " + a.Labels["alertname"], "text": a.Description}
+	message, _ := json.Marshal(map[string]any{"username": "Alertmanager", "attachments": []any{attachment}}) // It has only strings.
+	return message
+}
+
+func paymentsAlert(ctx context.Context, shop site) (*Alert, error) {
 	pods, err := shop.pods(ctx, "payments")
 	for _, pod := range pods {
 		for _, container := range pod.Status.ContainerStatuses {
 			if container.LastTerminationState.Terminated != nil {
-				return alert{"KubePodCrashLooping", fmt.Sprintf("Pod %s/%s (%s) keeps restarting.", pod.Namespace, pod.Name, container.Name)}, nil
+				return &Alert{
+					Description: fmt.Sprintf("Pod %s/%s (%s) keeps restarting.", pod.Namespace, pod.Name, container.Name),
+					Labels: map[string]string{
+						"alertname": "KubePodCrashLooping", "namespace": pod.Namespace, "pod": pod.Name, "container": container.Name,
+						"job": "kube-state-metrics", "severity": "warning",
+					},
+				}, nil
 			}
 		}
 	}
-	return alert{}, errors.Join(errors.New("no pod of payments has crashed"), err)
+	return nil, errors.Join(errors.New("no pod of payments has crashed"), err)
 }

@@ -29,7 +29,7 @@ type Incident struct {
 	cause   func(context.Context, site) error
 	visible func(context.Context, site) (bool, error)
 	// alert is nil if no alert fires for it.
-	alert func(context.Context, site) (alert, error)
+	alert func(context.Context, site) (*Alert, error)
 }
 
 // site is one installed shop.

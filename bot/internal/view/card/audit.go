@@ -20,6 +20,9 @@ func AuditLine(s view.Scene, record change.Record, entry change.Entry) view.Mess
 		if entry.By.ID != "" {
 			who += ", brought forward by " + by
 		}
+		if step.IsSilence() && entry.By.ID != "" {
+			who = "ended by " + by + " · " + asked
+		}
 	case change.EntryUnknown:
 		plan, outcome, who = step.Plan, "May have been made", asked
 	case change.EntryDeployed:

@@ -37,6 +37,8 @@ func Draw(s view.Scene, record change.Record) view.Message {
 		drawAbandoned(sheet, record, whole)
 	case record.IsFreeze():
 		drawFreeze(sheet, record)
+	case record.IsSilence() && (whole.State == change.Applied || whole.State == change.Unknown):
+		drawSilence(sheet, record, whole)
 	case whole.State == change.Applied:
 		drawApplied(sheet, record, whole)
 	case whole.State == change.Unknown:
@@ -77,6 +79,9 @@ func StatusOf(record change.Record) Status {
 		return Status{view.MarkBad, "Denied"}
 	case change.Expired:
 		return Status{view.MarkOver, "Expired"}
+	}
+	if record.IsSilence() {
+		return silenceStatus(whole)
 	}
 	if state, speaks := holdStatus(record, whole); speaks {
 		return state
@@ -137,7 +142,9 @@ func drawProposal(s *view.Sheet, record change.Record, whole change.Step) {
 	view.DrawConsequences(s, whole.Plan)
 	drawPlannedHolds(s, record, whole)
 	drawSupersedes(s, whole, "ends")
-	if whole.Timer.For > 0 {
+	if record.IsSilence() {
+		s.Say(view.MarkTimer + " It ends after " + view.ExactSpan(whole.Timer.For) + ".")
+	} else if whole.Timer.For > 0 {
 		s.Say(view.MarkTimer + " It goes back " + view.ReturnsTo(whole) + "after " + view.ExactSpan(whole.Timer.For) + ".")
 	}
 }

@@ -44,6 +44,10 @@ func Notices(s view.Scene, record change.Record) []Notice {
 	n := notices{scene: s, record: record, whole: overview(record)}
 	n.consent()
 	n.custody()
+	if record.IsSilence() {
+		n.silence()
+		return n.due
+	}
 	if n.whole.State == change.Applied && !record.IsFreeze() && !n.toldByHolds() {
 		n.timer()
 		if way := wayBackOf(record); len(way.reverted) > 0 {

@@ -21,6 +21,8 @@ type Audience struct {
 	LastWords string
 	// Under is what the diagnosis was asked for under, if anything.
 	Under command.Under
+	// Alerts are those that have reached the audience, or will.
+	Alerts Alerts
 }
 
 // PastWrite is a step that the bot has applied, with who asked for it.
@@ -33,8 +35,8 @@ type PastWrite struct {
 func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audience Audience, writes ...PastWrite) view.Message {
 	sheet := s.NewSheet()
 	summary := diagnosis.Cause
-	if audience.Under != "" {
-		summary = drawCauseUnder(sheet, audience.Under, target, diagnosis)
+	if under := audience.under(diagnosis.Healthy()); under != "" {
+		summary = drawCauseUnder(sheet, under, target, diagnosis)
 	} else {
 		sheet.Say(string(view.LevelMark(diagnosis.Verdict.Level)) + " " + diagnosis.Cause)
 	}
@@ -42,10 +44,11 @@ func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audien
 		sheet.Note("First sign: " + view.When(diagnosis.Since))
 	}
 	sheet.Aside(diagnosis.Evidence...)
+	drawAlerts(sheet, audience.Alerts)
 	drawPastWrites(sheet, writes)
 	share := view.Button{}
 	if audience.SharedBy == "" {
-		share = shareDiagnosis(target, DiagnosisSeen(diagnosis), audience.Under)
+		share = shareDiagnosis(target, DiagnosisSeen(diagnosis, audience.Alerts), audience.Under)
 		drawLastWords(sheet, audience.LastWords)
 	}
 	row := view.OfferButtons(diagnosis.Offers)
@@ -56,6 +59,7 @@ func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audien
 			sheet.Aside(unavailableRemedy(row[0].Label))
 		}
 	}
+	row = append(row, silenceButton(audience.Alerts, !diagnosis.Healthy())...)
 	if pod := diagnosis.Pod; pod != nil {
 		if !diagnosis.NeverRan {
 			row = append(row, s.LogsButton(*pod, diagnosis.Crashed))

@@ -21,7 +21,7 @@ var tasks = []task{
 	{"diagnose", "Diagnose", "Find what is wrong", []command.Verb{"list", "why", "show", "pods", "pod", "top", "events", "logs"}},
 	{"capacity", "Capacity", "Add capacity", []command.Verb{"scale", "hpa", "resize", "expand", "quota"}},
 	{"repair", "Repair", "Restart or roll back", []command.Verb{
-		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release",
+		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release", "silence",
 	}},
 	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{"run", "suspend", "resume", "stop", "clear", "nodes", "cordon", "uncordon", "drain"}},
 	{"track", "Track", "Keep track", []command.Verb{"active", "history", "clusters"}},

@@ -73,7 +73,7 @@ func drawRecordRow(s *view.Sheet, record change.Record, cardURL string) {
 	}
 	s.Note(append(append(parts, decisionNotes(record)...), view.Link(cardURL, "card"))...)
 	// Its card may be out of reach, and nothing else ends it.
-	if timer.State == change.Failing {
+	if timer.State == change.Failing && !record.IsSilence() {
 		s.Buttons(view.RecordButton("Keep", command.Keep, record))
 	}
 }
@@ -103,6 +103,8 @@ func decisionNotes(record change.Record) []view.Markup {
 		note("stopped", record.EndedBy)
 	case record.IsFreeze():
 		note("lifted", timer.By)
+	case record.IsSilence() && timer.State != change.Superseded:
+		note("ended", timer.By)
 	case timer.State == change.Kept:
 		note("kept", timer.By)
 	case timer.State == change.Superseded && record.IsHold():

@@ -53,8 +53,8 @@ func eventDigest(event actions.Event) string {
 }
 
 // DiagnosisSeen stands for what a diagnosis says.
-func DiagnosisSeen(diagnosis health.Diagnosis) command.Seen {
-	return findingsSeen(append([]string{diagnosis.Cause}, diagnosis.Evidence...))
+func DiagnosisSeen(diagnosis health.Diagnosis, alerts Alerts) command.Seen {
+	return findingsSeen(append([]string{diagnosis.Cause + alerts.Line()}, diagnosis.Evidence...))
 }
 
 // NodeSeen stands for what a node's card quotes of its conditions.

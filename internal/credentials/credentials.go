@@ -1,4 +1,5 @@
-package throttling
+// Package credentials signs requests to a Prometheus or an Alertmanager.
+package credentials
 
 import (
 	"errors"
@@ -17,15 +18,22 @@ import (
 
 const maxTokenBytes = 16 << 10
 
-// ErrTokenFile marks a failure that lies in [Config.TokenFile].
+// ErrTokenFile marks a failure that lies in [Transport.TokenFile].
 var ErrTokenFile = errors.New("cannot use the token file")
 
 var tokenShape = regexp.MustCompile(`^[[:graph:]]+$`)
 
-// credentials adds the token and the tenant to requests for the configured server, and to none that a redirect sends elsewhere.
-type credentials struct{ Config }
+// Transport adds the token and the tenant to requests for the server at URL, and to none that a redirect sends elsewhere.
+type Transport struct {
+	URL string
+	// TokenFile holds a bearer token. It is read for each request, so the token may rotate.
+	TokenFile string
+	// Tenant is sent as X-Scope-OrgID, which Mimir, Cortex and their like expect.
+	Tenant string
+}
 
-func (c credentials) RoundTrip(request *http.Request) (*http.Response, error) {
+// RoundTrip implements [http.RoundTripper].
+func (c Transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	server, err := url.Parse(c.URL)
 	if err != nil || request.URL.Scheme != server.Scheme || request.URL.Host != server.Host {
 		return api.DefaultRoundTripper.RoundTrip(request)
