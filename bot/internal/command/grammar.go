@@ -272,6 +272,11 @@ func commands() []Spec {
 			Examples:   []string{"shop"},
 			parseWrite: parseNamespace,
 		}, {
+			Verb: Versions, Usage: "[NAME]",
+			Summary:   "Show what a workload runs in each cluster, or which of a namespace’s differ.",
+			Examples:  []string{"web", "shop"},
+			parseRead: parseOptionalName,
+		}, {
 			Verb: Clusters, Summary: "List the clusters that you may see, and how each is doing.",
 			Examples: []string{""},
 		}, {

@@ -39,6 +39,7 @@ const (
 	Quota       Verb = "quota"
 	Whoami      Verb = "whoami"
 	Clusters    Verb = "clusters"
+	Versions    Verb = "versions"
 	Freeze      Verb = "freeze"
 	Unfreeze    Verb = "unfreeze"
 	Hold        Verb = "hold"

@@ -35,6 +35,7 @@ var readers = map[command.Verb]reader{
 	command.Help:        {draw: showHelp},
 	command.Whoami:      {draw: showWhoami},
 	command.Clusters:    {draw: listClusters},
+	command.Versions:    {draw: showVersions},
 	command.Cancel:      {draw: showCancelled},
 	command.List:        {draw: listWorkloads},
 	command.Autoscalers: {draw: listAutoscalers},

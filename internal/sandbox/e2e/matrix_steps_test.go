@@ -215,6 +215,7 @@ func (w *matrix) expectSuccess(t *testing.T, c *cell) {
 	t.Helper()
 	seat := w.seat(owner)
 	lines, writes, messages := len(w.auditLines(t)), len(w.writes(t)), len(seat.Messages())
+	began := time.Now()
 	w.attempt(t, c, owner)
 	unpressed := []string{"Open the form", "Restart", "Evict", "Confirm"}
 	w.await(t, owner, c.String()+" to succeed", func() bool {
@@ -237,7 +238,7 @@ func (w *matrix) expectSuccess(t *testing.T, c *cell) {
 		for _, write := range w.writes(t)[writes:] {
 			written = written || write.Landed() && strings.HasPrefix(write.String(), c.write+" "+w.shop+"/"+c.object)
 		}
-		return logged && written
+		return logged && written || c.answer != "" && strings.Contains(w.answers(owner, began), c.answer)
 	})
 	w.closeModal(t, owner)
 }

@@ -36,12 +36,15 @@ type deed struct {
 	fields    map[string]string
 	// line matches "action outcome" in the audit line of success, and write its write.
 	line, write string
+	// answer is what shows the success of a read that is not audited.
+	answer string
 }
 
 func deeds() []deed {
 	const scaled, patched = "update deployments/scale", "patch deployments"
 	return []deed{
 		{name: "view", fixture: idleDeployment, typed: "rollout status NAME", line: "view applying"},
+		{name: "versions", fixture: idleDeployment, typed: "versions NAME", answer: "has no pods"},
 		{name: "logs", fixture: statefulSet, typed: "logs NAME", shownBy: "pod NAME-0", taps: []string{"Logs"}, line: "logs read"},
 		{
 			name: "scale", fixture: idleDeployment, typed: "scale NAME 1", shownBy: "show NAME", taps: []string{"Scale up"},
@@ -199,7 +202,7 @@ func TestAccessMatrix(t *testing.T) {
 		{"guest", slack.Guest, "Only full members"},
 		{"outsider", slack.Outsider, "Only full members"},
 		{"grant_removed", owner, "No grant in the policy names you|does not name you as an approver"},
-		{"other_namespace", neighbour, "found (nothing|no pod) named|does not exist|not in a namespace that you may use" + notTheirs},
+		{"other_namespace", neighbour, "found (nothing|no pod|no workload or namespace) named|does not exist|not in a namespace that you may use" + notTheirs},
 		{"view_only", viewer, "None of your grants in this channel has the action" + notTheirs},
 	} {
 		t.Run(person.name, func(t *testing.T) {
@@ -208,7 +211,7 @@ func TestAccessMatrix(t *testing.T) {
 				hidden = []string{w.vault}
 			}
 			for _, c := range w.cells {
-				if person.id != viewer || c.name != "view" {
+				if person.id != viewer || c.name != "view" && c.answer == "" {
 					w.expectRefusal(t, c.String(), person.id, person.refusal, hidden, func() { w.attempt(t, c, person.id) })
 				}
 			}
