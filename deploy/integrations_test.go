@@ -148,9 +148,11 @@ func TestIntegrationsAreConfined(t *testing.T) {
 	t.Parallel()
 	argo := kubetest.New(t)
 	argo.InstallCRDs(addons.ArgoCD, addons.KEDA, addons.Rollouts)
-	r := installFresh(t, everyIntegration+",channels={C012AB3CD},fluxNamespaces=null,argocdNamespace="+argo.Name)
+	r := installFresh(t, everyIntegration+",actions.stop=true,actions.clear=true,channels={C012AB3CD},fluxNamespaces=null,argocdNamespace="+
+		argo.Name)
 	argo.Apply(addonObjects)
-	r.apply(t, r.shop, addonObjects, cronJob("nightly"), cronJob("unlisted"))
+	r.apply(t, r.shop, addonObjects, cronJob("nightly"), cronJob("unlisted"), `{apiVersion: batch/v1, kind: Job, metadata: {name: once},
+  spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}`)
 
 	const hold = "metadata: {labels: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}"
 	closedOnAll := []string{
@@ -182,6 +184,9 @@ func TestIntegrationsAreConfined(t *testing.T) {
 		{"cron_job", "/apis/batch/v1" + inShop + "/cronjobs/nightly",
 			[]string{"spec: {suspend: true}"},
 			append(closedOnAll, `spec: {schedule: "* * * * *"}`, "spec: {jobTemplate: {spec: {template: {spec: {serviceAccountName: x}}}}}")},
+		{"job_stop", "/apis/batch/v1" + inShop + "/jobs/once",
+			[]string{"spec: {activeDeadlineSeconds: 1}"},
+			append(closedOnAll, "spec: {activeDeadlineSeconds: 9999}", "spec: {activeDeadlineSeconds: 1, suspend: false}", "spec: {parallelism: 9}")},
 		{"node", "/api/v1/nodes/" + argo.AddNode("1", "1Gi"),
 			[]string{"spec: {unschedulable: true}"},
 			append(closedOnAll, hold, "spec: {taints: [{key: x, effect: NoExecute}]}", "spec: {podCIDR: 10.1.0.0/24, podCIDRs: [10.1.0.0/24]}")},
@@ -200,6 +205,13 @@ func TestIntegrationsAreConfined(t *testing.T) {
 		})
 	}
 	t.Run("job", r.tryJobs)
+	t.Run("job_clear", func(t *testing.T) {
+		try := func() error {
+			return r.bot.BatchV1().Jobs(r.shop).Delete(t.Context(), "once", metav1.DeleteOptions{DryRun: []string{metav1.DryRunAll}})
+		}
+		kubetest.Eventually(t, "the admission policy", func() bool { return try() != nil })
+		checkAdmission(t, "deleting a Job that has not failed", try(), false)
+	})
 }
 
 func checkAdmission(t *testing.T, what string, err error, allowed bool) {

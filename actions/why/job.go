@@ -80,8 +80,8 @@ func diagnoseJob(ctx context.Context, c *kube.Client, job *batchv1.Job) (health.
 	} else if described.State == actions.Failed {
 		d.Evidence = append(d.Evidence, "Its pods are gone, and their logs with them.")
 	}
-	if described.State == actions.Failed && described.CronJob != nil {
-		d.Offers = []actions.Offer{actions.Run{}.Offer("Run again", *described.CronJob)}
+	if described.State == actions.Failed || j.verdict.Level == health.Broken {
+		d.Offers = described.Offers()
 	}
 	return d, nil
 }
@@ -113,7 +113,7 @@ func (dr *Diagnoser) whyCronJob(ctx context.Context, target actions.Target) (hea
 	case jobs.LastRunUnconfirmed(cronJob):
 		last := phrase.ClockTime(cronJob.Status.LastScheduleTime.Time)
 		d = health.Diagnosis{Cause: "No success is on record for its run of " + last + ", and Kubernetes has not kept the Job."}
-		d.Offers = []actions.Offer{actions.Run{}.Offer("Run again", target)}
+		d.Offers = []actions.Offer{actions.RunAgain(target, cronJob.Status.LastScheduleTime.Time)}
 	case !success.IsZero():
 		d.Cause = "Its last run succeeded."
 	}

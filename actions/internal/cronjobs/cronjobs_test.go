@@ -55,7 +55,7 @@ func TestAFailedRunIsExplainedAndRunAgain(t *testing.T) {
 	failed := r.Follow(r.Write(nightly, actions.Run{})).EndsIn(actions.Failed, "")
 	r.ExpectSaid([]string{failed.Cause, actionstest.OfferLabels(failed.Offers)}, "exit code 3", "Run again")
 	d, err := r.Why.Diagnose(t.Context(), nightly)
-	if r.Must(err); d.Healthy() || d.Pod == nil || actionstest.OfferLabels(d.Offers) != "Run again" {
+	if r.Must(err); d.Healthy() || d.Pod == nil || actionstest.OfferLabels(d.Offers) != "Run again, Clear" {
 		t.Errorf("got %+v", d)
 	}
 	r.ExpectSaid(append(d.Evidence, d.Cause), "failed", "exit code 3", "No success", "Next run: 1 Jan 02:00 UTC")

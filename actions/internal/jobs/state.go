@@ -40,6 +40,8 @@ func AttemptsOf(job *batchv1.Job, pods []*corev1.Pod) []*corev1.Pod {
 func State(job *batchv1.Job) (actions.State, string) {
 	ending, status := Ending(job), job.Status
 	switch wanted := ptr.Deref(job.Spec.Completions, 1); {
+	case Failed(job) && ending.Reason == batchv1.JobReasonDeadlineExceeded && Stopped(job):
+		return actions.Failed, "was stopped"
 	case Failed(job) && ending.Reason == batchv1.JobReasonDeadlineExceeded:
 		return actions.Failed, "ran out of time"
 	case Failed(job) && status.Failed > 1:

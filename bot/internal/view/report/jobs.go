@@ -28,6 +28,7 @@ func Job(s view.Scene, job actions.Job, standing health.Diagnosis) view.Message 
 		schedule = view.ReadButton("Show CronJob", command.Show, *job.CronJob)
 	}
 	sheet.Buttons(why, s.LogsButton(target, false), view.ReadButton("Pods", command.Pods, target), schedule)
+	sheet.Buttons(view.OfferButtons(job.Offers())...)
 	view.DrawLinks(sheet, target)
 	sheet.Footer(target)
 	return sheet.Finish(target.Name + " " + job.Summary)
