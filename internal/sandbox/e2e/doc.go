@@ -102,6 +102,7 @@
 //	    Waits until the open modal, or a message that the bot has posted or edited
 //	    since a person last acted, matches every RE. (?P<VAR>…) sets $VAR.
 //	count [FILTER...] N [RE...]  so many of the bot's messages match, old ones included
+//	verdicts NAMESPACE FILE   every surface agrees with this table of names, levels, phrases and causes
 //	pings [NAME...]           exactly these were notified, in all channels: alice, oncall, here
 //
 // The filters are -public, -private, -modal, -thread (in any), -under NAME (in

@@ -14,7 +14,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
 
-// TestChart shares one machine among its parts, since booting is slow. Each but the last can also run alone.
+// TestChart shares one machine among its parts, since booting is slow. Each but upgrade_timer can also run alone.
 func TestChart(t *testing.T) {
 	if !*boot {
 		t.Skip("run make test-node")
@@ -25,6 +25,7 @@ func TestChart(t *testing.T) {
 	t.Run("upgrade_and_policy", s.upgradeAndPolicy)
 	t.Run("scale_restart_evict", s.scaleRestartEvict)
 	t.Run("logs", s.logs)
+	t.Run("log_search", s.logSearch)
 	t.Run("time_zone", s.timeZone)
 	t.Run("resize_applied", s.resizeApplied)
 	t.Run("resize_restarted", s.resizeRestarted)
@@ -35,7 +36,10 @@ func TestChart(t *testing.T) {
 	t.Run("why_liveness", s.whyLiveness)
 	t.Run("why_missing_secret", s.whyMissingSecret)
 	t.Run("why_missing_command", s.whyMissingCommand)
+	t.Run("job_runs", s.jobRuns)
+	t.Run("job_troubles", s.jobTroubles)
 	t.Run("upgrade_timer", s.upgradeTimer)
+	t.Run("drain", s.drain)
 }
 
 func (s *site) doctor(t *testing.T) {
@@ -94,6 +98,29 @@ func (s *site) logs(t *testing.T) {
 	if before := alice.expect("first run"); strings.Contains(before.String(), "second run") {
 		t.Error("the previous log holds lines of this run")
 	}
+}
+
+// logSearch merges the logs of two pods by the timestamps of a real runtime.
+func (s *site) logSearch(t *testing.T) {
+	const script = `echo all is well; echo ERROR card declined in $(hostname); echo till open; sleep 365d`
+	s.deploy(t, workload{name: "till", container: fmt.Sprintf("command: [sh, -c, %q]", script)})
+	s.shell(t, "kubectl -n "+shop+" scale deployment/till --replicas=2")
+	pods := s.awaitPods(t, "till", 2, isReady)
+	for _, pod := range pods {
+		eventually(t, time.Second, func() error {
+			_, err := s.try(t.Context(), "kubectl -n "+shop+" logs "+pod.Name+" | grep 'till open'")
+			return err
+		})
+	}
+
+	alice := s.as(t, slack.Alice)
+	alice.say("/kube logs till since=1h grep=declined")
+	found := alice.expect("2 matches in 2 pods", "declined in "+pods[0].Name, "declined in "+pods[1].Name)
+	if strings.Contains(found.String(), "all is well") {
+		t.Error("the search shows a line that does not match")
+	}
+	alice.say("/kube logs till since=1h grep=refunded")
+	alice.expect("0 matches in 2 pods")
 }
 
 // timeZone needs the real image, which has none of the host's zone files.
@@ -165,7 +192,7 @@ func (s *site) upgrade(t *testing.T, command string) {
 	})
 }
 
-// upgradeTimer comes last, so that the other parts fill the wait.
+// upgradeTimer comes late, so that the other parts fill the wait.
 func (s *site) upgradeTimer(t *testing.T) {
 	if s.timerEnds.IsZero() {
 		t.Fatal("no timer is armed: run upgrade_and_policy too")
@@ -175,7 +202,7 @@ func (s *site) upgradeTimer(t *testing.T) {
 	s.awaitPods(t, "sale", 1, isReady)
 }
 
-// grant writes a policy that lets these people do everything.
+// grant writes a policy that lets these people do everything, on the node too.
 func (s *site) grant(t *testing.T, people ...string) {
 	t.Helper()
 	check(t, cluster.Apply(t.Context(), s.Config, home, fmt.Appendf(nil, `
@@ -183,7 +210,11 @@ apiVersion: v1
 kind: Secret
 metadata: {name: policy}
 stringData:
-  policy.yaml: '{version: 1, grants: [{people: [%s], channels: [%s], namespaces: [%s], actions: ["*"]}]}'`,
+  policy.yaml: |
+    version: 1
+    grants:
+      - {people: [%[1]s], channels: [%[2]s], namespaces: [%[3]s], actions: ["*"]}
+      - {people: [%[1]s], channels: [%[2]s], nodes: ["*"], actions: [cordon, drain]}`,
 		strings.Join(people, ", "), channel, shop)))
 }
 
