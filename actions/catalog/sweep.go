@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -110,11 +111,11 @@ func (c *Catalog) workloadOf(pod *metav1.ObjectMeta) *record {
 	switch {
 	case parent == nil:
 		return nil
-	case parent.kind != kindReplicaSet:
+	case parent.kind != actions.KindOf(appsv1.SchemeGroupVersion.String(), string(kindReplicaSet)):
 		return c.lookUp(parent.in(pod.Namespace))
 	}
 	if set := c.parts[partKey{kindReplicaSet, key{pod.Namespace, parent.name}}]; set != nil {
-		return c.controllerRecord(set)
+		return cmp.Or(c.controllerRecord(set), c.lookUp(parent.in(pod.Namespace)))
 	}
 	// A Deployment's ReplicaSets are not kept. Each is named after it and the hash of its template.
 	name := strings.TrimSuffix(parent.name, "-"+pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey])
