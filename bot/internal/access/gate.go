@@ -15,6 +15,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
@@ -24,6 +25,8 @@ import (
 type Config struct {
 	Cluster string
 	IsHome  bool
+	// Several is set if the bot has other clusters, so that a command has to name this one.
+	Several bool
 	// Namespaces are the bot's own. Nil means all, which AllNamespaces then lists.
 	Namespaces    []string
 	AllNamespaces func() []string
@@ -153,5 +156,9 @@ func (g *Gate) checkNotFrozen(right actions.Right, namespace string) error {
 	if reason := freezes[0].Reason; reason != "" {
 		cause += " Reason: " + reason
 	}
-	return &problem.Problem{Cause: cause, Next: fmt.Sprintf("“unfreeze %s” lifts it.", namespace), Helpers: []string{freezes[0].Asker.ID}}
+	place := namespace
+	if g.config.Several {
+		place += " " + command.InClusterText(g.config.Cluster)
+	}
+	return &problem.Problem{Cause: cause, Next: fmt.Sprintf("“unfreeze %s” lifts it.", place), Helpers: []string{freezes[0].Asker.ID}}
 }

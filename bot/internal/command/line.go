@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/deckhand-bot/deckhand/internal/suggest"
 )
 
 // Line is a typed command, with what it says about where it applies. "in prod" may name a cluster or a
@@ -34,7 +36,9 @@ func (l Line) Place(visible []string) (request Request, clusters []string, err e
 	request = l.Request
 	for _, names := range l.In {
 		if len(names) == 1 && find(names[0]) < 0 {
-			if request, err = inNamespace(request, names[0]); err != nil {
+			if request, err = inNamespace(request, names[0]); err != nil && len(visible) > 0 && isNearAny(names[0], visible) {
+				return nil, nil, unknownCluster(names[0], visible)
+			} else if err != nil {
 				return nil, nil, err
 			}
 			continue
@@ -63,11 +67,43 @@ func inNamespace(request Request, namespace string) (Request, error) {
 }
 
 func unknownCluster(typed string, visible []string) error {
-	next := "Leave it out."
-	if len(visible) > 0 {
-		next = "You can name " + strings.Join(visible, ", ") + "."
+	return &Error{fmt.Sprintf("“%s” is no cluster that I know.", typed), whichCluster(typed, visible)}
+}
+
+// CheckPlaces refuses a lone name after "in" that was taken for a namespace, and is likelier a mistyped cluster. Has reports whether the
+// person knows of a namespace, and mayHave whether there could be one that they may use.
+func (l Line) CheckPlaces(visible []string, has, mayHave func(namespace string) bool) error {
+	for _, names := range l.In {
+		name := names[0]
+		isCluster := slices.ContainsFunc(visible, func(cluster string) bool { return strings.EqualFold(cluster, name) })
+		if !isCluster && (!mayHave(name) || isNearAny(name, visible) && !has(name)) {
+			return &Error{fmt.Sprintf("“%s” is not a cluster or a namespace that you may use here.", name), whichCluster(name, visible)}
+		}
 	}
-	return &Error{fmt.Sprintf("“%s” is no cluster that I know.", typed), next}
+	return nil
+}
+
+func isNearAny(typed string, clusters []string) bool {
+	_, near := suggest.Closest(typed, clusters)
+	return near
+}
+
+func whichCluster(typed string, visible []string) string {
+	if closest, near := suggest.Closest(typed, visible); near {
+		return "Did you mean “" + closest + "”?"
+	}
+	if len(visible) == 0 {
+		return "Leave it out."
+	}
+	return "You can name " + strings.Join(visible, ", ") + "."
+}
+
+// InClusterText is how a line names a cluster. The home cluster's name can be any text.
+func InClusterText(cluster string) string {
+	if len(validation.IsDNS1123Subdomain(strings.ToLower(cluster))) > 0 || looksNumeric(cluster) {
+		return `--context "` + cluster + `"`
+	}
+	return "in " + cluster
 }
 
 // takePlaces takes --context, and each "in" with the names after it.

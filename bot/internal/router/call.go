@@ -127,11 +127,20 @@ func (c *call) tell(ctx context.Context, err error) {
 			worded.Changed = target
 		}
 	}
-	if typed, ok := c.line.Request.(command.Write); ok && c.event.Kind == chat.Submit && isConflict(err) {
+	if typed, ok := c.line.Request.(command.Write); ok && c.event.Kind == chat.Submit && mayRetype(err) {
 		worded.Typed = typed.Change
 	}
 	worded.Terms = terms
 	c.out.reply(ctx, c.scene().Problem(worded))
+}
+
+// mayRetype reports whether a form that was refused is worth opening again, as it was filled in. Slack closed it at the ack.
+func mayRetype(err error) bool {
+	if denial, ok := errors.AsType[*policy.Denial](err); ok {
+		return !denial.NeedsReason // The button that asks for one keeps the values too.
+	}
+	refusal, ok := errors.AsType[*actions.Refusal](err)
+	return !problem.From(err).Harmless && (!ok || refusal.Reason != actions.Gone && refusal.Reason != actions.Forbidden)
 }
 
 // contain keeps a panic on one of the call's side goroutines from ending the process.

@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // frozenPlace returns the namespace that was named, or the only one that could be meant. It picks the call's cluster.
@@ -24,12 +25,16 @@ func frozenPlace(c *call, verb command.Verb, named string) (intake.Freeze, error
 	case len(could) > 1 || len(c.sites.silent) > 0:
 		names := slices.Concat(sites{admitted: could}.names(), c.sites.silent)
 		return intake.Freeze{}, problem.New("That could be in "+strings.Join(names, " or ")+".",
-			fmt.Sprintf("Name the cluster, as in “%s shop in %s”.", verb, names[0]))
+			fmt.Sprintf("Name the cluster, as in “%s”.", words.Join(" ", string(verb), named, command.InClusterText(names[0]))))
 	}
 	c.site = could[0]
 	namespace, ok := onlyNamespace(c.site, named)
 	if !ok {
-		return intake.Freeze{}, problem.New("The namespace is missing.", fmt.Sprintf("Name it, as in “%s shop”.", verb))
+		example := []string{string(verb), slices.Concat(c.site.who.Namespaces(), []string{"NAMESPACE"})[0]}
+		if c.router.Fleet.Several() {
+			example = append(example, command.InClusterText(c.site.Name))
+		}
+		return intake.Freeze{}, problem.New("The namespace is missing.", fmt.Sprintf("Name it, as in “%s”.", words.Join(" ", example...)))
 	}
 	return intake.Freeze{Cluster: c.site.Name, Namespace: namespace}, nil
 }

@@ -93,7 +93,7 @@ func serve(ctx context.Context, c *call) (err error) {
 	if err := checkChannel(ctx, c); err != nil {
 		return err
 	}
-	if err := c.line.Request.Validate(); err != nil {
+	if err := cmp.Or(c.line.Request.Validate(), checkPlaces(c, known)); err != nil {
 		return err
 	}
 	if click, ok := c.line.Request.(command.Click); ok {

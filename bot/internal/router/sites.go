@@ -102,6 +102,24 @@ func place(c *call, known []*fleet.Cluster) ([]*fleet.Cluster, error) {
 	return named, nil
 }
 
+// checkPlaces answers a mistyped cluster as one. Until the person is admitted, it cannot be told from a namespace.
+func checkPlaces(c *call, known []*fleet.Cluster) error {
+	if len(c.line.In) == 0 {
+		return nil
+	}
+	var visible []string
+	for _, each := range known {
+		visible = append(visible, each.Name)
+	}
+	has := func(namespace string) bool {
+		return slices.ContainsFunc(c.sites.admitted, func(at *site) bool { return slices.Contains(at.who.Namespaces(), namespace) })
+	}
+	mayHave := func(namespace string) bool {
+		return len(c.sites.silent) > 0 || slices.ContainsFunc(c.sites.admitted, func(at *site) bool { return at.who.Sees(namespace) })
+	}
+	return c.line.CheckPlaces(visible, has, mayHave)
+}
+
 // needsOneCluster reports whether the request is about one object or namespace. Listings and pickers span the clusters instead.
 func needsOneCluster(c *call) bool {
 	verb, _ := c.line.Request.Subject()

@@ -2,6 +2,7 @@ package form
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -97,6 +98,12 @@ func (resizeForm) read(a *answers, draft *draft) {
 		amount, err := actions.ParseQuantity(field.resource, text)
 		if a.check(field.id, err) && (field.shown == nil || amount.Cmp(*field.shown) != 0) {
 			*field.wanted = &amount
+		}
+	}
+	// Where only one of the two has changed, the other follows it.
+	for pair := range slices.Chunk(fields, 2) {
+		if request, limit := *pair[0].wanted, *pair[1].wanted; request != nil && limit != nil && request.Cmp(*limit) > 0 {
+			a.fault(pair[1].id, fmt.Sprintf("The request, %s, is above the limit, %s.", request, limit), "Raise the limit, or lower the request.")
 		}
 	}
 	if len(a.faults) == 0 && resize.CPU == (actions.Size{}) && resize.Memory == (actions.Size{}) {
