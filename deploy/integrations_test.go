@@ -18,6 +18,7 @@ import (
 
 const everyIntegration = "integrations.flux=true,integrations.argocd=true,integrations.keda=true,integrations.rollouts=true," +
 	"integrations.helm=true,integrations.jobs=true,integrations.nodes=true,integrations.quotas=true," +
+	"integrations.services=true,integrations.volumes=true,actions.expand=true," +
 	"runnableCronJobs={nightly,gone},scalableKinds={clusters.db.example.com},podMetrics=true"
 
 // noIntegration is how CHANGELOG.md says to keep the first release's rights.
@@ -79,6 +80,10 @@ func TestEachSwitchAddsOnlyItsOwnRights(t *testing.T) {
 		"integrations.nodes=true":                         {"": "get,list,watch,patch nodes"},
 		"integrations.nodes=true,actions.cordon=false":    {"": "get,list,watch nodes"},
 		"integrations.quotas=true":                        {"shop": "list,watch resourcequotas\nlist limitranges"},
+		"integrations.services=true":                      {"shop": "get,list services\nlist endpointslices.discovery.k8s.io"},
+		"integrations.volumes=true":                       {"shop": "get,list persistentvolumeclaims"},
+		"integrations.volumes=true,actions.expand=true":   {"shop": "get,list,watch,patch persistentvolumeclaims"},
+		"viewKinds=certificates.cert-manager.io":          {"shop": "get,list certificates.cert-manager.io"},
 		"scalableKinds=clusters.db.example.com": {
 			"shop": "get,list,watch clusters.db.example.com\nget,update clusters/scale.db.example.com",
 		},
@@ -153,6 +158,7 @@ func TestIntegrationsAreConfined(t *testing.T) {
 	argo.Apply(addonObjects)
 	r.apply(t, r.shop, addonObjects, cronJob("nightly"), cronJob("unlisted"), `{apiVersion: batch/v1, kind: Job, metadata: {name: once},
   spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}}`)
+	r.stockClaim(t)
 
 	const hold = "metadata: {labels: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}"
 	closedOnAll := []string{
@@ -187,6 +193,9 @@ func TestIntegrationsAreConfined(t *testing.T) {
 		{"job_stop", "/apis/batch/v1" + inShop + "/jobs/once",
 			[]string{"spec: {activeDeadlineSeconds: 1}"},
 			append(closedOnAll, "spec: {activeDeadlineSeconds: 9999}", "spec: {activeDeadlineSeconds: 1, suspend: false}", "spec: {parallelism: 9}")},
+		{"claim", "/api/v1" + inShop + "/persistentvolumeclaims/data",
+			[]string{"spec: {resources: {requests: {storage: 2Gi}}}"},
+			append(closedOnAll, hold, "metadata: {finalizers: null}")},
 		{"node", "/api/v1/nodes/" + argo.AddNode("1", "1Gi"),
 			[]string{"spec: {unschedulable: true}"},
 			append(closedOnAll, hold, "spec: {taints: [{key: x, effect: NoExecute}]}", "spec: {podCIDR: 10.1.0.0/24, podCIDRs: [10.1.0.0/24]}")},

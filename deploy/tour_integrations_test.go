@@ -4,15 +4,21 @@ import (
 	"fmt"
 	"testing"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
 // integrationStops use the integrations that are on by default. No add-on's controller runs, so a card may stay in progress.
 func integrationStops() []stop {
 	return []stop{
 		{"view", "show job/once", nil, "once"},
+		{"view", "why svc/outside", nil, "has no endpoints"},
+		{"view", "why pvc/data", nil, "is bound"},
+		{"expand", "expand data 2Gi", []string{"Confirm"}, "Done · Expand data"},
 		{"suspend", "suspend nightly", nil, "Done · Suspend"},
 		{"stop", "stop hung", []string{"Confirm"}, "Done · Stop hung"},
 		{"clear", "clear hung", []string{"Confirm"}, "Done · Clear hung"},
@@ -25,8 +31,24 @@ func integrationStops() []stop {
 	}
 }
 
+// stockClaim makes the claim "data", and waits until it is bound.
+func (r *release) stockClaim(t *testing.T) {
+	t.Helper()
+	r.apply(t, r.shop, `
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data}
+spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`)
+	kubetest.Eventually(t, "the claim to be bound", func() bool {
+		claim, err := r.Client.CoreV1().PersistentVolumeClaims(r.shop).Get(t.Context(), "data", metav1.GetOptions{})
+		return err == nil && claim.Status.Phase == corev1.ClaimBound
+	})
+}
+
 func (r *release) stockIntegrations(t *testing.T) {
 	t.Helper()
+	r.stockClaim(t)
+	r.apply(t, r.shop, "apiVersion: v1\nkind: Service\nmetadata: {name: outside}\nspec: {clusterIP: None}")
 	for _, addon := range []addons.Addon{addons.Flux, addons.KEDA, addons.Rollouts} {
 		must(t, addons.InstallCRDs(t.Context(), r.Config, addon))
 	}

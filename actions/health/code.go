@@ -23,6 +23,7 @@ const (
 	AwaitsDeletion Code = "awaits-deletion"
 	AwaitsNode     Code = "awaits-node"
 	RunningAgain   Code = "running-again"
+	Reconciling    Code = "reconciling"
 )
 
 // The troubles of pods.
@@ -60,6 +61,13 @@ const (
 	AutoscalerFailing Code = "autoscaler-failing"
 	SyncFailed        Code = "sync-failed"
 	NodeFault         Code = "node-fault"
+	NoEndpoints       Code = "no-endpoints"
+	WrongPort         Code = "wrong-port"
+	NoAddress         Code = "no-address"
+	VolumeFilling     Code = "volume-filling"
+	VolumeFull        Code = "volume-full"
+	Unbound           Code = "unbound"
+	FailingCondition  Code = "failing-condition"
 )
 
 // phrases are short enough to follow a name and a count in the row of a listing.
@@ -74,6 +82,7 @@ var phrases = map[Code]string{
 	AwaitsDeletion: "old pods wait to be deleted",
 	AwaitsNode:     "waiting for a node",
 	RunningAgain:   "running again after a failed run",
+	Reconciling:    "its operator is at work",
 
 	Crashed:          "has just crashed",
 	CrashLoop:        "crash loop",
@@ -102,6 +111,13 @@ var phrases = map[Code]string{
 	AutoscalerFailing: "autoscaler not working",
 	SyncFailed:        "sync failed",
 	NodeFault:         "has a fault",
+	NoEndpoints:       "its Service has no endpoints",
+	WrongPort:         "its Service may have the wrong port",
+	NoAddress:         "its load balancer has no address",
+	VolumeFilling:     "a volume is filling",
+	VolumeFull:        "a volume is full",
+	Unbound:           "a claim is not bound",
+	FailingCondition:  "its operator reports a failure",
 }
 
 // Phrase words the code, as in "crash loop".

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -52,19 +53,59 @@ func NewRevision(object metav1.Object, number int64, template *corev1.PodTemplat
 
 // RevisionsOf lists a workload's revisions, newest first.
 func (c *Client) RevisionsOf(ctx context.Context, w *Workload) ([]Revision, error) {
-	list := c.controllerRevisionsOf
-	if w.Target.Kind.Can(actions.UsesReplicaSets) {
-		list = c.deploymentRevisionsOf
+	each, err := c.RevisionsOfEach(ctx, []*Workload{w})
+	if err != nil {
+		return nil, err
 	}
-	revisions, err := list(ctx, w)
-	slices.SortFunc(revisions, func(a, b Revision) int { return cmp.Compare(b.Number, a.Number) })
-	return revisions, err
+	return each[0], nil
 }
 
-func (c *Client) deploymentRevisionsOf(ctx context.Context, w *Workload) ([]Revision, error) {
-	sets, err := c.ReplicaSetsOf(ctx, w)
+// RevisionsOfEach is [Client.RevisionsOf] for workloads of one namespace, in two lists however many they are.
+func (c *Client) RevisionsOfEach(ctx context.Context, workloads []*Workload) ([][]Revision, error) {
+	if len(workloads) == 0 {
+		return nil, nil
+	}
+	apps, namespace, selection := c.API.AppsV1(), workloads[0].Target.Namespace, metav1.ListOptions{}
+	if len(workloads) == 1 {
+		selection.LabelSelector = workloads[0].Selector
+	}
+	listSets := sync.OnceValues(func() ([]*appsv1.ReplicaSet, error) {
+		source := listwatch.From(c.Options.Limiter, apps.ReplicaSets(namespace), selection)
+		return listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ReplicaSet])
+	})
+	listStored := sync.OnceValues(func() ([]*appsv1.ControllerRevision, error) {
+		source := listwatch.From(c.Options.Limiter, apps.ControllerRevisions(namespace), selection)
+		return listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ControllerRevision])
+	})
+	each := make([][]Revision, len(workloads))
+	for i, w := range workloads {
+		var err error
+		switch {
+		case !w.Target.Kind.Can(actions.UsesReplicaSets):
+			var stored []*appsv1.ControllerRevision
+			if stored, err = listStored(); err == nil {
+				each[i], err = controllerRevisions(w, stored)
+			}
+		case w.Descendants != nil:
+			each[i] = replicaSetRevisions(w, w.Descendants.ReplicaSets)
+		default:
+			var sets []*appsv1.ReplicaSet
+			sets, err = listSets()
+			each[i] = replicaSetRevisions(w, slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool {
+				return !metav1.IsControlledBy(set, w)
+			}))
+		}
+		if err != nil {
+			return nil, err
+		}
+		slices.SortFunc(each[i], func(a, b Revision) int { return cmp.Compare(b.Number, a.Number) })
+	}
+	return each, nil
+}
+
+func replicaSetRevisions(w *Workload, sets []*appsv1.ReplicaSet) []Revision {
 	if w.Rollout() != nil {
-		return rolloutRevisions(w, sets), err
+		return rolloutRevisions(w, sets)
 	}
 	var revisions []Revision
 	for _, set := range sets {
@@ -73,16 +114,10 @@ func (c *Client) deploymentRevisionsOf(ctx context.Context, w *Workload) ([]Revi
 			revisions = append(revisions, NewRevision(set, number, podspec.OfReplicaSet(set)))
 		}
 	}
-	return revisions, err
+	return revisions
 }
 
-func (c *Client) controllerRevisionsOf(ctx context.Context, w *Workload) ([]Revision, error) {
-	client := c.API.AppsV1().ControllerRevisions(w.Target.Namespace)
-	source := listwatch.From(c.Options.Limiter, client, metav1.ListOptions{LabelSelector: w.Selector})
-	items, err := listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ControllerRevision])
-	if err != nil {
-		return nil, err
-	}
+func controllerRevisions(w *Workload, items []*appsv1.ControllerRevision) ([]Revision, error) {
 	var revisions []Revision
 	for _, item := range items {
 		if !metav1.IsControlledBy(item, w) {
@@ -100,6 +135,9 @@ func (c *Client) controllerRevisionsOf(ctx context.Context, w *Workload) ([]Revi
 	}
 	return revisions, nil
 }
+
+// IsFirst reports whether the revision is known to be the one that its workload began with.
+func (r Revision) IsFirst() bool { return r.firstNumber == 1 }
 
 // Made reports whether the pod is of this revision, whose name is, or ends in, the hash that its pods are labelled with.
 func (r Revision) Made(pod *corev1.Pod) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,7 +33,9 @@ func whyPod(ctx context.Context, c *kube.Client, target actions.Target) (health.
 		verdict.Level = health.Progressing
 	case verdict.Level == health.OK:
 		d := allClear(c, "Nothing is wrong with this pod now.", pod, look)
-		d.Verdict, d.Pod = verdict, &target
+		d.Verdict = verdict
+		weighVolumes(ctx, c, alone, &d)
+		d.Pod = &target
 		return d, nil
 	case verdict.Code == health.StuckResize, verdict.Code == health.CPUBound:
 		d := diagnoseServing(c, target, pod, alone, look)
@@ -48,6 +51,7 @@ func whyPod(ctx context.Context, c *kube.Client, target actions.Target) (health.
 	}
 	d := diagnosePod(ctx, c, pod, s, look)
 	d.Verdict = verdict
+	weighVolumes(ctx, c, alone, &d)
 	if workload != nil {
 		d.Workload = &workload.Target
 	}
@@ -111,7 +115,7 @@ func diagnosePod(ctx context.Context, c *kube.Client, pod *corev1.Pod, s follow.
 	if found.Container != "" && !d.NeverRan {
 		noteLastExit(&d, pod, found.Container)
 	}
-	d.Evidence = append(d.Evidence, podhealth.Evidence(found, events)...)
+	d.Evidence = slices.Concat(d.Evidence, explainPending(ctx, c, pod), podhealth.Evidence(found, events))
 	offerRemedies(ctx, c, pod, found, s, &d)
 	return d
 }

@@ -32,12 +32,13 @@ func New(client *kube.Client) *Diagnoser {
 	return &Diagnoser{Memory: noMemory{}, client: client, large: semaphore.NewWeighted(1)}
 }
 
-// Diagnose says why a workload, a pod, a Job or a CronJob is unwell. Given an autoscaler, it diagnoses what that scales.
+// Diagnose says why a workload, a pod, a Job, a CronJob, a Service, a claim or an object of a listed kind is unwell. Given an autoscaler,
+// it diagnoses what that scales.
 func (dr *Diagnoser) Diagnose(ctx context.Context, target actions.Target) (health.Diagnosis, error) {
 	began := time.Now()
 	diagnosis, err := dr.diagnose(ctx, target)
 	switch {
-	case err != nil, target.Kind == actions.KindPod:
+	case err != nil, target.Kind == actions.KindPod, target.Kind.Can(actions.RoutesTraffic), target.Kind.Can(actions.HoldsData):
 	case diagnosis.Workload != nil:
 		dr.Memory.Store(*diagnosis.Workload, diagnosis.Verdict, began)
 	default:
@@ -68,6 +69,12 @@ func (dr *Diagnoser) diagnose(ctx context.Context, target actions.Target) (healt
 			return dr.whyCronJob(ctx, target)
 		case target.Kind.Can(actions.RunsToEnd):
 			return whyJob(ctx, dr.client, target)
+		case target.Kind.Can(actions.RoutesTraffic):
+			return whyService(ctx, dr.client, target)
+		case target.Kind.Can(actions.HoldsData):
+			return whyClaim(ctx, dr.client, target)
+		case target.Kind.Custom():
+			return dr.whyCustom(ctx, target)
 		}
 		return dr.diagnoseWorkload(ctx, target)
 	})

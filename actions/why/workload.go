@@ -86,6 +86,9 @@ func (dr *Diagnoser) whyWorkload(ctx context.Context, s follow.Snapshot) health.
 		weighAutoscalers(ctx, c, w, &d)
 	}
 	dr.weighSync(ctx, w, w.Target.Kind, &d)
+	weighServices(ctx, c, s, &d)
+	weighVolumes(ctx, c, s.Pods, &d)
+	weighConditions(ctx, c, w, &d)
 	if rollout := c.RolloutOver(ctx, w.Target); rollout != nil {
 		d.Evidence = append(d.Evidence, kube.LendsTemplate(*rollout))
 	}

@@ -43,7 +43,7 @@ func (c *cardWriter) confide(ctx context.Context, record change.Record) {
 }
 
 func (c *cardWriter) whisper(ctx context.Context, record change.Record, thread string, message view.Message) {
-	if err := c.Slack.Whisper(ctx, record.Card.Channel, thread, record.Asker.ID, chat.Message(message)); err != nil {
+	if err := c.Slack.Whisper(ctx, record.Card.Channel, thread, record.Notified().ID, chat.Message(message)); err != nil {
 		c.Log.Warn("cannot reach the asker", "record", record.ID, "error", err)
 	}
 }

@@ -60,6 +60,8 @@ type Header struct {
 	// IsUndo marks a change that puts back several steps of another. Left has those that it does not.
 	IsUndo bool          `json:"undo,omitempty"`
 	Left   []LeftAsFound `json:"left,omitempty"`
+	// Assignee has taken the change over at a handover, and gets its news in place of the asker.
+	Assignee Person `json:"assignee,omitzero"`
 }
 
 // Person is a Slack user. The name is for readers outside Slack.

@@ -32,6 +32,8 @@ const (
 	EntryFailed    EntryKind = "failed"
 	EntryUnknown   EntryKind = "unknown"
 	EntryWritten   EntryKind = "written"
+	// EntryAssigned is someone taking the change over at a handover.
+	EntryAssigned EntryKind = "assigned"
 )
 
 // What can happen to its timer. An entry for a state that the timer has reached has that state's name.

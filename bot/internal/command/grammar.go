@@ -238,9 +238,9 @@ func commands() []Spec {
 		}, {
 			Verb: Why, Usage: "[NAME]",
 			Summary:  "Say why something is broken, and what would help.",
-			Examples: []string{"payments"},
+			Examples: []string{"payments", "svc/web", "pvc/data-db-0"},
 			Custom:   true,
-			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods),
+			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.HostsPods, actions.RoutesTraffic, actions.HoldsData),
 		}, {
 			Verb: Events, Usage: "[NAME]",
 			Summary:  "Show the latest events, to you alone.",

@@ -43,8 +43,8 @@ func (c Config) fillQuery(namespace string, claims []string) string {
 		figure("free", "min", stat("available_bytes")),
 		figure("used", "max", stat("used_bytes")),
 		figure("inodes", "max", stat("inodes_used")+" / "+stat("inodes")),
-		// Used bytes do not jump when a volume is expanded, as free ones do.
-		figure("growth", "max", "deriv("+stat("used_bytes")+"[1h])"),
+		// Used bytes do not jump when a volume is expanded, as free ones do. The first minutes of a new one say nothing of its pace.
+		figure("growth", "max", "deriv("+stat("used_bytes")+"[1h]) and "+stat("used_bytes")+" offset 30m"),
 	}, " or ")
 }
 

@@ -197,6 +197,8 @@
 //	forge-record RE RE=>TEXT  rewrite it
 //	retype LABEL RE TEXT      replace the matches in a field of the open modal
 //	posts-fail CHANNEL CODE|never   Slack answers every post and edit there with this error
+//	volume-stats VAR FILE     the URL of a real Prometheus with an hour of figures for claims in $NS. A line
+//	    of FILE is CLAIM CAPACITY USED-AN-HOUR-AGO USED-NOW PERCENT-OF-INODES.
 //	silent-server VAR         the URL of a server that never answers
 //
 // A line that starts with [k8s1.36] runs from that version of Kubernetes on, and one with

@@ -52,8 +52,16 @@ func Draw(s view.Scene, record change.Record) view.Message {
 		}
 	}
 	view.DrawLinks(sheet, record.Target())
-	sheet.Footer(record.Target(), view.Byline(record.Asker), ApprovalNote(record.Approval))
+	sheet.Footer(record.Target(), view.Byline(record.Asker), ApprovalNote(record.Approval), AssigneeNote(record))
 	return sheet.Finish(fmt.Sprintf("%s: %s (%s)", state.Word, words.Title(plan), words.Join(", ", record.Target().Namespace, s.Cluster)))
+}
+
+// AssigneeNote names whoever gets the record's news in place of its asker, if anyone does.
+func AssigneeNote(record change.Record) view.Markup {
+	if record.Notified().ID == record.Asker.ID {
+		return ""
+	}
+	return "taken over by " + view.Byline(record.Assignee)
 }
 
 // StatusOf returns how a record stands, as its card's first line says it.

@@ -76,7 +76,7 @@ func (n *notices) tell(key string, whom view.Markup, state Status, news view.Mar
 }
 
 func (n *notices) tellAsker(key string, state Status, news view.Markup, detail ...string) {
-	n.tell(key, view.Mention(n.record.Asker.ID), state, news, detail...)
+	n.tell(key, view.Mention(n.record.Notified().ID), state, news, detail...)
 }
 
 func (n *notices) consent() {
@@ -163,7 +163,7 @@ func (n *notices) timer() {
 			"it goes back "+view.When(timer.Deadline)+". The card has Extend and Keep.")
 	case timer.State == change.Left:
 		n.tellAsker("left", state, "its time is up, and I left it as I found it.", timer.Cause)
-	case timer.State == change.Superseded && timer.By.ID != n.record.Asker.ID:
+	case timer.State == change.Superseded && timer.By.ID != n.record.Notified().ID:
 		n.tellAsker("superseded", state, "a later change has superseded it, so I will not put it back.")
 	case timer.State == change.Lapsed && timer.Attempts > 0:
 		n.tellAsker("recovered", state, "I have stopped trying.", n.whole.Progress.Summary)

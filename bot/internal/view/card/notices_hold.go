@@ -29,7 +29,7 @@ func (n *notices) holds() {
 		case isLost(step):
 			n.tellAsker(key+"lost", Status{view.MarkWarning, "No longer held"}, "I no longer hold "+owner+" off: "+view.Escape(view.HowLost(step)),
 				step.Progress.Cause)
-		case timer.State == change.Superseded && timer.By.ID != n.record.Asker.ID:
+		case timer.State == change.Superseded && timer.By.ID != n.record.Notified().ID:
 			n.tellAsker(key+"released", Status{view.MarkReleased, "Released"}, "someone has released its hold on "+owner+". The card says who.")
 		case timer.State == change.Standing || timer.State == change.Armed:
 			n.gitMovedOn(key, step)
@@ -71,7 +71,7 @@ func (n *notices) tellWithRelease(key string, state Status, news view.Markup, de
 	scene.Nonce = change.ID(n.record.ID + key)
 	scene.Place = ticket.Place{Channel: n.record.Card.Channel, Thread: cmp.Or(n.record.Card.Thread, n.record.Card.Message), Started: true}
 	sheet := scene.NewSheet()
-	sheet.Line(view.Markup(state.Mark) + " " + view.Mention(n.record.Asker.ID) + " " + view.Headline(plan) + ": " + news)
+	sheet.Line(view.Markup(state.Mark) + " " + view.Mention(n.record.Notified().ID) + " " + view.Headline(plan) + ": " + news)
 	sheet.Say(detail...)
 	sheet.Buttons(releaseButton(scene, n.record))
 	n.due = append(n.due, Notice{Key: key, Message: sheet.Finish(state.Word + ": " + words.Title(plan))})

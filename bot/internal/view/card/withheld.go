@@ -60,7 +60,7 @@ func Withheld(s view.Scene, record change.Record) view.Message {
 
 // WithheldNotice stands in for a notice, and notifies the same people.
 func WithheldNotice(s view.Scene, record change.Record, notice Notice) view.Message {
-	whom, news := view.Mention(record.Asker.ID), view.Markup("there is news of your request.")
+	whom, news := view.Mention(record.Notified().ID), view.Markup("there is news of your request.")
 	if notice.Key == noticeApprovers || notice.Key == noticeAlone {
 		whom, news = approvers(record), "please look at the request by "+view.Byline(record.Asker)+"."
 	}

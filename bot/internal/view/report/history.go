@@ -65,7 +65,7 @@ func drawRecordRow(s *view.Sheet, record change.Record, cardURL string) {
 	s.Say(state.Mark + " " + state.Word + " · " + words.Title(record.Plan()))
 	parts := []view.Markup{
 		view.Escape(record.Target().Namespace + inCluster(s.Scene, record.Target())), view.Byline(record.Asker),
-		card.ApprovalNote(record.Approval),
+		card.ApprovalNote(record.Approval), card.AssigneeNote(record),
 		view.When(record.Created), view.DurationNote(timer),
 	}
 	if timer.State.InForce() && !timer.Deadline.IsZero() {
