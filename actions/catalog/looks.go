@@ -39,6 +39,8 @@ type Examiner interface {
 	Look(ctx context.Context, target actions.Target, last health.Verdict) (health.Verdict, error)
 	// Sweep returns the pods of a namespace that are not OK. With withUse it asks the metrics API too.
 	Sweep(ctx context.Context, namespace string, withUse bool) ([]metav1.ObjectMeta, error)
+	// Suspects returns what may have a trouble that its pods do not show.
+	Suspects(ctx context.Context, namespace string) (health.Suspects, error)
 	ReadSync(context.Context, owners.Syncer) (owners.Sync, error)
 }
 

@@ -31,6 +31,8 @@ const (
 type Gaps struct {
 	// Use stands for CPU use and resizes, and Syncs for what Argo CD and Flux say.
 	Use, Syncs bool
+	// PastPods stands for Services, volumes and the conditions of operators' objects.
+	PastPods bool
 }
 
 // Survey is [Catalog.List] for a person who wants to know how things are. It first reads what no watch shows: CPU use, resizes and Flux's
@@ -52,9 +54,10 @@ func (c *Catalog) refresh(ctx context.Context, entries []Entry) Gaps {
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
 	defer cancel()
 	namespaces, syncers, pods := c.surveyListing(entries)
-	var useGap, syncGap atomic.Bool
+	var useGap, syncGap, pastPodsGap atomic.Bool
 	if len(namespaces) > refreshNamespaces || pods > refreshPods {
 		useGap.Store(true)
+		pastPodsGap.Store(true)
 		namespaces = nil
 	}
 	if len(syncers) > refreshSyncers {
@@ -69,13 +72,16 @@ func (c *Catalog) refresh(ctx context.Context, entries []Entry) Gaps {
 	})
 	if namespaces != nil {
 		reads.Go(func() { c.takeLooks(ctx, entries) })
+		reads.Go(func() {
+			inParallel(namespaces, func(namespace string) { pastPodsGap.CompareAndSwap(false, c.lookPastPods(ctx, namespace) != nil) })
+		})
 		inParallel(namespaces, func(namespace string) { useGap.CompareAndSwap(false, c.refreshNamespace(ctx, namespace) != nil) })
 	}
 	reads.Wait()
 	if namespaces != nil {
 		c.takeLooks(ctx, entries) // The sweeps may have found more to look at.
 	}
-	return Gaps{Use: useGap.Load(), Syncs: syncGap.Load()}
+	return Gaps{Use: useGap.Load(), Syncs: syncGap.Load(), PastPods: pastPodsGap.Load()}
 }
 
 // surveyListing returns the namespaces in which the entries run pods, the syncers that have to be read, and the number of pods.

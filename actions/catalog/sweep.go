@@ -25,6 +25,8 @@ type sweep struct {
 	verdict health.Verdict
 	// withUse is when the latest sweep that asked the metrics API began.
 	withUse time.Time
+	// pastPods is when the latest whole [Catalog.lookPastPods] began.
+	pastPods time.Time
 	// turn has one slot, for the listing that is refreshing the namespace.
 	turn chan struct{}
 }

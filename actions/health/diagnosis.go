@@ -44,5 +44,8 @@ func (d *Diagnosis) Weigh(found Verdict, finding string) {
 	d.Verdict, d.Cause, d.Since = found, finding, found.Since
 }
 
+// Suspects are objects that are worth a diagnosis, each with the trouble that it may have.
+type Suspects map[actions.Target]Code
+
 // RecentChange is how long before a trouble a change may lie, to be worth naming beside a [Diagnosis].
 const RecentChange = time.Hour

@@ -33,6 +33,9 @@ func Pod(ctx context.Context, c *kube.Client, target actions.Target) (actions.Po
 		described := []actions.Pod{describePod(c, pod, workload)}
 		described[0].Protected, described[0].Ended = c.EvictionBlocker(ctx, pod), !podhealth.Live(pod)
 		described[0].Volumes = volumesOf(ctx, c, pod)
+		if slices.ContainsFunc(described[0].Volumes, func(volume actions.Volume) bool { return volume.Fill != nil && volume.Fill.Filling() }) {
+			described[0].Healthy = false
+		}
 		explainTroubles(ctx, c, described, []*corev1.Pod{pod})
 		measure(ctx, c, described, metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", pod.Name).String()})
 		return described[0], err

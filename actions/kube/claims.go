@@ -35,6 +35,15 @@ func (c *Client) FillOf(ctx context.Context, namespace string, claims []string) 
 	if len(claims) == 0 {
 		return nil, nil
 	}
+	return c.fills(ctx, namespace, claims)
+}
+
+// FillsIn is [Client.FillOf] for all the claims of a namespace.
+func (c *Client) FillsIn(ctx context.Context, namespace string) (map[string]actions.Fill, error) {
+	return c.fills(ctx, namespace, nil)
+}
+
+func (c *Client) fills(ctx context.Context, namespace string, claims []string) (map[string]actions.Fill, error) {
 	if c.Options.VolumeFill == nil {
 		return nil, ErrNoPrometheus
 	}

@@ -35,7 +35,7 @@ type Options struct {
 	// was throttled during the window that ends at the given time. It may be nil.
 	Throttling func(ctx context.Context, namespace string, pods []string, container string,
 		end time.Time, window time.Duration) (float64, error)
-	// VolumeFill returns how full those of a namespace's claims are that it knows. It may be nil.
+	// VolumeFill returns how full those of a namespace's claims are that it knows. With no names it means all. It may be nil.
 	VolumeFill func(ctx context.Context, namespace string, claims []string) (map[string]actions.Fill, error)
 	// Alertmanager has the cluster's alerts. It may be nil.
 	Alertmanager *alertmanager.Client

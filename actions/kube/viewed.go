@@ -47,6 +47,21 @@ func (c *Client) LocateViewed(ctx context.Context, kind actions.Kind) (ServedKin
 	}
 }
 
+// PermissionToView is what it takes in Kubernetes to see an object of one of [Options.ViewKinds]. For any other kind it is empty.
+func (c *Client) PermissionToView(ctx context.Context, kind actions.Kind) ([]actions.Permission, error) {
+	if !kind.Custom() {
+		return nil, nil
+	}
+	viewed, err := c.LocateViewed(ctx, kind)
+	switch {
+	case IsUnavailable(err), err == nil && !slices.Contains(c.Options.ViewKinds, viewed.Resource.GroupResource()):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return PermissionOn(viewed.Resource, "", "list", ""), nil
+}
+
 // GetViewed reads an object of one of [Client.ViewedKinds], and refuses a namesake.
 func (c *Client) GetViewed(ctx context.Context, target actions.Target) (*unstructured.Unstructured, error) {
 	kind, err := c.LocateViewed(ctx, target.Kind)

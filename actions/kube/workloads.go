@@ -2,10 +2,13 @@ package kube
 
 import (
 	"context"
+	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -32,4 +35,21 @@ func (c *Client) ListWorkloads(ctx context.Context, namespace string, selection 
 		}
 	}
 	return workloads, nil
+}
+
+// ControllerByName returns what runs a pod, going by names alone: a ReplicaSet is named after its workload and the hash in its pods'
+// label. It reports false for a pod that has no controller.
+func (c *Client) ControllerByName(pod *corev1.Pod) (actions.Target, bool) {
+	owner := metav1.GetControllerOf(pod)
+	if owner == nil {
+		return actions.Target{}, false
+	}
+	target := actions.Target{Cluster: c.Name, Namespace: pod.Namespace, Kind: actions.KindOf(owner.APIVersion, owner.Kind), Name: owner.Name}
+	if owner.Kind == "ReplicaSet" {
+		target.Kind, target.Name = actions.KindDeployment, strings.TrimSuffix(owner.Name, "-"+RevisionLabel(pod))
+		if pod.Labels[argo.HashLabel] != "" {
+			target.Kind = actions.KindRollout
+		}
+	}
+	return target, true
 }

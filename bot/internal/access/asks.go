@@ -98,6 +98,13 @@ func (r Read) authorize(ctx context.Context, g *Gate, who Caller) (Decision, err
 	if err := checkRight(who, needs.right, r.Target); err != nil {
 		return Decision{}, err
 	}
+	if (r.Verb == command.Why || r.Verb == command.Events) && who.identity != nil && g.config.ToView != nil {
+		more, err := g.config.ToView(ctx, r.Target.Kind)
+		if err != nil {
+			return Decision{}, err
+		}
+		needs.permissions = slices.Concat(needs.permissions, more)
+	}
 	if err := g.reviewer.require(ctx, who.identity, r.Target, needs.permissions...); err != nil {
 		return Decision{}, err
 	}

@@ -34,6 +34,8 @@ type Config struct {
 	Disabled      []string
 	// Offers reports whether anybody could use the right on the target. It only chooses what to show, and may be nil.
 	Offers func(actions.Right, actions.Target) bool
+	// ToView returns what else it takes in Kubernetes to be shown the conditions of a kind. It may be nil.
+	ToView func(context.Context, actions.Kind) ([]actions.Permission, error)
 
 	People  People
 	Client  kubernetes.Interface

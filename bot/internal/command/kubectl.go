@@ -61,6 +61,12 @@ func readGet(w *words) (Request, error) {
 		return nil, cmp.Or[error](w.checkFlags(List, usage), &Error{"The kind is missing.", usage})
 	}
 	request, err := listingOf(resources)
+	switch kind, _ := actions.ParseKind(resources); {
+	case name != "" && (kind.Can(actions.RoutesTraffic) || kind.Can(actions.HoldsData)):
+		request, err = About(Why, actions.Target{Kind: kind}), nil // Its diagnosis is its only card.
+	case slices.Contains([]string{"quota", "resourcequota", "resourcequotas"}, resources):
+		request, err, name, slashed = Read{Verb: Quota}, nil, "", false
+	}
 	if err != nil {
 		return nil, err
 	}

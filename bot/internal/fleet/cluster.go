@@ -131,7 +131,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	c.Threads = threads.Store{ConfigMaps: client.CoreV1().ConfigMaps(spec.StateNamespace)}
 	c.Gate = access.New(access.Config{
 		Cluster: spec.Name, IsHome: spec.Name == fleet.names[0], Namespaces: spec.Namespaces, AllNamespaces: c.allNamespaces,
-		Several: fleet.Several(), ReadOnly: spec.ReadOnly, Disabled: spec.Disabled, Offers: c.Offers,
+		Several: fleet.Several(), ReadOnly: spec.ReadOnly, Disabled: spec.Disabled, Offers: c.Offers, ToView: c.Kube.PermissionToView,
 		People: shared.People, Client: client, Journal: c.Journal, Audit: c.Audit.Write, Clock: shared.Clock,
 	})
 	painter := &cards.Painter{Slack: shared.Slack, Audit: shared.AuditChannel, Log: log, Scene: func() view.Scene { return fleet.Scene(c) }}

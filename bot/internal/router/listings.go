@@ -42,7 +42,7 @@ func survey(ctx context.Context, s sites, r reading) (entries []catalog.Entry, g
 	}
 	surveys.Wait()
 	for _, each := range lacking {
-		gaps.Use, gaps.Syncs = gaps.Use || each.Use, gaps.Syncs || each.Syncs
+		gaps.Use, gaps.Syncs, gaps.PastPods = gaps.Use || each.Use, gaps.Syncs || each.Syncs, gaps.PastPods || each.PastPods
 	}
 	entries = visible(ctx, s, slices.Concat(found...), entryTarget)
 	slices.SortStableFunc(entries, func(a, b catalog.Entry) int { return health.WorstFirst(a.Verdict, b.Verdict) })

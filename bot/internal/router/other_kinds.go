@@ -11,6 +11,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/catalog"
 	"github.com/deckhand-bot/deckhand/actions/inspect"
 	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/problem"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
@@ -42,7 +43,16 @@ func (r resolver) lookUp(ctx context.Context, at *site, wanted func(actions.Kind
 	}
 	kinds = slices.DeleteFunc(kinds, func(kind kube.ServedKind) bool { return !wanted(kind.Kind) })
 	found, err := inspect.FindNamed(ctx, at.Kube, kinds, namespaces, r.named.Name)
-	return slices.DeleteFunc(found, func(each actions.Target) bool { return !at.who.Sees(each.Namespace) || !at.who.SeesKind(ctx, each) }), err
+	return slices.DeleteFunc(found, func(each actions.Target) bool {
+		if !at.who.Sees(each.Namespace) || !at.who.SeesKind(ctx, each) {
+			return true
+		}
+		if !each.Kind.Custom() {
+			return false
+		}
+		_, refusal := at.Gate.Authorize(ctx, at.who, access.Read{Verb: command.Why, Target: each})
+		return refusal != nil
+	}), err
 }
 
 // uncached finds the name among the uncached kinds that the command takes. Only a diagnosis and events make sense of any custom resource.

@@ -1,6 +1,7 @@
 package throttling
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func NewFill(config Config, log *slog.Logger) FillFunc {
 
 // fillQuery asks for all figures of each claim at once, which the label "figure" tells apart. Each node that mounts a volume reports it.
 func (c Config) fillQuery(namespace string, claims []string) string {
-	own := c.selector(fmt.Sprintf("namespace=%q,persistentvolumeclaim=~%q", namespace, anyOf(claims)))
+	own := c.selector(fmt.Sprintf("namespace=%q,persistentvolumeclaim=~%q", namespace, cmp.Or(anyOf(claims), ".+")))
 	stat := func(name string) string { return "kubelet_volume_stats_" + name + own }
 	figure := func(name, combine, series string) string {
 		return fmt.Sprintf(`label_replace(%s by (persistentvolumeclaim) (%s), "figure", %q, "", "")`, combine, series, name)

@@ -103,6 +103,9 @@ func drawUnchecked(s *view.Sheet, entries []catalog.Entry, gaps catalog.Gaps) {
 	if gaps.Use {
 		lines = append(lines, "Not checked here: CPU use and resizes. A workload’s own card checks them.")
 	}
+	if gaps.PastPods {
+		lines = append(lines, "Not checked here: Services, volumes and what operators report.")
+	}
 	if gaps.Syncs {
 		lines = append(lines, "Not checked here: whether Argo CD or Flux has failed to sync.")
 	}
