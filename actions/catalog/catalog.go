@@ -35,6 +35,11 @@ type Entry struct {
 	// Ready of Replicas pods are ready. For a DaemonSet, Replicas counts the nodes that should run it.
 	Replicas, Ready int32
 	Verdict         health.Verdict
+	// Revision changes with the template of a workload that has revisions. Settled is set once its status is of its present spec, and it
+	// waits for no pod.
+	Revision string
+	Settled  bool
+	Labels   Labels
 	// Ended is set for a Job that has.
 	Ended bool
 	// Paused is also set for a Job or a CronJob that is suspended, and for a node that is cordoned.
@@ -84,6 +89,8 @@ type Catalog struct {
 	ended       []health.Episode
 	logged      map[string]bool
 	loggedSince time.Time
+	// deploys has the recent ones, oldest first.
+	deploys []Deploy
 }
 
 // New returns an empty catalog of the given namespaces, or of all if there are none. It does no I/O.

@@ -3,6 +3,7 @@ package catalog
 import (
 	"context"
 	"slices"
+	"unique"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -54,7 +55,7 @@ func (c *Catalog) locator(resource schema.GroupResource, namespace string) kinds
 
 // unreadable is the record of an object with a field of the wrong type. Whoever asks why learns of it.
 func unreadable() record {
-	return record{status: &health.Verdict{Level: health.Unknown, Code: health.Unreadable}}
+	return record{status: unique.Make(health.Verdict{Level: health.Unknown, Code: health.Unreadable})}
 }
 
 func rolloutRecord(object *unstructured.Unstructured) record {
@@ -65,6 +66,7 @@ func rolloutRecord(object *unstructured.Unstructured) record {
 	status := rollout.Status
 	r := workloadRecord(health.Status{Object: rollout, Wanted: rollout.Replicas(), Existing: status.Replicas, Ready: status.Ready})
 	r.paused = rollout.Spec.Paused || rollout.NeedsPromotion()
+	r.revision, r.behind = status.CurrentHash, !rollout.Observed()
 	if ref := rollout.Spec.WorkloadRef; ref != nil {
 		r.refersTo = ref.Name
 		if ref.Name == rollout.GetName() {

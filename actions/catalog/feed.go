@@ -115,7 +115,10 @@ func addFeed[Object metav1.Object](
 		r := describe(object)
 		r.key, r.kind, r.uid = key{object.GetNamespace(), object.GetName()}, cmp.Or(kind, r.kind), object.GetUID()
 		r.controller, r.aliases = controllerOf(object), aliasesOf(object)
-		r.feed, r.syncer = f, syncerOf(object, r.kind)
+		r.feed, r.syncer, r.generation = f, syncerOf(object, r.kind), object.GetGeneration()
+		if r.hasPods() || r.schedule != nil {
+			r.labels = labelsOf(object)
+		}
 		return &r
 	}
 	f.cache = listwatch.New(source, trim, listwatch.Options[*record]{

@@ -22,6 +22,7 @@ func (c *Catalog) put(r *record) {
 	if r.schedule != nil {
 		c.awaitRun(r)
 	}
+	c.noteDeploy(old, r)
 	c.noteChange(old, r)
 	c.settle(c.current(r))
 }

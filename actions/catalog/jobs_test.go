@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
@@ -35,7 +36,10 @@ func TestJobsAndNodesAreListedOnlyWhileTheyFail(t *testing.T) {
 	awaitEntries(t, "Job migrate 0/1!, CronJob nightly 0/0!", list(Query{}))
 	run("nightly-2", owner, "1")
 	awaitEntries(t, "Job migrate 0/1!", list(Query{}))
-	awaitEntries(t, "Job migrate 0/1!, CronJob nightly 0/0", list(Query{Kinds: actions.Kinds(actions.RunsToEnd)}))
+	awaitEntries(t, "Job migrate 0/1!, CronJob nightly 0/0!", list(Query{Kinds: actions.Kinds(actions.RunsToEnd)}))
+	if verdict := c.Find(Query{Text: "nightly"})[0].Verdict; verdict.Level != health.Progressing || verdict.Code != health.RunningAgain {
+		t.Errorf("while the run after a failed one is under way, the verdict is %+v", verdict)
+	}
 	awaitEntries(t, "Job nightly-1 0/1!, Job nightly-2 0/1", list(Query{Kinds: []actions.Kind{actions.KindJob}, Text: "nightly"}))
 
 	if err := ns.Nodes.SetPressure(t.Context(), node, corev1.NodeDiskPressure, true); err != nil {

@@ -23,9 +23,9 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
-// bulkyPage makes Deployments of about 12 KiB. As the API server does, it ignores the limit at
-// resourceVersion 0.
-func bulkyPage(request *http.Request, total int) *appsv1.DeploymentList {
+// bulkyPage makes Deployments of about 12 KiB, with so many ready pods of the one that they want. As the API server does, it
+// ignores the limit at resourceVersion 0.
+func bulkyPage(request *http.Request, total int, ready int32) *appsv1.DeploymentList {
 	query := request.URL.Query()
 	first, _ := strconv.Atoi(query.Get("continue"))
 	limit, _ := strconv.Atoi(query.Get("limit"))
@@ -39,6 +39,8 @@ func bulkyPage(request *http.Request, total int) *appsv1.DeploymentList {
 	var bulk appsv1.Deployment
 	bulk.Annotations = map[string]string{corev1.LastAppliedConfigAnnotation: strings.Repeat("x", 9<<10)}
 	bulk.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app"}}
+	bulk.Labels = map[string]string{"app.kubernetes.io/managed-by": "Helm", "team": "payments"}
+	bulk.Status = appsv1.DeploymentStatus{Replicas: 1, UpdatedReplicas: 1, ReadyReplicas: ready, AvailableReplicas: ready}
 	for i := range 50 {
 		app := &bulk.Spec.Template.Spec.Containers[0]
 		app.Env = append(app.Env, corev1.EnvVar{Name: fmt.Sprint("SETTING_", i), Value: strings.Repeat("v", 40)})
@@ -58,7 +60,13 @@ func heapInUse() int64 {
 
 // It is not parallel, because it measures the heap of the whole process.
 func TestMemoryStaysSmallWhileListing(t *testing.T) {
-	const workloads, mostAtPeak, mostAtRest = 10_000, 40 << 20, 6 << 20
+	t.Run("all ready", func(t *testing.T) { checkMemory(t, 1, 6<<20) })
+	// Each of these is followed, and waits in the queue for its look.
+	t.Run("none ready", func(t *testing.T) { checkMemory(t, 0, 12<<20) })
+}
+
+func checkMemory(t *testing.T, ready int32, mostAtRest int64) {
+	const workloads, mostAtPeak = 10_000, 40 << 20
 	defer debug.SetGCPercent(debug.SetGCPercent(100)) // The peak depends on GOGC.
 	var peak atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -67,7 +75,7 @@ func TestMemoryStaysSmallWhileListing(t *testing.T) {
 			<-request.Context().Done()
 		case strings.HasSuffix(request.URL.Path, "/deployments"):
 			w.Header().Set("Content-Type", apiruntime.ContentTypeProtobuf)
-			if err := protobuf.NewSerializer(scheme.Scheme, scheme.Scheme).Encode(bulkyPage(request, workloads), w); err != nil {
+			if err := protobuf.NewSerializer(scheme.Scheme, scheme.Scheme).Encode(bulkyPage(request, workloads, ready), w); err != nil {
 				t.Error(err)
 			}
 			peak.Store(max(peak.Load(), heapInUse()))

@@ -24,7 +24,7 @@ func filled(names ...string) *Catalog {
 		namespace, name, _ := strings.Cut(text, "/")
 		r := &record{key: key{namespace, name}, kind: actions.KindDeployment}
 		if unhealthy {
-			r.status = &health.Verdict{Level: health.Broken}
+			r.setStatus(health.Verdict{Level: health.Broken}, true)
 		}
 		c.put(r)
 	}

@@ -25,22 +25,25 @@ type record struct {
 	kind            actions.Kind
 	uid             types.UID
 	replicas, ready int32
-	paused          bool
-	// status is the verdict by the object's own status, or nil if that is OK. See [health.OfStatus] for what is unsettled.
-	status    *health.Verdict
-	unsettled bool
-	// ended is set for a Job that has. Created and finished order a CronJob's Jobs, in seconds since 1970.
-	ended             bool
+	// status is the verdict by the object's own status. It is zero for OK, and shared by records that have the same.
+	status unique.Handle[health.Verdict]
+	// See [health.OfStatus] for what is unsettled. Behind is set while the status is of an earlier spec, and ended for a Job that has.
+	paused, unsettled, behind, ended bool
+	// An inferred record is known only from what its object controls. It is unlisted if all of that has entries of its own.
+	inferred, unlisted bool
+	// revision names its present template.
+	revision   string
+	generation int64
+	labels     Labels
+	// created and finished order a CronJob's Jobs. They are in seconds since 1970.
 	created, finished int64
 	// schedule is a CronJob's.
 	schedule *health.Schedule
 	syncer   unique.Handle[owners.Syncer]
 	// feed is the one that brought it or, if it is inferred, what it controls.
-	feed *feed
-	// An inferred record is known only from what its object controls. It is unlisted if all of that has entries of its own.
-	inferred, unlisted bool
-	autoscaler         *autoscalerRecord
-	controller         *controller
+	feed       *feed
+	autoscaler *autoscalerRecord
+	controller *controller
 	// standsFor is the kind of the namesake from which a Rollout takes its template.
 	standsFor actions.Kind
 	// refersTo is the name of a Rollout's workloadRef, or of a ScaledObject's target.
@@ -55,13 +58,18 @@ type autoscalerRecord struct {
 	trimmed *autoscalingv2.HorizontalPodAutoscaler
 }
 
+var statusOK unique.Handle[health.Verdict]
+
 func (r *record) statusVerdict() health.Verdict {
-	return ptr.Deref(r.status, health.Verdict{Level: health.OK})
+	if r.status == statusOK {
+		return health.Verdict{Level: health.OK}
+	}
+	return r.status.Value()
 }
 
 func (r *record) setStatus(verdict health.Verdict, settled bool) {
-	if r.status, r.unsettled = nil, !settled; verdict.Level != health.OK {
-		r.status = new(verdict)
+	if r.status, r.unsettled = statusOK, !settled; verdict.Level != health.OK {
+		r.status = unique.Make(verdict)
 	}
 }
 
@@ -85,22 +93,27 @@ func deploymentRecord(deployment *appsv1.Deployment) record {
 	r := workloadRecord(health.Status{
 		Object: deployment, Wanted: ptr.Deref(deployment.Spec.Replicas, 1), Existing: status.Replicas, Ready: status.ReadyReplicas,
 	})
-	r.paused = deployment.Spec.Paused
+	r.paused, r.behind = deployment.Spec.Paused, status.ObservedGeneration < deployment.Generation
+	r.revision = deployment.Annotations[deploymentRevision]
 	return r
 }
 
 func statefulSetRecord(set *appsv1.StatefulSet) record {
 	status := set.Status
-	return workloadRecord(health.Status{
+	r := workloadRecord(health.Status{
 		Object: set, Wanted: ptr.Deref(set.Spec.Replicas, 1), Existing: status.Replicas, Ready: status.ReadyReplicas,
 	})
+	r.revision, r.behind = status.UpdateRevision, status.ObservedGeneration < set.Generation
+	return r
 }
 
 func daemonSetRecord(set *appsv1.DaemonSet) record {
 	status := set.Status
-	return workloadRecord(health.Status{
+	r := workloadRecord(health.Status{
 		Object: set, Wanted: status.DesiredNumberScheduled, Existing: status.CurrentNumberScheduled, Ready: status.NumberReady,
 	})
+	r.revision, r.behind = set.Annotations[appsv1.DeprecatedTemplateGeneration], status.ObservedGeneration < set.Generation
+	return r
 }
 
 func (c *Catalog) autoscalerRecord(hpa *autoscalingv2.HorizontalPodAutoscaler) record {
@@ -137,5 +150,6 @@ func (c *Catalog) entry(r *record) Entry {
 	return Entry{
 		Target: c.targetOf(r), Replicas: r.replicas, Ready: r.ready, Verdict: c.verdictOf(r), Ended: r.ended, Paused: r.paused,
 		Autoscaled: len(c.scaled[c.unpinned(r)]) > 0, Unmanaged: r.inferred,
+		Revision: r.revision, Settled: !r.unsettled && !r.behind, Labels: r.labels,
 	}
 }

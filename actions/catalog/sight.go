@@ -52,6 +52,14 @@ func (c *Catalog) Absent(integration actions.Integration) bool {
 	return listed && c.everyFeed(kind, (*feed).absent)
 }
 
+// Has reports whether the catalog has every object of a kind in the namespace, so that one which it lacks does not exist.
+func (c *Catalog) Has(kind actions.Kind, namespace string) bool {
+	if kind.Can(actions.CustomResource) && c.liveFeed(kind, namespace) == nil {
+		kind = actions.KindPod // It is known by what it controls.
+	}
+	return !c.Away() && c.liveFeed(kind, namespace) != nil
+}
+
 // Unlisted reports whether the catalog lacks objects of a kind that it watches and that the cluster may have, in a namespace for which
 // visible is true.
 func (c *Catalog) Unlisted(kind actions.Kind, visible func(namespace string) bool) bool {

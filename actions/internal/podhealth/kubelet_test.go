@@ -88,9 +88,14 @@ func TestTroubleOnARealKubelet(t *testing.T) {
 		{"a stray failure to mount", creating(minute), []Event{stray}, "", false},
 		{"no word for long", creating(time.Hour), nil, "Node “node-1” is taking very long to create the pod’s containers.", true},
 		{
-			"no room yet", unscheduled(minute, "1 Insufficient cpu."), nil,
+			"no room yet", unscheduled(5*second, "1 Insufficient cpu."), nil,
 			"The pod is unschedulable for now, and may be waiting for a new node: 1 Insufficient cpu.", false,
 		},
+		{
+			"a node is on its way", unscheduled(minute, "1 Insufficient cpu."), []Event{{Reason: "TriggeredScaleUp"}},
+			"The pod is unschedulable for now, and may be waiting for a new node: 1 Insufficient cpu.", false,
+		},
+		{"no node is on its way", unscheduled(minute, "1 Insufficient cpu."), nil, "The pod is unschedulable: 1 Insufficient cpu.", true},
 		{"no room for long", unscheduled(6*minute, "1 Insufficient cpu."), nil, "The pod is unschedulable: 1 Insufficient cpu.", true},
 		{"no node fits", unscheduled(second, "1 had a taint."), nil, "The pod is unschedulable: 1 had a taint.", true},
 		{
