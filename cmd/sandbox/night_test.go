@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/deckhand-bot/deckhand/internal/sandbox/alertmanager"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/shop"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack/browser"
@@ -112,6 +113,12 @@ func TestANightOnCall(t *testing.T) {
 	p.see("exit code", "shared by @alice")
 	p.Tap("Logs")
 	p.see("Share with the channel")
+	if _, installed := alertmanager.Find(); installed {
+		p.Tap("Silence 1 h")
+		p.see("Please confirm · Silence payments", "Covers: KubePodCrashLooping")
+		p.Tap("Confirm")
+		p.see("In force · Silence payments", "End now")
+	}
 	p.Tap("Roll back")
 	p.see("Please confirm · Roll back payments")
 	p.Tap("Confirm")

@@ -43,6 +43,8 @@ func (s set) sorted() []string { return slices.Sorted(maps.Keys(s)) }
 type Message struct {
 	// mentions are in the order of the text, each once.
 	mentions []mention
+	// claims are the first few of them that could name a volume claim.
+	claims []mention
 	// namespaces and clusters are those that the text gives as such.
 	namespaces, clusters set
 	// placed has, for a name that stood after a namespace, those namespaces.
@@ -98,6 +100,14 @@ func (msg Message) Clusters(known []string, subjects []actions.Target) []string 
 		}
 	}
 	return clusters.sorted()
+}
+
+// NamesClaim reports whether the message could be about a volume claim.
+func (msg Message) NamesClaim() bool { return len(msg.claims) > 0 }
+
+// MayNameClaimIn reports whether the message could be about a volume claim of that namespace. The catalog has no claims.
+func (msg Message) MayNameClaimIn(namespace string) bool {
+	return slices.ContainsFunc(msg.claims, func(m mention) bool { return m.namespace == namespace || m.namespace == "" && msg.words[namespace] })
 }
 
 // Pod is what could be a pod's name, and the namespaces that it could be in. With none, it could be in any.

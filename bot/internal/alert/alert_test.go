@@ -31,6 +31,7 @@ func world() []Object {
 		object(actions.KindDeployment, "eu/shop/till", "Checkout API", " pos"), object(actions.KindAutoscaler, "eu/shop/scaler"),
 	}
 	objects[5].Scales = &objects[4].Target
+	objects = append(objects, object(actions.KindClaim, "eu/shop/data-0"))
 	for path := range strings.FieldsSeq(`eu/shop/payments eu/shop/web eu/shop/web-api eu/blog/web eu/shop/app eu/shop/checkout eu/shop/node
 		eu/monitoring/kps-kube-state-metrics eu/monitoring/kube-state-metrics eu/monitoring/grafana eu/monitoring/kps-prometheus
 		eu/shop/cart us/shop/cart eu/store/basket eu/store/store eu/shop/` + long + " eu/shop/" + longest) {
@@ -77,6 +78,10 @@ func TestSubjects(t *testing.T) {
 		{"[FIRING:1] monitoring (NodeSystemSaturation node-exporter 10.0.1.5:9100 kps-prometheus-node-exporter-x2x4z)", "eu//node-2"},
 		{"[FIRING:1] monitoring (NodeSystemSaturation node-exporter 10.0.1.6:9100 kps-prometheus-node-exporter-x2x4z)", ""},
 		{"[FIRING:1] vault (KubePersistentVolumeFillingUp 10.0.1.5:10250 kubelet node-2 data-0 kps-kubelet)", ""},
+		{"[FIRING:1] shop (KubePersistentVolumeFillingUp 10.0.1.5:10250 kubelet node-2 data-0 kps-kubelet)", "eu/shop/data-0"},
+		{"The PersistentVolume claimed by data-0 in Namespace shop is only 2% free.", "eu/shop/data-0"},
+		{"namespace=shop persistentvolumeclaim=data-0 node=node-2", "eu/shop/data-0"},
+		{"Service/blog/web has no endpoints", "eu/blog/web"},
 		{"[FIRING:1] vault (CPUThrottlingHigh app 10.0.1.5:10250 node-2 web-7d9f8b6c5-x2x4z)", ""},
 		{"[FIRING:1] monitoring (KubePodCrashLooping kube-state-metrics kps-kube-state-metrics-5d6f7b8c9d-q7w2z)",
 			"eu/monitoring/kps-kube-state-metrics"},

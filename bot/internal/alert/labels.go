@@ -7,11 +7,8 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/alertmanager"
 )
 
-// Kinds that a message can name, and that only lead to a subject.
-const (
-	kindReplicaSet actions.Kind = "ReplicaSet"
-	kindClaim      actions.Kind = "PersistentVolumeClaim"
-)
+// kindReplicaSet can be named, and only leads to a subject.
+const kindReplicaSet actions.Kind = "ReplicaSet"
 
 // meaning is what a label's key says of its value.
 type meaning int
@@ -64,14 +61,13 @@ func labelOf(key string) label {
 	return found
 }
 
-// kindOf reads a kind's name. Short names that are also words, such as "no", are not taken for one.
+// kindOf reads a kind's name. Short names that are also words, such as "no", are not taken for one. Nor is a Service, which stands for
+// the workload of its name.
 func kindOf(word string) actions.Kind {
 	switch word {
 	case "replicaset", "rs":
 		return kindReplicaSet
-	case "persistentvolumeclaim", "pvc":
-		return kindClaim
-	case "no", "so", "service":
+	case "no", "so", "service", "svc":
 		return ""
 	}
 	kind, _ := actions.ParseKind(word)
@@ -99,7 +95,7 @@ var standardRules = []rule{
 	{prefix: "kubedaemonset", kind: actions.KindDaemonSet},
 	{prefix: "kubejob", kind: actions.KindJob},
 	{prefix: "kubehpa", kind: actions.KindAutoscaler},
-	{prefix: "kubepersistentvolume", kind: kindClaim},
+	{prefix: "kubepersistentvolume", kind: actions.KindClaim},
 	{prefix: "kubenode", kind: actions.KindNode},
 	{prefix: "kubelet", kind: actions.KindNode},
 	{prefix: "kubestatemetrics", ofReporter: true},

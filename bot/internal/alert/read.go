@@ -22,9 +22,12 @@ var (
 	// vagueWords stand where a place's name could: "in the same namespace".
 	vagueWords = strings.Fields(`a an the this that same other another any each every one my our your its their whole entire wrong
 		kubernetes k8s`)
-	// fluxKinds are written KIND/NAME.NAMESPACE, and are often named after their workload.
-	fluxKinds = strings.Fields(`helmrelease kustomization`)
+	// frontKinds are often named after their workload. Flux writes them as KIND/NAME.NAMESPACE.
+	frontKinds = strings.Fields(`helmrelease kustomization service svc`)
 )
+
+// mostClaims bounds [Message.claims]. Each value of a volume alert's title is one.
+const mostClaims = 32
 
 // token is a word, a name or a path, and the text between it and the one before.
 type token struct{ gap, text string }
@@ -110,6 +113,9 @@ func (r *reader) finish() Message {
 func (r *reader) add(m mention) {
 	if m.name != "" && !r.seen[m] {
 		r.seen[m], r.mentions = true, append(r.mentions, m)
+		if m.kind == actions.KindClaim && len(r.claims) < mostClaims {
+			r.claims = append(r.claims, m)
+		}
 	}
 }
 
@@ -228,7 +234,7 @@ func (r *reader) readPhrase(tokens []token) int {
 		}
 	case "claimed":
 		if words[1] == "by" && words[2] != "" {
-			r.add(mention{role: asSubject, kind: kindClaim, name: words[2]})
+			r.add(mention{role: asSubject, kind: actions.KindClaim, name: words[2]})
 			return 3
 		}
 	}
@@ -252,13 +258,13 @@ func (r *reader) readName(m mention) {
 		r.addPlaced(m)
 		return
 	}
-	kind, isFlux := kindOf(path[0]), slices.Contains(fluxKinds, path[0])
+	kind, isFront := kindOf(path[0]), slices.Contains(frontKinds, path[0])
 	switch {
-	case len(path) == 3 && (kind != "" || isFlux):
+	case len(path) == 3 && (kind != "" || isFront):
 		m.namespace = path[1]
 	case len(path) > 2:
 		return // an image, or a file
-	case isFlux:
+	case isFront:
 		name, namespace := m.name, ""
 		if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
 			name, namespace = name[:dot], name[dot+1:]
@@ -270,7 +276,7 @@ func (r *reader) readName(m mention) {
 	if kind != "" {
 		m.kind = kind
 	}
-	if !isFlux && m.role != asSource {
+	if !isFront && m.role != asSource {
 		m.role = asSubject
 	}
 	r.addPlaced(m)

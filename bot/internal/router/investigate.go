@@ -79,6 +79,7 @@ func subjectsOf(ctx context.Context, s sites, message alert.Message) (subjects [
 		for _, each := range at.Catalog.Recognized(query, message.Recognizes) {
 			known.Objects = append(known.Objects, alert.Object(each))
 		}
+		known.Objects = append(known.Objects, claimsIn(ctx, at, message)...)
 	}
 	known.Objects = visible(ctx, s, known.Objects, func(object alert.Object) actions.Target { return object.Target })
 	slices.SortFunc(known.Objects, func(a, b alert.Object) int {
@@ -87,6 +88,26 @@ func subjectsOf(ctx context.Context, s sites, message alert.Message) (subjects [
 	})
 	subjects, sure, err = message.Subjects(ctx, known)
 	return visible(ctx, s, subjects, itself), sure, err
+}
+
+// claimsIn looks for the volume claims that a message names. If they cannot be read, the caller is left to pick a workload.
+func claimsIn(ctx context.Context, at *site, message alert.Message) (found []alert.Object) {
+	const mostNamespaces = 4
+	if !message.NamesClaim() {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, spanTimeout)
+	defer cancel()
+	namespaces := slices.DeleteFunc(at.who.Namespaces(), func(namespace string) bool { return !message.MayNameClaimIn(namespace) })
+	for _, namespace := range namespaces[:min(len(namespaces), mostNamespaces)] {
+		claims, _ := at.Kube.ListClaims(ctx, namespace)
+		for _, claim := range claims {
+			if message.Recognizes(claim.Name, nil) {
+				found = append(found, alert.Object{Target: at.Kube.TargetOf(actions.KindClaim, &claim)})
+			}
+		}
+	}
+	return found
 }
 
 // ownersOf looks pods up, and returns what runs them, by their names. One that is gone, or slow to find, is left to the shape of its name.
