@@ -32,7 +32,7 @@ demo: ## Run the bot on a local control plane, with a stand-in for Slack (FLAGS=
 	go build -o bin/sandbox ./cmd/sandbox
 	@exec bin/sandbox $(FLAGS)
 
-controllers: ## Build the controllers of Flux, KEDA and Argo Rollouts, for the tests that need them
+controllers: ## Build or fetch the controllers of Flux, Argo CD, KEDA and Argo Rollouts, for the tests that need them
 	go run ./cmd/sandbox -controllers
 
 # go test would hide the progress of a first fetch. Most packages start a control plane of their

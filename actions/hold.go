@@ -1,6 +1,7 @@
 package actions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,21 +12,25 @@ import (
 )
 
 // Hold keeps Flux, Argo CD or KEDA from undoing changes to the target, or with Release lets it again. It uses the narrowest switch that
-// each has: a label on the target for Flux, self-heal on the whole Application for Argo CD, and a pause of the ScaledObject for KEDA.
+// works: for Flux a label on the target, for Argo CD a deny window for the whole Application, and for KEDA a pause of the ScaledObject.
 //
 // To hold what Deckhand already holds writes nothing, and still has an inverse: whoever keeps track of the changes that share a hold
 // applies the last one's. A hold that someone else set is never released.
 type Hold struct {
 	Release bool `json:"release,omitempty"`
-	// Owner is the Kustomization, the HelmRelease, the Application or the ScaledObject that is held off. Planning fills it in.
+	// Owner is the Kustomization, the HelmRelease, the Application or the ScaledObject that is held off. Planning fills it in. Only an
+	// Application can be in another cluster than the target.
 	Owner Target `json:"owner,omitzero"`
-	// Was is the value that Flux's label had before the hold, or nil if it had none. Planning fills it in.
+	// Was is the value that the switch had before the hold, or nil if it had none. Planning fills it in.
 	Was *string `json:"was,omitempty"`
 	// Replicas is the count at which KEDA is paused. Nil means the present one, which planning fills in.
 	Replicas *int32 `json:"replicas,omitempty"`
 	// Restored says, for a release, that the target was deleted while Deckhand held it. If it has been created again with Flux's label,
 	// as from a backup, that label is Deckhand's, whoever now manages it.
 	Restored bool `json:"restored,omitempty"`
+	// Switch says which of the owner's switches is used, and Project is the AppProject that has a deny window. Planning fills them in.
+	Switch  owners.SwitchKind `json:"switch,omitempty"`
+	Project Target            `json:"project,omitzero"`
 }
 
 func (Hold) name() string { return "hold" }
@@ -37,16 +42,29 @@ func (h Hold) Tool() owners.Tool { return owners.Tool(h.Owner.Kind) }
 
 // Bearer returns the object that has the hold's switch, given the hold's target.
 func (h Hold) Bearer(target Target) (schema.GroupVersionResource, Target) {
-	if h.Tool() == owners.Application {
+	switch {
+	case h.Switch == owners.DenyWindow:
+		return owners.Projects, h.Project
+	case h.Switch != "" || h.Tool() == owners.Application:
 		return h.Tool().Resource(), h.Owner
 	}
 	return target.Kind.Resource(), target
 }
 
+// Control returns the hold's switch. KEDA's is not among them.
+func (h Hold) Control() owners.Switch { return owners.SwitchOf(h.Tool(), h.Switch, h.Owner.Key()) }
+
+// StopsOnlySelfHeal reports whether this is a stored hold on Argo CD of the kind that lets syncs through.
+func (h Hold) StopsOnlySelfHeal() bool { return h.Tool() == owners.Application && h.Switch == "" }
+
 // fields gives the hold's switch, which two workloads of one Application share. A pause of KEDA at another count is another hold.
 func (h Hold) fields(target Target) Fields {
 	_, bearer := h.Bearer(target)
-	path := Path("hold/" + h.Owner.Kind)
+	path := Path("hold/" + cmp.Or(string(h.Switch), string(h.Owner.Kind)))
+	if h.Switch == owners.DenyWindow {
+		// A window goes by the Application's name, so it outlasts one that is made again.
+		path += Path("/" + h.Owner.Key().String())
+	}
 	if h.PausesKEDA() {
 		bearer = h.Owner
 		if h.Replicas != nil {
@@ -57,9 +75,9 @@ func (h Hold) fields(target Target) Fields {
 	return Fields{{Object: bearer, Path: path, To: Values{"": strconv.FormatBool(!h.Release)}}}
 }
 
-// Stops names what the hold stops, given its owner's name. Of Argo CD that is only self-heal: it still syncs.
+// Stops names what the hold stops, given its owner's name.
 func (h Hold) Stops(owner string) string {
-	if h.Tool() == owners.Application {
+	if h.StopsOnlySelfHeal() {
 		return owner + "’s self-heal"
 	}
 	return owner

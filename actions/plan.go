@@ -121,6 +121,8 @@ type Permission struct {
 	Name        string `json:"name,omitempty"`
 	// Namespace is set only where it is not the target's.
 	Namespace string `json:"namespace,omitempty"`
+	// Cluster is set only where it is not the target's, which is where Argo CD runs.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // Outcome has the values that a change sets.

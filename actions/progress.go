@@ -54,6 +54,8 @@ type Progress struct {
 	Offers []Offer `json:"offers,omitempty"`
 	// DeployedBy names the tool whose deploy has declared the values of a timed change, so that they are no longer the change's own.
 	DeployedBy string `json:"-"`
+	// GitMatches is set if Git, at that Revision, says what the held object is.
+	GitMatches bool `json:"gitMatches,omitempty"`
 }
 
 // StallOn marks the progress as stalled, if there is a cause.
@@ -89,6 +91,10 @@ type Receipt struct {
 	Warning string `json:"warning,omitempty"`
 	// Missed lists the objects that a write of several, such as a resize of many pods, did not reach.
 	Missed []types.UID `json:"missed,omitempty"`
+	// Values is a digest of a HelmRelease's values when a [Hold] began.
+	Values string `json:"values,omitempty"`
+	// LastSync names Argo CD's latest sync before a hold or a release, so that one which follows can be told from it.
+	LastSync string `json:"lastSync,omitempty"`
 }
 
 // Watch says what to follow, and for how long.

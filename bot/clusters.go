@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -28,7 +27,7 @@ func (c Config) otherClusters() ([]clusterfile.Cluster, error) {
 	}
 	others, err := clusterfile.Parse(data, clusterfile.Home{
 		Name: c.Home.Name, HasPolicy: c.Access.PolicyFile != "",
-		HasNodes: slices.Contains(c.Home.Options.Integrations, actions.IntegrationNodes),
+		HasNodes: c.Home.Options.IsOn(actions.IntegrationNodes), HasArgoCD: c.Home.Options.IsOn(actions.IntegrationArgoCD),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("the file of clusters %s is not valid:\n%w", c.ClustersFile, err)
@@ -48,7 +47,9 @@ func (c Config) policy(others []clusterfile.Cluster) (*policy.Policy, error) {
 func (c Config) simplePolicy(others []clusterfile.Cluster) *policy.Policy {
 	rules := policy.Simple(c.Access.Channels, c.Access.Operators).WithNodeOperators(c.Access.NodeOperators)
 	for _, other := range others {
-		rules = rules.WithCluster(other.Name, other.Channels, other.Operators, other.NodeOperators)
+		if !other.ArgoCDOnly {
+			rules = rules.WithCluster(other.Name, other.Channels, other.Operators, other.NodeOperators)
+		}
 	}
 	return rules
 }
@@ -67,11 +68,12 @@ func (c Config) clusters(others []clusterfile.Cluster) []fleet.Spec {
 		if !filepath.IsAbs(kubeconfig) {
 			kubeconfig = filepath.Join(filepath.Dir(c.ClustersFile), kubeconfig)
 		}
+		options.ArgoCDDestinations = other.ArgoCDDestinations
 		specs = append(specs, fleet.Spec{
 			Name: other.Name, Kubernetes: fleet.FromKubeconfig(other.Name, kubeconfig, other.Context),
 			Namespaces: other.Namespaces, StateNamespace: other.StateNamespace,
 			ReadOnly: other.ReadOnly, Disabled: other.DisabledActions, Prometheus: c.prometheus(other.Name, other.PrometheusURL),
-			Alertmanager: c.alertmanager(other.Name, other.AlertmanagerURL), Options: options,
+			Alertmanager: c.alertmanager(other.Name, other.AlertmanagerURL), Options: options, ArgoCDOnly: other.ArgoCDOnly,
 		})
 	}
 	return specs

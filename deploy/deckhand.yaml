@@ -129,7 +129,7 @@ rules:
     verbs: [get]
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases]
-    verbs: [get]
+    verbs: [get, list, watch, patch]
   # KEDA.
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
@@ -309,6 +309,54 @@ spec:
             items:
               - {key: app-token, path: app-token}
               - {key: bot-token, path: bot-token}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.deckhand.helmreleases
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["helm.toolkit.fluxcd.io"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["helmreleases"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:deckhand:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may only suspend a HelmRelease, and resume one that it has suspended.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["suspend"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["suspend"] || k in variables.new.?spec.orValue({})) &&
+        (!(variables.old.?spec.?suspend.orValue(false) == true) || variables.old.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:suspend"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"] ||
+        (variables.new.?spec.?suspend.orValue(false) == true) && !(variables.new.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:suspend"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"]))
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -572,6 +620,17 @@ spec:
       messageExpression: >-
         "Deckhand has timed changes or holds in force. " + variables.inForce.join(" ") +
         " Revert, keep or release each: /kube active links to their cards. Or uninstall with --no-hooks, and they stay as they are."
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.deckhand.helmreleases
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.deckhand.helmreleases
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

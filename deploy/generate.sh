@@ -41,4 +41,4 @@ sandbox integrations.yaml "action and integration" \
 	--set-json 'integrations={"flux":true,"argocd":true,"keda":true,"rollouts":true,"helm":true,"jobs":true,"nodes":true,"quotas":true}' \
 	--set integrations.services=true,integrations.volumes=true,actions.expand=true \
 	--set 'fluxNamespaces=null,argocdNamespace=workload-namespace,runnableCronJobs={nightly,backup}' \
-	--show-only templates/admission-integrations.yaml --show-only templates/admission-jobs.yaml
+	--show-only templates/admission-holds.yaml --show-only templates/admission-integrations.yaml --show-only templates/admission-jobs.yaml

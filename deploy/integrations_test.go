@@ -59,6 +59,7 @@ func TestEachSwitchAddsOnlyItsOwnRights(t *testing.T) {
 	t.Parallel()
 	const (
 		fluxReads = "get kustomizations.kustomize.toolkit.fluxcd.io helmreleases.helm.toolkit.fluxcd.io"
+		fluxHolds = fluxReads + "\nlist,watch,patch helmreleases.helm.toolkit.fluxcd.io"
 		marks     = "patch horizontalpodautoscalers.autoscaling"
 		jobs      = "get,list,watch jobs.batch cronjobs.batch"
 	)
@@ -66,10 +67,10 @@ func TestEachSwitchAddsOnlyItsOwnRights(t *testing.T) {
 	for values, added := range map[string]grants{
 		"":                        nil,
 		"allowImageRollback=true": nil,
-		"integrations.flux=local": {"shop": fluxReads + "\n" + marks},
-		"integrations.flux=true":  {"shop": fluxReads + "\n" + marks, "flux-system": fluxReads},
+		"integrations.flux=local": {"shop": fluxHolds + "\n" + marks},
+		"integrations.flux=true":  {"shop": fluxHolds + "\n" + marks, "flux-system": fluxHolds},
 		"integrations.flux=true,actions.hold=false": {"shop": fluxReads, "flux-system": fluxReads},
-		"integrations.argocd=true":                  {"argocd": "get,list,watch,patch applications.argoproj.io"},
+		"integrations.argocd=true":                  {"argocd": "get,list,watch,patch applications.argoproj.io appprojects.argoproj.io"},
 		"integrations.keda=true":                    {"shop": "get,list,watch,patch scaledobjects.keda.sh"},
 		"integrations.rollouts=true": {
 			"shop": "get,list,watch,patch rollouts.argoproj.io\npatch rollouts/status.argoproj.io\nget,update rollouts/scale.argoproj.io",
@@ -170,7 +171,7 @@ func TestIntegrationsAreConfined(t *testing.T) {
 		open, closed []string
 	}{
 		{"application", "/apis/argoproj.io/v1alpha1/namespaces/" + argo.Name + "/applications/auto",
-			[]string{"spec: {syncPolicy: {automated: {selfHeal: false}}}", "spec: {syncPolicy: {automated: {selfHeal: null}}}"},
+			[]string{"spec: {syncPolicy: {automated: {enabled: false}}}"},
 			append(closedOnAll, hold, "spec: {source: {repoURL: x}}", "spec: {source: {targetRevision: x}}", "spec: {sources: [{repoURL: x}]}",
 				"spec: {destination: {namespace: x}}", "spec: {project: x}", "operation: {sync: {revision: x}}", "status: {sync: {status: Synced}}",
 				"spec: {syncPolicy: {automated: {prune: true}}}", "spec: {syncPolicy: {automated: null}}", "spec: {syncPolicy: {syncOptions: [x]}}")},

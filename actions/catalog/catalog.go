@@ -125,7 +125,7 @@ func New(cluster string, client kubernetes.Interface, namespaces []string, optio
 		c.watchNamespace(client, limiter.Share(listwatch.MaxLists-2), namespace)
 	}
 	c.watchNodes(client, limiter)
-	c.watchApplications(client, limiter)
+	c.watchApplications(limiter)
 	return c
 }
 

@@ -3,16 +3,17 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 	"unique"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/kubernetes"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -23,12 +24,16 @@ var noSyncer unique.Handle[owners.Syncer]
 type knownSync struct {
 	owners.Sync
 	at time.Time
+	// watched is set for an Application of this cluster that deploys to it. One that is elsewhere has to be read.
+	watched bool
 }
 
 // application is what is kept of one in Argo CD's own namespace.
 type application struct {
 	syncer owners.Syncer
 	sync   owners.Sync
+	// deploysHere is false for a namesake of the Application that the marks here mean.
+	deploysHere bool
 }
 
 func syncerOf(object metav1.Object, kind actions.Kind) unique.Handle[owners.Syncer] {
@@ -39,28 +44,42 @@ func syncerOf(object metav1.Object, kind actions.Kind) unique.Handle[owners.Sync
 }
 
 // watchApplications follows Argo CD's syncs. Flux's objects are read one at a time, since the chart grants no list of them.
-func (c *Catalog) watchApplications(client kubernetes.Interface, limiter *listwatch.Limiter) {
+func (c *Catalog) watchApplications(limiter *listwatch.Limiter) {
 	if !c.options.IsOn(actions.IntegrationArgoCD) {
 		return
 	}
 	locator := c.locator(owners.Application.Resource().GroupResource(), cmp.Or(c.options.ArgoCDNamespace, "argocd"))
-	host := client.Discovery().RESTClient().Get().URL().Host
 	trim := func(object *unstructured.Unstructured) application {
 		app := application{syncer: owners.Syncer{Tool: owners.Application, Ref: types.NamespacedName{Name: object.GetName()}}}
-		if owners.DeploysTo(object, c.cluster, host) {
+		if app.deploysHere = owners.DeploysTo(object, c.options.Destinations(c.cluster), true); app.deploysHere {
 			app.sync = owners.SyncOf(object)
 		}
 		return app
 	}
 	c.applications = listwatch.New(listwatch.From(limiter, locator, metav1.ListOptions{}), trim, listwatch.Options[application]{
-		OnPut:    func(app application) { c.StoreSync(app.syncer, app.sync) },
-		OnDelete: func(app application) { c.StoreSync(app.syncer, owners.Sync{}) }, ForgetWhenForbidden: true,
+		OnPut:    c.storeApplication,
+		OnDelete: func(app application) { c.storeApplication(application{syncer: app.syncer}) }, ForgetWhenForbidden: true,
 	})
 }
 
+func (c *Catalog) storeApplication(app application) {
+	handle := unique.Make(app.syncer)
+	c.mu.Lock()
+	known := c.syncs[handle]
+	matters := app.deploysHere || known.watched
+	if matters {
+		known.watched = app.deploysHere
+		c.syncs[handle] = known
+	}
+	c.mu.Unlock()
+	if matters {
+		c.StoreSync(app.syncer, app.sync)
+	}
+}
+
+// isWatched needs the catalog's lock.
 func (c *Catalog) isWatched(syncer owners.Syncer) bool {
-	return syncer.Tool == owners.Application && syncer.Ref.Namespace == "" && c.applications != nil &&
-		c.applications.Status().State == listwatch.Live
+	return c.syncs[unique.Make(syncer)].watched && c.applications.Status().State == listwatch.Live
 }
 
 // needsReading needs the catalog's lock.
@@ -70,9 +89,9 @@ func (c *Catalog) needsReading(syncer unique.Handle[owners.Syncer]) bool {
 
 func (c *Catalog) readSync(ctx context.Context, syncer unique.Handle[owners.Syncer]) error {
 	sync, err := c.Examiner.ReadSync(ctx, syncer.Value())
-	if err == nil {
+	if err == nil || errors.Is(err, kube.ErrNoApplication) {
 		c.StoreSync(syncer.Value(), sync)
-		return nil
+		return err
 	}
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -88,7 +107,7 @@ func (c *Catalog) StoreSync(syncer owners.Syncer, sync owners.Sync) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	before := c.syncs[handle]
-	c.syncs[handle] = knownSync{sync, time.Now()}
+	c.syncs[handle] = knownSync{sync, time.Now(), before.watched}
 	if sync.Failed && !c.isWatched(syncer) {
 		c.routine.AddAfter(errand{syncer: handle}, latestLook)
 	}

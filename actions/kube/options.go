@@ -57,6 +57,16 @@ type Options struct {
 	Dynamic dynamic.Interface
 	// ArgoCDNamespace is where Argo CD keeps its Applications. Empty means "argocd".
 	ArgoCDNamespace string
+	// ArgoCDDestinations are the names and addresses by which Argo CD knows this cluster, besides its own name and its Address.
+	ArgoCDDestinations []string
+	// Address returns the URL of the API server. It may be nil.
+	Address func() string
+	// Fleet returns the clients of all clusters in which Argo CD may run. It may be nil.
+	Fleet func() []*Client
+	// Away reports whether this cluster is known not to answer. It may be nil.
+	Away func() bool
+	// NoHolds keeps other clusters' changes from setting a hold in this one.
+	NoHolds bool
 	// ImageRollbackOnly says that admission opens no more of a pod template than the tag or digest of each image, sizes and the restart
 	// stamp. An [actions.Rollback] to a revision that differs in more then restores its images alone.
 	ImageRollbackOnly bool

@@ -92,7 +92,7 @@ func (c *Cluster) Apply(ctx context.Context, plan actions.Plan, report func(acti
 	receipt, err := c.handlers.of(plan.Change).apply(ctx, plan, report)
 	receipt.At = started
 	if err == nil {
-		receipt.Warning = ownership.ReleaseFieldOwnership(ctx, c.client, plan)
+		receipt.Warning = cmp.Or(ownership.ReleaseFieldOwnership(ctx, c.client, plan), receipt.Warning)
 	}
 	return receipt, explainWrite(ctx, c.client, err, plan.Change)
 }

@@ -29,7 +29,8 @@ func newHandlers(client *kube.Client) handlerTable {
 	add(table, rollouts.PauseHandler{Client: client, Watcher: watcher})
 	add(table, rollouts.RollbackHandler{Client: client, Watcher: watcher})
 	add(table, rollouts.MakePermanentHandler{Client: client, Watcher: watcher})
-	add(table, rollouts.ObserveHandler{Client: client, Watcher: watcher})
+	observe := rollouts.ObserveHandler{Client: client, Watcher: watcher}
+	add(table, observe)
 	add(table, rollouts.PromoteHandler{Client: client, Watcher: watcher})
 	add(table, rollouts.AbortHandler{Client: client, Watcher: watcher})
 	add(table, rollouts.RetryHandler{Client: client, Watcher: watcher})
@@ -47,7 +48,7 @@ func newHandlers(client *kube.Client) handlerTable {
 	add(table, cronjobs.StopHandler{Client: client, Watcher: watcher})
 	add(table, cronjobs.ClearHandler{Client: client, Watcher: watcher})
 
-	add(table, hold.Handler{Client: client, Watcher: watcher})
+	add(table, hold.Handler{Client: client, Watcher: watcher, FollowRollout: observe.FollowPresent})
 
 	add(table, volumes.ExpandHandler{Client: client, Watcher: watcher})
 

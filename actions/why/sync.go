@@ -1,7 +1,6 @@
 package why
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/actions/internal/ownership"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
@@ -19,23 +19,12 @@ import (
 func (dr *Diagnoser) ReadSync(ctx context.Context, syncer owners.Syncer) (owners.Sync, error) {
 	ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
 	defer cancel()
-	c, integration := dr.client, actions.IntegrationFlux
-	if syncer.Tool == owners.Application {
-		integration = actions.IntegrationArgoCD
-	}
-	client, err := c.CustomResource(ctx, integration, syncer.Tool.Resource())
-	if err != nil {
-		return owners.Sync{}, err
-	}
-	namespace := cmp.Or(syncer.Ref.Namespace, c.Options.ArgoCDNamespace, "argocd")
-	config, err := client.Namespace(namespace).Get(ctx, syncer.Ref.Name, metav1.GetOptions{})
+	config, err := ownership.GetOwner(ctx, dr.client, syncer.Tool, syncer.Ref)
 	switch {
 	case apierrors.IsNotFound(err):
 		return owners.Sync{}, nil // The mark has outlived it.
 	case err != nil:
 		return owners.Sync{}, err
-	case syncer.Tool == owners.Application && !owners.DeploysTo(config, c.Name, c.API.Discovery().RESTClient().Get().URL().Host):
-		return owners.Sync{}, nil
 	}
 	return owners.SyncOf(config), nil
 }

@@ -20,6 +20,7 @@ type (
 	namespaces      []string
 	disabledActions []string
 	cronJobNames    []string
+	destinations    []string
 	customKinds     []schema.GroupResource
 )
 
@@ -87,6 +88,12 @@ func (i *integrations) Decode(text string) error {
 		}
 		return nil
 	})
+}
+
+// Decode takes any names and addresses, as Argo CD does.
+func (d *destinations) Decode(text string) error {
+	*d = splitList(text)
+	return nil
 }
 
 func (n *cronJobNames) Decode(text string) error {

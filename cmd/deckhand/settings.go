@@ -42,6 +42,8 @@ type settings struct {
 	ArgoCDNamespace   namespace    `envconfig:"DECKHAND_ARGOCD_NAMESPACE" desc:"Where Argo CD keeps its Applications, if not in argocd."`
 	ImageRollbackOnly boolean      `envconfig:"DECKHAND_IMAGE_ROLLBACK_ONLY" default:"false" desc:"true says that admission lets the bot change no more of a pod template than image tags and sizes. The chart sets it for allowImageRollback."`
 
+	ArgoCDDestinations destinations `envconfig:"DECKHAND_ARGOCD_DESTINATIONS" desc:"What an Application's destination calls this cluster, if not by the name or the address that the bot knows."`
+
 	PrometheusURL prometheusURL `envconfig:"DECKHAND_PROMETHEUS_URL" desc:"A Prometheus that has cAdvisor's metrics. With it, a resize shows CPU throttling, and why says how full volumes are."`
 
 	PrometheusTokenFile    string       `envconfig:"DECKHAND_PROMETHEUS_TOKEN_FILE" desc:"A file that holds a bearer token for that Prometheus. It is read for each query."`
@@ -99,14 +101,15 @@ func (s settings) config(f *faults, home cluster) bot.Config {
 				ClusterLabel: alertLabel, Cluster: cmp.Or(nameInAlerts, name),
 			},
 			Options: kube.Options{
-				OwnPod:            home.ownPod,
-				Integrations:      s.Integrations.named,
-				AutoIntegrations:  s.Integrations.auto,
-				RunnableCronJobs:  s.RunnableCronJobs,
-				ScalableKinds:     s.ScalableKinds,
-				ViewKinds:         s.ViewKinds,
-				ArgoCDNamespace:   string(s.ArgoCDNamespace),
-				ImageRollbackOnly: bool(s.ImageRollbackOnly),
+				OwnPod:             home.ownPod,
+				Integrations:       s.Integrations.named,
+				AutoIntegrations:   s.Integrations.auto,
+				RunnableCronJobs:   s.RunnableCronJobs,
+				ScalableKinds:      s.ScalableKinds,
+				ViewKinds:          s.ViewKinds,
+				ArgoCDNamespace:    string(s.ArgoCDNamespace),
+				ArgoCDDestinations: s.ArgoCDDestinations,
+				ImageRollbackOnly:  bool(s.ImageRollbackOnly),
 			},
 		},
 		ClustersFile: s.Clusters,

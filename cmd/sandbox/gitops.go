@@ -32,7 +32,7 @@ type gitOps struct {
 
 // startGitOps returns once the first release is ready. The Application lives in the shop's namespace.
 func startGitOps(ctx context.Context, kube *cluster.Cluster) (gitOps, error) {
-	argo, err := addons.StartArgoCD(ctx, kube.Config, shopNamespace, 2*time.Second)
+	argo, err := addons.StartArgoCDStandIn(ctx, kube.Config, shopNamespace, 2*time.Second)
 	if err != nil {
 		return gitOps{}, err
 	}

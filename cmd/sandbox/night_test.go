@@ -140,7 +140,7 @@ func TestANightOnCall(t *testing.T) {
 	p.Tap("/rollout undo reviews")
 	p.see("Please confirm · Roll back reviews", "Argo CD sets this from Git")
 	p.Tap("Hold and apply")
-	p.see("Done · Roll back reviews", "I hold Argo CD’s self-heal off")
+	p.see("Done · Roll back reviews", "I hold Argo CD off")
 	p.Tap("The fix for reviews is merged")
 	p.Tap("/kube release reviews")
 	p.see("Please confirm · Release reviews")

@@ -26,7 +26,10 @@ clusters: {}
 #    readOnly: true
 #    # Off there, besides the actions that this file switches off.
 #    disabledActions: [delete]
-#    # Also: context, prometheusURL, alertmanagerURL.
+#    # Also: context, prometheusURL, alertmanagerURL, argocdDestinations.
+#  management:
+#    # For a cluster in which the bot only holds Argo CD off the others. It needs only its Secret.
+#    argocdOnly: true
 
 # For a cluster that a bot elsewhere serves. Installs only the account, the roles and the admission
 # policy, for namespaces and the switches below.
@@ -36,6 +39,8 @@ join:
   # is in, where the username varies. The roles and the admission policy both follow this.
   user: ""
   group: ""
+  # Grant only the rights on Argo CD's Applications and projects, for a cluster that runs Argo CD for others.
+  argocdOnly: false
 
 slack:
   # A Secret in the release's namespace, with the keys app-token (xapp-…) and bot-token (xoxb-…).
@@ -98,10 +103,12 @@ actions:
 # Each adds rights, and rules in the admission policy that keep the bot to the fields named here.
 # Those that stay inside the namespaces above are on. The cluster need not have their add-ons.
 integrations:
-  # Read Kustomizations and HelmReleases. Set the two labels that tell Flux to leave an object alone.
+  # Read Kustomizations and HelmReleases. Set the two labels that tell Flux to leave an object alone,
+  # and suspend a HelmRelease that retries a failed upgrade.
   # local keeps to the namespaces above. true also reads in fluxNamespaces.
   flux: local
-  # Read the Applications in argocdNamespace and applicationNamespaces, and set their selfHeal.
+  # Read the Applications in argocdNamespace and applicationNamespaces, and their projects. Hold one off by
+  # a deny window, or by switching its automatic sync off.
   argocd: false
   # Read ScaledObjects, and set their bounds and paused-replicas.
   keda: true
@@ -125,6 +132,8 @@ fluxNamespaces: [flux-system]
 argocdNamespace: argocd
 # Where else Applications live, as in Argo CD's own setting application.namespaces, for integrations.argocd.
 applicationNamespaces: []
+# What an Application's destination calls this cluster, if that is not in-cluster or clusterName.
+argocdDestinations: []
 # Names of the CronJobs that the bot may run, in any of its namespaces. The admission policy lets it
 # create only a copy of their own Job, and can look a CronJob up only by a name that it is given.
 runnableCronJobs: []

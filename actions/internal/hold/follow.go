@@ -1,24 +1,23 @@
 package hold
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
-	"sync"
 	"time"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/fields"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/ownership"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/internal/backoff"
-	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
-// Flux's own objects are polled, which takes no more than the right to get them. The pause grows from the first to the longest.
+// An object of Flux's that has no switch is polled, which takes no more than the right to get it. The pause grows from the first to the
+// longest.
 const (
 	firstRevisionPoll   = time.Second
 	longestRevisionPoll = time.Minute
@@ -37,92 +36,118 @@ func (h Handler) Follow(ctx context.Context, hold actions.Hold, watch actions.Wa
 		}
 	}
 	if hold.Release {
-		tell(h.releasedProgress(ctx, hold, watch.Plan.Change.Target))
+		return h.followRelease(ctx, hold, watch, tell)
+	}
+	target := watch.Plan.Change.Target
+	git := source{
+		hold: hold, target: target, firstRevision: watch.Receipt.Revision, firstValues: watch.Receipt.Values,
+		revision: watch.Last.Revision, matches: watch.Last.GitMatches,
+	}
+	if tell(git.progress()); !time.Now().Before(watch.Linger) {
 		return nil
 	}
-	first, revision := watch.Receipt.Revision, watch.Last.Revision
-	if tell(standingProgress(hold, revision)); !time.Now().Before(watch.Linger) {
-		return nil
-	}
-
-	var running sync.WaitGroup
-	defer running.Wait()
 	lingering, cancel := context.WithDeadline(ctx, watch.Linger)
 	defer cancel()
-	resource, at := hold.Bearer(watch.Plan.Change.Target)
-	named := metav1.ListOptions{FieldSelector: fields.OneTermEqualSelector("metadata.name", at.Name).String()}
-	source := listwatch.From(h.Client.Options.Limiter, h.Client.Options.Dynamic.Resource(resource).Namespace(at.Namespace), named)
-	cache, changes := notifyingCache(source)
-	running.Go(func() { cache.Run(lingering) })
+	site, err := h.awaitSite(lingering, hold)
+	if err != nil {
+		return ctx.Err()
+	}
+	changes := make(chan struct{}, 1)
+	resource, at := hold.Bearer(target)
+	bearer := watchObject(lingering, site, resource, at, changes)
+	owner := bearer
+	if hold.Switch == owners.DenyWindow {
+		owner = watchObject(lingering, site, hold.Tool().Resource(), hold.Owner, changes)
+	}
+	defer func() { cancel(); bearer.wait(); owner.wait() }()
 
 	polls := backoff.New(firstRevisionPoll, longestRevisionPoll)
-	poll := time.NewTimer(polls.Next())
-	defer poll.Stop()
+	var poll <-chan time.Time
+	byLabel := at == target
+	if byLabel {
+		poll = time.After(polls.Next())
+	}
 	for {
-		var seen string
 		select {
 		case <-lingering.Done():
 			return ctx.Err()
 		case <-changes:
-		case <-poll.C:
-			seen = h.revision(lingering, hold)
-			poll.Reset(polls.Next())
+			if config, _ := owner.get(); !byLabel {
+				git.see(config)
+			}
+		case <-poll:
+			git.see(h.getFlux(lingering, hold))
+			poll = time.After(polls.Next())
 		}
-		if cache.Status().State != listwatch.Live {
+		object, known := bearer.get()
+		if !known {
 			continue
 		}
-		bearer, _ := cache.Get(at.Namespace, at.Name)
-		if ending, ended := endingProgress(hold, bearer, at); ended {
+		if ending, ended := endingProgress(hold, object, at); ended {
 			tell(ending)
 			return nil
 		}
-		if first == "" {
-			first = seen
-		}
-		if seen != "" && (seen != first || revision != "") {
-			revision = seen
-		}
-		tell(standingProgress(hold, revision))
+		tell(git.progress())
 	}
 }
 
-// releasedProgress is the report on a release. One by a timer was never shown as a plan, so this too says if the object has left Git.
-func (h Handler) releasedProgress(ctx context.Context, hold actions.Hold, target actions.Target) actions.Progress {
-	progress := actions.Progress{State: actions.Done, Summary: "released to " + hold.Tool().Product()}
-	if hold.Tool() != owners.Kustomization {
-		return progress
+// awaitSite is [Handler.siteOf] for a follower, which outlasts a cluster that is away.
+func (h Handler) awaitSite(ctx context.Context, hold actions.Hold) (*kube.Client, error) {
+	if hold.Tool() != owners.Application {
+		return h.Client, nil
 	}
-	if owner, _, err := h.findOwner(ctx, hold, target); err == nil && owner.Orphaned {
-		progress.Summary, progress.Notes = "released", []string{ownership.OrphanNote(owner, target)}
-	}
-	return progress
-}
-
-// notifyingCache returns a cache of whole objects, and a channel that has a value whenever the cache may have changed.
-func notifyingCache(source listwatch.Source) (*listwatch.Cache[*unstructured.Unstructured], <-chan struct{}) {
-	changes := make(chan struct{}, 1)
-	notify := func(*unstructured.Unstructured) {
-		select {
-		case changes <- struct{}{}:
-		default:
+	for pause := backoff.New(firstRevisionPoll, longestRevisionPoll); ; {
+		if site, err := h.siteOf(ctx, hold); err == nil {
+			return site, nil
+		}
+		if err := pause.Wait(ctx); err != nil {
+			return nil, err
 		}
 	}
-	whole := func(object *unstructured.Unstructured) *unstructured.Unstructured { return object }
-	return listwatch.New(source, whole, listwatch.Options[*unstructured.Unstructured]{
-		OnPut: notify, OnDelete: notify, OnStatus: func(listwatch.Status) { notify(nil) },
-	}), changes
 }
 
-// standingProgress is the report on a hold that is in place. Revision is the one that Git has moved on to, if it has.
-func standingProgress(hold actions.Hold, revision string) actions.Progress {
-	progress := actions.Progress{State: actions.Done, Summary: hold.Stops(hold.Tool().Product()) + " is held off", Revision: revision}
-	const unknown = "Deckhand cannot tell whether the new commits change this workload, or fix it."
-	switch {
-	case revision == "":
-	case hold.Tool() == owners.Kustomization:
-		progress.Notes = []string{fmt.Sprintf("Git has moved on to %s, and the hold keeps that out. %s", revision, unknown)}
-	default:
-		progress.Notes = []string{fmt.Sprintf("Git has moved on to %s, which the hold does not keep out. %s", revision, unknown)}
+// source is what a follower knows of the Git that a hold keeps out.
+type source struct {
+	hold   actions.Hold
+	target actions.Target
+	// firstRevision and firstValues are as they were when the hold began.
+	firstRevision, firstValues string
+	// revision is what Git has moved on to, if it has.
+	revision string
+	matches  bool
+	// movedTo is the project that the Application has moved to, if it has left the one with the window.
+	movedTo string
+}
+
+// see takes in the owner's own object, which may be nil.
+func (s *source) see(config *unstructured.Unstructured) {
+	if config == nil {
+		return
+	}
+	seen, values := ownership.ShortRevision(owners.Revision(config)), owners.ValuesDigest(config)
+	s.firstRevision, s.firstValues = cmp.Or(s.firstRevision, seen), cmp.Or(s.firstValues, values)
+	if values != s.firstValues {
+		seen += " with values " + values
+	}
+	if seen != "" && (seen != s.firstRevision || s.revision != "") {
+		s.revision = seen
+	}
+	s.matches, s.movedTo = s.revision != "" && owners.Matches(config, subjectOf(s.target)), ""
+	if project := owners.ProjectOf(config, "").Name; s.hold.Switch == owners.DenyWindow && project != s.hold.Project.Name {
+		s.movedTo = project
+	}
+}
+
+// progress is the report on a hold that is in place.
+func (s *source) progress() actions.Progress {
+	progress := actions.Progress{
+		State: actions.Done, Summary: s.hold.Stops(s.hold.Tool().Product()) + " is held off", Revision: s.revision, GitMatches: s.matches,
+	}
+	if s.revision != "" {
+		progress.Notes = []string{gitNews(s.hold, s.target, s.revision, s.matches)}
+	}
+	if s.movedTo != "" {
+		progress.Notes = append(progress.Notes, fmt.Sprintf("The Application has moved to project “%s”, where the hold does not reach.", s.movedTo))
 	}
 	return progress
 }
@@ -131,14 +156,14 @@ func standingProgress(hold actions.Hold, revision string) actions.Progress {
 func endingProgress(hold actions.Hold, bearer *unstructured.Unstructured, at actions.Target) (actions.Progress, bool) {
 	if bearer == nil || bearer.GetUID() != at.UID {
 		progress := actions.Progress{State: actions.Deleted, Summary: fmt.Sprintf("the %s was deleted", at.Kind.Noun()), Overwritten: true}
-		if hold.Tool() != owners.Application {
+		if hold.Switch == "" && hold.Tool() != owners.Application {
 			progress.Cause = "If it is restored from a backup, the hold’s label comes back with no timer. Release it by name then."
 		}
 		return progress, true
 	}
-	control := hold.Tool().Switch()
+	control := hold.Control()
 	progress := actions.Progress{State: actions.PutBack, Summary: "the hold was taken away", Overwritten: true}
-	switch position, managers := control.Position(bearer), control.Managers(bearer); {
+	switch position, managers := control.Position(bearer), owners.Managers(bearer, control.Path()...); {
 	case position == owners.OffByDeckhand, position == owners.Unset:
 		return actions.Progress{}, false
 	case position == owners.OffByOthers:
@@ -150,7 +175,7 @@ func endingProgress(hold actions.Hold, bearer *unstructured.Unstructured, at act
 		progress.Summary += " by " + owners.DescribeManager(managers[0].Manager)
 	}
 	if parent := owners.ParentOf(bearer); progress.State == actions.PutBack && hold.Tool() == owners.Application && parent != "" {
-		progress.Cause = fmt.Sprintf("%s declares the Application, so a hold that lasts has to be set there.", parent)
+		progress.Cause = fmt.Sprintf("%s declares the %s, so a hold that lasts has to be set there.", parent, at.Kind)
 	}
 	return progress, true
 }

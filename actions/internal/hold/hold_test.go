@@ -1,6 +1,7 @@
 package hold_test
 
 import (
+	"fmt"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -11,6 +12,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/actionstest"
 	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -88,63 +90,79 @@ func TestAHoldNeedsAnOwnerAndItsIntegration(t *testing.T) {
 	}
 }
 
-// underArgoCD has the stand-in deploy web and api, as one Application.
-func underArgoCD(r *actionstest.Rig) (web, api actions.Target, patchApplication func(manager, patch string)) {
+// underArgoCD has the real Argo CD deploy web and api, as one Application.
+func underArgoCD(r *actionstest.Rig) (web, api actions.Target, patch func(resource, name, manager, patch string) map[string]any) {
 	r.T.Helper()
 	manifests := actionstest.WorkloadYAML(actions.KindDeployment, "web", "replicas: 0") + "---" +
 		actionstest.WorkloadYAML(actions.KindDeployment, "api", "replicas: 0")
-	_, err := r.RunArgoCD().Commit(r.T.Context(), "shop", r.Name, []byte(manifests))
+	_, err := r.RunArgoCD(addons.ArgoCD).Commit(r.T.Context(), "shop", r.Name, []byte(manifests))
 	r.Must(err)
 	r.Connect("", kube.Options{Integrations: []actions.Integration{actions.IntegrationArgoCD}, ArgoCDNamespace: r.Name})
 	web = actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "web"}
 	api = actions.Target{Namespace: r.Name, Kind: actions.KindDeployment, Name: "api"}
-	kubetest.Eventually(r.T, "the Application to list its objects", func() bool {
-		_, err := r.Cluster.Plan(r.T.Context(), actions.Change{Target: api, Action: actions.Hold{}})
-		return err == nil
+	kubetest.Eventually(r.T, "the Application to have made its objects", func() bool {
+		_, errOfAPI := r.Cluster.Plan(r.T.Context(), actions.Change{Target: api, Action: actions.Hold{}})
+		_, errOfWeb := r.Cluster.Plan(r.T.Context(), actions.Change{Target: web, Action: actions.Hold{}})
+		return errOfAPI == nil && errOfWeb == nil
 	})
-	applications := dynamic.NewForConfigOrDie(r.Config).
-		Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "applications"}).Namespace(r.Name)
-	return web, api, func(manager, patch string) {
+	return web, api, func(resource, name, manager, patch string) map[string]any {
 		r.T.Helper()
-		_, err := applications.Patch(r.T.Context(), "shop", types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: manager})
+		patched, err := dynamic.NewForConfigOrDie(r.Config).
+			Resource(schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: resource}).Namespace(r.Name).
+			Patch(r.T.Context(), name, types.MergePatchType, []byte(patch), metav1.PatchOptions{FieldManager: manager})
 		r.Must(err)
+		return patched.Object["spec"].(map[string]any)
 	}
 }
 
-func TestAHoldCoversTheWholeApplication(t *testing.T) {
+func TestAHoldOnArgoCD(t *testing.T) {
 	t.Parallel()
 	r := actionstest.NewRig(t)
-	web, api, patchApplication := underArgoCD(r)
+	web, api, patch := underArgoCD(r)
 	hold := r.Write(web, actions.Hold{})
-	r.ExpectSaid(hold.Plan.Effects, "the whole of Application “shop”")
+	r.ExpectSaid(hold.Plan.Effects, "Nothing in Application “shop” is synced")
 	if !hold.Plan.Inverse.Fields().Overlap(r.Plan(api, actions.Hold{}).Change.Fields()) {
 		t.Error("two workloads of one Application do not share its hold")
 	}
 	trail := r.Follow(actionstest.Lingering(hold))
-	trail.Reaches(actions.Done, "Argo CD’s self-heal is held off")
-	patchApplication("argocd-controller", `{"spec":{"syncPolicy":{"automated":{"selfHeal":true}}}}`)
-	if !trail.EndsIn(actions.PutBack, "the hold was taken away by Argo CD (“argocd-controller”)").Overwritten {
+	trail.Reaches(actions.Done, "Argo CD is held off")
+	patch("appprojects", "default", "argocd-server", `{"spec":{"syncWindows":[]}}`)
+	if !trail.EndsIn(actions.PutBack, "the hold was taken away by “argocd-server”").Overwritten {
 		t.Error("the hold is said to be in force")
 	}
-}
 
-func TestAReleaseNeverSwitchesAutomaticSyncOn(t *testing.T) {
-	t.Parallel()
-	r := actionstest.NewRig(t)
-	web, _, patchApplication := underArgoCD(r)
-	release := r.Write(web, actions.Hold{}).Plan.Inverse
-
-	// A writer that drops false values has not ended the hold, and neither has the loss of the workload.
-	patchApplication("argocd-server", `{"spec":{"syncPolicy":{"automated":{"selfHeal":null}}}}`)
-	r.Remove(web)
-	planned := r.Plan(release.Target, release.Action)
-	r.ExpectSaid(planned.Warnings, "everything in Application “shop”")
-
-	patchApplication("argocd-server", `{"spec":{"syncPolicy":{"automated":null}}}`)
+	// A stored hold on self-heal is another hold. It is released, but never set.
+	planned, _ := hold.Plan.Change.Action.(actions.Hold)
+	stored := actions.Hold{Owner: planned.Owner}
+	hold.Plan.Change.Action = stored
+	r.RefuseApply(hold.Plan, actions.Conflict, "does not keep Argo CD off")
+	if hold.Plan.Change.Fields().Overlap(hold.Plan.Inverse.Fields()) {
+		t.Error("a window would take over the release of self-heal")
+	}
+	stored.Release = true
+	for _, left := range []string{"false", "null"} { // Argo CD 2 drops a false value.
+		patch("applications", "shop", "deckhand-hold", `{"spec":{"syncPolicy":{"automated":{"selfHeal":`+left+`}}}}`)
+		r.Write(web, stored)
+		if policy := fmt.Sprint(patch("applications", "shop", "test", "{}")["syncPolicy"]); policy != "map[automated:map[selfHeal:true]]" {
+			t.Errorf("after a release from %s, the policy is %s", left, policy)
+		}
+	}
+	patch("applications", "shop", "deckhand-hold", `{"spec":{"syncPolicy":{"automated":{"selfHeal":false}}}}`)
+	release := r.Plan(web, stored)
+	patch("applications", "shop", "argocd-server", `{"spec":{"syncPolicy":{"automated":null}}}`)
 	r.TakeRequests()
-	_, err := r.Cluster.Apply(t.Context(), planned, nil)
+	_, err := r.Cluster.Apply(t.Context(), release, nil)
 	r.Must(err)
-	r.ExpectNoWrite()
+	r.ExpectNoWrite() // It would switch automatic sync on.
+
+	// A window is taken away even if the Application is gone, since it would stop the next of that name.
+	window := r.Write(api, actions.Hold{}).Plan.Inverse
+	r.Must(dynamic.NewForConfigOrDie(r.Config).Resource(planned.Tool().Resource()).Namespace(r.Name).
+		Delete(t.Context(), "shop", metav1.DeleteOptions{}))
+	r.Write(api, window.Action)
+	if windows := patch("appprojects", "default", "test", "{}")["syncWindows"]; windows != nil {
+		t.Errorf("the project still has %v", windows)
+	}
 }
 
 func TestAResourceSetIsNamedAndHasNoHold(t *testing.T) {

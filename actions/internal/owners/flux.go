@@ -2,6 +2,8 @@ package owners
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
@@ -21,9 +23,10 @@ func flux(object Subject, fields []Field, lookup Lookup) Owner {
 			continue
 		}
 		if ref.Name != "" && ref.Namespace != "" {
-			owner.readFlux(lookup(tool, ref), object.Unstructured, fields)
+			owner.readFlux(lookup(tool, ref).Object, object.Unstructured, fields)
 		}
-		switch position, policy := tool.Switch().Position(object), object.GetAnnotations()[group+"/ssa"]; {
+		switch position, policy := labelOf(tool).Position(object), object.GetAnnotations()[group+"/ssa"]; {
+		case owner.Switch == Suspend: // An upgrade heeds none of these.
 		case position == OffByDeckhand:
 			owner.Stance = Held
 		case position == OffByOthers:
@@ -66,15 +69,21 @@ func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Fie
 	var ignored []string
 	for _, rule := range rules {
 		if target, _, _ := unstructured.NestedStringMap(rule, "target"); selects(target, object) {
-			paths, _, _ := unstructured.NestedStringSlice(rule, "paths")
-			ignored = append(ignored, paths...)
+			ignored = append(ignored, texts(rule, "paths")...)
 		}
 	}
 	switch {
 	case o.Orphaned:
 		o.Stance = Ignores
+	case o.Tool == HelmRelease && suspend.Position(config) == OffByDeckhand:
+		o.Stance, o.Switch = Held, Suspend
 	case isTrue(config.Object, "spec", "suspend"):
 		o.Stance = Suspended
+	case o.Tool == HelmRelease && willRetry(config):
+		o.Stance, o.Switch = Syncing, Suspend
+		if declares(config, suspend.path...) {
+			o.Obstacle = SwitchInGit
+		}
 	case o.Tool == HelmRelease && text(config.Object, "spec", "driftDetection", "mode") != "enabled":
 		o.Stance = Tolerates
 	case coveredBy(fields, ignored):
@@ -82,6 +91,35 @@ func (o *Owner) readFlux(config, object *unstructured.Unstructured, fields []Fie
 	default:
 		o.Stance = Corrects
 	}
+}
+
+// willRetry reports whether a HelmRelease will upgrade or roll back again with no new commit: its last attempt failed and it has not
+// given up, or one is under way that it is set to repeat.
+func willRetry(release *unstructured.Unstructured) bool {
+	retries, _, _ := unstructured.NestedInt64(release.Object, "spec", "upgrade", "remediation", "retries")
+	repeats := retries != 0 || text(release.Object, "spec", "upgrade", "strategy", "name") == "RetryOnFailure"
+	return !hasCondition(release, "Stalled", "True") &&
+		(hasCondition(release, "Released", "False") || repeats && hasCondition(release, "Ready", "Unknown"))
+}
+
+func hasCondition(object *unstructured.Unstructured, kind, status string) bool {
+	return slices.ContainsFunc(entries(object.Object, "status", "conditions"), func(condition map[string]any) bool {
+		return text(condition, "type") == kind && text(condition, "status") == status
+	})
+}
+
+// ValuesDigest changes with a HelmRelease's values, which leave its revision as it is. It is empty for any other kind. A release that is
+// suspended attempts nothing, so then only what stands in its own spec can tell.
+func ValuesDigest(config *unstructured.Unstructured) string {
+	if config.GetKind() != string(HelmRelease) {
+		return ""
+	}
+	spec, _ := config.Object["spec"].(map[string]any)
+	digest := fnv.New32a()
+	// Go prints a map in the order of its keys.
+	_, _ = fmt.Fprint(digest, spec["values"], spec["valuesFrom"], spec["chart"], spec["chartRef"],
+		text(config.Object, "status", "lastAttemptedConfigDigest"))
+	return fmt.Sprintf("%08x", digest.Sum32())
 }
 
 // hasOrphaned reports whether a Kustomization's inventory leaves the object out. A pass that is under way, or that failed to apply, has
@@ -117,9 +155,8 @@ func selects(target map[string]string, object *unstructured.Unstructured) bool {
 
 // Revision returns what a Kustomization, a HelmRelease or an Application last took from its source, or nothing.
 func Revision(config *unstructured.Unstructured) string {
-	several, _, _ := unstructured.NestedStringSlice(config.Object, "status", "sync", "revisions")
 	return cmp.Or(
 		text(config.Object, "status", "lastAttemptedRevision"), text(config.Object, "status", "lastAppliedRevision"),
-		text(config.Object, "status", "sync", "revision"), strings.Join(several, ", "),
+		text(config.Object, "status", "sync", "revision"), strings.Join(texts(config.Object, "status", "sync", "revisions"), ", "),
 	)
 }

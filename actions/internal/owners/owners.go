@@ -44,7 +44,7 @@ func (t Tool) Product() string {
 // Stance is what an owner does about a change that it did not make.
 type Stance int
 
-// The stances of an owner.
+// The stances of an owner. Those before Tolerates undo a change.
 const (
 	// Unknown belongs to an owner whose settings could not be read. It has to be expected to undo the change.
 	Unknown Stance = iota
@@ -55,6 +55,11 @@ const (
 	CorrectsAtSync
 	// OverlooksUntilSync leaves these fields out of its comparison, and still writes them whenever it syncs.
 	OverlooksUntilSync
+	// Syncing has a sync under way, or is retrying one or a failed upgrade. That writes everything, whatever its settings about drift.
+	Syncing
+	// WaitsForWindow is kept off for now by someone else's sync window, and WaitsForCommit has given up on its present revision.
+	WaitsForWindow
+	WaitsForCommit
 	// Tolerates leaves it until the next deploy.
 	Tolerates
 	// Ignores is set to overlook these fields, or this object.
@@ -67,10 +72,21 @@ const (
 )
 
 // Undoes reports whether a change should be expected not to last.
-func (s Stance) Undoes() bool { return s == Unknown || s == Corrects || s.UndoesBySync() }
+func (s Stance) Undoes() bool { return s < Tolerates }
 
-// UndoesBySync reports whether it is a sync that would undo the change, and not self-heal. No hold stops that.
-func (s Stance) UndoesBySync() bool { return s == CorrectsAtSync || s == OverlooksUntilSync }
+// Obstacle is why an owner's switch would not hold it off. Zero is none.
+type Obstacle int
+
+// The obstacles to a hold.
+const (
+	// SyncByHand is a person's sync that is under way, which passes a hold's window.
+	SyncByHand Obstacle = iota + 1
+	// SwitchInGit means that something declares the switch, and would turn it back.
+	SwitchInGit
+	// MadeBySet and SyncUnderWay stand in the way of [AutoSync]: an ApplicationSet turns it back, and a retry does not look at it.
+	MadeBySet
+	SyncUnderWay
+)
 
 // Owner is something that keeps an object as it was declared.
 type Owner struct {
@@ -87,8 +103,20 @@ type Owner struct {
 	Interval time.Duration
 	// Revision is what it last took from its source.
 	Revision string
-	// Parent names what keeps the owner's own object, and could take a hold away.
-	Parent string
+	// Pending is an earlier revision that it is still syncing.
+	Pending string
+	// Matches is set if it last found the object equal to its source.
+	Matches bool
+	// Cluster names the cluster that it runs in, if that is not the object's.
+	Cluster string
+	// Switch is the one to hold it off with, unless there is an Obstacle.
+	Switch   SwitchKind
+	Obstacle Obstacle
+	// Project is an Application's. ProjectUID is empty if it could not be read.
+	Project    types.NamespacedName
+	ProjectUID types.UID
+	// SelfHealHeld is set if a hold of Deckhand's has switched an Application's self-heal off.
+	SelfHealHeld bool
 	// Orphaned is set if the object still bears its marks, but has left its source. Flux never prunes one that left while it was held.
 	Orphaned bool
 	// Conflicts is set if its next apply fails where a field has another manager.
@@ -97,8 +125,17 @@ type Owner struct {
 	ClientSide bool
 }
 
-// Lookup returns the object that configures a tool, or nil if it cannot be had. An Application's namespace is empty for Argo CD's own.
-type Lookup func(tool Tool, ref types.NamespacedName) *unstructured.Unstructured
+// Config is what configures a tool. Each object is nil if it cannot be had.
+type Config struct {
+	Object *unstructured.Unstructured
+	// Project is an Application's AppProject.
+	Project *unstructured.Unstructured
+	// Cluster names the cluster that has them, if that is not the subject's.
+	Cluster string
+}
+
+// Lookup reads what configures a tool. An Application's namespace is empty for Argo CD's own.
+type Lookup func(tool Tool, ref types.NamespacedName) Config
 
 // Of returns the object's owners that may set any of the fields, or whose next deploy a write could make fail.
 func Of(object Subject, fields []Field, lookup Lookup) []Owner {
@@ -133,6 +170,11 @@ func MadeByKEDA(object metav1.Object) bool {
 func text(object map[string]any, path ...string) string {
 	value, _, _ := unstructured.NestedString(object, path...)
 	return value
+}
+
+func texts(object map[string]any, path ...string) []string {
+	values, _, _ := unstructured.NestedStringSlice(object, path...)
+	return values
 }
 
 func isTrue(object map[string]any, path ...string) bool {

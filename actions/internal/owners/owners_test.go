@@ -78,7 +78,7 @@ func TestClaims(t *testing.T) {
 		"an operator":               {"ownerReferences: [{kind: Cache, name: main, controller: true}]", 2, paused, Operator, Possible},
 		"KEDA's label, on no HPA":   {"labels: {scaledobject.keda.sh/name: web}", 2, count, "", None},
 	} {
-		unread := func(Tool, types.NamespacedName) *unstructured.Unstructured { return nil }
+		unread := func(Tool, types.NamespacedName) Config { return Config{} }
 		found := append(ofDeployment(t, test.metadata, test.replicas, test.field, unread), Owner{})
 		if found[0].Tool != test.tool || found[0].Claim != test.claim || len(found) > 2 {
 			t.Errorf("%s: got %+v, want %q with the claim %d", name, found[:len(found)-1], test.tool, test.claim)
@@ -125,6 +125,10 @@ func TestStances(t *testing.T) {
 		"that only warns":         {released, "spec: {driftDetection: {mode: warn}}", Tolerates},
 		"that corrects drift":     {released, "spec: {driftDetection: {mode: enabled}}", Corrects},
 		"but not this drift":      {released, "spec: {driftDetection: {mode: enabled, ignore: [{paths: [/spec]}]}}", Ignores},
+		"that retries an upgrade": {released, "status: {conditions: [{type: Released, status: 'False'}]}", Syncing},
+		"or will":                 {released, "spec: {upgrade: {remediation: {retries: 2}}}, status: {conditions: [{type: Ready, status: Unknown}]}", Syncing},
+		"that tries only once":    {released, "status: {conditions: [{type: Ready, status: Unknown}]}", Tolerates},
+		"that has given up":       {released, "status: {conditions: [{type: Released, status: 'False'}, {type: Stalled, status: 'True'}]}", Tolerates},
 		"self-heal":               {tracked, app(selfHealing), Corrects},
 		"no self-heal":            {tracked, app("syncPolicy: {automated: {}}"), CorrectsAtSync},
 		"self-heal off":           {tracked, app("syncPolicy: {automated: {selfHeal: false}}"), CorrectsAtSync},
@@ -136,11 +140,11 @@ func TestStances(t *testing.T) {
 		"not this Application's":  {tracked, "spec: {}, status: {resources: [{group: apps, kind: Deployment, name: api}]}", Unknown},
 	} {
 		found := ofDeployment(t, test.metadata, 2, Usual("spec", "replicas"),
-			func(tool Tool, _ types.NamespacedName) *unstructured.Unstructured {
+			func(tool Tool, _ types.NamespacedName) Config {
 				if test.config == "" {
-					return nil
+					return Config{}
 				}
-				return parse(t, fmt.Sprintf("{apiVersion: v1, kind: %s, %s}", tool, test.config))
+				return Config{Object: parse(t, fmt.Sprintf("{apiVersion: v1, kind: %s, %s}", tool, test.config))}
 			})
 		if len(found) != 1 || found[0].Stance != test.want {
 			t.Errorf("%s: got %+v, want the stance %d", name, found, test.want)
@@ -158,9 +162,9 @@ func TestApplicationIsLookedUpWhereItsMarkSays(t *testing.T) {
 		"labels: {app.kubernetes.io/instance: shop}, " + appliedBy("argocd-controller", "replicas"): "argocd/shop",
 	} {
 		var got string
-		ofDeployment(t, metadata, 1, Usual("spec"), func(_ Tool, ref types.NamespacedName) *unstructured.Unstructured {
+		ofDeployment(t, metadata, 1, Usual("spec"), func(_ Tool, ref types.NamespacedName) Config {
 			got = cmp.Or(ref.Namespace, "argocd") + "/" + ref.Name
-			return nil
+			return Config{}
 		})
 		if got != want {
 			t.Errorf("%s: looked up %q, want %q", metadata, got, want)
@@ -172,8 +176,8 @@ func TestAReleasesNameIsNotTakenForTheApplication(t *testing.T) {
 	t.Parallel()
 	metadata := "labels: {app.kubernetes.io/instance: shop}, " + appliedBy("argocd-controller", "replicas")
 	for status, want := range map[string]string{listsWeb: "shop", "status: {}": ""} {
-		found := ofDeployment(t, metadata, 1, Usual("spec"), func(Tool, types.NamespacedName) *unstructured.Unstructured {
-			return parse(t, "{apiVersion: v1, kind: Application, metadata: {uid: a}, "+status+"}")
+		found := ofDeployment(t, metadata, 1, Usual("spec"), func(Tool, types.NamespacedName) Config {
+			return Config{Object: parse(t, "{apiVersion: v1, kind: Application, metadata: {uid: a}, "+status+"}")}
 		})
 		if len(found) != 1 || found[0].Ref.Name != want {
 			t.Errorf("%s: got %+v, want the name %q", status, found, want)
@@ -183,20 +187,24 @@ func TestAReleasesNameIsNotTakenForTheApplication(t *testing.T) {
 
 func TestDeploysTo(t *testing.T) {
 	t.Parallel()
-	for destination, want := range map[string]bool{
-		"server: 'https://kubernetes.default.svc'":      true,
-		"server: 'https://kubernetes.default.svc:443/'": true,
-		"server: 'https://prod.example.com'":            true,
-		"server: 'https://prod.example.com:6443'":       false,
-		"server: 'https://staging.example.com'":         false,
-		"name: in-cluster":                              true,
-		"name: prod":                                    true,
-		"name: staging":                                 false,
-		"namespace: shop":                               false,
+	known := []string{"prod", "https://prod.example.com:443/", "https://rancher.example.com/k8s/clusters/c-1"}
+	// Each has the answer for an Application in the cluster itself, and for one in another.
+	for destination, want := range map[string][2]bool{
+		"server: 'https://kubernetes.default.svc'":                   {true, false},
+		"server: 'https://kubernetes.default.svc:443/'":              {true, false},
+		"server: 'https://prod.example.com'":                         {true, true},
+		"server: 'https://prod.example.com:6443'":                    {},
+		"server: 'https://staging.example.com'":                      {},
+		"server: 'https://rancher.example.com:443/k8s/clusters/c-1'": {true, true},
+		"server: 'https://rancher.example.com/k8s/clusters/c-2'":     {},
+		"name: in-cluster": {true, false},
+		"name: prod":       {true, true},
+		"name: staging":    {},
+		"namespace: shop":  {},
 	} {
 		app := parse(t, "{apiVersion: v1, kind: Application, spec: {destination: {"+destination+"}}}")
-		if got := DeploysTo(app, "prod", "prod.example.com:443"); got != want {
-			t.Errorf("%s: got %t", destination, got)
+		if got := [2]bool{DeploysTo(app, known, true), DeploysTo(app, known, false)}; got != want {
+			t.Errorf("%s: got %v", destination, got)
 		}
 	}
 }

@@ -2,14 +2,14 @@ package owners
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 )
-
-const disabled = "disabled"
 
 // Resource is where the objects that configure the tool are served. It is empty for a tool that has none.
 func (t Tool) Resource() schema.GroupVersionResource {
@@ -24,22 +24,36 @@ func (t Tool) Resource() schema.GroupVersionResource {
 	return schema.GroupVersionResource{}
 }
 
-// Switch is the one field that holds a tool off: a label on the object that Flux keeps, or self-heal on an Application.
-type Switch struct {
-	// label is empty for self-heal. Flux takes an annotation too, but a Deployment's annotations are copied to its ReplicaSet, from
-	// where kubectl's rollback would bring an old hold back.
-	label string
+// SwitchKind says which of a tool's switches a hold uses. It is stored. The empty one is Flux's label on the object that it keeps. With
+// an Application, it is self-heal, which stops no sync: such a hold is never set, but one that is stored can be released.
+type SwitchKind string
+
+// The switches that are not on the held object itself.
+const (
+	// DenyWindow is a sync window on the Application's project.
+	DenyWindow SwitchKind = "window"
+	// AutoSync is automated.enabled on the Application.
+	AutoSync SwitchKind = "auto-sync"
+	// Suspend is spec.suspend on the HelmRelease.
+	Suspend SwitchKind = "suspend"
+)
+
+// Switch is the one field that holds a tool off. Its bearer is the object that has that field.
+type Switch interface {
+	// Position reads the switch. A hold that someone else has set too is theirs.
+	Position(bearer Bearer) Position
+	// Value is what a release has to restore, or nil if the field is absent.
+	Value(bearer Bearer) *string
+	// Held and Released give the field's value in each position. Nil removes it.
+	Held(bearer Bearer) any
+	Released(bearer Bearer, was *string) any
+	Path() []string
 }
 
-// Switch returns the switch of a tool that has a [Tool.Resource].
-func (t Tool) Switch() Switch {
-	switch t {
-	case Kustomization:
-		return Switch{label: t.Resource().Group + "/reconcile"}
-	case HelmRelease:
-		return Switch{label: t.Resource().Group + "/driftDetection"}
-	}
-	return Switch{}
+// Bearer is an [unstructured.Unstructured] or a [Subject].
+type Bearer interface {
+	metav1.Object
+	UnstructuredContent() map[string]any
 }
 
 // Position is how a switch stands.
@@ -55,89 +69,132 @@ const (
 	Unset
 )
 
-func (s Switch) path() []string {
-	if s.label != "" {
-		return []string{"metadata", "labels", s.label}
-	}
-	return []string{"spec", "syncPolicy", "automated", "selfHeal"}
-}
-
-// Managers returns the field managers of the switch, on the object that bears it.
-func (s Switch) Managers(bearer metav1.Object) []metav1.ManagedFieldsEntry {
-	return Managers(bearer, s.path()...)
-}
-
-// Bearer is an [unstructured.Unstructured] or a [Subject].
-type Bearer interface {
-	metav1.Object
-	UnstructuredContent() map[string]any
-}
-
-// Position reads the switch on the object that bears it. A hold that someone else has set too is theirs.
-func (s Switch) Position(bearer Bearer) Position {
-	value, set, _ := unstructured.NestedFieldNoCopy(bearer.UnstructuredContent(), s.path()...)
-	if s.label == "" && !set {
-		// Never Unset without "automated": to write self-heal there would switch automatic sync on.
-		if automated, _, _ := unstructured.NestedFieldNoCopy(bearer.UnstructuredContent(), s.path()[:3]...); automated != nil {
-			return Unset
-		}
-		return OffByOthers
-	}
-	label, _ := value.(string)
-	managers := s.Managers(bearer)
+// SwitchOf returns a switch of the owner that has the given name. Its tool must have a [Tool.Resource].
+func SwitchOf(tool Tool, kind SwitchKind, owner types.NamespacedName) Switch {
 	switch {
-	case value != false && !strings.EqualFold(label, disabled):
-		if s.label != "" && strings.EqualFold(bearer.GetAnnotations()[s.label], disabled) {
-			return OffByOthers
-		}
-		return On
-	case len(managers) == 0 || slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager != HoldManager
-	}):
+	case kind == DenyWindow:
+		return denyWindow{app: owner}
+	case kind == AutoSync:
+		return autoSync
+	case kind == Suspend:
+		return suspend
+	case tool == Application:
+		return selfHeal
+	}
+	return labelOf(tool)
+}
+
+// Patch returns the merge patch that sets a switch to the value, on condition that bearer is still the stored version.
+func Patch(control Switch, bearer metav1.Object, value any) (map[string]any, error) {
+	patch := map[string]any{"metadata": map[string]any{"resourceVersion": bearer.GetResourceVersion()}}
+	return patch, unstructured.SetNestedField(patch, value, control.Path()...)
+}
+
+// offBy says whose a switch is that has been found off.
+func offBy(control Switch, bearer metav1.Object) Position {
+	managers := Managers(bearer, control.Path()...)
+	if len(managers) == 0 || slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != HoldManager }) {
 		return OffByOthers
 	}
 	return OffByDeckhand
 }
 
-// CameWithObject reports whether the switch is a label that is off, and was written with the rest of the object by something that is no
-// deploy tool. That is how a restore leaves it. A label that was added later, or that Git declares, has other managers.
-func (s Switch) CameWithObject(bearer metav1.Object) bool {
-	managers, ofSpec := s.Managers(bearer), Managers(bearer, "spec")
-	setApart := func(entry metav1.ManagedFieldsEntry) bool {
-		return toolOf(entry.Manager) != "" ||
-			!slices.ContainsFunc(ofSpec, func(other metav1.ManagedFieldsEntry) bool { return other.Manager == entry.Manager })
+// label is the key of a label on the object that Flux keeps. Flux takes an annotation too, but a Deployment's annotations are copied to
+// its ReplicaSet, from where kubectl's rollback would bring an old hold back.
+type label string
+
+const disabled = "disabled"
+
+func labelOf(tool Tool) label {
+	if tool == HelmRelease {
+		return label(tool.Resource().Group + "/driftDetection")
 	}
-	return s.label != "" && bearer.GetLabels()[s.label] == disabled && !slices.ContainsFunc(managers, setApart)
+	return label(tool.Resource().Group + "/reconcile")
 }
 
-// Label returns the value of a switch that is a label, or nil if the object has none.
-func (s Switch) Label(bearer metav1.Object) *string {
-	if value, ok := bearer.GetLabels()[s.label]; ok {
+func (l label) Path() []string { return []string{"metadata", "labels", string(l)} }
+
+func (l label) Position(bearer Bearer) Position {
+	switch {
+	case strings.EqualFold(bearer.GetLabels()[string(l)], disabled):
+		return offBy(l, bearer)
+	case strings.EqualFold(bearer.GetAnnotations()[string(l)], disabled):
+		return OffByOthers
+	}
+	return On
+}
+
+func (l label) Value(bearer Bearer) *string {
+	if value, ok := bearer.GetLabels()[string(l)]; ok {
 		return &value
 	}
 	return nil
 }
 
-// Hold returns the merge patch that turns the switch off, on condition that bearer is still the stored version.
-func (s Switch) Hold(bearer metav1.Object) (map[string]any, error) {
-	if s.label == "" {
-		return s.patch(bearer, false)
+func (label) Held(Bearer) any { return disabled }
+
+func (label) Released(_ Bearer, was *string) any {
+	if was == nil {
+		return nil
 	}
-	return s.patch(bearer, disabled)
+	return *was
 }
 
-// Release returns the merge patch that turns it on again. Was is the label as it was before; self-heal can only have been true.
-func (s Switch) Release(bearer metav1.Object, was *string) (map[string]any, error) {
-	switch {
-	case s.label == "":
-		return s.patch(bearer, true)
-	case was == nil:
-		return s.patch(bearer, nil)
+// CameWithObject reports whether the switch is a label that is off, and was written with the rest of the object by something that is no
+// deploy tool. That is how a restore leaves it. A label that was added later, or that Git declares, has other managers.
+func CameWithObject(control Switch, bearer metav1.Object) bool {
+	key, isLabel := control.(label)
+	managers, ofSpec := Managers(bearer, control.Path()...), Managers(bearer, "spec")
+	setApart := func(entry metav1.ManagedFieldsEntry) bool {
+		return toolOf(entry.Manager) != "" ||
+			!slices.ContainsFunc(ofSpec, func(other metav1.ManagedFieldsEntry) bool { return other.Manager == entry.Manager })
 	}
-	return s.patch(bearer, *was)
+	return isLabel && bearer.GetLabels()[string(key)] == disabled && !slices.ContainsFunc(managers, setApart)
 }
 
-func (s Switch) patch(bearer metav1.Object, value any) (map[string]any, error) {
-	patch := map[string]any{"metadata": map[string]any{"resourceVersion": bearer.GetResourceVersion()}}
-	return patch, unstructured.SetNestedField(patch, value, s.path()...)
+// flag is a boolean in the spec of the owner's own object.
+type flag struct {
+	path []string
+	// held is the value that holds the owner off.
+	held bool
+	// absent is the position if the field is left out.
+	absent Position
+}
+
+var (
+	autoSync = flag{path: []string{"spec", "syncPolicy", "automated", "enabled"}}
+	selfHeal = flag{path: []string{"spec", "syncPolicy", "automated", "selfHeal"}, absent: Unset}
+	suspend  = flag{path: []string{"spec", "suspend"}, held: true}
+)
+
+func (f flag) Path() []string { return f.path }
+
+func (f flag) Position(bearer Bearer) Position {
+	// To write a field of "automated" where that is absent would switch automatic sync on.
+	if parent, _, _ := unstructured.NestedFieldNoCopy(bearer.UnstructuredContent(), f.path[:len(f.path)-1]...); parent == nil {
+		return OffByOthers
+	}
+	switch value, set, _ := unstructured.NestedBool(bearer.UnstructuredContent(), f.path...); {
+	case !set:
+		return f.absent
+	case value == f.held:
+		return offBy(f, bearer)
+	}
+	return On
+}
+
+func (f flag) Value(bearer Bearer) *string {
+	if value, set, _ := unstructured.NestedBool(bearer.UnstructuredContent(), f.path...); set {
+		return new(strconv.FormatBool(value))
+	}
+	return nil
+}
+
+func (f flag) Held(Bearer) any { return f.held }
+
+func (f flag) Released(_ Bearer, was *string) any {
+	if was == nil && f.absent == On {
+		return nil
+	}
+	return !f.held
 }

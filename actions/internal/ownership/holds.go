@@ -9,9 +9,13 @@ import (
 
 // HoldOn returns the hold that keeps the owner off.
 func HoldOn(owner owners.Owner) actions.Hold {
-	return actions.Hold{
-		Owner: actions.Target{Namespace: owner.Ref.Namespace, Kind: actions.Kind(owner.Tool), Name: owner.Ref.Name, UID: owner.UID},
+	hold := actions.Hold{Switch: owner.Switch, Owner: actions.Target{
+		Cluster: owner.Cluster, Namespace: owner.Ref.Namespace, Kind: actions.Kind(owner.Tool), Name: owner.Ref.Name, UID: owner.UID,
+	}}
+	if owner.Switch == owners.DenyWindow {
+		hold.Project = actions.Target{Namespace: owner.Project.Namespace, Kind: "AppProject", Name: owner.Project.Name, UID: owner.ProjectUID}
 	}
+	return hold
 }
 
 func addHold(plan *actions.Plan, hold actions.Change) {

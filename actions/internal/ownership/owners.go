@@ -36,7 +36,8 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 	var rivals []owners.Owner
 	contestedBefore, pausesKEDA := plan.Contested, plan.Hold != nil
 	canHold := func(owner owners.Owner) bool {
-		return CanHold(c, owner) && !owner.Stance.UndoesBySync() && !plan.Change.Target.Kind.Custom()
+		// A switch that is not on the object takes no right to write that.
+		return CanHold(c, owner) && (owner.Switch != "" || !plan.Change.Target.Kind.Custom())
 	}
 	for _, owner := range OwnersOf(ctx, c, object, fields) {
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
@@ -78,24 +79,34 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 
 // OwnersOf returns the owners of an object, each with what it does about those fields. It reads their settings where it may.
 func OwnersOf(ctx context.Context, c *kube.Client, object owners.Subject, fields []owners.Field) []owners.Owner {
-	return owners.Of(object, fields, func(tool owners.Tool, ref types.NamespacedName) *unstructured.Unstructured {
+	return owners.Of(object, fields, func(tool owners.Tool, ref types.NamespacedName) (config owners.Config) {
 		ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
 		defer cancel()
-		config, _ := GetOwner(ctx, c, tool, ref) // An owner that cannot be read is expected to do its worst.
-		if config != nil && tool == owners.Application && !owners.DeploysTo(config, c.Name, c.API.Discovery().RESTClient().Get().URL().Host) {
-			return nil
+		// An owner that cannot be read is expected to do its worst.
+		if tool != owners.Application {
+			config.Object, _ = GetOwner(ctx, c, tool, ref)
+		} else if app, err := c.FindApplication(ctx, ref); err == nil {
+			config.Object = app.Unstructured
+			config.Project, _ = app.Project(ctx)
+			if app.Site != c {
+				config.Cluster = app.Site.Name
+			}
 		}
 		return config
 	})
 }
 
-// GetOwner reads a Kustomization, a HelmRelease or an Application.
+// GetOwner reads a Kustomization, a HelmRelease, or an Application that deploys to this cluster from whichever has it.
 func GetOwner(ctx context.Context, c *kube.Client, tool owners.Tool, ref types.NamespacedName) (*unstructured.Unstructured, error) {
+	if tool == owners.Application {
+		app, err := c.FindApplication(ctx, ref)
+		return app.Unstructured, err
+	}
 	client, err := c.CustomResource(ctx, IntegrationOf(tool), tool.Resource())
 	if err != nil {
 		return nil, err
 	}
-	return client.Namespace(cmp.Or(ref.Namespace, c.Options.ArgoCDNamespace, "argocd")).Get(ctx, ref.Name, metav1.GetOptions{})
+	return client.Namespace(ref.Namespace).Get(ctx, ref.Name, metav1.GetOptions{})
 }
 
 // IntegrationOf returns the integration that it takes to read a tool's settings, or to hold it off.

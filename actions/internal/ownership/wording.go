@@ -14,10 +14,6 @@ import (
 // maxOwnerName is the longest name of an object. A label or an annotation may contain anything.
 const maxOwnerName = 253
 
-// SyncsDespiteHold is what to switch self-heal off cannot do.
-const SyncsDespiteHold = "That does not stop a sync: after any commit to the repository, even an earlier one or one to another folder, " +
-	"Argo CD may still put a change back."
-
 // NameOf returns the name by which people know an owner, such as "Flux".
 func NameOf(owner owners.Owner) string {
 	if owner.Tool == owners.Operator {
@@ -74,11 +70,20 @@ func ownerWarning(owner owners.Owner, target actions.Target) string {
 		return fmt.Sprintf("%s manages this %s%s. If that sets what you are changing, it will be put back %s. Deckhand has no hold for it.",
 			name, noun, through, NextSync(owner))
 	case owner.Stance == owners.CorrectsAtSync:
-		return fmt.Sprintf("%s syncs this %s by itself%s. Even without self-heal, it may put the change back at any moment, "+
-			"after a commit to any part of its repository. Deckhand has no hold that stops that.", name, noun, through)
+		return fmt.Sprintf("%s syncs this %s by itself%s. Even without self-heal, it may put the change back at any moment.", name, noun, through)
 	case owner.Stance == owners.OverlooksUntilSync:
 		return fmt.Sprintf("%s syncs this %s by itself%s. It ignores this difference, but lacks RespectIgnoreDifferences, "+
-			"so its next sync sets what Git says. Deckhand has no hold that stops that.", name, noun, through)
+			"so its next sync sets what Git says.", name, noun, through)
+	case owner.Stance == owners.Syncing && owner.Tool == owners.HelmRelease:
+		return fmt.Sprintf("%s retries a failed upgrade of %s. Its next try will put the change back.", name, DescribeObject(owner))
+	case owner.Stance == owners.Syncing:
+		return fmt.Sprintf("%s has a sync of %s under way, or is retrying one. That will put the change back.", name, DescribeObject(owner))
+	case owner.Stance == owners.WaitsForWindow:
+		return fmt.Sprintf("Someone else’s sync window keeps %s off %s for now. When that ends, it will put the change back.",
+			name, DescribeObject(owner))
+	case owner.Stance == owners.WaitsForCommit:
+		return fmt.Sprintf("%s has given up on its last sync of %s. Any new commit to that repository will put the change back.",
+			name, DescribeObject(owner))
 	case certain && known:
 		return fmt.Sprintf("%s sets this from Git%s. It will put the change back %s.", name, through, NextSync(owner))
 	case certain:
@@ -95,8 +100,6 @@ func ownerNote(owner owners.Owner, target actions.Target) string {
 	switch {
 	case owner.Orphaned:
 		return OrphanNote(owner, target)
-	case owner.Stance == owners.Held && owner.Tool == owners.Application:
-		return "Deckhand is holding Argo CD’s self-heal off. " + SyncsDespiteHold
 	case owner.Stance == owners.Held:
 		return fmt.Sprintf("Deckhand is holding %s off, so this lasts until that hold is released.", name)
 	case owner.Stance == owners.HeldByOthers:

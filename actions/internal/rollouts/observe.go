@@ -39,6 +39,20 @@ func (h ObserveHandler) Landed(ctx context.Context, _ actions.Observe, plan acti
 	return h.Client.ReadBack(ctx, plan.Change.Target, func(*kube.Workload) bool { return true })
 }
 
+// FollowPresent follows whichever rollout the workload has now, for as long as the given watch says.
+func (h ObserveHandler) FollowPresent(ctx context.Context, target actions.Target, watch actions.Watch, report func(actions.Progress)) error {
+	plan, err := h.Plan(ctx, actions.Observe{}, target)
+	if err != nil {
+		return err
+	}
+	receipt, _, err := h.Landed(ctx, actions.Observe{}, plan)
+	if err != nil {
+		return err
+	}
+	receipt.At = watch.Receipt.At
+	return h.Follow(ctx, actions.Observe{}, actions.Watch{Plan: plan, Receipt: receipt, Deadline: watch.Deadline, Linger: watch.Linger}, report)
+}
+
 // observedFate keeps a rollout that is done under watch for as long as it is the present one. With no write, there is nothing to undo.
 func observedFate(watch actions.Watch) fateJudge {
 	return func(w *kube.Workload) (fate, []metav1.ManagedFieldsEntry) {

@@ -42,6 +42,8 @@ type Config struct {
 	Journal Journal
 	Audit   func(context.Context, audit.Line)
 	Clock   clock.PassiveClock
+	// ClientOf returns the client of another cluster, or nil. It is for a hold that is set where Argo CD runs, and may itself be nil.
+	ClientOf func(cluster string) kubernetes.Interface
 }
 
 // Journal is where freezes are found.
@@ -57,7 +59,9 @@ type Gate struct {
 }
 
 // New returns a gate. It does no I/O.
-func New(config Config) *Gate { return &Gate{config: config, reviewer: newReviewer(config.Client)} }
+func New(config Config) *Gate {
+	return &Gate{config: config, reviewer: newReviewer(config.Client, config.ClientOf)}
+}
 
 // Ask is something that a person wants to do.
 type Ask interface {

@@ -33,7 +33,8 @@ const (
 
 // reviewer asks Kubernetes what a person may do there. The bot still acts as itself.
 type reviewer struct {
-	client kubernetes.Interface
+	client   kubernetes.Interface
+	clientOf func(cluster string) kubernetes.Interface
 	// listings remembers for a minute who may list what, as type-ahead cannot wait. Nothing else is cached.
 	listings *cache.LRUExpireCache
 }
@@ -43,8 +44,8 @@ type listingKey struct {
 	kind                    actions.Kind
 }
 
-func newReviewer(client kubernetes.Interface) *reviewer {
-	return &reviewer{client: client, listings: cache.NewLRUExpireCache(10_000)}
+func newReviewer(client kubernetes.Interface, clientOf func(cluster string) kubernetes.Interface) *reviewer {
+	return &reviewer{client: client, clientOf: clientOf, listings: cache.NewLRUExpireCache(10_000)}
 }
 
 // require refuses unless the person has every permission in the target's namespace, and may list its kind there. With no identity,
@@ -119,7 +120,14 @@ func (r *reviewer) mayList(ctx context.Context, who policy.Identity, namespace s
 }
 
 func (r *reviewer) review(ctx context.Context, who policy.Identity, namespace string, need actions.Permission) (verdict, error) {
-	status, err := r.ask(ctx, authorizationv1.SubjectAccessReviewSpec{
+	cluster := r.client
+	if need.Cluster != "" {
+		if r.clientOf == nil || r.clientOf(need.Cluster) == nil {
+			return unasked, nil
+		}
+		cluster = r.clientOf(need.Cluster)
+	}
+	status, err := ask(ctx, cluster, authorizationv1.SubjectAccessReviewSpec{
 		User: who.Name, Groups: who.Groups,
 		ResourceAttributes: &authorizationv1.ResourceAttributes{
 			Namespace: namespace, Verb: need.Verb, Group: need.Group, Resource: need.Resource, Subresource: need.Subresource, Name: need.Name,
@@ -138,10 +146,10 @@ func (r *reviewer) review(ctx context.Context, who policy.Identity, namespace st
 }
 
 // ask uses the review of one namespace, for which a Role is enough, unless the question is about none.
-func (r *reviewer) ask(
-	ctx context.Context, spec authorizationv1.SubjectAccessReviewSpec,
+func ask(
+	ctx context.Context, cluster kubernetes.Interface, spec authorizationv1.SubjectAccessReviewSpec,
 ) (authorizationv1.SubjectAccessReviewStatus, error) {
-	client, namespace := r.client.AuthorizationV1(), spec.ResourceAttributes.Namespace
+	client, namespace := cluster.AuthorizationV1(), spec.ResourceAttributes.Namespace
 	if namespace == "" {
 		review, err := client.SubjectAccessReviews().Create(ctx, &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
 		return review.Status, err

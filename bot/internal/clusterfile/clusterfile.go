@@ -31,6 +31,10 @@ type Cluster struct {
 	DisabledActions     []string
 	PrometheusURL       string
 	AlertmanagerURL     string
+	// ArgoCDDestinations are what Argo CD calls the cluster, besides its name and its address.
+	ArgoCDDestinations []string
+	// ArgoCDOnly is set for a cluster in which the bot only reads and holds Applications. It has no more than a name and a kubeconfig.
+	ArgoCDOnly bool
 }
 
 // Home is what the file has to fit with.
@@ -40,6 +44,8 @@ type Home struct {
 	HasPolicy bool
 	// HasNodes is set if the integration for nodes is on.
 	HasNodes bool
+	// HasArgoCD is set if the integration for Argo CD is on.
+	HasArgoCD bool
 }
 
 // Parse reads the file. Its error is a [*strictyaml.ParseError], with every fault that could be found.
@@ -72,11 +78,43 @@ func Parse(data []byte, home Home) ([]Cluster, error) {
 	return clusters, nil
 }
 
+// isForArgoCD looks ahead for the key argocdOnly, on which an entry's other keys depend.
+func isForArgoCD(f *strictyaml.Reader, n *yaml.Node) bool {
+	for i := 0; n.Kind == yaml.MappingNode && i+1 < len(n.Content); i += 2 {
+		if n.Content[i].Value == "argocdOnly" {
+			return f.Flag(strictyaml.Resolve(n.Content[i+1]), "argocdOnly")
+		}
+	}
+	return false
+}
+
+func readForArgoCD(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
+	keys := f.Fields(n, strictyaml.Shape{
+		What: "a cluster that is joined for Argo CD alone", Example: "{name: management, kubeconfig: /etc/management, argocdOnly: true}",
+		Required: []string{"name", "kubeconfig", "argocdOnly"}, Optional: []string{"context"},
+	})
+	if !home.HasArgoCD {
+		f.Add(n.Line, "this cluster is joined for Argo CD, which is off", "add argocd to DECKHAND_INTEGRATIONS, or remove the cluster")
+	}
+	return Cluster{
+		Name:       f.Word(keys["name"], "name", policy.CheckCluster),
+		Kubeconfig: f.Word(keys["kubeconfig"], "kubeconfig", anyText),
+		Context:    f.Word(keys["context"], "context", anyText),
+		ArgoCDOnly: true,
+	}
+}
+
 func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
+	if isForArgoCD(f, n) {
+		return readForArgoCD(f, n, home)
+	}
 	keys := f.Fields(n, strictyaml.Shape{
 		What: "a cluster", Example: "{name: prod-eu, kubeconfig: /etc/prod-eu, namespaces: [shop], stateNamespace: deckhand}",
 		Required: []string{"name", "kubeconfig", "namespaces", "stateNamespace"},
-		Optional: []string{"context", "channels", "operators", "nodeOperators", "readOnly", "disabledActions", "prometheusURL", "alertmanagerURL"},
+		Optional: []string{
+			"context", "channels", "operators", "nodeOperators", "readOnly", "disabledActions", "prometheusURL", "alertmanagerURL",
+			"argocdDestinations", "argocdOnly",
+		},
 	})
 	cluster := Cluster{
 		Name:            f.Word(keys["name"], "name", policy.CheckCluster),
@@ -92,6 +130,7 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 		PrometheusURL:   f.Word(keys["prometheusURL"], "prometheusURL", anyText),
 		AlertmanagerURL: f.Word(keys["alertmanagerURL"], "alertmanagerURL", anyText),
 	}
+	cluster.ArgoCDDestinations = f.Words(keys["argocdDestinations"], "argocdDestinations", anyText)
 	if slices.Contains(cluster.Namespaces, policy.All) {
 		if len(cluster.Namespaces) > 1 {
 			f.Add(keys["namespaces"].Line, "namespaces: * stands beside names", "keep either * or the names")

@@ -42,6 +42,8 @@ func (c *clusterCheck) guardedKinds(namespaces []string) []guarded {
 		kind("patch", "apps", "v1", "statefulsets", namespaces...),
 		kind("patch", "apps", "v1", "daemonsets", namespaces...),
 		kind("patch", "argoproj.io", "v1alpha1", "applications", c.namespacesOf(actions.IntegrationArgoCD, namespaces)...),
+		kind("patch", "argoproj.io", "v1alpha1", "appprojects", c.namespacesOf(actions.IntegrationArgoCD, namespaces)...),
+		kind("patch", "helm.toolkit.fluxcd.io", "v2", "helmreleases", namespaces...),
 		kind("patch", "argoproj.io", "v1alpha1", "rollouts", namespaces...),
 		kind("patch", "keda.sh", "v1alpha1", "scaledobjects", namespaces...),
 		kind("patch", "batch", "v1", "cronjobs", namespaces...),

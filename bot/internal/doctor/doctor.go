@@ -55,7 +55,9 @@ func Run(ctx context.Context, config Config, out io.Writer) error {
 func checkClusterNames(r *report, config Config, rules *policy.Policy) {
 	var names []string
 	for _, cluster := range config.Clusters {
-		names = append(names, cluster.Name)
+		if !cluster.ArgoCDOnly {
+			names = append(names, cluster.Name)
+		}
 	}
 	if unknown := rules.UnknownClusters(names); len(unknown) > 0 {
 		r.fail("Policy", "no cluster matches "+strings.Join(unknown, ", "), "Use one of "+strings.Join(names, ", ")+", or remove it.")

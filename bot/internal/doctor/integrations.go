@@ -46,6 +46,16 @@ func (c *clusterCheck) checkIntegrations(
 	}
 }
 
+// checkArgoCDAlone checks a cluster that is joined for nothing else.
+func (c *clusterCheck) checkArgoCDAlone(ctx context.Context, client kubernetes.Interface, account string, needs []rbacNeed) {
+	const fix = "Install the chart there with join.argocdOnly, and with argocdNamespace set to Argo CD's."
+	namespace := c.namespacesOf(actions.IntegrationArgoCD, nil)[0]
+	if subject := "Integration argocd in " + namespace; c.holds(ctx, client, subject, namespace, needs, fix) {
+		c.pass(subject, "allowed")
+	}
+	c.checkAdmission(ctx, client, account, nil)
+}
+
 // namespacesOf returns where an integration's objects are, given the bot's own namespaces.
 func (c *clusterCheck) namespacesOf(integration actions.Integration, own []string) []string {
 	switch integration {

@@ -70,6 +70,10 @@ func (c *clusterCheck) run(ctx context.Context, rules *policy.Policy) {
 	// Run from a laptop, the doctor judges that person's rights, so it says whose they are.
 	c.pass("Kubernetes", "signed in to "+c.cluster.Name+" as "+account)
 
+	if c.cluster.ArgoCDOnly {
+		c.checkArgoCDAlone(ctx, client, account, needs.Integrations[actions.IntegrationArgoCD])
+		return
+	}
 	namespaces := c.cluster.Namespaces
 	if namespaces == nil {
 		namespaces = []string{metav1.NamespaceAll}

@@ -77,8 +77,11 @@ events:
 integrations:
   argocd:
   - get applications.argoproj.io
+  - get appprojects.argoproj.io
   - list applications.argoproj.io
+  - list appprojects.argoproj.io
   - watch applications.argoproj.io
+  - watch appprojects.argoproj.io
   flux:
   - get helmreleases.helm.toolkit.fluxcd.io
   - get kustomizations.kustomize.toolkit.fluxcd.io

@@ -115,5 +115,5 @@ func (f *followers) endAsReleased(ctx context.Context, i int, hold actions.Field
 // mustStore reports whether progress has a verdict or an offer that the record lacks. People are shown neither before it is stored.
 func mustStore(stored, progress actions.Progress) bool {
 	return progress.State != stored.State || progress.Overwritten != stored.Overwritten || progress.Revision != stored.Revision ||
-		progress.DeployedBy != stored.DeployedBy || !reflect.DeepEqual(progress.Offers, stored.Offers)
+		progress.GitMatches != stored.GitMatches || progress.DeployedBy != stored.DeployedBy || !reflect.DeepEqual(progress.Offers, stored.Offers)
 }

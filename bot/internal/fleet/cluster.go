@@ -55,6 +55,8 @@ type Spec struct {
 	Alertmanager   Alertmanager
 	// Options are those that do not depend on the cluster's clients.
 	Options kube.Options
+	// ArgoCDOnly is set for a cluster in which the bot only reads and holds the Applications that deploy to the others.
+	ArgoCDOnly bool
 }
 
 // Shared is what the clusters of one replica have in common.
@@ -111,7 +113,8 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	if fleet.Several() {
 		log = log.With("cluster", spec.Name)
 	}
-	options := spec.Options
+	options := fleet.optionsOf(spec)
+	options.Away = func() bool { return c.Outage() != nil }
 	options.Dynamic, options.Limiter = custom, c.limiter
 	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, options)
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
@@ -132,7 +135,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	c.Gate = access.New(access.Config{
 		Cluster: spec.Name, IsHome: spec.Name == fleet.names[0], Namespaces: spec.Namespaces, AllNamespaces: c.allNamespaces,
 		Several: fleet.Several(), ReadOnly: spec.ReadOnly, Disabled: spec.Disabled, Offers: c.Offers, ToView: c.Kube.PermissionToView,
-		People: shared.People, Client: client, Journal: c.Journal, Audit: c.Audit.Write, Clock: shared.Clock,
+		People: shared.People, Client: client, ClientOf: fleet.apiOf, Journal: c.Journal, Audit: c.Audit.Write, Clock: shared.Clock,
 	})
 	painter := &cards.Painter{Slack: shared.Slack, Audit: shared.AuditChannel, Log: log, Scene: func() view.Scene { return fleet.Scene(c) }}
 	c.Engine = engine.New(engine.Config{

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/kube"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 )
@@ -20,20 +21,27 @@ type Fleet struct {
 	shared   Shared
 	names    []string
 	clusters []*Cluster
+	// sites has every cluster in which Argo CD may run, also those that are joined for that alone.
+	sites []*kube.Client
 }
 
 // New wires the clusters, of which the first is the bot's home. It does no I/O.
 func New(specs []Spec, shared Shared) (*Fleet, error) {
 	f := &Fleet{shared: shared}
+	var served []Spec
 	for _, spec := range specs {
-		f.names = append(f.names, spec.Name)
+		if !spec.ArgoCDOnly {
+			served, f.names = append(served, spec), append(f.names, spec.Name)
+		} else if err := f.joinForArgoCD(spec); err != nil {
+			return nil, err
+		}
 	}
-	for _, spec := range specs {
+	for _, spec := range served {
 		cluster, err := newCluster(f, spec, shared)
 		if err != nil {
 			return nil, err
 		}
-		f.clusters = append(f.clusters, cluster)
+		f.clusters, f.sites = append(f.clusters, cluster), append(f.sites, cluster.Kube)
 	}
 	return f, nil
 }

@@ -24,7 +24,7 @@ func Next(refusal *actions.Refusal) string {
 	case actions.CodeMutated:
 		return refusal.Next + " The chart value for that is admissionPolicy.ignoredAnnotationPrefixes."
 	case actions.CodeNoApplication:
-		return refusal.Next + " The chart values argocdNamespace and applicationNamespaces say where Deckhand looks."
+		return refusal.Next + " The chart values for that are argocdNamespace, applicationNamespaces and argocdDestinations."
 	case actions.CodeIntegrationOff:
 		return refusal.Next + " The chart value for that is integrations." + string(refusal.Integration) + "."
 	case actions.CodeNotRunnable:

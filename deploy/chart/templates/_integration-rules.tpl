@@ -94,7 +94,15 @@
   verbs: [get]
 - apiGroups: [helm.toolkit.fluxcd.io]
   resources: [helmreleases]
-  verbs: [get]
+  verbs: [get{{ if and .Values.actions.hold (not .Values.readOnly) }}, list, watch, patch{{ end }}]
+{{- end }}
+
+{{/* Projects live only in Argo CD's own namespace. */}}
+{{- define "deckhand.argocdProjectRules" -}}
+{{ include "deckhand.argocdRules" . }}
+- apiGroups: [argoproj.io]
+  resources: [appprojects]
+  verbs: [get, list, watch{{ if and .Values.actions.hold (not .Values.readOnly) }}, patch{{ end }}]
 {{- end }}
 
 {{- define "deckhand.argocdRules" -}}

@@ -24,6 +24,9 @@
 
 {{/* A joining cluster runs no bot, so it can be given the hub's values, and ignores those for the pod. */}}
 {{- define "deckhand.validateJoin" -}}
+{{- if and .Values.join.argocdOnly (not .Values.integrations.argocd) -}}
+  {{- fail "join.argocdOnly is set, but Argo CD is off: --set integrations.argocd=true, here and on the hub" -}}
+{{- end -}}
 {{- if and .Values.join.user .Values.join.group -}}
   {{- fail "join.user and join.group are both set. Keep one" -}}
 {{- end -}}
@@ -33,8 +36,8 @@
 {{- end }}
 
 {{- define "deckhand.validateHub" -}}
-{{- if or .Values.join.user .Values.join.group -}}
-  {{- fail "join.user and join.group are for a joining cluster: --set join.enabled=true" -}}
+{{- if or .Values.join.user .Values.join.group .Values.join.argocdOnly -}}
+  {{- fail "join.argocdOnly, join.user and join.group are for a joining cluster: --set join.enabled=true" -}}
 {{- end -}}
 {{- if not .Values.slack.existingSecret -}}
   {{- fail "slack.existingSecret is empty. Name a Secret with the keys app-token and bot-token: --set slack.existingSecret=slack" -}}
@@ -72,6 +75,11 @@
   {{- end -}}
   {{- if eq $name $.Values.clusterName -}}
     {{- fail (printf "clusters has %s, which is this cluster's clusterName. List only the others" $name) -}}
+  {{- else if and $cluster.argocdOnly (not $.Values.integrations.argocd) -}}
+    {{- fail (printf "clusters.%s.argocdOnly is set, but Argo CD is off: --set integrations.argocd=true" $name) -}}
+  {{- else if and $cluster.argocdOnly (or $cluster.namespaces $people $cluster.nodeOperators) -}}
+    {{- fail (printf "clusters.%s.argocdOnly is set together with namespaces or people. Nobody can use such a cluster, so unset one or the other" $name) -}}
+  {{- else if $cluster.argocdOnly -}}
   {{- else if not $cluster.namespaces -}}
     {{- fail (printf "clusters.%s.namespaces is empty. Name those that it joined with: --set 'clusters.%s.namespaces={shop}'" $name $name) -}}
   {{- else if and $people (include "deckhand.policySecret" $) -}}

@@ -42,15 +42,17 @@ value that a template cannot do without has a fallback here.
 {{- end -}}
 
 {{- include "deckhand.asList" (list $values "namespaces" "channels" "sharedChannels" "operators" "nodeOperators" "fluxNamespaces" "applicationNamespaces" "scalableKinds" "viewKinds" "runnableCronJobs") -}}
+{{- include "deckhand.asList" (list $values "argocdDestinations") -}}
+{{- include "deckhand.asSwitches" (list $values.join "argocdOnly") -}}
 {{- include "deckhand.asList" (list $values.admissionPolicy "ignoredAnnotationPrefixes") -}}
 {{- range $name, $cluster := $values.clusters -}}
   {{- if kindIs "invalid" $cluster -}}
     {{- $_ := unset $values.clusters $name -}}
   {{- else -}}
     {{- include "deckhand.fallBack" (list $cluster "stateNamespace" ($values.stateNamespace | default "deckhand")) -}}
-    {{- include "deckhand.asSwitches" (list $cluster "readOnly") -}}
+    {{- include "deckhand.asSwitches" (list $cluster "readOnly" "argocdOnly") -}}
     {{- include "deckhand.asText" (list $cluster "existingSecret" "context" "stateNamespace") -}}
-    {{- include "deckhand.asList" (list $cluster "namespaces" "channels" "operators" "nodeOperators" "disabledActions") -}}
+    {{- include "deckhand.asList" (list $cluster "namespaces" "channels" "operators" "nodeOperators" "disabledActions" "argocdDestinations") -}}
   {{- end -}}
 {{- end -}}
 {{- $pullSecrets := list -}}

@@ -5,14 +5,6 @@
 {{- $held := include "deckhand.holdsFlux" . }}
 {{- $specAlone := list "metadata" "spec" }}
 
-{{- /* One patch of an Application reaches its operation and status too. Adding "automated", even empty, would turn syncing on. */}}
-{{- if $uses.argocd }}
-{{- include "deckhand.fieldPolicy" (dict "root" . "integration" "argocd" "group" "argoproj.io" "resources" (list "applications")
-  "message" "Deckhand may change only the selfHeal of an Application that syncs automatically."
-  "fields" (dict "" $specAlone "spec" (list "syncPolicy") "spec.syncPolicy" (list "automated") "spec.syncPolicy.automated" (list "selfHeal"))
-  "also" "variables.new.?spec.?syncPolicy.?automated.hasValue() == variables.old.?spec.?syncPolicy.?automated.hasValue()") }}
-{{- end }}
-
 {{- if $uses.keda }}
 {{- include "deckhand.fieldPolicy" (dict "root" . "integration" "keda" "group" "keda.sh" "resources" (list "scaledobjects") "held" $held
   "message" "Deckhand may not change this part of a ScaledObject."

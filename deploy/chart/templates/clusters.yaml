@@ -11,6 +11,7 @@
     {{- $_ := set $entry "disabledActions" . -}}
   {{- end -}}
   {{- if kindIs "bool" $cluster.readOnly | ternary $cluster.readOnly $.Values.readOnly }}{{ $_ := set $entry "readOnly" true }}{{ end -}}
+  {{- if $cluster.argocdOnly }}{{ $entry = pick $entry "name" "kubeconfig" "context" "argocdOnly" }}{{ end -}}
   {{- $entries = append $entries $entry -}}
 {{- end -}}
 {{- dict "version" 1 "clusters" $entries | toYaml -}}

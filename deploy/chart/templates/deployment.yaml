@@ -13,6 +13,7 @@
   "DECKHAND_DISABLED_ACTIONS" (include "deckhand.disabledActions" .)
   "DECKHAND_INTEGRATIONS" (include "deckhand.integrations" .)
   "DECKHAND_ARGOCD_NAMESPACE" (empty .Values.integrations.argocd | ternary "" .Values.argocdNamespace)
+  "DECKHAND_ARGOCD_DESTINATIONS" (join "," .Values.argocdDestinations)
   "DECKHAND_RUNNABLE_CRONJOBS" (join "," .Values.runnableCronJobs)
   "DECKHAND_SCALABLE_KINDS" (join "," .Values.scalableKinds)
   "DECKHAND_VIEW_KINDS" (join "," .Values.viewKinds)

@@ -11,6 +11,7 @@ metadata:
     {{- toYaml .Values.serviceAccount.annotations | nindent 4 }}
   {{- end }}
 {{- end }}
+{{- if not .Values.join.argocdOnly }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.journal" $name) "namespace" (include "deckhand.stateNamespace" .) "rules" "deckhand.journalRules") }}
 {{- range toStrings .Values.namespaces }}
 {{- include "deckhand.grant" (dict "root" $ "name" $name "namespace" (eq . "*" | ternary "" .) "rules" "deckhand.rules") }}
@@ -22,8 +23,9 @@ metadata:
 {{- end }}
 {{- end }}
 {{- end }}
+{{- end }}
 {{- if and .Values.integrations.argocd (not (include "deckhand.lacksArgocdNamespace" .)) }}
-{{- include "deckhand.grant" (dict "root" . "name" (printf "%s.argocd" $name) "namespace" .Values.argocdNamespace "rules" "deckhand.argocdRules") }}
+{{- include "deckhand.grant" (dict "root" . "name" (printf "%s.argocd" $name) "namespace" .Values.argocdNamespace "rules" "deckhand.argocdProjectRules") }}
 {{- end }}
 {{- if .Values.integrations.argocd }}
 {{- range without .Values.applicationNamespaces .Values.argocdNamespace }}
@@ -32,6 +34,6 @@ metadata:
 {{- end }}
 {{- end }}
 {{- end }}
-{{- if .Values.integrations.nodes }}
+{{- if and .Values.integrations.nodes (not .Values.join.argocdOnly) }}
 {{- include "deckhand.grant" (dict "root" . "name" (printf "%s.nodes" $name) "rules" "deckhand.nodeRules") }}
 {{- end }}

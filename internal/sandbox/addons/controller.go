@@ -30,7 +30,7 @@ func Start(ctx context.Context, kube *cluster.Cluster, addon Addon, namespace st
 		return nil, err
 	}
 	if project.program == "" {
-		return nil, fmt.Errorf("%s has only a stand-in", addon)
+		return nil, fmt.Errorf("%s is more than one controller, and has a function of its own", addon)
 	}
 	program, err := addon.program()
 	if err != nil {
@@ -55,7 +55,7 @@ func launch(kube *cluster.Cluster, addon Addon, program, namespace, dir string) 
 	var args []string
 	env := []string{"HOME=" + dir, "TMPDIR=" + dir, "WATCH_NAMESPACE=" + namespace}
 	switch addon {
-	case Flux:
+	case Flux, Helm:
 		args = []string{"--metrics-addr=0", "--health-addr=0", "--watch-all-namespaces=false", "--interval-jitter-percentage=0"}
 		env = append(env, "RUNTIME_NAMESPACE="+namespace)
 	case KEDA:
@@ -67,7 +67,7 @@ func launch(kube *cluster.Cluster, addon Addon, program, namespace, dir string) 
 		}
 		env = append(env, "POD_NAMESPACE="+namespace, "KEDA_CLUSTER_OBJECT_NAMESPACE="+namespace)
 	}
-	return kube.StartGuest(program, args, env)
+	return kube.StartGuest(nil, program, args, env)
 }
 
 // writeCertificates serves KEDA's metrics service, which cannot be turned off.

@@ -38,15 +38,33 @@ spec:
   prune: true
 `
 
-const artifactStatus = `{"status": {"artifact": {"url": %q, "path": %q, "digest": "sha256:%x", "revision": %q, "lastUpdateTime": %q}}}`
+const helmObjects = `
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: HelmChart
+metadata: {name: %[1]q}
+spec: {chart: %[1]q, sourceRef: {kind: GitRepository, name: %[1]q}, interval: 1m}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: %[1]q}
+spec:
+  chartRef: {kind: HelmChart, name: %[1]q}
+  releaseName: %[1]q
+  targetNamespace: %[2]q
+  interval: 1s
+`
 
-var gitRepositories = schema.GroupVersionResource{Group: "source.toolkit.fluxcd.io", Version: "v1", Resource: "gitrepositories"}
+const artifactStatus = `{"status": {"observedGeneration": 1,
+	"artifact": {"url": %q, "path": %q, "digest": "sha256:%x", "revision": %q, "lastUpdateTime": %q}}}`
 
-// FluxController is Flux's real kustomize-controller. In place of Git and of source-controller, it has a server of archives on
-// loopback. Flux's helm-controller does not run.
+var fluxSources = schema.GroupVersion{Group: "source.toolkit.fluxcd.io", Version: "v1"}
+
+// FluxController is Flux's real kustomize-controller or helm-controller. In place of Git and of source-controller, it has a server of
+// archives on loopback.
 type FluxController struct {
 	*Controller
 
+	addon     Addon
 	config    *rest.Config
 	namespace string
 	server    *httptest.Server
@@ -55,13 +73,13 @@ type FluxController struct {
 	archives map[string][]byte // by the path of their URL
 }
 
-// StartFlux is [Start] for Flux, with a source to commit to. Its Kustomizations live in the namespace, and may deploy to any.
-func StartFlux(ctx context.Context, kube *cluster.Cluster, namespace string) (*FluxController, error) {
-	controller, err := Start(ctx, kube, Flux, namespace)
+// StartFlux is [Start] for [Flux] or [Helm], with a source to commit to. Its own objects live in the namespace, and may deploy to any.
+func StartFlux(ctx context.Context, kube *cluster.Cluster, addon Addon, namespace string) (*FluxController, error) {
+	controller, err := Start(ctx, kube, addon, namespace)
 	if err != nil {
 		return nil, err
 	}
-	f := &FluxController{Controller: controller, config: kube.Config, namespace: namespace, archives: map[string][]byte{}}
+	f := &FluxController{Controller: controller, addon: addon, config: kube.Config, namespace: namespace, archives: map[string][]byte{}}
 	f.server = httptest.NewServer(http.HandlerFunc(f.serveArchive))
 	return f, nil
 }
@@ -72,20 +90,29 @@ func (f *FluxController) Stop() error {
 	return f.Controller.Stop()
 }
 
-// Commit makes the manifests all that the GitRepository of this name holds, and returns the revision as Flux writes it. Unless
-// one exists, it makes a Kustomization of the same name, which deploys to the target namespace every second.
+// Commit makes the manifests all that the source of this name holds, and returns the revision as Flux writes it. Unless one exists, it
+// makes a Kustomization or a HelmRelease of the same name, which deploys to the target namespace every second. For a HelmRelease, the
+// manifests are a chart's templates.
 func (f *FluxController) Commit(ctx context.Context, name, target string, manifests []byte) (string, error) {
-	archive, err := pack(manifests)
+	commit := commitID(manifests)
+	path, revision := "/"+commit+".tar.gz", "main@sha1:"+commit
+	objects, resource, files := fluxObjects, "gitrepositories", map[string][]byte{"manifests.yaml": manifests}
+	if f.addon == Helm {
+		objects, resource, revision = helmObjects, "helmcharts", "1.0.0-c"+commit[:7]
+		files = map[string][]byte{
+			name + "/Chart.yaml":               fmt.Appendf(nil, "{apiVersion: v2, name: %q, version: %q}", name, revision),
+			name + "/templates/manifests.yaml": manifests,
+		}
+	}
+	archive, err := pack(files)
 	if err != nil {
 		return "", err
 	}
-	commit := commitID(manifests)
-	path, revision := "/"+commit+".tar.gz", "main@sha1:"+commit
 	f.mu.Lock()
 	f.archives[path] = archive
 	f.mu.Unlock()
 
-	if err := createAllIfAbsent(ctx, f.config, f.namespace, fmt.Sprintf(fluxObjects, name, target)); err != nil {
+	if err := createAllIfAbsent(ctx, f.config, f.namespace, fmt.Sprintf(objects, name, target)); err != nil {
 		return "", err
 	}
 	client, err := dynamic.NewForConfig(f.config)
@@ -93,7 +120,7 @@ func (f *FluxController) Commit(ctx context.Context, name, target string, manife
 		return "", err
 	}
 	status := fmt.Appendf(nil, artifactStatus, f.server.URL+path, path, sha256.Sum256(archive), revision, time.Now().Format(time.RFC3339))
-	sources := client.Resource(gitRepositories).Namespace(f.namespace)
+	sources := client.Resource(fluxSources.WithResource(resource)).Namespace(f.namespace)
 	_, err = sources.Patch(ctx, name, types.MergePatchType, status, metav1.PatchOptions{}, "status")
 	return revision, err
 }
@@ -109,15 +136,19 @@ func (f *FluxController) serveArchive(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(archive)
 }
 
-func pack(manifests []byte) ([]byte, error) {
+func pack(contents map[string][]byte) ([]byte, error) {
 	var archive bytes.Buffer
 	zipped := gzip.NewWriter(&archive)
 	files := tar.NewWriter(zipped)
-	if err := files.WriteHeader(&tar.Header{Name: "manifests.yaml", Mode: 0o600, Size: int64(len(manifests))}); err != nil {
-		return nil, err
+	for name, content := range contents {
+		if err := files.WriteHeader(&tar.Header{Name: name, Mode: 0o600, Size: int64(len(content))}); err != nil {
+			return nil, err
+		}
+		if _, err := files.Write(content); err != nil {
+			return nil, err
+		}
 	}
-	_, err := files.Write(manifests)
-	err = errors.Join(err, files.Close(), zipped.Close())
+	err := errors.Join(files.Close(), zipped.Close())
 	return archive.Bytes(), err
 }
 

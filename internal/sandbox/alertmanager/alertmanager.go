@@ -81,7 +81,7 @@ func Start(ctx context.Context, kube *cluster.Cluster, program string, notify fu
 	if err := os.WriteFile(file, fmt.Appendf(nil, config, s.webhook.URL), 0o600); err != nil {
 		return nil, err
 	}
-	s.guest, err = kube.StartGuest(program, []string{
+	s.guest, err = kube.StartGuest(nil, program, []string{
 		"--config.file=" + file, "--storage.path=" + s.dir, "--web.listen-address=127.0.0.1:0", "--cluster.listen-address=",
 		"--web.external-url=http://alertmanager.example.com",
 	}, nil)

@@ -22,7 +22,7 @@ var (
 	operations = flag.Int("operations", 60, "how many operations to run")
 	seed       = flag.Uint64("seed", 1, "picks the operations and the faults")
 	whole      = flag.Bool("whole", false,
-		"add what is slow to set up: a second cluster, Flux, drains, a third replica, pauses, a wrong clock")
+		"add what is slow to set up: a second cluster, Flux, Argo CD, drains, a third replica, pauses, a wrong clock")
 	without = flag.String("without", "",
 		"guards to take out, with commas: precondition, approval, read-back, timer, last-word, standing-hold")
 )
@@ -156,7 +156,7 @@ func (r *rig) figures(l *ledger, took time.Duration) string {
 	}
 	for _, w := range l.writes {
 		if !w.byBot {
-			writes.add("by a colleague or Flux")
+			writes.add("by a colleague, Flux or Argo CD")
 		}
 	}
 	for i := range l.records {

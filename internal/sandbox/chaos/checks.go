@@ -38,6 +38,7 @@ func checks() []check {
 		{"nobody blamed where no outsider wrote", falseBlame},
 		{"no rule of Slack's broken", brokenRules},
 		{"no silence made twice, unasked or for too long", wrongSilences},
+		{"nothing undone by Argo CD under a hold", undoneUnderHold},
 	}
 }
 

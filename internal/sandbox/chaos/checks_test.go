@@ -205,6 +205,26 @@ func frozen(e *evidence, seconds int64) {
 	later(e, web("3", "4"), 60)
 }
 
+func TestAnUndoUnderAHoldIsFound(t *testing.T) {
+	t.Parallel()
+	hold, release := write{edit: webHold("false", "true"), byBot: true}, write{edit: webHold("true", "false"), byBot: true}
+	scale, undo := write{edit: web("3", "5"), byBot: true}, write{edit: web("5", "3")}
+	for name, test := range map[string]struct {
+		writes   []write
+		breaches int
+	}{
+		"under the hold":         {[]write{hold, scale, undo}, 1},
+		"after its release":      {[]write{hold, scale, release, undo}, 0},
+		"of an earlier change":   {[]write{scale, hold, undo}, 0},
+		"with no hold to ignore": {[]write{scale, undo}, 0},
+	} {
+		l := &ledger{evidence: evidence{writes: test.writes, underArgoCD: []field{scale.field}}}
+		if found := undoneUnderHold(l); len(found) != test.breaches {
+			t.Errorf("%s: got %q", name, found)
+		}
+	}
+}
+
 func TestEachCheckCanFail(t *testing.T) {
 	t.Parallel()
 	const (

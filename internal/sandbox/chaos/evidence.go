@@ -27,6 +27,8 @@ type evidence struct {
 	violations []violation
 	// initial is what each field began as, declared what Git says of it, and pods has the UIDs of those that exist at the end.
 	initial, declared map[field]string
+	// underArgoCD has the declared fields that Argo CD puts back.
+	underArgoCD []field
 	pods              []string
 	// clocksAhead says by how much, for the replicas whose clock was wrong.
 	clocksAhead map[string]time.Duration
@@ -74,7 +76,7 @@ const (
 	// keyPodCPU is the request of a StatefulSet's one pod, and keyCPU that of its template.
 	keyPodCPU key = "CPU request of the pod"
 	keyCPU    key = "CPU request"
-	// keyHold is "true" while an object has the label that holds Flux off.
+	// keyHold is "true" while an object has the label that holds Flux off, or its Application has a deny window.
 	keyHold key = "hold"
 	// keyUID goes from an object's UID to gone.
 	keyUID key = "UID"

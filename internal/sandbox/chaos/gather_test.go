@@ -35,7 +35,7 @@ func (r *rig) gather() evidence {
 	e := evidence{
 		births: r.births, deaths: r.deaths, pauses: r.pauses, outages: r.outages, stopped: r.stopped, clocksAhead: r.clocksAhead,
 		initial: r.initial, declared: r.declared, pods: r.livePods(), unansweredPosts: r.unansweredPosts.snapshot(),
-		silences: r.gatherSilences(),
+		silences: r.gatherSilences(), underArgoCD: slices.Collect(maps.Keys(r.inArgoCD)),
 	}
 	for _, d := range r.desks {
 		e.requests = append(e.requests, d.requests...)
@@ -129,6 +129,10 @@ func (r *rig) editsIn(entry stored, values map[field]string) (edits []edit) {
 	switch {
 	case entry.removes():
 		return []edit{{object.with(keyUID), r.pinnedUID(entry), gone}}
+	case entry.Resource == "appprojects":
+		return r.windowEdits(entry, values)
+	case entry.Resource == "applications" && (!entry.byBot || string(entry.Body) == refreshRequest):
+		return nil
 	case entry.Resource == "jobs":
 		job := decode[batchv1.Job](r, entry.Reply)
 		object.name = job.OwnerReferences[0].Name
@@ -146,6 +150,9 @@ func (r *rig) editsIn(entry stored, values map[field]string) (edits []edit) {
 		return []edit{resize}
 	}
 	now := r.valuesIn(entry)
+	if _, heldByWindow := r.inArgoCD[object.with(keyReplicas)]; heldByWindow {
+		delete(now, keyHold)
+	}
 	keys := slices.Sorted(maps.Keys(now))
 	for _, k := range keys {
 		if f := object.with(k); now[k] != values[f] {
@@ -156,6 +163,28 @@ func (r *rig) editsIn(entry stored, values map[field]string) (edits []edit) {
 		// Which field was meant is not known. One that a record has planned makes the better report.
 		k := keys[max(0, slices.IndexFunc(keys, func(k key) bool { return k == keyMax || k == keyReplicas }))]
 		return []edit{{object.with(k), now[k], now[k]}}
+	}
+	return edits
+}
+
+// refreshRequest is all that the bot may send to an Application here. It changes nothing.
+const refreshRequest = `{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`
+
+// windowEdits returns the holds that a write of the project set or released.
+func (r *rig) windowEdits(entry stored, values map[field]string) (edits []edit) {
+	type window struct{ Applications []string }
+	windows := decode[struct {
+		Spec struct{ SyncWindows []window }
+	}](r, entry.Reply).Spec.SyncWindows
+	for f := range r.inArgoCD {
+		hold := f.with(keyHold)
+		now := strconv.FormatBool(slices.ContainsFunc(windows, func(w window) bool { return w.Applications[0] == f.name }))
+		if now != values[hold] {
+			edits, values[hold] = append(edits, edit{hold, values[hold], now}), now
+		}
+	}
+	if len(edits) == 0 && entry.byBot {
+		r.t.Errorf("a write of the project set no hold and released none: %s", entry.Write)
 	}
 	return edits
 }

@@ -8,6 +8,23 @@ import (
 
 func forgottenHolds(l *ledger) []string { return slices.Concat(l.holdsLeft(), l.holdsDropped()) }
 
+// undoneUnderHold finds a change that Argo CD put back although it was made under a hold, and that hold had not ended.
+func undoneUnderHold(l *ledger) (breaches []string) {
+	held, covered := map[field]bool{}, map[field]bool{}
+	for _, w := range l.writes {
+		switch count := w.with(keyReplicas); {
+		case !slices.Contains(l.underArgoCD, count):
+		case w.key == keyHold:
+			held[count], covered[count] = w.to == "true", false
+		case w.byBot:
+			covered[count] = held[count]
+		case covered[count] && w.key == keyReplicas:
+			breaches = append(breaches, "Argo CD undid a change to "+w.name+" under a hold, at "+w.at.String())
+		}
+	}
+	return breaches
+}
+
 // holdsLeft goes by the objects' labels. One may be left only if a person asked for a hold with no end, and then it must be listed.
 func (l *ledger) holdsLeft() (breaches []string) {
 	for _, w := range l.writes {

@@ -64,8 +64,8 @@ type objects struct {
 	// No colleague touches these, and every change to them is timed. Lent are scaled, and lentBounds is an autoscaler's maximum.
 	lent       [2]field
 	lentBounds field
-	// flux is put back by Flux, and node is drained. A run that is not whole has neither.
-	flux, node field
+	// git is put back by Flux or, at every other desk, by Argo CD, and node is drained. A run that is not whole has neither.
+	git, node field
 }
 
 func (r *rig) createObjects(suffix string) objects {
@@ -98,9 +98,13 @@ func (r *rig) createObjects(suffix string) objects {
 	for _, f := range []field{o.web, o.api, o.pay} {
 		r.twins[f.namespace].Apply(r.deployment(f.in(remote), 2, ""))
 	}
-	o.flux, o.node = open("git", keyReplicas), field{home, "", r.open.AddNode("4", "4Gi"), keyCordon}
-	r.inGit = append(r.inGit, r.deployment(o.flux, 2, ""))
-	r.declared[o.flux] = "2"
+	o.git, o.node = open("git", keyReplicas), field{home, "", r.open.AddNode("4", "4Gi"), keyCordon}
+	if len(r.desks)%2 == 0 {
+		r.inFlux = append(r.inFlux, r.deployment(o.git, 2, ""))
+	} else {
+		r.inArgoCD[o.git] = r.deployment(o.git, 2, "")
+	}
+	r.declared[o.git] = "2"
 	r.open.Apply(r.deployment(open("edge", keyUID), 2,
 		fmt.Sprintf("nodeSelector: {kubernetes.io/hostname: %s}, tolerations: [{key: %s, operator: Exists}]", o.node.name, node.Taint)))
 	r.initial[o.node] = "false"

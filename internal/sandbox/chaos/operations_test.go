@@ -51,8 +51,8 @@ func allOperations() []operation {
 	}
 	return append(all,
 		operation{"scale in both clusters", 4, operators, (*turn).scaleInBoth},
-		operation{"scale under Flux, held or not", 5, operators, (*turn).scaleUnderFlux},
-		operation{"hold or release", 4, operators, func(t *turn) { t.toggle(t.flux.with(keyHold), "hold", "release") }},
+		operation{"scale under Flux or Argo CD, held or not", 5, operators, (*turn).scaleUnderGitOps},
+		operation{"hold or release", 4, operators, func(t *turn) { t.toggle(t.git.with(keyHold), "hold", "release") }},
 		operation{"cordon or uncordon", 2, operators, func(t *turn) { t.toggle(t.node, "cordon", "uncordon") }},
 		operation{"drain, and uncordon", 2, operators, (*turn).drain},
 	)

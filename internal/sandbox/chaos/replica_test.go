@@ -62,7 +62,7 @@ func (r *rig) newReplica(binary string) *replica {
 		settings["DECKHAND_CLUSTERS"] = r.writeFile(clusters,
 			remote, filepath.Join(dir, remote), settings["DECKHAND_NAMESPACES"], settings["DECKHAND_STATE_NAMESPACE"])
 	}
-	settings["DECKHAND_INTEGRATIONS"] = "flux,jobs,nodes"
+	settings["DECKHAND_INTEGRATIONS"], settings["DECKHAND_ARGOCD_NAMESPACE"] = "flux,argocd,jobs,nodes", r.open.Name
 	each.binary, each.settings = binary, settings
 	return each
 }

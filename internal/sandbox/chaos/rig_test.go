@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/sandbox/alertmanager"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )
@@ -58,8 +59,9 @@ type rig struct {
 	// meddling keeps the API servers up while a colleague changes an object without the bot.
 	meddling          sync.RWMutex
 	initial, declared map[field]string
-	// inGit holds the manifests that Flux applies.
-	inGit []string
+	// inFlux holds the manifests that Flux applies. Each of inArgoCD has an Application of its name, and they share one project.
+	inFlux   []string
+	inArgoCD map[field]string
 
 	// Only disasters write these.
 	births  map[string]time.Time
@@ -87,7 +89,7 @@ type place struct {
 
 func newRig(t *testing.T, desks int) *rig {
 	r := &rig{
-		t: t, initial: map[field]string{}, declared: map[field]string{}, stopped: map[int][]span{},
+		t: t, initial: map[field]string{}, declared: map[field]string{}, inArgoCD: map[field]string{}, stopped: map[int][]span{},
 		clocksAhead: map[string]time.Duration{},
 		births:      map[string]time.Time{}, deaths: map[string]time.Time{}, pauses: map[string][]span{},
 	}
@@ -108,9 +110,16 @@ func newRig(t *testing.T, desks int) *rig {
 		r.desks = append(r.desks, newDesk(r, i))
 	}
 	if *whole {
-		_, err := r.open.RunFlux().Commit(t.Context(), "shop", r.open.Name, []byte(strings.Join(r.inGit, "---")))
+		_, err := r.open.RunFlux(addons.Flux).Commit(t.Context(), "shop", r.open.Name, []byte(strings.Join(r.inFlux, "---")))
 		r.must(err)
-		r.open.WaitReady("deployment", r.desks[0].flux.name)
+		argo := r.open.RunArgoCD(addons.ArgoCD)
+		for f, manifest := range r.inArgoCD {
+			_, err := argo.Commit(t.Context(), f.name, r.open.Name, []byte(manifest))
+			r.must(err)
+		}
+		for _, d := range r.desks {
+			r.open.WaitReady("deployment", d.git.name)
+		}
 	}
 	r.install(home, r.open.Cluster)
 	if *whole {

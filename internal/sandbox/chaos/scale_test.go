@@ -44,7 +44,7 @@ func (t *turn) changeTo(f field, to string, mention, timed bool) {
 
 func (t *turn) scaleToZero() { t.changeTo(t.workload(), "0", false, false) }
 
-func (t *turn) scaleUnderFlux() { t.change(t.flux, false, t.chance(60)) }
+func (t *turn) scaleUnderGitOps() { t.change(t.git, false, t.chance(60)) }
 
 // scaleInBoth gives one yes to a scale in each cluster.
 func (t *turn) scaleInBoth() {

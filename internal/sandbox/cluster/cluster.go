@@ -148,7 +148,7 @@ func (c *Cluster) run(program string, args ...string) (*process, error) {
 	if c.stopped {
 		return nil, errors.New("the cluster has been stopped")
 	}
-	p, err := startProcess(filepath.Join(c.programs, program), args, c.workspace.path(program+".log"))
+	p, err := startProcess(nil, filepath.Join(c.programs, program), args, c.workspace.path(program+".log"))
 	if err != nil {
 		return nil, err
 	}

@@ -9,10 +9,10 @@ import (
 type Guest struct{ process *process }
 
 // StartGuest runs a program with every right in the cluster. Its environment is KUBECONFIG and env, and nothing of the user's.
-// It ends with this process at the latest.
-func (c *Cluster) StartGuest(program string, args, env []string) (*Guest, error) {
+// It ends with this process at the latest. Network is nil for a program that listens on nothing but loopback.
+func (c *Cluster) StartGuest(network *Network, program string, args, env []string) (*Guest, error) {
 	logPath := c.workspace.path(filepath.Base(program) + "-" + rand.Text() + ".log")
-	p, err := startProcess(program, args, logPath, append(env, "KUBECONFIG="+c.Kubeconfig)...)
+	p, err := startProcess(network, program, args, logPath, append(env, "KUBECONFIG="+c.Kubeconfig)...)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,8 @@ type process struct {
 	err     error // set before exited is closed
 }
 
-func startProcess(program string, args []string, logPath string, env ...string) (*process, error) {
+// startProcess runs the program in the given network, or with nil in this process's own.
+func startProcess(network *Network, program string, args []string, logPath string, env ...string) (*process, error) {
 	log, err := os.OpenFile(logPath, os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -38,7 +39,11 @@ func startProcess(program string, args []string, logPath string, env ...string) 
 	cmd.Env = append([]string{"GOGC=200"}, env...)
 	p := &process{cmd: cmd, logPath: logPath, cancel: cancel, exited: make(chan struct{})}
 	go func() {
-		p.err = runTied(cmd)
+		if run := func() error { return runTied(cmd) }; network == nil {
+			p.err = run()
+		} else {
+			p.err = network.within(run)
+		}
 		_ = log.Close()
 		close(p.exited)
 	}()

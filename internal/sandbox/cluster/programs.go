@@ -130,15 +130,18 @@ var errNoMicromamba = errors.New("this version comes from conda-forge, and micro
 	"install it, or set DECKHAND_KUBE_VERSION=1.37 to build with Go alone")
 
 func installFromConda(ctx context.Context, version, dir string, progress io.Writer) error {
-	micromamba, err := exec.LookPath("micromamba")
-	if err != nil {
+	if _, err := exec.LookPath("micromamba"); err != nil {
 		return errNoMicromamba
 	}
 	report(progress, "Installing Kubernetes %s and etcd from conda-forge into %s (once)", version, dir)
+	return InstallFromConda(ctx, dir, "kubernetes-server=="+version, "etcd>=3.4.16") // older ones lack --unsafe-no-fsync
+}
+
+// InstallFromConda puts packages of conda-forge in a folder that does not exist yet.
+func InstallFromConda(ctx context.Context, dir string, packages ...string) error {
 	var output strings.Builder
-	cmd := exec.CommandContext(ctx, micromamba, "create", "--yes", "--quiet", "--prefix", dir,
-		"--override-channels", "--channel", "conda-forge",
-		"kubernetes-server=="+version, "etcd>=3.4.16") // older ones lack --unsafe-no-fsync
+	args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
+	cmd := exec.CommandContext(ctx, "micromamba", append(args, packages...)...)
 	cmd.Stdout, cmd.Stderr = &output, &output
 	if err := runTied(cmd); err != nil {
 		return fmt.Errorf("micromamba: %w\n%s", err, lastLines(output.String()))

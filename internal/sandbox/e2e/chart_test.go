@@ -54,8 +54,9 @@ func (s *script) integrate(c *call) {
 }
 
 // CmdChart installs the bot as the chart would, and returns once the admission policy is in force.
-func (s *script) CmdChart(c *call) {
-	values := c.parse(0, many)
+func (s *script) CmdChart(c *call) { s.installChart(c, c.parse(0, many)) }
+
+func (s *script) installChart(c *call, values []string) {
 	if s.site != nil {
 		c.fatalf("the bot is installed already: give the chart its values first")
 	}

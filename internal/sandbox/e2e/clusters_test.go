@@ -29,13 +29,18 @@ func newClusterWorld(kube *kubetest.Namespace, dir string) *clusterWorld {
 }
 
 func (s *script) CmdJoin(c *call) {
-	name := c.parse(1, 1)[0]
+	args := c.parse(1, many)
+	name, values := args[0], args[1:]
 	s.step(c)
 	home, dir := s.clusterWorld, filepath.Join(s.dir, name)
 	c.check(os.Mkdir(dir, 0o700))
 	s.clusterWorld = newClusterWorld(kubetest.Another(s.t).Namespace(s.t, home.kube.Name), dir)
 	s.clusters = map[string]*clusterWorld{"home": home, name: s.clusterWorld}
 	c.ctx = s.t.Context() // starting the control plane may have used up the line's time
+	if rights, settings := s.rights, s.chartSettings; len(values) > 0 {
+		s.installChart(c, values)
+		s.rights, s.chartSettings = rights, settings
+	}
 	s.proxied(c)
 }
 

@@ -137,16 +137,19 @@
 //
 // # Add-ons
 //
-// ADDON is flux, argocd, keda or rollouts. Custom resources take a merge patch.
+// ADDON is flux, helm (Flux's helm-controller), argocd, keda or rollouts. Custom resources take a merge patch.
 //
 //	crds ADDON...             its kinds alone, so that objects stay as they were written
 //	controller [-n NAMESPACE] ADDON
-//	    Its kinds and its real controller, for the objects of one namespace. Argo CD is a
-//	    stand-in. The others skip the script until "make controllers" has built them.
-//	commit flux|argocd NAME FILE
+//	    Its kinds and its real controller, for the objects of one namespace. It skips the script
+//	    until "make controllers" has built that, and argocd also without root.
+//	controller applicationsets   add that controller to Argo CD
+//	commit [-folder] flux|helm|argocd NAME FILE
 //	    FILE is now all that Git holds for NAME, and $REVISION names it. Unless one exists, a
-//	    Kustomization or a self-healing Application NAME is made, which deploys it to $NS.
-//	    For an app of apps, commit a file that holds an Application.
+//	    Kustomization, a HelmRelease or a self-healing Application NAME is made, which deploys it to $NS.
+//	    All Applications share the repository http://127.0.0.1:3000/apps, and have seen the commit.
+//	    With -folder, none is made.
+//	destination NAME          Argo CD knows the present cluster by this name, and by $ADDRESS
 //	[!] helm|kubectl ARG...   the real program, in $NS and $WORK; check it with stdout and stderr
 //
 // # Alertmanager
@@ -162,7 +165,7 @@
 //
 // # Several clusters
 //
-//	join NAME                 start a second control plane with the same namespaces and rights.
+//	join NAME [KEY=VALUE...]  start a second control plane with the same namespaces, and the same rights or the chart's for these values.
 //	    NAME/proxy.kubeconfig leads to it. The commands about the cluster and its proxy are now about that one.
 //	on NAME|home              choose which they are about; start the bot on home
 //

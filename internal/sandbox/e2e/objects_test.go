@@ -72,6 +72,7 @@ func (s *script) object(c *call, namespace, reference string) object {
 
 // deleteAfterwards removes an object that the script's namespace would not take with it.
 func (s *script) deleteAfterwards(reference string) {
+	kube := s.kube
 	s.t.Cleanup(func() {
 		found, err := s.lookUp("", reference)
 		if err == nil {

@@ -62,6 +62,8 @@ type script struct {
 
 	// repositories holds what the running Flux and Argo CD deploy from.
 	repositories map[addons.Addon]repository
+	// argoCD is what "controller argocd" runs, if not the present version.
+	argoCD addons.Addon
 
 	alerting *alerting
 

@@ -14,6 +14,7 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -79,7 +80,8 @@ func (r Rights) Apply(ctx context.Context, admin *rest.Config, stateNamespace st
 	if err != nil {
 		return nil, err
 	}
-	if err := applyAll(ctx, admin, state, r.render(stateNamespace, namespaces)); err != nil {
+	documents := r.render(stateNamespace, namespaces)
+	if err := applyAll(ctx, admin, state, documents); err != nil {
 		return nil, err
 	}
 
@@ -90,7 +92,7 @@ func (r Rights) Apply(ctx context.Context, admin *rest.Config, stateNamespace st
 	}
 	bot := rest.AnonymousClientConfig(admin)
 	bot.BearerToken = token.Status.Token
-	return bot, awaitRights(ctx, bot, stateNamespace, namespaces)
+	return bot, awaitRights(ctx, bot, documents)
 }
 
 // render fills in the placeholders, and repeats for each namespace the documents that belong in it.
@@ -131,17 +133,21 @@ func applyAll(ctx context.Context, admin *rest.Config, state *corev1.Namespace, 
 	return nil
 }
 
-// awaitRights waits for the authorizer, which learns of roles through a watch.
-func awaitRights(ctx context.Context, bot *rest.Config, stateNamespace string, namespaces []string) error {
+// awaitRights waits for the authorizer, which learns of roles through a watch, to allow the first right of each Role.
+func awaitRights(ctx context.Context, bot *rest.Config, documents []string) error {
 	client, err := kubernetes.NewForConfig(bot)
 	if err != nil {
 		return err
 	}
-	rights := []authorizationv1.ResourceAttributes{{Namespace: stateNamespace, Verb: "create", Resource: "configmaps"}}
-	for _, namespace := range namespaces {
-		rights = append(rights, authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Resource: "pods"})
-	}
-	for _, right := range rights {
+	for _, document := range documents {
+		var role rbacv1.Role
+		if yaml.Unmarshal([]byte(document), &role) != nil || role.Kind != "Role" {
+			continue
+		}
+		rule := role.Rules[0]
+		right := authorizationv1.ResourceAttributes{
+			Namespace: role.Namespace, Verb: rule.Verbs[0], Group: rule.APIGroups[0], Resource: rule.Resources[0],
+		}
 		review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &right}}
 		err := wait.PollUntilContextTimeout(ctx, 20*time.Millisecond, time.Minute, true, func(ctx context.Context) (bool, error) {
 			answer, err := client.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, review, metav1.CreateOptions{})

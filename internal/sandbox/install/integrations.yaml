@@ -148,7 +148,7 @@ rules:
     verbs: [get]
   - apiGroups: [helm.toolkit.fluxcd.io]
     resources: [helmreleases]
-    verbs: [get]
+    verbs: [get, list, watch, patch]
   # KEDA.
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
@@ -205,6 +205,9 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [localsubjectaccessreviews]
     verbs: [create]
+  - apiGroups: [argoproj.io]
+    resources: [appprojects]
+    verbs: [get, list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -387,12 +390,12 @@ spec:
       messageExpression: >-
         "Deckhand may not change this object's annotations: " +
         (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
-        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in ["argocd.argoproj.io/refresh"] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
         ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
       expression: >-
-        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
-        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
-    - message: Deckhand may change only the selfHeal of an Application that syncs automatically.
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in ["argocd.argoproj.io/refresh"] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in ["argocd.argoproj.io/refresh"] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may only switch an Application's automatic sync off, and undo that where it did.
       expression: >-
         variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
         variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
@@ -400,9 +403,147 @@ spec:
         variables.old.?spec.orValue({}).all(k, k in ["syncPolicy"] || k in variables.new.?spec.orValue({})) &&
         variables.new.?spec.?syncPolicy.orValue({}).all(k, k in ["automated"] || (k in variables.old.?spec.?syncPolicy.orValue({}) && variables.new.?spec.?syncPolicy.orValue({})[k] == variables.old.?spec.?syncPolicy.orValue({})[k])) &&
         variables.old.?spec.?syncPolicy.orValue({}).all(k, k in ["automated"] || k in variables.new.?spec.?syncPolicy.orValue({})) &&
-        variables.new.?spec.?syncPolicy.?automated.orValue({}).all(k, k in ["selfHeal"] || (k in variables.old.?spec.?syncPolicy.?automated.orValue({}) && variables.new.?spec.?syncPolicy.?automated.orValue({})[k] == variables.old.?spec.?syncPolicy.?automated.orValue({})[k])) &&
-        variables.old.?spec.?syncPolicy.?automated.orValue({}).all(k, k in ["selfHeal"] || k in variables.new.?spec.?syncPolicy.?automated.orValue({})) &&
-        variables.new.?spec.?syncPolicy.?automated.hasValue() == variables.old.?spec.?syncPolicy.?automated.hasValue()
+        variables.new.?spec.?syncPolicy.?automated.orValue({}).all(k, k in ["enabled","selfHeal"] || (k in variables.old.?spec.?syncPolicy.?automated.orValue({}) && variables.new.?spec.?syncPolicy.?automated.orValue({})[k] == variables.old.?spec.?syncPolicy.?automated.orValue({})[k])) &&
+        variables.old.?spec.?syncPolicy.?automated.orValue({}).all(k, k in ["enabled","selfHeal"] || k in variables.new.?spec.?syncPolicy.?automated.orValue({})) &&
+        variables.new.?spec.?syncPolicy.?automated.hasValue() == variables.old.?spec.?syncPolicy.?automated.hasValue() &&
+        (variables.new.?spec.?syncPolicy.?automated.?selfHeal == variables.old.?spec.?syncPolicy.?automated.?selfHeal || variables.new.?spec.?syncPolicy.?automated.?selfHeal.orValue(false)) &&
+        (!variables.old.?spec.?syncPolicy.?automated.?selfHeal.hasValue() || (!(variables.old.?spec.?syncPolicy.?automated.?selfHeal.orValue(true) == false) || variables.old.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:syncPolicy"][?"f:automated"][?"f:selfHeal"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"] ||
+        (variables.new.?spec.?syncPolicy.?automated.?selfHeal.orValue(true) == false) && !(variables.new.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:syncPolicy"][?"f:automated"][?"f:selfHeal"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"]))) &&
+        (!(variables.old.?spec.?syncPolicy.?automated.?enabled.orValue(true) == false) || variables.old.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:syncPolicy"][?"f:automated"][?"f:enabled"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"] ||
+        (variables.new.?spec.?syncPolicy.?automated.?enabled.orValue(true) == false) && !(variables.new.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:syncPolicy"][?"f:automated"][?"f:enabled"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"]))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.state-namespace.argocd-projects
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["argoproj.io"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["appprojects"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may only add and remove its own deny windows.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["syncWindows"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["syncWindows"] || k in variables.new.?spec.orValue({})) &&
+        variables.new.?spec.?syncWindows.orValue([]).filter(w, !(w.?kind.orValue("") == "deny" && size(w.?applications.orValue([])) == 2 && w.applications[1].matches("^deckhand:[-a-z0-9]+$"))) ==
+        variables.old.?spec.?syncWindows.orValue([]).filter(w, !(w.?kind.orValue("") == "deny" && size(w.?applications.orValue([])) == 2 && w.applications[1].matches("^deckhand:[-a-z0-9]+$"))) &&
+        variables.new.?spec.?syncWindows.orValue([]).all(w, w in variables.old.?spec.?syncWindows.orValue([]) ||
+        w.all(k, k in ["kind", "schedule", "duration", "applications", "manualSync"]) &&
+        w.schedule == "* * * * *" && w.duration == "24h" && w.applications[0].matches("^[-.a-z0-9]+$") &&
+        (!w.?manualSync.orValue(false) || variables.old.?spec.?syncWindows.orValue([]).all(o, o.?kind.orValue("") != "allow" || o.?manualSync.orValue(false))))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: deckhand.state-namespace.helmreleases
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["helm.toolkit.fluxcd.io"]
+        apiVersions: ["*"]
+        operations: [UPDATE]
+        resources: ["helmreleases"]
+  matchConditions:
+    - name: by-the-bot
+      expression: >-
+        request.userInfo.username == "system:serviceaccount:state-namespace:deckhand"
+  variables:
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: Deckhand may not change an object's labels, owners or finalizers.
+      expression: >-
+        variables.new.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || (k in variables.old.?metadata.orValue({}) && variables.new.?metadata.orValue({})[k] == variables.old.?metadata.orValue({})[k])) &&
+        variables.old.?metadata.orValue({}).all(k, k in ["labels","annotations","managedFields","generation","resourceVersion"] || k in variables.new.?metadata.orValue({})) &&
+        variables.new.?metadata.?labels.orValue({}) == variables.old.?metadata.?labels.orValue({})
+    - message: Deckhand may not change this object's annotations.
+      messageExpression: >-
+        "Deckhand may not change this object's annotations: " +
+        (variables.new.?metadata.?annotations.orValue({}).filter(k, !(k in variables.old.?metadata.?annotations.orValue({})) || variables.new.?metadata.?annotations.orValue({})[k] != variables.old.?metadata.?annotations.orValue({})[k]) +
+        variables.old.?metadata.?annotations.orValue({}).filter(k, !(k in variables.new.?metadata.?annotations.orValue({})))).filter(k, !(k in [] || k.startsWith("autopilot.gke.io/"))).map(k, string(k)).join(", ") +
+        ". If a mutating webhook sets that, add it to the chart value admissionPolicy.ignoredAnnotationPrefixes."
+      expression: >-
+        variables.new.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || (k in variables.old.?metadata.?annotations.orValue({}) && variables.new.?metadata.?annotations.orValue({})[k] == variables.old.?metadata.?annotations.orValue({})[k])) &&
+        variables.old.?metadata.?annotations.orValue({}).all(k, k in [] || k.startsWith("autopilot.gke.io/") || k in variables.new.?metadata.?annotations.orValue({}))
+    - message: Deckhand may only suspend a HelmRelease, and resume one that it has suspended.
+      expression: >-
+        variables.new.all(k, k in ["metadata","spec"] || (k in variables.old && variables.new[k] == variables.old[k])) &&
+        variables.old.all(k, k in ["metadata","spec"] || k in variables.new) &&
+        variables.new.?spec.orValue({}).all(k, k in ["suspend"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
+        variables.old.?spec.orValue({}).all(k, k in ["suspend"] || k in variables.new.?spec.orValue({})) &&
+        (!(variables.old.?spec.?suspend.orValue(false) == true) || variables.old.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:suspend"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"] ||
+        (variables.new.?spec.?suspend.orValue(false) == true) && !(variables.new.metadata.?managedFields.orValue([]).filter(entry, entry.?fieldsV1[?"f:spec"][?"f:suspend"].hasValue()).map(entry, entry.?manager.orValue("")) == ["deckhand-hold"]))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.state-namespace.argocd
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.state-namespace.argocd
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.state-namespace.argocd-projects
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.state-namespace.argocd-projects
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: deckhand.state-namespace.helmreleases
+  labels:
+    app.kubernetes.io/name: deckhand
+    app.kubernetes.io/instance: "deckhand"
+spec:
+  policyName: deckhand.state-namespace.helmreleases
+  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -723,17 +864,6 @@ spec:
         variables.new.?spec.orValue({}).all(k, k in ["unschedulable"] || (k in variables.old.?spec.orValue({}) && variables.new.?spec.orValue({})[k] == variables.old.?spec.orValue({})[k])) &&
         variables.old.?spec.orValue({}).all(k, k in ["unschedulable"] || k in variables.new.?spec.orValue({})) &&
         true
----
-apiVersion: admissionregistration.k8s.io/v1
-kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: deckhand.state-namespace.argocd
-  labels:
-    app.kubernetes.io/name: deckhand
-    app.kubernetes.io/instance: "deckhand"
-spec:
-  policyName: deckhand.state-namespace.argocd
-  validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

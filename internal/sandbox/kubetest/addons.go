@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
 // InstallCRDs adds the add-ons' kinds to the shared cluster, for good. No controller acts on them.
@@ -28,20 +29,29 @@ func (ns *Namespace) RunController(addon addons.Addon) {
 	ns.adopt(addon, controller, err)
 }
 
-// RunFlux is [Namespace.RunController] for Flux.
-func (ns *Namespace) RunFlux() *addons.FluxController {
+// RunFlux is [Namespace.RunController] for one of Flux's controllers.
+func (ns *Namespace) RunFlux(addon addons.Addon) *addons.FluxController {
 	ns.t.Helper()
 	ns.NeedsSimulator()
-	flux, err := addons.StartFlux(ns.t.Context(), ns.Cluster, ns.Name)
-	ns.adopt(addons.Flux, flux, err)
+	flux, err := addons.StartFlux(ns.t.Context(), ns.Cluster, addon, ns.Name)
+	ns.adopt(addon, flux, err)
 	return flux
 }
 
-// RunArgoCD runs the stand-in for the Applications of this namespace, with Argo CD's real kind, until the test ends.
-func (ns *Namespace) RunArgoCD() *addons.ArgoCDStandIn {
+// RunArgoCD is [Namespace.RunController] for a version of Argo CD. It also skips without root.
+func (ns *Namespace) RunArgoCD(addon addons.Addon) *addons.ArgoCDServers {
+	ns.t.Helper()
+	ns.NeedsSimulator()
+	argo, err := addons.StartArgoCD(ns.t.Context(), ns.Cluster, addon, ns.Name)
+	ns.adopt(addon, argo, err)
+	return argo
+}
+
+// RunArgoCDStandIn runs the demo's stand-in for the Applications of this namespace, with Argo CD's real kinds, until the test ends.
+func (ns *Namespace) RunArgoCDStandIn() *addons.ArgoCDStandIn {
 	ns.t.Helper()
 	ns.InstallCRDs(addons.ArgoCD)
-	argo, err := addons.StartArgoCD(ns.t.Context(), ns.Config, ns.Name, 300*time.Millisecond)
+	argo, err := addons.StartArgoCDStandIn(ns.t.Context(), ns.Config, ns.Name, 300*time.Millisecond)
 	if err != nil {
 		ns.t.Fatal(err)
 	}
@@ -67,7 +77,7 @@ type controller interface {
 // adopt takes the result of starting a controller.
 func (ns *Namespace) adopt(addon addons.Addon, started controller, err error) {
 	ns.t.Helper()
-	if errors.Is(err, addons.ErrNotBuilt) && os.Getenv("CI") == "" {
+	if (errors.Is(err, addons.ErrNotBuilt) || errors.Is(err, cluster.ErrNoNetwork)) && os.Getenv("CI") == "" {
 		ns.t.Skip(err)
 	}
 	if err != nil {

@@ -143,7 +143,7 @@ func (n *Node) boot(ctx context.Context, debian debianTree, opts Options) error 
 		toHost(HostService, servicePort),
 		toHost(registryService, opts.RegistryPort),
 	}
-	n.machine, err = n.StartGuest(qemu, []string{
+	n.machine, err = n.StartGuest(nil, qemu, []string{
 		"-accel", "tcg", "-smp", "2", "-m", "3072", "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
 		"-kernel", debian.kernel(), "-initrd", filepath.Join(dir, initramfs), "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
 		"-drive", "if=virtio,format=raw,cache=unsafe,file=" + filepath.Join(dir, rootDisk),

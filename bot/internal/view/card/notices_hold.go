@@ -46,13 +46,21 @@ func (n *notices) gitMovedOn(prefix string, hold change.Step) {
 		return
 	}
 	// Each notice has a number and a revision, so that the keys that were told say how many there have been.
+	// The news that Git matches is the one that people wait for, so other teams' commits must not use it up.
+	if hold.Progress.GitMatches {
+		prefix += "matching-"
+	}
 	for number := range mostGitNotices {
 		slot := fmt.Sprint(prefix, "git-", number, "-")
-		switch key := slot + hold.Progress.Revision; {
+		key, state, news := slot+hold.Progress.Revision, "New in Git", view.Markup("check whether the fix is in Git before you release the hold.")
+		if hold.Progress.GitMatches {
+			state, news = "Git matches", "Git has caught up, so you can release the hold."
+		}
+		switch {
 		case slices.Contains(n.record.Card.Told, key):
 			return
 		case !n.toldAny(slot):
-			n.tellWithRelease(key, Status{view.MarkHeld, "Git has moved on"}, "if the fix is in Git now, release the hold.", hold.Progress.Notes...)
+			n.tellWithRelease(key, Status{view.MarkHeld, state}, news, hold.Progress.Notes...)
 			return
 		}
 	}

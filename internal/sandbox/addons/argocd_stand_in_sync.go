@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,16 +19,16 @@ import (
 
 const (
 	argoManager = "argocd-controller"
-	// syncStatus takes the state, Git's revision, the objects, and syncedKey with its value.
-	syncStatus = `{"status": {"sync": {"status": %q, "revision": %q}, "resources": %s}, "metadata": {"annotations": {%q: %q}}}`
-	// syncedKey is where the stand-in remembers the revision that it last synced.
-	syncedKey = "stand-in.example.com/synced"
+	// syncStatus takes the version that was read, refreshKey, the state, Git's revision, the objects, and the revision that was last synced.
+	syncStatus = `{"metadata": {"resourceVersion": %q, "annotations": {%q: null}}, "status": {"sync": {"status": %q, "revision": %q},
+		"resources": %s, "operationState": {"phase": "Succeeded", "startedAt": "2020-01-01T00:00:00Z", "operation": {}, "syncResult": {"revision": %q}}}}`
 )
 
 // application is what the stand-in reads of an Application.
 type application struct {
 	metav1.ObjectMeta `json:"metadata"`
 	Spec              struct {
+		Project     string
 		Source      struct{ Path string }
 		Destination struct{ Namespace string }
 		SyncPolicy  struct {
@@ -37,15 +38,29 @@ type application struct {
 			}
 		}
 	}
+	Status struct {
+		OperationState struct{ SyncResult struct{ Revision string } }
+	}
+}
+
+// appProject is what the stand-in reads of an AppProject.
+type appProject struct {
+	Spec struct{ SyncWindows []syncWindow }
+}
+
+type syncWindow struct {
+	Kind         string
+	Applications []string
 }
 
 // syncs reports whether Argo CD would sync by itself, when the cluster differs from this revision.
-func (app application) syncs(revision string) bool {
+func (app application) syncs(revision string, windows []syncWindow) bool {
 	automated := app.Spec.SyncPolicy.Automated
-	if automated == nil || (automated.Enabled != nil && !*automated.Enabled) {
+	denies := func(window syncWindow) bool { return window.Kind == "deny" && slices.Contains(window.Applications, app.Name) }
+	if automated == nil || (automated.Enabled != nil && !*automated.Enabled) || slices.ContainsFunc(windows, denies) {
 		return false
 	}
-	return automated.SelfHeal || app.Annotations[syncedKey] != revision
+	return automated.SelfHeal || app.Status.OperationState.SyncResult.Revision != revision
 }
 
 // declared is an object as Git has it.
@@ -55,8 +70,8 @@ type declared struct {
 }
 
 func (a *ArgoCDStandIn) reconcile(ctx context.Context, name string) error {
-	app, err := a.read(ctx, name)
-	manifests := a.committed(app.Spec.Source.Path)
+	app, err := read[application](ctx, a.apps, name)
+	manifests, revision := a.committed(app.Spec.Source.Path)
 	if err != nil || manifests == nil || app.Annotations["argocd.argoproj.io/skip-reconcile"] == "true" {
 		return err
 	}
@@ -69,44 +84,55 @@ func (a *ArgoCDStandIn) reconcile(ctx context.Context, name string) error {
 		return err
 	}
 	// Read again: a hold that was written before the drift must count.
-	if app, err = a.read(ctx, name); err != nil {
+	latest, err := read[application](ctx, a.apps, name)
+	if err != nil || latest.ResourceVersion != app.ResourceVersion {
 		return err
 	}
-	state, revision, synced := "Synced", commitID(manifests), commitID(manifests)
-	if len(drifted) > 0 && !app.syncs(revision) {
-		state, synced, drifted = "OutOfSync", app.Annotations[syncedKey], nil
+	project, err := read[appProject](ctx, a.projects, app.Spec.Project)
+	if err != nil {
+		return err
 	}
-	for _, object := range drifted {
-		if _, err := object.apply(ctx); err != nil {
-			return err
+	state, synced := "Synced", app.Status.OperationState.SyncResult.Revision
+	if len(drifted) > 0 && app.syncs(revision, project.Spec.SyncWindows) {
+		for _, object := range drifted {
+			if _, err := object.apply(ctx); err != nil {
+				return err
+			}
 		}
+		synced, drifted = revision, nil
 	}
-	status := fmt.Appendf(nil, syncStatus, state, revision, inventory(objects), syncedKey, synced)
+	if len(drifted) > 0 {
+		state = "OutOfSync"
+	}
+	status := fmt.Appendf(nil, syncStatus, app.ResourceVersion, refreshKey, state, revision, inventory(objects, drifted), synced)
 	_, err = a.apps.Patch(ctx, name, types.MergePatchType, status, metav1.PatchOptions{FieldManager: "argocd-application-controller"})
 	return err
 }
 
 // inventory returns an Application's status.resources.
-func inventory(objects []*unstructured.Unstructured) []byte {
+func inventory(objects []*unstructured.Unstructured, drifted []declared) []byte {
 	entries := make([]string, len(objects))
 	for i, object := range objects {
-		kind := object.GroupVersionKind()
-		entries[i] = fmt.Sprintf(`{"group": %q, "version": %q, "kind": %q, "namespace": %q, "name": %q}`,
-			kind.Group, kind.Version, kind.Kind, object.GetNamespace(), object.GetName())
+		kind, state := object.GroupVersionKind(), "Synced"
+		if slices.ContainsFunc(drifted, func(each declared) bool { return each.Unstructured == object }) {
+			state = "OutOfSync"
+		}
+		entries[i] = fmt.Sprintf(`{"group": %q, "version": %q, "kind": %q, "namespace": %q, "name": %q, "status": %q}`,
+			kind.Group, kind.Version, kind.Kind, object.GetNamespace(), object.GetName(), state)
 	}
 	return []byte("[" + strings.Join(entries, ", ") + "]")
 }
 
-func (a *ArgoCDStandIn) read(ctx context.Context, name string) (app application, err error) {
-	object, err := a.apps.Get(ctx, name, metav1.GetOptions{})
+func read[T any](ctx context.Context, client dynamic.ResourceInterface, name string) (typed T, err error) {
+	object, err := client.Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return app, err
+		return typed, err
 	}
 	text, err := object.MarshalJSON()
 	if err == nil {
-		err = json.Unmarshal(text, &app)
+		err = json.Unmarshal(text, &typed)
 	}
-	return app, err
+	return typed, err
 }
 
 // drifted returns the objects that a sync would change.
