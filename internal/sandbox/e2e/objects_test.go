@@ -72,8 +72,9 @@ func (s *script) object(c *call, namespace, reference string) object {
 
 // deleteAfterwards removes an object that the script's namespace would not take with it.
 func (s *script) deleteAfterwards(reference string) {
-	kube := s.kube
+	world := s.clusterWorld
 	s.t.Cleanup(func() {
+		s.clusterWorld = world // The script may have ended on another cluster.
 		found, err := s.lookUp("", reference)
 		if err == nil {
 			err = found.Delete(context.Background(), found.name, metav1.DeleteOptions{})
