@@ -70,14 +70,15 @@ var (
 	getLogs    = actions.Permission{Verb: "get", Resource: "pods", Subresource: "log"}
 
 	reads = map[command.Verb]readNeeds{
-		command.Logs:    {right: rights.Logs, permissions: []actions.Permission{getLogs}, audited: true},
-		command.Pod:     {permissions: []actions.Permission{listPods}},
-		command.Pods:    {permissions: []actions.Permission{listPods}},
-		command.PodList: {permissions: []actions.Permission{listPods}},
-		command.Top:     {permissions: []actions.Permission{listPods}},
-		command.Quota:   {permissions: []actions.Permission{listPods, {Verb: "list", Resource: "resourcequotas"}}},
-		command.Why:     {permissions: []actions.Permission{listPods, listEvents}},
-		command.Events:  {permissions: []actions.Permission{listPods, listEvents}},
+		command.Logs:     {right: rights.Logs, permissions: []actions.Permission{getLogs}, audited: true},
+		command.Pod:      {permissions: []actions.Permission{listPods}},
+		command.Pods:     {permissions: []actions.Permission{listPods}},
+		command.PodList:  {permissions: []actions.Permission{listPods}},
+		command.Top:      {permissions: []actions.Permission{listPods}},
+		command.Timeline: {permissions: []actions.Permission{{Verb: "list", Group: "apps", Resource: "replicasets"}}},
+		command.Quota:    {permissions: []actions.Permission{listPods, {Verb: "list", Resource: "resourcequotas"}}},
+		command.Why:      {permissions: []actions.Permission{listPods, listEvents}},
+		command.Events:   {permissions: []actions.Permission{listPods, listEvents}},
 	}
 )
 

@@ -43,7 +43,7 @@ var flags = []flag{
 	{key: "reason"},
 	{key: "for"},
 	{key: "previous", aliases: []string{"p"}, isSwitch: true, verbs: []Verb{Logs}},
-	{key: "since", verbs: []Verb{Logs}},
+	{key: "since", verbs: []Verb{Logs, Timeline}},
 	{key: "tail", verbs: []Verb{Logs}},
 	{key: "grep", verbs: []Verb{Logs, List, PodList, Autoscalers}},
 	{key: "all-containers", isSwitch: true, verbs: []Verb{Logs}},

@@ -262,6 +262,16 @@ func commands() []Spec {
 			Examples:  []string{"", "web"},
 			parseRead: parseOptionalName,
 		}, {
+			Verb: Timeline, Usage: "[NAMESPACE or NAME] [since TIME]",
+			Summary:   "Put deploys, troubles and changes in order, to post or to copy into a post-mortem.",
+			Examples:  []string{"shop since 14:00", "web since 2h", "shop since yesterday 9pm UTC"},
+			parseRead: parseTimeline,
+		}, {
+			Verb: Handover, Usage: "[NAMESPACE]",
+			Summary:   "Post what is broken and what is in force, for the next person to take over.",
+			Examples:  []string{"", "shop"},
+			parseRead: parseHandover,
+		}, {
 			Verb: Freeze, Usage: `NAMESPACE [for TIME] ["REASON"]`,
 			Summary:  "Stop the bot’s writes to a namespace. Promised reverts still run.",
 			Examples: []string{`shop for 2h "database migration"`},

@@ -37,6 +37,8 @@ const (
 	History     Verb = "history"
 	Active      Verb = "active"
 	Quota       Verb = "quota"
+	Timeline    Verb = "timeline"
+	Handover    Verb = "handover"
 	Whoami      Verb = "whoami"
 	Clusters    Verb = "clusters"
 	Versions    Verb = "versions"
@@ -63,6 +65,9 @@ const (
 	// Reveal shows a withheld card to the person who tapped, and ShareCard to the channel.
 	Reveal    Verb = "reveal"
 	ShareCard Verb = "share-card"
+
+	// TakeOver is the button of a handover. It names several records, in a [Read]'s Rows.
+	TakeOver Verb = "take-over"
 
 	// HoldAndApply confirms a change with its holds first. HoldAndRepeat asks for that after an owner undid the change.
 	HoldAndApply  Verb = "hold-and-apply"
@@ -99,6 +104,10 @@ type Read struct {
 	Search *Search
 	// Surge and Unavailable are tried in a preview, in place of the workload's own.
 	Surge, Unavailable *intstr.IntOrString
+
+	// Period is the stretch that a timeline covers, and Markdown asks for that as text to copy.
+	Period   Period
+	Markdown bool
 
 	// Redraw asks for the answer in place of the message that was clicked.
 	Redraw bool

@@ -43,6 +43,9 @@ type Stored struct {
 
 	Replaces string `json:"replaces,omitempty"`
 	Under    Under  `json:"under,omitempty"`
+
+	Period   Period `json:"period,omitzero"`
+	Markdown bool   `json:"markdown,omitempty"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -51,7 +54,7 @@ func Store(request Request) Stored {
 	case Read:
 		return Stored{
 			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Filter: r.Filter, Page: r.Page, Rows: r.Rows, Warned: r.Warned,
-			Selector: r.Selector, Search: r.Search, Seen: r.Seen, Under: r.Under,
+			Selector: r.Selector, Search: r.Search, Seen: r.Seen, Period: r.Period, Markdown: r.Markdown, Under: r.Under,
 			Container: r.Container, Previous: r.Previous, Surge: r.Surge, Unavailable: r.Unavailable, Redraw: r.Redraw, Share: r.Share,
 		}
 	case Write:
@@ -92,7 +95,7 @@ func (s Stored) Request() Request {
 func (s Stored) read() Read {
 	return Read{
 		Verb: s.Verb, Target: s.Change.Target, Filter: s.Filter, Page: s.Page, Rows: s.Rows, Warned: s.Warned,
-		Selector: s.Selector, Search: s.Search, Seen: s.Seen, Under: s.Under,
+		Selector: s.Selector, Search: s.Search, Seen: s.Seen, Period: s.Period, Markdown: s.Markdown, Under: s.Under,
 		Container: s.Container, Previous: s.Previous, Surge: s.Surge, Unavailable: s.Unavailable, Redraw: s.Redraw, Share: s.Share,
 	}
 }

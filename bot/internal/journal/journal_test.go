@@ -201,7 +201,7 @@ func TestARecordOutlivesItsButtonHoweverManyThereAre(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
 	records := slices.Repeat([]change.Record{ended("", now.Add(-ButtonLife), change.Applied)}, maxRecords+10)
-	records = append(records, ended("past both", now.Add(-minAge-time.Hour), change.Applied))
+	records = append(records, ended("past both", now.Add(-LeastKept-time.Hour), change.Applied))
 	pruned := ids(prunable(records, now, neverIdle))
 	if !slices.Equal(pruned, []string{"past both"}) {
 		t.Errorf("%d would be pruned", len(pruned))

@@ -17,7 +17,9 @@ const (
 	// that made it, or a second tap would find no record and write again.
 	ButtonLife = 7 * 24 * time.Hour
 
-	minAge   = ButtonLife + 24*time.Hour
+	// LeastKept is how long a record that wrote something is kept, however full the journal is.
+	LeastKept = ButtonLife + 24*time.Hour
+
 	maxAge   = 30 * 24 * time.Hour
 	maxCount = 2000
 	// maxWatches is how many records that only watched are kept once closed. A second tap on their button does no harm.
@@ -54,7 +56,7 @@ func prunable(records []change.Record, now time.Time, mayBeIdle func(change.Step
 		seen++
 		switch age := now.Sub(record.Created); {
 		case !record.Closed || reminders[record.ID]:
-		case age > maxAge || seen > maxCount && age > minAge:
+		case age > maxAge || seen > maxCount && age > LeastKept:
 			pruned = append(pruned, record)
 		case record.WroteNothing() && age > redeliveryAge:
 			spare = append(spare, record)

@@ -40,6 +40,8 @@ var readers = map[command.Verb]reader{
 	command.List:        {draw: listWorkloads},
 	command.Autoscalers: {draw: listAutoscalers},
 	command.History:     {draw: listHistory},
+	command.Timeline:    {draw: showTimeline, shareable: true},
+	command.Handover:    {draw: showHandover, shareable: true},
 	command.Active:      {draw: listActive},
 	command.Show:        {draw: showWorkload},
 	command.Pods:        {draw: showPods},
@@ -134,6 +136,15 @@ func readNamespace(ctx context.Context, c *call, read command.Read) error {
 				could = append(could, actions.Target{Cluster: at.Name, Namespace: namespace})
 			}
 		}
+	}
+	return readOneOf(ctx, c, read, could)
+}
+
+// readOneOf serves a read in the one place that could be meant, which is in the channel's own cluster if any is. Otherwise it asks.
+func readOneOf(ctx context.Context, c *call, read command.Read, could []actions.Target) error {
+	elsewhere := func(target actions.Target) bool { return target.Cluster != c.person.DefaultCluster() }
+	if usual := slices.DeleteFunc(slices.Clone(could), elsewhere); len(usual) > 0 {
+		could, c.sites.silent = usual, nil
 	}
 	question := problem.New("That could be in several namespaces.", "Which one do you mean?")
 	switch {

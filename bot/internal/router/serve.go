@@ -119,7 +119,12 @@ func dispatch(ctx context.Context, c *call) error {
 	if err := checkIntegration(c, spec); err != nil {
 		return err
 	}
-	if read, _ := c.line.Request.(command.Read); read.SpansNamespace() {
+	switch read, _ := c.line.Request.(command.Read); {
+	case read.Verb == command.Timeline:
+		return readTimeline(ctx, c, read)
+	case read.Verb == command.TakeOver:
+		return takeOver(ctx, c, read)
+	case read.SpansNamespace():
 		return readNamespace(ctx, c, read)
 	}
 	write, _ := c.line.Request.(command.Write)

@@ -37,8 +37,11 @@ func share(ctx context.Context, c *call, read command.Read) error {
 	if err != nil {
 		return err
 	}
-	if _, err := c.authorize(ctx, access.Read{Verb: read.Verb, Target: read.Target, Shared: true}); err != nil {
-		return err
+	// A listing has no cluster of its own, and nothing to audit.
+	if c.site != nil {
+		if _, err := c.authorize(ctx, access.Read{Verb: read.Verb, Target: read.Target, Shared: true}); err != nil {
+			return err
+		}
 	}
 	posted, err := c.router.Slack.Post(ctx, to, chat.Public{Full: chat.Message(message)})
 	if err == nil && read.Verb == command.Why {

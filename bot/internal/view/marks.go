@@ -22,6 +22,9 @@ const (
 	MarkReleased = "🔓"
 	MarkAlarm    = "🚨"
 	MarkUnknown  = "❔"
+	MarkDeploy   = "🚀"
+	MarkChange   = "🔧"
+	MarkHandover = "🤝"
 )
 
 // HealthMark is the mark of something that is well, or is not.

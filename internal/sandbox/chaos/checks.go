@@ -39,6 +39,7 @@ func checks() []check {
 		{"no rule of Slack's broken", brokenRules},
 		{"no silence made twice, unasked or for too long", wrongSilences},
 		{"nothing undone by Argo CD under a hold", undoneUnderHold},
+		{"nothing taken over unasked, or with no right", wrongAssignees},
 	}
 }
 
@@ -210,6 +211,7 @@ func (l *ledger) superseded(timed trace) bool {
 func (l *ledger) told(r *record, words string) bool {
 	return slices.ContainsFunc(l.messages, func(m message) bool {
 		return m.status == "" && m.channel == r.channel && !m.at.Before(r.versions[0].at) &&
-			slices.Contains(m.reaches, r.asker) && strings.Contains(m.text, words) && r.isSubjectOf(m)
+			slices.ContainsFunc(r.notifiedAround(m.at), func(person string) bool { return slices.Contains(m.reaches, person) }) &&
+			strings.Contains(m.text, words) && r.isSubjectOf(m)
 	})
 }

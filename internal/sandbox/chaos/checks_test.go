@@ -79,6 +79,17 @@ func tell(e *evidence, news string) {
 	e.messages = append(e.messages, message{channel: "ops", at: second(30), reaches: []string{"alice"}, text: "web 3 → 5: " + news})
 }
 
+// takenOverByBob has Bob tap Take over. Cleared is zero if he has no right to.
+func takenOverByBob(cleared time.Time) func(*evidence) {
+	return func(e *evidence) {
+		tap := request{edit: edit{field: field{key: keyAssignee}}, person: "bob", channel: "ops", at: second(10), cleared: cleared}
+		e.requests = append(e.requests, tap)
+		for i := range e.records[0].versions[2:] {
+			e.records[0].versions[2+i].assignee = "bob"
+		}
+	}
+}
+
 func colleagueAwayAndBack(e *evidence) {
 	e.writes = slices.Insert(e.writes, 1, write{web("5", "6"), false, 10, second(10)}, write{web("6", "5"), false, 12, second(12)})
 }
@@ -244,12 +255,26 @@ func TestEachCheckCanFail(t *testing.T) {
 		returned
 		blame
 		rules
+		_ // Silences and Argo CD have tests of their own.
+		_
+		assigned
 	)
 	for name, tc := range map[string]struct {
 		spoil func(*evidence)
 		fails []int
 	}{
 		"nothing wrong": {func(*evidence) {}, nil},
+
+		"taken over":               {takenOverByBob(second(10)), nil},
+		"taken over with no right": {takenOverByBob(time.Time{}), []int{assigned}},
+		"taken over unasked":       {func(e *evidence) { e.records[0].versions[2].assignee = "bob" }, []int{assigned}},
+		"the asker is told long after a takeover": {func(e *evidence) {
+			takenOverByBob(second(10))(e)
+			leftAlone(e)
+			tell(e, "I left it as I found it")
+			e.messages[1].at = second(90)
+		}, []int{timed}},
+
 		"a record writes twice": {func(e *evidence) {
 			e.writes = slices.Insert(e.writes, 1, write{web("5", "5"), true, 3, second(3)})
 		}, []int{twice}},

@@ -84,6 +84,8 @@ const (
 	keyJob key = "Job"
 	// keySilence is kept in Alertmanager, so the audit log has no write of it.
 	keySilence key = "silence"
+	// keyAssignee is what a tap on Take over asks for. It is kept in records alone.
+	keyAssignee key = "assignee"
 	// keyFreeze belongs to a namespace, and keyNone to a step that only watches. Neither has a write.
 	keyFreeze key = "freeze"
 	keyNone   key = ""
@@ -177,7 +179,7 @@ type version struct {
 	revision               int64
 	at                     time.Time
 	state, timer, progress string
-	owner                  string
+	owner, assignee        string
 	closed                 bool
 	// followed is set once the step is no longer under watch.
 	followed bool

@@ -15,7 +15,7 @@ import (
 type storedRecord struct {
 	ID, Owner, Reason string
 	Closed            bool
-	Asker             struct{ ID string }
+	Asker, Assignee   struct{ ID string }
 	Card              struct{ Channel, Thread, Message, Successor string }
 	Outline           *storedPlan
 	Steps             []storedStep
@@ -63,7 +63,7 @@ func (r *rig) addVersion(records []record, entry stored) []record {
 		v := version{
 			revision: entry.revision, at: entry.At, state: step.State, timer: step.Timer.State, progress: step.Progress.State,
 			owner: s.Owner, closed: s.Closed, followed: step.Followed, message: s.Card.Message, successor: s.Card.Successor,
-			deadline: step.Timer.Deadline, back: r.editOf(step.Plan.Inverse).to,
+			assignee: s.Assignee.ID, deadline: step.Timer.Deadline, back: r.editOf(step.Plan.Inverse).to,
 		}
 		for _, absorbed := range step.Timer.Absorbs {
 			v.absorbs = append(v.absorbs, absorbed.ID)

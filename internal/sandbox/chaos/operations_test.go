@@ -41,6 +41,8 @@ func allOperations() []operation {
 		{"suspend or resume a CronJob", 2, operators, func(t *turn) { t.toggle(t.suspend, "suspend", "resume") }},
 		{"run a CronJob", 2, operators, (*turn).runJob},
 		{"silence, extended or ended early", 5, operators, (*turn).silence},
+		{"handover, taken over or not", 3, operators, (*turn).handOver},
+		{"timeline, posted or copied", 2, append(others, operators...), (*turn).writeUp},
 		{"freeze and unfreeze", 1, operators, (*turn).freeze},
 		{"command by someone with no right", 3, others, func(t *turn) { t.change(t.workload(), t.chance(50), false) }},
 		{"tap by someone with no right", 2, others, (*turn).step},

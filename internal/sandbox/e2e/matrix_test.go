@@ -194,6 +194,7 @@ func TestAccessMatrix(t *testing.T) {
 		w.prepare(t, c)
 	}
 	t.Run("altered", w.tryAlteredValues)
+	handedOver := w.prepareShift(t)
 
 	w.setPolicy(t, "U08SUCCESSOR")
 	const notTheirs = "|Only the person who asked|does not name you as an approver"
@@ -210,6 +211,7 @@ func TestAccessMatrix(t *testing.T) {
 			if person.id == viewer {
 				hidden = []string{w.vault}
 			}
+			w.tryShift(t, handedOver, person.id, person.refusal, hidden)
 			for _, c := range w.cells {
 				if person.id != viewer || c.name != "view" && c.answer == "" {
 					w.expectRefusal(t, c.String(), person.id, person.refusal, hidden, func() { w.attempt(t, c, person.id) })

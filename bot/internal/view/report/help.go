@@ -24,7 +24,7 @@ var tasks = []task{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release", "silence",
 	}},
 	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{"run", "suspend", "resume", "stop", "clear", "nodes", "cordon", "uncordon", "drain"}},
-	{"track", "Track", "Keep track", []command.Verb{"active", "history", "versions", "clusters"}},
+	{"track", "Track", "Keep track", []command.Verb{"active", "history", "timeline", "handover", "versions", "clusters"}},
 }
 
 func firstWord(verb command.Verb) command.Verb {

@@ -60,10 +60,9 @@ func Home(s view.Scene, request command.Read, overview Overview) view.Message {
 	return sheet.Finish(summary)
 }
 
-// drawHomeRow is a record in brief. Its button brings a copy of its card, if that is in this channel: only there can it be answered.
-func drawHomeRow(s *view.Sheet, record change.Record, label, cardURL string) {
-	mark, until, channel := view.MarkAsk, view.Markup(""), "<#"+view.Escape(record.Card.Channel)+">"
-	timer := record.Timer()
+// howLong gives the mark of a record that waits or is in force, and says when it ends.
+func howLong(record change.Record) (mark string, until view.Markup) {
+	mark, timer := view.MarkAsk, record.Timer()
 	switch _, holds := record.HoldInForce(); {
 	case record.State().Waiting():
 	case timer.State.InForce() && !timer.Deadline.IsZero():
@@ -78,7 +77,13 @@ func drawHomeRow(s *view.Sheet, record change.Record, label, cardURL string) {
 	if timer.State == change.Failing {
 		mark, until = view.MarkAlarm, "I cannot put it back"
 	}
-	open := view.Button{}
+	return mark, until
+}
+
+// drawHomeRow is a record in brief. Its button brings a copy of its card, if that is in this channel: only there can it be answered.
+func drawHomeRow(s *view.Sheet, record change.Record, label, cardURL string) {
+	mark, until := howLong(record)
+	open, channel := view.Button{}, "<#"+view.Escape(record.Card.Channel)+">"
 	if record.Card.Channel == s.Place.Channel {
 		channel = ""
 		if !record.IsFreeze() && (record.State().Waiting() || record.InForce() || record.Draining()) {
