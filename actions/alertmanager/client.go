@@ -64,7 +64,9 @@ type Silence struct {
 func (s Silence) Expired() bool { return s.Status.State == "expired" }
 
 // CutShort reports whether somebody expired it. That sets its end to the time of its last update.
-func (s Silence) CutShort() bool { return s.Expired() && s.EndsAt.Sub(s.UpdatedAt) < 100*time.Millisecond }
+func (s Silence) CutShort() bool {
+	return s.Expired() && s.EndsAt.Sub(s.UpdatedAt) < 100*time.Millisecond
+}
 
 // Place selects what belongs to a namespace of the client's cluster.
 func (c *Client) Place(namespace string) actions.Selector {

@@ -29,7 +29,9 @@ var looseLabels = []string{"service", "job", "app", "app_kubernetes_io_name", "w
 // Selectors returns the ways in which an alert can name a workload. Each holds the workload's place, and none picks an alert that names
 // another workload's pod. Standard are those of kube-state-metrics and the kubelet, and others those that only some alerts use.
 func (c *Client) Selectors(workload actions.Target, autoscalers []string) (standard, others []actions.Selector) {
-	at := func(matchers ...actions.Matcher) actions.Selector { return append(c.Place(workload.Namespace), matchers...) }
+	at := func(matchers ...actions.Matcher) actions.Selector {
+		return append(c.Place(workload.Namespace), matchers...)
+	}
 	name := workload.Name
 	switch workload.Kind {
 	case actions.KindJob:

@@ -98,8 +98,10 @@ func TestEverySetting(t *testing.T) {
 		CommandPrefix: "prod-", AuditChannel: "C01AUDIT", Listen: ":9000",
 		Home: bot.Cluster{
 			Name: "EU prod", StateNamespace: "bot", ReadOnly: true, Disabled: []string{"freeze", "delete-now"},
-			Options:      kube.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
-			Alertmanager: bot.Alertmanager{URL: "http://alerts.invalid", TokenFile: "/run/other", Tenant: "b", ClusterLabel: "site", Cluster: "EU prod"},
+			Options: kube.Options{AutoIntegrations: true, Integrations: []actions.Integration{"nodes"}, RunnableCronJobs: []string{"a", "b"}},
+			Alertmanager: bot.Alertmanager{
+				URL: "http://alerts.invalid", TokenFile: "/run/other", Tenant: "b", ClusterLabel: "site", Cluster: "EU prod",
+			},
 			Prometheus: bot.Prometheus{
 				URL: "http://prometheus.invalid:9090", TokenFile: "/run/token", Tenant: "team-a", ClusterLabel: "cluster", Cluster: "eu-1",
 			},

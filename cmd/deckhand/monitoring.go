@@ -40,7 +40,8 @@ func (l *clusterLabel) Decode(text string) error {
 // checkMonitoring checks the settings that say how to use Prometheus and Alertmanager.
 func checkMonitoring(f *faults, s settings) {
 	checkServer(f, "DECKHAND_PROMETHEUS", string(s.PrometheusURL), s.PrometheusTokenFile, s.PrometheusTenant, s.PrometheusClusterLabel)
-	checkServer(f, "DECKHAND_ALERTMANAGER", string(s.AlertmanagerURL), s.AlertmanagerTokenFile, s.AlertmanagerTenant, s.AlertmanagerClusterLabel)
+	checkServer(f, "DECKHAND_ALERTMANAGER", string(s.AlertmanagerURL), s.AlertmanagerTokenFile,
+		s.AlertmanagerTenant, s.AlertmanagerClusterLabel)
 }
 
 func checkServer(f *faults, prefix, server, tokenFile string, tenant tenantID, label clusterLabel) {

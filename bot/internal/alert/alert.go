@@ -107,7 +107,9 @@ func (msg Message) NamesClaim() bool { return len(msg.claims) > 0 }
 
 // MayNameClaimIn reports whether the message could be about a volume claim of that namespace. The catalog has no claims.
 func (msg Message) MayNameClaimIn(namespace string) bool {
-	return slices.ContainsFunc(msg.claims, func(m mention) bool { return m.namespace == namespace || m.namespace == "" && msg.words[namespace] })
+	return slices.ContainsFunc(msg.claims, func(m mention) bool {
+		return m.namespace == namespace || m.namespace == "" && msg.words[namespace]
+	})
 }
 
 // Pod is what could be a pod's name, and the namespaces that it could be in. With none, it could be in any.

@@ -69,13 +69,14 @@ type reader struct {
 
 // Read picks out of a text what could be names and places.
 func Read(text string) Message {
-	text = strings.ToLower(text)
+	lines := []string{text}
 	for _, match := range silenceMatcher.FindAllStringSubmatch(text, -1) {
 		if matcher, err := url.QueryUnescape(match[1]); err == nil {
-			text += "\n" + strings.ToLower(matcher)
+			lines = append(lines, matcher)
 		}
 	}
-	text = grafanaFooter.ReplaceAllString(html.UnescapeString(link.ReplaceAllString(text, " $1 ")), "")
+	text = link.ReplaceAllString(strings.ToLower(strings.Join(lines, "\n")), " $1 ")
+	text = grafanaFooter.ReplaceAllString(html.UnescapeString(text), "")
 
 	r := newReader(wordsOf(text))
 	prose := titleLine.ReplaceAllStringFunc(text, r.readTitle)

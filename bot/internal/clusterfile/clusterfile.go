@@ -142,7 +142,7 @@ func read(f *strictyaml.Reader, n *yaml.Node, home Home) Cluster {
 		f.Add(keys["prometheusURL"].Line, "prometheusURL is not an http or https address", "write it like http://prometheus.monitoring:9090")
 	}
 	if cluster.AlertmanagerURL != "" && !isWebAddress(cluster.AlertmanagerURL) {
-		f.Add(keys["alertmanagerURL"].Line, "alertmanagerURL is not an http or https address", "write it like http://alertmanager.monitoring:9093")
+		f.Add(keys["alertmanagerURL"].Line, "alertmanagerURL is not an http or https address", "write it like http://alertmanager:9093")
 	}
 	switch named := keys["channels"] != nil || keys["operators"] != nil; {
 	case keys == nil:

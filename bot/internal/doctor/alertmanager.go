@@ -22,6 +22,7 @@ func checkAlertmanager(ctx context.Context, r *report, server *alertmanager.Clie
 		_, err = server.Silences(ctx, server.Place("default"))
 	}
 	ofCluster := func(alert alertmanager.Alert) bool { return alert.Labels[server.ClusterLabel] == server.Cluster }
+	labelled := func(alert alertmanager.Alert) bool { return alert.Labels[server.ClusterLabel] != "" }
 	switch {
 	case errors.Is(err, credentials.ErrTokenFile):
 		r.fail(subject, err.Error(), "Set DECKHAND_ALERTMANAGER_TOKEN_FILE to a readable file that holds the bearer token.")
@@ -32,7 +33,7 @@ func checkAlertmanager(ctx context.Context, r *report, server *alertmanager.Clie
 		r.pass(subject, "answers, and has "+words.Count(len(alerts), "alert"))
 	case slices.ContainsFunc(alerts, ofCluster):
 		r.pass(subject, fmt.Sprintf("answers, and has alerts with %s=%q", server.ClusterLabel, server.Cluster))
-	case len(alerts) > 0 && !slices.ContainsFunc(alerts, func(alert alertmanager.Alert) bool { return alert.Labels[server.ClusterLabel] != "" }):
+	case len(alerts) > 0 && !slices.ContainsFunc(alerts, labelled):
 		r.fail(subject, fmt.Sprintf("none of its alerts has the label %q, so a silence would cover nothing", server.ClusterLabel),
 			"Give Prometheus that external label, or correct DECKHAND_ALERTMANAGER_CLUSTER_LABEL.")
 	default:

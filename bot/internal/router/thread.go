@@ -92,7 +92,9 @@ func subjectsOfCard(ctx context.Context, at *site, record change.Record) (subjec
 
 // noteThread remembers what a diagnosis in a thread was about.
 func noteThread(ctx context.Context, c *call, thread string, read command.Read) {
-	note := threads.Note{Channel: c.out.place.Channel, Thread: thread, Subject: read.Target, At: c.router.Clock.Now(), Under: string(read.Under)}
+	note := threads.Note{
+		Channel: c.out.place.Channel, Thread: thread, Subject: read.Target, At: c.router.Clock.Now(), Under: string(read.Under),
+	}
 	if err := c.site.Threads.Put(ctx, note); err != nil {
 		c.router.Log.Warn("cannot remember what a thread is about", "channel", note.Channel, "error", err)
 	}

@@ -42,7 +42,8 @@ func showVersions(ctx context.Context, c *call, r reading) (view.Message, error)
 		return compareNamespace(ctx, c, r.Read, named.Name)
 	}
 	if len(unknown) > 0 {
-		return view.Message{}, problem.New(view.Unavailable(unknown), fmt.Sprintf("So I cannot tell what “%s” is. Try again in a moment.", named.Name))
+		return view.Message{}, problem.New(view.Unavailable(unknown),
+			fmt.Sprintf("So I cannot tell what “%s” is. Try again in a moment.", named.Name))
 	}
 	for _, at := range c.sites.admitted {
 		near = append(near, targets(at.Catalog.Near(finder.query(at)))...)

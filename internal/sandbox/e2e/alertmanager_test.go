@@ -115,7 +115,8 @@ func (s *script) CmdSilences(c *call) {
 		var lines []string
 		matching := 0
 		for _, each := range silences {
-			line := fmt.Sprintf("%s %s by %s: %s", each.Status.State, each.EndsAt.Sub(each.StartsAt).Round(time.Minute), each.CreatedBy, each.Comment)
+			length := each.EndsAt.Sub(each.StartsAt).Round(time.Minute)
+			line := fmt.Sprintf("%s %s by %s: %s", each.Status.State, length, each.CreatedBy, each.Comment)
 			if lines = append(lines, line); matchesAll(line, patterns) {
 				matching++
 			}

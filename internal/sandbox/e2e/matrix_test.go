@@ -203,7 +203,7 @@ func TestAccessMatrix(t *testing.T) {
 		{"guest", slack.Guest, "Only full members"},
 		{"outsider", slack.Outsider, "Only full members"},
 		{"grant_removed", owner, "No grant in the policy names you|does not name you as an approver"},
-		{"other_namespace", neighbour, "found (nothing|no pod|no workload or namespace) named|does not exist|not in a namespace that you may use" + notTheirs},
+		{"other_namespace", neighbour, "found no[a-z ]+ named|does not exist|not in a namespace that you may use" + notTheirs},
 		{"view_only", viewer, "None of your grants in this channel has the action" + notTheirs},
 	} {
 		t.Run(person.name, func(t *testing.T) {

@@ -75,6 +75,7 @@ func (n *notices) silence() {
 	case step.Progress.State == actions.Stalled && !timer.Reminded:
 		n.tellAsker("partly", silenceStatus(step), "it is only partly in force.", step.Progress.Cause)
 	case timer.Reminded:
-		n.tellAsker(fmt.Sprint("reminder-", timer.Deadline.Unix()), Status{view.MarkTimer, "Ending soon"}, "it ends "+view.When(timer.Deadline)+".")
+		n.tellAsker(fmt.Sprint("reminder-", timer.Deadline.Unix()), Status{view.MarkTimer, "Ending soon"},
+			"it ends "+view.When(timer.Deadline)+".")
 	}
 }
