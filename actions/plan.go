@@ -65,6 +65,8 @@ type Plan struct {
 	Caveats []string `json:"caveats,omitempty"`
 	// MoreHolds go with Hold where there are several owners. [Plan.Holds] lists them all.
 	MoreHolds []Change `json:"moreHolds,omitempty"`
+	// Concerns has an entry for each of the warnings that [Plan.Warn] added.
+	Concerns []Concern `json:"concerns,omitempty"`
 }
 
 // Subject is the workload whose pod the plan removes, and otherwise the plan's target. It is still there when the pod is gone.

@@ -8,6 +8,8 @@ type Scale struct {
 	// From is the count that the person saw. Nil accepts whatever is there.
 	From *int32 `json:"from,omitempty"`
 	To   int32  `json:"to"`
+	// Park marks a scale to zero among many, of which nobody reads each plan. It is refused if it would delete volume claims.
+	Park bool `json:"park,omitempty"`
 }
 
 func (Scale) name() string { return "scale" }

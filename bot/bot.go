@@ -100,7 +100,7 @@ func newReplica(ctx context.Context, config Config) (*replica, error) {
 	r.fleet, err = fleet.New(config.clusters(others), fleet.Shared{
 		Replica: r.name, CommandPrefix: config.CommandPrefix, Links: config.Links,
 		FollowTimeout: config.Timeouts.Follow, ConfirmTimeout: config.Timeouts.Confirm, ApprovalTimeout: config.Timeouts.Approval,
-		People: people, Slack: r.slack, AuditChannel: r.auditChannel,
+		People: people, Slack: r.slack, AuditChannel: r.auditChannel, InChannel: r.slack.InChannel,
 		Clock: clock.RealClock{}, Log: log, OnPanic: r.slack.ReportPanic,
 		Transport: r.metrics.countKubernetesCalls, Endings: r.metrics.actions, LostRecords: r.metrics.lostRecords,
 	})

@@ -63,11 +63,11 @@ func (h RunHandler) Plan(ctx context.Context, r actions.Run, target actions.Targ
 		plan.Warnings = append(plan.Warnings, success.sentence()+" This would do its work again.")
 	}
 	if len(running) > 0 {
-		plan.Warnings = append(plan.Warnings, phrase.WithDetail("It would run beside a Job that has not ended", phrase.ListSome(running)))
+		plan.Warn(actions.ConcernBeside, phrase.WithDetail("It would run beside a Job that has not ended", phrase.ListSome(running)))
 	}
 	switch next := jobs.Next(cronJob, time.Now()); {
 	case jobs.IsSuspended(cronJob):
-		plan.Warnings = append(plan.Warnings, "Someone has suspended the CronJob, which does not stop this run.")
+		plan.Warn(actions.ConcernSuspended, "Someone has suspended the CronJob, which does not stop this run.")
 	case cronJob.Spec.ConcurrencyPolicy != batchv1.AllowConcurrent && !jobs.Readable(cronJob):
 		plan.Effects = append(plan.Effects, jobs.UnreadableSchedule+". The next scheduled run starts even if this one has not ended.")
 	case cronJob.Spec.ConcurrencyPolicy != batchv1.AllowConcurrent && !next.IsZero():

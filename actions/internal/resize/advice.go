@@ -43,7 +43,9 @@ func adviseResize(ctx context.Context, c *kube.Client, r actions.Resize, set pod
 		reads.Go(func() { horizontal = utilisationWarnings(ctx, c, r, set.workload) })
 	}
 	reads.Wait()
-	plan.Warnings = slices.Concat(plan.Warnings, room, memory, vertical, horizontal)
+	plan.Warn(actions.ConcernQuota, room...)
+	plan.Warn(actions.ConcernMemory, memory...)
+	plan.Warn(actions.ConcernAutoscaler, slices.Concat(vertical, horizontal)...)
 	plan.Contested = len(vertical) > 0
 }
 

@@ -19,10 +19,23 @@ const (
 	leapMargin = 10
 )
 
-// countWarnings names each consequence of taking the workload to that count which a person should confirm.
-func countWarnings(w *kube.Workload, to int32) []string {
-	warnings := slices.Concat(capacityWarning(w.Target.Name, w.Replicas, to), leapWarning("The count", w.Replicas, to))
-	return append(warnings, claimsWarning(w, to)...)
+// guardCount names each consequence of taking the workload to that count which a person should confirm.
+func guardCount(plan *actions.Plan, w *kube.Workload, to int32) {
+	plan.Ask(actions.ConcernCapacity, capacityWarning(w.Target.Name, w.Replicas, to)...)
+	plan.Ask(actions.ConcernLeap, leapWarning("The count", w.Replicas, to)...)
+	plan.Ask(actions.ConcernClaims, claimsWarning(w, to)...)
+}
+
+// refuseLosingClaims refuses to park a workload whose volume claims go with its pods.
+func refuseLosingClaims(w *kube.Workload) error {
+	claims := claimsLost(w, w.Replicas, 0)
+	if claims == "" {
+		return nil
+	}
+	return &actions.Refusal{
+		Reason: actions.Invalid, Cause: "Scaling it down would delete the volume claims " + claims + ".",
+		Next: "Set its persistentVolumeClaimRetentionPolicy.whenScaled to Retain.",
+	}
 }
 
 func capacityWarning(workload string, from, to int32) []string {
@@ -56,18 +69,20 @@ func guardBounds(
 	spec autoscalingv2.HorizontalPodAutoscalerSpec,
 ) {
 	now, next := hpa.Summarize(live.Spec), hpa.Summarize(spec)
-	warnings := slices.Concat(leapWarning("The minimum", now.Min, next.Min), leapWarning("The maximum", now.Max, next.Max))
+	var capacity, claims []string
 	if next.Max < now.Max {
 		// The autoscaler's own count lags, and is all there is to go by where its workload cannot be read.
 		target, running := kube.DescribeAutoscaler(c.Name, live).Workload, live.Status.CurrentReplicas
 		if w, err := c.GetWorkload(ctx, target); err == nil {
-			running, warnings = w.Replicas, append(warnings, claimsWarning(w, next.Max)...)
+			running, claims = w.Replicas, claimsWarning(w, next.Max)
 		}
-		warnings = append(capacityWarning(target.Name, running, next.Max), warnings...)
+		capacity = capacityWarning(target.Name, running, next.Max)
 	}
+	plan.Ask(actions.ConcernCapacity, capacity...)
+	plan.Ask(actions.ConcernLeap, slices.Concat(leapWarning("The minimum", now.Min, next.Min), leapWarning("The maximum", now.Max, next.Max))...)
+	plan.Ask(actions.ConcernClaims, claims...)
 	if others := hpa.OtherCPUTargets(spec.Metrics); len(others) > 0 && next.CPU != now.CPU && next.CPU != 0 {
-		warnings = append(warnings, fmt.Sprintf("It has another target on CPU, which stays: %s. Whichever asks for the most replicas wins, "+
+		plan.Ask(actions.ConcernAutoscaler, fmt.Sprintf("It has another target on CPU, which stays: %s. Whichever asks for the most replicas wins, "+
 			"so that one may still rule. To change it, edit the manifest.", phrase.ListSome(others)))
 	}
-	plan.Warnings, plan.Confirm = append(plan.Warnings, warnings...), plan.Confirm || len(warnings) > 0
 }

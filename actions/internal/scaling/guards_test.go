@@ -16,6 +16,7 @@ func TestItsOwnWorkloadKeepsAPod(t *testing.T) {
 	own, other := r.Start(actions.KindStatefulSet, "bot", "replicas: 2"), r.Start(actions.KindStatefulSet, "db")
 	r.Connect("", kube.Options{OwnPod: types.NamespacedName{Namespace: r.Name, Name: "bot-1"}})
 	r.RefusePlan(own, actions.Scale{To: 0}, actions.Invalid, "is Deckhand itself")
+	r.RefusePlan(own, actions.Scale{Park: true}, actions.Invalid, "is Deckhand itself")
 	r.RefusePlan(own, actions.Delete{}, actions.Invalid, "is Deckhand itself")
 	r.Plan(own, actions.Scale{To: 1})
 	r.Plan(other, actions.Scale{To: 0})

@@ -33,8 +33,7 @@ func warnOfScaleQuota(ctx context.Context, c *kube.Client, plan *actions.Plan, w
 	pods, demands, unchecked := c.ForeseePods(ctx, w, quotas, func(live int) int { return int(to) - live })
 	plan.Quota, plan.Warnings = quota.Needs(quotas.Items, demands), append(plan.Warnings, unchecked...)
 	if shortage, short := quota.Tightest(quotas.Items, demands); short {
-		plan.Confirm = true
-		plan.Warnings = append(plan.Warnings, fmt.Sprintf("ResourceQuota “%s” has room for only %d of the %d pods: %s.",
+		plan.Ask(actions.ConcernQuota, fmt.Sprintf("ResourceQuota “%s” has room for only %d of the %d pods: %s.",
 			shortage.Quota, pods+shortage.Fit, to, shortage.Figures))
 	}
 }

@@ -46,7 +46,7 @@ func (h ScaleHandler) Plan(ctx context.Context, s actions.Scale, target actions.
 	}
 	from := w.Replicas
 	plan := actions.Plan{
-		Change:  actions.Change{Target: w.Target, Action: actions.Scale{From: &from, To: s.To}},
+		Change:  actions.Change{Target: w.Target, Action: actions.Scale{From: &from, To: s.To, Park: s.Park}},
 		Verb:    "Scale",
 		Right:   actions.RightScale,
 		Needs:   kube.PermissionOn(resource, target.Name, "update", "scale"),
@@ -72,14 +72,17 @@ func (h ScaleHandler) Plan(ctx context.Context, s actions.Scale, target actions.
 	}
 	plan.Edits = []actions.Edit{{From: strconv.Itoa(int(from)), To: strconv.Itoa(int(s.To))}}
 	plan.Authorship = ownership.AuthorshipOf(w, w.Target.Kind, s)
-	plan.Warnings = countWarnings(w, s.To)
-	plan.Confirm = len(plan.Warnings) > 0
+	if !s.Park {
+		guardCount(&plan, w, s.To)
+	} else if err := refuseLosingClaims(w); err != nil {
+		return actions.Plan{}, err
+	}
 	warnOfScaleQuota(ctx, h.client, &plan, w, s.To, quotas)
 	if from <= actions.MaxReplicas {
 		plan.Inverse = &actions.Change{Target: w.Target, Action: actions.Scale{From: &s.To, To: from}}
 	}
 	if kube.WantsAdvice(ctx) {
-		err = warnOfRivals(ctx, h.client, &plan, w, s.To)
+		err = warnOfRivals(ctx, h.client, &plan, w, s)
 	}
 	return plan, err
 }
@@ -146,9 +149,7 @@ func (h ScaleHandler) CheckRevert(ctx context.Context, s actions.Scale, plan *ac
 		return err
 	}
 	if claims := claimsLost(w, s.To, inverse.To); claims != "" {
-		plan.Confirm = true
-		plan.Warnings = append(plan.Warnings,
-			fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", inverse.To, claims))
+		plan.Ask(actions.ConcernClaims, fmt.Sprintf("Going back to %d will delete the volume claims %s, with their data.", inverse.To, claims))
 	}
 	return nil
 }
@@ -163,6 +164,16 @@ func (h ScaleHandler) Apply(ctx context.Context, s actions.Scale, plan actions.P
 		}
 		if err := checkCountUnchanged(s, target, scale.Spec.Replicas); err != nil && !kedaHeldAt(ctx, h.client, target, s.To) {
 			return err
+		}
+		if s.Park && target.Kind.Can(actions.StableIdentity) {
+			// This is read after the scale, whose version the write names, so a later change of policy is a conflict.
+			w, err := h.client.GetWorkload(ctx, target)
+			if err != nil {
+				return err
+			}
+			if err := refuseLosingClaims(w); err != nil {
+				return err
+			}
 		}
 		scale.Spec.Replicas = s.To
 		return h.client.PutScale(ctx, target, scale)

@@ -18,7 +18,8 @@ import (
 )
 
 // warnOfRivals adds to a plan the autoscalers that set the workload's replicas.
-func warnOfRivals(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube.Workload, to int32) error {
+func warnOfRivals(ctx context.Context, c *kube.Client, plan *actions.Plan, w *kube.Workload, s actions.Scale) error {
+	to := s.To
 	if underKEDA, err := warnOfKEDA(ctx, c, plan, w, to); underKEDA || err != nil {
 		return err
 	}
@@ -33,6 +34,11 @@ func warnOfRivals(ctx context.Context, c *kube.Client, plan *actions.Plan, w *ku
 		warnOfUnreadKEDA(c, plan, autoscalers[i], to)
 		return nil
 	}
+	// An autoscaler that rests at zero is no rival to a park.
+	wakes := func(hpa *autoscalingv2.HorizontalPodAutoscaler) bool { return ptr.Deref(hpa.Spec.MinReplicas, 1) == 0 }
+	if s.Park && !slices.ContainsFunc(autoscalers, wakes) {
+		return nil
+	}
 	var warnings []string
 	for _, hpa := range autoscalers {
 		warnings = append(warnings, autoscalerReaction(hpa, to))
@@ -44,7 +50,8 @@ func warnOfRivals(ctx context.Context, c *kube.Client, plan *actions.Plan, w *ku
 			Label: "Edit bounds", Change: actions.Change{Target: w.Sibling(actions.KindAutoscaler, autoscalers[0]), Action: fitted},
 		}}
 	}
-	plan.Warnings, plan.Contested = append(plan.Warnings, warnings...), len(warnings) > 0
+	plan.Warn(actions.ConcernAutoscaler, warnings...)
+	plan.Contested = len(warnings) > 0
 	return nil
 }
 

@@ -30,6 +30,10 @@ func (p Proceed) authorize(ctx context.Context, g *Gate, _ Caller) (Decision, er
 			return Decision{}, err
 		}
 	}
+	// Once a park has begun, each of its many steps is checked at its own turn.
+	if record.IsPark() && record.State() == change.Applied {
+		unwritten = unwritten[:min(len(unwritten), 1)]
+	}
 	decision, err := Write{Plans: unwritten, Reason: record.Reason}.authorize(ctx, g, asker)
 	switch approval := record.Approval; {
 	case err != nil || !decision.NeedsApproval():

@@ -130,7 +130,8 @@ func (p *Painter) redraw(ctx context.Context, read func() (change.Record, error)
 // place finds the record its message: an earlier tap's, or a new one.
 func (c *cardWriter) place(ctx context.Context) error {
 	record := c.record()
-	if record.State() == change.Failed {
+	// A schedule's creator is not there to be told in private.
+	if record.State() == change.Failed && record.Timing.Run == nil {
 		c.tellAsker(ctx, record, nil)
 		return nil
 	}

@@ -89,6 +89,9 @@ func (r *Record) GoAlone(now time.Time, reason string) error {
 	if err := r.Awaits(now, Approving); err != nil {
 		return err
 	}
+	if r.Timing.Booking != nil { // What can wait for its time is no emergency.
+		return ErrMovedOn
+	}
 	r.Steps[0].State, r.Approval.WentAlone, r.Reason = Cleared, true, reason
 	r.note(Entry{Kind: EntryWentAlone, By: r.Asker, At: now})
 	return nil

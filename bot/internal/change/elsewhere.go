@@ -46,6 +46,12 @@ func (r Record) Pins() string {
 	for _, step := range r.Steps {
 		pins = append(pins, step.Plan.Change.Pins(), step.Plan.Inverse)
 	}
+	// Once "12:00" has passed, it means another day.
+	if booking := r.Timing.Booking; booking != nil {
+		pins = append(pins, booking.Timetable.First)
+	} else if !r.Timing.Until.IsZero() {
+		pins = append(pins, r.Timing.Until)
+	}
 	data, _ := json.Marshal(pins) // a record holds nothing that cannot be stored
 	return ID(string(data))
 }

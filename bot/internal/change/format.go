@@ -71,10 +71,12 @@ func (r Record) check() error {
 		switch state := step.State; {
 		case !state.Waiting() && !state.Abandoned() && state != Cleared && state != Applying && state != Applied && state != Unknown:
 			return fmt.Errorf("%w: it has the state %q", ErrDamaged, state)
+		case state == Scheduled && r.Timing.Booking == nil:
+			return fmt.Errorf("%w: it is scheduled, and does not say when", ErrDamaged)
 		case r.Closed || r.IsFreeze():
 		case step.Plan.Change.Action == nil:
 			return fmt.Errorf("%w: a step has no action", ErrDamaged)
-		case step.Plan.Inverse == nil && (step.Timer.State.Running() || step.Timer.State == Unarmed):
+		case step.Plan.Inverse == nil && r.Timing.Booking == nil && (step.Timer.State.Running() || step.Timer.State == Unarmed):
 			return fmt.Errorf("%w: a timer has no way back", ErrDamaged)
 		}
 	}

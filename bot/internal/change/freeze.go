@@ -11,7 +11,7 @@ func NewFreeze(header Header, step Step) Record {
 	freeze := &record.Steps[0]
 	freeze.State, freeze.Followed, freeze.Timer.State = Applied, true, Standing
 	if freeze.Timer.For > 0 {
-		freeze.Timer.State, freeze.Timer.Deadline = Armed, header.Created.Add(freeze.Timer.For)
+		freeze.Timer.State, freeze.Timer.Deadline = Armed, record.deadline(header.Created.Add(freeze.Timer.For))
 	}
 	return record
 }

@@ -15,6 +15,8 @@ const (
 	KindGroup  Kind = "group"
 	// KindDrain has the steps of [NewDrain].
 	KindDrain Kind = "drain"
+	// KindPark takes a namespace to zero for a time.
+	KindPark Kind = "park"
 	// KindHold is a hold that was asked for by itself.
 	KindHold Kind = "hold"
 	// KindFollow follows a rollout that somebody else began, and writes nothing.
@@ -28,6 +30,8 @@ func (r Record) Kind() Kind {
 	switch right := r.Steps[0].Plan.Right; {
 	case right == rights.Freeze:
 		return KindFreeze
+	case r.IsPark():
+		return KindPark
 	case r.Outline != nil && r.Outline.Right == rights.Drain && len(r.Steps) > 1:
 		return KindDrain
 	case r.Main().Hold:

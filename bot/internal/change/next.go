@@ -32,6 +32,8 @@ const (
 	Expire TaskKind = "expire"
 	// Begin asks the gate again, and takes the step's turn.
 	Begin TaskKind = "begin"
+	// Book stores the schedule that the record asks for.
+	Book TaskKind = "book"
 	// Write makes the step's write if it is this replica's to make, and otherwise reads back.
 	Write TaskKind = "write"
 	// Stop cancels the steps that are left.
@@ -86,6 +88,9 @@ func (r Record) agenda(now time.Time) []Task {
 	if r.State().Waiting() {
 		return []Task{{Kind: Expire, At: r.Expires}}
 	}
+	if r.Timing.Booking != nil && r.State() == Cleared {
+		return []Task{{Kind: Book}}
+	}
 	var tasks []Task
 	for i, step := range r.Steps {
 		if step.State == Applying {
@@ -139,28 +144,39 @@ func (r Record) turnOf(i int, now time.Time) []Task {
 
 // reverts lists the steps' ways back in reverse order. A hold is not released while a step that it covers is in force.
 func (r Record) reverts() []Task {
+	if r.IsPark() {
+		return r.parkReverts()
+	}
 	var tasks []Task
 	covered := false
 	for i, step := range slices.Backward(r.Steps) {
-		switch timer := step.Timer; {
-		case !timer.State.Running() || timer.State == Standing || step.Hold && covered || step.WaitsFor != nil:
-		case timer.State == Failing:
-			pause := min(time.Duration(timer.Attempts)*5*time.Second, time.Minute)
-			tasks = append(tasks, Task{Kind: Revert, Step: i, At: timer.Ended.Add(pause)})
-		case timer.State == Hurried || timer.State == Due || timer.State == Reverting:
-			tasks = append(tasks, Task{Kind: Revert, Step: i})
-		default:
-			tasks = append(tasks, Task{Kind: Revert, Step: i, At: timer.Deadline})
+		if task, owed := step.revertTask(i); owed && (!step.Hold || !covered) {
+			tasks = append(tasks, task)
 		}
 		covered = covered || !step.Hold && step.Timer.State.InForce()
 	}
 	return tasks
 }
 
+// revertTask returns the way back of the step, which is step i, if it has one that waits for nothing but its time.
+func (s Step) revertTask(i int) (Task, bool) {
+	switch timer := s.Timer; {
+	case !timer.State.Running() || timer.State == Standing || s.WaitsFor != nil:
+		return Task{}, false
+	case timer.State == Failing:
+		pause := min(time.Duration(timer.Attempts)*5*time.Second, time.Minute)
+		return Task{Kind: Revert, Step: i, At: timer.Ended.Add(pause)}, true
+	case timer.State == Hurried || timer.State == Due || timer.State == Reverting:
+		return Task{Kind: Revert, Step: i}, true
+	}
+	return Task{Kind: Revert, Step: i, At: s.Timer.Deadline}, true
+}
+
 // reminderAt returns when step i is next due a reminder, or zero.
 func (r Record) reminderAt(i int) time.Time {
 	switch step := r.Steps[i]; {
 	case r.IsFreeze():
+	case step.Timer.State == Armed && r.Timing.Run != nil && r.Timing.Run.Repeats: // It would be a ping every night.
 	case step.Timer.State == Standing:
 		return step.Receipt.At.Add(time.Duration(step.Timer.Reminders+1) * holdReminderInterval)
 	case step.Timer.State == Armed && step.Timer.For >= longChange && !step.Timer.Reminded:

@@ -62,6 +62,10 @@ type Header struct {
 	Left   []LeftAsFound `json:"left,omitempty"`
 	// Assignee has taken the change over at a handover, and gets its news in place of the asker.
 	Assignee Person `json:"assignee,omitzero"`
+	// Timing is empty unless the change goes by the wall clock.
+	Timing Timing `json:"timing,omitzero"`
+	// Park is set on a park, whose Left has what it could not take.
+	Park *Park `json:"park,omitempty"`
 }
 
 // Person is a Slack user. The name is for readers outside Slack.
@@ -109,7 +113,15 @@ func (r Record) Clone() Record {
 }
 
 // State is that of the first step: a change has been applied once any of it has.
-func (r Record) State() State { return r.Steps[0].State }
+func (r Record) State() State { return r.First().State }
+
+// First returns the step that [Record.State] goes by. A park goes on past the steps that it has to leave out.
+func (r Record) First() Step {
+	if !r.IsPark() {
+		return r.Steps[0]
+	}
+	return r.Steps[max(0, slices.IndexFunc(r.Steps, func(step Step) bool { return !step.State.Abandoned() }))]
+}
 
 // Main returns the first step that is no hold, which is what the person asked for.
 func (r Record) Main() Step { return r.Steps[r.MainIndex()] }

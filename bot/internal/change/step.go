@@ -10,7 +10,7 @@ import (
 // State is how far a step has come on its way to the cluster.
 type State string
 
-// The states of a step. Only the first step of a record waits for people. The last six are endings, and the last four mean that
+// The states of a step. Only the first step of a record waits for people. The last seven are endings, and the last five mean that
 // nothing was written.
 const (
 	Confirming State = "confirming"
@@ -27,6 +27,8 @@ const (
 	Cancelled State = "cancelled"
 	Denied    State = "denied"
 	Expired   State = "expired"
+	// Scheduled has become a schedule, whose runs have records of their own.
+	Scheduled State = "scheduled"
 )
 
 // Waiting reports whether the change waits for a person.
@@ -34,7 +36,7 @@ func (s State) Waiting() bool { return s == Confirming || s == Approving }
 
 // Abandoned reports whether the step ended with no write.
 func (s State) Abandoned() bool {
-	return s == Failed || s == Cancelled || s == Denied || s == Expired
+	return s == Failed || s == Cancelled || s == Denied || s == Expired || s == Scheduled
 }
 
 // Step is one ordinary action of a record, with its own write, progress and way back.

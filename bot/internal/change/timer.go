@@ -73,10 +73,16 @@ func (r *Record) Remind(i int, now time.Time) error {
 	if at := r.reminderAt(i); at.IsZero() || now.Before(at) {
 		return ErrMovedOn
 	}
-	if timer := &r.Steps[i].Timer; timer.State == Standing {
-		timer.Reminders = int(now.Sub(r.Steps[i].Receipt.At) / holdReminderInterval)
-	} else {
-		timer.Reminded = true
+	// A park's steps are reminded of in one go, as they are many.
+	for j := range r.Steps {
+		at, timer := r.reminderAt(j), &r.Steps[j].Timer
+		switch {
+		case j != i && (!r.IsPark() || at.IsZero() || now.Before(at)):
+		case timer.State == Standing:
+			timer.Reminders = int(now.Sub(r.Steps[j].Receipt.At) / holdReminderInterval)
+		default:
+			timer.Reminded = true
+		}
 	}
 	return nil
 }
@@ -101,6 +107,10 @@ func (r *Record) BeginRevert(i int, now time.Time, inverse actions.Change, write
 		return ErrMovedOn
 	}
 	timer.Began, timer.InDoubt = now, timer.MayHaveReverted()
+	if write != nil && r.IsPark() {
+		write = new(Brief(*write))
+		write.Inverse, write.Hold, write.MoreHolds = nil, nil, nil
+	}
 	if write != nil {
 		timer.Revert, timer.InDoubt, timer.Generation = write, false, write.Authorship.Generation
 	}

@@ -33,7 +33,8 @@ const (
 	EntryUnknown   EntryKind = "unknown"
 	EntryWritten   EntryKind = "written"
 	// EntryAssigned is someone taking the change over at a handover.
-	EntryAssigned EntryKind = "assigned"
+	EntryAssigned  EntryKind = "assigned"
+	EntryScheduled EntryKind = "scheduled"
 )
 
 // What can happen to its timer. An entry for a state that the timer has reached has that state's name.
@@ -59,8 +60,16 @@ func (r *Record) note(entry Entry) { r.Trail = append(slices.Clip(r.Trail), entr
 
 // Unposted returns the entries that the audit channel is owed.
 func (r Record) Unposted() []Entry {
-	entries := slices.Clone(r.Trail[min(r.Posted, len(r.Trail)):])
-	return slices.DeleteFunc(entries, func(entry Entry) bool { return !slices.Contains(audited, entry.Kind) })
+	var entries []Entry
+	seen := map[EntryKind]bool{}
+	for i, entry := range r.Trail {
+		// A park gets one line for its way out, and one for its way back.
+		again := r.IsPark() && seen[entry.Kind] && (entry.Kind == EntryWritten || entry.Kind == EntryReverted)
+		if seen[entry.Kind] = true; i >= r.Posted && !again && (slices.Contains(audited, entry.Kind) || entry.Kind == EntryScheduled) {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 // Post notes that the audit channel has had what it is owed of so many entries of the trail.

@@ -73,7 +73,7 @@ func (r Record) deadline(first time.Time) time.Time {
 			return step.Timer.Deadline
 		}
 	}
-	return first
+	return cmp.Or(r.Timing.Until, first)
 }
 
 // LandLate is Land by a replica that lost the record while its write was under way. It takes the record back, even one that was

@@ -27,8 +27,8 @@ type Spec struct {
 	Action actions.Action
 	// Form shows the action's modal first, unless parse finds that the text says it all.
 	Form bool
-	// Timed allows "for 2h".
-	Timed bool
+	// Timed allows "for 2h" and "until 12:00", and Later a start, as in "at 08:30 weekdays".
+	Timed, Later bool
 
 	// beforeName takes words that would otherwise be mistaken for the name or its kind.
 	beforeName func(*words)
@@ -64,15 +64,17 @@ func commands() []Spec {
 		{
 			Verb: Scale, Slash: true, Usage: "[NAME] [COUNT] [for TIME]",
 			Summary:  "Set the replica count of a workload.",
-			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h", "web,cart,orders 2x for 3h"},
+			Examples: []string{"web 5", "web", "sts db --replicas=3 -n shop", "web 10 for 2h", "web,cart 2x from 08:30 until 12:00"},
 			Picks:    actions.Scalable,
 			Custom:   true,
 			Kinds:    can(actions.KeepsPods), // so that a DaemonSet is told why it does not scale
+			Later:    true,
 			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale, parseGroup: parseScaleGroup,
 		}, {
 			Verb: Restart, Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Replace a workload’s pods, by its update strategy.",
-			Examples: []string{"web", "ds/log-agent", "web,cart", "using secret/db-creds"},
+			Examples: []string{"web", "ds/log-agent", "web,cart", "using secret/db-creds", "web tomorrow 4am"},
+			Later:    true,
 			Kinds:    orPod(can(actions.Restartable)...), Action: actions.Restart{}, Form: true, onPod: showPod, parseGroup: parseRestartGroup,
 		}, {
 			Verb: Bounds, Slash: true, Usage: "[NAME] [min=N] [max=N] [cpu=PERCENT] [for TIME]",
@@ -80,12 +82,12 @@ func commands() []Spec {
 			Examples: []string{"checkout max=12", "", "checkout min=3 max=12 cpu=70 for 90 min"},
 			Custom:   true,
 			Kinds:    can(actions.HasBounds, actions.KeepsPods),
-			Action:   actions.Bounds{}, Form: true, Timed: true, parseWrite: parseBounds, bare: Autoscalers,
+			Action:   actions.Bounds{}, Form: true, Timed: true, Later: true, parseWrite: parseBounds, bare: Autoscalers,
 		}, {
 			Verb: "resize", Slash: true, Usage: "[NAME] [cpu=REQUEST[/LIMIT]] [memory=REQUEST[/LIMIT]] [container=NAME] [pods=N] [for TIME]",
 			Summary:  "Change the CPU and memory of running pods, in place.",
 			Examples: []string{"report-worker cpu=2 for 2h", "web cpu=1/2 memory=512Mi pods=1"},
-			Kinds:    can(actions.RunsContainers), Action: actions.Resize{}, Form: true, Timed: true, parseWrite: parseResize,
+			Kinds:    can(actions.RunsContainers), Action: actions.Resize{}, Form: true, Timed: true, Later: true, parseWrite: parseResize,
 		}, {
 			Verb: "expand", Usage: "CLAIM [SIZE]",
 			Summary:  "Grow a PersistentVolumeClaim, to the size given or by half. It cannot be undone.",
@@ -168,12 +170,12 @@ func commands() []Spec {
 			Verb: "run", Usage: "[NAME]",
 			Summary:  "Start a CronJob’s Job now, and follow it to its end.",
 			Examples: []string{"nightly"},
-			Kinds:    can(actions.Scheduled), Action: actions.Run{},
+			Kinds:    can(actions.Scheduled), Action: actions.Run{}, Later: true,
 		}, {
 			Verb: "suspend", Usage: "[NAME] [for TIME]",
 			Summary:  "Keep a CronJob from starting Jobs.",
 			Examples: []string{"nightly", "nightly for 12h"},
-			Kinds:    can(actions.Scheduled), Action: actions.Suspend{Suspended: true}, Timed: true,
+			Kinds:    can(actions.Scheduled), Action: actions.Suspend{Suspended: true}, Timed: true, Later: true,
 		}, {
 			Verb: "stop", Usage: "[JOB]",
 			Summary:  "End a Job that hangs. It counts as failed.",
@@ -184,6 +186,16 @@ func commands() []Spec {
 			Summary:  "Delete a Job that has failed, so that its alert stops.",
 			Examples: []string{"export"},
 			Kinds:    can(actions.RunsToEnd), Action: actions.ClearJob{},
+		}, {
+			Verb: Park, Usage: "NAMESPACE [-l SELECTOR] [from TIME] until TIME",
+			Summary:  "Take a namespace to zero and suspend its CronJobs, for a time.",
+			Examples: []string{"shop until 08:00", "shop -l team=web for 12h", "shop from 20:00 until 08:00 weekdays"},
+			Timed:    true, Later: true, parseWrite: parsePark,
+		}, {
+			Verb: Unpark, Usage: "[NAMESPACE]",
+			Summary:    "End a park early.",
+			Examples:   []string{"shop"},
+			parseWrite: parseNamespace,
 		}, {
 			Verb: "cordon", Usage: "[NODE] [for TIME]",
 			Summary:  "Keep new pods off a node.",
@@ -256,6 +268,11 @@ func commands() []Spec {
 		}, {
 			Verb: Active, Summary: "List temporary changes, holds, freezes, what was left paused or at zero, and what waits for approval.",
 			Examples: []string{""},
+		}, {
+			Verb: Schedules, Usage: "[NAME]",
+			Summary:   "List the changes that are set for later, and skip or cancel them.",
+			Examples:  []string{"", "web"},
+			parseRead: parseOptionalName,
 		}, {
 			Verb: History, Usage: "[NAME]",
 			Summary:   "Say who changed what, and when.",

@@ -189,6 +189,10 @@ func (s Spec) readArguments(w *words, target actions.Target, terms Terms) (_ Req
 		if s.parseWrite != nil {
 			err = s.parseWrite(w, &write)
 		}
+		// A scheduled restart asks on its card, and a review of it now would be a second question.
+		if s.Verb == Restart && terms.When.Starts() {
+			write.Form = false
+		}
 		return write, err
 	}
 	read := About(s.Verb, target)

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/wallclock"
 )
 
 // Verb names what a request is for. Verbs are stored in buttons, so they never change.
@@ -162,6 +163,8 @@ type Terms struct {
 	AskReason bool
 	// Replaces is the ID of the question that offered the change, and is closed once that is on record.
 	Replaces string
+	// When has its start, and its end where that is a time of day.
+	When wallclock.When
 }
 
 // Write asks for a change.
@@ -172,6 +175,8 @@ type Write struct {
 	Change actions.Change
 	// Group is set if it is about several workloads.
 	Group *Group
+	// Selector narrows a park.
+	Selector string
 	Terms
 	// Form asks for the action's modal before anything is changed.
 	Form bool
@@ -303,7 +308,7 @@ func (t Terms) validate() error {
 		return &Error{"That duration is out of range.", "Use 1 second to 7 days."}
 	}
 	_, err := Reason(t.Reason)
-	return err
+	return cmp.Or(err, t.validateWhen())
 }
 
 func validateTarget(target actions.Target) error {

@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/bot/internal/wallclock"
 )
 
 // Stored is the JSON form of every [Request], which buttons and modals hold. Fields are only added.
@@ -46,6 +47,8 @@ type Stored struct {
 
 	Period   Period `json:"period,omitzero"`
 	Markdown bool   `json:"markdown,omitempty"`
+
+	When wallclock.When `json:"when,omitzero"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -59,7 +62,7 @@ func Store(request Request) Stored {
 		}
 	case Write:
 		stored := Stored{Verb: r.Verb, Change: r.Change, Form: r.Form, AskReason: r.AskReason, For: r.For, Reason: r.Reason, Step: r.Stepper}
-		stored.Group, stored.Replaces = r.Group, r.Replaces
+		stored.Group, stored.Replaces, stored.When, stored.Selector = r.Group, r.Replaces, r.When, r.Selector
 		if r.From != nil {
 			stored.From = new(Store(*r.From))
 		}
@@ -67,7 +70,7 @@ func Store(request Request) Stored {
 	case Click:
 		return Stored{
 			Verb: r.Verb, Change: actions.Change{Target: r.Target}, Form: r.Form, AskReason: r.AskReason, For: r.For, Reason: r.Reason,
-			Record: r.Record, Offer: r.Label, OfferKey: r.Offer, Deadline: r.Deadline, Replaces: r.Replaces,
+			Record: r.Record, Offer: r.Label, OfferKey: r.Offer, Deadline: r.Deadline, Replaces: r.Replaces, When: r.When,
 		}
 	}
 	return Stored{}
@@ -75,15 +78,15 @@ func Store(request Request) Stored {
 
 // Request returns the request that was stored.
 func (s Stored) Request() Request {
-	terms := Terms{For: s.For, Reason: s.Reason, AskReason: s.AskReason, Replaces: s.Replaces}
+	terms := Terms{For: s.For, Reason: s.Reason, AskReason: s.AskReason, Replaces: s.Replaces, When: s.When}
 	switch {
 	case s.Record != "":
 		return Click{
 			Verb: s.Verb, Record: s.Record, Terms: terms, Offer: s.OfferKey, Label: s.Offer, Form: s.Form,
 			Deadline: s.Deadline, Target: s.Change.Target,
 		}
-	case s.Change.Action != nil, s.Verb == Freeze, s.Verb == Unfreeze:
-		write := Write{Verb: s.Verb, Change: s.Change, Group: s.Group, Terms: terms, Form: s.Form, Stepper: s.Step}
+	case s.Change.Action != nil, s.Verb == Park, s.Verb == Unpark, s.Verb == Freeze, s.Verb == Unfreeze:
+		write := Write{Verb: s.Verb, Change: s.Change, Group: s.Group, Terms: terms, Form: s.Form, Stepper: s.Step, Selector: s.Selector}
 		if s.From != nil {
 			write.From = new(s.From.read())
 		}

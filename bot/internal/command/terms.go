@@ -14,6 +14,9 @@ func (s Spec) readTerms(w *words) (terms Terms, err error) {
 		if err != nil {
 			return Terms{}, err
 		}
+		if terms.When, err = s.readWhen(w); err != nil {
+			return Terms{}, err
+		}
 	}
 	if text, ok := w.peekOption("for"); ok && !s.Timed && strings.Contains(text, "/") {
 		return terms, nil // kubectl's --for names an object, not a time
@@ -22,6 +25,8 @@ func (s Spec) readTerms(w *words) (terms Terms, err error) {
 	switch {
 	case timed && !s.Timed:
 		err = &Error{fmt.Sprintf("“%s” cannot be put back after a time.", s.Verb), "Leave out “for …”."}
+	case timed && terms.When.Ends():
+		err = errTwoEnds
 	case timed:
 		terms.For, err = Duration(text)
 	}

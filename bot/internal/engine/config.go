@@ -70,6 +70,8 @@ type Config struct {
 	Peers   Peers
 	Gate    Gate
 	Auditor Auditor
+	// Book stores the schedule that a record asks for. See package scheduler.
+	Book func(ctx context.Context, record change.Record) error
 	// Report keeps people told of a job's record. It returns nil once the record is over and everything owed has been delivered.
 	Report func(ctx context.Context, job *Job) error
 

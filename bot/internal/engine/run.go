@@ -28,6 +28,7 @@ type task func(ctx context.Context, d *driver, record change.Record, i int) erro
 
 var tasks = map[change.TaskKind]task{
 	change.Expire:    expire,
+	change.Book:      book,
 	change.Begin:     begin,
 	change.Write:     write,
 	change.Stop:      stop,

@@ -20,6 +20,9 @@ func stop(ctx context.Context, d *driver, _ change.Record, _ int) error {
 }
 
 func giveUp(ctx context.Context, d *driver, record change.Record, i int) error {
+	if record.IsPark() {
+		return leaveOut(ctx, d, record.Steps[i], i, errNoTurn)
+	}
 	if record.Steps[i].WaitsFor != nil {
 		return fail(ctx, d, i, errNoTurn)
 	}

@@ -46,6 +46,9 @@ func clearTheWay(ctx context.Context, d *driver, record change.Record, i int) (b
 	}
 	open := d.Journal.Open()
 	err := saveIfDue(ctx, d, func(r *change.Record) error { return r.Rebase(i, open) })
+	if errors.Is(err, change.ErrStaleWayBack) && record.IsPark() {
+		return false, leaveOut(ctx, d, record.Steps[i], i, errWayBackMoved)
+	}
 	if errors.Is(err, change.ErrStaleWayBack) {
 		return false, fail(ctx, d, i, errStaleWayBack)
 	}

@@ -82,6 +82,8 @@ func conclude(ctx context.Context, d *driver, step change.Step, i int, made outc
 func refused(ctx context.Context, d *driver, step change.Step, i int, cause error) error {
 	refusal, isRefusal := errors.AsType[*actions.Refusal](cause)
 	switch {
+	case d.job.current().IsPark():
+		return leaveOut(ctx, d, step, i, cause)
 	case !step.Retries:
 	case errors.Is(cause, errNotLanded):
 		// Such a write names its target's UID, so a second one cannot do more than the first.

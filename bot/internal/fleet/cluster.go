@@ -33,6 +33,9 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/replicas"
+	"github.com/deckhand-bot/deckhand/bot/internal/schedule"
+	"github.com/deckhand-bot/deckhand/bot/internal/scheduler"
+	"github.com/deckhand-bot/deckhand/bot/internal/shelf"
 	"github.com/deckhand-bot/deckhand/bot/internal/threads"
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -70,6 +73,8 @@ type Shared struct {
 	People       access.People
 	Slack        cards.Slack
 	AuditChannel *cards.AuditChannel
+	// InChannel reports whether the bot is a member of a channel.
+	InChannel func(ctx context.Context, channel string) (bool, error)
 
 	Clock   clock.Clock
 	Log     *slog.Logger
@@ -84,19 +89,21 @@ type Shared struct {
 type Cluster struct {
 	Spec
 	// Kube is for reads, and Actions for changes.
-	Kube    *kube.Client
-	Actions *operate.Cluster
-	Why     *why.Diagnoser
-	Catalog *catalog.Catalog
-	Journal *journal.Journal
-	Intake  *intake.Intake
-	Engine  *engine.Engine
-	Gate    *access.Gate
-	Audit   *audit.Writer
-	Lease   *replicas.Lease
-	Peers   *replicas.Peers
-	Threads threads.Store
+	Kube      *kube.Client
+	Actions   *operate.Cluster
+	Why       *why.Diagnoser
+	Catalog   *catalog.Catalog
+	Journal   *journal.Journal
+	Schedules *shelf.Shelf[schedule.Schedule]
+	Intake    *intake.Intake
+	Engine    *engine.Engine
+	Gate      *access.Gate
+	Audit     *audit.Writer
+	Lease     *replicas.Lease
+	Peers     *replicas.Peers
+	Threads   threads.Store
 
+	scheduler   *scheduler.Scheduler
 	client      kubernetes.Interface
 	limiter     *listwatch.Limiter
 	started     time.Time
@@ -140,15 +147,17 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	painter := &cards.Painter{Slack: shared.Slack, Audit: shared.AuditChannel, Log: log, Scene: func() view.Scene { return fleet.Scene(c) }}
 	c.Engine = engine.New(engine.Config{
 		Replica: shared.Replica, FollowTimeout: shared.FollowTimeout,
+		Book:    func(ctx context.Context, record change.Record) error { return c.scheduler.Book(ctx, record) },
 		Journal: c.Journal, Cluster: c.Actions, Lease: c.Lease, Peers: c.Peers, Gate: c.Gate, Auditor: c.Audit, Report: painter.Report,
 		Clock: shared.Clock, Log: log, OnPanic: shared.OnPanic, OnLost: shared.LostRecords.Inc,
 	})
 	c.Intake = &intake.Intake{
-		Cluster: intakeCluster{c.Actions, c.Kube}, Namespaces: spec.Namespaces, Gate: c.Gate, Journal: c.Journal, Engine: intakeEngine{c.Engine},
-		Audit:         c.Audit,
+		Cluster: intakeCluster{c.Actions, c.Kube, c.Catalog}, Namespaces: spec.Namespaces, Gate: c.Gate, Journal: c.Journal,
+		Engine: intakeEngine{c.Engine}, Audit: c.Audit,
 		AccessWarning: c.AccessWarning, ConfirmTimeout: shared.ConfirmTimeout, ApprovalTimeout: shared.ApprovalTimeout,
 		Clock: shared.Clock, Log: log,
 	}
+	c.addScheduler(shared, painter, log)
 	return c, nil
 }
 
@@ -186,6 +195,8 @@ func (c *Cluster) run(ctx context.Context) {
 	group.Go(func() { c.Peers.Run(lasting, c.limiter, c.Engine.Resync) })
 	group.Go(func() { c.Journal.Run(lasting, c.Engine) })
 	group.Go(func() { c.Catalog.Run(lasting) })
+	group.Go(func() { c.Schedules.Run(lasting, c.limiter) })
+	group.Go(func() { c.scheduler.Run(ctx) })
 	c.Engine.Run(ctx)
 	stop()
 	group.Wait()
@@ -237,7 +248,8 @@ func (c *Cluster) allNamespaces() []string {
 // intakeCluster adds the reads that a group's plan takes to the cluster's planning.
 type intakeCluster struct {
 	*operate.Cluster
-	client *kube.Client
+	client  *kube.Client
+	catalog *catalog.Catalog
 }
 
 func (c intakeCluster) Workload(ctx context.Context, target actions.Target) (actions.Workload, error) {

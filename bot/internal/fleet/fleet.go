@@ -111,7 +111,11 @@ func (f *Fleet) OverdueReverts() int {
 	for _, cluster := range f.clusters {
 		for _, record := range cluster.Journal.Open() {
 			timer := record.Timer()
-			due := timer.State.InForce() && !timer.Deadline.IsZero() && f.shared.Clock.Since(timer.Deadline) > overdueAfter
+			allowed := overdueAfter
+			if record.IsPark() { // Its steps go back one after another.
+				allowed += change.StatefulSetWait + time.Duration(len(record.Steps))*time.Second
+			}
+			due := timer.State.InForce() && !timer.Deadline.IsZero() && f.shared.Clock.Since(timer.Deadline) > allowed
 			// The timer that it waits for is counted, if that is late.
 			if due && !record.IsFreeze() && !record.WaitsForATimer() {
 				count++

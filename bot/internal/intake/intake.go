@@ -32,6 +32,7 @@ type Intake struct {
 	Journal    Journal
 	Engine     Engine
 	Audit      Auditor
+	Schedules  Schedules
 	// AccessWarning says that the bot's credentials end before the given time. It is empty if they do not.
 	AccessWarning func(until time.Time) string
 
@@ -47,6 +48,7 @@ type Cluster interface {
 	PlanDrain(ctx context.Context, change actions.Change, reach actions.Reach) (outline actions.Plan, steps []actions.Plan, err error)
 	Workload(ctx context.Context, target actions.Target) (actions.Workload, error)
 	Autoscaler(ctx context.Context, target actions.Target) (actions.Autoscaler, error)
+	Residents(ctx context.Context, namespace, selector string) (found []actions.Target, unlisted []actions.Kind, err error)
 }
 
 // Journal has the cluster's records. See package journal.
@@ -91,6 +93,9 @@ type Request struct {
 	// Agreed is the [change.Record.Pins] of a preview that the asker has confirmed. Elsewhere names the other clusters that this covered.
 	Agreed    string
 	Elsewhere []string
+
+	// run is set by [RunOf].
+	run *run
 }
 
 // Origin is where a request came from.
@@ -103,7 +108,7 @@ type Origin struct {
 	Tell func(context.Context, error)
 }
 
-// Change is what a request asks for: [One], [Stepper], [Group], [Undo], [Hold], [Release], [HoldAndRepeat] or [Freeze].
+// Change is what a request asks for: [One], [Stepper], [Group], [Undo], [Hold], [Release], [HoldAndRepeat], [Freeze], [Park] or [Renew].
 type Change interface {
 	plan(ctx context.Context, p planner) (proposal, error)
 }
@@ -137,7 +142,12 @@ var errPlanChanged = problem.New("Things have changed there since you saw the pl
 // prepare plans and authorizes, and returns the record that is to be stored. Confirmed spares the asker a question that only shows the
 // plan.
 func (in *Intake) prepare(ctx context.Context, request Request, confirmed bool) (change.Record, error) {
-	p := planner{Intake: in, who: request.Asker, terms: request.Terms}
+	timing, lasts, err := in.timingOf(request)
+	if err != nil {
+		return change.Record{}, err
+	}
+	p := planner{Intake: in, who: request.Asker, terms: request.Terms, later: timing.Booking != nil}
+	p.terms.For = lasts
 	planned, err := request.Change.plan(ctx, p)
 	if err != nil {
 		return change.Record{}, err
@@ -146,16 +156,27 @@ func (in *Intake) prepare(ctx context.Context, request Request, confirmed bool) 
 		Delivery: request.Origin.Delivery, Created: in.Clock.Now(), Asker: request.Asker.Signature(), Reason: request.Terms.Reason,
 		Card:      change.Card{Channel: request.Origin.Channel, Thread: request.Origin.Thread},
 		Elsewhere: change.Elsewhere{Unanswered: request.Elsewhere},
-		Outline:   planned.outline, IsUndo: planned.isUndo, Left: planned.left,
+		Outline:   planned.outline, IsUndo: planned.isUndo, Left: planned.left, Park: planned.park, Timing: timing,
 	}
 	if _, isFreeze := request.Change.(Freeze); isFreeze {
 		return change.NewFreeze(header, planned.steps[0]), nil
 	}
-	planned.steps, header.HoldOffer = p.offerHolds(ctx, planned.steps)
+	if request.run != nil {
+		return p.prepareRun(ctx, *request.run, header, planned)
+	}
+	if planned.park == nil {
+		planned.steps, header.HoldOffer = p.offerHolds(ctx, planned.steps)
+	}
 	in.warnIfAccessEnds(planned)
 	record := change.New(header, planned.steps...)
 	decision, err := p.authorize(ctx, access.Write{Plans: record.Plans(), Reason: header.Reason})
-	asksFirst := func(plan actions.Plan) bool { return plan.Confirm && !confirmed || plan.Contested }
+	if err == nil {
+		err = in.checkBooking(record)
+	}
+	// A time of day is always read back, with its date and its zone.
+	asksFirst := func(plan actions.Plan) bool {
+		return (plan.Confirm || timing.Zone != "") && !confirmed || plan.Contested
+	}
 	switch stepper, isStepper := request.Change.(Stepper); {
 	case err != nil:
 		return change.Record{}, err
@@ -165,6 +186,8 @@ func (in *Intake) prepare(ctx context.Context, request Request, confirmed bool) 
 		return change.NewConfirming(header, header.Created.Add(in.ConfirmTimeout), planned.steps...), nil
 	case decision.NeedsApproval():
 		return change.NewApproving(header, decision.Approval(), header.Created.Add(in.ApprovalTimeout), planned.steps...), nil
+	case p.later:
+		return change.NewCleared(header, header.Created, planned.steps...), nil
 	case isStepper:
 		record.ContinueCard(in.Journal.Open(), stepper.Message)
 	}
@@ -181,5 +204,6 @@ func (in *Intake) warnIfAccessEnds(planned proposal) {
 	if warning := in.AccessWarning(in.Clock.Now().Add(in.ConfirmTimeout + in.ApprovalTimeout + main.Timer.For)); warning != "" {
 		plan := cmp.Or(planned.outline, &main.Plan)
 		plan.Confirm, plan.Warnings = true, slices.Concat([]string{warning}, plan.Warnings)
+		plan.Concerns = append(plan.Concerns, actions.ConcernAccess)
 	}
 }

@@ -19,6 +19,7 @@ type proposal struct {
 	outline *actions.Plan
 	isUndo  bool
 	left    []change.LeftAsFound
+	park    *change.Park
 }
 
 // planner plans for one asker. It writes nothing.
@@ -26,6 +27,8 @@ type planner struct {
 	*Intake
 	who   access.Caller
 	terms command.Terms
+	// later is set if it plans for a schedule.
+	later bool
 }
 
 func (p planner) authorize(ctx context.Context, ask access.Ask) (access.Decision, error) {
@@ -64,6 +67,9 @@ func (p planner) step(ctx context.Context, wanted actions.Change, duration time.
 		return change.Step{}, err
 	}
 	step := change.NewStep(plan, duration)
+	if p.later {
+		return forLater(step), nil
+	}
 	step.Overlay(owed)
 	return step, nil
 }

@@ -36,16 +36,15 @@ func encode(record change.Record) (*corev1.ConfigMap, error) {
 	if record.InForce() {
 		labels[labelInForce] = "true"
 	}
-	return &corev1.ConfigMap{
-		ObjectMeta: metav1.ObjectMeta{Name: namePrefix + record.ID, ResourceVersion: record.Revision, Labels: labels},
-		Data:       map[string]string{dataKey: string(data)},
-	}, nil
+	object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: namePrefix + record.ID, ResourceVersion: record.Revision, Labels: labels}}
+	putData(object, data)
+	return object, nil
 }
 
 // decode returns the record as one of this journal's cluster. Its error is [change.ErrDamaged], or ErrNotOurs. The result has its
 // Revision either way.
 func (j *Journal) decode(object *corev1.ConfigMap) (change.Record, error) {
-	record, err := change.Decode([]byte(object.Data[dataKey]))
+	record, err := change.Decode(dataOf(object))
 	record.Revision = object.ResourceVersion
 	isOther := func(cluster string) bool { return slices.Contains(j.config.OtherClusters, cluster) }
 	switch {

@@ -18,6 +18,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/hint"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
+	"github.com/deckhand-bot/deckhand/bot/internal/wallclock"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 	"github.com/deckhand-bot/deckhand/internal/redact"
 )
@@ -107,6 +108,9 @@ func From(err error) *Problem {
 		return new(*worded)
 	}
 	if bad, ok := errors.AsType[*command.Error](err); ok {
+		return New(bad.Cause, bad.Next)
+	}
+	if bad, ok := errors.AsType[*wallclock.Error](err); ok {
 		return New(bad.Cause, bad.Next)
 	}
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {

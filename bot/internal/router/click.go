@@ -16,6 +16,8 @@ import (
 // clicker serves one button of a card. It may run on any replica: it moves the record, and the record's replica does the rest.
 type clicker struct {
 	handle func(context.Context, *call, command.Click, change.Record) error
+	// onSchedule takes the place of handle where the button names a schedule.
+	onSchedule scheduleClicker
 	// needsNoGrant is set where the record or the policy's approvers say who may tap it.
 	needsNoGrant bool
 	// anywhere lets it be tapped outside the card's channel, by someone who may see the record.
@@ -43,6 +45,13 @@ var clickers = map[command.Verb]clicker{
 	command.HoldAndApply:  {handle: holdAndApply},
 	command.HoldAndRepeat: {handle: holdAndRepeat},
 	command.Release:       {handle: releaseHold, anywhere: true},
+
+	command.Unpark:         {handle: unpark},
+	command.ParkDetails:    {handle: showParkDetails, needsNoGrant: true},
+	command.SkipNext:       {onSchedule: skipNext, needsNoGrant: true},
+	command.Unschedule:     {onSchedule: unschedule, needsNoGrant: true},
+	command.Renew:          {onSchedule: renew},
+	command.RevealSchedule: {onSchedule: revealSchedule},
 }
 
 var (
@@ -74,6 +83,8 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 		return errUnknownVerb
 	case !validID.MatchString(click.Record):
 		return errNoRecord
+	case handler.onSchedule != nil:
+		return serveScheduleClick(ctx, c, click, handler.onSchedule)
 	}
 	record, err := c.site.Journal.Get(ctx, click.Record)
 	switch {
@@ -88,7 +99,7 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 	}
 	err = handler.handle(ctx, c, click, record)
 	// Nothing keeps the copy that [review] made true, so it goes once it has been used.
-	if err == nil && c.event.Ephemeral && !click.Form && c.ticket.Nonce == record.ID {
+	if err == nil && c.event.Ephemeral && !click.Form && click.Verb != command.ParkDetails && c.ticket.Nonce == record.ID {
 		c.out.redraw(ctx, c.scene().ShortMessage("The card in the channel takes it from here."))
 	}
 	return err

@@ -107,7 +107,12 @@ func takeOffer(ctx context.Context, c *call, click command.Click, record change.
 	switch {
 	case record.State().Waiting():
 		click.For, click.Reason = step.Timer.For, cmp.Or(click.Reason, record.Reason) // it is another way to the same end
-		click.Replaces = record.ID
+		if click.Replaces, click.When = record.ID, record.Timing.Asked; click.When.Ends() {
+			click.For = 0
+		}
+		if booking := record.Timing.Booking; booking != nil && booking.Renews != "" {
+			return problem.New("A renewal keeps its schedule’s change.", "For another, cancel the schedule and type a new one.")
+		}
 	case step.Timer.State.Running() && (offer.Widens || withdraws):
 		click.For = max(step.Timer.Deadline.Sub(c.router.Clock.Now()).Round(time.Second), time.Second)
 	}

@@ -31,7 +31,7 @@ func listActive(ctx context.Context, c *call, r reading) (view.Message, error) {
 	ways := recreated(ctx, c.sites)
 	list, err := records(c, r, activeIn(c.sites, ways))
 	list.Recreated = ways
-	return report.Active(c.scene(), list), err
+	return withSchedules(c, report.Active(c.scene(), list), r.Target), err
 }
 
 // activeIn returns a test for the records that are in force, or wait for approval.

@@ -99,6 +99,8 @@ func isOn(at *site, spec command.Spec) bool {
 		return offers(rights.Logs)
 	case spec.Verb == command.Freeze, spec.Verb == command.Unfreeze:
 		return offers(rights.Freeze)
+	case spec.Verb == command.Park, spec.Verb == command.Unpark:
+		return offers(actions.RightScale)
 	case spec.Action == nil:
 		return true
 	}

@@ -40,7 +40,8 @@ func showWorkload(ctx context.Context, c *call, r reading) (view.Message, error)
 	if workload.Autoscaler != nil {
 		timers = append(timers, timersOn(c.site, *workload.Autoscaler)...)
 	}
-	return report.Workload(c.scene(), workload, standing(ctx, c, r, workload.Target), timers, r.stepping), nil
+	message := report.Workload(c.scene(), workload, standing(ctx, c, r, workload.Target), timers, r.stepping)
+	return withSchedules(c, message, workload.Target), nil
 }
 
 // timersOn lists the timed changes and the holds that are in force on one object.
@@ -84,7 +85,8 @@ func showJob(ctx context.Context, c *call, r reading) (view.Message, error) {
 		if err != nil {
 			return view.Message{}, err
 		}
-		return report.CronJob(c.scene(), cronJob, standing(ctx, c, r, cronJob.Target), timersOn(c.site, cronJob.Target)), nil
+		message := report.CronJob(c.scene(), cronJob, standing(ctx, c, r, cronJob.Target), timersOn(c.site, cronJob.Target))
+		return withSchedules(c, message, cronJob.Target), nil
 	}
 	job, err := inspect.Job(ctx, c.site.Kube, r.Target)
 	if err != nil {

@@ -43,6 +43,7 @@ var readers = map[command.Verb]reader{
 	command.Timeline:    {draw: showTimeline, shareable: true},
 	command.Handover:    {draw: showHandover, shareable: true},
 	command.Active:      {draw: listActive},
+	command.Schedules:   {draw: listSchedules},
 	command.Show:        {draw: showWorkload},
 	command.Pods:        {draw: showPods},
 	command.PodList:     {draw: listPods},

@@ -25,6 +25,8 @@ const mentionLife = 2 * time.Minute
 var writers = map[command.Verb]func(context.Context, *call, command.Write) error{
 	command.Freeze:   freeze,
 	command.Unfreeze: unfreezeAll,
+	command.Park:     park,
+	command.Unpark:   unparkAll,
 	command.Hold:     holdByHand,
 	command.Release:  releaseByName,
 }

@@ -38,6 +38,8 @@ type model struct {
 	clock  *clocktesting.FakeClock
 	shop   *kubetest.Namespace
 	node   string
+	// hasSchedules gives each replica an intake and a scheduler.
+	hasSchedules bool
 
 	// live are the two replicas that people reach, and replicas all that ever ran, by name.
 	live     [2]*replica

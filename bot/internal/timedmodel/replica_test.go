@@ -18,8 +18,12 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/operate"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
+	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
 	"github.com/deckhand-bot/deckhand/bot/internal/replicas"
+	"github.com/deckhand-bot/deckhand/bot/internal/schedule"
+	"github.com/deckhand-bot/deckhand/bot/internal/scheduler"
+	"github.com/deckhand-bot/deckhand/bot/internal/shelf"
 )
 
 var errDead = errors.New("the replica is dead")
@@ -30,7 +34,10 @@ type replica struct {
 	cluster *operate.Cluster
 	journal *journal.Journal
 	engine  *engine.Engine
-	stop    context.CancelFunc
+	// intake and schedules are set in a model that has schedules.
+	intake    *intake.Intake
+	schedules *shelf.Shelf[schedule.Schedule]
+	stop      context.CancelFunc
 
 	// fuse counts down the moments before and after each of its writes. At zero it dies.
 	fuse atomic.Int32
@@ -47,14 +54,16 @@ func (m *model) startReplica(name string) *replica {
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return mortal{r, next} })
 	config.Wrap(engine.Fence)
 	client := kubernetes.NewForConfigOrDie(config)
-	r.cluster = operate.New(kube.New("model", client, kube.Options{
+	reader := kube.New("model", client, kube.Options{
 		Dynamic:      dynamic.NewForConfigOrDie(config),
 		Integrations: []actions.Integration{actions.IntegrationFlux, actions.IntegrationJobs, actions.IntegrationNodes},
-	}))
+	})
+	r.cluster = operate.New(reader)
+	keeper := &scheduler.Scheduler{}
 	r.journal = journal.New(journal.Config{Client: client, Namespace: m.shop.Name, Cluster: "model", Now: m.clock.Now})
 	r.engine = engine.New(engine.Config{
 		Replica: name, FollowTimeout: time.Hour, Journal: r.journal, Cluster: r.cluster,
-		Lease: lenient{}, Gate: lenient{}, Auditor: lenient{}, Peers: m, Report: m.readCards,
+		Lease: lenient{}, Gate: lenient{}, Auditor: lenient{}, Peers: m, Report: m.readCards, Book: keeper.Book,
 		Clock: m.clock, Log: slog.New(slog.DiscardHandler),
 		OnPanic: func(cause any, _ ...any) { m.t.Error(cause) }, OnLost: func() {},
 	})
@@ -62,6 +71,9 @@ func (m *model) startReplica(name string) *replica {
 	var ctx context.Context
 	ctx, r.stop = context.WithCancel(m.t.Context())
 	m.running.Go(func() { r.journal.Run(ctx, r.engine) })
+	if m.hasSchedules {
+		m.keepSchedules(ctx, r, keeper, reader)
+	}
 	m.running.Go(func() { r.engine.Run(ctx) })
 	return r
 }

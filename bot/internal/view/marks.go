@@ -17,6 +17,8 @@ const (
 	MarkBack     = "↩️"
 	MarkOver     = "◻️"
 	MarkTimer    = "⏱️"
+	MarkSchedule = "🗓️"
+	MarkParked   = "🅿️"
 	MarkFrozen   = "🧊"
 	MarkHeld     = "🔒"
 	MarkReleased = "🔓"

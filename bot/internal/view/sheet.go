@@ -192,7 +192,10 @@ func (s *Sheet) Elements(row []Button) []slack.BlockElement {
 				continue
 			}
 			write.For, write.Reason = cmp.Or(write.For, s.Terms.For), cmp.Or(write.Reason, s.Terms.Reason)
-			write.Replaces = cmp.Or(write.Replaces, s.Terms.Replaces)
+			write.Replaces, write.When = cmp.Or(write.Replaces, s.Terms.Replaces), cmp.Or(write.When, s.Terms.When)
+			if write.When.Ends() {
+				write.For = 0
+			}
 			each.Request = write
 		}
 		carried := s.Ticket(each.Request)

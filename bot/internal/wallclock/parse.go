@@ -13,7 +13,7 @@ import (
 const examples = "Type it like “until 12:00”, “tomorrow 9am” or “from 20:00 until 08:00 weekdays”."
 
 var (
-	timeShape = regexp.MustCompile(`^([0-9]{1,2})(?::([0-9]{2}))?([ap]m)?$`)
+	timeShape = regexp.MustCompile(`^([0-9]{1,2})(?::([0-9]{2})(?::([0-9]{2}))?)?([ap]m)?$`)
 	dateShape = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)
 )
 
@@ -26,7 +26,7 @@ func Introduces(word string) bool {
 func Begins(word string) bool {
 	_, _, isDays := readDays(strings.TrimSuffix(word, ","))
 	shape := timeShape.FindStringSubmatch(word)
-	isTime := shape != nil && shape[2]+shape[3] != "" || word == "noon" || word == "midnight"
+	isTime := shape != nil && shape[2]+shape[4] != "" || word == "noon" || word == "midnight"
 	return Introduces(word) || isDays || isTime || isDate(word)
 }
 
@@ -155,8 +155,9 @@ func readTime(word string) (string, error) {
 	parts := timeShape.FindStringSubmatch(word)
 	hour, _ := strconv.Atoi(parts[1])                // it has the shape of one
 	minute, _ := strconv.Atoi(cmp.Or(parts[2], "0")) // so has this
-	switch half := parts[3]; {
-	case hour > 23 || minute > 59 || half != "" && (hour == 0 || hour > 12):
+	second, _ := strconv.Atoi(cmp.Or(parts[3], "0")) // and this
+	switch half := parts[4]; {
+	case hour > 23 || minute > 59 || second > 59 || half != "" && (hour == 0 || hour > 12):
 		return "", refuse("Use 00:00 to 23:59, or a time such as 9am or 6:30pm.", "A day has no “%s”.", word)
 	case half == "" && parts[2] == "" && hour >= 1 && hour <= 12:
 		return "", refuse("Type the one you mean.", "“%s” could be %02d:00 or %02d:00.", word, hour%12, hour%12+12)
@@ -165,7 +166,7 @@ func readTime(word string) (string, error) {
 	case half == "pm":
 		hour = hour%12 + 12
 	}
-	return fmt.Sprintf("%02d:%02d", hour, minute), nil
+	return clockOf(time.Date(0, 0, 0, hour, minute, second, 0, time.UTC)), nil
 }
 
 // readWeekday takes a day's name, or its first three letters or more.
@@ -235,7 +236,7 @@ func (w When) Validate() error {
 func (m Moment) validate() error {
 	_, isWeekday := readWeekday(m.Day)
 	_, dateErr := time.Parse(time.DateOnly, m.Day)
-	_, timeErr := time.Parse(clockLayout, m.Time)
+	_, timeErr := parseClock(m.Time)
 	switch {
 	case m == Moment{}:
 	case m.Time == "":

@@ -44,9 +44,9 @@ func (w Window) Format(zone string) string {
 	case w.End.IsZero() || err != nil:
 		return Format(w.Start, zone)
 	case w.Start.In(location).Format(dateLayout) == w.End.In(location).Format(dateLayout):
-		return w.Start.In(location).Format(dateLayout+", "+clockLayout) + " until " + w.End.In(location).Format(clockLayout) + " " + zone
+		return dateAndClock(w.Start.In(location)) + " until " + clockOf(w.End.In(location)) + " " + zone
 	}
-	return w.Start.In(location).Format(dateLayout+", "+clockLayout) + " until " + Format(w.End, zone)
+	return dateAndClock(w.Start.In(location)) + " until " + Format(w.End, zone)
 }
 
 // Resolve works out what the words mean if they are said now, by someone in the given zone. Lasts is the change's duration, if it has
@@ -108,7 +108,7 @@ func (m Moment) after(earliest, now time.Time, zone *time.Location) (time.Time, 
 		date, _ := time.Parse(time.DateOnly, m.Day) // it has been validated
 		wanted = reading{date}.at(m.Time)
 	}
-	const inUTC = time.DateOnly + " " + clockLayout + " UTC"
+	inUTC := func(t time.Time) string { return t.Format(time.DateOnly) + " " + clockOf(t) + " UTC" }
 	date, found := wanted.Format(dateLayout), wanted.instants(zone)
 	switch {
 	case passed(wanted) && earliest.Equal(now):
@@ -119,7 +119,7 @@ func (m Moment) after(earliest, now time.Time, zone *time.Location) (time.Time, 
 		return time.Time{}, refuse("Choose another time.", "%s has no %s in %s: the clocks go forward to %s.",
 			date, m.Time, zone, wanted.reached(zone).In(zone).Format(clockLayout))
 	case len(found) > 1:
-		return time.Time{}, refuse(fmt.Sprintf("Type “%s” for the first, or “%s” for the second.", found[0].Format(inUTC), found[1].Format(inUTC)),
+		return time.Time{}, refuse(fmt.Sprintf("Type “%s” for the first, or “%s” for the second.", inUTC(found[0]), inUTC(found[1])),
 			"%s has %s twice in %s, since the clocks go back.", date, m.Time, zone)
 	}
 	return found[0], nil
@@ -237,7 +237,7 @@ func (t Timetable) Oddities(after time.Time) []string {
 	zone, _ := loadZone(t.Zone) // with an error there are no days
 	var sentences []string
 	note := func(verb string, r reading) {
-		date, clock := r.Format(dateLayout), r.Format(clockLayout)
+		date, clock := r.Format(dateLayout), clockOf(r.Time)
 		switch len(r.instants(zone)) {
 		case 0:
 			jump := r.reached(zone).In(zone).Format(clockLayout)
@@ -256,4 +256,11 @@ func (t Timetable) Oddities(after time.Time) []string {
 		}
 	}
 	return sentences
+}
+
+// Renewed returns a repeating timetable as it would be if it were asked for now.
+func (t Timetable) Renewed(now time.Time) Timetable {
+	t.Expires = now.Add(Life).UTC()
+	t.First, _ = t.Next(now) // every week has one
+	return t
 }

@@ -34,6 +34,7 @@ func TestWhatPeopleType(t *testing.T) {
 		"till monday 8 am":                          "until Mon 29 Mar 2027, 08:00 Europe/Berlin",
 		"until midnight":                            "until Sat 27 Mar 2027, 00:00 Europe/Berlin",
 		"at 08:30":                                  "Sat 27 Mar 2027, 08:30 Europe/Berlin",
+		"at 10:00:30":                               "Fri 26 Mar 2027, 10:00:30 Europe/Berlin",
 		"at 12am":                                   "Sat 27 Mar 2027, 00:00 Europe/Berlin",
 		"at 12:15PM":                                "Fri 26 Mar 2027, 12:15 Europe/Berlin",
 		"tomorrow 9am":                              "Sat 27 Mar 2027, 09:00 Europe/Berlin",

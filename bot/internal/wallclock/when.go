@@ -50,7 +50,7 @@ func (w When) String() string {
 type Moment struct {
 	// Day is "today", "tomorrow", a weekday such as "friday", or a date such as "2027-03-28". Without it, the next such time is meant.
 	Day string `json:"day,omitempty"`
-	// Time is as in "08:30".
+	// Time is as in "08:30" or "08:30:15".
 	Time string `json:"time"`
 }
 

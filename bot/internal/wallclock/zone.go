@@ -74,8 +74,8 @@ func (r reading) plus(d time.Duration) reading { return reading{r.Add(d)} }
 
 // at returns the reading on the same day at another time, which is as in "08:30".
 func (r reading) at(clock string) reading {
-	parsed, _ := time.Parse(clockLayout, clock) // it has been validated
-	return reading{time.Date(r.Year(), r.Month(), r.Day(), parsed.Hour(), parsed.Minute(), 0, 0, time.UTC)}
+	parsed, _ := parseClock(clock) // it has been validated
+	return reading{time.Date(r.Year(), r.Month(), r.Day(), parsed.Hour(), parsed.Minute(), parsed.Second(), 0, time.UTC)}
 }
 
 // instants returns when the zone's clocks show the reading: usually once, twice as they go back, and never as they go forward.
@@ -105,11 +105,28 @@ const (
 	dateLayout  = "Mon 2 Jan 2006"
 )
 
+// clockOf gives a time of day, with its seconds only if it has any.
+func clockOf(t time.Time) string {
+	if t.Second() != 0 {
+		return t.Format(time.TimeOnly)
+	}
+	return t.Format(clockLayout)
+}
+
+func parseClock(clock string) (time.Time, error) {
+	if len(clock) > len(clockLayout) {
+		return time.Parse(time.TimeOnly, clock)
+	}
+	return time.Parse(clockLayout, clock)
+}
+
+func dateAndClock(t time.Time) string { return t.Format(dateLayout) + ", " + clockOf(t) }
+
 // Format gives an instant with its full date and its zone, as in "Fri 26 Mar 2027, 08:30 Europe/Berlin".
 func Format(instant time.Time, zone string) string {
 	location, err := loadZone(zone)
 	if err != nil {
 		location = time.UTC
 	}
-	return instant.In(location).Format(dateLayout+", "+clockLayout) + " " + location.String()
+	return dateAndClock(instant.In(location)) + " " + location.String()
 }

@@ -93,6 +93,10 @@ func (l *ledger) faultOfCard(r *record) string {
 		return ""
 	case !strings.Contains(card.text, r.plan.cluster):
 		return "its card does not name its cluster"
+	case r.booking != booking{}:
+		return l.faultOfBooking(r, card, f)
+	case r.parks:
+		return l.faultOfPark(r, card, f)
 	case r.plan.key == keyHold && !r.heads:
 		return l.faultOfHoldLine(r, card, f)
 	case r.outlined:

@@ -140,7 +140,8 @@ func (l *ledger) busy(r record) bool {
 	_, orphaned := l.deaths[now.owner]
 	working := slices.Contains([]string{"confirming", "approving", "cleared", "applying"}, now.state) || now.progress == "working"
 	ticking := now.isRunning() && now.timer != "standing"
-	return !now.closed && (orphaned || working || ticking)
+	toRun := now.state == "scheduled" && !r.isForAnotherDay() && len(l.runsOf(r.id)) == 0
+	return toRun || !now.closed && (orphaned || working || ticking)
 }
 
 func (r *rig) figures(l *ledger, took time.Duration) string {

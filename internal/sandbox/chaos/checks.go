@@ -33,6 +33,7 @@ func checks() []check {
 		{"no revert over a later change that ended on the same value", revertedOverEqual},
 		{"every timed hold released, and every other listed", forgottenHolds},
 		{"no change begun in a freeze", begunInFreeze},
+		{"every schedule runs once, and not early", misfires},
 		{"no copy of a card says anything false", falseCopies},
 		{"what was only borrowed ends as it began", unreturned},
 		{"nobody blamed where no outsider wrote", falseBlame},
@@ -99,7 +100,8 @@ func unauthorised(l *ledger) []string {
 		case t.revert:
 			return !slices.ContainsFunc(l.requests, func(q request) bool { return q.timed && l.asks(&q, t.record) && !q.cleared.IsZero() })
 		}
-		return t.request == nil || t.request.cleared.IsZero() || t.at.Before(t.request.cleared)
+		return t.request == nil || t.request.cleared.IsZero() || t.at.Before(t.request.cleared) ||
+			t.at.Add(l.clocksAhead[t.record.versions[0].owner]).Before(t.request.start)
 	})
 }
 

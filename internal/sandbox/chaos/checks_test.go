@@ -39,6 +39,16 @@ func leftAlone(e *evidence) {
 	e.messages[0].status = "Not put back"
 }
 
+// scheduled makes the change the run of a schedule that starts at the given second.
+func scheduled(e *evidence, start int64) {
+	e.requests[0].start, e.records[0].run = second(start), run{"s", second(start)}
+	e.records = append(e.records, record{
+		id: "s", asker: "alice", channel: "ops", heads: true, plan: web("3", "5"), booking: booking{second(start)},
+		versions: []version{{at: second(0), state: "scheduled", owner: "b", message: "0.1", closed: true}},
+	})
+	e.messages = append(e.messages, message{channel: "ops", ts: "0.1", status: "Schedule ended", text: "Scale web to 5 in home"})
+}
+
 func addStray(e *evidence) {
 	e.messages = append(e.messages, message{channel: "ops", ts: "1.0", text: "@alice asked: Scale web 3 → 5"})
 }
@@ -251,6 +261,7 @@ func TestEachCheckCanFail(t *testing.T) {
 		equal
 		hold
 		freeze
+		misfire
 		copies
 		returned
 		blame
@@ -274,6 +285,14 @@ func TestEachCheckCanFail(t *testing.T) {
 			tell(e, "I left it as I found it")
 			e.messages[1].at = second(90)
 		}, []int{timed}},
+
+		"a schedule runs once":  {func(e *evidence) { scheduled(e, 1) }, nil},
+		"a run begins early":    {func(e *evidence) { scheduled(e, 3) }, []int{authorised, misfire}},
+		"a schedule never runs": {func(e *evidence) { scheduled(e, 1); e.records[0].run = run{} }, []int{cards, misfire}},
+		"a park's card is true": {func(e *evidence) { e.records[0].parks = true }, nil},
+		"a park's card counts wrong": {func(e *evidence) {
+			e.records[0].parks, e.messages[0].status = true, "Put back 1 of 2"
+		}, []int{cards}},
 
 		"a record writes twice": {func(e *evidence) {
 			e.writes = slices.Insert(e.writes, 1, write{web("5", "5"), true, 3, second(3)})

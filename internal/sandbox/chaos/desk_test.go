@@ -127,7 +127,7 @@ func (t *turn) click(seat slack.Seat, on slack.Message, label string) {
 
 // meddle is a colleague's change with kubectl, where the field is one that colleagues change.
 func (t *turn) meddle(f field) {
-	if slices.Contains(t.lent[:], f) || f.name == t.lentBounds.name {
+	if slices.Contains(t.lent[:], f) || slices.Contains(t.parked[:], f) || f.name == t.lentBounds.name {
 		return
 	}
 	if f.key == keyMax && t.chance(50) {

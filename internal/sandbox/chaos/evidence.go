@@ -29,7 +29,7 @@ type evidence struct {
 	initial, declared map[field]string
 	// underArgoCD has the declared fields that Argo CD puts back.
 	underArgoCD []field
-	pods              []string
+	pods        []string
 	// clocksAhead says by how much, for the replicas whose clock was wrong.
 	clocksAhead map[string]time.Duration
 	// unansweredPosts counts, by channel, the posts that Slack took and then answered with an error.
@@ -116,6 +116,8 @@ type request struct {
 	brings key
 	// cleared is when the last yes that it needed was sent. It is zero if it must never be applied.
 	cleared time.Time
+	// start is the time that it was scheduled for, if any.
+	start time.Time
 }
 
 // write is an edit that the API server stored.
@@ -134,6 +136,10 @@ type record struct {
 	heads, outlined bool
 	// settled marks a step that found nothing to write.
 	settled bool
+	// parks marks the steps of a park. Booking and run are set where a schedule is asked for, or made the record.
+	parks   bool
+	booking booking
+	run     run
 	plan    edit
 	// pod is the UID of the one that a resize is of.
 	pod      string

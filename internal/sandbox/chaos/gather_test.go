@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv1 "k8s.io/api/autoscaling/v1"
@@ -105,7 +106,8 @@ func (r *rig) landed(place *place) (all []stored) {
 		writes, err := log.Writes()
 		r.must(err)
 		for _, w := range writes {
-			if w.Landed() && w.Resource != "leases" && w.Resource != "events" {
+			// A schedule is judged by the records that it makes.
+			if w.Landed() && w.Resource != "leases" && w.Resource != "events" && !strings.HasPrefix(w.Name, "deckhand-schedule-") {
 				all = append(all, stored{Write: w, cluster: place.name, byBot: log == place.botLog})
 			}
 		}

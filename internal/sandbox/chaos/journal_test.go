@@ -19,6 +19,16 @@ type storedRecord struct {
 	Card              struct{ Channel, Thread, Message, Successor string }
 	Outline           *storedPlan
 	Steps             []storedStep
+	Park              *struct{}
+	Timing            struct {
+		Booking struct {
+			Timetable struct{ First struct{ Start time.Time } }
+		}
+		Run struct {
+			Schedule string
+			Start    time.Time
+		}
+	}
 }
 
 type storedStep struct {
@@ -57,7 +67,8 @@ func (r *rig) addVersion(records []record, entry stored) []record {
 		if i < 0 {
 			i, records = len(records), append(records, record{
 				id: s.ID, asker: s.Asker.ID, channel: s.Card.Channel, thread: s.Card.Thread, reason: s.Reason, plan: plan,
-				pod: r.resizedPod(step.Plan.Change),
+				pod: r.resizedPod(step.Plan.Change), parks: s.Park != nil,
+				booking: booking{s.Timing.Booking.Timetable.First.Start}, run: run{s.Timing.Run.Schedule, s.Timing.Run.Start},
 			})
 		}
 		v := version{

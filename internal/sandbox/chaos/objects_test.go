@@ -66,6 +66,8 @@ type objects struct {
 	lentBounds field
 	// git is put back by Flux or, at every other desk, by Argo CD, and node is drained. A run that is not whole has neither.
 	git, node field
+	// parked are only ever parked. Their label "lot" has the name of the first.
+	parked [2]field
 }
 
 func (r *rig) createObjects(suffix string) objects {
@@ -75,6 +77,11 @@ func (r *rig) createObjects(suffix string) objects {
 		bounds: open("cart", keyMax), paused: open("docs", keyPaused), image: open("feed", keyImage), suspend: open("mail", keySuspend),
 		resized: open("calc", keyPodCPU), permanent: open("jvm", keyPodCPU), pool: open("pool", keyUID), scratch: open("temp", keyUID),
 		lent: [2]field{open("blog", keyReplicas), open("wiki", keyReplicas)}, lentBounds: open("chat", keyMax),
+		parked: [2]field{open("demo", keyReplicas), open("beta", keyReplicas)},
+	}
+	for _, f := range o.parked {
+		labelled := fmt.Sprintf("{name: %s, labels: {lot: %s}}", f.name, o.parked[0].name)
+		r.open.Apply(strings.Replace(r.deployment(f, 1, ""), "{name: "+f.name+"}", labelled, 1))
 	}
 	r.open.Apply(strings.Join([]string{
 		r.deployment(o.web, 2, ""), r.deployment(o.api, 2, ""), r.deployment(o.bounds, 1, ""), r.deployment(o.paused, 1, ""),

@@ -28,6 +28,8 @@ func allOperations() []operation {
 		{"scale a group", 4, operators, func(t *turn) { t.scaleGroup([2]field{t.web, t.api}, t.chance(60)) }},
 		{"overlapping timed scales", 5, operators, (*turn).borrowCounts},
 		{"overlapping timed bounds", 4, operators, (*turn).borrowBounds},
+		{"scheduled scale", 4, operators, (*turn).scheduleScale},
+		{"park, now or scheduled", 4, operators, (*turn).park},
 		{"restart", 3, operators, (*turn).restart},
 		{"autoscaler bounds", 7, operators, func(t *turn) { t.change(t.bounds, false, t.chance(50)) }},
 		{"autoscaler manifest", 2, operators, (*turn).editManifest},

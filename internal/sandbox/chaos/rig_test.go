@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/deckhand-bot/deckhand/internal/sandbox"
+	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/alertmanager"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/install"
-	"github.com/deckhand-bot/deckhand/internal/sandbox/addons"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/slack"
 )

@@ -64,24 +64,32 @@ func (t *turn) scaleGroup(members [2]field, timed bool) {
 }
 
 // confirmBoth answers the one question of the last two requests.
-func (t *turn) confirmBoth(heading string) {
-	both := t.requests[len(t.requests)-2:]
-	both[0].reason, both[0].cleared, both[1].cleared = both[1].reason, time.Time{}, time.Time{}
+func (t *turn) confirmBoth(heading string) { t.confirmLast(2, heading, time.Time{}) }
+
+// confirmLast answers the one question of so many requests, which must not be written before start.
+func (t *turn) confirmLast(count int, heading string, start time.Time) {
+	asked := t.requests[len(t.requests)-count:]
+	reason := asked[count-1].reason
+	for i := range asked {
+		asked[i].reason, asked[i].cleared, asked[i].start = reason, time.Time{}, start
+	}
 	// An earlier operation's question can come this late.
 	question, ok := t.await(t.began, func(m slack.Message) bool {
-		return strings.Contains(m.String(), heading) && strings.Contains(m.String(), both[1].reason)
+		return strings.Contains(m.String(), heading) && strings.Contains(m.String(), reason)
 	})
 	if !ok {
 		return
 	}
 	if t.chance(30) {
-		t.meddle(both[t.dice.IntN(2)].field)
+		t.meddle(asked[t.dice.IntN(count)].field)
 	}
 	if t.chance(20) {
 		t.click(t.seat, question, "Cancel")
 		return
 	}
-	both[0].cleared, both[1].cleared = time.Now(), time.Now()
+	for i := range asked {
+		asked[i].cleared = time.Now()
+	}
 	t.click(t.seat, question, "Confirm")
 }
 

@@ -2,6 +2,7 @@ package card
 
 import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/schedule"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
@@ -23,6 +24,12 @@ func AuditLine(s view.Scene, record change.Record, entry change.Entry) view.Mess
 		if step.IsSilence() && entry.By.ID != "" {
 			who = "ended by " + by + " · " + asked
 		}
+	case change.EntryScheduled:
+		table := record.Timing.Booking.Timetable
+		plan, outcome, who = schedule.Head(record), "Scheduled", asker+" · "+view.Escape(table.First.Format(table.Zone))
+		if table.Repeats() {
+			who = asker + " · " + view.Escape(ruleOf(table))
+		}
 	case change.EntryUnknown:
 		plan, outcome, who = step.Plan, "May have been made", asked
 	case change.EntryDeployed:
@@ -35,6 +42,14 @@ func AuditLine(s view.Scene, record change.Record, entry change.Entry) view.Mess
 		outcome, who = "Kept", "kept by "+by+" · "+asked
 	case change.EntryLifted:
 		outcome, who = "Lifted", "lifted by "+by+" · "+asked
+	}
+	if record.IsPark() && (entry.Kind == change.EntryWritten || entry.Kind == change.EntryReverted) {
+		if plan = record.Plan(); entry.Kind == change.EntryReverted {
+			plan.Verb = "Unpark"
+		}
+	}
+	if record.Timing.Run != nil {
+		who += " · by schedule"
 	}
 	sheet, title := s.NewSheet(), words.Join(": ", outcome, words.Title(plan))
 	sheet.Say(title)

@@ -13,11 +13,15 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/wallclock"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // Draw draws a change as it stands. Equal records give equal cards, buttons included.
 func Draw(s view.Scene, record change.Record) view.Message {
+	if planned, made := booked(record); made {
+		return Schedule(s, planned)
+	}
 	s.Nonce, s.Now = record.ID, record.Created
 	s.Place = ticket.Place{Channel: record.Card.Channel, Thread: record.Card.Thread, Started: true}
 	sheet, whole, state := s.NewSheet(), overview(record), StatusOf(record)
@@ -33,12 +37,16 @@ func Draw(s view.Scene, record change.Record) view.Message {
 	switch {
 	case whole.State.Waiting():
 		drawQuestion(sheet, record, whole)
+	case whole.State == change.Scheduled:
+		drawRenewed(sheet, record)
 	case whole.State.Abandoned():
 		drawAbandoned(sheet, record, whole)
 	case record.IsFreeze():
 		drawFreeze(sheet, record)
 	case record.IsSilence() && (whole.State == change.Applied || whole.State == change.Unknown):
 		drawSilence(sheet, record, whole)
+	case record.IsPark():
+		drawPark(sheet, record, whole)
 	case whole.State == change.Applied:
 		drawApplied(sheet, record, whole)
 	case whole.State == change.Unknown:
@@ -51,6 +59,7 @@ func Draw(s view.Scene, record change.Record) view.Message {
 			sheet.Aside(view.ScalingTo(*to))
 		}
 	}
+	drawRun(sheet, record)
 	view.DrawLinks(sheet, record.Target())
 	sheet.Footer(record.Target(), view.Byline(record.Asker), ApprovalNote(record.Approval), AssigneeNote(record))
 	return sheet.Finish(fmt.Sprintf("%s: %s (%s)", state.Word, words.Title(plan), words.Join(", ", record.Target().Namespace, s.Cluster)))
@@ -87,6 +96,14 @@ func StatusOf(record change.Record) Status {
 		return Status{view.MarkBad, "Denied"}
 	case change.Expired:
 		return Status{view.MarkOver, "Expired"}
+	case change.Scheduled:
+		if record.Timing.Booking.Renews != "" {
+			return Status{view.MarkSchedule, "Renewed"}
+		}
+		return statusScheduled
+	}
+	if record.IsPark() {
+		return parkStatus(record)
 	}
 	if record.IsSilence() {
 		return silenceStatus(whole)
@@ -145,16 +162,16 @@ func ApprovalNote(approval change.Approval) view.Markup {
 
 // drawProposal says what a change would do.
 func drawProposal(s *view.Sheet, record change.Record, whole change.Step) {
-	drawPlannedSteps(s, record)
-	drawLeftAsFound(s, record)
-	view.DrawConsequences(s, whole.Plan)
-	drawPlannedHolds(s, record, whole)
-	drawSupersedes(s, whole, "ends")
-	if record.IsSilence() {
-		s.Say(view.MarkTimer + " It ends after " + view.ExactSpan(whole.Timer.For) + ".")
-	} else if whole.Timer.For > 0 {
-		s.Say(view.MarkTimer + " It goes back " + view.ReturnsTo(whole) + "after " + view.ExactSpan(whole.Timer.For) + ".")
+	if record.IsPark() {
+		drawPlannedPark(s, record, whole)
+	} else {
+		drawPlannedSteps(s, record)
+		drawLeftAsFound(s, record)
+		view.DrawConsequences(s, whole.Plan)
+		drawPlannedHolds(s, record, whole)
+		drawSupersedes(s, whole, "ends")
 	}
+	drawPlannedTimes(s, record, whole)
 }
 
 // drawQuestion asks for a confirmation or an approval.
@@ -164,7 +181,7 @@ func drawQuestion(s *view.Sheet, record change.Record, whole change.Step) {
 	case whole.State == change.Approving:
 		s.Line(approvers(record) + ": " + view.Byline(record.Asker) + " needs a second person for this.")
 		alone := view.Button{}
-		if record.Approval.MayGoAlone {
+		if record.Approval.MayGoAlone && record.Timing.Booking == nil {
 			request := view.ClickOn(command.GoAlone, record)
 			request.AskReason, request.Reason = true, record.Reason
 			alone = view.Button{Label: "Go ahead alone", Request: request}
@@ -172,13 +189,13 @@ func drawQuestion(s *view.Sheet, record change.Record, whole change.Step) {
 		s.Buttons(
 			view.RecordButton("Approve", command.Approve, record).Styled(slack.StylePrimary),
 			view.RecordButton("Deny", command.Deny, record).Styled(slack.StyleDanger),
-			view.RecordButton("Withdraw", command.Cancel, record), alone)
+			view.RecordButton("Withdraw", command.Cancel, record), alone, detailsButton(record))
 	case whole.Plan.Contested:
 		row := slices.Concat(recordOffers(s, record, whole.Plan.Alternatives), contestedButtons(s.Scene, record, whole.Plan))
 		s.Buttons(append(row, view.RecordButton("Cancel", command.Cancel, record))...)
 	default:
 		yes := view.RecordButton(cmp.Or(whole.Plan.Proceed, "Confirm"), command.Confirm, record)
-		row := append(recordOffers(s, record, whole.Plan.Alternatives), yes.Styled(slack.StylePrimary))
+		row := append(recordOffers(s, record, whole.Plan.Alternatives), yes.Styled(slack.StylePrimary), detailsButton(record))
 		s.Buttons(append(row, view.RecordButton("Cancel", command.Cancel, record))...)
 	}
 	s.Note("Nothing has changed yet. Expires " + view.When(record.Expires))
@@ -189,6 +206,10 @@ func drawAbandoned(s *view.Sheet, record change.Record, whole change.Step) {
 	case change.Failed:
 		s.Say(whole.Failure.Cause, whole.Failure.Next)
 	case change.Expired:
+		if record.Timing.Run != nil {
+			s.Say(runTooLate)
+			break
+		}
 		s.Say("Nobody answered in time, so nothing was changed. Ask again if it is still needed.")
 	default:
 		switch {
@@ -251,6 +272,9 @@ func drawFreeze(s *view.Sheet, record change.Record) {
 		s.Line("Its record was deleted " + view.When(timer.Ended) + ", which lifts a freeze.")
 	default:
 		s.Line("It ran out " + view.When(timer.Ended) + ".")
+	}
+	if timer.State.InForce() && record.Timing.Zone != "" {
+		s.Aside("That is " + wallclock.Format(timer.Deadline, record.Timing.Zone) + ".")
 	}
 	if timer.Outlasted {
 		s.Say("Another freeze was still in force then. “active” lists those in force.")

@@ -37,7 +37,7 @@ func groupStatus(record change.Record, whole change.Step) (Status, bool) {
 // outlineOf adds what a group's steps say of themselves. That is not stored in the outline, since a hold changes it.
 func outlineOf(record change.Record) actions.Plan {
 	outline := *record.Outline
-	if !isGroup(record) {
+	if !isGroup(record) || record.IsPark() {
 		return outline
 	}
 	for _, step := range record.Steps {

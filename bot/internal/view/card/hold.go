@@ -162,6 +162,9 @@ func drawReleasedHolds(s *view.Sheet, release change.Step, verb view.Markup) {
 
 // DrawStillSo adds, to a row of what is in force, the holds and idle workloads that the change has left behind.
 func DrawStillSo(s *view.Sheet, record change.Record) {
+	if record.IsPark() && record.Timer().State == change.Armed {
+		return // Its holds are many, and end with it.
+	}
 	release := releaseButton(s.Scene, record)
 	for _, step := range record.Steps {
 		if step.Hold && step.Timer.State.InForce() {

@@ -44,6 +44,12 @@ func Notices(s view.Scene, record change.Record) []Notice {
 	n := notices{scene: s, record: record, whole: overview(record)}
 	n.consent()
 	n.custody()
+	n.run()
+	if record.IsPark() {
+		n.park()
+		n.failingReverts()
+		return n.due
+	}
 	if record.IsSilence() {
 		n.silence()
 		return n.due

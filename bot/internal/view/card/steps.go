@@ -8,13 +8,23 @@ import (
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
+	"github.com/deckhand-bot/deckhand/bot/internal/schedule"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // overview returns the one step that a card is drawn from: the record's main step, or else a summary of its steps with a row for each.
 func overview(record change.Record) change.Step {
-	whole, first := record.Main(), record.Steps[0]
+	whole := summarize(record)
+	// A group's outline has no values, nor has a plan that finds its value in place today.
+	if record.Timing.Booking != nil && len(whole.Plan.Edits) == 0 {
+		whole.Plan.Edits = schedule.Head(record).Edits
+	}
+	return whole
+}
+
+func summarize(record change.Record) change.Step {
+	whole, first := record.Main(), record.First()
 	if first.State != change.Applied {
 		whole.State, whole.Failure = first.State, first.Failure
 	}

@@ -66,7 +66,7 @@ type Drawn struct {
 // Draw draws the form of the request's action.
 func Draw(s view.Scene, data Data) (Drawn, error) {
 	sheet := s.NewSheet()
-	sheet.Terms = command.Terms{For: data.Request.For, Reason: data.Request.Reason, Replaces: data.Request.Replaces}
+	sheet.Terms = command.Terms{For: data.Request.For, Reason: data.Request.Reason, Replaces: data.Request.Replaces, When: data.Request.When}
 	start := draft{Write: command.Write{Change: data.Plan.Change, Terms: sheet.Terms}}
 	title, submit, err := formOf(data.Request.Change.Action).draw(sheet, data, &start)
 	if err != nil {
@@ -75,6 +75,9 @@ func Draw(s view.Scene, data Data) (Drawn, error) {
 	asksDuration := slices.ContainsFunc(sheet.Blocks, func(block slack.Block) bool { return block.ID() == fieldFor })
 	if data.Request.For != 0 && !asksDuration {
 		sheet.Say(view.MarkTimer + " It goes back after " + view.ExactSpan(data.Request.For) + ".")
+	}
+	if when := data.Request.When; !when.IsZero() {
+		sheet.Say(view.MarkSchedule + " You asked for this " + when.String() + ". Its card gives the full date, and asks first.")
 	}
 	if data.NeedsReason {
 		drawReasonInput(sheet, data.Request.Reason, false)

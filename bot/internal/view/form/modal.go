@@ -92,6 +92,9 @@ func drawReasonInput(s *view.Sheet, value string, focus bool) {
 }
 
 func drawDurationInput(s *view.Sheet, request command.Write) {
+	if request.When.Ends() {
+		return
+	}
 	field := input{id: fieldFor, label: "Put back after", value: view.ExactSpan(request.For), placeholder: "2h", optional: true}
 	if request.For != 0 {
 		field.hint = "Left empty, it is still " + field.value + ". Type “" + never + "” to keep the change."

@@ -23,8 +23,10 @@ var tasks = []task{
 	{"repair", "Repair", "Restart or roll back", []command.Verb{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release", "silence",
 	}},
-	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{"run", "suspend", "resume", "stop", "clear", "nodes", "cordon", "uncordon", "drain"}},
-	{"track", "Track", "Keep track", []command.Verb{"active", "history", "timeline", "handover", "versions", "clusters"}},
+	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{
+		"run", "suspend", "resume", "park", "unpark", "stop", "clear", "nodes", "cordon", "uncordon", "drain",
+	}},
+	{"track", "Track", "Keep track", []command.Verb{"active", "schedules", "history", "timeline", "handover", "versions", "clusters"}},
 }
 
 func firstWord(verb command.Verb) command.Verb {
