@@ -38,11 +38,20 @@ func (dr *Diagnoser) weighSync(ctx context.Context, object metav1.Object, kind a
 	name := fmt.Sprintf("%s “%s”", syncer.Tool, phrase.Shorten(syncer.Ref.Name, phrase.MaxQuote))
 	sync, err := dr.ReadSync(ctx, syncer)
 	if err != nil {
-		diagnosis.Evidence = append(diagnosis.Evidence, "Not checked: the last sync of "+name+", which Deckhand cannot read.")
+		diagnosis.Evidence = append(diagnosis.Evidence, notChecked("the last sync of "+name, err))
 		return
 	}
 	dr.Memory.StoreSync(syncer, sync)
-	if verdict := health.OfSync(sync, object.GetNamespace()); verdict.Level != health.OK {
-		diagnosis.Weigh(verdict, phrase.WithDetail(syncer.Tool.Product()+" failed to sync "+name, sync.Message))
+	verdict := health.OfSync(sync, object.GetNamespace())
+	if verdict.Level == health.OK {
+		return
+	}
+	diagnosis.Weigh(verdict, phrase.WithDetail(syncer.Tool.Product()+" failed to sync "+name, sync.Message))
+	diagnosis.Evidence = append(diagnosis.Evidence, sync.FailuresIn(object.GetNamespace())...)
+	switch {
+	case sync.Retrying:
+		diagnosis.Evidence = append(diagnosis.Evidence, "Argo CD is trying again.")
+	case sync.Undone:
+		diagnosis.Evidence = append(diagnosis.Evidence, "Flux has undone that release, so what Git declares is not running.")
 	}
 }
