@@ -31,6 +31,9 @@ type Claim int
 // The claims, from the weakest.
 const (
 	None Claim = iota
+	// Unmanaged is the claim on a count that has no manager, and is not the default of 1. Either the manifest leaves it out and someone
+	// has scaled it, or it has been at 0 since it was last deployed.
+	Unmanaged
 	Possible
 	Certain
 )
@@ -46,13 +49,16 @@ func claimOf(object Subject, fields []Field, tool Tool, marked bool) Claim {
 	for _, field := range fields {
 		managers := field.Managers(object)
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, field.path...)
-		// Nobody has taken the field from the tool, so it never had it. A scale to 0 is the exception: it leaves no manager.
+		// Nobody has taken the field from the tool, so it never had it. A count is the exception: a scale to 0 leaves no manager, and
+		// neither does any scale after that.
 		leftOut := wrote && len(managers) == 0 && value != int64(0)
 		switch {
 		case slices.ContainsFunc(managers, isTool):
 			return Certain
 		case !field.rare && !leftOut:
 			claim = Possible
+		case leftOut && slices.Equal(field.path, []string{"spec", "replicas"}) && value != int64(1):
+			claim = max(claim, Unmanaged)
 		}
 	}
 	return claim

@@ -40,6 +40,9 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 		return CanHold(c, owner) && (owner.Switch != "" || !plan.Change.Target.Kind.Custom())
 	}
 	for _, owner := range OwnersOf(ctx, c, object, fields) {
+		if owner.Claim == owners.Unmanaged && (contestedBefore || pausesKEDA) {
+			continue // Under an autoscaler, manifests leave the count out.
+		}
 		undoes, held := owner.Stance.Undoes(), owner.Stance == owners.Held
 		told := actions.Owner{Name: NameOf(owner), Undoes: undoes, Held: held, Interval: owner.Interval, Conflicts: owner.Conflicts && !deletes}
 		switch {
