@@ -27,6 +27,8 @@ type Silence struct {
 	Reason string `json:"reason,omitempty"`
 	// End asks to end the silence of Record early.
 	End bool `json:"end,omitempty"`
+	// Until is its end where the person gave a time of day, however long it then waited for a yes.
+	Until time.Time `json:"until,omitzero"`
 }
 
 func (Silence) name() string { return "silence" }

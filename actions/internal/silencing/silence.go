@@ -2,6 +2,7 @@
 package silencing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -171,8 +172,9 @@ func (h Handler) Apply(ctx context.Context, s actions.Silence, plan actions.Plan
 	now := time.Now()
 	for i, selector := range s.Selectors {
 		err := h.put(ctx, target, s.Record, alertmanager.Silence{
-			Matchers: selector, StartsAt: now, EndsAt: now.Add(s.For), CreatedBy: strings.TrimSpace(s.By + " (Deckhand)"),
-			Comment: strings.TrimSpace(phrase.Shorten(s.Reason, phrase.MaxQuote) + " " + mark(target, s.Record) + "]"),
+			Matchers: selector, StartsAt: now, EndsAt: cmp.Or(s.Until, now.Add(s.For)),
+			CreatedBy: strings.TrimSpace(s.By + " (Deckhand)"),
+			Comment:   strings.TrimSpace(phrase.Shorten(s.Reason, phrase.MaxQuote) + " " + mark(target, s.Record) + "]"),
 		})
 		switch {
 		case err != nil && i == 0:

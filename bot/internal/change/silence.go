@@ -15,7 +15,8 @@ func (s Step) IsSilence() bool { return s.Plan.Right == actions.RightSilence }
 // IsSilence reports whether the record silences alerts.
 func (r Record) IsSilence() bool { return r.Main().IsSilence() }
 
-// WithID returns a new record under the given ID. What it leaves in Alertmanager bears that ID, and the asker's name and reason.
+// WithID returns a new record under the given ID. What it leaves in Alertmanager bears that ID, the asker's name and reason, and any
+// fixed end.
 func (r Record) WithID(id string) Record {
 	r = r.Clone()
 	r.ID = id
@@ -23,6 +24,7 @@ func (r Record) WithID(id string) Record {
 		plan := &r.Steps[i].Plan
 		if silence, ok := plan.Change.Action.(actions.Silence); ok && !silence.End {
 			silence.Record, silence.By, silence.Reason = id, r.Asker.Name, r.Reason
+			silence.Until = r.Timing.Until
 			plan.Change.Action = silence
 			plan.Inverse = &actions.Change{Target: plan.Change.Target, Action: actions.Silence{End: true, Record: id}}
 		}
