@@ -33,6 +33,7 @@ const RightView Right = "view"
 
 // The rights that writes ask for. Policies and stored records spell them out, so none ever changes.
 const (
+	RightAbort          Right = "abort"
 	RightAutoscale      Right = "autoscale"
 	RightClear          Right = "clear"
 	RightCordon         Right = "cordon"

@@ -8,7 +8,7 @@ type Abort struct {
 
 func (Abort) name() string { return "abort" }
 
-func (Abort) rights() []Right { return []Right{RightPromote} }
+func (Abort) rights() []Right { return []Right{RightAbort} }
 
 // Retry starts an aborted update again, from its first step. The target is as for [Promote].
 type Retry struct {

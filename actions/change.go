@@ -15,6 +15,23 @@ type Change struct {
 // Right returns the right that the action usually takes. The plan has the last word.
 func (c Change) Right() Right { return c.Action.rights()[0] }
 
+// CanBeTimed reports whether the change has a form that goes back after a time. One that is itself a way back, such as an uncordon, has
+// none. Making a resize permanent counts, as the resize for good.
+func (c Change) CanBeTimed() bool {
+	switch action := c.Action.(type) {
+	case Pause:
+		return action.Paused
+	case Suspend:
+		return action.Suspended
+	case Cordon:
+		return action.Cordoned
+	case Hold:
+		return !action.Release
+	}
+	_, setsFields := c.Action.(fieldSetter)
+	return setsFields
+}
+
 type storedChange struct {
 	Target Target          `json:"target"`
 	Action string          `json:"action,omitempty"`

@@ -96,7 +96,7 @@ func newReplica(ctx context.Context, config Config) (*replica, error) {
 		return nil, err
 	}
 	r.metrics.policyValid.Set(1)
-	people := access.People{Directory: r.slack, Policies: r.policies, Log: log}
+	people := access.People{Directory: r.slack, ChannelName: r.slack.InternalName, Policies: r.policies, Log: log}
 	r.fleet, err = fleet.New(config.clusters(others), fleet.Shared{
 		Replica: r.name, CommandPrefix: config.CommandPrefix, Links: config.Links,
 		FollowTimeout: config.Timeouts.Follow, ConfirmTimeout: config.Timeouts.Confirm, ApprovalTimeout: config.Timeouts.Approval,

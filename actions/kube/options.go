@@ -112,7 +112,7 @@ func (c *Client) Supports(right actions.Right, target actions.Target) bool {
 		return c.Uses(actions.IntegrationVolumes)
 	case actions.RightSilence:
 		return c.Options.Alertmanager != nil
-	case actions.RightPromote:
+	case actions.RightPromote, actions.RightAbort:
 		return c.Uses(actions.IntegrationRollouts)
 	case actions.RightCordon, actions.RightDrain:
 		return c.Uses(actions.IntegrationNodes)

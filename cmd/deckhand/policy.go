@@ -11,6 +11,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot"
@@ -69,10 +71,23 @@ func questionFlags(q *bot.PolicyQuestion) *flag.FlagSet {
 		return nil
 	})
 	flags.StringVar(&q.Channel, "channel", "", "the `ID` of the channel where they ask")
+	flags.Func("channel-name", "the `name` of that channel, for a grant with a pattern", func(text string) error {
+		q.ChannelName = strings.ToLower(strings.TrimPrefix(text, "#"))
+		return nil
+	})
 	flags.StringVar(&q.Cluster, "cluster", "", "the `name` of the cluster, if not the home cluster")
 	flags.StringVar(&q.HomeName, "home", "", "the `name` of the home cluster, if the policy uses it")
 	flags.StringVar(&q.Namespace, "namespace", "", "the `name` of the namespace")
 	flags.StringVar(&q.Node, "node", "", "the `name` of a node, in place of a namespace")
+	flags.StringVar(&q.Workload, "workload", "", "the `name` of the workload")
+	flags.Func("labels", "the workload's `labels`, as in team=shop,tier=web", func(text string) (err error) {
+		q.Labels, err = labels.ConvertSelectorToLabelsMap(text)
+		return err
+	})
+	flags.Func("for", "the `duration` of a timed change", func(text string) (err error) {
+		q.For, err = bot.ParseDuration(text)
+		return err
+	})
 	flags.StringVar(&q.Action, "action", "", "the `name` of the action: "+strings.Join(bot.Actions(), ", "))
 	flags.Func("replicas", "the resulting `count`; repeat it for an autoscaler's minimum and maximum", func(text string) error {
 		count, err := strconv.ParseInt(text, 10, 32)
@@ -97,13 +112,20 @@ func quantityFlag(name corev1.ResourceName, into **resource.Quantity) func(strin
 
 // checkQuestion stops a mistyped question, which the policy would answer with a misleading "no".
 func checkQuestion(q bot.PolicyQuestion) error {
-	if slices.Contains([]string{q.User, q.Channel, q.Namespace + q.Node, q.Action}, "") {
+	if slices.Contains([]string{q.User, q.Channel + q.ChannelName, q.Namespace + q.Node, q.Action}, "") {
 		return usageError("a question needs --user, --channel, --namespace and --action.")
 	}
 	var f faults
 	f.check("--user", checkPersonID(q.User))
 	f.check("--groups", checkEach(q.Groups, checkPersonID))
-	f.check("--channel", checkChannelID(q.Channel))
+	if q.Channel != "" {
+		f.check("--channel", checkChannelID(q.Channel))
+	}
+	if q.Workload != "" && len(validation.IsDNS1123Subdomain(q.Workload)) > 0 {
+		f.add("--workload", quote(q.Workload)+" is not a workload's name", "Give the name alone, with no kind or namespace.")
+	} else if q.Workload == "" && q.Labels != nil {
+		f.add("--labels", "it is given without --workload", "Name the workload that has them.")
+	}
 	if q.Node == "" {
 		f.check("--namespace", checkNamespace(q.Namespace))
 	} else if q.Namespace != "" {

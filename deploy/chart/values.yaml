@@ -88,8 +88,9 @@ actions:
   # The rest do nothing while their integration is off.
   # flux, argocd or keda: hold them off, and release them.
   hold: true
-  # rollouts: promote, abort and retry.
+  # rollouts: promote and retry; abort, which needs promote.
   promote: true
+  abort: true
   # jobs. To run a CronJob, also name it in runnableCronJobs.
   run: true
   suspend: true

@@ -1,8 +1,10 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
@@ -17,6 +19,12 @@ import (
 type Decision struct {
 	// approvals has the policy's terms for each plan that needs a second person. One approver has to satisfy them all.
 	approvals []policy.Decision
+	// askedIn is the asker's channel, where the card is the request.
+	askedIn string
+	// Passes are the freezes that the change goes through, in an emergency.
+	Passes []change.PassedFreeze
+	// Until is the deadline that a [Prolong] allows, which may be earlier than the one that was asked for.
+	Until time.Time
 }
 
 // NeedsApproval reports whether a second person has to agree.
@@ -30,6 +38,11 @@ func (d Decision) Approval() change.Approval {
 		for _, approver := range terms.Approvers {
 			if !slices.Contains(approval.Approvers, approver) {
 				approval.Approvers = append(approval.Approvers, approver)
+			}
+		}
+		for _, channel := range terms.Channels {
+			if channel != d.askedIn && !approval.AsksIn(channel) {
+				approval.Channels = append(approval.Channels, change.ApprovalChannel{ID: channel})
 			}
 		}
 	}
@@ -96,8 +109,11 @@ func (r Read) authorize(ctx context.Context, g *Gate, who Caller) (Decision, err
 	if needs.right == "" {
 		needs.right = rights.View
 	}
-	if err := checkRight(who, needs.right, r.Target); err != nil {
+	if err := checkRight(ctx, who, needs.right, r.Target); err != nil {
 		return Decision{}, err
+	}
+	if !r.Target.Kind.IsOwnSubject() && who.scope.IsNarrowed(r.Target.Namespace) {
+		_, _ = who.workloadOf(ctx, r.Target) // It only keeps the buttons that would be refused off the answer.
 	}
 	if (r.Verb == command.Why || r.Verb == command.Events) && who.identity != nil && g.config.ToView != nil {
 		more, err := g.config.ToView(ctx, r.Target.Kind)
@@ -126,10 +142,16 @@ type Intend struct{ Change actions.Change }
 
 func (i Intend) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	right, target := i.Change.Right(), i.Change.Target
-	if err := checkRight(who, right, target); err != nil {
+	var err error
+	if target.Name == "" { // It is about whatever the namespace has.
+		err = checkPlace(who, right, target)
+	} else {
+		err = checkRight(ctx, who, right, target)
+	}
+	if err != nil {
 		return Decision{}, err
 	}
-	if err := g.checkNotFrozen(right, target.Namespace); err != nil {
+	if err := g.checkNotFrozen(right, target.Namespace); err != nil && !mayPassFreeze(ctx, who, right, target) {
 		return Decision{}, err
 	}
 	if err := g.reviewer.require(ctx, who.identity, target); err != nil || right != rights.Drain {
@@ -142,21 +164,45 @@ func (i Intend) authorize(ctx context.Context, g *Gate, who Caller) (Decision, e
 type Write struct {
 	Plans  []actions.Plan
 	Reason string
+	// For is how long the change lasts in all. Zero is for good.
+	For time.Duration
+	// untimeable is set if the plans are a change, or part of one, that has no timed form. Its hold or its cordon then has none either.
+	untimeable bool
+}
+
+// WriteOf asks for all of a record's plans.
+func WriteOf(record change.Record) Write {
+	main := record.Main()
+	return Write{
+		Plans: record.Plans(), Reason: record.Reason, For: main.Timer.For, untimeable: record.IsDrain() || !main.Plan.Change.CanBeTimed(),
+	}
+}
+
+// canBeTimed reports whether a limit on durations applies to the plan.
+func (w Write) canBeTimed(plan actions.Plan) bool {
+	_, isCordon := plan.Change.Action.(actions.Cordon)
+	serves := isCordon || plan.Right == rights.Hold || plan.Right == rights.Freeze
+	return (plan.Change.CanBeTimed() || plan.Right == rights.Freeze) && (!serves || !w.untimeable)
 }
 
 func (w Write) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	for _, plan := range w.Plans {
-		if err := checkRight(who, plan.Right, plan.Change.Target); err != nil {
+		if err := checkRight(ctx, who, plan.Right, plan.Subject()); err != nil {
 			return Decision{}, err
 		}
-		if err := g.checkNotFrozen(plan.Right, plan.Change.Target.Namespace); err != nil {
+		if err := g.checkSharedHolds(ctx, who, plan); err != nil {
 			return Decision{}, err
 		}
 	}
-	decision, err := checkValues(who, w.Plans, w.Reason)
+	passes, err := w.checkFreezes(ctx, g, who)
 	if err != nil {
 		return Decision{}, err
 	}
+	decision, err := w.checkValues(ctx, who)
+	if err != nil {
+		return Decision{}, err
+	}
+	decision.Passes = passes
 	return decision, checkKubernetes(ctx, who, w.Plans)
 }
 
@@ -169,7 +215,7 @@ type Lift struct {
 
 // authorize keeps someone whose changes need approval from lifting another person's freeze.
 func (l Lift) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
-	decision, err := Write{Plans: []actions.Plan{l.Plan}, Reason: l.Reason}.authorize(ctx, g, who)
+	decision, err := Write{Plans: []actions.Plan{l.Plan}, Reason: l.Reason, untimeable: true}.authorize(ctx, g, who)
 	if err != nil || !decision.NeedsApproval() || decision.mayApprove("", who.Asker) == nil {
 		return Decision{}, err
 	}
@@ -184,25 +230,32 @@ func (l Lift) authorize(ctx context.Context, g *Gate, who Caller) (Decision, err
 	return Decision{}, nil
 }
 
-// checkRight refuses unless the caller sees the target, the right is switched on, and some grant gives it.
-func checkRight(who Caller, right actions.Right, target actions.Target) error {
-	if err := checkVisible(who, target); err != nil {
+// checkPlace refuses unless the caller sees the target, the right is switched on, and some grant gives it on anything there.
+func checkPlace(who Caller, right actions.Right, target actions.Target) error {
+	if err := cmp.Or(checkVisible(who, target), who.gate.SwitchedOff(right)); err != nil {
 		return err
 	}
-	if err := who.gate.SwitchedOff(right); err != nil || who.Can(right, target) {
+	ask := askFor(right, target)
+	ask.Workload.Any = true
+	return who.scope.Covers(ask)
+}
+
+// checkRight is [checkPlace] for the target itself.
+func checkRight(ctx context.Context, who Caller, right actions.Right, target actions.Target) error {
+	if err := cmp.Or(checkVisible(who, target), who.gate.SwitchedOff(right)); err != nil {
 		return err
 	}
-	_, err := who.scope.Authorize(askFor(right, target))
-	return err
+	return checkWorkload(ctx, who, right, target)
 }
 
 // checkValues puts the plans to the caller's grants.
-func checkValues(who Caller, plans []actions.Plan, reason string) (Decision, error) {
-	var decision Decision
-	for _, plan := range plans {
+func (w Write) checkValues(ctx context.Context, who Caller) (Decision, error) {
+	decision := Decision{askedIn: who.Channel}
+	for _, plan := range w.Plans {
 		ask := askFor(plan.Right, plan.Change.Target)
-		ask.Reason, ask.Replicas, ask.CPU, ask.Memory = reason, plan.Outcome.Replicas, plan.Outcome.CPU, plan.Outcome.Memory
-		terms, err := who.scope.Authorize(ask)
+		ask.Reason, ask.Replicas, ask.CPU, ask.Memory = w.Reason, plan.Outcome.Replicas, plan.Outcome.CPU, plan.Outcome.Memory
+		ask.CanBeTimed, ask.For = w.canBeTimed(plan), w.For
+		terms, err := who.judge(ctx, ask, plan.Subject(), who.scope.Authorize)
 		if err != nil {
 			return Decision{}, err
 		}

@@ -1,9 +1,11 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -34,7 +36,15 @@ func (p Proceed) authorize(ctx context.Context, g *Gate, _ Caller) (Decision, er
 	if record.IsPark() && record.State() == change.Applied {
 		unwritten = unwritten[:min(len(unwritten), 1)]
 	}
-	decision, err := Write{Plans: unwritten, Reason: record.Reason}.authorize(ctx, g, asker)
+	write := WriteOf(record)
+	write.Plans = unwritten
+	decision, err := write.authorize(ctx, g, asker)
+	if len(decision.Passes) > 0 || needsReason(err) {
+		// Only a new request can pass a freeze that its asker has not been told of.
+		for _, plan := range unwritten {
+			err = cmp.Or(g.checkOnlyPassed(record, plan), err)
+		}
+	}
 	switch approval := record.Approval; {
 	case err != nil || !decision.NeedsApproval():
 		return decision, err
@@ -84,7 +94,11 @@ func (a Answer) authorize(ctx context.Context, g *Gate, who Caller) (Decision, e
 
 // Prolong asks to extend or keep a timed change. That is more than was first allowed, so where the change took an approver, so does
 // this. It writes nothing, so neither a freeze nor a switch stands in its way: Keep is the one way to end a revert that cannot be made.
-type Prolong struct{ Record change.Record }
+type Prolong struct {
+	Record change.Record
+	// Until is the new deadline. Zero is to keep the change.
+	Until time.Time
+}
 
 func (p Prolong) authorize(ctx context.Context, g *Gate, who Caller) (Decision, error) {
 	decision, err := p.terms(ctx, who)
@@ -92,11 +106,14 @@ func (p Prolong) authorize(ctx context.Context, g *Gate, who Caller) (Decision, 
 		err = &problem.Problem{Cause: "That takes a second person.", Next: "Ask an approver to tap it.", Helpers: decision.Approval().Approvers}
 	}
 	if err == nil {
-		return Decision{}, nil
+		return Decision{Until: decision.Until}, nil
 	}
 	if asker, askerErr := admitAsker(ctx, g, p.Record); askerErr == nil {
-		if theirs, askerErr := p.terms(ctx, asker); askerErr == nil && theirs.mayApprove(asker.idFor(who.Person), who.Asker) == nil {
-			return Decision{}, nil
+		switch theirs, askerErr := p.terms(ctx, asker); {
+		case askerErr == nil && theirs.mayApprove(asker.idFor(who.Person), who.Asker) == nil:
+			return Decision{Until: theirs.Until}, nil
+		case maxDurationOf(askerErr) > 0 && who.User == p.Record.Approval.By.ID:
+			return Decision{}, askerErr
 		}
 	}
 	return Decision{}, err
@@ -111,12 +128,42 @@ func (p Prolong) terms(ctx context.Context, who Caller) (Decision, error) {
 		return Decision{}, ErrHidden
 	}
 	plans := plansOf(p.Record, func(step change.Step) bool { return !step.State.Abandoned() })
-	decision, err := checkValues(who, plans, p.Record.Reason)
+	decision, err := p.checkValues(ctx, who, plans)
 	if err != nil {
 		return Decision{}, err
 	}
 	reachable := slices.DeleteFunc(plans, func(plan actions.Plan) bool { return !who.seesTarget(plan.Change.Target) })
 	return decision, checkKubernetes(ctx, who, reachable)
+}
+
+// checkValues judges the change by all the time that it would have lasted. Where that is too long, it settles for the longest allowed.
+func (p Prolong) checkValues(ctx context.Context, who Caller, plans []actions.Plan) (Decision, error) {
+	write, timer, began, until := WriteOf(p.Record), p.Record.Timer(), p.Record.Began(), p.Until
+	switch write.Plans = plans; {
+	case !until.IsZero():
+		write.For = until.Sub(began)
+	case timer.State != change.Failing: // Nothing else ends that, so it is judged as the change was.
+		write.For = 0
+	}
+	decision, err := write.checkValues(ctx, who)
+	if longest := maxDurationOf(err); longest > 0 && !until.IsZero() && began.Add(longest).After(timer.Deadline.Add(time.Second)) {
+		write.For, until = longest, began.Add(longest)
+		decision, err = write.checkValues(ctx, who)
+	}
+	decision.Until = until
+	return decision, err
+}
+
+func maxDurationOf(err error) time.Duration {
+	if denial, denied := errors.AsType[*policy.Denial](err); denied {
+		return denial.MaxDuration
+	}
+	return 0
+}
+
+func needsReason(err error) bool {
+	denial, denied := errors.AsType[*policy.Denial](err)
+	return denied && denial.NeedsReason
 }
 
 // Halt asks to put a change back now, or to stop its remaining steps. Both were promised or are the safe side, so neither limits nor a
@@ -130,7 +177,12 @@ func (h Halt) authorize(ctx context.Context, _ *Gate, who Caller) (Decision, err
 		plans = slices.DeleteFunc(plans, func(plan actions.Plan) bool { return !isNode(plan.Change.Target) })
 	}
 	for _, plan := range plans {
-		if err := checkRight(who, plan.Right, plan.Change.Target); err != nil {
+		// Its asker may halt it even if the workload has since left their grant.
+		err := checkPlace(who, plan.Right, plan.Change.Target)
+		if err == nil && who.User != h.Record.Asker.ID {
+			err = checkWorkload(ctx, who, plan.Right, plan.Subject())
+		}
+		if err != nil {
 			return Decision{}, err
 		}
 	}

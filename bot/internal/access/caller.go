@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -26,6 +27,7 @@ type Caller struct {
 	verdicts map[string]verdict
 	// nodeVerdict is its word on listing nodes.
 	nodeVerdict verdict
+	subjects    *subjects
 }
 
 // Sees reports whether the caller may learn what is in a namespace.
@@ -80,7 +82,12 @@ func (c Caller) Can(right actions.Right, target actions.Target) bool {
 
 // NeedsReason reports whether a form for the right should ask for a reason.
 func (c Caller) NeedsReason(right actions.Right, target actions.Target) bool {
-	return c.scope.NeedsReason(string(right), target.Namespace)
+	return c.scope.NeedsReason(c.guess(right, target))
+}
+
+// MaxDuration is the longest that the caller's change with the right may last, or zero if there is no limit.
+func (c Caller) MaxDuration(right actions.Right, target actions.Target) time.Duration {
+	return c.scope.MaxDuration(c.guess(right, target))
 }
 
 // Grants lists those that apply to the caller.

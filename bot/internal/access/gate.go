@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/utils/clock"
 
@@ -36,6 +37,10 @@ type Config struct {
 	Offers func(actions.Right, actions.Target) bool
 	// ToView returns what else it takes in Kubernetes to be shown the conditions of a kind. It may be nil.
 	ToView func(context.Context, actions.Kind) ([]actions.Permission, error)
+	// SubjectOf reads the workload that a target belongs to. It is called only where a grant is narrowed to some.
+	SubjectOf func(context.Context, actions.Target) (actions.Subject, error)
+	// CachedLabels returns a workload's, or nil if no cache has them. They only choose what to show.
+	CachedLabels func(actions.Target) labels.Labels
 
 	People  People
 	Client  kubernetes.Interface
@@ -97,7 +102,7 @@ func (g *Gate) admit(ctx context.Context, person Person) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
-	who := Caller{Person: person, gate: g, scope: scope}
+	who := Caller{Person: person, gate: g, scope: scope, subjects: new(subjects)}
 	identity, checked, err := person.policy.KubernetesIdentity(person.User, person.email)
 	if err != nil || !checked {
 		return who, err
@@ -117,10 +122,10 @@ func (g *Gate) MayBegin(ctx context.Context, record change.Record) error {
 }
 
 // MayWrite says whether one more request of a write may be sent. A promised revert goes through a freeze.
-func (g *Gate) MayWrite(plan actions.Plan, isRevert bool) error {
+func (g *Gate) MayWrite(record change.Record, plan actions.Plan, isRevert bool) error {
 	switch {
 	case !isRevert:
-		return g.checkNotFrozen(plan.Right, plan.Change.Target.Namespace)
+		return g.checkOnlyPassed(record, plan)
 	case g.config.ReadOnly:
 		return g.SwitchedOff(plan.Right)
 	}
@@ -137,6 +142,8 @@ func (g *Gate) SwitchedOff(right actions.Right) error {
 			"Whoever runs me can unset its readOnly.")
 	case slices.Contains(g.config.Disabled, string(right)):
 		return problem.New(fmt.Sprintf("“%s” is switched off in this installation.", right), rights.HowToSwitchOn(right))
+	case right == actions.RightAbort:
+		return g.SwitchedOff(rights.Promote) // Whoever switched that off before abort had a name meant both.
 	}
 	return nil
 }
@@ -158,13 +165,18 @@ func (g *Gate) checkNotFrozen(right actions.Right, namespace string) error {
 	if len(freezes) == 0 {
 		return nil
 	}
+	return g.refuseFrozen(freezes[0])
+}
+
+func (g *Gate) refuseFrozen(freeze change.Record) error {
+	namespace := freeze.Target().Namespace
 	cause := namespace + " is frozen, so nothing was changed."
-	if reason := freezes[0].Reason; reason != "" {
+	if reason := freeze.Reason; reason != "" {
 		cause += " Reason: " + reason
 	}
 	place := namespace
 	if g.config.Several {
 		place += " " + command.InClusterText(g.config.Cluster)
 	}
-	return &problem.Problem{Cause: cause, Next: fmt.Sprintf("“unfreeze %s” lifts it.", place), Helpers: []string{freezes[0].Asker.ID}}
+	return &problem.Problem{Cause: cause, Next: fmt.Sprintf("“unfreeze %s” lifts it.", place), Helpers: []string{freeze.Asker.ID}}
 }

@@ -187,11 +187,11 @@ func TestAPromisedRevertGoesThroughAFreeze(t *testing.T) {
 	config := newConfig(t, grants)
 	config.Journal = journal{open: []change.Record{freezeBy(alice)}}
 	gate, plan := access.New(config), scale("shop", 5)
-	if revert, change := gate.MayWrite(plan, true), gate.MayWrite(plan, false); revert != nil || change == nil {
+	if revert, change := gate.MayWrite(change.Record{}, plan, true), gate.MayWrite(change.Record{}, plan, false); revert != nil || change == nil {
 		t.Errorf("in a freeze, a revert gets %v and a change %v", revert, change)
 	}
 	config.ReadOnly = true
-	if access.New(config).MayWrite(plan, true) == nil {
+	if access.New(config).MayWrite(change.Record{}, plan, true) == nil {
 		t.Error("a read-only bot may revert")
 	}
 }

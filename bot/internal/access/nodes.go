@@ -32,7 +32,7 @@ func (c Caller) granted(right actions.Right, target actions.Target) bool {
 	if isNode(target) {
 		return c.scope.MayOnNode(string(right), target.Name)
 	}
-	return c.scope.May(string(right), target.Namespace)
+	return c.scope.MayOn(string(right), target.Namespace, c.guessWorkload(target))
 }
 
 // askFor words a right on a target for the policy.

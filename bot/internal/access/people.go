@@ -20,8 +20,10 @@ type Directory interface {
 // People finds out who someone is. Every cluster shares it.
 type People struct {
 	Directory Directory
-	Policies  *Policies
-	Log       *slog.Logger
+	// ChannelName returns "" for a channel that another company reads. It is called only for a grant with a pattern.
+	ChannelName func(ctx context.Context, id string) (string, error)
+	Policies    *Policies
+	Log         *slog.Logger
 }
 
 // Person is someone in a channel, under the policy as it was when they acted.
@@ -61,6 +63,11 @@ func (p People) Identify(ctx context.Context, user, channel string) (Person, err
 		}
 		if slices.Contains(members, user) {
 			person.Groups = append(person.Groups, group)
+		}
+	}
+	if person.Member && channel != "" && person.policy.GoesByChannelName(person.Asker) {
+		if person.ChannelName, err = p.ChannelName(ctx, channel); err != nil {
+			p.Log.Warn("cannot read a channel's name; no pattern matches it", "channel", channel, "error", err)
 		}
 	}
 	return person, nil

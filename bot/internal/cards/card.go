@@ -28,6 +28,8 @@ type cardWriter struct {
 	confided phase
 	// excused is set once the asker has been told that the card is late.
 	excused bool
+	// requests has what was last drawn for each channel of the approvers.
+	requests map[string]chat.Public
 	// edited is when the latest edit ended, well or not.
 	edited time.Time
 }
@@ -44,6 +46,12 @@ func (c *cardWriter) deliver(ctx context.Context) error {
 			return err
 		}
 	}
+	// The asker's card does not wait for a channel of the approvers that Slack fails for now.
+	asking := c.askApprovers(ctx)
+	return cmp.Or(c.deliverCard(ctx), asking)
+}
+
+func (c *cardWriter) deliverCard(ctx context.Context) error {
 	record := c.record()
 	switch {
 	case record.Card.Yielded:
@@ -221,7 +229,12 @@ func (c *cardWriter) notify(ctx context.Context, record change.Record, notice ca
 	defer cancel()
 	under := PlaceOf(record)
 	under.Thread = cmp.Or(under.Thread, record.Card.Message)
-	_, err := c.Slack.PostAside(ctx, under, public(notice.Message, card.WithheldNotice(c.Scene(), record, notice)))
+	withheld := card.WithheldNotice(c.Scene(), record, notice)
+	if notice.Channel != "" {
+		under = chat.Place{Channel: notice.Channel, Thread: notice.Thread, Agreed: under.Agreed && notice.Channel == under.Channel}
+		withheld = card.WithheldEmergency(c.Scene(), record)
+	}
+	_, err := c.Slack.PostAside(ctx, under, public(notice.Message, withheld))
 	if chat.IsPermanent(err) && notice.Alarm && c.Audit != nil {
 		err = c.Audit.Send(ctx, notice.Message)
 	}

@@ -62,7 +62,7 @@ func (p *Painter) Report(ctx context.Context, job *engine.Job) error {
 	defer func() { cancel(); _ = trail.Wait() }() // its error, if any, was returned below or is the result of this cancellation
 
 	awaitNews(ctx, job)
-	writer := &cardWriter{Painter: p, job: job}
+	writer := &cardWriter{Painter: p, job: job, requests: map[string]chat.Public{}}
 	if err := p.keepUp(ctx, job, func(change.Record) error { return writer.deliver(ctx) }); err != nil {
 		if job.Disowned() {
 			writer.repair(ctx)

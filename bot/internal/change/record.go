@@ -66,6 +66,8 @@ type Header struct {
 	Timing Timing `json:"timing,omitzero"`
 	// Park is set on a park, whose Left has what it could not take.
 	Park *Park `json:"park,omitempty"`
+	// PassedFreezes are those that the change goes through, in an emergency.
+	PassedFreezes []PassedFreeze `json:"passedFreezes,omitempty"`
 }
 
 // Person is a Slack user. The name is for readers outside Slack.
@@ -98,6 +100,8 @@ type Approval struct {
 	// MayGoAlone offers the asker the emergency way, and WentAlone records that they took it.
 	MayGoAlone bool `json:"mayGoAlone,omitempty"`
 	WentAlone  bool `json:"wentAlone,omitempty"`
+	// Channels are where else they are asked.
+	Channels []ApprovalChannel `json:"channels,omitempty"`
 }
 
 // ID derives a record's ID from what every repeat of a request shares.
@@ -150,6 +154,14 @@ func (r Record) Plans() []actions.Plan {
 
 // Target returns what the change is about.
 func (r Record) Target() actions.Target { return r.Plan().Change.Target }
+
+// Began is when the first of the steps that are in force was written. It is zero if none is.
+func (r Record) Began() time.Time {
+	if i := slices.IndexFunc(r.Steps, func(step Step) bool { return step.Timer.State.InForce() }); i >= 0 {
+		return r.Steps[i].Receipt.At
+	}
+	return time.Time{}
+}
 
 // InMotion reports whether the record's card can be expected to change again soon, without anyone asking.
 func (r Record) InMotion() bool {

@@ -290,7 +290,7 @@ func commands() []Spec {
 			parseRead: parseHandover,
 		}, {
 			Verb: Freeze, Usage: `NAMESPACE [for TIME] ["REASON"]`,
-			Summary:  "Stop the bot’s writes to a namespace. Promised reverts still run.",
+			Summary:  "Stop the bot’s writes to a namespace, but not deploys. Promised reverts still run.",
 			Examples: []string{`shop for 2h "database migration"`},
 			Timed:    true, parseWrite: parseNamespace,
 		}, {

@@ -1,5 +1,6 @@
 # Generated from deploy/chart by make generate. DO NOT EDIT.
 actions:
+  abort: []
   autoscale:
   - update horizontalpodautoscalers.autoscaling
   clear: []

@@ -49,7 +49,7 @@ type Gate interface {
 	// MayBegin authorizes the steps that a record has left, and the people who asked for and approved them.
 	MayBegin(ctx context.Context, record change.Record) error
 	// MayWrite checks what can change in the middle of a write. It does no I/O.
-	MayWrite(plan actions.Plan, isRevert bool) error
+	MayWrite(record change.Record, plan actions.Plan, isRevert bool) error
 }
 
 // Auditor hears what became of step i of a record.

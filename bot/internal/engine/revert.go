@@ -33,7 +33,7 @@ func revert(ctx context.Context, d *driver, record change.Record, i int) error {
 	}
 	var write *actions.Plan
 	if err == nil && writes(plan) {
-		err, write, inDoubt = d.Gate.MayWrite(plan, true), &plan, false
+		err, write, inDoubt = d.Gate.MayWrite(d.job.current(), plan, true), &plan, false
 	}
 	sharesHold := func() bool {
 		return step.Hold && slices.ContainsFunc(change.OwedIn(d.Journal.Open(), record.ID), func(other change.Owed) bool {

@@ -249,7 +249,7 @@ func (w *world) MayBegin(context.Context, change.Record) error {
 	return w.barred
 }
 
-func (w *world) MayWrite(actions.Plan, bool) error {
+func (w *world) MayWrite(change.Record, actions.Plan, bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.frozen

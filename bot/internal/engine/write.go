@@ -138,7 +138,7 @@ func apply(ctx context.Context, d *driver, plan actions.Plan, own turn, isRevert
 
 // permit returns how long one request of a write may take, or why it must not be sent.
 func permit(ctx context.Context, d *driver, plan actions.Plan, own turn, isRevert bool) (time.Duration, error) {
-	if err := d.Gate.MayWrite(plan, isRevert); err != nil {
+	if err := d.Gate.MayWrite(d.job.current(), plan, isRevert); err != nil {
 		worded := problem.From(err)
 		return 0, &actions.Refusal{Reason: actions.Forbidden, Cause: worded.Cause, Next: worded.Next, Err: err}
 	}

@@ -143,6 +143,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 		Cluster: spec.Name, IsHome: spec.Name == fleet.names[0], Namespaces: spec.Namespaces, AllNamespaces: c.allNamespaces,
 		Several: fleet.Several(), ReadOnly: spec.ReadOnly, Disabled: spec.Disabled, Offers: c.Offers, ToView: c.Kube.PermissionToView,
 		People: shared.People, Client: client, ClientOf: fleet.apiOf, Journal: c.Journal, Audit: c.Audit.Write, Clock: shared.Clock,
+		SubjectOf: c.Kube.SubjectOf, CachedLabels: c.cachedLabels,
 	})
 	painter := &cards.Painter{Slack: shared.Slack, Audit: shared.AuditChannel, Log: log, Scene: func() view.Scene { return fleet.Scene(c) }}
 	c.Engine = engine.New(engine.Config{

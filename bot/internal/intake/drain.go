@@ -37,6 +37,7 @@ func planDrain(ctx context.Context, p planner, drain actions.Change) (proposal, 
 			_, err := p.authorize(ctx, access.Intend{Change: evict})
 			return err == nil
 		},
+		Allows: func(plan actions.Plan) bool { return p.who.Covers(ctx, plan) },
 	})
 	if err != nil {
 		return proposal{}, err

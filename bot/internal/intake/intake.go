@@ -169,7 +169,11 @@ func (in *Intake) prepare(ctx context.Context, request Request, confirmed bool) 
 	}
 	in.warnIfAccessEnds(planned)
 	record := change.New(header, planned.steps...)
-	decision, err := p.authorize(ctx, access.Write{Plans: record.Plans(), Reason: header.Reason})
+	decision, err := p.authorize(ctx, access.WriteOf(record))
+	if header.PassedFreezes = decision.Passes; len(decision.Passes) > 0 {
+		warnOfFreeze(planned)
+		record = change.New(header, planned.steps...)
+	}
 	if err == nil {
 		err = in.checkBooking(record)
 	}
@@ -192,6 +196,13 @@ func (in *Intake) prepare(ctx context.Context, request Request, confirmed bool) 
 		record.ContinueCard(in.Journal.Open(), stepper.Message)
 	}
 	return record, nil
+}
+
+// warnOfFreeze makes a change that goes through a freeze ask first.
+func warnOfFreeze(planned proposal) {
+	plan := &planned.steps[change.Record{Steps: planned.steps}.MainIndex()].Plan
+	warning := plan.Change.Target.Namespace + " is frozen. This goes through that as an emergency, and whoever froze it is told."
+	plan.Confirm, plan.Warnings = true, slices.Concat([]string{warning}, plan.Warnings)
 }
 
 // warnIfAccessEnds makes a timed change ask first if the bot's credentials may end before it is due back.

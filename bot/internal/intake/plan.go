@@ -118,6 +118,6 @@ func (f Freeze) Plan() actions.Plan {
 }
 
 func (f Freeze) plan(ctx context.Context, p planner) (proposal, error) {
-	_, err := p.authorize(ctx, access.Write{Plans: []actions.Plan{f.Plan()}, Reason: p.terms.Reason})
+	_, err := p.authorize(ctx, access.Write{Plans: []actions.Plan{f.Plan()}, Reason: p.terms.Reason, For: p.terms.For})
 	return proposal{steps: []change.Step{change.NewStep(f.Plan(), p.terms.For)}}, err
 }

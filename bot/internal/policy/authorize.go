@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -12,12 +13,16 @@ import (
 type Ask struct {
 	Right, Namespace string
 	// Node takes the place of Namespace in a change of a node.
-	Node string
+	Node     string
+	Workload Workload
 	// Replicas holds every resulting count, such as an autoscaler's minimum and maximum.
 	Replicas []int32
 	// CPU and Memory are the highest resulting requests or limits, if the change sets any.
 	CPU, Memory *resource.Quantity
 	Reason      string
+	// For is how long a change that CanBeTimed lasts in all. Zero is for good.
+	CanBeTimed bool
+	For        time.Duration
 }
 
 // Decision gives the terms on which an Ask is allowed.
@@ -26,6 +31,8 @@ type Decision struct {
 	Approvers []string
 	// Emergency means that this asker may do without approval by giving a reason.
 	Emergency bool
+	// Channels are where the approvers are asked, beside the asker's own.
+	Channels []string
 }
 
 // Authorize returns a *Denial unless one single grant allows all of ask. Where
@@ -41,12 +48,23 @@ func (s Scope) Authorize(ask Ask) (Decision, error) {
 			return Decision{}, nil
 		}
 		decision.Approvers = appendNew(decision.Approvers, g.Approvers...)
+		if g.ApprovalChannel != "" {
+			decision.Channels = appendNew(decision.Channels, g.ApprovalChannel)
+		}
 		decision.Emergency = decision.Emergency || s.asker.among(g.Emergency)
 	}
 	if len(decision.Approvers) == 0 {
 		return Decision{}, s.refuse(ask)
 	}
 	return decision, nil
+}
+
+// Covers returns a *Denial unless some grant gives the ask's right on its workload or its node, on whatever terms.
+func (s Scope) Covers(ask Ask) error {
+	if slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.judge(ask, s.asker) > otherWorkload }) {
+		return nil
+	}
+	return s.refuse(ask)
 }
 
 // MayApprove returns a *Denial unless approver may approve the change that the
@@ -78,7 +96,9 @@ type verdict int
 
 const (
 	uncovered verdict = iota
+	otherWorkload
 	overLimit
+	tooLong
 	nobodyToApprove
 	reasonMissing
 	allowed
@@ -88,10 +108,14 @@ func (g *Grant) judge(ask Ask, asker Asker) verdict {
 	switch {
 	case !g.covers(ask.Right, ask.Namespace) && !g.coversNode(ask.Right, ask.Node):
 		return uncovered
+	case !g.reaches(ask.Right, ask.Workload):
+		return otherWorkload
 	case changesNothing(ask.Right):
 		return allowed
 	case g.breach(ask) != "":
 		return overLimit
+	case g.outlasts(ask):
+		return tooLong
 	case ask.Right != rightFreeze && slices.Equal(g.Approvers, []string{asker.User}) && !asker.among(g.Emergency):
 		return nobodyToApprove
 	case g.RequireReason && !IsReason(ask.Reason):

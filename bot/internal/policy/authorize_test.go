@@ -163,8 +163,10 @@ grants:
 	if bob.DefaultNamespace() != "" || alice.DefaultNamespace() != "payroll" {
 		t.Errorf("default namespaces = %q and %q, want it for Alice alone", bob.DefaultNamespace(), alice.DefaultNamespace())
 	}
-	if !alice.NeedsReason("scale", "payroll") || alice.NeedsReason("view", "payroll") || alice.NeedsReason("scale", "shop") ||
-		bob.NeedsReason("scale", "shop") {
+	needs := func(scope Scope, right, namespace string) bool {
+		return scope.NeedsReason(Ask{Right: right, Namespace: namespace})
+	}
+	if !needs(alice, "scale", "payroll") || needs(alice, "view", "payroll") || needs(alice, "scale", "shop") || needs(bob, "scale", "shop") {
 		t.Error("only Alice's scaling in payroll should need a reason")
 	}
 	grants := bob.Grants()
@@ -201,7 +203,7 @@ func TestApproval(t *testing.T) {
 
 func TestKubernetesIdentity(t *testing.T) {
 	t.Parallel()
-	example := documented(t)[1]
+	example := documented(t)[2]
 	p := mustParse(t, example)
 	for _, tc := range []struct {
 		user, email string

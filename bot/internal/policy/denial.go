@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // maxHelpers keeps a refusal short.
@@ -18,6 +19,8 @@ type Denial struct {
 	Helpers []string
 	// NeedsReason means that the same request with a reason would be allowed.
 	NeedsReason bool
+	// MaxDuration is set if it is only the change's duration that no grant allows. It is the longest that one does.
+	MaxDuration time.Duration
 }
 
 func (r *Denial) Error() string { return r.Cause + " " + r.Next }
@@ -62,12 +65,14 @@ func (s Scope) refuse(ask Ask) *Denial {
 		}
 	}
 	nearest := uncovered
-	var breaches []string
+	var breaches, narrowings []string
 	for _, g := range s.grants {
 		v := g.judge(ask, s.asker)
 		nearest = max(nearest, v)
 		if v == overLimit {
 			breaches = appendNew(breaches, g.breach(ask))
+		} else if v == otherWorkload {
+			narrowings = appendNew(narrowings, g.Narrowing())
 		}
 	}
 
@@ -86,6 +91,10 @@ func (s Scope) refuse(ask Ask) *Denial {
 	case nobodyToApprove:
 		r.Cause = fmt.Sprintf("The policy requires approval for %s, and you are its only approver.", what)
 		r.Next = "Have someone else ask for it, or ask whoever keeps the policy to name a second approver."
+	case otherWorkload:
+		refuseWorkload(r, what, narrowings, ask.Workload)
+	case tooLong:
+		s.refuseDuration(r, what, ask)
 	case overLimit:
 		r.Cause = fmt.Sprintf("The policy limits %s: %s.", what, strings.Join(breaches, "; under another grant, "))
 		r.Next = "Choose a value within the limit, or ask someone whose grant goes further."
@@ -106,7 +115,7 @@ func (s Scope) allowedElsewhere(ask Ask) bool {
 }
 
 func (s Scope) helpersHere() []string {
-	return s.helpers(func(g *Grant) bool { return g.appliesIn(s.asker.Channel) })
+	return s.helpers(func(g *Grant) bool { return g.appliesIn(s.asker) })
 }
 
 // helpers lists the other people that the chosen grants name.

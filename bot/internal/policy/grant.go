@@ -8,18 +8,17 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-func (g *Grant) appliesIn(channel string) bool {
-	return channel != "" && (slices.Contains(g.Channels, AnyChannel) || slices.Contains(g.Channels, channel))
-}
-
+// covers reports whether the grant gives the right on anything in the namespace.
 func (g *Grant) covers(right, namespace string) bool {
 	if right == "" || namespace == "" || isNodeRight(right) {
 		return false
 	}
-	if right != rightView && !slices.Contains(g.Actions, All) && !slices.Contains(g.Actions, right) {
-		return false
-	}
-	return matchesAny(g.Namespaces, namespace)
+	return g.names(right) && matchesAny(g.Namespaces, namespace) && !matchesAny(g.ExceptNamespaces, namespace)
+}
+
+func (g *Grant) names(right string) bool {
+	has := func(action string) bool { return slices.Contains(g.Actions, action) }
+	return right == rightView || has(All) || has(right) || right == rightAbort && has(rightPromote)
 }
 
 func matchesAny(globs []string, name string) bool {
@@ -61,7 +60,9 @@ func above(what string, wanted, ceiling *resource.Quantity) string {
 
 func (g *Grant) clone() Grant {
 	c := *g
-	for _, list := range []*[]string{&c.People, &c.Channels, &c.Clusters, &c.Namespaces, &c.Nodes, &c.Actions, &c.Approvers, &c.Emergency} {
+	for _, list := range []*[]string{
+		&c.People, &c.Channels, &c.Clusters, &c.Namespaces, &c.ExceptNamespaces, &c.Workloads, &c.Nodes, &c.Actions, &c.Approvers, &c.Emergency,
+	} {
 		*list = slices.Clone(*list)
 	}
 	c.MinReplicas, c.MaxReplicas = cloneCount(c.MinReplicas), cloneCount(c.MaxReplicas)

@@ -53,12 +53,18 @@ func (g *Grant) ActionsByPlace() (inNamespaces, onNodes []string) {
 	return pick(false), pick(true)
 }
 
-// NamedActions returns the grant's actions, with those of the known ones that "*" stands for in its place.
+// NamedActions returns the grant's actions, and then those of the known ones that "*" or another action includes.
 func (g *Grant) NamedActions(known []string) []string {
 	if !slices.Contains(g.Actions, All) {
-		return slices.Clone(g.Actions)
+		named := slices.Clone(g.Actions)
+		if g.names(rightAbort) {
+			return appendNew(named, rightAbort)
+		}
+		return named
 	}
-	return slices.DeleteFunc(slices.Clone(known), func(name string) bool { return isNodeRight(name) && !slices.Contains(g.Actions, name) })
+	return slices.DeleteFunc(slices.Clone(known), func(name string) bool {
+		return isNodeRight(name) && !slices.Contains(g.Actions, name) || !g.reaches(name, Workload{Any: true})
+	})
 }
 
 func (g *Grant) coversNode(right, node string) bool {
@@ -70,7 +76,7 @@ func (s Scope) RefuseNode() *Denial {
 	r := &Denial{
 		Cause:   "None of your grants in this channel covers that node.",
 		Next:    "Ask someone who has access, or ask whoever keeps the policy for a grant with the key nodes.",
-		Helpers: s.helpers(func(g *Grant) bool { return len(g.Nodes) > 0 && g.appliesIn(s.asker.Channel) }),
+		Helpers: s.helpers(func(g *Grant) bool { return len(g.Nodes) > 0 && g.appliesIn(s.asker) }),
 	}
 	if s.policy != nil && s.policy.fromSettings {
 		r.Cause = "You are not one of Deckhand's node operators."

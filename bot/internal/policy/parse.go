@@ -53,7 +53,10 @@ func (f *reader) grant(n *yaml.Node, rights []string) Grant {
 	form := strictyaml.Shape{
 		What: "a grant", Example: "{people: members, channels: C012AB3CD, namespaces: shop, actions: view}",
 		Required: []string{"people", "channels", "actions"},
-		Optional: []string{"clusters", "nodes", "replicas", "maxCPU", "maxMemory", "requireReason", "approval"},
+		Optional: []string{
+			"clusters", "nodes", "exceptNamespaces", "workloads", "selector",
+			"replicas", "maxCPU", "maxMemory", "maxDuration", "requireReason", "approval",
+		},
 	}
 	if strictyaml.HasKey(n, "nodes") {
 		form.Optional = append(form.Optional, "namespaces")
@@ -64,7 +67,7 @@ func (f *reader) grant(n *yaml.Node, rights []string) Grant {
 	g := Grant{
 		Line:       n.Line,
 		People:     f.Words(keys["people"], "people", strictyaml.OrWord(Members, CheckPerson)),
-		Channels:   f.Words(keys["channels"], "channels", strictyaml.OrWord(AnyChannel, CheckChannel)),
+		Channels:   f.Words(keys["channels"], "channels", strictyaml.OrWord(AnyChannel, checkChannelOrPattern)),
 		Clusters:   f.Words(keys["clusters"], "clusters", checkClusterGlob),
 		Namespaces: f.Words(keys["namespaces"], "namespaces", checkGlob),
 		Nodes:      f.Words(keys["nodes"], "nodes", checkNodeGlob),
@@ -74,25 +77,39 @@ func (f *reader) grant(n *yaml.Node, rights []string) Grant {
 		MaxMemory: f.ceiling(keys["maxMemory"], "maxMemory",
 			strictyaml.Matching(memoryPattern, "is not an amount of memory", "write a number and a unit, such as 512Mi or 4Gi")),
 		RequireReason: f.Flag(keys["requireReason"], "requireReason"),
+
+		ExceptNamespaces: f.Words(keys["exceptNamespaces"], "exceptNamespaces", checkGlob),
+		Workloads:        f.Words(keys["workloads"], "workloads", checkWorkloadGlob),
+		Selector:         f.selector(keys["selector"]),
+		MaxDuration:      f.duration(keys["maxDuration"], "maxDuration"),
 	}
 	g.MinReplicas, g.MaxReplicas = f.replicas(keys["replicas"])
 	approval := f.Fields(keys["approval"], strictyaml.Shape{
 		What: "approval", Example: "{approvers: [S012AB3CD]}",
-		Required: []string{"approvers"}, Optional: []string{"emergency"},
+		Required: []string{"approvers"}, Optional: []string{"emergency", "channel"},
 	})
 	g.Approvers = f.Words(approval["approvers"], "approvers", CheckPerson)
 	g.Emergency = f.Words(approval["emergency"], "emergency", CheckPerson)
+	g.ApprovalChannel = f.Word(approval["channel"], "channel", CheckChannel)
 
 	if slices.Contains(g.People, Members) && slices.Contains(g.Channels, AnyChannel) {
 		f.Add(keys["channels"].Line, `channels: "any" is for named people only, since any member can invite the bot to a channel`,
 			"list channel IDs, or name users and groups in place of members")
 	}
+	if slices.Contains(g.People, Members) && slices.ContainsFunc(g.Channels, isPattern) {
+		f.Add(keys["channels"].Line, "channels: a name or a pattern is for named people only, since any member can name a channel",
+			"list channel IDs, or name users and groups in place of members")
+	}
 	f.nodeActions(g, keys)
+	f.narrowing(g, keys)
 	onlyReads := len(g.Actions) > 0 && len(g.Actions) >= len(keys["actions"].Content) &&
 		!slices.ContainsFunc(g.Actions, func(right string) bool { return !changesNothing(right) })
 	if onlyReads && (g.RequireReason || len(g.Approvers) > 0) {
 		f.Add(n.Line, "this grant asks for a reason or approval, which view and logs never need",
 			"remove that key, or add an action that changes something")
+	}
+	if onlyReads && g.MaxDuration > 0 {
+		f.Add(keys["maxDuration"].Line, "maxDuration limits changes, and this grant only reads", "remove it, or add an action that changes something")
 	}
 	return g
 }

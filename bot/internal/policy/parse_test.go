@@ -17,7 +17,7 @@ import (
 
 func rights() []string {
 	return strings.Fields("view logs scale restart pause rollback autoscale " +
-		"evict delete delete-now delete-workload resize make-permanent freeze")
+		"evict delete delete-now delete-workload resize make-permanent freeze abort")
 }
 
 // documented returns the YAML examples of the manual.

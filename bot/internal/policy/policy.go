@@ -9,8 +9,10 @@ package policy
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/labels"
 )
 
 // Words with a meaning of their own in a grant.
@@ -24,6 +26,12 @@ const (
 const (
 	rightView = "view"
 	rightLogs = "logs"
+)
+
+// A grant of rightPromote includes rightAbort, which was once a part of it.
+const (
+	rightPromote = "promote"
+	rightAbort   = "abort"
 )
 
 // rightFreeze never waits for approval, so a grant's only approver may use it too.
@@ -44,19 +52,29 @@ type Policy struct {
 type Grant struct {
 	Line       int      // in the file; 0 in a Simple policy
 	People     []string // user ids, group ids or Members
-	Channels   []string // channel ids or AnyChannel
+	Channels   []string // channel ids, patterns or AnyChannel
 	Clusters   []string // globs; with none, the home cluster alone
 	Namespaces []string // globs
 	Nodes      []string // globs
 	Actions    []string // rights or All; view is implied
 
+	ExceptNamespaces []string // globs
+	// Workloads are globs. With both, a workload must match one of them and the Selector.
+	Workloads []string
+	Selector  labels.Selector
+
 	// Limits on the values that a change results in. Nil means no limit.
 	MinReplicas, MaxReplicas *int32
 	MaxCPU, MaxMemory        *resource.Quantity
 
+	// MaxDuration, if set, allows only timed changes where a change can be timed.
+	MaxDuration time.Duration
+
 	RequireReason bool
 	Approvers     []string // if any, one of them must approve each change
 	Emergency     []string // who may go ahead without approval, giving a reason
+	// ApprovalChannel, if set, is the id of the channel in which the approvers are asked.
+	ApprovalChannel string
 }
 
 // Asker is a person, as Slack describes them, in the channel where they asked.
@@ -65,6 +83,8 @@ type Asker struct {
 	Member  bool     // a full member: not a guest, a bot or an outsider
 	Groups  []string // those of Policy.Groups that the person is in
 	Channel string
+	// ChannelName has no "#". It is empty if it is not known, or if another company reads the channel.
+	ChannelName string
 }
 
 // Simple gives every right in every namespace to all members in the channels,
@@ -102,10 +122,10 @@ func (p *Policy) Groups() []string {
 func (p *Policy) Channels() []string {
 	var channels []string
 	for i := range p.grants {
-		channels = append(channels, p.grants[i].Channels...)
+		channels = append(append(channels, p.grants[i].Channels...), p.grants[i].ApprovalChannel)
 	}
 	slices.Sort(channels)
-	return slices.DeleteFunc(slices.Compact(channels), func(id string) bool { return id == AnyChannel })
+	return slices.DeleteFunc(slices.Compact(channels), func(id string) bool { return id == "" || id == AnyChannel || isPattern(id) })
 }
 
 // is reports whether one entry in a list of people stands for the asker.

@@ -20,7 +20,7 @@ func (p *Policy) Admit(asker Asker) (Scope, error) {
 	for i := range p.grants {
 		switch g := &p.grants[i]; {
 		case !asker.among(g.People):
-		case g.appliesIn(asker.Channel):
+		case g.appliesIn(asker):
 			s.grants = append(s.grants, g)
 		default:
 			elsewhere = true
@@ -38,14 +38,24 @@ func (s Scope) Sees(namespace string) bool { return s.May(rightView, namespace) 
 // May reports whether some grant gives the right in the namespace. It decides
 // which buttons to offer; a change must still pass Authorize.
 func (s Scope) May(right, namespace string) bool {
-	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.covers(right, namespace) })
+	return s.MayOn(right, namespace, Workload{Any: true})
 }
 
-// NeedsReason reports whether every grant that gives the right in the namespace
+// MayOn is [Scope.May] for one workload.
+func (s Scope) MayOn(right, namespace string, workload Workload) bool {
+	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.covers(right, namespace) && g.reaches(right, workload) })
+}
+
+// InEmergency reports whether a grant that gives the ask's right on its workload names the person for emergencies.
+func (s Scope) InEmergency(ask Ask) bool {
+	return slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.judge(ask, s.asker) > otherWorkload && s.asker.among(g.Emergency) })
+}
+
+// NeedsReason reports whether every grant that gives the ask's right on its workload
 // requires a reason, so that a form should ask for one.
-func (s Scope) NeedsReason(right, namespace string) bool {
-	waived := slices.ContainsFunc(s.grants, func(g *Grant) bool { return g.covers(right, namespace) && !g.RequireReason })
-	return !waived && !changesNothing(right) && s.May(right, namespace)
+func (s Scope) NeedsReason(ask Ask) bool {
+	given := slices.DeleteFunc(slices.Clone(s.grants), func(g *Grant) bool { return g.judge(ask, s.asker) <= otherWorkload })
+	return len(given) > 0 && !changesNothing(ask.Right) && !slices.ContainsFunc(given, func(g *Grant) bool { return !g.RequireReason })
 }
 
 // DefaultNamespace is the channel's, if it has one and the person may see it.
@@ -60,14 +70,13 @@ func (s Scope) DefaultNamespace() string {
 }
 
 // Grants returns copies of the grants that apply, in the file's order. They are
-// fit to show the person: Channels holds only this channel, or AnyChannel.
+// fit to show the person: Channels holds only what stands for this channel, and Emergency for this person.
 func (s Scope) Grants() []Grant {
 	grants := make([]Grant, len(s.grants))
 	for i, g := range s.grants {
 		grants[i] = g.clone()
-		grants[i].Channels = slices.DeleteFunc(grants[i].Channels, func(id string) bool {
-			return id != s.asker.Channel && id != AnyChannel
-		})
+		grants[i].Channels = slices.DeleteFunc(grants[i].Channels, func(id string) bool { return !s.asker.isIn(id) })
+		grants[i].Emergency = slices.DeleteFunc(grants[i].Emergency, func(id string) bool { return !s.asker.is(id) })
 	}
 	return grants
 }

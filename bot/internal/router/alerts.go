@@ -9,7 +9,6 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/alertmanager"
 	"github.com/deckhand-bot/deckhand/actions/inspect"
-	"github.com/deckhand-bot/deckhand/bot/internal/access"
 	"github.com/deckhand-bot/deckhand/bot/internal/alert"
 	"github.com/deckhand-bot/deckhand/bot/internal/audit"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -86,10 +85,7 @@ func withTrueLabels(ctx context.Context, s sites, message alert.Message) alert.M
 // whichever replica took the tap, as it gives the end itself, and so does no more when it is repeated.
 func extendSilence(ctx context.Context, c *call, click command.Click, record change.Record, until time.Time) error {
 	step, now, by := record.Main(), c.router.Clock.Now(), c.person.Signature()
-	if _, err := c.authorize(ctx, access.Prolong{Record: record}); err != nil {
-		return err
-	}
-	if err := cmp.Or(c.site.Gate.SwitchedOff(step.Plan.Right), c.site.Gate.MayWrite(step.Plan, false)); err != nil {
+	if err := cmp.Or(c.site.Gate.SwitchedOff(step.Plan.Right), c.site.Gate.MayWrite(record, step.Plan, false)); err != nil {
 		return err
 	}
 	if until.After(step.LatestEnd()) {

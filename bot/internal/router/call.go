@@ -5,6 +5,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/access"
@@ -24,6 +26,8 @@ type call struct {
 	router *Router
 	event  chat.Event
 	out    *replier
+	// arrived is when the event did.
+	arrived time.Time
 
 	// line has the request. Unreadable is why the event made none.
 	line       command.Line
@@ -70,6 +74,9 @@ func (c *call) say(ctx context.Context, text string) { c.out.reply(ctx, c.scene(
 
 // refuse tells the caller why their request went no further, and leaves a trail of it.
 func (c *call) refuse(ctx context.Context, err error) {
+	if askReasonOfTap(ctx, c, err) {
+		return
+	}
 	_ = c.noteRefusal(ctx, err)
 	c.tell(ctx, err)
 }
@@ -108,16 +115,8 @@ func (c *call) auditRefusal(ctx context.Context, cause string) {
 func (c *call) tell(ctx context.Context, err error) {
 	worded, target := problem.From(err), c.change.Target
 	terms := command.TermsOf(c.line.Request)
-	if denial, ok := errors.AsType[*policy.Denial](err); ok && denial.NeedsReason {
-		again := c.line.Request
-		if write, ok := again.(command.Write); ok {
-			write.From = nil
-			again = write
-		}
-		asking := terms
-		asking.AskReason = true
-		worded.Buttons = append(worded.Buttons, problem.Button{Label: "Give a reason", Request: command.WithTerms(again, asking)})
-	}
+	worded.Buttons = append(worded.Buttons, c.waysPast(err)...)
+	worded.Helpers = slices.DeleteFunc(slices.Clone(worded.Helpers), func(id string) bool { return id == c.event.User })
 	if refusal, ok := errors.AsType[*actions.Refusal](err); ok {
 		// A pod's card has the other ways to deal with it.
 		protected := refusal.Reason == actions.Denied && target.Kind == actions.KindPod

@@ -22,6 +22,8 @@ type clicker struct {
 	needsNoGrant bool
 	// anywhere lets it be tapped outside the card's channel, by someone who may see the record.
 	anywhere bool
+	// forApprovers lets it be tapped in a channel in which the approvers are asked.
+	forApprovers bool
 	// freezes lets its record be a freeze.
 	freezes bool
 }
@@ -29,8 +31,8 @@ type clicker struct {
 var clickers = map[command.Verb]clicker{
 	command.Confirm:   {handle: confirm},
 	command.Cancel:    {handle: cancel, needsNoGrant: true},
-	command.Approve:   {handle: approve, needsNoGrant: true},
-	command.Deny:      {handle: deny, needsNoGrant: true},
+	command.Approve:   {handle: approve, needsNoGrant: true, forApprovers: true},
+	command.Deny:      {handle: deny, needsNoGrant: true, forApprovers: true},
 	command.GoAlone:   {handle: goAlone},
 	command.Extend:    {handle: extend, needsNoGrant: true, anywhere: true},
 	command.Keep:      {handle: keep, needsNoGrant: true, anywhere: true},
@@ -39,7 +41,7 @@ var clickers = map[command.Verb]clicker{
 	command.Undo:      {handle: undo},
 	command.TakeOffer: {handle: takeOffer},
 	command.Review:    {handle: review},
-	command.Reveal:    {handle: reveal, needsNoGrant: true, freezes: true},
+	command.Reveal:    {handle: reveal, needsNoGrant: true, forApprovers: true, freezes: true},
 	command.ShareCard: {handle: shareCard, freezes: true},
 
 	command.HoldAndApply:  {handle: holdAndApply},
@@ -47,7 +49,7 @@ var clickers = map[command.Verb]clicker{
 	command.Release:       {handle: releaseHold, anywhere: true},
 
 	command.Unpark:         {handle: unpark},
-	command.ParkDetails:    {handle: showParkDetails, needsNoGrant: true},
+	command.ParkDetails:    {handle: showParkDetails, needsNoGrant: true, forApprovers: true},
 	command.SkipNext:       {onSchedule: skipNext, needsNoGrant: true},
 	command.Unschedule:     {onSchedule: unschedule, needsNoGrant: true},
 	command.Renew:          {onSchedule: renew},
@@ -94,6 +96,7 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 		return err
 	case record.IsFreeze() && !handler.freezes:
 		return errNoRecord
+	case handler.forApprovers && record.Approval.AsksIn(c.out.place.Channel):
 	case record.Card.Channel != c.out.place.Channel && (!handler.anywhere || !c.site.who.SeesRecord(record)):
 		return errNoRecord
 	}

@@ -23,13 +23,21 @@ const attemptTimeout = 3 * time.Second
 func extend(ctx context.Context, c *call, click command.Click, record change.Record) error {
 	now := c.router.Clock.Now()
 	remaining := cmp.Or(click.For, click.Deadline.Add(record.Timer().For).Sub(now))
-	until := now.Add(min(remaining, command.MaxDuration))
+	wanted := now.Add(min(remaining, command.MaxDuration))
+	allowed, err := c.authorize(ctx, access.Prolong{Record: record, Until: wanted})
+	if err != nil {
+		return err
+	}
+	until := allowed.Until
 	if record.IsSilence() {
 		return extendSilence(ctx, c, click, record, until)
 	}
-	err := prolong(ctx, c, record, "extended", func(r *change.Record) error {
+	err = prolong(ctx, c, record, "extended", func(r *change.Record) error {
 		return r.Extend(now, c.person.Signature(), click.Deadline, until)
 	})
+	if err == nil && until.Before(wanted) {
+		c.say(ctx, "I extended it as far as the policy allows: to "+words.ExactSpan(until.Sub(record.Began()))+" in all.")
+	}
 	// The card says so too, but may be far off.
 	if warning := c.site.AccessWarning(until); err == nil && warning != "" {
 		c.say(ctx, warning)
@@ -49,15 +57,15 @@ func keep(ctx context.Context, c *call, _ command.Click, record change.Record) e
 		}
 		return false, err
 	})
+	if _, err := c.authorize(ctx, access.Prolong{Record: record}); err != nil {
+		return err
+	}
 	return prolong(ctx, c, record, string(change.Kept), func(r *change.Record) error {
 		return r.Keep(c.router.Clock.Now(), c.person.Signature())
 	})
 }
 
 func prolong(ctx context.Context, c *call, record change.Record, outcome string, transition change.Transition) error {
-	if _, err := c.authorize(ctx, access.Prolong{Record: record}); err != nil {
-		return err
-	}
 	if err := amend(ctx, c, record, audit.Revert, outcome, transition); err != nil {
 		return err
 	}

@@ -18,6 +18,9 @@ func showForm(ctx context.Context, c *call, write command.Write) error {
 	if _, err := c.authorize(ctx, access.Intend{Change: write.Change}); err != nil {
 		return err
 	}
+	if write.For == 0 && write.When.IsZero() && form.Probe(write.Change).CanBeTimed() {
+		write.For = c.site.who.MaxDuration(write.Change.Right(), write.Change.Target)
+	}
 	data, err := readForm(ctx, c, write)
 	if err != nil {
 		return err

@@ -40,6 +40,7 @@ type Router struct {
 // answer's Then.
 func (r *Router) Answer(ctx context.Context, event chat.Event) chat.Answer {
 	c := &call{router: r, event: event, out: &replier{slack: r.Slack, log: r.Log, event: event, place: ticket.Place{Channel: event.Channel}}}
+	c.arrived = r.Clock.Now()
 	answer := chat.Answer{Then: func(ctx context.Context) { run(ctx, c) }}
 	switch event.Kind {
 	case chat.Suggest:

@@ -29,7 +29,7 @@ func run(ctx context.Context, c *call) {
 	switch request := c.line.Request; {
 	case c.unreadable != nil:
 	case command.TermsOf(request).AskReason:
-		askReason(ctx, c)
+		askReason(ctx, c, request)
 		return
 	case wantsForm(request) && isNamed(c) && c.out.modal == "" && !spansClusters(c):
 		c.out.openModal(ctx, form.Loading(c.scene()))
@@ -40,18 +40,6 @@ func run(ctx context.Context, c *call) {
 	}
 	if err := serve(ctx, c); err != nil {
 		c.refuse(ctx, err)
-	}
-}
-
-func askReason(ctx context.Context, c *call) {
-	scene := c.scene()
-	if c.ticket != nil {
-		scene.Cluster = cmp.Or(c.ticket.Cluster, scene.Home)
-	}
-	if form := form.Reason(scene, c.line.Request); c.out.modal == "" {
-		c.out.openModal(ctx, form)
-	} else {
-		c.out.fillModal(ctx, form)
 	}
 }
 

@@ -90,7 +90,11 @@ func reveal(ctx context.Context, c *call, _ command.Click, record change.Record)
 			return access.ErrHidden
 		}
 	}
-	c.out.reply(ctx, card.Private(c.router.Fleet.Scene(c.site.Cluster), record))
+	if scene, here := c.router.Fleet.Scene(c.site.Cluster), c.out.place.Channel; record.Approval.AsksIn(here) {
+		c.out.reply(ctx, card.Request(scene, record, here))
+	} else {
+		c.out.reply(ctx, card.Private(scene, record))
+	}
 	return nil
 }
 

@@ -41,6 +41,8 @@ func serveWrite(ctx context.Context, c *call, write command.Write) error {
 		return errUnknownVerb
 	case write.Form && write.Change.Right() != rights.Drain:
 		return showForm(ctx, c, write)
+	case lacksReason(ctx, c, write.Terms):
+		return errLacksReason
 	case write.Stepper && write.From != nil:
 		return stepInView(ctx, c, write)
 	case write.Stepper:

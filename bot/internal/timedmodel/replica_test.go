@@ -138,8 +138,8 @@ type lenient struct{}
 func (lenient) Term(context.Context) (replicas.Term, error) {
 	return replicas.Term{Left: time.Minute}, nil
 }
-func (lenient) MayBegin(context.Context, change.Record) error   { return nil }
-func (lenient) MayWrite(actions.Plan, bool) error               { return nil }
-func (lenient) Wrote(context.Context, change.Record, int)       {}
-func (lenient) NotApplied(context.Context, change.Record, int)  {}
-func (lenient) NotReverted(context.Context, change.Record, int) {}
+func (lenient) MayBegin(context.Context, change.Record) error    { return nil }
+func (lenient) MayWrite(change.Record, actions.Plan, bool) error { return nil }
+func (lenient) Wrote(context.Context, change.Record, int)        {}
+func (lenient) NotApplied(context.Context, change.Record, int)   {}
+func (lenient) NotReverted(context.Context, change.Record, int)  {}

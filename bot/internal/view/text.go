@@ -151,15 +151,4 @@ func Span(d time.Duration) string {
 }
 
 // ExactSpan is span for a duration that someone agrees to, which is never rounded.
-func ExactSpan(d time.Duration) string {
-	var parts []string
-	for _, unit := range []struct {
-		size time.Duration
-		name string
-	}{{24 * time.Hour, "d"}, {time.Hour, "h"}, {time.Minute, "min"}, {time.Second, "s"}} {
-		if count := d / unit.size; count > 0 {
-			parts, d = append(parts, fmt.Sprintf("%d %s", count, unit.name)), d%unit.size
-		}
-	}
-	return strings.Join(parts, " ")
-}
+func ExactSpan(d time.Duration) string { return words.ExactSpan(d) }

@@ -1,7 +1,7 @@
 {{/* The switches under the value "actions". One that values.yaml does not turn on is off. */}}
 {{- define "deckhand.actionNames" -}}
 logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze silence rollback make-permanent
-{{- "" }} hold promote run suspend stop clear cordon drain expand
+{{- "" }} hold promote abort run suspend stop clear cordon drain expand
 {{- end }}
 
 {{/* Each action's switch as JSON, with those off that depend on something that is off. */}}
@@ -10,6 +10,8 @@ logs scale restart pause autoscale evict delete delete-now delete-workload resiz
 {{- range include "deckhand.actionNames" . | splitList " " -}}
   {{- $_ := set $on . (get $.Values.actions . | default false) -}}
 {{- end -}}
+{{- /* Values from before there was a switch for abort leave it to promote. */ -}}
+{{- if not (hasKey .Values.actions "abort") }}{{ $_ := set $on "abort" $on.promote }}{{ end -}}
 {{- if not $on.delete }}{{ $_ := set $on "delete-now" false }}{{ end -}}
 {{- if not (or .Values.allowImageRollback .Values.allowTemplateChanges) -}}
   {{- $_ := set $on "rollback" false }}{{ $_ := set $on "make-permanent" false -}}

@@ -180,16 +180,15 @@ func drawQuestion(s *view.Sheet, record change.Record, whole change.Step) {
 	switch {
 	case whole.State == change.Approving:
 		s.Line(approvers(record) + ": " + view.Byline(record.Asker) + " needs a second person for this.")
+		drawApprovalChannels(s, record.Approval)
 		alone := view.Button{}
 		if record.Approval.MayGoAlone && record.Timing.Booking == nil {
 			request := view.ClickOn(command.GoAlone, record)
 			request.AskReason, request.Reason = true, record.Reason
 			alone = view.Button{Label: "Go ahead alone", Request: request}
 		}
-		s.Buttons(
-			view.RecordButton("Approve", command.Approve, record).Styled(slack.StylePrimary),
-			view.RecordButton("Deny", command.Deny, record).Styled(slack.StyleDanger),
-			view.RecordButton("Withdraw", command.Cancel, record), alone, detailsButton(record))
+		approve, deny := answerButtons(record)
+		s.Buttons(approve, deny, view.RecordButton("Withdraw", command.Cancel, record), alone, detailsButton(record))
 	case whole.Plan.Contested:
 		row := slices.Concat(recordOffers(s, record, whole.Plan.Alternatives), contestedButtons(s.Scene, record, whole.Plan))
 		s.Buttons(append(row, view.RecordButton("Cancel", command.Cancel, record))...)
@@ -275,6 +274,9 @@ func drawFreeze(s *view.Sheet, record change.Record) {
 	}
 	if timer.State.InForce() && record.Timing.Zone != "" {
 		s.Aside("That is " + wallclock.Format(timer.Deadline, record.Timing.Zone) + ".")
+	}
+	if timer.State.InForce() {
+		s.Aside("It stops my writes, and does not stop deploys: CI, GitOps and kubectl go on.")
 	}
 	if timer.Outlasted {
 		s.Say("Another freeze was still in force then. “active” lists those in force.")

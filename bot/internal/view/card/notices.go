@@ -22,6 +22,8 @@ type Notice struct {
 	Message view.Message
 	// Alarm marks news that somebody must hear, even if the thread cannot take it.
 	Alarm bool
+	// Channel and Thread are set for one that goes elsewhere than under the card.
+	Channel, Thread string
 }
 
 // noticeApprovers is the key of a notice that a card makes unnecessary by saying the same when it is first posted.
@@ -43,6 +45,7 @@ type notices struct {
 func Notices(s view.Scene, record change.Record) []Notice {
 	n := notices{scene: s, record: record, whole: overview(record)}
 	n.consent()
+	n.emergencies()
 	n.custody()
 	n.run()
 	if record.IsPark() {
@@ -89,7 +92,9 @@ func (n *notices) consent() {
 	record, asker, state := n.record, view.Byline(n.record.Asker), StatusOf(n.record)
 	switch n.whole.State {
 	case change.Approving:
-		n.tell(noticeApprovers, approvers(record), state, asker+" needs your approval.")
+		if !record.Approval.AsksElsewhere() {
+			n.tell(noticeApprovers, approvers(record), state, asker+" needs your approval.")
+		}
 	case change.Denied:
 		n.tellAsker("denied", state, view.Byline(record.EndedBy)+" denied it.")
 	case change.Expired:
@@ -207,7 +212,7 @@ func (n *notices) failingReverts() {
 
 // ToldByCard returns the keys of the notices that posting the card itself makes unnecessary.
 func ToldByCard(record change.Record) []string {
-	if record.State() == change.Approving {
+	if record.State() == change.Approving && !record.Approval.AsksElsewhere() {
 		return []string{noticeApprovers}
 	}
 	return nil

@@ -14,7 +14,9 @@ func Opening(s view.Scene, record change.Record) view.Message {
 	lead := "Asked"
 	if record.State() == change.Approving {
 		lead = "Approval asked"
-		sheet.Line(approvalAsked(record))
+		if !record.Approval.AsksElsewhere() {
+			sheet.Line(approvalAsked(record))
+		}
 	}
 	sheet.Footer(record.Target(), cardFollows)
 	return sheet.Finish(lead + ": " + words.Title(plan) + " (" + words.Join(", ", record.Target().Namespace, s.Cluster) + ")")

@@ -45,13 +45,14 @@ func Loading(s view.Scene) slack.ModalViewRequest {
 	return InModal(s, s.ShortMessage(view.MarkWorking+" One moment…"))
 }
 
-// Reason asks why, and then goes on with the request.
-func Reason(s view.Scene, request command.Request) slack.ModalViewRequest {
+// Reason asks why, and then goes on with the request. The sentences say what wants one.
+func Reason(s view.Scene, request command.Request, sentences ...string) slack.ModalViewRequest {
 	sheet, title, submit := s.NewSheet(), "Give a reason", "Go on"
 	if verb, _ := request.Subject(); verb == command.GoAlone {
 		title, submit = "Go ahead alone?", "Go ahead"
 		sheet.Say(view.MarkAlarm + " This is for emergencies. The change is made now, and the approvers are told.")
 	}
+	sheet.Say(sentences...)
 	drawReasonInput(sheet, command.TermsOf(request).Reason, true)
 	modal, _ := asModal(sheet, title, submit, s.Ticket(request)) // it came from a button, which is smaller
 	return modal

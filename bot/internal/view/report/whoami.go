@@ -1,10 +1,12 @@
 package report
 
 import (
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/bot/internal/words"
@@ -48,7 +50,14 @@ func drawGrants(s *view.Sheet, grants []policy.Grant) {
 	for _, grant := range grants {
 		inNamespaces, onNodes := grant.ActionsByPlace()
 		if len(grant.Namespaces) > 0 {
-			s.Say("• " + strings.Join(inNamespaces, ", ") + " in " + every(grant.Namespaces, "every namespace that I manage"))
+			places := every(grant.Namespaces, "every namespace that I manage")
+			if len(grant.ExceptNamespaces) > 0 {
+				places += " except " + strings.Join(grant.ExceptNamespaces, ", ")
+			}
+			if grant.Narrowed() {
+				places += ", for workloads " + grant.Narrowing() + ". You may view the others"
+			}
+			s.Say("• " + strings.Join(inNamespaces, ", ") + " in " + places)
 		}
 		if len(grant.Nodes) > 0 {
 			s.Say("• " + strings.Join(onNodes, ", ") + " on " + every(grant.Nodes, "every node"))
@@ -57,14 +66,33 @@ func drawGrants(s *view.Sheet, grants []policy.Grant) {
 			bound("at least", grant.MinReplicas), bound("at most", grant.MaxReplicas),
 			ceiling("CPU", grant.MaxCPU), ceiling("memory", grant.MaxMemory),
 		}
+		if grant.MaxDuration > 0 {
+			terms = append(terms, view.Escape("what can be timed, for at most "+words.ExactSpan(grant.MaxDuration)))
+		}
 		if grant.RequireReason {
 			terms = append(terms, "with a reason")
 		}
 		if len(grant.Approvers) > 0 {
 			terms = append(terms, "with the approval of "+view.Mentions(grant.Approvers))
 		}
+		if grant.ApprovalChannel != "" {
+			terms = append(terms, "asked for in <#"+view.Escape(grant.ApprovalChannel)+">")
+		}
+		if len(grant.Emergency) > 0 {
+			terms = append(terms, view.Escape(emergencyTerms(grant)))
+		}
+		if names := slices.DeleteFunc(slices.Clone(grant.Channels), func(channel string) bool { return channel[0] != '#' }); len(names) > 0 {
+			terms = append(terms, view.Escape("as this channel’s name matches "+names[0]))
+		}
 		s.Note(terms...)
 	}
+}
+
+func emergencyTerms(grant policy.Grant) string {
+	if slices.Contains(grant.Actions, string(actions.RightRollback)) || slices.Contains(grant.Actions, string(actions.RightAbort)) {
+		return "in an emergency, alone, and back through a freeze"
+	}
+	return "in an emergency, alone"
 }
 
 func bound(side string, replicas *int32) view.Markup {
