@@ -1,6 +1,11 @@
 package actions
 
-import "k8s.io/apimachinery/pkg/types"
+import (
+	"regexp"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
 
 // Target names one object. Once it has a UID, a namesake created later is not the same target.
 type Target struct {
@@ -17,6 +22,17 @@ func (t Target) String() string {
 		return string(t.Kind) + " " + t.Name
 	}
 	return string(t.Kind) + " " + t.Namespace + "/" + t.Name
+}
+
+// podSuffix is what controllers add to a workload's name: an ordinal, or random letters after an optional hash. Those never have a
+// vowel, which tells web's pods from web-api's.
+var podSuffix = regexp.MustCompile(`^(\d+|([b-df-hj-np-tv-xz0-9]{5,10}-)?[b-df-hj-np-tv-xz2-9]{5})$`)
+
+// IsNamedAsPodOf reports whether the target is a pod that has the name which a workload of that name would give it. It is for a pod that
+// may be gone.
+func (t Target) IsNamedAsPodOf(workload string) bool {
+	suffix, hasPrefix := strings.CutPrefix(t.Name, workload+"-")
+	return t.Kind == KindPod && hasPrefix && podSuffix.MatchString(suffix)
 }
 
 // Key is the target's namespace and name.

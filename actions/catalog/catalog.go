@@ -40,8 +40,8 @@ type Entry struct {
 	Revision string
 	Settled  bool
 	Labels   Labels
-	// Ended is set for a Job that has.
-	Ended bool
+	// Ended is set for a Job that has, and Scheduled for one of a CronJob's.
+	Ended, Scheduled bool
 	// Paused is also set for a Job or a CronJob that is suspended, and for a node that is cordoned.
 	Paused bool
 	// Autoscaled is set for a workload that an autoscaler points at.

@@ -130,6 +130,8 @@ func (c *Catalog) noteChange(old, r *record) {
 		l = c.follow(subject, subject.statusVerdict())
 		l.owed = now
 		c.urgent.AddAfter(task, max(dipDelay, time.Until(l.began.Add(max(lookGap, l.took*lookCostRate)))))
+	case l == nil && subject.behind:
+		// Its controller has yet to act, and says so with a new status.
 	case l == nil && subject.unsettled && old == nil && r.feed != nil && !r.feed.listed.Load():
 		c.follow(subject, notLooked)
 		c.routine.Add(task)

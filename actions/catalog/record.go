@@ -150,6 +150,6 @@ func (c *Catalog) entry(r *record) Entry {
 	return Entry{
 		Target: c.targetOf(r), Replicas: r.replicas, Ready: r.ready, Verdict: c.verdictOf(r), Ended: r.ended, Paused: r.paused,
 		Autoscaled: len(c.scaled[c.unpinned(r)]) > 0, Unmanaged: r.inferred,
-		Revision: r.revision, Settled: !r.unsettled && !r.behind, Labels: r.labels,
+		Revision: r.revision, Settled: !r.unsettled && !r.behind, Labels: r.labels, Scheduled: r.isScheduledRun(),
 	}
 }

@@ -174,6 +174,7 @@ func pageOptions(admin *rest.Config, alerts alerting) page.Options {
 		"/scale web 8 for 2m",
 		"/resize report-worker cpu=2",
 		`/scale billing 4 reason="month end"`,
+		"/kube watch shop",
 		"/kube history",
 		"/kube help",
 	}}
@@ -183,6 +184,10 @@ func pageOptions(admin *rest.Config, alerts alerting) page.Options {
 			Run: func(ctx context.Context) error { return startIncident(ctx, incident, admin, alerts) },
 		})
 	}
+	options.Scenarios = append(options.Scenarios, page.Scenario{
+		Title: "A bad deploy of web, and no alert: only a watch tells", Next: "/kube watch shop",
+		Run: func(ctx context.Context) error { return shop.ShipBrokenWeb(ctx, admin, shopNamespace) },
+	})
 	return options
 }
 

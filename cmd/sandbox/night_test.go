@@ -94,6 +94,18 @@ func TestANightOnCall(t *testing.T) {
 	p.Tap("Restart")
 	p.see("Done · Restart web")
 
+	// A bad deploy with no alert, which a watch brings and two taps end.
+	p.Type("/kube watch shop")
+	p.see("Watching shop")
+	p.Tap("A bad deploy of web, and no alert: only a watch tells")
+	p.see("Trouble · web", "crash loop", "Mute for 1 h")
+	p.Tap("Roll back")
+	p.see("Please confirm · Roll back web")
+	p.Tap("Confirm")
+	p.see("Recovered after", "@alice: Roll back web")
+	p.Type("/kube unwatch")
+	p.see("No longer watching shop")
+
 	// The spike.
 	p.page(0)
 	p.see("Autoscaler bounds")

@@ -80,6 +80,7 @@ actions:
   # Grow a PersistentVolumeClaim, which cannot be undone. Needs integrations.volumes.
   expand: false
   freeze: true
+  watch: true
   # Needs alertmanager.url.
   silence: true
   # These two also need allowImageRollback or allowTemplateChanges.

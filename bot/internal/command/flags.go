@@ -48,7 +48,7 @@ var flags = []flag{
 	{key: "grep", verbs: []Verb{Logs, List, PodList, Autoscalers}},
 	{key: "all-containers", isSwitch: true, verbs: []Verb{Logs}},
 	{key: "all-pods", isSwitch: true, verbs: []Verb{Logs}},
-	{key: "selector", aliases: []string{"l"}, verbs: []Verb{Logs, Top, Pods, PodList, Park}},
+	{key: "selector", aliases: []string{"l"}, verbs: []Verb{Logs, Top, Pods, PodList, Park, Watch, Unwatch}},
 	{key: "ignore-daemonsets", isSwitch: true},
 	{key: "delete-emptydir-data", aliases: []string{"delete-local-data"}, isSwitch: true},
 	{key: "full", isSwitch: true, verbs: []Verb{promote}},

@@ -266,7 +266,7 @@ func commands() []Spec {
 			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd), beforeName: takeLogsContainer, parseRead: parseLogs,
 		}, {
-			Verb: Active, Summary: "List temporary changes, holds, freezes, what was left paused or at zero, and what waits for approval.",
+			Verb: Active, Summary: "List temporary changes, holds, freezes, watches, what was left paused or at zero, and what waits for approval.",
 			Examples: []string{""},
 		}, {
 			Verb: Schedules, Usage: "[NAME]",
@@ -303,6 +303,16 @@ func commands() []Spec {
 			Summary:   "Show what a workload runs in each cluster, or which of a namespace’s differ.",
 			Examples:  []string{"web", "shop"},
 			parseRead: parseOptionalName,
+		}, {
+			Verb: Watch, Usage: "NAMESPACE|NAME|-l LABELS [deploys|next] [for TIME]",
+			Summary:  "Make this channel hear of trouble, of each deploy too, or of the next deploy alone.",
+			Examples: []string{"shop", "web for 2h", "-l team=pay deploys", "web next"},
+			Timed:    true, parseWrite: parseWatch,
+		}, {
+			Verb: Unwatch, Usage: "[NAMESPACE|NAME|-l LABELS]",
+			Summary:    "End one of this channel’s watches.",
+			Examples:   []string{"shop", ""},
+			parseWrite: parseWatch,
 		}, {
 			Verb: Clusters, Summary: "List the clusters that you may see, and how each is doing.",
 			Examples: []string{""},

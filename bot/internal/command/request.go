@@ -183,6 +183,8 @@ type Write struct {
 	// Stepper marks a tap on − or +. From is the private view that held it, to be drawn again.
 	Stepper bool
 	From    *Read
+	// Watching is set in a watch or an unwatch, which have no action either.
+	Watching Watching
 }
 
 // Click is a tap on a button of a change's card.
@@ -297,7 +299,7 @@ func (w Write) Validate() error {
 	if w.From != nil && (w.From.Verb != List && w.From.Verb != Show || w.From.Share) {
 		return &Error{"This button asks for a view that has no steppers.", "Type the command again."}
 	}
-	return cmp.Or(w.validate(), validateTarget(w.Change.Target), w.Group.validate(w))
+	return cmp.Or(w.validate(), validateTarget(w.Change.Target), w.Group.validate(w), w.Watching.validate(w))
 }
 
 // Validate implements [Request].

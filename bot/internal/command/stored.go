@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -49,6 +50,8 @@ type Stored struct {
 	Markdown bool   `json:"markdown,omitempty"`
 
 	When wallclock.When `json:"when,omitzero"`
+
+	Watching Watching `json:"watching,omitzero"`
 }
 
 // Store returns a request's stored form. That of nil is empty.
@@ -63,6 +66,7 @@ func Store(request Request) Stored {
 	case Write:
 		stored := Stored{Verb: r.Verb, Change: r.Change, Form: r.Form, AskReason: r.AskReason, For: r.For, Reason: r.Reason, Step: r.Stepper}
 		stored.Group, stored.Replaces, stored.When, stored.Selector = r.Group, r.Replaces, r.When, r.Selector
+		stored.Watching = r.Watching
 		if r.From != nil {
 			stored.From = new(Store(*r.From))
 		}
@@ -85,8 +89,9 @@ func (s Stored) Request() Request {
 			Verb: s.Verb, Record: s.Record, Terms: terms, Offer: s.OfferKey, Label: s.Offer, Form: s.Form,
 			Deadline: s.Deadline, Target: s.Change.Target,
 		}
-	case s.Change.Action != nil, s.Verb == Park, s.Verb == Unpark, s.Verb == Freeze, s.Verb == Unfreeze:
+	case s.Change.Action != nil, slices.Contains([]Verb{Park, Unpark, Freeze, Unfreeze, Watch, Unwatch}, s.Verb):
 		write := Write{Verb: s.Verb, Change: s.Change, Group: s.Group, Terms: terms, Form: s.Form, Stepper: s.Step, Selector: s.Selector}
+		write.Watching = s.Watching
 		if s.From != nil {
 			write.From = new(s.From.read())
 		}

@@ -32,6 +32,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/engine"
 	"github.com/deckhand-bot/deckhand/bot/internal/intake"
 	"github.com/deckhand-bot/deckhand/bot/internal/journal"
+	"github.com/deckhand-bot/deckhand/bot/internal/lookout"
 	"github.com/deckhand-bot/deckhand/bot/internal/replicas"
 	"github.com/deckhand-bot/deckhand/bot/internal/schedule"
 	"github.com/deckhand-bot/deckhand/bot/internal/scheduler"
@@ -102,6 +103,7 @@ type Cluster struct {
 	Lease     *replicas.Lease
 	Peers     *replicas.Peers
 	Threads   threads.Store
+	Lookout   *lookout.Lookout
 
 	scheduler   *scheduler.Scheduler
 	client      kubernetes.Interface
@@ -159,6 +161,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 		Clock: shared.Clock, Log: log,
 	}
 	c.addScheduler(shared, painter, log)
+	c.addLookout(fleet, shared, log)
 	return c, nil
 }
 
@@ -198,7 +201,10 @@ func (c *Cluster) run(ctx context.Context) {
 	group.Go(func() { c.Catalog.Run(lasting) })
 	group.Go(func() { c.Schedules.Run(lasting, c.limiter) })
 	group.Go(func() { c.scheduler.Run(ctx) })
+	var looking sync.WaitGroup
+	looking.Go(func() { c.runLookout(ctx) })
 	c.Engine.Run(ctx)
+	looking.Wait()
 	stop()
 	group.Wait()
 }

@@ -28,7 +28,9 @@ func matchesAny(globs []string, name string) bool {
 	})
 }
 
-func changesNothing(right string) bool { return right == rightView || right == rightLogs }
+func changesNothing(right string) bool {
+	return right == rightView || right == rightLogs || right == rightWatch
+}
 
 // breach describes the first of the grant's limits that ask passes, or is empty.
 func (g *Grant) breach(ask Ask) string {

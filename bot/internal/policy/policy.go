@@ -34,6 +34,9 @@ const (
 	rightAbort   = "abort"
 )
 
+// rightWatch shows a channel what its holder could ask for, so it takes no reason and no approval.
+const rightWatch = "watch"
+
 // rightFreeze never waits for approval, so a grant's only approver may use it too.
 const rightFreeze = "freeze"
 

@@ -12,6 +12,7 @@ const (
 	View                    = actions.RightView
 	Logs      actions.Right = "logs"
 	Freeze    actions.Right = "freeze"
+	Watch     actions.Right = "watch"
 	Hold      actions.Right = "hold"
 	Run       actions.Right = "run"
 	Promote   actions.Right = "promote"
@@ -35,6 +36,7 @@ const rewritesTemplate = "It rewrites the pod template. Whoever runs me can allo
 var table = map[actions.Right]traits{
 	View:             {reads: true},
 	Logs:             {reads: true},
+	Watch:            {reads: true},
 	Freeze:           {journalOnly: true},
 	Run:              {switchOn: "Whoever runs me can allow it with the chart values runnableCronJobs and actions.run=true."},
 	"stop":           {switchOn: "It cannot be undone. Whoever runs me can allow it with the chart value actions.stop=true."},
@@ -62,6 +64,11 @@ func OnlyReads(right actions.Right) bool { return table[right].reads }
 
 // Writes reports whether a right changes anything outside the bot's journal. Freezes and read-only mode stop those that do.
 func Writes(right actions.Right) bool { return !table[right].reads && !table[right].journalOnly }
+
+// RollsOut reports whether a change that takes the right gives its workload a new revision.
+func RollsOut(right actions.Right) bool {
+	return right == actions.RightRestart || right == actions.RightRollback || right == actions.RightMakePermanent
+}
 
 // HowToSwitchOn is the next step for someone who finds the right switched off.
 func HowToSwitchOn(right actions.Right) string {

@@ -76,8 +76,13 @@ func serveUngranted(ctx context.Context, c *call, click command.Click) error {
 }
 
 func serveClick(ctx context.Context, c *call, click command.Click) error {
-	if click.Verb == command.Unfreeze {
+	switch {
+	case click.Verb == command.Unfreeze:
 		return unfreeze(ctx, c, click.Target.Namespace, click.Record)
+	case click.Verb == command.Unwatch && validID.MatchString(click.Record):
+		return unwatchTapped(ctx, c, click)
+	case click.Verb == command.Mute:
+		return mute(ctx, c, click)
 	}
 	handler, known := clickers[click.Verb]
 	switch {

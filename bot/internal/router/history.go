@@ -2,9 +2,7 @@ package router
 
 import (
 	"context"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
@@ -31,7 +29,7 @@ func listActive(ctx context.Context, c *call, r reading) (view.Message, error) {
 	ways := recreated(ctx, c.sites)
 	list, err := records(c, r, activeIn(c.sites, ways))
 	list.Recreated = ways
-	return withSchedules(c, report.Active(c.scene(), list), r.Target), err
+	return report.WithWatches(c.scene(), withSchedules(c, report.Active(c.scene(), list), r.Target), watchesIn(c)), err
 }
 
 // activeIn returns a test for the records that are in force, or wait for approval.
@@ -104,16 +102,11 @@ func records(c *call, r reading, keep func(change.Record) bool) (report.Records,
 	return list, nil
 }
 
-// podSuffix is what controllers add to a workload's name: an ordinal, or random letters after an optional hash. Those never have a
-// vowel, which tells web's pods from web-api's.
-var podSuffix = regexp.MustCompile(`^(\d+|([b-df-hj-np-tv-xz0-9]{5,10}-)?[b-df-hj-np-tv-xz2-9]{5})$`)
-
 // concerns reports whether a record changed what was named. A workload's name also finds its pods.
 func concerns(record change.Record, about actions.Target) bool {
 	is := func(target actions.Target) bool {
-		suffix, hasPrefix := strings.CutPrefix(target.Name, about.Name+"-")
 		named := about.Name == "" || target.Name == about.Name && (about.Kind == "" || about.Kind == target.Kind) ||
-			target.Kind == actions.KindPod && hasPrefix && podSuffix.MatchString(suffix)
+			target.IsNamedAsPodOf(about.Name)
 		return named && (about.Namespace == "" || about.Namespace == target.Namespace)
 	}
 	return is(record.Target()) || slices.ContainsFunc(record.Steps, func(step change.Step) bool { return is(step.Target()) })

@@ -101,6 +101,8 @@ func isOn(at *site, spec command.Spec) bool {
 		return offers(rights.Freeze)
 	case spec.Verb == command.Park, spec.Verb == command.Unpark:
 		return offers(actions.RightScale)
+	case spec.Verb == command.Watch, spec.Verb == command.Unwatch:
+		return offers(rights.Watch)
 	case spec.Action == nil:
 		return true
 	}

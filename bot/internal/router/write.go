@@ -29,6 +29,8 @@ var writers = map[command.Verb]func(context.Context, *call, command.Write) error
 	command.Unpark:   unparkAll,
 	command.Hold:     holdByHand,
 	command.Release:  releaseByName,
+	command.Watch:    startWatch,
+	command.Unwatch:  unwatchNamed,
 }
 
 // serveWrite shows a change's form, or makes the change.

@@ -97,6 +97,14 @@ func (s *Shelf[T]) All() []T {
 	return all
 }
 
+// Known returns one thing as this replica last saw it. It does no I/O.
+func (s *Shelf[T]) Known(id string) (T, bool) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	found, known := s.known[id]
+	return found.value, known && found.err == nil
+}
+
 // Get reads from the API server.
 func (s *Shelf[T]) Get(ctx context.Context, id string) (T, error) {
 	found, err := s.read(ctx, id)

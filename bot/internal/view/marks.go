@@ -27,6 +27,7 @@ const (
 	MarkDeploy   = "🚀"
 	MarkChange   = "🔧"
 	MarkHandover = "🤝"
+	MarkWatching = "👀"
 )
 
 // HealthMark is the mark of something that is well, or is not.

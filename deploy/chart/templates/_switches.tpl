@@ -1,6 +1,6 @@
 {{/* The switches under the value "actions". One that values.yaml does not turn on is off. */}}
 {{- define "deckhand.actionNames" -}}
-logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze silence rollback make-permanent
+logs scale restart pause autoscale evict delete delete-now delete-workload resize freeze watch silence rollback make-permanent
 {{- "" }} hold promote abort run suspend stop clear cordon drain expand
 {{- end }}
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,6 +49,8 @@ type setup struct {
 	proxied    bool
 	// quickCards lifts the bot's own budgets for Slack, for a part that waits for many cards.
 	quickCards bool
+	// policy takes the place of the usual one.
+	policy string
 }
 
 func personID(i int) string { return fmt.Sprintf("UBENCH%04d", i) }
@@ -80,7 +83,8 @@ func (l *lab) prepare(ctx context.Context, s setup) (_ *installation, err error)
 	l.closers = append(l.closers, in.slack.Close)
 	dir := filepath.Join(l.dir, in.state)
 	policyFile := filepath.Join(dir, "policy", "policy.yaml")
-	if err := errors.Join(os.MkdirAll(filepath.Dir(policyFile), 0o700), os.WriteFile(policyFile, []byte(policy), 0o600)); err != nil {
+	text := []byte(cmp.Or(s.policy, policy))
+	if err := errors.Join(os.MkdirAll(filepath.Dir(policyFile), 0o700), os.WriteFile(policyFile, text, 0o600)); err != nil {
 		return nil, err
 	}
 	in.site, err = sandbox.InstallWith(ctx, install.Integrations, l.kube.Config, in.slack, dir, in.state, s.namespaces...)

@@ -36,6 +36,7 @@ var parts = []part{
 	{"timers", (*lab).timers},
 	{"startup", (*lab).startUp},
 	{"fleet", (*lab).fleet},
+	{"watch", (*lab).watching},
 	{"binary", (*lab).binarySize},
 }
 

@@ -69,9 +69,24 @@ func (l *lab) idle(ctx context.Context) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	requests, calls, began := len(in.proxy.Requests()), in.slackCalls(), time.Now()
-	if err := l.createPods(ctx); err != nil {
+	heard, others, err := in.listen(func() error { return l.createPods(ctx) })
+	if err != nil {
 		return nil, err
+	}
+	after, peak, err := in.resident()
+	growth := fmt.Sprintf("Growth with 3,000 pods of %.1f KB that nobody follows", float64(l.podBytes)/1000)
+	return []row{
+		under("Memory with 100 workloads", peak, 50),
+		under(growth, max(0, after-before), 1),
+		{"Calls while idle", heard, "watches and renewals only", others == 0},
+	}, err
+}
+
+// listen counts a proxied bot's calls for 30 s, in which meanwhile runs. Others are those that are no watch and no renewal.
+func (in *installation) listen(meanwhile func() error) (heard string, others int, err error) {
+	requests, calls, began := len(in.proxy.Requests()), in.slackCalls(), time.Now()
+	if err := meanwhile(); err != nil {
+		return "", 0, err
 	}
 	time.Sleep(30*time.Second - time.Since(began))
 	renewals, others := 0, in.slackCalls()-calls
@@ -83,14 +98,7 @@ func (l *lab) idle(ctx context.Context) ([]row, error) {
 			others++
 		}
 	}
-	after, peak, err := in.resident()
-	heard := fmt.Sprintf("%d lease renewals in %.0f s, %d other calls", renewals, time.Since(began).Seconds(), others)
-	growth := fmt.Sprintf("Growth with 3,000 pods of %.1f KB that nobody follows", float64(l.podBytes)/1000)
-	return []row{
-		under("Memory with 100 workloads", peak, 50),
-		under(growth, max(0, after-before), 1),
-		{"Calls while idle", heard, "watches and renewals only", others == 0},
-	}, err
+	return fmt.Sprintf("%d lease renewals in %.0f s, %d other calls", renewals, time.Since(began).Seconds(), others), others, nil
 }
 
 func (in *installation) slackCalls() (total int) {

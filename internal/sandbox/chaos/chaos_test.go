@@ -103,7 +103,7 @@ func (r *rig) settle() *ledger {
 		l := newLedger(r.gather())
 		if slices.ContainsFunc(l.records, l.busy) {
 			lastBusy = time.Now()
-		} else if len(falseCards(l))+len(unreverted(l)) == 0 || time.Since(lastBusy) > forCards {
+		} else if len(falseCards(l))+len(unreverted(l))+len(falseWatchCards(l)) == 0 || time.Since(lastBusy) > forCards {
 			return l
 		}
 		if time.Since(began) > forRecords {

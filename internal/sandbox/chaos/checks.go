@@ -41,6 +41,7 @@ func checks() []check {
 		{"no silence made twice, unasked or for too long", wrongSilences},
 		{"nothing undone by Argo CD under a hold", undoneUnderHold},
 		{"nothing taken over unasked, or with no right", wrongAssignees},
+		{"a watched trouble has one card, which ends true", falseWatchCards},
 	}
 }
 

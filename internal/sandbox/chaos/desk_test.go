@@ -24,6 +24,7 @@ type desk struct {
 	*rig
 	channel string
 	objects
+	lookout *lookout
 
 	requests    []request
 	lostReplies map[*sandbox.Injection]string
@@ -34,6 +35,7 @@ func newDesk(r *rig, number int) *desk {
 	d := &desk{rig: r, channel: fmt.Sprintf("C07CHAOS0%02d", number), lostReplies: map[*sandbox.Injection]string{}}
 	d.objects = r.createObjects(suffix)
 	r.slack.SetChannel(slack.Channel{ID: d.channel, Name: "desk" + suffix, HasBot: true})
+	d.lookout = r.newLookout(fmt.Sprintf("C07WATCH0%02d", number), suffix)
 	return d
 }
 

@@ -16,6 +16,7 @@ type evidence struct {
 	messages []message
 	listed   string
 	silences []silence
+	watched  []watched
 	// births says when each replica was started.
 	births map[string]time.Time
 	// deaths says when each replica was ended, pauses when it was stopped for a while, and outages when an API server was away.

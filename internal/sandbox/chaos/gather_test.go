@@ -38,6 +38,7 @@ func (r *rig) gather() evidence {
 		initial: r.initial, declared: r.declared, pods: r.livePods(), unansweredPosts: r.unansweredPosts.snapshot(),
 		silences: r.gatherSilences(), underArgoCD: slices.Collect(maps.Keys(r.inArgoCD)),
 	}
+	e.watched = r.gatherWatched()
 	for _, d := range r.desks {
 		e.requests = append(e.requests, d.requests...)
 		for _, m := range r.slack.Messages(d.channel) {
@@ -52,6 +53,9 @@ func (r *rig) gather() evidence {
 	values := maps.Clone(r.initial)
 	for _, place := range r.clusters {
 		for _, entry := range r.landed(place) {
+			if entry.Resource == "configmaps" && ofWatches.MatchString(entry.Name) {
+				continue
+			}
 			if entry.Resource == "configmaps" {
 				e.records = r.addVersion(e.records, entry)
 				continue

@@ -45,6 +45,7 @@ func allOperations() []operation {
 		{"silence, extended or ended early", 5, operators, (*turn).silence},
 		{"handover, taken over or not", 3, operators, (*turn).handOver},
 		{"timeline, posted or copied", 2, append(others, operators...), (*turn).writeUp},
+		{"watch, and a bad release by a colleague", 4, operators, (*turn).watchAndBreak},
 		{"freeze and unfreeze", 1, operators, (*turn).freeze},
 		{"command by someone with no right", 3, others, func(t *turn) { t.change(t.workload(), t.chance(50), false) }},
 		{"tap by someone with no right", 2, others, (*turn).step},

@@ -90,6 +90,11 @@ func (w *matrix) prepare(t *testing.T, c *cell) {
 		w.say(t, owner, "freeze "+c.object)
 		w.awaitButton(t, owner, c.object, "Unfreeze", 0)
 	}
+	if c.fixture == watchedDeployment {
+		began := time.Now()
+		w.say(t, owner, "watch "+c.object)
+		w.await(t, owner, "the watch of "+c.object, func() bool { return strings.Contains(w.answers(owner, began), "/"+c.object) })
+	}
 	if c.way == byButton || c.way == byForm && c.askReason {
 		if c.shownBy != "" {
 			w.say(t, cmp.Or(c.asker, owner), c.text(c.shownBy))

@@ -99,6 +99,9 @@ func deeds() []deed {
 		},
 		{name: "silence-end", fixture: idleDeployment, shownBy: "silence NAME", taps: []string{"Confirm", "End now"}, line: "silence reverted"},
 		{name: "freeze", fixture: namespace, typed: "freeze NAME", line: "freeze applied"},
+		{name: "watch", fixture: idleDeployment, typed: "watch NAME", line: "watch applied"},
+		{name: "unwatch", fixture: watchedDeployment, typed: "unwatch NAME", line: "watch ended"},
+		{name: "mute", fixture: brokenDeployment, shownBy: "watch NAME", taps: []string{"Mute for 1 h"}, line: "watch muted"},
 		{name: "unfreeze", fixture: frozenNamespace, typed: "unfreeze NAME", taps: []string{"Unfreeze"}, askReason: true, line: "freeze lifted"},
 
 		{
@@ -203,7 +206,7 @@ func TestAccessMatrix(t *testing.T) {
 		{"guest", slack.Guest, "Only full members"},
 		{"outsider", slack.Outsider, "Only full members"},
 		{"grant_removed", owner, "No grant in the policy names you|does not name you as an approver"},
-		{"other_namespace", neighbour, "found no[a-z ]+ named|does not exist|not in a namespace that you may use" + notTheirs},
+		{"other_namespace", neighbour, "found no[a-z ]+ named|does not exist|not in a namespace that you may use|no such watch" + notTheirs},
 		{"view_only", viewer, "None of your grants in this channel has the action" + notTheirs},
 	} {
 		t.Run(person.name, func(t *testing.T) {

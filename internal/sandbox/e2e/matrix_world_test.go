@@ -26,6 +26,8 @@ const (
 	idleDeployment fixture = iota
 	pausedDeployment
 	revisedDeployment
+	watchedDeployment
+	brokenDeployment
 	statefulSet
 	autoscaler
 	namespace
@@ -37,7 +39,7 @@ const secretImage = "unreleased/product"
 func (f fixture) isNamespace() bool { return f == namespace || f == frozenNamespace }
 
 func (f fixture) manifest(name string, tag int) string {
-	kind, spec := "Deployment", "replicas: 0"
+	kind, spec, flaw := "Deployment", "replicas: 0", ""
 	switch f {
 	case namespace, frozenNamespace:
 		return ""
@@ -46,12 +48,14 @@ func (f fixture) manifest(name string, tag int) string {
   spec: {maxReplicas: 3, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: absent}}}`, name)
 	case pausedDeployment:
 		spec += ", paused: true"
+	case brokenDeployment:
+		spec, flaw = "replicas: 1", "-crash"
 	case statefulSet:
 		kind, spec = "StatefulSet", "replicas: 1, serviceName: "+name
 	}
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %[2]s}, spec: {%s, selector: {matchLabels: {app: %[2]s}},
-  template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "%[4]s:%d", resources: {requests: {cpu: 10m}}}]}}}}`,
-		kind, name, spec, secretImage, tag)
+  template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "%[4]s:%d%s", resources: {requests: {cpu: 10m}}}]}}}}`,
+		kind, name, spec, secretImage, tag, flaw)
 }
 
 // matrix is one bot, the shop with an object for each cell, and the vault, which the owner may not see.

@@ -51,14 +51,7 @@ func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audien
 		share = shareDiagnosis(target, DiagnosisSeen(diagnosis, audience.Alerts), audience.Under)
 		drawLastWords(sheet, audience.LastWords)
 	}
-	row := view.OfferButtons(diagnosis.Offers)
-	if len(row) > 0 {
-		row[0].Style = slack.StylePrimary
-		// Its button is left out, and the remedy must not go with it.
-		if !s.Allowed(diagnosis.Offers[0].Change) {
-			sheet.Aside(unavailableRemedy(row[0].Label))
-		}
-	}
+	row := remedyButtons(sheet, diagnosis.Offers)
 	row = append(row, silenceButton(audience.Alerts, !diagnosis.Healthy())...)
 	if pod := diagnosis.Pod; pod != nil {
 		if !diagnosis.NeverRan {
@@ -72,6 +65,18 @@ func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audien
 	view.DrawLinks(sheet, target)
 	sheet.Footer(target, sharedNote(audience.SharedBy))
 	return sheet.Finish(summary)
+}
+
+// remedyButtons returns the buttons of some offers, with the likeliest marked out. If that one is left out, it says so.
+func remedyButtons(s *view.Sheet, offers []actions.Offer) []view.Button {
+	row := view.OfferButtons(offers)
+	if len(row) > 0 {
+		row[0].Style = slack.StylePrimary
+		if !s.Allowed(offers[0].Change) {
+			s.Aside(unavailableRemedy(row[0].Label))
+		}
+	}
+	return row
 }
 
 func drawPastWrites(s *view.Sheet, writes []PastWrite) {

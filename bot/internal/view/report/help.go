@@ -26,7 +26,9 @@ var tasks = []task{
 	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{
 		"run", "suspend", "resume", "park", "unpark", "stop", "clear", "nodes", "cordon", "uncordon", "drain",
 	}},
-	{"track", "Track", "Keep track", []command.Verb{"active", "schedules", "history", "timeline", "handover", "versions", "clusters"}},
+	{"track", "Track", "Keep track", []command.Verb{
+		"active", "watch", "unwatch", "schedules", "history", "timeline", "handover", "versions", "clusters",
+	}},
 }
 
 func firstWord(verb command.Verb) command.Verb {

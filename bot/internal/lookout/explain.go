@@ -1,0 +1,93 @@
+package lookout
+
+import (
+	"context"
+	"time"
+
+	"github.com/deckhand-bot/deckhand/actions"
+	"github.com/deckhand-bot/deckhand/actions/inspect"
+	"github.com/deckhand-bot/deckhand/bot/internal/watch"
+)
+
+// explainTimeout is how long a card waits for its diagnosis. It is posted without one, and gets it later.
+const explainTimeout = 3 * time.Second
+
+// explain reads what a card lacks, and stores it: what its deploy changed, and the diagnosis of its one trouble.
+func (c *courier) explain(ctx context.Context, card watch.Card) (watch.Card, error) {
+	if c.Clock.Now().Before(c.explainAfter) {
+		return card, nil
+	}
+	reading, cancel := context.WithTimeout(ctx, explainTimeout)
+	defer cancel()
+	var release *watch.Release
+	var finding *watch.Finding
+	var failed bool
+	if d := card.Deploy; d != nil && d.What == nil {
+		release, failed = c.release(reading, d.Target, d.Revision)
+	}
+	if !card.Many && len(card.Troubles) == 1 && (card.Finding == nil || card.Finding.Of != card.Troubles[0].Phase()) {
+		var holds bool
+		finding, holds = c.find(reading, card)
+		if failed = failed || finding == nil && holds; !holds && card.Message == "" && card.Deploy == nil {
+			return card, errNotMine // The catalog has now been told, and the next round drops the card.
+		}
+	}
+	if failed {
+		c.explainAfter = c.Clock.Now().Add(explainPause)
+	}
+	if release == nil && finding == nil {
+		return card, nil
+	}
+	return c.amend(ctx, func(card *watch.Card) error {
+		if release != nil {
+			card.Deploy.What = release
+		}
+		if finding != nil {
+			card.Finding = finding
+		}
+		card.Edition++
+		return nil
+	})
+}
+
+// explainPause is how long after a read has failed it is tried again.
+const explainPause = 30 * time.Second
+
+// find diagnoses a card's one trouble. It returns nil if it has nothing to store, and reports false if it finds the trouble gone.
+func (l *Lookout) find(ctx context.Context, card watch.Card) (finding *watch.Finding, holds bool) {
+	t := card.Troubles[0]
+	finding = &watch.Finding{Of: t.Phase()}
+	if t.Ending != "" || t.Mending {
+		if card.Finding != nil {
+			finding.Cause = card.Finding.Cause
+		}
+		if t.Ending == watch.Recovered && t.Revision != t.BrokeAt {
+			finding.Fix, _ = l.release(ctx, t.Target, t.Revision)
+		}
+		return finding, true
+	}
+	diagnosis, err := l.Why.Diagnose(ctx, t.Target)
+	switch {
+	case err != nil:
+		return nil, true
+	case !diagnosis.Verdict.Level.Unhealthy():
+		return nil, false
+	}
+	finding.Cause, finding.Evidence, finding.Offers = diagnosis.Cause, diagnosis.Evidence, diagnosis.Offers
+	return finding, true
+}
+
+// release says what a workload's present revision changed, if that is still the given one.
+func (l *Lookout) release(ctx context.Context, target actions.Target, revision string) (release *watch.Release, failed bool) {
+	if entry, known := l.Catalog.Entry(target); !known || entry.Revision != revision {
+		return new(watch.Release), false
+	}
+	deploys, err := inspect.Deploys(ctx, l.Kube, target)
+	if err != nil || len(deploys) == 0 {
+		return nil, true
+	}
+	last := deploys[len(deploys)-1]
+	return &watch.Release{Edits: last.Edits[:min(len(last.Edits), mostEdits)], Restart: last.Restart, Tool: last.Tool}, false
+}
+
+const mostEdits = 5
