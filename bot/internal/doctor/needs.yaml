@@ -73,6 +73,7 @@ actions:
   - watch pods
   - watch replicasets.apps
   - watch statefulsets.apps
+  watch: []
 events:
 - create events.events.k8s.io
 integrations:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/catalog"
@@ -38,11 +39,8 @@ func startWatch(ctx context.Context, c *call, write command.Write) error {
 		Delivery: requestKey(c), Created: now, Creator: c.person.Signature(), Channel: c.out.place.Channel, Scope: scope,
 		Deploys: write.Watching.Deploys, Next: write.Watching.Next,
 	}.WithID()
-	if w.Next {
-		write.For = cmp.Or(write.For, watch.NextLife)
-	}
-	if write.For > 0 {
-		w.Until = now.Add(write.For)
+	if w.Until, err = watchEnd(now, c.person.Zone(), write); err != nil {
+		return err
 	}
 	var made sites
 	var refusal error
@@ -76,6 +74,20 @@ func startWatch(ctx context.Context, c *call, write command.Write) error {
 	}
 	announce(ctx, c, report.Watching(sceneOf(c, made), w, workloads))
 	return nil
+}
+
+// watchEnd returns when a watch is to end, or zero for never.
+func watchEnd(now time.Time, zone string, write command.Write) (time.Time, error) {
+	switch {
+	case write.When.Ends():
+		table, err := write.When.Resolve(now, zone, write.For)
+		return table.First.End, err
+	case write.For > 0:
+		return now.Add(write.For), nil
+	case write.Watching.Next:
+		return now.Add(watch.NextLife), nil
+	}
+	return time.Time{}, nil
 }
 
 // watchScope works out what is to be watched, and in which clusters that could be. A bare name is a namespace's if there is one.
