@@ -35,13 +35,13 @@ const (
 type reviewer struct {
 	client   kubernetes.Interface
 	clientOf func(cluster string) kubernetes.Interface
-	// listings remembers for a minute who may list what, as type-ahead cannot wait. Nothing else is cached.
+	// listings remembers for a minute who may list what, as type-ahead cannot wait and a watch asks often. Nothing else is cached.
 	listings *cache.LRUExpireCache
 }
 
 type listingKey struct {
 	user, groups, namespace string
-	kind                    actions.Kind
+	need                    actions.Permission
 }
 
 func newReviewer(client kubernetes.Interface, clientOf func(cluster string) kubernetes.Interface) *reviewer {
@@ -107,12 +107,17 @@ func toList(kind actions.Kind) actions.Permission {
 }
 
 func (r *reviewer) mayList(ctx context.Context, who policy.Identity, namespace string, kind actions.Kind) (verdict, error) {
-	key := listingKey{who.Name, strings.Join(who.Groups, "\n"), namespace, kind}
+	return r.remembered(ctx, who, namespace, toList(kind))
+}
+
+// remembered is a review that may be up to a minute old. It is for what is only shown.
+func (r *reviewer) remembered(ctx context.Context, who policy.Identity, namespace string, need actions.Permission) (verdict, error) {
+	key := listingKey{who.Name, strings.Join(who.Groups, "\n"), namespace, need}
 	cached, _ := r.listings.Get(key)
 	if known, ok := cached.(verdict); ok {
 		return known, nil
 	}
-	verdict, err := r.review(ctx, who, namespace, toList(kind))
+	verdict, err := r.review(ctx, who, namespace, need)
 	if err == nil {
 		r.listings.Add(key, verdict, time.Minute)
 	}

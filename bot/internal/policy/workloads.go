@@ -34,9 +34,12 @@ func Named(name string, own map[string]string) Workload {
 // Narrowed reports whether the grant is for some workloads only.
 func (g *Grant) Narrowed() bool { return len(g.Workloads) > 0 || g.Selector != nil }
 
+// goesByNamespace is true of seeing, and so of a watch, which shows no more.
+func goesByNamespace(right string) bool { return right == rightView || right == rightWatch }
+
 func (g *Grant) reaches(right string, workload Workload) bool {
 	switch {
-	case !g.Narrowed() || right == rightView || isNodeRight(right):
+	case !g.Narrowed() || goesByNamespace(right) || isNodeRight(right):
 		return true
 	case right == rightFreeze:
 		return false
@@ -50,7 +53,7 @@ func (g *Grant) reaches(right string, workload Workload) bool {
 
 // Narrows reports whether it can matter, for anybody, which workload of the namespace the right is used on.
 func (s Scope) Narrows(right, namespace string) bool {
-	return s.policy != nil && right != rightView &&
+	return s.policy != nil && !goesByNamespace(right) &&
 		slices.ContainsFunc(s.policy.grants, func(g Grant) bool { return g.Narrowed() && g.covers(right, namespace) })
 }
 
