@@ -76,11 +76,11 @@ linters:
         actions-ownership:
           files:
             - ${base-path}/actions/**
-            - "!${base-path}/actions/{operate,inspect}/**"
+            - "!${base-path}/actions/{operate,inspect,why}/**"
             - "!${base-path}/actions/internal/{rollouts,scaling,resize,removal,cronjobs,hold,volumes}/**"
             - "!$test"
           deny:
-            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/ownership, desc: "ownership is for operate, its handlers and inspect"}
+            - {pkg: github.com/deckhand-bot/deckhand/actions/internal/ownership, desc: ownership is for handlers and reads}
         actions-kube:
           files:
             - ${base-path}/actions/**

@@ -190,7 +190,8 @@ func whyWithoutSelector(ctx context.Context, c *kube.Client, service *corev1.Ser
 		return health.Diagnosis{Verdict: noEndpoints, Cause: cause}, err
 	}
 	return health.Diagnosis{
-		Verdict: health.Verdict{Level: health.OK}, Cause: fmt.Sprintf("Service “%s” has %s.", service.Name, phrase.Count(ready, "ready endpoint")),
+		Verdict:  health.Verdict{Level: health.OK},
+		Cause:    fmt.Sprintf("Service “%s” has %s.", service.Name, phrase.Count(ready, "ready endpoint")),
 		Evidence: []string{"It has no selector, so something else sets them. Not checked: whether they answer."},
 	}, err
 }

@@ -22,10 +22,11 @@ func TestASyncGivesItsOwnError(t *testing.T) {
 		{"Kustomization", `conditions: [{type: Ready, status: Unknown, reason: Progressing}]`, ""},
 		{"HelmRelease", `conditions: [` + rolledBack + `, ` + upgradeFailed + `]`, "hook timed out | undone"},
 		{
-			"HelmRelease", `conditions: [` + rolledBack + `, {type: Released, status: "True"}, {type: TestSuccess, status: "False", message: no 200}]`,
+			"HelmRelease",
+			`conditions: [` + rolledBack + `, {type: Released, status: "True"}, {type: TestSuccess, status: "False", message: no 200}]`,
 			"no 200 | undone",
 		},
-		{"HelmRelease", `conditions: [{type: Ready, status: "False", reason: SourceNotReady, message: no chart}, ` + upgradeFailed + `]`, "no chart"},
+		{"HelmRelease", `conditions: [{type: Ready, status: "False", reason: NoSource, message: no chart}, ` + upgradeFailed + `]`, "no chart"},
 		{"HelmRelease", `conditions: [{type: Ready, status: Unknown}, {type: Stalled, status: "True"}, ` + upgradeFailed + `]`, "hook timed out"},
 		{"HelmRelease", `conditions: [{type: Ready, status: Unknown, reason: Progressing}, ` + upgradeFailed + `]`, ""},
 		{"Application", `operationState: {phase: Failed, message: tasks failed, ` + hook + `}`, "tasks failed | Job “migrate”: backoff limit."},

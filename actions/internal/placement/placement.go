@@ -134,7 +134,8 @@ func untolerated(pod *corev1.Pod, nodes []corev1.Node) []string {
 	var taints []string
 	for _, node := range nodes {
 		for _, taint := range node.Spec.Taints {
-			if taint.Effect != corev1.TaintEffectPreferNoSchedule && !scheduling.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true) {
+			tolerated := scheduling.TolerationsTolerateTaint(klog.Logger{}, pod.Spec.Tolerations, &taint, true)
+			if !tolerated && taint.Effect != corev1.TaintEffectPreferNoSchedule {
 				taints = append(taints, taint.ToString())
 			}
 		}

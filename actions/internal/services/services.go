@@ -111,7 +111,7 @@ func probedPort(probe *corev1.Probe) intstr.IntOrString {
 
 // lasting returns the containers and the sidecars.
 func lasting(pod *corev1.PodSpec) []corev1.Container {
-	sidecars := slices.DeleteFunc(slices.Clone(pod.InitContainers), func(container corev1.Container) bool { return container.RestartPolicy == nil })
+	sidecars := slices.DeleteFunc(slices.Clone(pod.InitContainers), func(each corev1.Container) bool { return each.RestartPolicy == nil })
 	return slices.Concat(pod.Containers, sidecars)
 }
 

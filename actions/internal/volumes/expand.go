@@ -118,7 +118,7 @@ func (h ExpandHandler) declarers(ctx context.Context, claim *corev1.PersistentVo
 		case owner.Tool == owners.Operator:
 			warnings = append(warnings, fmt.Sprintf("%s owns this claim, and may expect the old size. Set %s there too.", name, &to))
 		case owner.Tool == owners.Helm, owner.Tool == owners.Kubectl:
-			warnings = append(warnings, fmt.Sprintf("This claim is applied with %s. Set %s in its manifest too, or the next apply fails.", name, &to))
+			warnings = append(warnings, fmt.Sprintf("%s applies this claim. Set %s in its manifest too, or the next apply fails.", name, &to))
 		default:
 			warnings = append(warnings, fmt.Sprintf("Git declares this claim, through %s. Set %s there too, or its next sync fails.", name, &to))
 		}
@@ -198,6 +198,7 @@ func (h ExpandHandler) Follow(ctx context.Context, e actions.Expand, watch actio
 		case claims.Requested(claim).Cmp(*e.From) == 0 && now.Last.State == "":
 			return actions.Progress{}, false // A shared watch has yet to see the write.
 		}
-		return actions.Progress{State: actions.Replaced, Summary: "set to " + claims.Requested(claim).String() + " since", Overwritten: true}, true
+		summary := "set to " + claims.Requested(claim).String() + " since"
+		return actions.Progress{State: actions.Replaced, Summary: summary, Overwritten: true}, true
 	})
 }

@@ -148,9 +148,6 @@ func verbsFor(at *site, target actions.Target) []string {
 			writes = append(writes, string(spec.Verb))
 		}
 	}
-	all := append(reads[:min(len(reads), most/2)], writes...)
-	if len(writes) == 0 {
-		all = reads
-	}
+	all := slices.Concat(reads[:min(len(reads), max(most/2, most-len(writes)))], writes)
 	return all[:min(len(all), most)]
 }

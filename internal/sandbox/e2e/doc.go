@@ -71,6 +71,7 @@
 //	as-global PERSON          go on under the second ID that Enterprise Grid gives a person
 //	invite                    add the bot to the channel
 //	read-only                 the channel takes no more posts from the bot
+//	keep-out                  everyone but alice leaves the channel
 //	share-channel             another company joins the channel
 //	alert NAME FILE           another app posts this JSON, as to a webhook; it is saved as NAME
 //	investigate NAME          use the shortcut on a saved message

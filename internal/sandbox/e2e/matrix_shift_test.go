@@ -25,7 +25,10 @@ func (w *matrix) prepareShift(t *testing.T) (s shift) {
 func (w *matrix) tryShift(t *testing.T, s shift, person, refusal string, hidden []string) {
 	t.Helper()
 	admitted := person == viewer || person == neighbour
-	if person != viewer {
+	if person == viewer {
+		w.say(t, person, "timeline board")
+		w.awaitButton(t, person, "board", "Copy as Markdown", 0)
+	} else {
 		refusal := refusal + "|no namespace or workload named"
 		for _, typed := range []string{"timeline board", "@timeline board", "timeline -n " + w.shop} {
 			w.expectRefusal(t, typed, person, refusal, hidden, func() { w.say(t, person, typed) })

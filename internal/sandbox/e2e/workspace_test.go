@@ -68,3 +68,8 @@ func (s *script) CmdAsGlobal(c *call) {
 	s.person = "W" + id[1:]
 	s.slack.SetPerson(slack.Person{ID: id, GlobalID: s.person, Name: name})
 }
+
+// CmdKeepOut leaves Alice alone in the channel.
+func (s *script) CmdKeepOut(c *call) {
+	s.editChannel(c, func(channel *slack.Channel) { channel.Members = []string{slack.Alice} })
+}

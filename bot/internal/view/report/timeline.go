@@ -70,7 +70,8 @@ func NewTimeline(request command.Read, sources Sources) Timeline {
 	for _, episode := range sources.Episodes {
 		t.events = append(t.events, troubleEvents(episode)...)
 		if episode.Began.Before(period.From) && (episode.Ended.IsZero() || episode.Ended.After(period.From)) {
-			t.earlier = append(t.earlier, fmt.Sprintf("%s (%s, since %s)", episode.Target.Name, episode.Verdict.Code.Phrase(), t.moment(episode.Began)))
+			trouble := fmt.Sprintf("%s (%s, since %s)", episode.Target.Name, episode.Verdict.Code.Phrase(), t.moment(episode.Began))
+			t.earlier = append(t.earlier, trouble)
 		}
 	}
 	t.events = slices.DeleteFunc(t.events, func(e event) bool { return e.at.Before(period.From) || e.at.After(period.Until) })

@@ -17,11 +17,10 @@ var markdownEscaper = strings.NewReplacer(
 // markdown returns the lines of the whole timeline. It is a list, so that parts which are pasted one after another still join.
 func (t Timeline) markdown(cluster string) []string {
 	const layout = "2006-01-02 15:04"
-	period := t.request.Period
+	from, until := t.request.Period.From.In(t.zone), t.request.Period.Until.In(t.zone)
 	lines := []string{
 		"## Timeline of " + markdownEscaper.Replace(words.FullName(t.request.Target)+" in "+cluster), "",
-		markdownEscaper.Replace(fmt.Sprintf("From %s to %s, %s.", period.From.In(t.zone).Format(layout), period.Until.In(t.zone).Format(layout), t.zone)),
-		"",
+		markdownEscaper.Replace(fmt.Sprintf("From %s to %s, %s.", from.Format(layout), until.Format(layout), t.zone)), "",
 	}
 	if len(t.earlier) > 0 {
 		lines = append(lines, markdownEscaper.Replace(t.alreadyUnhealthy()), "")

@@ -23,7 +23,7 @@ func timelineOf(sources Sources) Timeline {
 func TestATimelineSaysWhatLiesBeyondItsSources(t *testing.T) {
 	t.Parallel()
 	web, crashing := actions.Target{Name: "web"}, health.Verdict{Code: health.CrashLoop}
-	before := func(minutes time.Duration) time.Time { return noon.Add(-minutes * time.Minute) }
+	before := func(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time.Minute) }
 	got := strings.Join(timelineOf(Sources{
 		Deploys: []actions.Deploy{{Workload: web, At: before(20), EarlierLost: true, Images: []string{"web:7"}, ChangeCause: "<b>[x](y) @here"}},
 		Episodes: []health.Episode{
