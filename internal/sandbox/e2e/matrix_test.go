@@ -263,8 +263,11 @@ func (w *matrix) tryAlteredValues(t *testing.T) {
 			send(c.name+" in another namespace", alter(value, target, fmt.Sprintf(`"target":{"namespace":%q,$1,%s}`, w.vault, name)), outOfSight)
 		} else {
 			// The other card is in the channel for all to read, so only its effect is at stake.
-			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`),
-				outOfSight+"|Only the person who asked|asked for no approval|no longer applies")
+			refusal := outOfSight + "|Only the person who asked|asked for no approval|no longer applies"
+			if c.name == "mute" {
+				refusal = "no record of this card" // A change's card is none of a watch's.
+			}
+			send(c.name+" on another's record", alter(value, record, `"record":"`+here+`"`), refusal)
 			send(c.name+" on another channel's record", alter(value, record, `"record":"`+elsewhere+`"`), "no record of this card")
 			send(c.name+" on no record", alter(value, record, `"record":"../../secrets/slack"`), "no record of this card")
 		}
