@@ -32,7 +32,7 @@ const (
 	quiet = 10 * time.Second
 )
 
-const watchPolicy = `{version: 1, grants: [{people: [members], channels: [any], namespaces: ["*"], actions: [watch]}]}`
+var watchPolicy = `{version: 1, grants: [{people: [` + personID(0) + `], channels: [any], namespaces: ["*"], actions: [watch]}]}`
 
 // watching needs controllers and nodes, so it has a control plane of its own.
 func (l *lab) watching(ctx context.Context) ([]row, error) {
@@ -124,7 +124,7 @@ func (l *lab) callsWhileWell(ctx context.Context, in *installation) (row, error)
 	}
 	for i := range liveWorkloads {
 		in.slack.SetChannel(slack.Channel{ID: singleChannel(i), Name: fmt.Sprint("single-", i), HasBot: true})
-		seat := in.slack.As(personID(i), singleChannel(i))
+		seat := in.slack.As(personID(0), singleChannel(i))
 		if _, err := seat.Command(ctx, "/kube watch "+workloadName(singles, i)); err != nil {
 			return row{}, err
 		}
@@ -226,7 +226,7 @@ func (l *lab) crashToCard(ctx context.Context, in *installation) (row, error) {
 		}
 		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
 		defer cancel()
-		card, err := in.slack.As(personID(i), singleChannel(i)).WaitMessage(ctx, "Trouble · "+name, "exit code 3")
+		card, err := in.slack.As(personID(0), singleChannel(i)).WaitMessage(ctx, "Trouble · "+name, "exit code 3")
 		took[i] = card.At.Sub(began)
 		return err
 	})
