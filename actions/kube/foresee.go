@@ -12,8 +12,8 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/quota"
 )
 
-// ForeseePods returns what more pods of the workload's template would take of the quotas. More says how many, given the number that is live.
-// It does not fail: unchecked has a sentence for each thing that it could not read.
+// ForeseePods returns what more pods of the workload's template would take of the quotas. More says how many, given the number that is
+// live. It does not fail: unchecked has a sentence for each thing that it could not read.
 func (c *Client) ForeseePods(
 	ctx context.Context, w *Workload, quotas QuotaList, more func(live int) int,
 ) (live int, demands []quota.Demand, unchecked []string) {
@@ -35,7 +35,8 @@ func (c *Client) ForeseePods(
 		}
 	}
 	demands = slices.Repeat([]quota.Demand{quota.NewPod(quota.Foresee(w.Template, newest, ranges.Items))}, max(0, more(len(pods))))
-	if set, ok := w.Object.(*appsv1.StatefulSet); ok && len(set.Spec.VolumeClaimTemplates) > 0 && slices.ContainsFunc(quotas.Items, quota.LimitsClaims) {
+	set, isSet := w.Object.(*appsv1.StatefulSet)
+	if isSet && len(set.Spec.VolumeClaimTemplates) > 0 && slices.ContainsFunc(quotas.Items, quota.LimitsClaims) {
 		if err := c.addClaims(ctx, set, pods, demands); err != nil {
 			unchecked = append(unchecked, "Not checked: whether the quota has room for new volume claims, as Deckhand could not list them.")
 		}

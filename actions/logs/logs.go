@@ -80,14 +80,15 @@ func AllOf(ctx context.Context, c *kube.Client, target actions.Target) actions.T
 	if w, err := c.WorkloadOf(ctx, pod); err == nil && w != nil {
 		return w.Target
 	}
-	if ref := metav1.GetControllerOf(pod); ref != nil && actions.KindOf(ref.APIVersion, ref.Kind) == actions.KindJob && c.Uses(actions.IntegrationJobs) {
+	ref := metav1.GetControllerOf(pod)
+	if ref != nil && actions.KindOf(ref.APIVersion, ref.Kind) == actions.KindJob && c.Uses(actions.IntegrationJobs) {
 		return actions.Target{Cluster: c.Name, Namespace: pod.Namespace, Kind: actions.KindJob, Name: ref.Name, UID: ref.UID}
 	}
 	return target
 }
 
 // chooseContainer is the one rule for which log of a pod to read: that of the container that was named, or else of the one that has most
-// to tell in the telling pod. So a search reads in all pods what the last lines came from. A pod that has no such container chooses its own.
+// to tell in the telling pod. So a search reads in all pods what the last lines came from. A pod that lacks it chooses its own.
 func chooseContainer(q actions.LogQuery, telling *corev1.Pod) func(*corev1.Pod) string {
 	chosen := cmp.Or(q.Container, tellingContainer(telling, q.Previous))
 	return func(pod *corev1.Pod) string {

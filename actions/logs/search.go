@@ -66,7 +66,9 @@ func podsToSearch(ctx context.Context, c *kube.Client, target actions.Target, se
 }
 
 // sourcesOf lists the logs to read, and tells found which pods and containers that leaves out.
-func sourcesOf(q actions.LogQuery, pods []*corev1.Pod, containerOf func(*corev1.Pod) string, from time.Time, found *actions.Log) []logSource {
+func sourcesOf(
+	q actions.LogQuery, pods []*corev1.Pod, containerOf func(*corev1.Pod) string, from time.Time, found *actions.Log,
+) []logSource {
 	var sources []logSource
 	var withLog int
 	found.Pods = len(pods)

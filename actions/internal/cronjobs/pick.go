@@ -41,7 +41,8 @@ func (c choice) pick(ctx context.Context, client *kube.Client, target actions.Ta
 		return meant[0], nil
 	}
 	refusal := &actions.Refusal{
-		Reason: actions.Invalid, Cause: fmt.Sprintf("%s has %s.", target, phrase.Count(len(meant), c.state+" Job")), Next: "Which one do you mean?",
+		Reason: actions.Invalid, Cause: fmt.Sprintf("%s has %s.", target, phrase.Count(len(meant), c.state+" Job")),
+		Next: "Which one do you mean?",
 	}
 	for _, job := range meant[:min(len(meant), maxChoices)] {
 		offer := c.offer(client.TargetOf(actions.KindJob, job))

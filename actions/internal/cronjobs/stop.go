@@ -38,7 +38,8 @@ func (h StopHandler) Plan(ctx context.Context, s actions.StopJob, target actions
 		Change: actions.Change{Target: described.Target, Action: s}, Verb: "Stop", Confirm: true, Right: actions.RightStop,
 		Needs: []actions.Permission{{Verb: "patch", Group: batchv1.GroupName, Resource: "jobs", Name: job.Name}},
 		Effects: []string{
-			"It has run since " + phrase.ClockTime(described.Created) + ". Its pods are stopped gracefully, and it ends as failed, with no retry.",
+			"It has run since " + phrase.ClockTime(described.Created) + ".",
+			"Its pods are stopped gracefully, and it ends as failed, with no retry.",
 		},
 		Warnings: []string{"Its work stays half done, and the logs of its running pods go with them. This cannot be undone."},
 	}
@@ -49,7 +50,8 @@ func (h StopHandler) Plan(ctx context.Context, s actions.StopJob, target actions
 		plan.NoOp, plan.Found = true, "already being stopped"
 	}
 	if described.CronJob != nil {
-		plan.Effects = append(plan.Effects, fmt.Sprintf("CronJob “%s” keeps its schedule. A run that waits for this one starts.", described.CronJob.Name))
+		const goesOn = "CronJob “%s” keeps its schedule. A run that waits for this one starts."
+		plan.Effects = append(plan.Effects, fmt.Sprintf(goesOn, described.CronJob.Name))
 	}
 	return plan, nil
 }
@@ -79,7 +81,8 @@ func (h StopHandler) Apply(ctx context.Context, _ actions.StopJob, plan actions.
 		if err := refuseUnstoppable(h.Client.DescribeJob(job), actions.Conflict); err != nil {
 			return err
 		}
-		return kube.PatchSwitch(ctx, h.Client.API.BatchV1().RESTClient(), target, job.ResourceVersion, "activeDeadlineSeconds", jobs.StopDeadline)
+		batch := h.Client.API.BatchV1().RESTClient()
+		return kube.PatchSwitch(ctx, batch, target, job.ResourceVersion, "activeDeadlineSeconds", jobs.StopDeadline)
 	})
 }
 

@@ -37,7 +37,8 @@ func TestFailsWithout(t *testing.T) {
 			t.Fatal(err)
 		}
 		pods := slices.Repeat([]*corev1.Pod{{}}, test.pods)
-		if evicted, deleted := FailsWithout(job, pods, true), FailsWithout(job, pods, false); evicted != test.evicted || deleted != test.deleted {
+		evicted, deleted := FailsWithout(job, pods, true), FailsWithout(job, pods, false)
+		if evicted != test.evicted || deleted != test.deleted {
 			t.Errorf("%s without %d pods: got %t if evicted and %t if deleted", test.job, test.pods, evicted, deleted)
 		}
 	}

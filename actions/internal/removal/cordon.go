@@ -66,10 +66,11 @@ func (h CordonHandler) Plan(ctx context.Context, o actions.Cordon, target action
 func isLastOpenNode(ctx context.Context, c *kube.Client, node *corev1.Node) bool {
 	ctx, cancel := context.WithTimeout(ctx, kube.AdviceTimeout)
 	defer cancel()
+	takesThem := func(other corev1.Node) bool { return other.UID != node.UID && nodes.Takes(&other, node) }
 	// The first page nearly always has one.
 	for page := (metav1.ListOptions{FieldSelector: "spec.unschedulable=false", Limit: 50}); ; {
 		list, err := c.API.CoreV1().Nodes().List(ctx, page)
-		if err != nil || slices.ContainsFunc(list.Items, func(other corev1.Node) bool { return other.UID != node.UID && nodes.Takes(&other, node) }) {
+		if err != nil || slices.ContainsFunc(list.Items, takesThem) {
 			return false
 		}
 		if page.Continue = list.Continue; page.Continue == "" {

@@ -135,7 +135,8 @@ func checkStillDown(ctx context.Context, c *kube.Client, name string) error {
 
 func refuseReady(node actions.Target, reason actions.Reason) error {
 	return &actions.Refusal{
-		Reason: reason, Cause: node.String() + " is ready, so its pods may still be running.", Next: "It stops them by itself. Give it a moment.",
+		Reason: reason, Cause: node.String() + " is ready, so its pods may still be running.",
+		Next: "It stops them by itself. Give it a moment.",
 	}
 }
 

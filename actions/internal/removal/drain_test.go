@@ -143,7 +143,8 @@ func TestADrainsPlanReadsEachWorkloadOnce(t *testing.T) {
 	node := addNode(r)
 	const workloads, each = 10, 11
 	for i := range workloads {
-		r.Apply(actionstest.WorkloadYAML(actions.KindDeployment, fmt.Sprint("app-", i), fmt.Sprint("replicas: ", each)) + "      nodeName: " + node.Name)
+		workload := actionstest.WorkloadYAML(actions.KindDeployment, fmt.Sprint("app-", i), fmt.Sprint("replicas: ", each))
+		r.Apply(workload + "      nodeName: " + node.Name)
 	}
 	kubetest.Eventually(t, "the pods", func() bool { return len(r.PodUIDs()) == workloads*each })
 	r.TakeRequests()

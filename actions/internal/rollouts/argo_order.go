@@ -63,7 +63,8 @@ func getUpdate(ctx context.Context, c *kube.Client, target actions.Target) (*kub
 func orderPlan(w *kube.Workload, verb string, pinned actions.Action) actions.Plan {
 	return actions.Plan{
 		Change: actions.Change{Target: w.Target, Action: pinned}, Verb: verb, Confirm: true,
-		Right: actions.Change{Action: pinned}.Right(), Needs: kube.PermissionOn(actions.KindRollout.Resource(), w.Target.Name, "patch", "status"),
+		Right: actions.Change{Action: pinned}.Right(),
+		Needs: kube.PermissionOn(actions.KindRollout.Resource(), w.Target.Name, "patch", "status"),
 	}
 }
 

@@ -39,7 +39,9 @@ func warnOfScaleQuota(ctx context.Context, c *kube.Client, plan *actions.Plan, w
 }
 
 // warnOfMinimumQuota is [warnOfScaleQuota] for the pods that a higher minimum of an autoscaler forces.
-func warnOfMinimumQuota(ctx context.Context, c *kube.Client, plan *actions.Plan, live *autoscalingv2.HorizontalPodAutoscaler, least *int32) {
+func warnOfMinimumQuota(
+	ctx context.Context, c *kube.Client, plan *actions.Plan, live *autoscalingv2.HorizontalPodAutoscaler, least *int32,
+) {
 	if least == nil || *least <= live.Status.CurrentReplicas || !kube.WantsAdvice(ctx) {
 		return
 	}

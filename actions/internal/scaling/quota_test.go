@@ -46,7 +46,8 @@ func TestPlansSayWhatAQuotaHasNoRoomFor(t *testing.T) {
 // Each forecast is checked against the number of pods that the real admission lets in.
 func TestTheForecastFromZeroIsWhatTheServerDoes(t *testing.T) {
 	t.Parallel()
-	const claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
+	const claims = "volumeClaimTemplates: [{metadata: {name: data}, " +
+		"spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"
 	for name, test := range map[string]struct {
 		kind                       actions.Kind
 		hard, sizes, spec, objects string
@@ -67,7 +68,8 @@ func TestTheForecastFromZeroIsWhatTheServerDoes(t *testing.T) {
 			t.Parallel()
 			r := actionstest.NewRig(t)
 			r.Connect("", kube.Options{Integrations: []actions.Integration{actions.IntegrationQuotas, actions.IntegrationVolumes}})
-			r.Apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: web}, spec: {replicas: 0, selector: {matchLabels: {app: web}}, %s
+			r.Apply(fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: web},
+  spec: {replicas: 0, selector: {matchLabels: {app: web}}, %s
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "shop/app:1", resources: {%s}}]}}}}`,
 				test.kind, test.spec, test.sizes))
 			if test.objects != "" {

@@ -187,7 +187,8 @@ func TestAPromisedRevertGoesThroughAFreeze(t *testing.T) {
 	config := newConfig(t, grants)
 	config.Journal = journal{open: []change.Record{freezeBy(alice)}}
 	gate, plan := access.New(config), scale("shop", 5)
-	if revert, change := gate.MayWrite(change.Record{}, plan, true), gate.MayWrite(change.Record{}, plan, false); revert != nil || change == nil {
+	var record change.Record
+	if revert, change := gate.MayWrite(record, plan, true), gate.MayWrite(record, plan, false); revert != nil || change == nil {
 		t.Errorf("in a freeze, a revert gets %v and a change %v", revert, change)
 	}
 	config.ReadOnly = true

@@ -71,6 +71,7 @@ func TestNarrowedGrantsAtTheGate(t *testing.T) {
 		return access.WriteOf(recordOf("", reason, lasts, plans...))
 	}
 	scaleWeb, rollBackWeb, holdWeb := planOf("web", actions.Scale{To: 2}), planOf("web", actions.Rollback{}), planOf("web", hold)
+	scaleDB := planOf("db", actions.Scale{})
 	for name, test := range map[string]struct {
 		user string
 		ask  access.Ask
@@ -86,8 +87,8 @@ func TestNarrowedGrantsAtTheGate(t *testing.T) {
 		"another workload's hold":      {alice, writes("", time.Hour, planOf("db", hold), scaleWeb), nil, "about “db”"},
 		"a release":                    {alice, writes("", 0, planOf("web", release)), nil, ""},
 		"a release that exposes db":    {alice, writes("", 0, planOf("web", release)), []change.Record{heldForDB}, "about “db”"},
-		"halting another's change":     {alice, access.Halt{Record: recordOf(bob, "", time.Hour, planOf("db", actions.Scale{}))}, nil, "about “db”"},
-		"halting one's own":            {alice, access.Halt{Record: recordOf(alice, "", time.Hour, planOf("db", actions.Scale{}))}, nil, ""},
+		"halting another's change":     {alice, access.Halt{Record: recordOf(bob, "", time.Hour, scaleDB)}, nil, "about “db”"},
+		"halting one's own":            {alice, access.Halt{Record: recordOf(alice, "", time.Hour, scaleDB)}, nil, ""},
 		"an emergency, with its hold":  {carol, writes("bad deploy", 0, holdWeb, rollBackWeb), []change.Record{frozen}, ""},
 		"an emergency with no reason":  {carol, writes("", 0, rollBackWeb), []change.Record{frozen}, "with a reason"},
 		"a hold alone in a freeze":     {carol, writes("bad deploy", 0, holdWeb), []change.Record{frozen}, "is frozen, so"},

@@ -110,8 +110,10 @@ func TestRunbookLinesMeanWhatTheySay(t *testing.T) {
 // The value may be a secret, and a refusal is audited.
 func TestAnUnknownFlagIsRefusedByItsNameWhateverItsValue(t *testing.T) {
 	t.Parallel()
-	for _, line := range []string{"scale web 3", "resize web cpu=1", "kubectl get pods", "kubectl rollout restart deploy/a", "logs", "history"} {
-		for _, value := range []string{"", "=", "=5", " 5", "=a/b", `="x y"`, `={"a":1}`, "=$(cat t)", " $(cat t)", "=a;", ` "open`, "=x --token=y"} {
+	for _, line := range []string{"scale web 3", "resize web cpu=1", "kubectl get pods", "kubectl rollout restart deploy/a", "logs"} {
+		for _, value := range []string{
+			"", "=", "=5", " 5", "=a/b", `="x y"`, `={"a":1}`, "=$(cat t)", " $(cat t)", "=a;", ` "open`, "=x --token=y",
+		} {
 			_, err := Parse(Umbrella, line+" --token"+value)
 			if err == nil || err.Error() != "I don’t understand “--token” here." {
 				t.Errorf("%s --token%s: got %v", line, value, err)

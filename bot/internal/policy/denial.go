@@ -69,9 +69,10 @@ func (s Scope) refuse(ask Ask) *Denial {
 	for _, g := range s.grants {
 		v := g.judge(ask, s.asker)
 		nearest = max(nearest, v)
-		if v == overLimit {
+		switch v {
+		case overLimit:
 			breaches = appendNew(breaches, g.breach(ask))
-		} else if v == otherWorkload {
+		case otherWorkload:
 			narrowings = appendNew(narrowings, g.Narrowing())
 		}
 	}

@@ -109,7 +109,8 @@ func (f *reader) grant(n *yaml.Node, rights []string) Grant {
 			"remove that key, or add an action that changes something")
 	}
 	if onlyReads && g.MaxDuration > 0 {
-		f.Add(keys["maxDuration"].Line, "maxDuration limits changes, and this grant only reads", "remove it, or add an action that changes something")
+		f.Add(keys["maxDuration"].Line, "maxDuration limits changes, and this grant only reads",
+			"remove it, or add an action that changes something")
 	}
 	return g
 }

@@ -161,7 +161,7 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 		{"commas without brackets", with("[scale]", "scale, restart"), 6, "[first, second]"},
 		{"nested list", with("[scale]", "[[scale]]"), 6, "plain value"},
 		{"empty list", with("[shop]", "[]"), 5, "at least one"},
-		{"negation", with("[shop]", "\n      - !kube-system shop"), 6, "has no exceptions"},
+		{"negation", with("[shop]", "\n      - !kube-system shop"), 6, "exceptNamespaces"},
 		{"regular expression", with("shop", "shop.*"), 5, "not a namespace or a glob"},
 		{"misspelt action", with("scale", "scael"), 6, `did you mean "scale"?`},
 		{"misspelt key", with("namespaces", "namespace"), 5, `did you mean "namespaces"?`},

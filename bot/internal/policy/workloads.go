@@ -95,6 +95,9 @@ func checkWorkloadGlob(value string) (problem, fix string) {
 	return strictyaml.Matching(workloadGlob, "is not a workload's name or a glob", advice)(value)
 }
 
+// bareLabel matches a selector whose first term is only a label's name, which a "!" would turn into its opposite.
+var bareLabel = regexp.MustCompile(`^[\w./-]+\s*(,|$)`)
+
 func (f *reader) selector(n *yaml.Node) labels.Selector {
 	const advice = `write it in quotes, as for kubectl -l: "team=shop,tier!=data"`
 	if n != nil && n.Kind != yaml.ScalarNode {
@@ -104,8 +107,11 @@ func (f *reader) selector(n *yaml.Node) labels.Selector {
 	var selector labels.Selector
 	f.Word(n, "selector", func(value string) (problem, fix string) {
 		parsed, err := labels.Parse(value)
-		if err != nil || parsed.Empty() {
+		switch {
+		case err != nil || parsed.Empty():
 			return "is not a label selector", advice
+		case n.Style == 0 && bareLabel.MatchString(value):
+			return "is not in quotes, and YAML drops a ! that stands before it", advice
 		}
 		selector = parsed
 		return "", ""

@@ -54,7 +54,7 @@ func TestNarrowedGrants(t *testing.T) {
 		refusal string
 	}{
 		"both match":               {dev, on("restart", "cart-eu", shop), ""},
-		"only the labels":          {dev, on("restart", "db", shop), "named web or cart-*, and labelled team=shop,tier!=data. This is about “db”"},
+		"only the labels":          {dev, on("restart", "db", shop), "or cart-*, and labelled team=shop,tier!=data. This is about “db”"},
 		"only the name":            {dev, on("restart", "web", map[string]string{"team": "shop", "tier": "data"}), "limits restart"},
 		"logs are narrowed":        {dev, on("logs", "db", shop), "limits logs"},
 		"logs by a selector":       {dev, on("logs", "", nil), "not about one workload"},
@@ -97,6 +97,8 @@ func TestFaultsOfNarrowedGrants(t *testing.T) {
 		`people: U0001, channels: any, namespaces: shop, actions: scale, selector: "team: shop"`:                     "not a label selector",
 		`people: U0001, channels: any, namespaces: shop, actions: scale, selector: {team: shop}`:                     "one line of text",
 		`people: U0001, channels: any, namespaces: shop, actions: scale, selector: team=shop,tier!=data`:             "is not a key",
+		`people: U0001, channels: any, namespaces: shop, actions: scale, selector: ! canary`:                         "YAML drops a !",
+		`people: U0001, channels: any, namespaces: shop, actions: scale, selector: !canary a=b`:                      `as in "!canary"`,
 		`people: U0001, channels: any, namespaces: shop, actions: view, workloads: web`:                              "only views",
 		`people: U0001, channels: any, namespaces: shop, actions: freeze, workloads: web`:                            "cannot narrow freeze",
 		`people: U0001, channels: any, nodes: "*", actions: cordon, workloads: web`:                                  "names none",

@@ -75,12 +75,13 @@ func (c *call) waysPast(err error) []problem.Button {
 	denial, denied := errors.AsType[*policy.Denial](err)
 	click, isClick := c.line.Request.(command.Click)
 	_, makesPermanent := c.change.Action.(actions.MakePermanent)
+	// Of a card's buttons, only Undo does.
+	takesDuration := !makesPermanent && !command.TermsOf(c.line.Request).When.Ends() && (!isClick || click.Verb == command.Undo)
 	switch {
 	case !denied:
 	case denial.NeedsReason:
 		return []problem.Button{{Label: "Give a reason", Request: c.again(askingReason)}}
-	// Of a card's buttons, only Undo takes a duration.
-	case denial.MaxDuration > 0 && !makesPermanent && !command.TermsOf(c.line.Request).When.Ends() && (!isClick || click.Verb == command.Undo):
+	case denial.MaxDuration > 0 && takesDuration:
 		limited := c.again(func(terms *command.Terms) { terms.For = denial.MaxDuration })
 		return []problem.Button{{Label: "For " + words.ExactSpan(denial.MaxDuration), Request: limited}}
 	}

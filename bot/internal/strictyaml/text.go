@@ -142,7 +142,8 @@ func (f *Reader) syntaxError(err error, text string) {
 		case bareStar.MatchString(code), anchor != nil && strings.Contains(code, "*"+anchor[1]):
 			f.Add(i+1, "YAML reads a value that starts with * as an alias", `put it in quotes, as in "*"`)
 		case strings.TrimSpace(code) != "" && bareHandle.MatchString(line):
-			f.Add(i+1, "a name with @ or # stands where an ID belongs", "use the ID from the profile or the channel's details in Slack")
+			f.Add(i+1, "a name with @ or # stands where an ID belongs",
+				`use the ID from the profile or the channel's details in Slack, or put a pattern of channels in quotes, as in "#inc-*"`)
 		}
 	}
 	if len(f.faults) > before {
@@ -169,7 +170,7 @@ func (f *Reader) checkSize(n *yaml.Node, depth int, budget *int) bool {
 	}
 	if n.Style&yaml.TaggedStyle != 0 {
 		f.Add(n.Line, "YAML tags such as "+Quote(n.Tag)+" are not supported",
-			"remove it; a "+f.Item+" lists what is allowed, and has no exceptions")
+			"no list of a "+f.Item+` takes a !. In a policy, use exceptNamespaces, or put a selector in quotes, as in "!canary"`)
 	}
 	for _, child := range Resolve(n).Content {
 		if !f.checkSize(child, depth+1, budget) {

@@ -88,7 +88,8 @@ func patientOf(record change.Record) (actions.Target, bool) {
 func recordOffers(s *view.Sheet, record change.Record, offers []actions.Offer) []view.Button {
 	var row []view.Button
 	for _, offer := range offers {
-		if also := view.PresentationOf(offer.Change.Action).AlsoTakes; s.Allowed(offer.Change) && (also == "" || s.Can(also, offer.Change.Target)) {
+		also := view.PresentationOf(offer.Change.Action).AlsoTakes
+		if s.Allowed(offer.Change) && (also == "" || s.Can(also, offer.Change.Target)) {
 			take := view.ClickOn(command.TakeOffer, record)
 			take.Offer, take.Label, take.Form = change.OfferKey(offer), offer.Label, view.PresentationOf(offer.Change.Action).OfferedAsForm
 			row = append(row, view.Button{Label: offer.Label, Request: take})

@@ -37,7 +37,8 @@ func Events(s view.Scene, request command.Read, events []actions.Event, sharedBy
 func Logs(s view.Scene, request command.Read, log actions.Log, whole actions.Target, sharedBy string) view.Message {
 	container := strings.Join(log.Containers, ", ")
 	shown := excerpt{
-		title: "Last lines of " + container, text: log.Text(), ifEmpty: "The log is empty.", notes: log.Notes, more: errorHunt(whole, container),
+		title: "Last lines of " + container, text: log.Text(), ifEmpty: "The log is empty.", notes: log.Notes,
+		more: errorHunt(whole, container),
 	}
 	if request.Previous {
 		shown.title += ", before its last restart"

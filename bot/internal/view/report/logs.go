@@ -13,7 +13,8 @@ import (
 
 // errorHunt is the button that searches one container in all of the target's pods for what went wrong just now.
 func errorHunt(target actions.Target, container string) view.Button {
-	hunt := command.Read{Verb: command.Logs, Target: target, Container: container, Search: &command.Search{Errors: true, Since: 10 * time.Minute}}
+	search := &command.Search{Errors: true, Since: 10 * time.Minute}
+	hunt := command.Read{Verb: command.Logs, Target: target, Container: container, Search: search}
 	return view.Button{Label: "Errors, last 10 min", Request: hunt}
 }
 
