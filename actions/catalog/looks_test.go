@@ -59,7 +59,8 @@ func TestPodsThatAreReadyBetweenCrashesAreFoundAndLogged(t *testing.T) {
 	episodes, _ := c.Episodes()
 	var logged []string
 	for _, episode := range episodes {
-		if episode.Verdict.Code != health.CrashLoop || !episode.Began.Before(episode.Ended) || episode.Deleted != (episode.Target.Name == "late") {
+		wasDeleted := episode.Target.Name == "late"
+		if episode.Verdict.Code != health.CrashLoop || !episode.Began.Before(episode.Ended) || episode.Deleted != wasDeleted {
 			t.Errorf("the log has %+v", episode)
 		}
 		logged = append(logged, episode.Target.Name)

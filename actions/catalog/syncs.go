@@ -82,6 +82,19 @@ func (c *Catalog) isWatched(syncer owners.Syncer) bool {
 	return c.syncs[unique.Make(syncer)].watched && c.applications.Status().State == listwatch.Live
 }
 
+// KnowsSync reports whether a workload's verdict takes in what syncs it. Flux's objects are read only for a reason, so if it does not,
+// this has that one read.
+func (c *Catalog) KnowsSync(target actions.Target) bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	r := c.lookUp(target)
+	if r == nil || r.syncer == noSyncer || !c.syncs[r.syncer].at.IsZero() {
+		return true
+	}
+	c.routine.AddAfter(errand{syncer: r.syncer}, soonestLook)
+	return false
+}
+
 // needsReading needs the catalog's lock.
 func (c *Catalog) needsReading(syncer unique.Handle[owners.Syncer]) bool {
 	return syncer != noSyncer && !c.isWatched(syncer.Value()) && time.Since(c.syncs[syncer].at) > fresh

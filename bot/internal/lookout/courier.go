@@ -79,12 +79,14 @@ func (c *courier) run(ctx context.Context) {
 			return
 		case <-c.wake:
 		}
-		if err := c.deliver(ctx); err == nil || errors.Is(err, errNotMine) {
+		switch err := c.deliver(ctx); {
+		case err == nil, errors.Is(err, errNotMine):
 			pause.Reset()
-		} else if ctx.Err() == nil {
+			continue
+		case ctx.Err() == nil && !errors.Is(err, errTroubleGone):
 			c.Log.Warn("cannot deliver a watch's card; trying again", "channel", c.channel, "error", err)
-			_ = pause.Wait(ctx) // The loop ends with ctx.
 		}
+		_ = pause.Wait(ctx) // The loop ends with ctx.
 	}
 }
 

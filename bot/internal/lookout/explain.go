@@ -2,6 +2,7 @@ package lookout
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -9,8 +10,12 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/watch"
 )
 
-// explainTimeout is how long a card waits for its diagnosis. It is posted without one, and gets it later.
-const explainTimeout = 3 * time.Second
+const (
+	// explainTimeout is how long a card waits for its diagnosis. It is posted without one, and tries again after explainPause.
+	explainTimeout = 3 * time.Second
+	explainPause   = 5 * time.Second
+	mostEdits      = 5
+)
 
 // explain reads what a card lacks, and stores it: what its deploy changed, and the diagnosis of its one trouble.
 func (c *courier) explain(ctx context.Context, card watch.Card) (watch.Card, error) {
@@ -28,8 +33,8 @@ func (c *courier) explain(ctx context.Context, card watch.Card) (watch.Card, err
 	if !card.Many && len(card.Troubles) == 1 && (card.Finding == nil || card.Finding.Of != card.Troubles[0].Phase()) {
 		var holds bool
 		finding, holds = c.find(reading, card)
-		if failed = failed || finding == nil && holds; !holds && card.Message == "" && card.Deploy == nil {
-			return card, errNotMine // The catalog has now been told, and the next round drops the card.
+		if failed = failed || finding == nil; !holds && card.Message == "" && card.Deploy == nil {
+			return card, errTroubleGone
 		}
 	}
 	if failed {
@@ -50,8 +55,9 @@ func (c *courier) explain(ctx context.Context, card watch.Card) (watch.Card, err
 	})
 }
 
-// explainPause is how long after a read has failed it is tried again.
-const explainPause = 30 * time.Second
+// errTroubleGone keeps a card from being posted when its diagnosis finds nothing wrong. The catalog has then been told, and the next round
+// drops the card.
+var errTroubleGone = errors.New("the trouble has gone")
 
 // find diagnoses a card's one trouble. It returns nil if it has nothing to store, and reports false if it finds the trouble gone.
 func (l *Lookout) find(ctx context.Context, card watch.Card) (finding *watch.Finding, holds bool) {
@@ -89,5 +95,3 @@ func (l *Lookout) release(ctx context.Context, target actions.Target, revision s
 	last := deploys[len(deploys)-1]
 	return &watch.Release{Edits: last.Edits[:min(len(last.Edits), mostEdits)], Restart: last.Restart, Tool: last.Tool}, false
 }
-
-const mostEdits = 5

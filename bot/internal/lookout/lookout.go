@@ -203,7 +203,8 @@ func (l *Lookout) ripen() (alarms []watch.Alarm) {
 
 func sightingOf(entry catalog.Entry) watch.Sighting {
 	return watch.Sighting{
-		Target: entry.Target, Verdict: entry.Verdict, Revision: entry.Revision, Settled: entry.Settled, Ready: entry.Ready, Wanted: entry.Replicas,
+		Target: entry.Target, Verdict: entry.Verdict, Revision: entry.Revision,
+		Settled: entry.Settled, Ready: entry.Ready, Wanted: entry.Replicas,
 	}
 }
 

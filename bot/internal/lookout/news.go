@@ -29,14 +29,22 @@ func (l *Lookout) gather(
 	news := watch.News{Now: l.Clock.Now(), Sightings: map[types.UID]watch.Sighting{}}
 	viewers := l.viewersOf(watches)
 	lasting := map[types.UID]health.Code{}
+	var unread []types.UID
 	for _, card := range board.Cards {
 		for _, t := range card.Lasting() {
 			lasting[t.Target.UID] = t.Code
 			l.sight(ctx, &news, card, t.Target, viewers)
+			// A replica that has never read the sync would take it for mended.
+			if t.Code == health.SyncFailed && news.Sightings[t.Target.UID].Ending == "" && !l.Catalog.KnowsSync(t.Target) {
+				unread = append(unread, t.Target.UID)
+			}
 		}
 		if card.Deploy != nil && card.Deploy.Ending == "" {
 			l.sight(ctx, &news, card, card.Deploy.Target, viewers)
 		}
+	}
+	for _, uid := range unread {
+		delete(news.Sightings, uid)
 	}
 	for _, alarm := range alarms {
 		entry, _ := l.Catalog.Entry(alarm.Target)

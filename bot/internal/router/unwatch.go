@@ -17,17 +17,18 @@ import (
 
 // watchesIn lists the watches in force that the caller may see, this channel's first. Labels with no namespace could tell of any, so such
 // a watch is listed in its own channel alone.
-func watchesIn(c *call) (found []report.Watched) {
+func watchesIn(c *call) []report.Watched {
+	byPlace := map[bool][]report.Watched{}
 	for _, at := range c.sites.admitted {
 		for _, w := range at.Lookout.Watches.All() {
 			isHere := w.Channel == c.out.place.Channel
 			seen := w.Scope.Namespace != "" && at.who.Sees(w.Scope.Namespace)
 			if w.InForce(c.router.Clock.Now()) && (seen || isHere && (w.Scope.Namespace == "" || w.Creator.ID == c.person.User)) {
-				found = append(found, report.Watched{Watch: w, Cluster: at.Name})
+				byPlace[isHere] = append(byPlace[isHere], report.Watched{Watch: w, Cluster: at.Name})
 			}
 		}
 	}
-	return troubledFirst(found, func(w report.Watched) bool { return w.Channel != c.out.place.Channel })
+	return slices.Concat(byPlace[true], byPlace[false])
 }
 
 // unwatchNamed ends the channel's watches that the request names. With no name it ends the only one, or asks.

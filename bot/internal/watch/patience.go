@@ -13,8 +13,8 @@ var patience = map[health.Code]time.Duration{
 	health.CrashLoop: 0, health.OutOfMemory: 0, health.ContainerFailed: 0, health.NodeLost: 0, health.CannotMount: 0, health.NotCreated: 0,
 	health.RunFailed: 0, health.RunMissed: 0, health.RolloutAborted: 0, health.RolloutStalled: 0,
 
-	health.ImagePull: 15 * time.Second, health.CannotStart: 15 * time.Second,
-	health.PodFailed: time.Minute, health.PodsRefused: time.Minute, health.StuckTerminating: time.Minute, health.SyncFailed: time.Minute,
+	health.ImagePull: 15 * time.Second, health.CannotStart: 15 * time.Second, health.SyncFailed: 30 * time.Second,
+	health.PodFailed: time.Minute, health.PodsRefused: time.Minute, health.StuckTerminating: time.Minute,
 	health.Unschedulable: 90 * time.Second, health.NotReady: 2 * time.Minute,
 	health.AtMaximum: 5 * time.Minute, health.AutoscalerFailing: 5 * time.Minute,
 }

@@ -48,7 +48,8 @@ func (l *lab) watching(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	var rows []row
-	for _, measure := range []func(context.Context, *installation) (row, error){own.callsWhileWell, own.soundWork, own.storm, own.crashToCard} {
+	type measure = func(context.Context, *installation) (row, error)
+	for _, measure := range []measure{own.callsWhileWell, own.soundWork, own.storm, own.crashToCard} {
 		measured, err := measure(ctx, in)
 		if err != nil {
 			return nil, err
