@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -65,6 +66,8 @@ type Proxy struct {
 	lists, mostLists int
 	watches          context.Context
 	cut              context.CancelFunc
+
+	onAnswer atomic.Pointer[func(line string, bytes int64)]
 }
 
 // StartProxy serves until [Proxy.Close], and saves [Proxy.Config] at kubeconfig.
@@ -190,6 +193,11 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		defer context.AfterFunc(watches, cancel)()
 	}
 	r = r.WithContext(ctx)
+	if tell := p.onAnswer.Load(); tell != nil {
+		counted := &countingWriter{ResponseWriter: w}
+		defer func() { (*tell)(line, counted.bytes) }()
+		w = counted
+	}
 
 	fault := injection.fault
 	if fault.Delay > 0 {
@@ -217,6 +225,22 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		p.pass(w, r)
 	}
 }
+
+// OnAnswer has tell called at the end of each request, with its line and the size of the answer's body.
+func (p *Proxy) OnAnswer(tell func(line string, bytes int64)) { p.onAnswer.Store(&tell) }
+
+type countingWriter struct {
+	http.ResponseWriter
+	bytes int64
+}
+
+func (w *countingWriter) Write(data []byte) (int, error) {
+	w.bytes += int64(len(data))
+	return w.ResponseWriter.Write(data)
+}
+
+// Unwrap lets a watch be flushed.
+func (w *countingWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
 
 // pass forwards a request. A write runs to its end even if its sender dies, since the audit log
 // cannot say whether an abandoned one landed.

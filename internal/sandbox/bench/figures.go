@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -29,6 +30,15 @@ func (s samples) percentile(p float64) time.Duration {
 }
 
 func (s samples) median() time.Duration { return s.percentile(50) }
+
+func medianOf[T any, V cmp.Ordered](all []T, value func(T) V) V {
+	values := make([]V, len(all))
+	for i, each := range all {
+		values[i] = value(each)
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
 
 func ms(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 

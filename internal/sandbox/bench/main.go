@@ -38,6 +38,7 @@ var parts = []part{
 	{"fleet", (*lab).fleet},
 	{"watch", (*lab).watching},
 	{"binary", (*lab).binarySize},
+	{"commands", (*lab).everyCommand},
 }
 
 func main() {

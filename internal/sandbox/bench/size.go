@@ -26,6 +26,11 @@ func (in *installation) resident() (now, peak float64, err error) {
 	return now * 1024, peak * 1024, nil
 }
 
+// forgetPeak has the kernel start the process's high-water mark again.
+func (in *installation) forgetPeak() error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", in.PID()), []byte("5"), 0o600)
+}
+
 // peak returns the most memory that the process has held, once it has settled.
 func (in *installation) peak() (float64, error) {
 	time.Sleep(settling)
