@@ -39,6 +39,22 @@ func cronJobRecord(cronJob *batchv1.CronJob) record {
 	return record{schedule: new(health.ScheduleOf(cronJob)), paused: jobs.IsSuspended(cronJob)}
 }
 
+// JobsOf serves [kube.Options]. It reports false unless the namespace's Jobs are under watch right now.
+func (c *Catalog) JobsOf(cronJob actions.Target) ([]string, bool) {
+	if c.liveFeed(actions.KindJob, cronJob.Namespace) == nil {
+		return nil, false
+	}
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	var names []string
+	for _, r := range c.controlled[cronJob.UID] {
+		if r.kind == actions.KindJob {
+			names = append(names, r.name)
+		}
+	}
+	return names, true
+}
+
 // isScheduledRun reports whether the record is that of a CronJob's Job.
 func (r *record) isScheduledRun() bool {
 	return r.controller != nil && r.controller.kind.Can(actions.Scheduled)

@@ -39,7 +39,9 @@ type record struct {
 	created, finished int64
 	// schedule is a CronJob's.
 	schedule *health.Schedule
-	syncer   unique.Handle[owners.Syncer]
+	// faults are a node's, if it has any.
+	faults *[]actions.NodeFault
+	syncer unique.Handle[owners.Syncer]
 	// feed is the one that brought it or, if it is inferred, what it controls.
 	feed       *feed
 	autoscaler *autoscalerRecord

@@ -2,10 +2,12 @@ package inspect
 
 import (
 	"context"
+	"slices"
 	"strings"
+	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -14,8 +16,8 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
-// Events returns the last events of a pod, an autoscaler, or a workload with its ReplicaSets and
-// pods, oldest first.
+// Events returns the last events of an object, oldest first. A workload's include those of its newest ReplicaSet and of its worst pod,
+// and the warnings about all the others.
 func Events(ctx context.Context, c *kube.Client, target actions.Target) ([]actions.Event, error) {
 	return kube.Read(c, target, func() ([]actions.Event, error) {
 		events, err := eventsAbout(ctx, c, target)
@@ -72,22 +74,25 @@ func eventsAbout(ctx context.Context, c *kube.Client, target actions.Target) ([]
 	if err != nil {
 		return nil, err
 	}
-	sets, err := c.ReplicaSetsOf(ctx, w)
+	pods, sets, err := c.PodsAndSetsOf(ctx, w)
 	if err != nil {
 		return nil, err
 	}
-	pods, err := c.PodsOf(ctx, w)
-	if err != nil {
-		return nil, err
-	}
-	own, setNames := map[types.UID]bool{w.Target.UID: true}, map[string]bool{}
+	few, own, setNames := []types.UID{w.Target.UID}, map[types.UID]bool{}, map[string]bool{}
 	for _, set := range sets {
 		own[set.UID], setNames[set.Name] = true, true
 	}
 	for _, pod := range pods {
 		own[pod.UID] = true
 	}
-	return c.LastEvents(ctx, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
+	if len(sets) > 0 {
+		byAge := func(a, b *appsv1.ReplicaSet) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }
+		few = append(few, slices.MaxFunc(sets, byAge).UID)
+	}
+	if len(pods) > 0 {
+		few = append(few, podhealth.WorstFirst(pods, time.Now())[0].UID)
+	}
+	return c.EventsAround(ctx, target.Namespace, few, func(about corev1.ObjectReference) bool {
 		// A pod that is gone is still known by its ReplicaSet's name.
 		cut := strings.LastIndexByte(about.Name, '-')
 		return own[about.UID] || about.Kind == string(actions.KindPod) && cut > 0 && setNames[about.Name[:cut]]

@@ -2,12 +2,12 @@ package inspect
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
@@ -58,17 +58,33 @@ func describeJobPods(ctx context.Context, c *kube.Client, target actions.Target)
 	return described, nil
 }
 
-// jobEvents returns the last events of a Job and its pods, or of a CronJob, its newest Job and the pods of that.
+// jobEvents returns the last events of a Job, or of a CronJob and its newest Job, with those of its last pod and the warnings of the others.
 func jobEvents(ctx context.Context, c *kube.Client, target actions.Target) ([]*corev1.Event, error) {
-	pods, err := c.JobPods(ctx, target)
+	var few []types.UID
+	var job *batchv1.Job
+	if target.Kind == actions.KindJob {
+		var err error
+		if job, err = c.GetJob(ctx, target); err != nil {
+			return nil, err
+		}
+	} else {
+		cronJob, own, err := c.GetCronJobWithJobs(ctx, target)
+		if err != nil {
+			return nil, err
+		}
+		if len(own) == 0 {
+			return c.EventsOf(ctx, cronJob)
+		}
+		few, job = append(few, cronJob.UID), own[0]
+	}
+	pods, err := c.PodsOfJob(ctx, job)
 	if err != nil {
 		return nil, err
 	}
-	own := map[types.UID]bool{}
-	for _, pod := range pods {
-		own[pod.UID], own[metav1.GetControllerOf(pod).UID] = true, true
+	if few = append(few, job.UID); len(pods) > 0 {
+		few = append(few, pods[0].UID)
 	}
-	return c.LastEvents(ctx, target.Namespace, fields.Everything(), func(about corev1.ObjectReference) bool {
-		return own[about.UID] || about.Kind == string(target.Kind) && about.Name == target.Name
+	return c.EventsAround(ctx, target.Namespace, few, func(about corev1.ObjectReference) bool {
+		return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.UID == about.UID })
 	})
 }

@@ -1,9 +1,7 @@
 package inspect
 
 import (
-	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -26,10 +24,7 @@ func Nodes(ctx context.Context, c *kube.Client) ([]actions.Node, error) {
 	if err != nil {
 		return nil, kube.Explain(err, actions.Target{Kind: actions.KindNode})
 	}
-	rank := func(node actions.Node) int {
-		return slices.Index([]bool{len(node.Faults) > 0, node.Cordoned, true}, true)
-	}
-	slices.SortFunc(all, func(a, b actions.Node) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Target.Name, b.Target.Name)) })
+	nodes.SortWorstFirst(all)
 	return all, nil
 }
 

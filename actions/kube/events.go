@@ -4,9 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 )
@@ -21,6 +23,35 @@ const (
 func (c *Client) EventsOf(ctx context.Context, object metav1.Object) ([]*corev1.Event, error) {
 	selector := fields.OneTermEqualSelector("involvedObject.uid", string(object.GetUID()))
 	return c.LastEvents(ctx, object.GetNamespace(), selector, func(corev1.ObjectReference) bool { return true })
+}
+
+// EventsAround returns the last events of a few objects, and the last warnings about any that is related, oldest first. The API server
+// selects events by one object at a time, and a namespace can have a hundred pages of them, nearly all routine.
+func (c *Client) EventsAround(
+	ctx context.Context, namespace string, few []types.UID, related func(corev1.ObjectReference) bool,
+) ([]*corev1.Event, error) {
+	lists := make([][]*corev1.Event, len(few)+1)
+	reads, ctx := errgroup.WithContext(ctx)
+	for i, uid := range few {
+		reads.Go(func() (err error) {
+			lists[i], err = c.EventsOf(ctx, &metav1.ObjectMeta{Namespace: namespace, UID: uid})
+			return err
+		})
+	}
+	reads.Go(func() (err error) {
+		warnings := fields.OneTermEqualSelector("type", corev1.EventTypeWarning)
+		lists[len(few)], err = c.LastEvents(ctx, namespace, warnings, func(about corev1.ObjectReference) bool {
+			return related(about) && !slices.Contains(few, about.UID)
+		})
+		return err
+	})
+	err := reads.Wait()
+	return lastOf(slices.Concat(lists...)), err
+}
+
+func lastOf(events []*corev1.Event) []*corev1.Event {
+	slices.SortStableFunc(events, func(a, b *corev1.Event) int { return podhealth.LastSeen(a).Compare(podhealth.LastSeen(b)) })
+	return events[max(0, len(events)-maxEvents):]
 }
 
 // LastEvents returns the last events that the selector matches and that are about a wanted object, oldest first.
@@ -39,9 +70,7 @@ func (c *Client) LastEvents(
 				events = append(events, &event)
 			}
 		}
-		slices.SortStableFunc(events, func(a, b *corev1.Event) int { return podhealth.LastSeen(a).Compare(podhealth.LastSeen(b)) })
-		events = events[max(0, len(events)-maxEvents):]
-		if page.Continue == "" {
+		if events = lastOf(events); page.Continue == "" {
 			return events, nil
 		}
 		options.Continue = page.Continue

@@ -4,8 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes/scheme"
 
@@ -58,23 +60,61 @@ func (c *Client) GetCronJob(ctx context.Context, target actions.Target) (*batchv
 	return getOptional(ctx, c, target, actions.KindCronJob, c.API.BatchV1().CronJobs(target.Namespace).Get)
 }
 
-// GetCronJobWithJobs reads a CronJob and its Jobs, newest first. It lists them, because the CronJob's status leaves out those that people
-// started.
+// GetCronJobWithJobs reads a CronJob and its Jobs, newest first. Its status leaves out those that people started, and no selector finds
+// them. So a cache says which they are, or else the namespace's Jobs are listed.
 func (c *Client) GetCronJobWithJobs(ctx context.Context, target actions.Target) (*batchv1.CronJob, []*batchv1.Job, error) {
 	cronJob, err := c.GetCronJob(ctx, target)
 	if err != nil {
 		return nil, nil, err
 	}
-	source := listwatch.From(c.Options.Limiter, c.API.BatchV1().Jobs(target.Namespace), metav1.ListOptions{})
-	own, err := listwatch.List(ctx, source, func(job *batchv1.Job) *batchv1.Job {
+	ifOwn := func(job *batchv1.Job) *batchv1.Job {
 		if !metav1.IsControlledBy(job, cronJob) {
 			return nil
 		}
 		return job
-	})
+	}
+	var own []*batchv1.Job
+	if names, known := c.jobNames(cronJob); known {
+		own, err = c.getJobs(ctx, target.Namespace, names, ifOwn)
+	} else {
+		own, err = listwatch.List(ctx, listwatch.From(c.Options.Limiter, c.API.BatchV1().Jobs(target.Namespace), metav1.ListOptions{}), ifOwn)
+	}
 	own = slices.DeleteFunc(own, func(job *batchv1.Job) bool { return job == nil })
 	jobs.SortNewestFirst(own)
 	return cronJob, own, err
+}
+
+// jobNames reports false if no cache knows the CronJob's Jobs, or if there are more than it pays to read one by one.
+func (c *Client) jobNames(cronJob *batchv1.CronJob) ([]string, bool) {
+	const most = 30
+	if c.Options.JobsOf == nil {
+		return nil, false
+	}
+	names, known := c.Options.JobsOf(c.TargetOf(actions.KindCronJob, cronJob))
+	for _, active := range cronJob.Status.Active {
+		names = append(names, active.Name)
+	}
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	return names, known && len(names) <= most
+}
+
+// getJobs returns what keep makes of each Job, or nil for one that is gone.
+func (c *Client) getJobs(ctx context.Context, namespace string, names []string, keep func(*batchv1.Job) *batchv1.Job) ([]*batchv1.Job, error) {
+	found := make([]*batchv1.Job, len(names))
+	var lookups errgroup.Group
+	lookups.SetLimit(ParallelLookups)
+	for i, name := range names {
+		lookups.Go(func() error {
+			job, err := c.API.BatchV1().Jobs(namespace).Get(ctx, name, metav1.GetOptions{})
+			if err == nil {
+				found[i] = keep(job)
+			} else if !apierrors.IsNotFound(err) {
+				return err
+			}
+			return nil
+		})
+	}
+	return found, lookups.Wait()
 }
 
 // PodsOfJob lists the Job's pods, newest first: the last attempt has most to tell.

@@ -29,6 +29,8 @@ type Options struct {
 	Unreferenced func(workload actions.Target, by actions.Kind) bool
 	// QuotaFree reports whether a cache is sure that a namespace has no quota. Where it is nil or reports false, they are listed live.
 	QuotaFree func(namespace string) bool
+	// JobsOf names a CronJob's Jobs from a cache. Where it is nil or reports false, the namespace's Jobs are listed live.
+	JobsOf func(cronJob actions.Target) ([]string, bool)
 	// OwnPod is the pod that the program runs in, if that is in this cluster. Its workload is never scaled to zero or deleted.
 	OwnPod types.NamespacedName
 	// Throttling returns the share, from 0 to 1, of CPU periods in which a container of these pods

@@ -1,9 +1,11 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -144,18 +146,30 @@ func (c *Client) ReplicaSetsOf(ctx context.Context, w *Workload) ([]*appsv1.Repl
 
 // PodsOf lists the workload's own pods by name, terminating ones included. They are trimmed.
 func (c *Client) PodsOf(ctx context.Context, w *Workload) ([]*corev1.Pod, error) {
+	pods, _, err := c.PodsAndSetsOf(ctx, w)
+	return pods, err
+}
+
+// PodsAndSetsOf is [Client.PodsOf] and [Client.ReplicaSetsOf], read side by side.
+func (c *Client) PodsAndSetsOf(ctx context.Context, w *Workload) (pods []*corev1.Pod, sets []*appsv1.ReplicaSet, err error) {
 	if w.Descendants != nil {
-		return slices.Clone(w.Descendants.Pods), nil
+		return slices.Clone(w.Descendants.Pods), w.Descendants.ReplicaSets, nil
 	}
-	pods, err := c.ListPods(ctx, w.Target.Namespace, metav1.ListOptions{LabelSelector: w.Selector})
-	if err != nil {
-		return nil, err
+	var reading sync.WaitGroup
+	var errOfSets error
+	reading.Go(func() { sets, errOfSets = c.ReplicaSetsOf(ctx, w) })
+	pods, err = c.ListPods(ctx, w.Target.Namespace, metav1.ListOptions{LabelSelector: w.Selector})
+	reading.Wait()
+	if err := cmp.Or(err, errOfSets); err != nil {
+		return nil, nil, err
 	}
-	sets, err := c.ReplicaSetsOf(ctx, w)
-	if err != nil {
-		return nil, err
+	// A ReplicaSet may have been made between the two reads.
+	if slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return !w.Controls(pod, sets) }) {
+		if sets, err = c.ReplicaSetsOf(ctx, w); err != nil {
+			return nil, nil, err
+		}
 	}
-	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !w.Controls(pod, sets) }), nil
+	return slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !w.Controls(pod, sets) }), sets, nil
 }
 
 // WorkloadOf returns the workload that controls the pod, or nil if none does.

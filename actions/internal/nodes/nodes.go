@@ -2,6 +2,7 @@
 package nodes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -69,6 +70,14 @@ func Faults(node *corev1.Node) []actions.NodeFault {
 		}
 	}
 	return faults
+}
+
+// SortWorstFirst puts the nodes with faults first, then the cordoned ones.
+func SortWorstFirst(all []actions.Node) {
+	rank := func(node actions.Node) int {
+		return slices.Index([]bool{len(node.Faults) > 0, node.Cordoned, true}, true)
+	}
+	slices.SortFunc(all, func(a, b actions.Node) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Target.Name, b.Target.Name)) })
 }
 
 // Remarks quotes the conditions that an add-on has set to true. Some of those are bad and some good, and nothing says which.

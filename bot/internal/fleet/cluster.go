@@ -127,7 +127,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	options.Dynamic, options.Limiter = custom, c.limiter
 	c.Catalog = catalog.New(spec.Name, client, spec.Namespaces, options)
 	options.Autoscalers, options.Unreferenced, options.QuotaFree = c.Catalog.Autoscalers, c.Catalog.Unreferenced, c.Catalog.QuotaFree
-	options.Refused = c.Catalog.Refused
+	options.Refused, options.JobsOf = c.Catalog.Refused, c.Catalog.JobsOf
 	options.Throttling, options.VolumeFill = throttling.New(spec.Prometheus, log), throttling.NewFill(spec.Prometheus, log)
 	options.Alertmanager = spec.Alertmanager.Client()
 	c.Kube = kube.New(spec.Name, client, options)

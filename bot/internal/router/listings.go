@@ -79,7 +79,11 @@ func listNodes(ctx context.Context, c *call, r reading) (view.Message, error) {
 		if !at.Kube.Uses(actions.IntegrationNodes) {
 			return nil, nil
 		}
-		nodes, err := inspect.Nodes(ctx, at.Kube)
+		var err error
+		nodes, known := at.Catalog.Nodes()
+		if !known {
+			nodes, err = inspect.Nodes(ctx, at.Kube)
+		}
 		return slices.DeleteFunc(nodes, func(node actions.Node) bool { return !at.who.SeesNode(node.Target.Name) }), err
 	})
 	nodes = troubledFirst(nodes, func(node actions.Node) bool { return len(node.Faults) == 0 })

@@ -143,7 +143,9 @@ metadata: {name: data-#}
 spec: {storageClassName: growing, volumeName: data-#, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}`,
 }, "\n---\n")
 
-func numbered(text string, number int) string { return strings.ReplaceAll(text, "#", strconv.Itoa(number)) }
+func numbered(text string, number int) string {
+	return strings.ReplaceAll(text, "#", strconv.Itoa(number))
+}
 
 // addRounds creates the objects of so many numbers, from the first.
 func (s *shop) addRounds(ctx context.Context, first, count int) error {
