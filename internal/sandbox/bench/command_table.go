@@ -8,6 +8,8 @@ type command struct {
 	// answer is what the bot's answer has to say. For a change it is empty, and writes is how many writes make the change.
 	answer string
 	writes int
+	// name is what a form wants typed, as a sign that it is meant.
+	name string
 	// before is kubectl lines that bring the objects to the state in which the command makes sense.
 	before []string
 	// flat is set for a read about one object, whose calls must not grow with the namespace.
@@ -53,7 +55,7 @@ var commands = []command{
 	},
 	{chat: "/restart app-#", writes: 1, rival: "rollout restart deployment/app-#", before: []string{"rollout status deployment/app-#"}},
 	{chat: "/hpa scaler-# max=6", writes: 1, rival: `patch hpa scaler-# -p {"spec":{"maxReplicas":6}}`},
-	{chat: "/kube delete hpa/scaler-#", writes: 1, rival: "delete hpa scaler-#"},
+	{chat: "/kube delete hpa/scaler-#", writes: 1, name: "scaler-#", rival: "delete hpa scaler-#"},
 	{
 		chat: "/resize store-#-0 cpu=20m", writes: 1,
 		rival: `patch pod store-#-0 --subresource=resize -p {"spec":{"containers":[{"name":"app","resources":{"requests":{"cpu":"20m"}}}]}}`,
@@ -89,7 +91,7 @@ var commands = []command{
 	{chat: "/kube uncordon spare-#", writes: 1, rival: "uncordon spare-#"},
 	{chat: "/kube drain spare-#", writes: 2, rival: "drain spare-# --skip-wait-for-delete-timeout=1"},
 
-	{chat: "/kube silence app-# for 1h", answer: "I silence"},
+	{chat: "/kube silence app-# for 1h", answer: "[End now]"},
 	{chat: "/kube watch app-#", answer: "app-#"},
 	{chat: "/kube unwatch app-#", answer: "app-#"},
 	{chat: "/kube freeze frozen", answer: "In force"},

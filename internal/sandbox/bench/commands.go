@@ -160,12 +160,15 @@ func (c *contest) run(ctx context.Context, table []command, first int) ([]cost, 
 	rounds := make([][]cost, len(table))
 	for round := range commandRounds {
 		progress(fmt.Sprintf("Round %d of %d", round+1, commandRounds))
+		var failures []error
 		for i, each := range table {
 			measured, err := c.measure(ctx, each, first+2*round)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", each.chat, err)
+			if rounds[i] = append(rounds[i], measured); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", each.chat, err))
 			}
-			rounds[i] = append(rounds[i], measured)
+		}
+		if len(failures) > 0 {
+			return nil, errors.Join(failures...)
 		}
 	}
 	costs := make([]cost, len(table))
@@ -221,7 +224,7 @@ func (c *contest) measure(ctx context.Context, each command, number int) (measur
 
 // converse sends the command, and says yes at once to whatever the bot asks. It returns when the answer or the write came.
 func (c *contest) converse(ctx context.Context, each command, number int) (ended time.Time, err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
 	c.person = (c.person + 1) % people
 	seat := c.bot.seat(c.person)
@@ -233,7 +236,7 @@ func (c *contest) converse(ctx context.Context, each command, number int) (ended
 			return true
 		}
 		if modal, open := seat.Modal(); open && modal.Submit != "" && !answered[modal.ID] {
-			answered[modal.ID], next = true, func() error { _, err := seat.Submit(ctx); return err }
+			answered[modal.ID], next = true, func() error { return submit(ctx, seat, numbered(each.name, number)) }
 			return true
 		}
 		for _, m := range seat.Messages()[old:] {
@@ -262,6 +265,16 @@ func (c *contest) converse(ctx context.Context, each command, number int) (ended
 		return ended, fmt.Errorf("%w; the bot said:\n%v", err, seat.Messages()[old:])
 	}
 	return ended, nil
+}
+
+func submit(ctx context.Context, seat slack.Seat, name string) error {
+	if name != "" {
+		if err := seat.Fill(ctx, "Name", name); err != nil {
+			return err
+		}
+	}
+	_, err := seat.Submit(ctx)
+	return err
 }
 
 // rival runs a line of kubectl or stern, and returns how long its process took.

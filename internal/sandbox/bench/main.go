@@ -37,6 +37,7 @@ var parts = []part{
 	{"startup", (*lab).startUp},
 	{"fleet", (*lab).fleet},
 	{"watch", (*lab).watching},
+	{"nodes", (*lab).manyNodes},
 	{"binary", (*lab).binarySize},
 	{"commands", (*lab).everyCommand},
 }
