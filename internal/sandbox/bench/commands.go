@@ -26,7 +26,7 @@ const (
 	commandRounds = 5
 	everyRight    = `version: 1
 grants:
-  - {people: [members], channels: [` + slack.Ops + `], namespaces: ["*"], nodes: ["*"], actions: ["*"]}
+  - {people: [members], channels: [` + slack.Ops + `], namespaces: ["*"], nodes: ["*"], actions: ["*", cordon, drain]}
 `
 )
 
