@@ -77,7 +77,7 @@ test-matrix: ## Run the chart's tests on Kubernetes 1.30, and the resize tests o
 test-node: ## Follow the install page on a real kubelet in QEMU, and test the bot there; PART=install picks tests (needs Debian 12)
 	go test ./internal/sandbox/realnode -run 'TestChart/$(PART)' -count 1 -v -timeout 90m -args -boot
 
-bench: ## Measure speed and size; ONLY=latency,why picks parts
+bench: controllers ## Measure speed and size; ONLY=latency,why picks parts
 	go run ./internal/sandbox/bench -only '$(ONLY)'
 
 chaos: ## Run 2,000 operations in two clusters while killing bots and breaking Slack and the API server; SEED=2 picks others

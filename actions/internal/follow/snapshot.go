@@ -2,13 +2,11 @@ package follow
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
@@ -38,16 +36,7 @@ type Snapshot struct {
 
 // Survey reads a workload's ReplicaSets and pods, worst first.
 func Survey(ctx context.Context, c *kube.Client, w *kube.Workload) (Snapshot, error) {
-	if own, now := w.Descendants, time.Now(); own != nil {
-		return Snapshot{Now: now, Workload: w, ReplicaSets: own.ReplicaSets, Pods: podhealth.WorstFirst(slices.Clone(own.Pods), now)}, nil
-	}
-	// The pods come first, so that each one's ReplicaSet is in the later list.
-	pods, err := c.ListPods(ctx, w.Target.Namespace, metav1.ListOptions{LabelSelector: w.Selector})
-	if err != nil {
-		return Snapshot{}, err
-	}
-	s := Snapshot{Now: time.Now(), Workload: w}
-	s.ReplicaSets, err = c.ReplicaSetsOf(ctx, w)
-	s.Pods = podhealth.WorstFirst(slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return !w.Controls(pod, s.ReplicaSets) }), s.Now)
-	return s, err
+	pods, sets, err := c.PodsAndSetsOf(ctx, w)
+	now := time.Now()
+	return Snapshot{Now: now, Workload: w, ReplicaSets: sets, Pods: podhealth.WorstFirst(pods, now)}, err
 }

@@ -12,6 +12,8 @@ type command struct {
 	name string
 	// before is kubectl lines that bring the objects to the state in which the command makes sense.
 	before []string
+	// after is a kubectl line that ends a trouble which the command leaves, and which the bot would keep looking at.
+	after string
 	// flat is set for a read about one object, whose calls must not grow with the namespace.
 	flat bool
 }
@@ -89,7 +91,7 @@ var commands = []command{
 	{chat: "/kube unpark shop", writes: 3, rival: "scale deployments -l park=p# --replicas=1"},
 	{chat: "/kube cordon spare-#", writes: 1, rival: "cordon spare-#"},
 	{chat: "/kube uncordon spare-#", writes: 1, rival: "uncordon spare-#"},
-	{chat: "/kube drain spare-#", writes: 2, rival: "drain spare-# --skip-wait-for-delete-timeout=1"},
+	{chat: "/kube drain spare-#", writes: 2, rival: "drain spare-# --skip-wait-for-delete-timeout=1", after: "uncordon spare-#"},
 
 	{chat: "/kube silence app-# for 1h", answer: "[End now]"},
 	{chat: "/kube watch app-#", answer: "app-#"},

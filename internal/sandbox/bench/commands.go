@@ -184,12 +184,8 @@ func (c *contest) run(ctx context.Context, table []command, first int) ([]cost, 
 
 // measure runs the bot on the objects of one number, and its rival on those of the next.
 func (c *contest) measure(ctx context.Context, each command, number int) (measured cost, err error) {
-	for _, line := range each.before {
-		for _, own := range []int{number, number + 1} {
-			if _, err := c.rival(ctx, numbered(line, own)); err != nil {
-				return cost{}, err
-			}
-		}
+	if err := c.forBoth(ctx, number, each.before...); err != nil {
+		return cost{}, err
 	}
 	const quiet = 60 * time.Millisecond
 	if each.rival != "" {
@@ -218,8 +214,22 @@ func (c *contest) measure(ctx context.Context, each command, number int) (measur
 			progress(fmt.Sprintf("%s: at %s, %d bytes: %.150s", each.chat, ms(call.at.Sub(began)), call.bytes, call.line))
 		}
 	}
-	_, measured.peak, err = c.bot.resident()
-	return measured, err
+	if _, measured.peak, err = c.bot.resident(); err != nil || each.after == "" {
+		return measured, err
+	}
+	return measured, c.forBoth(ctx, number, each.after)
+}
+
+// forBoth runs lines of kubectl on the bot's objects and on its rival's.
+func (c *contest) forBoth(ctx context.Context, number int, lines ...string) error {
+	for _, line := range lines {
+		for _, own := range []int{number, number + 1} {
+			if _, err := c.rival(ctx, numbered(line, own)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // converse sends the command, and says yes at once to whatever the bot asks. It returns when the answer or the write came.

@@ -179,8 +179,7 @@ func (s *shop) growTo(ctx context.Context, size int) error {
 		return err
 	}
 	for _, each := range all.Items {
-		// The residents of an earlier size have been drained, and have nowhere to go.
-		if each.Name != "broken" && each.Status.UnavailableReplicas > 0 && !strings.HasPrefix(each.Name, "resident-") {
+		if each.Name != "broken" && each.Status.ReadyReplicas < *each.Spec.Replicas {
 			if err := cluster.WaitReady(ctx, s.admin, shopNamespace, "deployment", each.Name); err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -76,11 +77,17 @@ func (s *Simulator) listPodMetrics(w http.ResponseWriter, r *http.Request) {
 		writeError(w, apierrors.NewBadRequest(err.Error()))
 		return
 	}
+	named, err := fields.ParseSelector(r.URL.Query().Get("fieldSelector"))
+	if err != nil {
+		writeError(w, apierrors.NewBadRequest(err.Error()))
+		return
+	}
 	namespace := r.PathValue("namespace")
 	writeJSON(w, http.StatusOK, &metricsv1beta1.PodMetricsList{
 		TypeMeta: metav1.TypeMeta{APIVersion: metricsVersion, Kind: "PodMetricsList"},
 		Items: s.measure(func(object *corev1.Pod) bool {
-			return (namespace == "" || object.Namespace == namespace) && selector.Matches(labels.Set(object.Labels))
+			return (namespace == "" || object.Namespace == namespace) && selector.Matches(labels.Set(object.Labels)) &&
+				named.Matches(fields.Set{"metadata.name": object.Name, "metadata.namespace": object.Namespace}) // as metrics-server does
 		}),
 	})
 }
