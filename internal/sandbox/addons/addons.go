@@ -30,7 +30,7 @@ type project struct {
 	// program is the package to build in controllers/NAME. It is empty where conda-forge has the programs, in these packages.
 	program  string
 	packages []string
-	modules []module
+	modules  []module
 }
 
 // module is a Go module that holds CustomResourceDefinitions.

@@ -56,7 +56,9 @@ type syncWindow struct {
 // syncs reports whether Argo CD would sync by itself, when the cluster differs from this revision.
 func (app application) syncs(revision string, windows []syncWindow) bool {
 	automated := app.Spec.SyncPolicy.Automated
-	denies := func(window syncWindow) bool { return window.Kind == "deny" && slices.Contains(window.Applications, app.Name) }
+	denies := func(window syncWindow) bool {
+		return window.Kind == "deny" && slices.Contains(window.Applications, app.Name)
+	}
 	if automated == nil || (automated.Enabled != nil && !*automated.Enabled) || slices.ContainsFunc(windows, denies) {
 		return false
 	}

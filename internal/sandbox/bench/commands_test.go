@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"regexp"
 	"slices"
@@ -14,8 +15,9 @@ func TestEveryCommandIsMeasured(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	table, _, _ := bytes.Cut(reference, []byte("\n## "))
 	// A row starts with the command's words, and goes on to its arguments, which are in capitals or brackets.
-	rows := regexp.MustCompile("(?m)^\\| `(/[a-z]+(?: [a-z]+)?)[ `]").FindAllSubmatch(reference, -1)
+	rows := regexp.MustCompile("(?m)^\\| `(/[a-z]+(?: [a-z]+)?)[ `]").FindAllSubmatch(table, -1)
 	if len(rows) < len(commands)/2 {
 		t.Fatalf("found only %d commands in the reference", len(rows))
 	}
