@@ -11,9 +11,9 @@ type Deploy struct {
 	// Return is set if the workload had this template before, First if it is the workload's first, and Restart if only the restart
 	// stamp differs.
 	Return, First, Restart bool
-	// Edits lead from the template before, if that is still kept. Images are those of the new one.
-	Edits  []Edit
-	Images []string
+	// Tags lead from the images of the template before, if that is still kept, and Edits from all else of it. Images are the new ones.
+	Tags, Edits []Edit
+	Images      []string
 	// Tool names what wrote it, where the workload still tells. ChangeCause is its annotation kubernetes.io/change-cause.
 	Tool, ChangeCause string
 	// EarlierLost marks the oldest deploy that is known of a workload which has had others.

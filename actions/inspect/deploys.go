@@ -74,7 +74,10 @@ func deploysOf(w *kube.Workload, revisions []kube.Revision, now time.Time) []act
 		} else if before := uses[i-1].Template; podspec.SameButForRestart(before, used.Template) {
 			deploy.Restart = true
 		} else {
-			deploy.Edits = podspec.Edits(before, used.Template)
+			deploy.Tags = podspec.TagEdits(before, used.Template)
+			if retagged := podspec.WithTagsOf(before, used.Template); !podspec.SameButForRestart(retagged, used.Template) {
+				deploy.Edits = podspec.Edits(retagged, used.Template)
+			}
 		}
 		if used.again {
 			deploy.After, deploy.At = deploys[i-1].After, now

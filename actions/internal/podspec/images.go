@@ -1,10 +1,14 @@
 package podspec
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 // Images returns the image of each container, init containers included, by the container's name.
@@ -37,4 +41,25 @@ func repository(image string) string {
 		return name[:colon]
 	}
 	return name
+}
+
+// TagEdits has an edit for each container whose image changes within its repository, with no more than the tags or digests. It names
+// the container only where there are several.
+func TagEdits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
+	const mostText = 24
+	before, after := Images(from), Images(to)
+	var edits []phrase.Edit
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		kept := repository(after[name])
+		if before[name] == after[name] || repository(before[name]) != kept {
+			continue
+		}
+		tag := func(image string) string { return phrase.Shorten(cmp.Or(strings.TrimLeft(image[len(kept):], ":@"), "latest"), mostText) }
+		edit := phrase.Edit{From: tag(before[name]), To: tag(after[name])}
+		if len(after) > 1 {
+			edit.Field = name
+		}
+		edits = append(edits, edit)
+	}
+	return edits
 }

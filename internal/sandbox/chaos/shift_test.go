@@ -22,7 +22,7 @@ func (t *turn) handOver() {
 
 // writeUp asks for the timeline of the namespace that all desks change, and posts or copies it.
 func (t *turn) writeUp() {
-	_, _ = t.seat.Command(t.ctx, "/kube timeline "+t.open.Name+" since 10m in "+home)
+	_, _ = t.seat.Command(t.ctx, "/kube timeline "+t.open.Name+" since 10m")
 	if shown, ok := t.await(t.began, func(m slack.Message) bool { return strings.Contains(m.String(), "[Post]") }); ok {
 		t.click(t.seat, shown, []string{"Post", "Copy as Markdown"}[t.dice.IntN(2)])
 	}

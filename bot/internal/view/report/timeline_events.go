@@ -45,17 +45,17 @@ func troubleEvents(episode health.Episode) []event {
 }
 
 func deployEvent(deploy actions.Deploy) event {
-	const mostEdits = 3
-	name, edits := deploy.Workload.Name, words.EditLines(deploy.Edits)
-	if len(edits) > mostEdits {
-		edits = append(edits[:mostEdits-1], "and "+words.Count(len(edits)-mostEdits+1, "more change"))
+	// New tags say what a release is. Without them, its first other edits have to.
+	name, edits, shown := deploy.Workload.Name, words.EditLines(slices.Concat(deploy.Tags, deploy.Edits)), cmp.Or(len(deploy.Tags), 2)
+	if len(edits) > shown {
+		edits = append(edits[:shown], "and "+words.Count(len(edits)-shown, "more change"))
 	}
-	what, detail := "Deploy of "+name, cmp.Or(strings.Join(edits, "; "), strings.Join(deploy.Images, ", "))
+	what, detail := "Deploy of "+name, cmp.Or(strings.Join(edits, ", "), strings.Join(deploy.Images, ", "))
 	switch {
 	case deploy.Return:
 		what = "By now, " + name + " had been rolled back"
 	case deploy.First:
-		what = name + " was created"
+		what, deploy.Tool = name+" was created", ""
 	case deploy.Restart:
 		what, detail = "Restart of "+name, ""
 	}
