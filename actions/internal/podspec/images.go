@@ -55,9 +55,9 @@ func TagEdits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
 			continue
 		}
 		tag := func(image string) string { return phrase.Shorten(cmp.Or(strings.TrimLeft(image[len(kept):], ":@"), "latest"), mostText) }
-		edit := phrase.Edit{From: tag(before[name]), To: tag(after[name])}
+		edit := phrase.Edit{Field: "image", From: tag(before[name]), To: tag(after[name])}
 		if len(after) > 1 {
-			edit.Field = name
+			edit.Field = name + " image"
 		}
 		edits = append(edits, edit)
 	}
