@@ -58,7 +58,7 @@ func describeJobPods(ctx context.Context, c *kube.Client, target actions.Target)
 	return described, nil
 }
 
-// jobEvents returns the last events of a Job, or of a CronJob and its newest Job, with those of its last pod and the warnings of the others.
+// jobEvents returns the last events of a Job, or of a CronJob and its newest Job, with those of its last pod and the others' warnings.
 func jobEvents(ctx context.Context, c *kube.Client, target actions.Target) ([]*corev1.Event, error) {
 	var few []types.UID
 	var job *batchv1.Job

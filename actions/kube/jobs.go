@@ -99,7 +99,9 @@ func (c *Client) jobNames(cronJob *batchv1.CronJob) ([]string, bool) {
 }
 
 // getJobs returns what keep makes of each Job, or nil for one that is gone.
-func (c *Client) getJobs(ctx context.Context, namespace string, names []string, keep func(*batchv1.Job) *batchv1.Job) ([]*batchv1.Job, error) {
+func (c *Client) getJobs(
+	ctx context.Context, namespace string, names []string, keep func(*batchv1.Job) *batchv1.Job,
+) ([]*batchv1.Job, error) {
 	found := make([]*batchv1.Job, len(names))
 	var lookups errgroup.Group
 	lookups.SetLimit(ParallelLookups)

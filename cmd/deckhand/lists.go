@@ -81,7 +81,8 @@ func (i *integrations) Decode(text string) error {
 		case name == "none":
 		case integration.UnmarshalText([]byte(name)) != nil:
 			return badValue{
-				quote(name) + " is not an integration", "Choose from auto, none, flux, argocd, keda, rollouts, helm, jobs, nodes, quotas, services, volumes.",
+				quote(name) + " is not an integration",
+				"Choose from auto, none, flux, argocd, keda, rollouts, helm, jobs, nodes, quotas, services, volumes.",
 			}
 		default:
 			i.named = append(i.named, integration)
@@ -91,7 +92,7 @@ func (i *integrations) Decode(text string) error {
 }
 
 // Decode takes any names and addresses, as Argo CD does.
-func (d *destinations) Decode(text string) error {
+func (d *destinations) Decode(text string) error { //nolint:unparam // It implements envconfig.Decoder.
 	*d = splitList(text)
 	return nil
 }

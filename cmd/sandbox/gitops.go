@@ -63,12 +63,15 @@ func (g gitOps) scenarios() []page.Scenario {
 	crashes := func(pod corev1.Pod) bool {
 		return slices.ContainsFunc(pod.Status.ContainerStatuses, func(status corev1.ContainerStatus) bool { return status.RestartCount > 0 })
 	}
-	isFixed := func(pod corev1.Pod) bool { return pod.Spec.Containers[0].Image == "shop.example/reviews:1.9.1" }
 	return []page.Scenario{{
 		Title: "Git ships a broken reviews, and Argo CD self-heals it", Next: "/rollout undo reviews",
 		Run: func(ctx context.Context) error { return g.commit(ctx, brokenReviews, crashes) },
 	}, {
 		Title: "The fix for reviews is merged", Next: "/kube release reviews",
-		Run: func(ctx context.Context) error { return g.commit(ctx, fmt.Appendf(nil, reviews, "1.9.1"), isFixed) },
+		// Under a hold no pod shows it, so there is nothing to wait for.
+		Run: func(ctx context.Context) error {
+			_, err := g.Commit(ctx, "reviews", shopNamespace, fmt.Appendf(nil, reviews, "1.9.1"))
+			return err
+		},
 	}}
 }

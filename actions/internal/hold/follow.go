@@ -147,7 +147,8 @@ func (s *source) progress() actions.Progress {
 		progress.Notes = []string{gitNews(s.hold, s.target, s.revision, s.matches)}
 	}
 	if s.movedTo != "" {
-		progress.Notes = append(progress.Notes, fmt.Sprintf("The Application has moved to project “%s”, where the hold does not reach.", s.movedTo))
+		moved := fmt.Sprintf("The Application has moved to project “%s”, where the hold does not reach.", s.movedTo)
+		progress.Notes = append(progress.Notes, moved)
 	}
 	return progress
 }

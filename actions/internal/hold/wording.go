@@ -63,7 +63,7 @@ func releaseWarnings(owner owners.Owner, target actions.Target) []string {
 		return []string{warning}
 	}
 	return []string{
-		fmt.Sprintf("The sync of %s, which the hold stopped, goes on first and brings that revision back. To avoid that, terminate it in Argo CD.",
+		fmt.Sprintf("The sync of %s, which the hold stopped, goes on first and brings that revision back. Terminate it in Argo CD first.",
 			ownership.ShortRevision(owner.Pending)),
 		warning,
 	}

@@ -96,6 +96,10 @@ func TestStances(t *testing.T) {
 	ignoring := func(target string) string {
 		return "spec: {ignore: [{paths: [/spec/replicas], target: " + target + "}]}"
 	}
+	const (
+		upgrading = "status: {conditions: [{type: Ready, status: Unknown}]}"
+		gaveUp    = "status: {conditions: [{type: Released, status: 'False'}, {type: Stalled, status: 'True'}]}"
+	)
 	app := func(spec string) string { return listsWeb + ", spec: {" + spec + "}" }
 	overlooks := func(name string) string {
 		return app(selfHealing + ", ignoreDifferences: [{group: apps, kind: Deployment, name: '" + name + "', jsonPointers: [/spec/replicas]}]")
@@ -127,9 +131,9 @@ func TestStances(t *testing.T) {
 		"that corrects drift":     {released, "spec: {driftDetection: {mode: enabled}}", Corrects},
 		"but not this drift":      {released, "spec: {driftDetection: {mode: enabled, ignore: [{paths: [/spec]}]}}", Ignores},
 		"that retries an upgrade": {released, "status: {conditions: [{type: Released, status: 'False'}]}", Syncing},
-		"or will":                 {released, "spec: {upgrade: {remediation: {retries: 2}}}, status: {conditions: [{type: Ready, status: Unknown}]}", Syncing},
-		"that tries only once":    {released, "status: {conditions: [{type: Ready, status: Unknown}]}", Tolerates},
-		"that has given up":       {released, "status: {conditions: [{type: Released, status: 'False'}, {type: Stalled, status: 'True'}]}", Tolerates},
+		"or will":                 {released, "spec: {upgrade: {remediation: {retries: 2}}}, " + upgrading, Syncing},
+		"that tries only once":    {released, upgrading, Tolerates},
+		"that has given up":       {released, gaveUp, Tolerates},
 		"self-heal":               {tracked, app(selfHealing), Corrects},
 		"no self-heal":            {tracked, app("syncPolicy: {automated: {}}"), CorrectsAtSync},
 		"self-heal off":           {tracked, app("syncPolicy: {automated: {selfHeal: false}}"), CorrectsAtSync},

@@ -93,7 +93,8 @@ func Patch(control Switch, bearer metav1.Object, value any) (map[string]any, err
 // offBy says whose a switch is that has been found off.
 func offBy(control Switch, bearer metav1.Object) Position {
 	managers := Managers(bearer, control.Path()...)
-	if len(managers) == 0 || slices.ContainsFunc(managers, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != HoldManager }) {
+	isOther := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager != HoldManager }
+	if len(managers) == 0 || slices.ContainsFunc(managers, isOther) {
 		return OffByOthers
 	}
 	return OffByDeckhand

@@ -54,7 +54,9 @@ func TagEdits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
 		if before[name] == after[name] || repository(before[name]) != kept {
 			continue
 		}
-		tag := func(image string) string { return phrase.Shorten(cmp.Or(strings.TrimLeft(image[len(kept):], ":@"), "latest"), mostText) }
+		tag := func(image string) string {
+			return phrase.Shorten(cmp.Or(strings.TrimLeft(image[len(kept):], ":@"), "latest"), mostText)
+		}
 		edit := phrase.Edit{Field: "image", From: tag(before[name]), To: tag(after[name])}
 		if len(after) > 1 {
 			edit.Field = name + " image"

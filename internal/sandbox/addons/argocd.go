@@ -122,7 +122,7 @@ func (a *ArgoCDServers) start(ctx context.Context) (err error) {
 		return err
 	}
 	own := fmt.Sprintf(destinationSecret, "in-cluster", "https://kubernetes.default.svc", a.namespace, "{}")
-	if err := createAllIfAbsent(ctx, a.kube.Config, a.namespace, strings.Join([]string{argoCDSettings, defaultProject, own}, "---")); err != nil {
+	if err := createAllIfAbsent(ctx, a.kube.Config, a.namespace, argoCDSettings+"---"+defaultProject+"---"+own); err != nil {
 		return err
 	}
 	const redis = "--redis=127.0.0.1:6379"
@@ -226,7 +226,8 @@ func refreshAll(ctx context.Context, apps dynamic.ResourceInterface, revision st
 			behind = fmt.Sprint(app.GetName(), ": ", app.Object["status"])
 			if app.GetAnnotations()[refreshKey] == "" {
 				request := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "normal"}}}`, refreshKey)
-				if _, err := apps.Patch(ctx, app.GetName(), types.MergePatchType, request, metav1.PatchOptions{FieldManager: "argocd-server"}); err != nil {
+				options := metav1.PatchOptions{FieldManager: "argocd-server"}
+				if _, err := apps.Patch(ctx, app.GetName(), types.MergePatchType, request, options); err != nil {
 					return false, err
 				}
 			}

@@ -21,7 +21,8 @@ const (
 	argoManager = "argocd-controller"
 	// syncStatus takes the version that was read, refreshKey, the state, Git's revision, the objects, and the revision that was last synced.
 	syncStatus = `{"metadata": {"resourceVersion": %q, "annotations": {%q: null}}, "status": {"sync": {"status": %q, "revision": %q},
-		"resources": %s, "operationState": {"phase": "Succeeded", "startedAt": "2020-01-01T00:00:00Z", "operation": {}, "syncResult": {"revision": %q}}}}`
+		"resources": %s,
+		"operationState": {"phase": "Succeeded", "startedAt": "2020-01-01T00:00:00Z", "operation": {}, "syncResult": {"revision": %q}}}}`
 )
 
 // application is what the stand-in reads of an Application.

@@ -109,7 +109,8 @@ func (c command) row(usual, tenfold cost) row {
 }
 
 func (s *shop) newContest(ctx context.Context) (*contest, error) {
-	bot, err := s.prepare(ctx, setup{namespaces: []string{shopNamespace, frozenNamespace}, proxied: true, quickCards: true, policy: everyRight})
+	namespaces := []string{shopNamespace, frozenNamespace}
+	bot, err := s.prepare(ctx, setup{namespaces: namespaces, proxied: true, quickCards: true, policy: everyRight})
 	if err != nil {
 		return nil, err
 	}

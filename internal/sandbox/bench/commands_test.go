@@ -22,7 +22,8 @@ func TestEveryCommandIsMeasured(t *testing.T) {
 		t.Fatalf("found only %d commands in the reference", len(rows))
 	}
 	for _, found := range rows {
-		if words := string(found[1]); !slices.ContainsFunc(commands, func(each command) bool { return strings.HasPrefix(each.chat+" ", words+" ") }) {
+		words := string(found[1])
+		if !slices.ContainsFunc(commands, func(each command) bool { return strings.HasPrefix(each.chat+" ", words+" ") }) {
 			t.Errorf("%s is not in the benchmark's table", words)
 		}
 	}

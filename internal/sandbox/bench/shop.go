@@ -86,12 +86,17 @@ kind: %s
 metadata: {name: %[3]s, labels: {%[6]s}}
 spec: {replicas: %[4]d, selector: {matchLabels: {app: %[3]s}}, template: {
   metadata: {labels: {app: %[3]s}, annotations: {%[9]s: "request served in 12 ms", %[10]s: "2000", %[11]s: "-1m ERROR upstream timed out"}},
-  spec: {containers: [{name: app, image: %[5]q, ports: [{containerPort: 80}], resources: {requests: {cpu: 10m, memory: 16Mi}}}], %[8]s}}, %[7]s}`,
+  spec: {containers: [{name: app, image: %[5]q, ports: [{containerPort: 80}], resources: {requests: {cpu: 10m, memory: 16Mi}}}], %[8]s}},
+  %[7]s}`,
 		group, kind, name, replicas, image, labels, spec, pod, node.Log, node.LogRepeat, node.TimedLog)
 }
 
 func service(name string) string {
-	return fmt.Sprintf("apiVersion: v1\nkind: Service\nmetadata: {name: %[1]s}\nspec: {clusterIP: None, selector: {app: %[1]s}, ports: [{port: 80}]}", name)
+	return fmt.Sprintf(`
+apiVersion: v1
+kind: Service
+metadata: {name: %[1]s}
+spec: {clusterIP: None, selector: {app: %[1]s}, ports: [{port: 80}]}`, name)
 }
 
 func job(name, spec string) string {
@@ -104,7 +109,7 @@ func cronJob(name string) string {
 }
 
 func jobTemplate(annotation string) string {
-	return `template: {metadata: {annotations: {` + annotation + `}}, spec: {restartPolicy: Never, containers: [{name: app, image: "shop/app:1"}]}}`
+	return `template: {metadata: {annotations: {` + annotation + `}}, spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}`
 }
 
 // subjects are what the reads are about. They are the same at each size.
@@ -136,7 +141,8 @@ spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: scaled-#}, 
 apiVersion: v1
 kind: PersistentVolume
 metadata: {name: data-#}
-spec: {storageClassName: growing, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, csi: {driver: example.com, volumeHandle: data-#}}`, `
+spec: {storageClassName: growing, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi},
+  csi: {driver: example.com, volumeHandle: data-#}}`, `
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata: {name: data-#}
