@@ -3,7 +3,6 @@ package scaling
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 
@@ -79,10 +78,11 @@ func guardBounds(
 		capacity = capacityWarning(target.Name, running, next.Max)
 	}
 	plan.Ask(actions.ConcernCapacity, capacity...)
-	plan.Ask(actions.ConcernLeap, slices.Concat(leapWarning("The minimum", now.Min, next.Min), leapWarning("The maximum", now.Max, next.Max))...)
+	plan.Ask(actions.ConcernLeap, leapWarning("The minimum", now.Min, next.Min)...)
+	plan.Ask(actions.ConcernLeap, leapWarning("The maximum", now.Max, next.Max)...)
 	plan.Ask(actions.ConcernClaims, claims...)
 	if others := hpa.OtherCPUTargets(spec.Metrics); len(others) > 0 && next.CPU != now.CPU && next.CPU != 0 {
-		plan.Ask(actions.ConcernAutoscaler, fmt.Sprintf("It has another target on CPU, which stays: %s. Whichever asks for the most replicas wins, "+
-			"so that one may still rule. To change it, edit the manifest.", phrase.ListSome(others)))
+		plan.Ask(actions.ConcernAutoscaler, fmt.Sprintf("It has another target on CPU, which stays: %s. "+
+			"Whichever asks for the most replicas wins, so that one may still rule. To change it, edit the manifest.", phrase.ListSome(others)))
 	}
 }

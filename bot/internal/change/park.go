@@ -27,6 +27,13 @@ func (r Record) Parks() bool {
 	return r.IsPark() && r.Timing.Booking == nil && (r.InForce() || r.Unfinished())
 }
 
+// IsUnparking reports whether the record is a park that has begun to go back, or has finished that.
+func (r Record) IsUnparking() bool {
+	return r.IsPark() && slices.ContainsFunc(r.Steps, func(step Step) bool {
+		return slices.Contains([]TimerState{Hurried, Reverting, Reverted, Failing}, step.Timer.State)
+	})
+}
+
 // LeaveOut ends a park's step i with no write, and the steps that needed it as their hold. The others go on.
 func (r *Record) LeaveOut(i int, now time.Time, failure Failure) error {
 	step := r.Steps[i]

@@ -61,6 +61,9 @@ func TestAParkComesBackStatefulSetsFirst(t *testing.T) {
 	must(r.Remind(0, end))
 	expect(end, Task{Kind: Revert, Step: 3})
 	putBack(3)
+	if err := r.Extend(end, Person{}, end, end.Add(time.Hour)); !errors.Is(err, ErrTimerOver) {
+		t.Fatalf("extending the half that waits gives %v", err)
+	}
 	expect(end, Task{Kind: Wait, At: end.Add(StatefulSetWait)})
 	expect(end.Add(StatefulSetWait), Task{Kind: Revert, Step: 2})
 	must(r.Report(Watch{Step: 3, Written: end}, end, actions.Progress{State: actions.Done}))

@@ -25,7 +25,8 @@ func (r *Record) ExpireEarly(now time.Time) error {
 
 // GoesBack reports whether all that the record asks for is to end a stop, a hold or a bad release.
 func (r Record) GoesBack() bool {
-	return !r.IsHold() && r.Timing.Booking == nil && !slices.ContainsFunc(r.Steps, func(step Step) bool { return !step.Hold && !step.goesBack() })
+	return !r.IsHold() && r.Timing.Booking == nil &&
+		!slices.ContainsFunc(r.Steps, func(step Step) bool { return !step.Hold && !step.goesBack() })
 }
 
 func (s Step) goesBack() bool {

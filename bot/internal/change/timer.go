@@ -22,7 +22,7 @@ func (r *Record) eachTimer(move func(*Step), states ...TimerState) error {
 // Extend moves the deadline from seen to until. With another deadline than the one that the person saw, it returns ErrExtended.
 func (r *Record) Extend(now time.Time, by Person, seen, until time.Time) error {
 	switch timer := r.Timer(); {
-	case timer.State != Armed || r.IsFreeze():
+	case timer.State != Armed || r.IsUnparking() || r.IsFreeze():
 		return ErrTimerOver
 	case !timer.Deadline.Equal(seen) || !until.After(seen):
 		return ErrExtended

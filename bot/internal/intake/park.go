@@ -69,7 +69,10 @@ func (k Park) plan(ctx context.Context, p planner) (proposal, error) {
 	var refusal error
 	for i, each := range parkings {
 		if each.refusal != nil {
-			refusal = cmp.Or(refusal, each.refusal)
+			// That one is idle by an earlier timer explains the most.
+			if refusal == nil || problem.From(each.refusal).Harmless {
+				refusal = each.refusal
+			}
 			planned.left = append(planned.left, change.LeftAsFound{Name: members[i].Name, Cause: problem.From(each.refusal).Cause})
 		}
 		for _, step := range each.steps {
@@ -217,9 +220,9 @@ func (k Park) outline(steps []change.Step) *actions.Plan {
 }
 
 func (k Park) nothingToPark(p planner, left []change.LeftAsFound, refusal error) error {
-	namespace := k.Namespace.Namespace
+	namespace, idle := k.Namespace.Namespace, refusal != nil && problem.From(refusal).Harmless
 	for _, record := range p.Journal.Open() {
-		if record.Parks() && record.Target().Namespace == namespace && p.who.SeesRecord(record) {
+		if idle && record.Parks() && record.Target().Namespace == namespace && p.who.SeesRecord(record) {
 			next := "Its card has Extend. “active” leads to it."
 			if p.later {
 				next = "I cannot tell what parking takes while it is parked. Ask again once it is back."

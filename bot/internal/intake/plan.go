@@ -89,7 +89,7 @@ func (o One) plan(ctx context.Context, p planner) (proposal, error) {
 		return proposal{steps: []change.Step{hold}}, nil
 	}
 	news := problem.NothingToWrite(step.Plan)
-	news.Timers = change.Overlapping(p.owed(), step.Plan)
+	news.Timers, news.Lasts = change.Overlapping(p.owed(), step.Plan), p.terms.For
 	return proposal{}, news
 }
 

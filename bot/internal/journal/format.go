@@ -44,7 +44,7 @@ func encode(record change.Record) (*corev1.ConfigMap, error) {
 // decode returns the record as one of this journal's cluster. Its error is [change.ErrDamaged], or ErrNotOurs. The result has its
 // Revision either way.
 func (j *Journal) decode(object *corev1.ConfigMap) (change.Record, error) {
-	record, err := change.Decode(dataOf(object))
+	record, err := j.sent.decode(object)
 	record.Revision = object.ResourceVersion
 	isOther := func(cluster string) bool { return slices.Contains(j.config.OtherClusters, cluster) }
 	switch {

@@ -45,6 +45,7 @@ type Journal struct {
 	configMaps corev1client.ConfigMapInterface
 	*memory
 	watched frontier
+	sent    sentRecords
 }
 
 // New returns a journal. It does no I/O, and its listings are empty until [Journal.Run] has filled them.
@@ -153,6 +154,7 @@ func (j *Journal) store(ctx context.Context, record change.Record) (change.Recor
 	if err != nil {
 		return record, err
 	}
+	j.sent.note(object, record)
 	if record.Revision == "" {
 		object, err = j.configMaps.Create(ctx, object, metav1.CreateOptions{})
 	} else {

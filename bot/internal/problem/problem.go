@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
@@ -45,6 +46,8 @@ type Problem struct {
 	Namesakes bool
 	// Timers are the timed changes that will undo what the person found as they wanted it.
 	Timers []change.Owed
+	// Lasts is for how long they wanted it, where they named an end by the clock.
+	Lasts time.Duration
 	// Buttons are other ways to go on.
 	Buttons []Button
 }

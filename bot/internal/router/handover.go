@@ -25,7 +25,8 @@ func showHandover(ctx context.Context, c *call, r reading) (view.Message, error)
 	shift.Unavailable = slices.Compact(slices.Sorted(slices.Values(append(unlistable(c.sites), active.Unavailable...))))
 	shift.Workloads, shift.Gaps = survey(ctx, c.sites, r)
 	scene := c.scene()
-	return report.Noting(scene, report.Handover(scene, r.Read, shift, r.sharedBy), blindSpots(ctx, c.sites, workloadKinds...)), err
+	message := withSchedules(c, report.Handover(scene, r.Read, shift, r.sharedBy), r.Target)
+	return report.Noting(scene, message, blindSpots(ctx, c.sites, workloadKinds...)), err
 }
 
 // takeOver sends the caller the news of each change in a handover that they may act on, and tells the channel that it has.

@@ -204,7 +204,8 @@ func (m *model) keepSchedules(ctx context.Context, r *replica, keeper *scheduler
 }
 
 func people(t *testing.T) access.People {
-	rules, err := policy.Parse([]byte(`{version: 1, grants: [{people: `+creator+`, channels: any, namespaces: "*", actions: "*"}]}`), rights.Names())
+	const file = `{version: 1, grants: [{people: ` + creator + `, channels: any, namespaces: "*", actions: "*"}]}`
+	rules, err := policy.Parse([]byte(file), rights.Names())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (s Scene) Problem(p *problem.Problem) Message {
 	if len(p.Helpers) > 0 {
 		sheet.Note("Who can help: " + Mentions(p.Helpers))
 	}
-	drawTimersToProlong(sheet, p.Timers, p.Terms.For)
+	drawTimersToProlong(sheet, p.Timers, cmp.Or(p.Terms.For, p.Lasts))
 	row := append(retypeButtons(sheet, p.Typed), OfferButtons(p.Offers)...)
 	if show := ShowButton(p.Changed); !slices.ContainsFunc(row, func(offer Button) bool { return offer.Label == show.Label }) {
 		row = append(row, show)

@@ -2,15 +2,11 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 )
 
 // CmdClock sets a variable to the time of day that it will be in so long, in UTC and to the second.
@@ -19,18 +15,6 @@ func (s *script) CmdClock(c *call) {
 	left, err := time.ParseDuration(args[1])
 	c.check(err)
 	c.ts.Setenv(args[0], time.Now().Add(left).UTC().Format(time.TimeOnly))
-}
-
-// CmdAwaitClock waits until it is so long after a time that [script.CmdClock] gave.
-func (s *script) CmdAwaitClock(c *call) {
-	args := c.parse(2, 2)
-	clock, err := time.Parse(time.TimeOnly, args[0])
-	c.check(err)
-	after, err := time.ParseDuration(args[1])
-	c.check(err)
-	const day = 24 * time.Hour
-	then := time.Now().Truncate(day).Add(clock.Sub(clock.Truncate(day)))
-	time.Sleep(time.Until(then.Add(after).Add(-time.Until(then).Round(day))))
 }
 
 var storedTime = regexp.MustCompile(`"[0-9]{4}-[0-9]{2}-[0-9]{2}T[^"]+"`)
@@ -68,21 +52,6 @@ func (s *script) editSchedule(c *call, pattern *regexp.Regexp, edit func(string)
 		}
 		return errors.New("no schedule matches")
 	})
-}
-
-// CmdWorkloads makes so many Deployments with one replica, and the label set=PREFIX. It does not wait for their pods.
-func (s *script) CmdWorkloads(c *call) {
-	args := c.parse(2, 2)
-	count, err := strconv.Atoi(args[1])
-	c.check(err)
-	var manifests []string
-	for i := range count {
-		manifests = append(manifests, fmt.Sprintf(`{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s-%03d, labels: {set: %[1]s}},
-  spec: {selector: {matchLabels: {app: %[1]s-%03[2]d}}, template: {metadata: {labels: {app: %[1]s-%03[2]d}},
-  spec: {containers: [{name: app, image: "app:1"}]}}}}`, args[0], i))
-	}
-	s.step(c)
-	c.check(cluster.Apply(c.ctx, s.kube.Config, s.kube.Name, []byte(strings.Join(manifests, "\n---\n"))))
 }
 
 var storedExpiry = regexp.MustCompile(`"expires":"[^"]+"`)

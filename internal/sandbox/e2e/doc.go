@@ -213,10 +213,8 @@
 // Alice's time zone is Europe/Berlin, Bob's America/New_York and Carol's Asia/Kolkata.
 //
 //	clock VAR DURATION        the time of day in so long, in UTC and to the second
-//	await-clock TIME DURATION wait until so long after it
 //	age-schedule RE DURATION  the schedule whose JSON matches was made this much earlier, and so is that much nearer
 //	expire-schedule DURATION  the one repeating schedule ends this long from now
-//	workloads PREFIX N        so many Deployments, with the label set=PREFIX
 //
 // # Absence
 //

@@ -197,7 +197,7 @@ func TestAccessMatrix(t *testing.T) {
 		w.prepare(t, c)
 	}
 	t.Run("altered", w.tryAlteredValues)
-	handedOver := w.prepareShift(t)
+	handedOver, clockCards := w.prepareShift(t), w.prepareClock(t)
 
 	w.setPolicy(t, "U08SUCCESSOR")
 	const notTheirs = "|Only the person who asked|does not name you as an approver"
@@ -215,6 +215,7 @@ func TestAccessMatrix(t *testing.T) {
 				hidden = []string{w.vault}
 			}
 			w.tryShift(t, handedOver, person.id, person.refusal, hidden)
+			w.tryClock(t, clockCards, person.id, person.refusal, hidden)
 			for _, c := range w.cells {
 				if person.id != viewer || c.name != "view" && c.answer == "" {
 					w.expectRefusal(t, c.String(), person.id, person.refusal, hidden, func() { w.attempt(t, c, person.id) })
@@ -228,6 +229,7 @@ func TestAccessMatrix(t *testing.T) {
 		for _, c := range w.cells {
 			w.expectSuccess(t, c)
 		}
+		w.useClock(t, clockCards)
 	})
 }
 

@@ -33,10 +33,9 @@ type parkTally struct {
 }
 
 func tallyPark(record change.Record) parkTally {
-	var t parkTally
+	t := parkTally{returning: record.IsUnparking()}
 	for _, step := range record.Steps {
-		timer, row := step.Timer.State, stepRow(step)
-		t.returning = t.returning || timer == change.Hurried || timer == change.Reverting || timer == change.Reverted || timer == change.Failing
+		timer := step.Timer.State
 		if step.Hold {
 			if owner := view.HeldOwner(step.Plan); (timer.InForce() || step.State.Waiting() || step.State == change.Cleared) &&
 				!slices.Contains(t.owners, owner) {
@@ -51,7 +50,7 @@ func tallyPark(record change.Record) parkTally {
 		if step.State == change.Applied && !step.Hold {
 			t.written++
 		}
-		switch {
+		switch row := stepRow(step); {
 		case step.State == change.Cancelled:
 		case row.State == actions.Working:
 			t.working = true
@@ -119,7 +118,7 @@ func drawPlannedPark(s *view.Sheet, record change.Record, whole change.Step) {
 		lines = append(lines, view.MarkWarning+" I stop every pod of "+some(workloads, "workload")+".")
 	}
 	if len(cronJobs) > 0 {
-		lines = append(lines, "I suspend "+some(cronJobs, "CronJob")+". A run that is missed may start on resuming.")
+		lines = append(lines, "I suspend "+some(cronJobs, "CronJob")+".")
 	}
 	if owners := tallyPark(record).owners; len(owners) > 0 {
 		lines = append(lines, view.MarkHeld+" I hold "+strings.Join(owners, " and ")+" off meanwhile.")
@@ -128,7 +127,6 @@ func drawPlannedPark(s *view.Sheet, record change.Record, whole change.Step) {
 	s.Say(firstRows(whole.Plan.Effects)...)
 	view.DrawWarnings(s, firstRows(slices.Concat(whole.Plan.Warnings, parkWarnings(record))))
 	drawParkLeft(s, record, "leave")
-	s.Aside("Running Jobs, and pods of no workload, go on. No volume claim is deleted.")
 }
 
 func parkWarnings(record change.Record) (warnings []string) {
@@ -152,7 +150,7 @@ func drawParkLeft(s *view.Sheet, record change.Record, verb string) {
 }
 
 func firstRows(rows []string) []string {
-	const longest = 160
+	const longest = 120
 	shown := slices.Clone(rows[:min(len(rows), mostParkRows)])
 	for i := range shown {
 		shown[i] = words.Shorten(shown[i], longest)
@@ -184,7 +182,7 @@ func drawPark(s *view.Sheet, record change.Record, whole change.Step) {
 	if t.returning {
 		s.Say(fmt.Sprintf("%s  %d of %d back", bar(t.back, t.written), t.back, t.written))
 	} else if t.total > 0 {
-		s.Say(fmt.Sprintf("%s  %d of %d stopped or suspended", bar(t.stopped, t.total), t.stopped, t.total))
+		s.Say(fmt.Sprintf("%s  %d of %d stopped", bar(t.stopped, t.total), t.stopped, t.total))
 	}
 	s.Say(firstRows(troubleRows(t.troubles))...)
 	if !t.returning && len(record.Left) > 0 {
@@ -249,6 +247,7 @@ func ParkDetails(s view.Scene, record change.Record) view.Message {
 			sheet.Say(lines...)
 		}
 	}
+	sheet.Aside("Running Jobs, and pods of no workload, go on. No volume claim is deleted. A CronJob that misses a run may start on resuming.")
 	sheet.Footer(record.Target())
 	return sheet.Finish(title)
 }
@@ -261,7 +260,8 @@ func (n *notices) park() {
 		n.tellAsker(fmt.Sprint("reminder-", timer.Deadline.Unix()), Status{view.MarkTimer, "Ending soon"},
 			"it goes back "+view.When(timer.Deadline)+". The card has Extend.")
 	}
-	if i := slices.IndexFunc(record.Steps, func(step change.Step) bool { return step.Timer.Reminders > 0 && step.Timer.State.InForce() }); i >= 0 {
+	stillHeld := func(step change.Step) bool { return step.Timer.Reminders > 0 && step.Timer.State.InForce() }
+	if i := slices.IndexFunc(record.Steps, stillHeld); i >= 0 {
 		n.tellAsker(fmt.Sprint("hold-reminder-", record.Steps[i].Timer.Reminders), Status{view.MarkHeld, "Still held"},
 			"it was kept, so I still hold "+view.Escape(strings.Join(t.owners, " and "))+" off.", "“active” lists the holds, each with Release.")
 	}

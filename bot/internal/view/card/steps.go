@@ -33,7 +33,9 @@ func summarize(record change.Record) change.Step {
 	}
 	whole.Plan, whole.Origin, whole.Supersedes, whole.Timer = outlineOf(record), nil, nil, groupTimer(record)
 	whole.Progress, whole.VerdictAt = actions.Progress{State: actions.Done}, first.Receipt.At
-	whole.State = first.State
+	if whole.State = first.State; record.IsPark() {
+		return whole // [tallyPark] takes the place of its rows.
+	}
 	for _, step := range record.Steps {
 		if step.Hold {
 			continue

@@ -47,7 +47,7 @@ func drawBooking(s *view.Sheet, record change.Record) {
 		s.Say("It has no end, so it does not go back.")
 	}
 	view.DrawWarnings(s, table.Oddities(record.Created))
-	s.Aside("This is the plan as things stand. I plan again when the time comes, and write nothing if that asks something new.")
+	s.Aside("I plan again when it is due, and write nothing if that asks something new.")
 }
 
 // drawRenewed is the last card of a renewal.
@@ -94,7 +94,7 @@ func (n *notices) run() {
 	case n.record.Timing.Run == nil:
 	case state == change.Expired, state == change.Cancelled && n.record.EndedBy.ID == "":
 		n.tellAsker("missed", StatusOf(n.record), "not done.", runTooLate)
-	case late > 0:
+	case late > slowAfter:
 		n.tellAsker("began-late", Status{view.MarkSchedule, "Late"}, "its scheduled run began "+view.Escape(view.Span(late))+" late.")
 	}
 }

@@ -100,6 +100,9 @@ func changeEvents(record change.Record) []event {
 	}
 	first.text = words.Join(", ", words.Join(" ", title, string(view.DurationNote(record.Main().Timer))),
 		"asked by "+personName(record.Asker), consent(record))
+	if record.Timing.Run != nil {
+		first.text += ", by schedule"
+	}
 	if status := card.StatusOf(record); state != change.Applied {
 		first.mark, first.text = status.Mark, status.Word+": "+first.text
 	} else if record.IsFreeze() {
@@ -113,10 +116,17 @@ func changeEvents(record change.Record) []event {
 		first.text += ". Reason: " + record.Reason
 	}
 	events := []event{first}
+	wentBack := false
 	for _, entry := range record.Trail {
 		mark, what := turnOf(record, entry)
 		about := title
-		if step := record.Steps[entry.Step]; len(record.Steps) > 1 && !aboutWholeRecord(entry.Kind) {
+		if step := record.Steps[entry.Step]; record.IsPark() && entry.Kind == change.EntryReverted {
+			// One line speaks for up to 200 workloads, and their holds.
+			if wentBack || step.Hold {
+				continue
+			}
+			wentBack = true
+		} else if len(record.Steps) > 1 && !aboutWholeRecord(entry.Kind) {
 			about = words.Title(step.Plan)
 		}
 		if what != "" {
