@@ -103,6 +103,16 @@ func TestANightOnCall(t *testing.T) {
 	p.see("Please confirm · Roll back web")
 	p.Tap("Confirm")
 	p.see("Recovered after", "@alice: Roll back web")
+	if _, installed := alertmanager.Find(); installed {
+		p.Type("/kube silence web for 1h")
+		p.see("Please confirm · Silence web")
+		p.Tap("Confirm")
+		p.see("In force · Silence web")
+	}
+	p.Type("/kube timeline web since 1h")
+	p.see("web became unhealthy", "Copy as Markdown")
+	p.Type("/kube handover")
+	p.see("Handover from @alice")
 	p.Type("/kube unwatch")
 	p.see("No longer watching shop")
 
