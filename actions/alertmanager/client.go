@@ -1,7 +1,3 @@
-// Package alertmanager talks to Alertmanager's API, version 2, and knows by which labels an alert names a workload.
-//
-// Alertmanager has no authorization of its own. Whatever is read or silenced for a workload is therefore selected by the workload's
-// namespace, and by its cluster where several share the server.
 package alertmanager
 
 import (

@@ -79,7 +79,7 @@ func (v Values) addGitOps(file *valuesFile) {
 			comment += " The bot does not read those in " + strings.Join(others, ", ") + "."
 		}
 		file.section(comment, "argocdNamespace: "+file.scalar(v.ArgoCDNamespaces[0]))
-		integrations = append(integrations, "#  argocd: true # Read every Application, and switch its self-heal off to hold a change.")
+		integrations = append(integrations, "#  argocd: true # Read every Application, and stop its sync to hold a change.")
 	}
 	if len(v.FluxNamespaces) > 0 {
 		file.section("# Where Flux keeps its Kustomizations and HelmReleases.", "fluxNamespaces:")

@@ -1,8 +1,3 @@
-// Package change is the life of a change: the record that describes it, every state that it can be in, every legal move between
-// them, and what is due next. It does no I/O and reads no clock.
-//
-// Only this package assigns a state. A transition is a method of [*Record] that either makes its move or returns an error and
-// changes nothing, so it can be tried again on a newer copy. [Record.Next] tells the record's replica what to do.
 package change
 
 import (

@@ -89,7 +89,9 @@ func TestCommandsInDocs(t *testing.T) {
 
 func TestGeneratedReference(t *testing.T) {
 	t.Parallel()
-	page, err := template.ParseFiles("testdata/commands.md.tmpl")
+	// A bar would end the table's cell, even between backticks.
+	functions := template.FuncMap{"cell": strings.NewReplacer("|", `\|`).Replace}
+	page, err := template.New("commands.md.tmpl").Funcs(functions).ParseFiles("testdata/commands.md.tmpl")
 	if err != nil {
 		t.Fatal(err)
 	}

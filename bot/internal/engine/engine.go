@@ -1,8 +1,3 @@
-// Package engine carries out the records of one cluster: it applies them, follows them, puts them back, and takes over those of
-// replicas that are gone. It knows no Slack.
-//
-// It is a reconciler. Each record that this replica owns has a [Job], which asks [change.Record.Next] what is due, does that I/O, and
-// stores one transition.
 package engine
 
 import (
