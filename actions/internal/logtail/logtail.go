@@ -13,7 +13,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/ansi/parser"
 
 	"github.com/deckhand-bot/deckhand/internal/redact"
 )
@@ -146,13 +146,26 @@ func (s *scanner) skipLine(err error) error {
 }
 
 // plain returns valid text with no terminal code, and no control character but the tab.
+//
+// It goes by the table of package ansi. That package itself would fill 2 MiB with the widths of characters when the bot starts.
 func plain(piece []byte) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\t' {
-			return -1
+	var text strings.Builder
+	text.Grow(len(piece))
+	for rest, state := strings.ToValidUTF8(string(piece), "?"), parser.GroundState; rest != ""; {
+		next, action := parser.Table.Transition(state, rest[0])
+		if next != parser.Utf8State && action != parser.PrintAction && action != parser.ExecuteAction {
+			rest, state = rest[1:], next
+			continue
 		}
-		return r
-	}, ansi.Strip(strings.ToValidUTF8(string(piece), "?")))
+		r, size := utf8.DecodeRuneInString(rest)
+		if !unicode.IsControl(r) || r == '\t' {
+			text.WriteRune(r)
+		}
+		if rest, state = rest[size:], next; next == parser.Utf8State {
+			state = parser.GroundState
+		}
+	}
+	return text.String()
 }
 
 // excerpt shortens a piece of a line so that the match stays in it. Before and after say whether the line goes on outside the piece.

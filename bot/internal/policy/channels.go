@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/deckhand-bot/deckhand/bot/internal/strictyaml"
 )
@@ -11,14 +12,21 @@ import (
 // A channel pattern, such as "#inc-*", goes by a channel's name. Anyone can name a channel, so only named people get one.
 
 // Slack's names are in lower case, in any script.
-var channelPattern = regexp.MustCompile(`^#[\p{Ll}\p{Lo}\p{Lm}\p{M}\p{N}_*?-]{1,80}$`)
+var channelPattern = regexp.MustCompile(`^#[\p{Ll}\p{Lo}\p{Lm}\p{M}\p{N}_*?-]+$`)
+
+// longestChannelName is not in the pattern, where a counted repeat of those classes takes 5 MiB to compile.
+const longestChannelName = 80
 
 func isPattern(channel string) bool { return strings.HasPrefix(channel, "#") }
 
 func checkChannelOrPattern(value string) (problem, fix string) {
 	if isPattern(value) {
 		const advice = `use lower-case letters, digits, hyphens, underscores, * and ?, as in "#inc-*"`
-		return strictyaml.Matching(channelPattern, "is not a channel's name or a pattern", advice)(value)
+		const fault = "is not a channel's name or a pattern"
+		if utf8.RuneCountInString(value) > len("#")+longestChannelName {
+			return fault, advice
+		}
+		return strictyaml.Matching(channelPattern, fault, advice)(value)
 	}
 	if problem, fix = CheckChannel(value); problem != "" {
 		fix += `, a name or a pattern in quotes such as "#inc-*"`
