@@ -90,15 +90,12 @@ func awaitNews(ctx context.Context, job *engine.Job) {
 // keepUp calls deliver after each change of the record, and again after a failure, until it has delivered a record that is over.
 func (p *Painter) keepUp(ctx context.Context, job *engine.Job, deliver func(change.Record) error) error {
 	for pause := backoff.New(50*time.Millisecond, 30*time.Second); ctx.Err() == nil; {
-		record, changed := job.Snapshot()
-		if err := deliver(record); err != nil {
-			if ctx.Err() == nil {
-				p.Log.Warn("cannot deliver a card; trying again", "record", record.ID, "error", err)
-			}
+		changed, over, err := p.deliverOnce(ctx, job, deliver)
+		if err != nil {
 			_ = pause.Wait(ctx) // the loop ends with ctx
 			continue
 		}
-		if record.Over() {
+		if over {
 			return nil
 		}
 		pause.Reset()
@@ -108,6 +105,17 @@ func (p *Painter) keepUp(ctx context.Context, job *engine.Job, deliver func(chan
 		}
 	}
 	return ctx.Err()
+}
+
+// deliverOnce is apart from keepUp so that a card which waits for days has no copy of the record on its stack.
+func (p *Painter) deliverOnce(
+	ctx context.Context, job *engine.Job, deliver func(change.Record) error,
+) (changed <-chan struct{}, over bool, err error) {
+	record, changed := job.Snapshot()
+	if err = deliver(record); err != nil && ctx.Err() == nil {
+		p.Log.Warn("cannot deliver a card; trying again", "record", record.ID, "error", err)
+	}
+	return changed, record.Over(), err
 }
 
 // postTrail gives the audit channel the entries that it has not had.

@@ -43,35 +43,55 @@ func (f *followers) reconcile(ctx context.Context, record change.Record) {
 		following, cancel := context.WithCancel(ctx)
 		done := make(chan struct{})
 		f.running = append(f.running, follower{watch, func() { cancel(); <-done }})
+		subject := f.subjectOf(&record.Steps[watch.Step], watch)
 		f.spawn(func() {
 			defer close(done)
-			f.follow(following, record.Steps[watch.Step], watch)
+			f.follow(following, subject)
 		})
 	}
 }
 
-func (f *followers) follow(ctx context.Context, step change.Step, watch change.Watch) {
+// subject is what one follower knows. It is kept off the follower's stack, which lasts as long as a timer.
+type subject struct {
+	watch  change.Watch
+	asked  actions.Watch
+	isHold bool
+	// stored is the progress that the record has, and last the latest that was reported.
+	stored, last actions.Progress
+}
+
+func (f *followers) subjectOf(step *change.Step, watch change.Watch) *subject {
 	plan, _ := step.Latest()
-	stored, last := step.Progress, step.Progress
-	err := f.config.Cluster.Follow(ctx, actions.Watch{
+	return &subject{watch: watch, isHold: step.Hold, stored: step.Progress, last: step.Progress, asked: actions.Watch{
 		Plan: plan, Receipt: step.Receipt, Last: step.Progress, Deadline: step.Receipt.At.Add(f.config.FollowTimeout), Linger: watch.Linger,
 		Timed: step.Timer.State.InForce() && !step.Hold,
-	}, func(progress actions.Progress) {
-		last = progress
-		if step.Hold && progress.Overwritten && f.endAsReleased(ctx, watch.Step, plan.Change.Fields()) {
-			return
-		}
-		if mustStore(stored, progress) {
-			if f.store(ctx, watch, progress) != nil {
-				return
-			}
-			stored = progress
-		}
-		f.job.show(watch.Step, progress)
-	})
-	if ctx.Err() != nil {
+	}}
+}
+
+func (f *followers) follow(ctx context.Context, s *subject) {
+	err := f.config.Cluster.Follow(ctx, s.asked, func(progress actions.Progress) { f.take(ctx, s, progress) })
+	if ctx.Err() == nil {
+		f.finish(ctx, s.watch, s.last, err)
+	}
+}
+
+// take stores or shows one report.
+func (f *followers) take(ctx context.Context, s *subject, progress actions.Progress) {
+	s.last = progress
+	if s.isHold && progress.Overwritten && f.endAsReleased(ctx, s.watch.Step, s.asked.Plan.Change.Fields()) {
 		return
 	}
+	if mustStore(s.stored, progress) {
+		if f.store(ctx, s.watch, progress) != nil {
+			return
+		}
+		s.stored = progress
+	}
+	f.job.show(s.watch.Step, progress)
+}
+
+// finish notes that a follower has returned by itself.
+func (f *followers) finish(ctx context.Context, watch change.Watch, last actions.Progress, err error) {
 	if err != nil {
 		f.config.Log.Warn("cannot follow a change", "record", f.job.id, "error", err)
 	}

@@ -45,24 +45,18 @@ func run(ctx context.Context, job *Job, first *turn) (panicked bool) {
 	config, cancel := &job.engine.config, job.stop
 	var recovered atomic.Bool
 	var group sync.WaitGroup
-	spawn := func(work func()) {
-		group.Go(func() {
-			defer func() {
-				if cause := recover(); cause != nil {
-					config.OnPanic(cause, "record", job.id)
-					recovered.Store(true)
-					cancel()
-				}
-			}()
-			work()
-		})
+	guard := func(work func()) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				config.OnPanic(cause, "record", job.id)
+				recovered.Store(true)
+				cancel()
+			}
+		}()
+		work()
 	}
+	spawn := func(work func()) { group.Go(func() { guard(work) }) }
 	d := &driver{Config: config, job: job, replica: job.engine.life, turn: first, followers: newFollowers(config, job, spawn)}
-	spawn(func() {
-		if d.drive(ctx) != nil {
-			cancel()
-		}
-	})
 	// The record closes only once its last card is out. Until then a successor would deliver that.
 	spawn(func() {
 		defer cancel()
@@ -70,55 +64,73 @@ func run(ctx context.Context, job *Job, first *turn) (panicked bool) {
 			_ = job.Save(ctx, (*change.Record).Close) // if it fails, the record is an orphan and gets another job
 		}
 	})
-	<-ctx.Done()
+	guard(func() { d.drive(ctx) })
+	cancel()
 	group.Wait()
 	close(job.done)
 	return recovered.Load()
 }
 
-// drive does what is due until ctx ends.
-func (d *driver) drive(ctx context.Context) error {
+// drive does what is due until ctx ends, or the record is no longer the job's. A timer waits here for days, so this holds no copy of the
+// record, which would keep the goroutine's stack large.
+func (d *driver) drive(ctx context.Context) {
 	for ctx.Err() == nil {
-		_, changed := d.job.Snapshot()
-		if d.job.takeLost() {
-			if err := d.job.Save(ctx, func(*change.Record) error { return nil }); err != nil {
-				return err
-			}
-		}
-		othersChanged, err := d.resume(ctx)
+		next, err := d.advance(ctx)
 		if err != nil {
-			return err
+			return
 		}
-		record := d.job.current()
-		d.followers.reconcile(ctx, record)
-		next := record.Next(d.Clock.Now())
-		do, isTask := tasks[next.Kind]
-		if !isTask {
-			d.wait(ctx, changed, othersChanged, next.At)
-			continue
-		}
-		switch err := do(ctx, d, record, next.Step); {
-		case err != nil && !errors.Is(err, change.ErrMovedOn):
-			return err
-		case err != nil && d.job.current().Revision == record.Revision:
-			// Nothing has changed, as when the clock was set back, so the same task is still next.
-			d.wait(ctx, nil, nil, d.Clock.Now().Add(time.Second))
+		if next != nil {
+			d.wait(ctx, next)
 		}
 	}
-	return ctx.Err()
 }
 
-// wait returns when either channel closes, the time comes (unless it is zero), or ctx ends.
-func (d *driver) wait(ctx context.Context, changed, othersChanged <-chan struct{}, until time.Time) {
+// wakeUp is when a driver looks again: when either channel closes, or at the time unless that is zero.
+type wakeUp struct {
+	changed, othersChanged <-chan struct{}
+	at                     time.Time
+}
+
+// advance does one task, or returns what to wait for.
+func (d *driver) advance(ctx context.Context) (*wakeUp, error) {
+	_, changed := d.job.Snapshot()
+	if d.job.takeLost() {
+		if err := d.job.Save(ctx, func(*change.Record) error { return nil }); err != nil {
+			return nil, err
+		}
+	}
+	othersChanged, err := d.resume(ctx)
+	if err != nil {
+		return nil, err
+	}
+	record := d.job.current()
+	d.followers.reconcile(ctx, record)
+	next := record.Next(d.Clock.Now())
+	do, isTask := tasks[next.Kind]
+	if !isTask {
+		return &wakeUp{changed, othersChanged, next.At}, nil
+	}
+	switch err := do(ctx, d, record, next.Step); {
+	case err != nil && !errors.Is(err, change.ErrMovedOn):
+		return nil, err
+	case err != nil && d.job.current().Revision == record.Revision:
+		// Nothing has changed, as when the clock was set back, so the same task is still next.
+		return &wakeUp{at: d.Clock.Now().Add(time.Second)}, nil
+	}
+	return nil, nil
+}
+
+// wait also returns when ctx ends.
+func (d *driver) wait(ctx context.Context, until *wakeUp) {
 	var due <-chan time.Time
-	if !until.IsZero() {
-		timer := d.Clock.NewTimer(until.Sub(d.Clock.Now()))
+	if !until.at.IsZero() {
+		timer := d.Clock.NewTimer(until.at.Sub(d.Clock.Now()))
 		defer timer.Stop()
 		due = timer.C()
 	}
 	select {
-	case <-changed:
-	case <-othersChanged:
+	case <-until.changed:
+	case <-until.othersChanged:
 	case <-due:
 	case <-ctx.Done():
 	}
