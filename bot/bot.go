@@ -25,6 +25,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/policy"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/router"
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 )
 
 const alarmTimeout = 20 * time.Second
@@ -109,7 +110,7 @@ func newReplica(ctx context.Context, config Config) (*replica, error) {
 	}
 	r.metrics.watch(r.fleet)
 	r.router = &router.Router{
-		Slack: r.slack, People: people, Fleet: r.fleet, CommandPrefix: config.CommandPrefix,
+		Slack: r.slack, People: people, Fleet: r.fleet, LargeReads: bulk.NewTurns(), CommandPrefix: config.CommandPrefix,
 		ConfirmTimeout: config.Timeouts.Confirm, ApprovalTimeout: config.Timeouts.Approval, Clock: clock.RealClock{}, Log: log,
 	}
 	return r, nil

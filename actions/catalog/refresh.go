@@ -13,6 +13,7 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 )
 
 // These bound what one listing reads from the cluster, and how long it waits for that.
@@ -43,8 +44,24 @@ func (c *Catalog) Survey(ctx context.Context, q Query) ([]Entry, Gaps) {
 	if len(q.Kinds) == 0 {
 		wide.Kinds, wide.Custom = slices.Concat(actions.Kinds(actions.KeepsPods), actions.Kinds(actions.RunsToEnd)), true
 	}
+	const entriesToAPod = 4
+	_ = bulk.Keep(ctx, c.count(wide)/entriesToAPod) // Once ctx has ended, the rest is quick.
 	gaps := c.refresh(ctx, c.List(wide))
 	return c.List(q), gaps
+}
+
+// count returns at most how many entries [Catalog.List] would, without making them.
+func (c *Catalog) count(q Query) (matches int) {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	m := newMatcher(q)
+	c.best(m, 1, func(r *record) (int, bool) {
+		if _, ok := m.match(r.key); ok && m.sees(r) {
+			matches++
+		}
+		return 0, false
+	})
+	return matches
 }
 
 func (c *Catalog) refresh(ctx context.Context, entries []Entry) Gaps {

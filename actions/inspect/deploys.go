@@ -14,28 +14,39 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
 	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 )
 
 // Deploys returns those of which Kubernetes still keeps the revision, each workload's oldest first. They are of the workloads that have
 // the target's name or, if it has none, of all in its namespace.
 func Deploys(ctx context.Context, c *kube.Client, target actions.Target) ([]actions.Deploy, error) {
+	type key struct {
+		client *kube.Client
+		of     actions.Target
+	}
 	return kube.Read(c, target, func() ([]actions.Deploy, error) {
-		var selection metav1.ListOptions
-		if target.Name != "" {
-			selection.FieldSelector = fields.OneTermEqualSelector("metadata.name", target.Name).String()
-		}
-		workloads, err := c.ListWorkloads(ctx, target.Namespace, selection)
-		if err != nil {
-			return nil, err
-		}
-		workloads = slices.DeleteFunc(workloads, func(w *kube.Workload) bool { return target.Kind != "" && w.Target.Kind != target.Kind })
-		revisions, err := c.RevisionsOfEach(ctx, workloads)
-		var deploys []actions.Deploy
-		for i, own := range revisions {
-			deploys = append(deploys, deploysOf(workloads[i], own, time.Now())...)
-		}
-		return deploys, err
+		return bulk.Share(ctx, key{c, target}, func() ([]actions.Deploy, error) { return listDeploys(ctx, c, target) })
 	})
+}
+
+func listDeploys(ctx context.Context, c *kube.Client, target actions.Target) ([]actions.Deploy, error) {
+	var selection metav1.ListOptions
+	if target.Name != "" {
+		selection.FieldSelector = fields.OneTermEqualSelector("metadata.name", target.Name).String()
+	} else if err := bulk.Keep(ctx, bulk.Small); err != nil { // It keeps whole templates, so even one page of them is large.
+		return nil, err
+	}
+	workloads, err := c.ListWorkloads(ctx, target.Namespace, selection)
+	if err != nil {
+		return nil, err
+	}
+	workloads = slices.DeleteFunc(workloads, func(w *kube.Workload) bool { return target.Kind != "" && w.Target.Kind != target.Kind })
+	revisions, err := c.RevisionsOfEach(ctx, workloads)
+	var deploys []actions.Deploy
+	for i, own := range revisions {
+		deploys = append(deploys, deploysOf(workloads[i], own, time.Now())...)
+	}
+	return deploys, err
 }
 
 // use is one stretch in which a workload had a revision's template.

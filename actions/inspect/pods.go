@@ -18,7 +18,9 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/internal/podspec"
+	"github.com/deckhand-bot/deckhand/actions/internal/podtrim"
 	"github.com/deckhand-bot/deckhand/actions/kube"
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
@@ -44,7 +46,7 @@ func Pod(ctx context.Context, c *kube.Client, target actions.Target) (actions.Po
 
 // Pods lists a workload's pods, unhealthy ones first. Those of a Job, or of a CronJob's newest Job, come newest first.
 func Pods(ctx context.Context, c *kube.Client, target actions.Target) ([]actions.Pod, error) {
-	return kube.Read(c, target, func() ([]actions.Pod, error) {
+	return readShared(ctx, podsKey{client: c, of: target}, func() ([]actions.Pod, error) {
 		if target.Kind.Can(actions.RunsToEnd) {
 			return describeJobPods(ctx, c, target)
 		}
@@ -63,6 +65,19 @@ func Pods(ctx context.Context, c *kube.Client, target actions.Target) ([]actions
 		unwell := slices.DeleteFunc(slices.Clone(described), func(pod actions.Pod) bool { return pod.Healthy })
 		return append(unwell, slices.DeleteFunc(described, func(pod actions.Pod) bool { return !pod.Healthy })...), err
 	})
+}
+
+// podsKey says which pods a read is of.
+type podsKey struct {
+	client         *kube.Client
+	of             actions.Target
+	wholeNamespace bool
+	selector       string
+}
+
+// readShared is [kube.Read] for pods, which everyone who asks for the same at the same time gets from one list.
+func readShared(ctx context.Context, key podsKey, list func() ([]actions.Pod, error)) ([]actions.Pod, error) {
+	return kube.Read(key.client, key.of, func() ([]actions.Pod, error) { return bulk.Share(ctx, key, list) })
 }
 
 // explainTroubles improves, from their events, on the troubles of the first few pods that need it. Described[i] describes pods[i].
@@ -156,13 +171,14 @@ func markUnwell(p *actions.Pod, found podhealth.Trouble) {
 // PodsIn lists the pods of the target's namespace that have not ended and that match the label selector, which may be empty. It
 // leaves their workloads out.
 func PodsIn(ctx context.Context, c *kube.Client, target actions.Target, selector string) ([]actions.Pod, error) {
-	return kube.Read(c, target, func() ([]actions.Pod, error) {
+	return readShared(ctx, podsKey{client: c, of: target, wholeNamespace: true, selector: selector}, func() ([]actions.Pod, error) {
 		if target.Namespace == "" {
 			return nil, &actions.Refusal{Reason: actions.Invalid, Cause: "The namespace is missing.", Next: "Name it."}
 		}
 		selection := metav1.ListOptions{LabelSelector: selector, FieldSelector: kube.NotEnded().String()}
 		source := listwatch.From(c.Options.Limiter, c.API.CoreV1().Pods(target.Namespace), selection)
-		pods, err := listwatch.List(ctx, source, func(pod *corev1.Pod) actions.Pod { return describePod(c, pod, nil) })
+		trim := podtrim.New() // It has the pods share their sizes.
+		pods, err := listwatch.List(ctx, source, func(pod *corev1.Pod) actions.Pod { return describePod(c, trim(pod), nil) })
 		measure(ctx, c, pods, metav1.ListOptions{LabelSelector: selector})
 		return pods, err
 	})

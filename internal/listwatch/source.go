@@ -10,6 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 )
 
 const (
@@ -44,7 +46,18 @@ func From[List runtime.Object](limiter *Limiter, client Client[List], selection 
 	}
 }
 
-// List reads a source once, and returns what trim makes of each object. It holds one page of whole objects at a time.
+func (s *Source) watchFrom(ctx context.Context, version string, timeout time.Duration, bookmarks bool) (watch.Interface, error) {
+	return s.watch(ctx, metav1.ListOptions{
+		LabelSelector:       s.selection.LabelSelector,
+		FieldSelector:       s.selection.FieldSelector,
+		ResourceVersion:     version,
+		AllowWatchBookmarks: bookmarks,
+		TimeoutSeconds:      new(int64(timeout.Seconds())),
+	})
+}
+
+// List reads a source once, and returns what trim makes of each object. It holds one page of whole objects at a time. Between
+// pages, a person's read that has grown large waits for its turn: see package bulk.
 func List[Object metav1.Object, T any](ctx context.Context, source Source, trim func(Object) T) ([]T, error) {
 	var all []T
 	if _, err := each(ctx, source, func(object Object) { all = append(all, trim(object)) }); err != nil {
@@ -59,7 +72,11 @@ func each[Object metav1.Object](ctx context.Context, source Source, visit func(O
 	// With no version the answer is current. At "0" it may be old, and the server ignores the limit.
 	options.ResourceVersion, options.Limit = "", cmp.Or(options.Limit, PageSize)
 	for {
-		page, err := eachOfPage(ctx, source, options, visit)
+		visited := 0
+		page, err := eachOfPage(ctx, source, options, func(object Object) { visit(object); visited++ })
+		if err == nil {
+			err = bulk.Keep(ctx, visited)
+		}
 		if err != nil || page.Continue == "" {
 			return page.ResourceVersion, err
 		}

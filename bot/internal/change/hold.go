@@ -2,6 +2,7 @@ package change
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -131,23 +132,23 @@ func Releaser(open []Record, id string, i int) (Person, bool) {
 
 // CoveredBy lists the changes that a release would leave to their owner: of each kind of change to an object, the latest, if it lasts.
 // The records are newest first, and since is when the hold began.
-func CoveredBy(records []Record, release actions.Change, since time.Time) []Step {
-	var covered []Step
-	for _, latest := range latestWrites(records) {
-		step := latest.Step()
-		recent := !latest.Record.Closed || step.Receipt.At.After(since)
+func CoveredBy(records iter.Seq[Record], release actions.Change, since time.Time) []Step {
+	isCovered := func(record Record, step Step) bool {
+		recent := !record.Closed || step.Receipt.At.After(since)
 		rests := slices.ContainsFunc(step.Plan.Holds(), func(hold actions.Change) bool { return SameHold(hold, release) })
-		if recent && rests && (step.Stands() || step.Timer.State.InForce()) {
-			covered = append(covered, step)
-		}
+		return recent && rests && (step.Stands() || step.Timer.State.InForce())
+	}
+	var covered []Step
+	for _, latest := range latestWrites(records, isCovered) {
+		covered = append(covered, latest.Step())
 	}
 	return covered
 }
 
 // DeletedUnderHold reports whether the latest hold or release on the named object is a hold that ended with the object's deletion. The
 // records are newest first.
-func DeletedUnderHold(records []Record, named actions.Target) bool {
-	for _, record := range records {
+func DeletedUnderHold(records iter.Seq[Record], named actions.Target) bool {
+	for record := range records {
 		for _, step := range record.Steps {
 			target := step.Target()
 			if step.Plan.Right == actions.RightHold && step.State == Applied && target.Kind == named.Kind && target.Key() == named.Key() {

@@ -153,10 +153,10 @@ func TestClosedRecordsStillSayWhatIsIdleAndWhatIsCovered(t *testing.T) {
 		newestFirst []change.Record
 		idle        int
 	}{"left at zero": {[]change.Record{zero, two}, 1}, "scaled up since": {[]change.Record{two, zero}, 0}} {
-		if got := change.LeftIdle(slices.Clone(tt.newestFirst)); len(got) != tt.idle {
+		if got := change.LeftIdle(slices.Values(tt.newestFirst)); len(got) != tt.idle {
 			t.Errorf("%s: %d are idle, want %d", name, len(got), tt.idle)
 		}
-		if got := change.CoveredBy(tt.newestFirst, release, holdTime); len(got) != 1 {
+		if got := change.CoveredBy(slices.Values(tt.newestFirst), release, holdTime); len(got) != 1 {
 			t.Errorf("%s: %d are covered, want the latest", name, len(got))
 		}
 	}

@@ -1,7 +1,7 @@
 package change
 
 import (
-	"slices"
+	"iter"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -35,10 +35,9 @@ func (s Step) Idleness() Idleness {
 
 // LeftIdle lists the steps that paused a workload or scaled it to zero for good, and that were the bot's last word on that. The
 // records are newest first.
-func LeftIdle(records []Record) []Owed {
-	return slices.DeleteFunc(latestWrites(records), func(each Owed) bool {
-		step := each.Step()
-		return step.Idleness() == NotIdle || !step.Stands() && !step.mayHaveLeftIdle()
+func LeftIdle(records iter.Seq[Record]) []Owed {
+	return latestWrites(records, func(_ Record, step Step) bool {
+		return step.Idleness() != NotIdle && (step.Stands() || step.mayHaveLeftIdle())
 	})
 }
 
@@ -47,19 +46,21 @@ func (s Step) mayHaveLeftIdle() bool {
 	return s.State == Unknown && s.Idleness() != NotIdle && (s.Timer.State == Untimed || s.Timer.State == Kept)
 }
 
-// latestWrites returns, for each object and right, the newest step that was written and that the bot has not put back.
-func latestWrites(records []Record) []Owed {
+// latestWrites returns, for each object and right, the newest step that was written and that the bot has not put back, if it is wanted.
+func latestWrites(records iter.Seq[Record], wanted func(Record, Step) bool) []Owed {
 	type subject struct {
 		object types.UID
 		right  actions.Right
 	}
 	var latest []Owed
 	seen := map[subject]bool{}
-	for _, record := range records {
+	for record := range records {
 		for i, step := range record.Steps {
 			about, state := subject{step.Target().UID, step.Plan.Right}, step.Timer.State
 			if (step.State == Applied || step.mayHaveLeftIdle()) && state != Reverted && state != Merged && !seen[about] {
-				seen[about], latest = true, append(latest, Owed{record, i})
+				if seen[about] = true; wanted(record, step) {
+					latest = append(latest, Owed{record.Clone(), i})
+				}
 			}
 		}
 	}

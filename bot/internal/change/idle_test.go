@@ -1,6 +1,9 @@
 package change
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestAStopWhoseOutcomeIsUnknownCountsAsIdleAndHidesNone(t *testing.T) {
 	t.Parallel()
@@ -8,7 +11,7 @@ func TestAStopWhoseOutcomeIsUnknownCountsAsIdleAndHidesNone(t *testing.T) {
 	perhapsStopped := after(t, New(header, NewStep(scale("web", 3, 0), 0)), "blind")
 	perhapsStarted := after(t, New(header, NewStep(scale("web", 0, 3), 0)), "blind")
 	for _, newestFirst := range [][]Record{{perhapsStopped}, {perhapsStopped.Summary()}, {perhapsStarted, stopped}} {
-		if idle := LeftIdle(newestFirst); len(idle) != 1 {
+		if idle := LeftIdle(slices.Values(newestFirst)); len(idle) != 1 {
 			t.Errorf("%d are idle after a record that is %s", len(idle), newestFirst[0].State())
 		}
 	}

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"iter"
 	"slices"
 	"time"
 
@@ -49,17 +50,18 @@ func (s Step) goesBack() bool {
 
 // Reminders returns the IDs of the records that are the only trace of a workload that was left idle. The records are newest first.
 // StillIdle says whether a step's target is still as the step left it.
-func Reminders(records []Record, stillIdle func(Step) bool) map[string]bool {
+func Reminders(records iter.Seq[Record], stillIdle func(Step) bool) map[string]bool {
 	// A timed change may have woken the workload, and then leaves it idle again.
-	var settled []Record
 	woken := map[actions.Target]bool{}
-	for _, record := range records {
-		if record.Main().Timer.State == Standing || !record.Timer().State.Running() {
-			settled = append(settled, record)
-			continue
-		}
-		for _, step := range record.Steps {
-			woken[step.Target()] = true
+	settled := func(yield func(Record) bool) {
+		for record := range records {
+			if record.Main().Timer.State != Standing && record.Timer().State.Running() {
+				for _, step := range record.Steps {
+					woken[step.Target()] = true
+				}
+			} else if !yield(record) {
+				return
+			}
 		}
 	}
 	ids := map[string]bool{}

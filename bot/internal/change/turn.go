@@ -2,6 +2,7 @@ package change
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"time"
 
@@ -144,10 +145,10 @@ func (r *Record) Delay(i int, whose Person) error {
 // WrittenByAnother reports whether the values of step i, which a read-back has found, are accounted for by a step of another record.
 // A replica can die after it has stored its turn, and before it has seen that it was not its turn.
 // The other records may be summaries.
-func (r Record) WrittenByAnother(i int, others []Record) bool {
+func (r Record) WrittenByAnother(i int, others iter.Seq[Record]) bool {
 	own := r.Steps[i]
 	fields := own.Plan.Change.Fields()
-	for _, other := range others {
+	for other := range others {
 		for _, step := range other.Steps {
 			// A revert that is in doubt too gets the benefit of it, since the value is then where that one promised it.
 			revertedSince := step.Plan.Inverse != nil &&

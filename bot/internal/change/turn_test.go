@@ -134,7 +134,7 @@ func (r *race) startTask(i int, land, fail Transition) bool {
 	case Begin:
 		r.store(i, stored, func(r *Record) error { return r.Begin(0, noon) })
 	case Write:
-		if r.Count == own.To && !own.Record.WrittenByAnother(0, r.journal()) {
+		if r.Count == own.To && !own.Record.WrittenByAnother(0, slices.Values(r.journal())) {
 			r.store(i, idle, land)
 		} else {
 			r.store(i, idle, fail)

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -25,14 +26,14 @@ func (s Step) LostTimer() bool {
 }
 
 // LostTimers lists the steps that lost their timer, and were the bot's last word on an object of that name. The records are newest first.
-func LostTimers(records []Record) []Owed {
+func LostTimers(records iter.Seq[Record]) []Owed {
 	type subject struct {
 		object actions.Target
 		right  actions.Right
 	}
 	var lost []Owed
 	seen := map[subject]bool{}
-	for _, record := range records {
+	for record := range records {
 		for i, step := range record.Steps {
 			about := subject{step.Target(), step.Plan.Right}
 			about.object.UID = ""
@@ -40,7 +41,7 @@ func LostTimers(records []Record) []Owed {
 				continue
 			}
 			if seen[about] = true; step.LostTimer() && step.Plan.Inverse != nil {
-				lost = append(lost, Owed{record, i})
+				lost = append(lost, Owed{record.Clone(), i})
 			}
 		}
 	}

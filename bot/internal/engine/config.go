@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"iter"
 	"log/slog"
 	"time"
 
@@ -19,7 +20,7 @@ type Journal interface {
 	Update(ctx context.Context, record change.Record, transition change.Transition) (change.Record, error)
 	Ready() bool
 	Open() []change.Record
-	Matching(keep func(change.Record) bool) []change.Record
+	All() iter.Seq[change.Record]
 	CatchUp(ctx context.Context, record change.Record) error
 	Prune(ctx context.Context) error
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"iter"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -155,6 +156,10 @@ func (w *world) Update(_ context.Context, record change.Record, transition chang
 
 func (w *world) Open() []change.Record {
 	return w.Matching(func(record change.Record) bool { return !record.Closed })
+}
+
+func (w *world) All() iter.Seq[change.Record] {
+	return slices.Values(w.Matching(func(change.Record) bool { return true }))
 }
 
 func (w *world) Matching(keep func(change.Record) bool) (kept []change.Record) {

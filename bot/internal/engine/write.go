@@ -47,7 +47,7 @@ func write(ctx context.Context, d *driver, record change.Record, i int) error {
 	d.turn = nil
 	if own == nil || own.step != i {
 		made, err := readBack(ctx, d, step.Plan, step.Receipt.At)
-		if err == nil && record.WrittenByAnother(i, d.Journal.Matching(nil)) {
+		if err == nil && record.WrittenByAnother(i, d.Journal.All()) {
 			err = errNotLanded
 		}
 		return conclude(ctx, d, step, i, made, err)
@@ -102,7 +102,7 @@ func refused(ctx context.Context, d *driver, step change.Step, i int, cause erro
 
 // landLate takes back a record whose write landed after a successor had given it up for lost.
 func landLate(ctx context.Context, d *driver, record change.Record, i int, made outcome) {
-	if made.inferred && record.WrittenByAnother(i, d.Journal.Matching(nil)) {
+	if made.inferred && record.WrittenByAnother(i, d.Journal.All()) {
 		return // the person asked again, and what was found is that change
 	}
 	_, err := d.job.AmendOther(ctx, record.ID, func(r *change.Record) error { return r.LandLate(i, d.Replica, made.receipt, made.progress) })

@@ -85,7 +85,7 @@ func (p planner) exposedBy(release actions.Plan) []string {
 			since = began
 		}
 	}
-	return exposedWarnings(change.CoveredBy(p.Journal.Matching(nil), release.Change, since), release.Change.Target.Namespace)
+	return exposedWarnings(change.CoveredBy(p.Journal.All(), release.Change, since), release.Change.Target.Namespace)
 }
 
 // exposedWarnings words the changes that a release leaves to their owner. It names only those in the release's own namespace, since the

@@ -9,6 +9,7 @@ package intake
 import (
 	"cmp"
 	"context"
+	"iter"
 	"log/slog"
 	"slices"
 	"time"
@@ -55,7 +56,7 @@ type Cluster interface {
 type Journal interface {
 	Ready() bool
 	Open() []change.Record
-	Matching(keep func(change.Record) bool) []change.Record
+	All() iter.Seq[change.Record]
 	Known(id string) (change.Record, bool)
 	Get(ctx context.Context, id string) (change.Record, error)
 	Reserve(ctx context.Context, record change.Record) (release func(), err error)

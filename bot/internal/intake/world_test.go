@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"slices"
 	"testing"
@@ -141,9 +142,9 @@ func (w *world) Workload(_ context.Context, target actions.Target) (actions.Work
 	return actions.Workload{Target: target, Replicas: w.replicas[target.Name]}, nil
 }
 
-func (*world) Ready() bool                                         { return true }
-func (w *world) Open() []change.Record                             { return slices.Clone(w.records) }
-func (w *world) Matching(func(change.Record) bool) []change.Record { return w.Open() }
+func (*world) Ready() bool                    { return true }
+func (w *world) Open() []change.Record        { return slices.Clone(w.records) }
+func (w *world) All() iter.Seq[change.Record] { return slices.Values(w.Open()) }
 
 func (w *world) index(id string) int {
 	return slices.IndexFunc(w.records, func(record change.Record) bool { return record.ID == id })

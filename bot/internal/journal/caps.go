@@ -18,6 +18,8 @@ const maxRecords = 10_000
 type limit struct {
 	counts          func(r *change.Record, now time.Time) bool
 	total, personal int
+	// countsClosed adds the closed records that wrote something. Counts is not asked about closed ones.
+	countsClosed bool
 	// makesRoom lets the oldest unanswered question give way to a new record.
 	makesRoom bool
 	// what is the sort, in the plural, and next is what to do about too many.
@@ -41,7 +43,7 @@ var limits = []limit{
 	},
 	{
 		counts: func(r *change.Record, _ time.Time) bool { return !r.WroteNothing() }, total: maxRecords, personal: 2_500,
-		what: "changes on record", next: "Each is kept for eight days. Undo and the other ways back still work.",
+		countsClosed: true, what: "changes on record", next: "Each is kept for eight days. Undo and the other ways back still work.",
 	},
 	{
 		counts: func(r *change.Record, now time.Time) bool {
@@ -103,13 +105,22 @@ func (m *memory) check(l limit, record *change.Record, now time.Time) (question 
 	pending := maps.Clone(m.reserved)
 	maps.DeleteFunc(pending, func(id string, _ *change.Record) bool { return m.knows(id) })
 	var total, personal int
-	for _, set := range []map[string]*change.Record{pending, m.open, m.closed} {
+	count := func(asker change.Person) {
+		if total++; asker.ID == record.Asker.ID {
+			personal++
+		}
+	}
+	for _, set := range []map[string]*change.Record{pending, m.open} {
 		for _, other := range set {
 			if l.counts(other, now) {
-				total++
-				if other.Asker.ID == record.Asker.ID {
-					personal++
-				}
+				count(other.Asker)
+			}
+		}
+	}
+	if l.countsClosed {
+		for _, other := range m.closed {
+			if !other.WroteNothing {
+				count(other.Asker)
 			}
 		}
 	}

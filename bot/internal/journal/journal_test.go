@@ -202,7 +202,7 @@ func TestARecordOutlivesItsButtonHoweverManyThereAre(t *testing.T) {
 	now := time.Now()
 	records := slices.Repeat([]change.Record{ended("", now.Add(-ButtonLife), change.Applied)}, maxRecords+10)
 	records = append(records, ended("past both", now.Add(-LeastKept-time.Hour), change.Applied))
-	pruned := ids(prunable(records, now, neverIdle))
+	pruned := ids(change.Unpack(prunable(slices.Values(records), now, neverIdle)))
 	if !slices.Equal(pruned, []string{"past both"}) {
 		t.Errorf("%d would be pruned", len(pruned))
 	}

@@ -1,7 +1,8 @@
 package journal
 
 import (
-	"cmp"
+	"iter"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,22 +17,25 @@ import (
 type memory struct {
 	listed atomic.Bool
 
-	mu           sync.RWMutex
-	open, closed map[string]*change.Record
+	mu     sync.RWMutex
+	open   map[string]*change.Record
+	closed map[string]*change.Packed
 	// reserved are being created.
 	reserved map[string]*change.Record
 }
 
 func newMemory() *memory {
-	return &memory{open: map[string]*change.Record{}, closed: map[string]*change.Record{}, reserved: map[string]*change.Record{}}
+	return &memory{open: map[string]*change.Record{}, closed: map[string]*change.Packed{}, reserved: map[string]*change.Record{}}
 }
 
 // Newer reports whether record was stored after other.
-func Newer(record, other change.Record) bool {
-	if other.Revision == "" {
-		return record.Revision != ""
+func Newer(record, other change.Record) bool { return isLater(record.Revision, other.Revision) }
+
+func isLater(revision, other string) bool {
+	if other == "" {
+		return revision != ""
 	}
-	order, err := resourceversion.CompareResourceVersion(record.Revision, other.Revision)
+	order, err := resourceversion.CompareResourceVersion(revision, other)
 	return err == nil && order > 0
 }
 
@@ -39,39 +43,54 @@ func Newer(record, other change.Record) bool {
 func (m *memory) Ready() bool { return m.listed.Load() }
 
 // Open lists the records that are not closed, newest first.
-func (m *memory) Open() []change.Record { return m.list(nil, m.open) }
+func (m *memory) Open() []change.Record {
+	m.mu.RLock()
+	open := slices.Collect(maps.Values(m.open))
+	m.mu.RUnlock()
+	slices.SortFunc(open, func(a, b *change.Record) int { return b.Created.Compare(a.Created) })
+	records := slices.Grow([]change.Record(nil), len(open))
+	for _, record := range open {
+		records = append(records, *record)
+	}
+	return records
+}
 
-// Matching lists the records that pass the filter, newest first. The closed ones are summaries, which must never be stored.
+// All yields every record, newest first, as [change.Each] does. The closed ones are summaries, which must never be stored.
+func (m *memory) All() iter.Seq[change.Record] { return change.Each(m.packed()) }
+
+// Select lists those of [memory.All] that pass the filter, which must not keep them.
+func (m *memory) Select(keep func(change.Record) bool) []*change.Packed {
+	return change.Select(m.packed(), keep)
+}
+
+// Matching is [memory.Select] for a filter that few records pass.
 func (m *memory) Matching(keep func(change.Record) bool) []change.Record {
-	return m.list(keep, m.open, m.closed)
+	return change.Unpack(m.Select(keep))
+}
+
+func (m *memory) packed() []*change.Packed {
+	m.mu.RLock()
+	all := slices.AppendSeq(make([]*change.Packed, 0, len(m.closed)+len(m.open)), maps.Values(m.closed))
+	open := slices.Collect(maps.Values(m.open))
+	m.mu.RUnlock()
+	for _, record := range open {
+		all = append(all, change.Pack(*record))
+	}
+	slices.SortFunc(all, func(a, b *change.Packed) int { return b.Created.Compare(a.Created) })
+	return all
 }
 
 // Known returns a record as it was last seen, without asking the cluster.
 func (m *memory) Known(id string) (change.Record, bool) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	if record := cmp.Or(m.open[id], m.closed[id]); record != nil {
+	if record, ok := m.open[id]; ok {
 		return *record, true
 	}
+	if packed, ok := m.closed[id]; ok {
+		return packed.Record(), true
+	}
 	return change.Record{}, false
-}
-
-func (m *memory) list(keep func(change.Record) bool, sets ...map[string]*change.Record) []change.Record {
-	var all []*change.Record
-	m.mu.RLock()
-	for _, set := range sets {
-		for _, record := range set {
-			all = append(all, record)
-		}
-	}
-	m.mu.RUnlock()
-	slices.SortFunc(all, func(a, b *change.Record) int { return b.Created.Compare(a.Created) })
-	all = slices.DeleteFunc(all, func(record *change.Record) bool { return keep != nil && !keep(*record) })
-	kept := slices.Grow([]change.Record(nil), len(all))
-	for _, record := range all {
-		kept = append(kept, *record)
-	}
-	return kept
 }
 
 // Editors lists the replicas of the records whose cards are in motion or owed a last edit, each once.
@@ -106,9 +125,9 @@ func (m *memory) put(record change.Record) {
 	delete(m.open, record.ID)
 	delete(m.closed, record.ID)
 	if record.Closed {
-		m.closed[record.ID] = new(record.Summary())
+		m.closed[record.ID] = change.Pack(record.Summary())
 	} else {
-		m.open[record.ID] = &record
+		m.open[record.ID] = new(record)
 	}
 }
 
@@ -127,9 +146,9 @@ func (m *memory) forget(id, revision string) (wasOpen *change.Record) {
 
 // isAhead needs m.mu held.
 func (m *memory) isAhead(id, revision string) bool {
-	known := m.open[id]
-	if known == nil {
-		known = m.closed[id]
+	if record, ok := m.open[id]; ok {
+		return isLater(record.Revision, revision)
 	}
-	return known != nil && Newer(*known, change.Record{Revision: revision})
+	packed, ok := m.closed[id]
+	return ok && isLater(packed.Revision, revision)
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"time"
 
@@ -31,7 +32,7 @@ const (
 // Prune deletes the closed records that are past their age, or past the count and old enough. One that left a workload idle stays for
 // as long as that is so. In a full journal, the oldest records that wrote nothing go too.
 func (j *Journal) Prune(ctx context.Context) error {
-	for _, record := range prunable(j.Matching(nil), j.config.Now(), j.config.MayBeIdle) {
+	for _, record := range prunable(j.All(), j.config.Now(), j.config.MayBeIdle) {
 		unchanged := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &record.Revision}}
 		err := j.configMaps.Delete(ctx, namePrefix+record.ID, unchanged)
 		if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsConflict(err) {
@@ -42,14 +43,14 @@ func (j *Journal) Prune(ctx context.Context) error {
 }
 
 // prunable picks from all of a journal's records, which are newest first.
-func prunable(records []change.Record, now time.Time, mayBeIdle func(change.Step) bool) []change.Record {
+func prunable(records iter.Seq[change.Record], now time.Time, mayBeIdle func(change.Step) bool) []*change.Packed {
 	reminders := change.Reminders(records, mayBeIdle)
-	var pruned, spare []change.Record
-	seen, watches := 0, 0
-	for _, record := range records {
-		if record.Closed && record.OnlyWatches() {
+	var pruned, spare []*change.Packed
+	total, seen, watches := 0, 0, 0
+	for record := range records {
+		if total++; record.Closed && record.OnlyWatches() {
 			if watches++; watches > maxWatches {
-				pruned = append(pruned, record)
+				pruned = append(pruned, change.Pack(record))
 				continue
 			}
 		}
@@ -57,12 +58,12 @@ func prunable(records []change.Record, now time.Time, mayBeIdle func(change.Step
 		switch age := now.Sub(record.Created); {
 		case !record.Closed || reminders[record.ID]:
 		case age > maxAge || seen > maxCount && age > LeastKept:
-			pruned = append(pruned, record)
+			pruned = append(pruned, change.Pack(record))
 		case record.WroteNothing() && age > redeliveryAge:
-			spare = append(spare, record)
+			spare = append(spare, change.Pack(record))
 		}
 	}
-	excess := max(0, len(records)-len(pruned)-maxRecords)
+	excess := max(0, total-len(pruned)-maxRecords)
 	slices.Reverse(spare)
 	return append(pruned, spare[:min(excess, len(spare))]...)
 }

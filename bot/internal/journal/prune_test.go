@@ -37,7 +37,7 @@ func TestOnlyTheNewestWatchesAreKept(t *testing.T) {
 	open := watch("open")
 	open.Closed = false
 	records = append(records, watch("old"), ended("change", now, change.Applied), open)
-	if got := ids(prunable(records, now, neverIdle)); !slices.Equal(got, []string{"old"}) {
+	if got := ids(change.Unpack(prunable(slices.Values(records), now, neverIdle))); !slices.Equal(got, []string{"old"}) {
 		t.Errorf("%q would be pruned", got)
 	}
 }
@@ -51,7 +51,7 @@ func TestAFullJournalDropsTheOldestThatWroteNothing(t *testing.T) {
 	}
 	for count, want := range map[int][]string{maxRecords - 3: nil, maxRecords - 2: {"expired"}, maxRecords + 5: {"expired", "cancelled"}} {
 		records := append(slices.Repeat([]change.Record{ended("just now", now, change.Cancelled)}, count), oldest...)
-		if got := ids(prunable(records, now, neverIdle)); !slices.Equal(got, want) {
+		if got := ids(change.Unpack(prunable(slices.Values(records), now, neverIdle))); !slices.Equal(got, want) {
 			t.Errorf("of %d records, %q would be pruned, want %q", len(records), got, want)
 		}
 	}
@@ -78,7 +78,7 @@ func TestARecordStaysWhileItsWorkloadIsIdle(t *testing.T) {
 		"not the latest":   {[]change.Record{old("five", actions.Scale{To: 5}), zero}, true, []string{"five", "zero"}},
 		"woken for a time": {[]change.Record{timed, zero}, false, nil},
 	} {
-		if got := ids(prunable(c.newestFirst, now, func(change.Step) bool { return c.idle })); !slices.Equal(got, c.pruned) {
+		if got := ids(change.Unpack(prunable(slices.Values(c.newestFirst), now, func(change.Step) bool { return c.idle }))); !slices.Equal(got, c.pruned) {
 			t.Errorf("%s: %q would be pruned, want %q", name, got, c.pruned)
 		}
 	}

@@ -25,7 +25,7 @@ var errDeleted = errors.New("the record was deleted")
 // sighting is what the watch keeps of a ConfigMap. The record itself is handed on to memory.
 type sighting struct {
 	id, revision string
-	record       *change.Record
+	record       *change.Packed
 	err          error
 }
 
@@ -36,8 +36,9 @@ func (j *Journal) Run(ctx context.Context, observer Observer) {
 		OnPut: func(seen *sighting) {
 			switch {
 			case seen.err == nil:
-				j.put(*seen.record)
-				observer.Changed(*seen.record)
+				record := seen.record.Record()
+				j.put(record)
+				observer.Changed(record)
 			case errors.Is(seen.err, ErrNotOurs):
 				j.forget(seen.id, seen.revision)
 			default:
@@ -56,10 +57,16 @@ func (j *Journal) Run(ctx context.Context, observer Observer) {
 
 func (j *Journal) sight(object *corev1.ConfigMap) *sighting {
 	record, err := j.decode(object)
-	if err == nil && record.Closed {
+	seen := &sighting{id: strings.TrimPrefix(object.Name, namePrefix), revision: object.ResourceVersion, err: err}
+	if err != nil {
+		return seen
+	}
+	if record.Closed {
 		record = record.Summary()
 	}
-	return &sighting{id: strings.TrimPrefix(object.Name, namePrefix), revision: object.ResourceVersion, record: &record, err: err}
+	// A list holds all of its sightings before it hands on any.
+	seen.record = change.Pack(record)
+	return seen
 }
 
 // lose keeps the copy of an open record, from which its replica, or else a successor, restores it.

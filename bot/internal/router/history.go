@@ -45,7 +45,7 @@ func activeIn(s sites, recreated map[string][]actions.Plan) func(change.Record) 
 func leftIdle(s sites) map[string]bool {
 	ids := map[string]bool{}
 	for _, at := range s.admitted {
-		for _, left := range change.LeftIdle(at.Journal.Matching(nil)) {
+		for _, left := range change.LeftIdle(at.Journal.All()) {
 			if at.who.Sees(left.Step().Target().Namespace) && at.FindsIdle(left.Step()) {
 				ids[left.Record.ID] = true
 			}
@@ -60,7 +60,7 @@ func recreated(ctx context.Context, s sites) map[string][]actions.Plan {
 	defer cancel()
 	ways := map[string][]actions.Plan{}
 	for _, at := range s.admitted {
-		for _, lost := range change.LostTimers(at.Journal.Matching(nil)) {
+		for _, lost := range change.LostTimers(at.Journal.All()) {
 			inverse := lost.Inverse()
 			was := inverse.Target
 			query := catalog.Query{Visible: at.who.Sees, VisibleNode: at.who.SeesNode, Namespace: was.Namespace, Text: was.Name}
@@ -88,7 +88,7 @@ func records(c *call, r reading, keep func(change.Record) bool) (report.Records,
 		switch {
 		case at.Journal.Ready():
 			about := append(autoscalersOf(at, r.Target), r.Target)
-			list.Records = append(list.Records, at.Journal.Matching(func(record change.Record) bool {
+			list.Records = append(list.Records, at.Journal.Select(func(record change.Record) bool {
 				isAbout := func(target actions.Target) bool { return concerns(record, target) }
 				return keep(record) && slices.ContainsFunc(about, isAbout) && at.who.SeesRecord(record)
 			})...)
@@ -98,7 +98,7 @@ func records(c *call, r reading, keep func(change.Record) bool) (report.Records,
 			list.Unavailable = append(list.Unavailable, at.Name)
 		}
 	}
-	slices.SortStableFunc(list.Records, func(a, b change.Record) int { return b.Created.Compare(a.Created) })
+	slices.SortStableFunc(list.Records, func(a, b *change.Packed) int { return b.Created.Compare(a.Created) })
 	return list, nil
 }
 

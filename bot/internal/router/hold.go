@@ -26,7 +26,7 @@ func holdByHand(ctx context.Context, c *call, write command.Write) error {
 func releaseByName(ctx context.Context, c *call, write command.Write) error {
 	releases := releasesOf(holdsOn(c.site, write.Change.Target))
 	if len(releases) == 0 {
-		restored := change.DeletedUnderHold(c.site.Journal.Matching(nil), write.Change.Target)
+		restored := change.DeletedUnderHold(c.site.Journal.All(), write.Change.Target)
 		releases = []actions.Change{{Target: write.Change.Target, Action: actions.Hold{Release: true, Restored: restored}}}
 	}
 	_, err := submit(ctx, c, intake.Release{Changes: releases}, write.Terms)

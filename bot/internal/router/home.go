@@ -36,7 +36,8 @@ func showHome(ctx context.Context, c *call, r reading) (view.Message, error) {
 		list.Unavailable = []string{"the changes on record"} // what is broken is still worth seeing
 	}
 	checked := 0
-	list.Records = slices.DeleteFunc(list.Records, func(record change.Record) bool {
+	list.Records = slices.DeleteFunc(list.Records, func(packed *change.Packed) bool {
+		record := packed.Record()
 		if !record.State().Waiting() {
 			return false
 		}

@@ -95,7 +95,12 @@ func listClusters(ctx context.Context, c *call, _ reading) (view.Message, error)
 	entries, gaps := survey(ctx, c.sites, reading{})
 	rows, silent, err := span(ctx, c.sites, func(ctx context.Context, at *site) ([]report.ClusterState, error) {
 		version, err := at.Version(ctx)
-		own := slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool { return entry.Target.Cluster != at.Name })
+		var own []catalog.Entry
+		for _, entry := range entries {
+			if entry.Target.Cluster == at.Name {
+				own = append(own, entry)
+			}
+		}
 		return []report.ClusterState{{Name: at.Name, Version: version, Entries: own, Unlisted: at.Catalog.Unavailable(at.who.Sees)}}, err
 	})
 	return report.Clusters(c.scene(), rows, gaps, slices.Concat(c.sites.silent, silent)), err

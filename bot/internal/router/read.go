@@ -97,6 +97,8 @@ func answer(ctx context.Context, c *call, asked reading) (view.Message, error) {
 	if len(allowed.sites.admitted) == 0 && refusal != nil {
 		return view.Message{}, refusal
 	}
+	ctx, end := c.router.LargeReads.Begin(ctx)
+	defer end()
 	return handler.suited(asked.Read).draw(ctx, &allowed, asked)
 }
 

@@ -21,6 +21,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/ticket"
 	"github.com/deckhand-bot/deckhand/bot/internal/view/form"
 	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 )
 
 // Router has what requests are served with.
@@ -28,6 +29,8 @@ type Router struct {
 	Slack  *chat.Client
 	People access.People
 	Fleet  *fleet.Fleet
+	// LargeReads are the turns of reads that hold many objects.
+	LargeReads *bulk.Turns
 
 	CommandPrefix                   string
 	ConfirmTimeout, ApprovalTimeout time.Duration

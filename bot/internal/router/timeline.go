@@ -17,6 +17,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/bot/internal/view/report"
+	"github.com/deckhand-bot/deckhand/internal/bulk"
 )
 
 // readTimeline works out the period, and the one namespace or workload that is meant. A bare name is a namespace's if it can be.
@@ -51,9 +52,11 @@ func namespacesWith(ctx context.Context, at *site, named actions.Target) []strin
 	for _, episode := range episodes {
 		known = append(known, episode.Target)
 	}
-	for _, record := range at.Journal.Matching(func(record change.Record) bool { return concerns(record, named) }) {
+	for record := range at.Journal.All() {
 		for _, step := range record.Steps {
-			known = append(known, step.Target())
+			if target := step.Target(); isNamedBy(named, target) && !slices.Contains(known, target) {
+				known = append(known, target)
+			}
 		}
 	}
 	var namespaces []string
@@ -93,9 +96,12 @@ func showTimeline(ctx context.Context, c *call, r reading) (view.Message, error)
 	sources.Records, sources.ChangesUnread = changes.Records, err != nil
 	if r.Target.Name != "" {
 		// A freeze of its namespace is part of a workload's story.
-		sources.Records = append(sources.Records, at.Journal.Matching(func(record change.Record) bool {
+		sources.Records = append(sources.Records, at.Journal.Select(func(record change.Record) bool {
 			return record.IsFreeze() && record.Target().Namespace == r.Target.Namespace
 		})...)
+	}
+	if err := bulk.Keep(ctx, len(sources.Records)); err != nil {
+		return view.Message{}, err
 	}
 	timeline := report.NewTimeline(r.Read, sources)
 	return timeline.Draw(c.scene(), r.sharedBy), r.checkSeen(timeline.Seen())

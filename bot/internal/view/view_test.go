@@ -102,7 +102,7 @@ func everyView(text string) map[string]view.Message {
 			views[fmt.Sprint("card ", state, count)] = card.Draw(scene, record)
 		}
 		views[fmt.Sprint("history ", state)] = report.History(scene, report.Records{
-			Request: request, Records: []change.Record{record}, Link: func(change.Record) string { return "" },
+			Request: request, Records: []*change.Packed{change.Pack(record)}, Link: func(change.Record) string { return "" },
 		})
 		views[fmt.Sprint("audit ", state)] = card.AuditLine(scene, record, change.Entry{Kind: change.EntryWritten})
 		for _, notice := range card.Notices(scene, record) {

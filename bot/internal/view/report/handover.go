@@ -79,7 +79,7 @@ func Handover(s view.Scene, request command.Read, shift Shift, by string) view.M
 
 // drawInForce lists what needs a person first, and then what ends soonest. It returns the keys of those that can be taken over.
 func drawInForce(s *view.Sheet, active Records) (keys []string) {
-	records := slices.Clone(active.Records)
+	records := change.Unpack(active.Records)
 	rank := func(record change.Record) int {
 		timer := record.Timer()
 		return slices.Index([]bool{timer.State == change.Failing, timer.State.InForce() && !timer.Deadline.IsZero(), true}, true)

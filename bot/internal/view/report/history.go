@@ -15,7 +15,7 @@ import (
 // Records is a listing of the journal, newest first.
 type Records struct {
 	Request command.Read
-	Records []change.Record
+	Records []*change.Packed
 	// Unavailable are the clusters whose records may be missing or stale.
 	Unavailable []string
 	// Link returns the address of a record's card, or "".
@@ -45,7 +45,7 @@ func records(s view.Scene, list Records, summary, ifEmpty string) view.Message {
 	}
 	sheet.Line(view.Bold(summary))
 	shown, pager, position := page(list.Records, 8, list.Request)
-	for _, record := range shown {
+	for _, record := range change.Unpack(shown) {
 		drawRecordRow(sheet, record, list.Link(record))
 		if list.Request.Verb == command.Active {
 			card.DrawStillSo(sheet, record)

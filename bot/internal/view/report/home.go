@@ -42,7 +42,7 @@ func Home(s view.Scene, request command.Read, overview Overview) view.Message {
 	for _, record := range drawPart(sheet, "Waiting for you", overview.Waiting) {
 		drawHomeRow(sheet, record, "Review", overview.InForce.Link(record))
 	}
-	for _, record := range drawPart(sheet, "In force", overview.InForce.Records) {
+	for _, record := range drawPart(sheet, "In force", change.Unpack(overview.InForce.Records)) {
 		drawHomeRow(sheet, record, "Open", overview.InForce.Link(record))
 	}
 	switch {

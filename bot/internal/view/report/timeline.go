@@ -35,7 +35,7 @@ type Sources struct {
 	// EpisodesSince is when their log began.
 	EpisodesSince time.Time
 
-	Records []change.Record
+	Records []*change.Packed
 	// ChangesKept is how long a record is kept at least.
 	ChangesKept   time.Duration
 	ChangesUnread bool
@@ -55,17 +55,19 @@ type Timeline struct {
 // NewTimeline merges the sources. The request's period has been resolved.
 func NewTimeline(request command.Read, sources Sources) Timeline {
 	t, period := Timeline{request: request, sources: sources, zone: wallclock.Location(request.Period.Zone)}, request.Period
-	for _, record := range sources.Records {
-		t.events = append(t.events, changeEvents(record)...)
-	}
-	for _, deploy := range sources.Deploys {
+	deploys := slices.Clone(sources.Deploys)
+	for i, deploy := range deploys {
 		// A return that nothing dates may be from before the end.
 		if deploy.Return && deploy.After.Before(period.Until) && deploy.At.After(period.Until) {
-			deploy.At = period.Until
+			deploys[i].At = period.Until
 		}
-		if !isOwnWrite(deploy, sources.Records) {
-			t.events = append(t.events, deployEvent(deploy))
-		}
+	}
+	for record := range change.Each(sources.Records) {
+		t.events = append(t.events, changeEvents(record)...)
+		deploys = slices.DeleteFunc(deploys, func(deploy actions.Deploy) bool { return isOwnWrite(deploy, record) })
+	}
+	for _, deploy := range deploys {
+		t.events = append(t.events, deployEvent(deploy))
 	}
 	for _, episode := range sources.Episodes {
 		t.events = append(t.events, troubleEvents(episode)...)

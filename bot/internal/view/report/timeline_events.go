@@ -71,19 +71,17 @@ func deployEvent(deploy actions.Deploy) event {
 	return event{deploy.At, fromRevisions, view.MarkDeploy, what}
 }
 
-// isOwnWrite reports whether a deploy is what one of the records wrote, which has a line of its own that names the person.
-func isOwnWrite(deploy actions.Deploy, records []change.Record) bool {
+// isOwnWrite reports whether a deploy is what the record wrote, which has a line of its own that names the person.
+func isOwnWrite(deploy actions.Deploy, record change.Record) bool {
 	// A revision is dated in whole seconds, by another clock, once the controller has seen the write.
 	const slack = 3 * time.Second
-	return slices.ContainsFunc(records, func(record change.Record) bool {
-		return slices.ContainsFunc(record.Trail, func(entry change.Entry) bool {
-			step := record.Steps[entry.Step]
-			right := step.Plan.Right
-			alike := right == actions.RightRestart && deploy.Restart || right == actions.RightRollback && !deploy.Restart ||
-				right == actions.RightMakePermanent && !deploy.Restart && !deploy.Return
-			return entry.Kind == change.EntryWritten && alike && step.Target().UID == deploy.Workload.UID && !deploy.First &&
-				entry.At.After(deploy.After.Add(-slack)) && entry.At.Before(deploy.At.Add(slack))
-		})
+	return slices.ContainsFunc(record.Trail, func(entry change.Entry) bool {
+		step := &record.Steps[entry.Step]
+		right := step.Plan.Right
+		alike := right == actions.RightRestart && deploy.Restart || right == actions.RightRollback && !deploy.Restart ||
+			right == actions.RightMakePermanent && !deploy.Restart && !deploy.Return
+		return entry.Kind == change.EntryWritten && alike && step.Target().UID == deploy.Workload.UID && !deploy.First &&
+			entry.At.After(deploy.After.Add(-slack)) && entry.At.Before(deploy.At.Add(slack))
 	})
 }
 
