@@ -29,6 +29,10 @@ import (
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
 )
 
+// mostAwake is the number of named namespaces above which quiet feeds sleep. A Role allows no watch across namespaces, so each takes about
+// a dozen of its own.
+const mostAwake = 10
+
 // Entry is a workload or an autoscaler, as last seen.
 type Entry struct {
 	Target actions.Target
@@ -133,8 +137,16 @@ func New(cluster string, client kubernetes.Interface, namespaces []string, optio
 // and one that fails or is forbidden is tried again. Call it once.
 func (c *Catalog) Run(ctx context.Context) {
 	var running sync.WaitGroup
+	var sleeping []*listwatch.Cache[*record]
 	for _, f := range c.feeds {
-		running.Go(func() { f.cache.Run(ctx) })
+		if len(c.places) > mostAwake && c.places[f.namespace] != nil {
+			sleeping = append(sleeping, f.cache)
+		} else {
+			running.Go(func() { f.cache.Run(ctx) })
+		}
+	}
+	if len(sleeping) > 0 {
+		running.Go(func() { listwatch.RunSleeping(ctx, sleeping) })
 	}
 	if c.applications != nil {
 		running.Go(func() { c.applications.Run(ctx) })

@@ -77,7 +77,12 @@ func (c *Catalog) keepSwept(ctx context.Context, p *place, slots chan struct{}) 
 
 // isListed reports whether every feed of the namespace has had its first answer, and some of its workloads are under watch.
 func (c *Catalog) isListed(namespace string) bool {
-	own := slices.DeleteFunc(slices.Clone(c.feeds), func(f *feed) bool { return f.namespace != namespace || f.kind == kindQuota })
+	var own []*feed
+	for _, f := range c.feeds {
+		if f.namespace == namespace && f.kind != kindQuota {
+			own = append(own, f)
+		}
+	}
 	return !slices.ContainsFunc(own, func(f *feed) bool { return f.state() == listwatch.Pending }) &&
 		slices.ContainsFunc(own, func(f *feed) bool { return !f.optional && f.kind.Can(actions.KeepsPods) && f.state() == listwatch.Live })
 }

@@ -29,81 +29,103 @@ const (
 )
 
 var (
+	errQuiet        = errors.New("nothing has changed for a while")
 	errResync       = errors.New("a reader asked for a fresh list")
 	errWatchDropped = errors.New("the watch ended as soon as it began")
 )
 
-// Run keeps the cache current until ctx ends, and retries every failure. A refusal that ends an outage counts as part of it. Call it once.
+// Run keeps the cache current until ctx ends, and retries every failure. Call it once.
 func (c *Cache[T]) Run(ctx context.Context) {
-	retry, forbiddenRetry := backoff.New(firstRetry, longestRetry), backoff.New(firstRetry, longestForbiddenRetry)
-	var lastAway time.Time
-	for ctx.Err() == nil {
-		version, err := c.relist(ctx)
-		refused := apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
-		if err != nil && !refused {
-			lastAway = time.Now()
-		}
-		switch {
-		case ctx.Err() != nil:
-			return
-		case refused && time.Since(lastAway) > RefusalGrace:
-			if c.options.ForgetWhenForbidden {
-				c.replace(nil)
-			}
-			c.setState(Forbidden, err)
-			c.pause(ctx, forbiddenRetry)
-			continue
-		case err != nil:
-			c.markStale(err)
+	for pace := newPace(); ctx.Err() == nil; {
+		if version, retry := c.tryList(ctx, pace); retry != nil {
 			c.pause(ctx, retry)
-		default:
-			c.follow(ctx, version, retry)
+		} else {
+			c.follow(ctx, version, pace.retry, 0)
 		}
-		forbiddenRetry.Reset()
 	}
 }
 
-// follow watches from version, and returns when it is time to list again.
-func (c *Cache[T]) follow(ctx context.Context, version string, retry *backoff.Backoff) {
+// pace spaces out one cache's tries.
+type pace struct {
+	retry, forbiddenRetry *backoff.Backoff
+	lastAway              time.Time
+}
+
+func newPace() *pace {
+	return &pace{retry: backoff.New(firstRetry, longestRetry), forbiddenRetry: backoff.New(firstRetry, longestForbiddenRetry)}
+}
+
+// tryList returns the version from which to watch or, if the list fails, what to wait for before the next. A refusal that ends an
+// outage counts as part of it.
+func (c *Cache[T]) tryList(ctx context.Context, pace *pace) (version string, retry *backoff.Backoff) {
+	version, err := c.relist(ctx)
+	refused := apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
+	if err != nil && !refused {
+		pace.lastAway = time.Now()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return "", pace.retry
+	case refused && time.Since(pace.lastAway) > RefusalGrace:
+		if c.options.ForgetWhenForbidden {
+			c.replace(nil)
+		}
+		c.setState(Forbidden, err)
+		return "", pace.forbiddenRetry
+	case err != nil:
+		c.markStale(err)
+		retry = pace.retry
+	}
+	pace.forbiddenRetry.Reset()
+	return version, retry
+}
+
+// follow watches from version, and returns when it is time to list again. Unless quiet is zero, it also returns once nothing has changed
+// for that long, with the version to go on from.
+func (c *Cache[T]) follow(ctx context.Context, version string, retry *backoff.Backoff, quiet time.Duration) (_ string, isQuiet bool) {
 	var err error
 	for err == nil {
 		began := time.Now()
-		version, err = c.watch(ctx, version)
+		version, err = c.watch(ctx, version, quiet)
 		if time.Since(began) >= steadyWatch {
 			retry.Reset()
 		} else if err == nil {
 			err = errWatchDropped
 		}
 	}
-	if errors.Is(err, errResync) {
-		return
+	if errors.Is(err, errResync) || errors.Is(err, errQuiet) {
+		return version, errors.Is(err, errQuiet)
 	}
 	// The cache stays Live through the pause, so a role that may list and not watch makes do with the lists.
 	c.pause(ctx, retry)
 	if ctx.Err() == nil {
 		c.markStale(nil)
 	}
+	return "", false
 }
 
 // watch applies events until the server ends the watch, and returns the version to resume from.
-func (c *Cache[T]) watch(ctx context.Context, version string) (string, error) {
+func (c *Cache[T]) watch(ctx context.Context, version string, quiet time.Duration) (string, error) {
 	timeout := wait.Jitter(watchTimeout, 1)
 	// The server's own timeout never arrives over a connection that has died silently.
 	ctx, cancel := context.WithTimeout(ctx, timeout+pageTimeout)
 	defer cancel()
-	stream, err := c.source.watch(ctx, metav1.ListOptions{
-		LabelSelector:       c.source.selection.LabelSelector,
-		FieldSelector:       c.source.selection.FieldSelector,
-		ResourceVersion:     version,
-		AllowWatchBookmarks: true,
-		TimeoutSeconds:      new(int64(timeout.Seconds())),
-	})
+	stream, err := c.source.watchFrom(ctx, version, timeout, true)
 	if err != nil {
 		return "", err
 	}
 	defer stream.Stop()
+	var isQuiet <-chan time.Time
+	noteChange := func() {
+		if quiet > 0 {
+			isQuiet = time.After(quiet)
+		}
+	}
+	noteChange()
 	for {
 		select {
+		case <-isQuiet:
+			return version, errQuiet
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case <-c.wake:
@@ -120,8 +142,10 @@ func (c *Cache[T]) watch(ctx context.Context, version string) (string, error) {
 			switch event.Type {
 			case watch.Added, watch.Modified:
 				c.put(object)
+				noteChange()
 			case watch.Deleted:
 				c.remove(object)
+				noteChange()
 			}
 		}
 	}

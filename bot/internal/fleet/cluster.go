@@ -41,6 +41,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/throttling"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/internal/listwatch"
+	"github.com/deckhand-bot/deckhand/internal/tripwire"
 )
 
 // startTimeout is how long after a replica's start its requests wait for a cluster of which it knows nothing yet.
@@ -176,6 +177,7 @@ func connect(config *rest.Config, shared Shared) (kubernetes.Interface, dynamic.
 	config = rest.CopyConfig(config)
 	// client-go's default of five calls a second would queue a busy incident behind itself. The API server's own fairness is the limit.
 	config.QPS, config.UserAgent, config.WarningHandler = -1, "deckhand", rest.NoWarnings{}
+	config.Wrap(tripwire.Wrap)
 	config.Wrap(shared.Transport)
 	config.Wrap(engine.Fence)
 	transport, err := rest.HTTPClientFor(config)

@@ -8,6 +8,8 @@ import (
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/deckhand-bot/deckhand/internal/tripwire"
 )
 
 // FromKubeconfig returns the way into a cluster by a kubeconfig file. It does no I/O: the file is read at the first request, and again
@@ -60,6 +62,7 @@ func (k *kubeconfig) load() (*url.URL, http.RoundTripper, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	config.Wrap(tripwire.Wrap)
 	next, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, nil, err
