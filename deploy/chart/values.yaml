@@ -247,8 +247,8 @@ resources:
     memory: 64Mi
   limits:
     cpu: "1"
-    # GOMEMLIMIT follows this limit.
-    memory: 192Mi
+    # auto is 192Mi, and more for many clusters and namespaces: see docs/performance.md. GOMEMLIMIT follows this limit.
+    memory: auto
 
 # The image runs as user 65532, or as any that the cluster assigns, as OpenShift does.
 podSecurityContext:

@@ -61,7 +61,24 @@ value that a template cannot do without has a fallback here.
 {{- end -}}
 {{- $_ := set $values "imagePullSecrets" $pullSecrets -}}
 
+{{- if eq (toString ($values.resources.limits).memory) "auto" -}}
+  {{- $_ := set $values.resources.limits "memory" (include "deckhand.memoryLimit" $values) -}}
+{{- end -}}
+
 {{- include "deckhand.validate" . -}}
+{{- end }}
+
+{{/*
+The limit that "auto" stands for, by the rule in docs/performance.md. Up to ten named namespaces of a cluster are watched in the
+ordinary way, and above that their watches sleep.
+*/}}
+{{- define "deckhand.memoryLimit" -}}
+{{- $kibibytes := mul 96 1024 -}}
+{{- range prepend (values .clusters) . -}}
+  {{- $namespaces := len (.namespaces | default list) -}}
+  {{- $kibibytes = add $kibibytes (mul 4 1024) (max (mul (min $namespaces 10) 512) (mul $namespaces 128)) -}}
+{{- end -}}
+{{- max 192 (div (add $kibibytes 1023) 1024) -}}Mi
 {{- end }}
 
 {{/* Takes a map, a key and the value to give that key if it has none. */}}
