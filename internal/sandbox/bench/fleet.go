@@ -25,7 +25,10 @@ type member struct {
 
 // fleet compares two bots of twenty clusters, one of which has lost touch with a cluster.
 func (l *lab) fleet(ctx context.Context) ([]row, error) {
-	members, err := l.join(ctx)
+	if err := l.fill(ctx, thousand); err != nil {
+		return nil, err
+	}
+	members, err := l.join(ctx, fleetSize-1, thousand)
 	if err != nil {
 		return nil, err
 	}
@@ -62,14 +65,11 @@ func (l *lab) fleet(ctx context.Context) ([]row, error) {
 	}, err
 }
 
-func (l *lab) join(ctx context.Context) ([]member, error) {
-	if err := l.fill(ctx, thousand); err != nil {
-		return nil, err
-	}
+func (l *lab) join(ctx context.Context, count int, namespaces ...string) ([]member, error) {
 	var members []member
-	for range fleetSize - 1 {
+	for range count {
 		state := l.newStateNamespace()
-		config, err := install.Integrations.Apply(ctx, l.kube.Config, state, thousand)
+		config, err := install.Integrations.Apply(ctx, l.kube.Config, state, namespaces...)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +84,16 @@ func (l *lab) join(ctx context.Context) ([]member, error) {
 
 // installHub returns a bot that has listed the workloads of every cluster.
 func (l *lab) installHub(ctx context.Context, members []member) (*installation, error) {
-	in, err := l.prepare(ctx, setup{namespaces: []string{thousand}})
+	in, err := l.startHub(ctx, members, thousand)
+	if err != nil {
+		return nil, err
+	}
+	return in, in.awaitClusters(ctx, "of 1000 workloads", fleetSize)
+}
+
+// startHub returns a bot that has these namespaces in its own cluster, and in each of the others.
+func (l *lab) startHub(ctx context.Context, members []member, namespaces ...string) (*installation, error) {
+	in, err := l.prepare(ctx, setup{namespaces: namespaces})
 	if err != nil {
 		return nil, err
 	}
@@ -96,16 +105,14 @@ func (l *lab) installHub(ctx context.Context, members []member) (*installation, 
 		if err := cluster.WriteKubeconfig(config, filepath.Join(dir, name)); err != nil {
 			return nil, err
 		}
-		text += fmt.Sprintf("  - {name: %s, kubeconfig: %[1]s, namespaces: [%s], stateNamespace: %s}\n", name, thousand, each.state)
+		listed := strings.Join(namespaces, ", ")
+		text += fmt.Sprintf("  - {name: %s, kubeconfig: %[1]s, namespaces: [%s], stateNamespace: %s}\n", name, listed, each.state)
 	}
 	in.settings["DECKHAND_CLUSTERS"] = filepath.Join(dir, "clusters.yaml")
 	if err := os.WriteFile(in.settings["DECKHAND_CLUSTERS"], []byte(text), 0o600); err != nil {
 		return nil, err
 	}
-	if err := l.start(ctx, in); err != nil {
-		return nil, err
-	}
-	return in, in.awaitClusters(ctx, "of 1000 workloads", fleetSize)
+	return in, l.start(ctx, in)
 }
 
 // awaitClusters waits until so many lines of the bot's own list of clusters have the text.

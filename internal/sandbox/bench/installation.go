@@ -96,6 +96,7 @@ func (l *lab) prepare(ctx context.Context, s setup) (_ *installation, err error)
 	in.settings = in.site.Settings()
 	in.settings.UsePolicy(policyFile)
 	in.settings["DECKHAND_INTEGRATIONS"] = everyIntegration
+	in.settings["DECKHAND_ARGOCD_NAMESPACE"] = s.namespaces[0] // Its rights reach no further.
 	if s.quickCards {
 		in.settings["DECKHAND_SLACK_RATE_MULTIPLIER"] = "1000"
 	}

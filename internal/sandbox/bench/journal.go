@@ -1,10 +1,14 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 
@@ -12,9 +16,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-const recordKey = "record.json"
+const (
+	recordKey     = "record.json"
+	compressedKey = recordKey + ".gz"
+)
 
-// startUp measures a new process on a full journal.
+// startUp measures a new process on a full journal, and then with a crowd that reads it.
 func (l *lab) startUp(ctx context.Context) ([]row, error) {
 	const records, resizes = 10_000, 150
 	if err := l.adopt(ctx, "resizable", 0, resized); err != nil {
@@ -45,7 +52,6 @@ func (l *lab) startUp(ctx context.Context) ([]row, error) {
 	if err := in.Stop(ctx); err != nil {
 		return nil, err
 	}
-	progress(fmt.Sprintf("Copying records of %d and %d bytes", len(scale.Data[recordKey]), len(resize.Data[recordKey])))
 	for original, total := range map[*corev1.ConfigMap]int{scale: records - resizes, resize: resizes} {
 		if err := l.copyRecord(ctx, original, total-1); err != nil {
 			return nil, err
@@ -58,7 +64,20 @@ func (l *lab) startUp(ctx context.Context) ([]row, error) {
 		return nil, err
 	}
 	peak, err := in.peak()
-	return []row{under("Memory, start-up on 10,000 records, 150 of them resizes of 250 pods", peak, 100)}, err
+	if err != nil {
+		return nil, err
+	}
+	history := read{"/kube history", fmt.Sprint(records, " changes on record")}
+	histories, err := in.peakAfter(ctx, 30, history)
+	if err != nil {
+		return nil, err
+	}
+	mixed, err := in.peakAfter(ctx, 30, read{"/kube timeline " + hundred, "Timeline of"}, read{"/kube handover", "Handover"})
+	return []row{
+		under("Memory, start-up on 10,000 records, 150 of them resizes of 250 pods", peak, 100),
+		under("Memory, `history` on those, 30 people at once", histories, 120),
+		under("The same, with `timeline` and `handover`", mixed, 120),
+	}, err
 }
 
 // seedScales has the bot make one record, and stores finished copies of it until there are so many.
@@ -91,8 +110,8 @@ func (l *lab) awaitRecord(ctx context.Context, in *installation, other string) (
 
 // copyRecord stores closed copies of a record, as if everyone had made some.
 func (l *lab) copyRecord(ctx context.Context, original *corev1.ConfigMap, copies int) error {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(original.Data[recordKey]), &fields); err != nil {
+	fields, err := readRecord(original)
+	if err != nil {
 		return err
 	}
 	return inParallel(ctx, copies, 8, func(ctx context.Context, i int) error {
@@ -104,11 +123,38 @@ func (l *lab) copyRecord(ctx context.Context, original *corev1.ConfigMap, copies
 		if err != nil {
 			return err
 		}
-		_, err = l.admin.CoreV1().ConfigMaps(original.Namespace).Create(ctx, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{Name: "deckhand-" + id, Labels: original.Labels}, Data: map[string]string{recordKey: string(data)},
-		}, metav1.CreateOptions{})
+		object := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "deckhand-" + id, Labels: original.Labels}}
+		if err := storeLike(original, object, data); err != nil {
+			return err
+		}
+		_, err = l.admin.CoreV1().ConfigMaps(original.Namespace).Create(ctx, object, metav1.CreateOptions{})
 		return err
 	})
+}
+
+func readRecord(object *corev1.ConfigMap) (fields map[string]json.RawMessage, err error) {
+	var stored io.Reader = strings.NewReader(object.Data[recordKey])
+	if compressed, ok := object.BinaryData[compressedKey]; ok {
+		if stored, err = gzip.NewReader(bytes.NewReader(compressed)); err != nil {
+			return nil, err
+		}
+	}
+	err = json.NewDecoder(stored).Decode(&fields)
+	return fields, err
+}
+
+// storeLike puts a record into the object, compressed if the original is.
+func storeLike(original, object *corev1.ConfigMap, record []byte) error {
+	if original.BinaryData[compressedKey] == nil {
+		object.Data = map[string]string{recordKey: string(record)}
+		return nil
+	}
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, err := writer.Write(record)
+	err = errors.Join(err, writer.Close())
+	object.Data, object.BinaryData = original.Data, map[string][]byte{compressedKey: compressed.Bytes()}
+	return err
 }
 
 // awaitHistory returns once the bot's own count shows that it has read every record.

@@ -37,6 +37,8 @@ var parts = []part{
 	{"startup", (*lab).startUp},
 	{"fleet", (*lab).fleet},
 	{"watch", (*lab).watching},
+	{"crowd", (*lab).crowd},
+	{"namespaces", (*lab).manyNamespaces},
 	{"nodes", (*lab).manyNodes},
 	{"binary", (*lab).binarySize},
 	{"commands", (*lab).everyCommand},

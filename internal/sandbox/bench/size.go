@@ -53,7 +53,11 @@ func (l *lab) manyWorkloads(ctx context.Context) ([]row, error) {
 		}
 	}
 	peak, err := in.peak()
-	return []row{under("Memory with 10,000 workloads", peak, 100)}, err
+	if err != nil {
+		return nil, err
+	}
+	lists, err := in.peakAfter(ctx, 20, read{"/kube list", "10000 workloads"})
+	return []row{under("Memory with 10,000 workloads", peak, 100), under("Memory, `list` of those, 20 people at once", lists, 120)}, err
 }
 
 // idle leaves a bot alone while the pods are created in its namespace.
