@@ -86,8 +86,14 @@ func (p Plan) Subject() Target {
 	return subject
 }
 
-// AllWarnings returns the plan's own warnings and caveats, and then what each owner that undoes it will do.
-func (p Plan) AllWarnings() []string { return slices.Concat(p.Warnings, p.Caveats, p.ownerNotes(true)) }
+// AllWarnings returns what each owner that undoes the plan will do, and then its own warnings.
+func (p Plan) AllWarnings() []string { return slices.Concat(p.OwnerWarnings(), p.OwnWarnings()) }
+
+// OwnerWarnings returns what each owner that undoes the plan will do.
+func (p Plan) OwnerWarnings() []string { return p.ownerNotes(true) }
+
+// OwnWarnings returns the plan's warnings and caveats, which hold whoever owns its target.
+func (p Plan) OwnWarnings() []string { return slices.Concat(p.Warnings, p.Caveats) }
 
 // AllEffects returns the plan's own effects, and then why each other owner leaves it alone.
 func (p Plan) AllEffects() []string { return slices.Concat(p.Effects, p.ownerNotes(false)) }

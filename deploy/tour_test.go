@@ -52,7 +52,7 @@ func stops() []stop {
 		{"delete", "delete pod/db-1", submit, "Done"},
 		{"delete-now", "delete pod/db-0", []string{"Grace period=Delete without waiting", "submit"}, "Done"},
 		{"resize", "resize web cpu=20m memory=32Mi/120Mi", confirm, "Done"},
-		{"make-permanent", "resize db cpu=20m", []string{"Confirm", "Make permanent", "Confirm"}, "Done · Make permanent"},
+		{"make-permanent", "resize db cpu=20m", []string{"Confirm", "Make permanent", "Confirm"}, "Done · Make the size of db permanent"},
 		{"rollback", "rollout undo db", confirm, "Done"},
 		{"freeze", "freeze SHOP for 1s", nil, "Lifted"},
 	}

@@ -37,16 +37,17 @@ func describeLastChange(s follow.Snapshot, revisions []kube.Revision, since time
 	case gap > health.RecentChange:
 		return ""
 	case since.IsZero():
-		lead = fmt.Sprintf("Revision %d came %s ago", present.Number, duration.HumanDuration(gap))
+		lead = fmt.Sprintf("Revision %d was deployed %s ago", present.Number, duration.HumanDuration(gap))
 	case gap < -follow.ReactionTime:
 		lead = fmt.Sprintf("The trouble is older than revision %d, which came %s later", present.Number, duration.HumanDuration(-gap))
 	case gap < justBefore:
-		lead = fmt.Sprintf("Just before came revision %d", present.Number)
+		lead = fmt.Sprintf("This began right after revision %d", present.Number)
 	default:
-		lead = fmt.Sprintf("Revision %d came %s before", present.Number, duration.HumanDuration(gap))
+		lead = fmt.Sprintf("This began %s after revision %d", duration.HumanDuration(gap), present.Number)
 	}
 	var edits []string
 	for _, edit := range podspec.Edits(before.Template, present.Template) {
+		edit = edit.Brief()
 		edits = append(edits, edit.Field+" "+edit.From+" → "+edit.To)
 	}
 	if podspec.SameButForRestart(before.Template, present.Template) {

@@ -24,12 +24,12 @@ func TestTheLastChangeIsPlacedBesideTheTrouble(t *testing.T) {
 	revisions := []kube.Revision{revision(2, "app:2", came), revision(1, "app:1", came.Add(-time.Hour))}
 	s := follow.Snapshot{Now: now, Workload: &kube.Workload{Object: &appsv1.Deployment{}, Template: revisions[0].Template}}
 	for since, want := range map[time.Time]string{
-		came.Add(time.Second):       "Just before came revision 2: ",
-		came.Add(20 * time.Minute):  "Revision 2 came 20m before: ",
+		came.Add(time.Second):       "This began right after revision 2: ",
+		came.Add(20 * time.Minute):  "This began 20m after revision 2: ",
 		came.Add(-10 * time.Minute): "The trouble is older than revision 2, which came 10m later: ",
-		{}:                          "Revision 2 came 30m ago: ",
+		{}:                          "Revision 2 was deployed 30m ago: ",
 	} {
-		if got := describeLastChange(s, revisions, since); !strings.HasPrefix(got, want) || !strings.Contains(got, "app:1 → app:2") {
+		if got := describeLastChange(s, revisions, since); !strings.HasPrefix(got, want) || !strings.Contains(got, "app image 1 → 2") {
 			t.Errorf("got %q, want %q and the images", got, want)
 		}
 	}

@@ -93,7 +93,7 @@ func diagnosePod(ctx context.Context, c *kube.Client, pod *corev1.Pod, s follow.
 	case found.Kind != podhealth.None:
 		d.Since = found.Since
 	case pod.DeletionTimestamp != nil:
-		d.Cause = "The pod is terminating, and is still within its time."
+		d.Cause = "The pod is shutting down, and its grace period has not run out yet."
 	case pod.Status.Phase == corev1.PodRunning:
 		d.Cause = "The pod is running, but has not passed its readiness probe yet. It may still be starting."
 	default:

@@ -234,13 +234,14 @@ func TestPicture(t *testing.T) {
 	if *picture == "" {
 		t.Skip("“make picture” runs this")
 	}
-	page := browser.Open(t, startDemo(t, true), browser.Desktop)
-	page.Tap("Git ships a broken reviews, and Argo CD self-heals it")
-	page.Tap("/rollout undo reviews")
-	page.Tap("Hold and apply")
-	page.WaitText("Done · Roll back reviews")
-	page.Type("/scale web 5 in prod-eu for 2h")
-	page.WaitText("5/5 ready")
+	page := browser.Open(t, startDemo(t, false), browser.Desktop)
+	page.Type("/kube watch shop")
+	page.WaitText("Watching shop")
+	page.Tap("A bad deploy of web, and no alert: only a watch tells")
+	page.WaitText("Trouble · web")
+	page.WaitText("crash loop")
+	page.Tap("Roll back")
+	page.WaitText("Please confirm · Roll back web")
 	page.WaitGone("Now try")
-	page.Screenshot(*picture)
+	page.ScreenshotOf("#messages", *picture)
 }

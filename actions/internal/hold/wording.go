@@ -21,7 +21,7 @@ func holdEffects(owner owners.Owner, target actions.Target, bearer bearer) []str
 	case owner.Tool == owners.HelmRelease:
 		return []string{fmt.Sprintf("Flux stops correcting “%s”. An upgrade of %s still reaches it.", target.Name, object)}
 	}
-	return []string{fmt.Sprintf("Flux leaves “%s” alone. New commits do not reach it until the hold is released.", target.Name)}
+	return []string{"Flux leaves it alone. New commits do not reach it until the hold is released."}
 }
 
 // gitNews says what is known of the revision that Git has moved on to. Deckhand does not read Git, and goes by the owner's status.

@@ -14,15 +14,6 @@ import (
 // MaxQuote bounds, in characters, what is quoted from the API server, a webhook or a node.
 const MaxQuote = 400
 
-// Edit is one value that changes, in words. It is stored with plans, as actions.Edit.
-type Edit struct {
-	Field string `json:"field,omitempty"`
-	From  string `json:"from"`
-	To    string `json:"to"`
-	// Back is the value to which the inverse leads, where that is not From.
-	Back string `json:"back,omitempty"`
-}
-
 // Shorten masks the secrets in text, and then puts it on one line of at most limit characters.
 func Shorten(text string, limit int) string {
 	line := []rune(strings.Join(strings.Fields(redact.Text(text)), " "))

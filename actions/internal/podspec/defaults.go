@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 )
 
 // serverDefaults are what the API server fills into a pod spec, by the name of the field, as JSON decodes them.
@@ -56,7 +58,7 @@ func dropDefaults(value any) {
 }
 
 func defaultPullPolicy(image string) string {
-	if name, _, _ := strings.Cut(image, "@"); image == repository(image) || strings.HasSuffix(name, ":latest") {
+	if name, _, _ := strings.Cut(image, "@"); image == phrase.Repository(image) || strings.HasSuffix(name, ":latest") {
 		return string(corev1.PullAlways)
 	}
 	return string(corev1.PullIfNotPresent)

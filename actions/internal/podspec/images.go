@@ -1,10 +1,8 @@
 package podspec
 
 import (
-	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -26,21 +24,12 @@ func WithTagsOf(template, other *corev1.PodTemplateSpec) *corev1.PodTemplateSpec
 	template, images := template.DeepCopy(), Images(other)
 	for _, containers := range [][]corev1.Container{template.Spec.Containers, template.Spec.InitContainers} {
 		for i, container := range containers {
-			if image, ok := images[container.Name]; ok && repository(image) == repository(container.Image) {
+			if image, ok := images[container.Name]; ok && phrase.Repository(image) == phrase.Repository(container.Image) {
 				containers[i].Image = image
 			}
 		}
 	}
 	return template
-}
-
-// repository returns an image's name less its tag and digest. A colon before the last slash belongs to the registry's port.
-func repository(image string) string {
-	name, _, _ := strings.Cut(image, "@")
-	if colon := strings.LastIndex(name, ":"); colon > strings.LastIndex(name, "/") {
-		return name[:colon]
-	}
-	return name
 }
 
 // TagEdits has an edit for each container whose image changes within its repository, with no more than the tags or digests. It names
@@ -50,16 +39,13 @@ func TagEdits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
 	before, after := Images(from), Images(to)
 	var edits []phrase.Edit
 	for _, name := range slices.Sorted(maps.Keys(after)) {
-		kept := repository(after[name])
-		if before[name] == after[name] || repository(before[name]) != kept {
+		if before[name] == after[name] || phrase.Repository(before[name]) != phrase.Repository(after[name]) {
 			continue
 		}
-		tag := func(image string) string {
-			return phrase.Shorten(cmp.Or(strings.TrimLeft(image[len(kept):], ":@"), "latest"), mostText)
-		}
-		edit := phrase.Edit{Field: "image", From: tag(before[name]), To: tag(after[name])}
-		if len(after) > 1 {
-			edit.Field = name + " image"
+		edit := phrase.Edit{Field: name + " image", From: before[name], To: after[name]}.Brief()
+		edit.From, edit.To = phrase.Shorten(edit.From, mostText), phrase.Shorten(edit.To, mostText)
+		if len(after) == 1 {
+			edit.Field = "image"
 		}
 		edits = append(edits, edit)
 	}

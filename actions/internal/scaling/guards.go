@@ -20,7 +20,7 @@ const (
 
 // guardCount names each consequence of taking the workload to that count which a person should confirm.
 func guardCount(plan *actions.Plan, w *kube.Workload, to int32) {
-	plan.Ask(actions.ConcernCapacity, capacityWarning(w.Target.Name, w.Replicas, to)...)
+	plan.Ask(actions.ConcernCapacity, capacityWarning(w.Replicas, to)...)
 	plan.Ask(actions.ConcernLeap, leapWarning("The count", w.Replicas, to)...)
 	plan.Ask(actions.ConcernClaims, claimsWarning(w, to)...)
 }
@@ -37,10 +37,10 @@ func refuseLosingClaims(w *kube.Workload) error {
 	}
 }
 
-func capacityWarning(workload string, from, to int32) []string {
+func capacityWarning(from, to int32) []string {
 	switch {
 	case to == 0:
-		return []string{fmt.Sprintf("Every pod stops, and “%s” serves nothing while it is at 0.", workload)}
+		return []string{"Every pod stops, so the workload serves nothing while it is at 0."}
 	case 2*int64(to) < int64(from):
 		return []string{fmt.Sprintf("%d of %d pods stop, which leaves less than half of the capacity.", from-to, from)}
 	}
@@ -49,7 +49,7 @@ func capacityWarning(workload string, from, to int32) []string {
 
 func leapWarning(subject string, from, to int32) []string {
 	if int64(to) > leapFactor*int64(from) && to-from > leapMargin {
-		return []string{fmt.Sprintf("%s leaps from %d to %d. Check that it is no slip.", subject, from, to)}
+		return []string{fmt.Sprintf("%s jumps from %d to %d. Make sure that this is not a typo.", subject, from, to)}
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func guardBounds(
 		if w, err := c.GetWorkload(ctx, target); err == nil {
 			running, claims = w.Replicas, claimsWarning(w, next.Max)
 		}
-		capacity = capacityWarning(target.Name, running, next.Max)
+		capacity = capacityWarning(running, next.Max)
 	}
 	plan.Ask(actions.ConcernCapacity, capacity...)
 	plan.Ask(actions.ConcernLeap, leapWarning("The minimum", now.Min, next.Min)...)

@@ -71,7 +71,7 @@ func commands() []Spec {
 			Later:    true,
 			Action:   actions.Scale{}, Form: true, Timed: true, beforeName: takeCount, parseWrite: parseScale, parseGroup: parseScaleGroup,
 		}, {
-			Verb: Restart, Aliases: []string{"rollout restart"}, Slash: true, Usage: "[NAME]",
+			Verb: Restart, Aliases: []string{"rollout restart", "bounce"}, Slash: true, Usage: "[NAME]",
 			Summary:  "Replace a workload’s pods, by its update strategy.",
 			Examples: []string{"web", "ds/log-agent", "web,cart", "using secret/db-creds", "web tomorrow 4am"},
 			Later:    true,
@@ -141,12 +141,12 @@ func commands() []Spec {
 			Examples: []string{"api"},
 			Kinds:    can(actions.HasRevisions), Picks: actions.Promotable, Action: actions.Retry{},
 		}, {
-			Verb: Revisions, Usage: "[NAME]",
+			Verb: Revisions, Aliases: []string{"revisions"}, Usage: "[NAME]",
 			Summary:  "List a workload’s revisions and what each changed.",
 			Examples: []string{"web"},
 			Kinds:    can(actions.HasRevisions),
 		}, {
-			Verb: "rollout undo", Aliases: []string{"rollback"}, Usage: "[NAME] [revision=N]",
+			Verb: "rollout undo", Aliases: []string{"rollback", "roll back"}, Usage: "[NAME] [revision=N]",
 			Summary:  "Roll back to the last different revision, or to the one named.",
 			Examples: []string{"payments", "payments revision=2"},
 			Kinds:    can(actions.HasRevisions), Action: actions.Rollback{}, parseWrite: parseRollback,
@@ -217,7 +217,7 @@ func commands() []Spec {
 			Examples:  []string{"", "pay", "-n shop"},
 			parseRead: parseFilter,
 		}, {
-			Verb: Show, Usage: "[NAME]",
+			Verb: Show, Aliases: []string{status}, Usage: "[NAME]",
 			Summary:  "Show a workload and its buttons. The word “show” is optional.",
 			Examples: []string{"web"},
 			Custom:   true,
@@ -248,7 +248,7 @@ func commands() []Spec {
 			Examples: []string{"db-0"},
 			Kinds:    orPod(),
 		}, {
-			Verb: Why, Usage: "[NAME]",
+			Verb: Why, Aliases: []string{"diagnose", "investigate"}, Usage: "[NAME]",
 			Summary:  "Say why something is broken, and what would help.",
 			Examples: []string{"payments", "svc/web", "pvc/data-db-0"},
 			Custom:   true,
@@ -260,7 +260,7 @@ func commands() []Spec {
 			Custom:   true,
 			Kinds:    can(actions.RunsContainers, actions.RunsToEnd, actions.RoutesTraffic, actions.HoldsData), beforeName: takeEventsFor,
 		}, {
-			Verb: Logs, Usage: "[NAME] [since=TIME] [grep=TEXT] [tail=N] [previous] [container=NAME]",
+			Verb: Logs, Aliases: []string{"log"}, Usage: "[NAME] [since=TIME] [grep=TEXT] [tail=N] [previous] [container=NAME]",
 			Summary:  "Show the last log lines, or search those of all pods, to you alone.",
 			Examples: []string{"payments", "payments previous", "web since=10m grep=ERROR tail=100", "-l app=web --all-containers"},
 			Custom:   true,

@@ -13,6 +13,9 @@ import (
 // Umbrella is the slash command that takes every verb.
 const Umbrella = "kube"
 
+// status shows what it names. With no name, it asks what a bare umbrella command does.
+const status = "status"
+
 var (
 	// slashCommand matches a line's first word if that is a slash command, which may be styled as code.
 	slashCommand = regexp.MustCompile(`^[\s\pZ\x60]*/([\w-]+)(?:[\s\pZ\x60]|$)`)
@@ -57,6 +60,7 @@ func readRequest(slash string, w *words) (Request, error) {
 		// It is not in the grammar, so that a workload may still be named "home".
 		return Read{Verb: Home}, nil
 	}
+	asksStatus := w.peek(0) == status
 	spec, named := pickSpec(w)
 	if w.isOn("help") || len(w.plain) == 1 && w.peek(0) == "help" {
 		if !named {
@@ -67,7 +71,11 @@ func readRequest(slash string, w *words) (Request, error) {
 	if w.kubectl && !named && len(w.plain) > 0 {
 		return nil, unknownVerb(w)
 	}
-	return spec.parse(w, named)
+	request, err := spec.parse(w, named)
+	if read, ok := request.(Read); ok && asksStatus && read.Target.Name == "" {
+		return About(Home, actions.Target{Namespace: read.Target.Namespace}), nil
+	}
+	return request, err
 }
 
 // parse reads all that follows the command's verb, or the whole line if it named none. If that fails,

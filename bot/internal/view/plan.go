@@ -10,7 +10,11 @@ import (
 
 // Headline is Title as markup, with the edits only if they are one short pair.
 func Headline(plan actions.Plan) Markup {
-	text := Bold(plan.Verb) + " " + Code(words.Subject(plan.Change.Target))
+	before, after := words.AroundSubject(plan)
+	text := Bold(before) + " " + Code(words.Subject(plan.Change.Target))
+	if after != "" {
+		text += " " + Bold(after)
+	}
 	if words.InHeadline(plan.Edits) {
 		text += " " + Escape(words.EditLines(plan.Edits)[0])
 	}
@@ -25,12 +29,24 @@ func DrawEdits(s *Sheet, plan actions.Plan) {
 	s.Verbatim(plan.Diff)
 }
 
-// DrawConsequences shows all that a person should know before saying yes.
+// DrawConsequences shows all that a person should know before saying yes, the warnings first.
 func DrawConsequences(s *Sheet, plan actions.Plan) {
-	s.Say(plan.AllEffects()...)
-	DrawWarnings(s, plan.AllWarnings())
-	if plan.Rollout != nil {
-		drawRollout(s, *plan.Rollout)
+	DrawWarnings(s, plan.OwnerWarnings())
+	DrawOwnConsequences(s, plan)
+}
+
+// DrawOwnConsequences is [DrawConsequences] for a message that has already said who would undo the plan.
+func DrawOwnConsequences(s *Sheet, plan actions.Plan) {
+	DrawWarnings(s, plan.OwnWarnings())
+	const uncounted = "Terminating pods are not counted."
+	switch {
+	case plan.Rollout == nil:
+		s.Say(plan.AllEffects()...)
+	case plan.Contested: // Whether it will last matters more than how the pods go.
+		s.Aside(words.Join(" ", append(plan.AllEffects(), rolloutBounds(*plan.Rollout), uncounted)...))
+	default:
+		s.Say(append(plan.AllEffects(), rolloutBounds(*plan.Rollout))...)
+		s.Aside(uncounted)
 	}
 }
 
@@ -43,9 +59,8 @@ func DrawWarnings(s *Sheet, warnings []string) {
 	s.Say(marked...)
 }
 
-func drawRollout(s *Sheet, preview actions.RolloutPreview) {
-	s.Say(fmt.Sprintf("During the rollout: at most %s, at least %d available.", words.Count(preview.MostPods, "pod"), preview.LeastAvailable))
-	s.Aside("Terminating pods are not counted.")
+func rolloutBounds(preview actions.RolloutPreview) string {
+	return fmt.Sprintf("During the rollout: at most %s, at least %d available.", words.Count(preview.MostPods, "pod"), preview.LeastAvailable)
 }
 
 // RolloutPicture draws each step beside the share of pods that are new after it. It fits a phone.

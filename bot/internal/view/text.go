@@ -81,6 +81,11 @@ func When(t time.Time) Markup {
 	return Markup(fmt.Sprintf("<!date^%d^{date_short_pretty} at {time}|%s>", t.Unix(), t.UTC().Format("2 Jan 15:04 UTC")))
 }
 
+// At is [When] with the time first, as in "at 14:05 today", for after a number that a date would run into.
+func At(t time.Time) Markup {
+	return Markup(fmt.Sprintf("at <!date^%d^{time} {date_short_pretty}|%s>", t.Unix(), t.UTC().Format("15:04 UTC on 2 Jan")))
+}
+
 // Link is empty if there is no address.
 func Link(url string, label Markup) Markup {
 	if url == "" {

@@ -58,7 +58,7 @@ func timerLine(owed change.Owed) Markup {
 	case change.Standing:
 		return line + " stands until someone ends it."
 	case change.Armed:
-		return line + " goes back " + words.Join(", ", Escape(strings.TrimSpace(ReturnsTo(step))), When(step.Timer.Deadline)) + "."
+		return line + " goes back " + Escape(ReturnsTo(step)) + At(step.Timer.Deadline) + "."
 	}
 	return line + " is due to go back."
 }

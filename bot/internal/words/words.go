@@ -21,7 +21,16 @@ func Title(plan actions.Plan) string {
 	if detail != "" && !InHeadline(plan.Edits) {
 		detail = "(" + detail + ")"
 	}
-	return Join(" ", plan.Verb, Subject(plan.Change.Target), detail)
+	before, after := AroundSubject(plan)
+	return Join(" ", before, Subject(plan.Change.Target), after, detail)
+}
+
+// AroundSubject returns the words that stand before and after a plan's subject in its title.
+func AroundSubject(plan actions.Plan) (before, after string) {
+	if _, ok := plan.Change.Action.(actions.MakePermanent); ok {
+		return "Make the size of", "permanent"
+	}
+	return plan.Verb, ""
 }
 
 // Subject is a target's name, or its namespace if it has none.
@@ -34,6 +43,7 @@ func InHeadline(edits []actions.Edit) bool { return len(edits) == 1 && edits[0].
 func EditLines(edits []actions.Edit) []string {
 	all := make([]string, len(edits))
 	for i, edit := range edits {
+		edit = edit.Brief()
 		all[i] = Join(": ", edit.Field, Join(" → ", Shorten(edit.From, 200), Shorten(edit.To, 200)))
 	}
 	return all
@@ -50,8 +60,11 @@ func WithArticle(noun string) string {
 	return "a " + noun
 }
 
-// FullName is as in "Deployment shop/web".
+// FullName is as in "Deployment shop/web" or, for a group, "5 workloads in shop".
 func FullName(target actions.Target) string {
+	if isGroup := target.Kind == "" && strings.Contains(target.Name, " "); isGroup {
+		return Join(" in ", target.Name, target.Namespace)
+	}
 	return Join(" ", KindName(target.Kind), Join("/", target.Namespace, target.Name))
 }
 

@@ -33,6 +33,9 @@ func Request(s view.Scene, record change.Record, channel string) view.Message {
 	sheet, whole := requestSheet(s, record, channel), overview(record)
 	state, answer := answerTo(record)
 	sheet.Line(view.Markup(state.Mark) + " " + view.Escape(state.Word) + " · " + view.Headline(whole.Plan))
+	if record.State() == change.Approving {
+		drawContest(sheet, record, whole)
+	}
 	view.DrawEdits(sheet, whole.Plan)
 	if record.Reason != "" {
 		sheet.Say("Reason: " + record.Reason)

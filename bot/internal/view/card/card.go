@@ -30,6 +30,9 @@ func Draw(s view.Scene, record change.Record) view.Message {
 		plan.Edits = whole.EditsSinceOrigin()
 	}
 	sheet.Line(view.Markup(state.Mark) + " " + view.Escape(state.Word) + " · " + view.Headline(plan))
+	if whole.State.Waiting() {
+		drawContest(sheet, record, whole)
+	}
 	view.DrawEdits(sheet, plan)
 	if record.Reason != "" {
 		sheet.Say("Reason: " + record.Reason)
@@ -160,15 +163,15 @@ func ApprovalNote(approval change.Approval) view.Markup {
 	return ""
 }
 
-// drawProposal says what a change would do.
+// drawProposal says what a change would do, below [drawContest] and its edits.
 func drawProposal(s *view.Sheet, record change.Record, whole change.Step) {
 	if record.IsPark() {
 		drawPlannedPark(s, record, whole)
 	} else {
 		drawPlannedSteps(s, record)
 		drawLeftAsFound(s, record)
-		view.DrawConsequences(s, whole.Plan)
-		drawPlannedHolds(s, record, whole)
+		view.DrawOwnConsequences(s, whole.Plan)
+		drawPlannedHolds(s, record)
 		drawSupersedes(s, whole, "ends")
 	}
 	drawPlannedTimes(s, record, whole)

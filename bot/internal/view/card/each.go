@@ -61,6 +61,7 @@ func drawClusterPlan(s *view.Sheet, plan ClusterPlan) {
 	}
 	whole := overview(plan.Record)
 	s.Line(view.Bold(plan.Cluster) + " · " + view.Headline(whole.Plan) + " · " + view.Escape(plan.Record.Target().Namespace))
+	drawContest(s, plan.Record, whole)
 	view.DrawEdits(s, whole.Plan)
 	drawProposal(s, plan.Record, whole)
 	switch {

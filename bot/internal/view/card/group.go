@@ -2,6 +2,7 @@ package card
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
@@ -40,19 +41,42 @@ func outlineOf(record change.Record) actions.Plan {
 	if !isGroup(record) || record.IsPark() {
 		return outline
 	}
-	for _, step := range record.Steps {
-		name := step.Target().Name
-		outline.Effects = slices.Concat(outline.Effects, about(name, step.Plan.AllEffects()))
-		outline.Warnings = slices.Concat(outline.Warnings, about(name, step.Plan.AllWarnings()))
-		outline.Contested = outline.Contested || step.Plan.Contested
-	}
+	plans := record.Plans()
+	outline.Effects = slices.Concat(outline.Effects, sayOnce(plans, actions.Plan.AllEffects))
+	outline.Warnings = slices.Concat(outline.Warnings, sayOnce(plans, actions.Plan.OwnWarnings))
+	outline.Contested = outline.Contested || slices.ContainsFunc(plans, func(plan actions.Plan) bool { return plan.Contested })
 	return outline
 }
 
-func about(name string, sentences []string) []string {
-	named := make([]string, len(sentences))
-	for i, sentence := range sentences {
-		named[i] = name + ": " + sentence
+// sayOnce returns each sentence that the plans have once, after the names of those that it is about.
+func sayOnce(plans []actions.Plan, of func(actions.Plan) []string) (lines []string) {
+	const namesInLine = 6
+	var sentences []string
+	all, about := map[actions.Target]bool{}, map[string][]actions.Target{}
+	for _, plan := range plans {
+		target := plan.Change.Target
+		all[target] = true
+		for _, sentence := range of(plan) {
+			if len(about[sentence]) == 0 {
+				sentences = append(sentences, sentence)
+			}
+			if !slices.Contains(about[sentence], target) {
+				about[sentence] = append(about[sentence], target)
+			}
+		}
 	}
-	return named
+	for _, sentence := range sentences {
+		if len(all) > 1 && len(about[sentence]) == len(all) {
+			lines = append(lines, "For each: "+sentence)
+			continue
+		}
+		for targets := range slices.Chunk(about[sentence], namesInLine) {
+			var names []string
+			for _, target := range targets {
+				names = append(names, target.Name)
+			}
+			lines = append(lines, strings.Join(names, ", ")+": "+sentence)
+		}
+	}
+	return lines
 }

@@ -1,8 +1,8 @@
 package card
 
 import (
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/slack-go/slack"
 
@@ -11,7 +11,6 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/rights"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
-	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 const labelHoldAndApply = "Hold and apply"
@@ -47,33 +46,11 @@ func holdOutdates(record change.Record, whole change.Step) bool {
 	return record.IsHold() || over && whole.Progress.State == actions.Done && whole.Timer.State != change.Reverted
 }
 
-// drawPlannedHolds says what a question's holds would do, whether they are among its steps or on offer.
-func drawPlannedHolds(s *view.Sheet, record change.Record, whole change.Step) {
+// drawPlannedHolds says what the holds among a question's steps would do. A group's outline has said that.
+func drawPlannedHolds(s *view.Sheet, record change.Record) {
 	for i, step := range record.Steps {
-		if step.Hold && i != record.MainIndex() {
+		if step.Hold && i != record.MainIndex() && !isGroup(record) {
 			view.DrawConsequences(s, step.Plan)
-		}
-	}
-	if whole.State != change.Confirming || !whole.Plan.Contested {
-		return
-	}
-	if offersHold(s.Scene, record) {
-		for _, hold := range record.HoldOffer.Plans {
-			until := "until someone releases it"
-			if whole.Timer.For > 0 {
-				until = "until the change goes back"
-			}
-			s.Say(words.Join(" ", view.MarkHeld, fmt.Sprintf("“%s” holds %s off %s.", labelHoldAndApply, view.HeldOwner(hold), until),
-				words.Join(" ", hold.Effects...)))
-			view.DrawWarnings(s, hold.Warnings)
-		}
-	}
-	if lacks := record.HoldOffer.Lacks; lacks != "" {
-		s.Aside("A hold would make this stick, but I cannot offer one. " + lacks)
-	}
-	for _, owner := range whole.Plan.Owners {
-		if owner.HoldTakes != "" {
-			s.Aside(fmt.Sprintf("I could hold %s off, with the chart value integrations.%s.", owner.Name, owner.HoldTakes))
 		}
 	}
 }
@@ -125,10 +102,13 @@ func drawHolds(s *view.Sheet, record change.Record) {
 	reverts := slices.ContainsFunc(record.Steps, func(step change.Step) bool { return !step.Hold && step.Timer.State.InForce() })
 	// One button releases all the holds on an object.
 	offered := false
+	var drawn []change.Step
 	for _, step := range record.Steps {
-		if !step.Hold || step.State != change.Applied || step.Timer.State == change.Untimed {
+		if !step.Hold || step.State != change.Applied || step.Timer.State == change.Untimed ||
+			slices.ContainsFunc(drawn, func(other change.Step) bool { return inForceAlike(step, other) }) {
 			continue
 		}
+		drawn = append(drawn, step)
 		var release view.Button
 		if step.Timer.State.InForce() && !reverts && !offered {
 			release, offered = releaseButton(s.Scene, record), true
@@ -145,6 +125,14 @@ func drawHolds(s *view.Sheet, record change.Record) {
 			s.Say(step.Progress.Cause)
 		}
 	}
+}
+
+// inForceAlike reports whether two holds are in force on the same terms, so that one line does for both.
+func inForceAlike(a, b change.Step) bool {
+	return (a.Timer.State == change.Standing || a.Timer.State == change.Armed) && a.Timer.State == b.Timer.State &&
+		a.Timer.Deadline.Truncate(time.Minute).Equal(b.Timer.Deadline.Truncate(time.Minute)) &&
+		view.HeldOwner(a.Plan) == view.HeldOwner(b.Plan) &&
+		slices.Equal(a.Plan.Effects, b.Plan.Effects) && slices.Equal(a.Progress.Notes, b.Progress.Notes)
 }
 
 // drawReleasedHolds says whose holds a release ends, or ended.

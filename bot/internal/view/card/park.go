@@ -126,14 +126,11 @@ func drawPlannedPark(s *view.Sheet, record change.Record, whole change.Step) {
 	s.Say(lines...)
 	s.Say(firstRows(whole.Plan.Effects)...)
 	view.DrawWarnings(s, firstRows(slices.Concat(whole.Plan.Warnings, parkWarnings(record))))
-	drawParkLeft(s, record, "leave")
+	drawParkLeft(s, record)
 }
 
-func parkWarnings(record change.Record) (warnings []string) {
-	for _, step := range record.Steps {
-		warnings = append(warnings, about(step.Target().Name, step.Plan.AllWarnings())...)
-	}
-	return warnings
+func parkWarnings(record change.Record) []string {
+	return sayOnce(record.Plans(), actions.Plan.AllWarnings)
 }
 
 func leftRows(record change.Record) (rows []string) {
@@ -143,9 +140,9 @@ func leftRows(record change.Record) (rows []string) {
 	return rows
 }
 
-func drawParkLeft(s *view.Sheet, record change.Record, verb string) {
+func drawParkLeft(s *view.Sheet, record change.Record) {
 	if len(record.Left) > 0 {
-		s.Say(append([]string{"I have to " + verb + ":"}, firstRows(leftRows(record))...)...)
+		s.Say(append([]string{"I cannot park these:"}, firstRows(leftRows(record))...)...)
 	}
 }
 
@@ -190,7 +187,7 @@ func drawPark(s *view.Sheet, record change.Record, whole change.Step) {
 		for _, left := range record.Left {
 			names = append(names, left.Name)
 		}
-		s.Aside("I had to leave " + some(names, "other") + ".")
+		s.Aside("Not parked: " + some(names, "other") + ".")
 	}
 	if len(t.owners) > 0 && record.MayHold() {
 		s.Aside(view.MarkHeld + " I hold " + strings.Join(t.owners, " and ") + " off.")

@@ -13,10 +13,7 @@ import (
 
 func drawTimer(s *view.Sheet, step change.Step) {
 	timer, back := step.Timer, view.Escape(view.ReturnsTo(step))
-	// A number must not run into the date after it.
-	backAt := func(t time.Time) view.Markup {
-		return words.Join(", ", view.Markup(strings.TrimSpace(string(back))), view.When(t))
-	}
+	backAt := func(t time.Time) view.Markup { return back + view.At(t) }
 	switch timer.State {
 	case change.Overtaken:
 		if step.Progress.State == actions.Deleted {
@@ -27,7 +24,7 @@ func drawTimer(s *view.Sheet, step change.Step) {
 	case change.Hurried:
 		s.Line(view.MarkTimer + " " + view.Byline(timer.By) + " asked for it to go back now.")
 	case change.Superseded:
-		s.Line(view.MarkTimer + " It was superseded by a later change of " + view.Byline(timer.By) + ", so I will not put it back.")
+		s.Line(view.MarkTimer + " It was superseded by a later change from " + view.Byline(timer.By) + ", so I will not put it back.")
 	case change.Armed:
 		s.Line(view.MarkTimer + " Goes back " + backAt(timer.Deadline) + ".")
 		s.Aside("Extend adds " + view.ExactSpan(timer.For) + ".")

@@ -34,12 +34,7 @@ type PastWrite struct {
 // Why draws a diagnosis, with the button that helps first. Writes are those that may bear on it, newest first.
 func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audience Audience, writes ...PastWrite) view.Message {
 	sheet := s.NewSheet()
-	summary := diagnosis.Cause
-	if under := audience.under(diagnosis.Healthy()); under != "" {
-		summary = drawCauseUnder(sheet, under, target, diagnosis)
-	} else {
-		sheet.Say(string(view.LevelMark(diagnosis.Verdict.Level)) + " " + diagnosis.Cause)
-	}
+	summary := drawCause(sheet, audience.under(diagnosis.Healthy()), target, diagnosis)
 	if !diagnosis.Since.IsZero() {
 		sheet.Note("First sign: " + view.When(diagnosis.Since))
 	}
@@ -63,7 +58,7 @@ func Why(s view.Scene, target actions.Target, diagnosis health.Diagnosis, audien
 	}
 	sheet.Buttons(append(row, view.ReadButton("Events", command.Events, target), share)...)
 	view.DrawLinks(sheet, target)
-	sheet.Footer(target, sharedNote(audience.SharedBy))
+	sheet.Note(s.Where(), sharedNote(audience.SharedBy))
 	return sheet.Finish(summary)
 }
 
@@ -86,7 +81,7 @@ func drawPastWrites(s *view.Sheet, writes []PastWrite) {
 		if write.Step.Timer.State == change.Reverted {
 			at = "put back " + at
 		}
-		s.Note("Through me: "+view.Escape(words.Title(write.Step.Plan)), view.Byline(write.By), at)
+		s.Note("Recent change: "+view.Escape(words.Title(write.Step.Plan)), view.Byline(write.By), at)
 	}
 }
 

@@ -70,7 +70,7 @@ func Handover(s view.Scene, request command.Read, shift Shift, by string) view.M
 	if len(keys) > 0 {
 		tap := command.Read{Verb: command.TakeOver, Target: request.Target, Rows: strings.Join(keys[:min(len(keys), handoverKeys)], " ")}
 		takeOver = view.Button{Label: "Take over", Request: tap, Style: slack.StylePrimary}
-		sheet.Aside("Take over sends you the reminders and the bad news of those that you may act on.")
+		sheet.Aside("Tap Take over to get the reminders and failure notices for the changes that you may act on.")
 	}
 	sheet.Buttons(takeOver, view.ReadButton("List", command.List, request.Target), view.ReadButton("Active", command.Active, request.Target))
 	sheet.Note(s.Where(), "as of "+view.When(s.Now))
@@ -156,13 +156,13 @@ func TakenOver(s view.Scene, by change.Person, outcome Takeover) view.Message {
 // TakeoverReceipt tells the person who tapped what is theirs now, and why the rest is not.
 func TakeoverReceipt(s view.Scene, outcome Takeover) view.Message {
 	const mostLines = 10
-	sheet, summary := s.NewSheet(), "You now get the news of "+words.Count(len(outcome.Taken), "change")+"."
+	sheet, summary := s.NewSheet(), "You now get the notices for "+words.Count(len(outcome.Taken), "change")+"."
 	switch {
 	case len(outcome.Taken) > 0:
 	case len(outcome.Left)+outcome.Hidden > 0:
 		summary = NothingTakenOver
 	case outcome.Had > 0:
-		summary = "You get their news already."
+		summary = "You get their notices already."
 	default:
 		summary = "Nothing of that handover is in force any more."
 	}

@@ -24,7 +24,7 @@ var tasks = []task{
 		"restart", "rollout", "promote", "abort", "retry", "evict", "delete", "hold", "release", "silence",
 	}},
 	{"upkeep", "Upkeep", "Routine upkeep", []command.Verb{
-		"run", "suspend", "resume", "park", "unpark", "stop", "clear", "nodes", "cordon", "uncordon", "drain",
+		"run", "suspend", "resume", "park", "unpark", "stop", "clear", "nodes", "cordon", "uncordon", "drain", "freeze", "unfreeze",
 	}},
 	{"track", "Track", "Keep track", []command.Verb{
 		"active", "watch", "unwatch", "schedules", "history", "timeline", "handover", "versions", "clusters",

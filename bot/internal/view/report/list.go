@@ -102,8 +102,7 @@ func rowTimer(target actions.Target, timers []change.Owed) view.Markup {
 			continue
 		}
 		if view.PresentationOf(step.Plan.Change.Action).Count != nil {
-			return view.MarkTimer + " Scale goes back " + view.Escape(strings.TrimSpace(view.ReturnsTo(step))) + ", " +
-				view.When(step.Timer.Deadline)
+			return view.MarkTimer + " Scale goes back " + view.Escape(view.ReturnsTo(step)) + view.At(step.Timer.Deadline)
 		}
 		line = view.MarkTimer + " " + view.Escape(step.Plan.Verb) + " goes back " + view.When(step.Timer.Deadline)
 	}

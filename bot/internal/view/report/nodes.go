@@ -64,7 +64,7 @@ func Node(s view.Scene, request command.Read, node NodeData, sharedBy string) vi
 	sheet, target := s.NewSheet(), node.Target
 	if request.Under != "" && len(node.Faults) == 0 {
 		well := health.Diagnosis{Verdict: health.Verdict{Level: health.OK}, Cause: "It " + nodeState(true, node.Cordoned) + "."}
-		drawCauseUnder(sheet, request.Under, target, well)
+		drawCause(sheet, request.Under, target, well)
 		sheet.Aside("Checked: the conditions that the node reports.")
 	} else {
 		sheet.Line(nodeLine(node.Node))
@@ -94,7 +94,7 @@ func Node(s view.Scene, request command.Read, node NodeData, sharedBy string) vi
 func drawPodsOnNode(s *view.Sheet, request command.Read, node NodeData) (position view.Markup) {
 	shown, pager, position := page(node.Seen, 4, request)
 	for _, pod := range shown {
-		s.Line(podLine(pod)+view.Escape(", in "+pod.Target.Namespace), view.ShowRowButton(pod.Target))
+		s.Line(podRow(pod)+view.Escape(", in "+pod.Target.Namespace), view.ShowRowButton(pod.Target))
 	}
 	if hidden := len(node.Load.Pods) - len(node.Seen); hidden > 0 {
 		s.Aside("It has " + words.Count(hidden, "pod") + " that you may not see.")

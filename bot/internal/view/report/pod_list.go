@@ -22,8 +22,8 @@ func PodList(s view.Scene, request command.Read, pods []actions.Pod, silent []st
 	}
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
-		sheet.Line(podLine(pod), view.ShowRowButton(pod.Target))
-		sheet.Aside(pod.Trouble, "In "+pod.Target.Namespace+inCluster(s, pod.Target)+" · "+whereabouts(s, pod))
+		sheet.Line(podRow(pod), view.ShowRowButton(pod.Target))
+		sheet.Aside(pod.Trouble, "In "+pod.Target.Namespace+inCluster(s, pod.Target)+" · "+shortWhereabouts(s, pod))
 	}
 	sheet.Buttons(pager...)
 	sheet.Footer(request.Target, position)

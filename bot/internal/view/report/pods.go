@@ -17,9 +17,7 @@ func Pods(s view.Scene, request command.Read, pods []actions.Pod) view.Message {
 	sheet, target := s.NewSheet(), request.Target
 	sheet.Line(view.Code(target.Name) + " has " + view.Escape(words.Count(len(pods), "pod")))
 	shown, pager, position := page(pods, 6, request)
-	for _, pod := range shown {
-		drawPodRow(sheet, pod)
-	}
+	drawPodRows(sheet, shown)
 	sheet.Buttons(pager...)
 	sheet.Footer(target, position)
 	return sheet.Finish("Pods of " + target.Name)

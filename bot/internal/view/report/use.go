@@ -61,12 +61,25 @@ func (g gauge) fullest(containers []actions.Container) (share float64) {
 
 func useOf(container actions.Container) corev1.ResourceList { return container.Use }
 
+// use gives the containers' use, or nothing if it was not measured.
+func (g gauge) use(containers []actions.Container) string {
+	if use, measured := g.total(containers, useOf); measured > 0 {
+		return g.amount(use)
+	}
+	return ""
+}
+
 // reading gives the containers' use beside their requests and limits, or nothing if it was not measured.
 func (g gauge) reading(containers []actions.Container) string {
-	use, measured := g.total(containers, useOf)
-	if measured == 0 {
+	use := g.use(containers)
+	if use == "" {
 		return ""
 	}
+	return words.Join(" ", g.label+" use "+use, "("+g.allowance(containers)+")", g.warning(containers))
+}
+
+// allowance is as in "request 100m, no limit".
+func (g gauge) allowance(containers []actions.Container) string {
 	request, limit := "no request", "no limit"
 	if sum, have := g.total(containers, func(c actions.Container) corev1.ResourceList { return c.Resources.Requests }); have > 0 {
 		request = "request " + g.amount(sum)
@@ -75,11 +88,15 @@ func (g gauge) reading(containers []actions.Container) string {
 	if sum, have := g.total(containers, func(c actions.Container) corev1.ResourceList { return c.Resources.Limits }); have == len(containers) {
 		limit = "limit " + g.amount(sum)
 	}
-	text := fmt.Sprintf("%s use %s (%s, %s)", g.label, g.amount(use), request, limit)
+	return request + ", " + limit
+}
+
+// warning is empty unless a container is near its limit.
+func (g gauge) warning(containers []actions.Container) string {
 	if share := g.fullest(containers); share >= nearLimit {
-		text += fmt.Sprintf(" %s %.0f%% of a limit", view.MarkWarning, 100*share)
+		return fmt.Sprintf("%s %.0f%% of a limit", view.MarkWarning, 100*share)
 	}
-	return text
+	return ""
 }
 
 // readings has a line for each resource that was measured.
@@ -89,12 +106,6 @@ func readings(containers ...actions.Container) string {
 		all = append(all, each.reading(containers))
 	}
 	return words.Join("\n", all...)
-}
-
-// drawPodRow draws a pod in a list, with the button to its card.
-func drawPodRow(s *view.Sheet, pod actions.Pod) {
-	s.Line(podLine(pod), view.ShowRowButton(pod.Target))
-	s.Aside(pod.Trouble, whereabouts(s.Scene, pod), readings(pod.Containers...))
 }
 
 func whereabouts(s view.Scene, pod actions.Pod) string {
@@ -125,9 +136,7 @@ func Top(s view.Scene, request command.Read, pods []actions.Pod) view.Message {
 		sheet.Line(title)
 	}
 	shown, pager, position := page(pods, 6, request)
-	for _, pod := range shown {
-		drawPodRow(sheet, pod)
-	}
+	drawPodRows(sheet, shown)
 	sheet.Buttons(pager...)
 	sheet.Footer(request.Target, position)
 	return sheet.Finish("Use of " + podsNamed(request))

@@ -80,7 +80,7 @@ func drawOneTrouble(s *view.Sheet, card watch.Card, writes []PastWrite) (summary
 	if t.Ending != "" || t.Mending {
 		mark, state := troubleState(t)
 		summary = heading(s, mark, state, t.Target)
-		s.Aside("The trouble was: " + cmp.Or(finding.Cause, t.Code.Phrase()+"."))
+		s.Aside("Cause: " + cmp.Or(finding.Cause, t.Code.Phrase()+"."))
 		s.Note("Began "+view.When(t.Began), relapses(t.Relapses))
 		drawDeeds(s, writes, t.Began, finding.Fix)
 		s.Buttons(view.ReadButton("Show", command.Show, t.Target))
@@ -92,7 +92,7 @@ func drawOneTrouble(s *view.Sheet, card watch.Card, writes []PastWrite) (summary
 	}
 	summary = heading(s, view.MarkWarning, state, t.Target)
 	if finding.Of != t.Phase() || finding.Cause == "" {
-		finding = watch.Finding{Cause: "It has this trouble: " + t.Code.Phrase() + "."}
+		finding = watch.Finding{Cause: "What I see so far: " + t.Code.Phrase() + "."}
 	}
 	s.Say(finding.Cause)
 	if card.Deploy != nil {
@@ -138,10 +138,10 @@ func drawDeeds(s *view.Sheet, writes []PastWrite, began time.Time, fix *watch.Re
 	rolled := slices.ContainsFunc(writes, func(write PastWrite) bool { return rights.RollsOut(write.Step.Plan.Right) })
 	switch {
 	case fix != nil && !rolled:
-		s.Aside("It ended with a deploy that did not come through me.")
+		s.Aside("It ended with a deploy that I did not make.")
 		drawRelease(s, fix)
 	case len(writes) == 0:
-		s.Aside("Nothing was changed through me.")
+		s.Aside("I changed nothing.")
 	}
 }
 

@@ -39,7 +39,7 @@ func watchTitle(w watch.Watch) string {
 
 func watchEnd(w watch.Watch) view.Markup {
 	if w.Until.IsZero() {
-		return "for good"
+		return "no end date"
 	}
 	return "until " + view.When(w.Until)
 }
@@ -52,9 +52,9 @@ func Watching(s view.Scene, w watch.Watch, workloads int) view.Message {
 	case w.Next:
 		sheet.Say("It gets a card here, and I will say when it lands or fails.")
 	case workloads == 0:
-		sheet.Say("No workload matches yet. This channel will hear of trouble in any that does.")
+		sheet.Say("No workload matches yet. I will post here about trouble in any that does.")
 	default:
-		sheet.Say("This channel will hear of trouble in " + words.Count(workloads, "workload") + ", with its cause.")
+		sheet.Say("I will post here about trouble in " + words.Count(workloads, "workload") + ", with its cause.")
 	}
 	sheet.Note(view.Byline(w.Creator), watchEnd(w), s.Where())
 	return sheet.Finish(title)

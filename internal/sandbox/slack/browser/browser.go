@@ -193,7 +193,17 @@ func (b *Browser) Overflows() bool {
 // Screenshot saves the window as a PNG file.
 func (b *Browser) Screenshot(path string) {
 	b.t.Helper()
-	png := run(b, chromedp.CaptureScreenshot())
+	b.save(path, run(b, chromedp.CaptureScreenshot()))
+}
+
+// ScreenshotOf saves a picture of the first element that the CSS selector matches.
+func (b *Browser) ScreenshotOf(selector, path string) {
+	b.t.Helper()
+	b.save(path, run(b, chromedp.Screenshot(selector)))
+}
+
+func (b *Browser) save(path string, png []byte) {
+	b.t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		b.t.Fatal(err)
 	}
