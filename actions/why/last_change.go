@@ -47,8 +47,11 @@ func describeLastChange(s follow.Snapshot, revisions []kube.Revision, since time
 	}
 	var edits []string
 	for _, edit := range podspec.Edits(before.Template, present.Template) {
-		edit = edit.Brief()
-		edits = append(edits, edit.Field+" "+edit.From+" → "+edit.To)
+		if brief := edit.Brief(); edit.Hidden() {
+			edits = append(edits, brief.Field+" "+brief.To)
+		} else {
+			edits = append(edits, brief.Field+" "+brief.From+" → "+brief.To)
+		}
 	}
 	if podspec.SameButForRestart(before.Template, present.Template) {
 		edits = []string{"a restart"}

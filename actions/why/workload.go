@@ -16,7 +16,6 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
-	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
 	"github.com/deckhand-bot/deckhand/actions/internal/podhealth"
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
@@ -105,7 +104,7 @@ func (dr *Diagnoser) whyWorkload(ctx context.Context, s follow.Snapshot) health.
 	}
 	if !d.Healthy() {
 		if ready >= w.Replicas && active > ready {
-			count += ", not counting " + phrase.Count(int(active-ready), "extra unready pod")
+			count = fmt.Sprintf("%d of its %d pods are ready, and it needs %d", ready, active, w.Replicas)
 		}
 		d.Evidence = slices.Insert(d.Evidence, 0, count+".")
 	}

@@ -11,8 +11,24 @@ type Edit struct {
 	Back string `json:"back,omitempty"`
 }
 
-// Brief returns the edit as people read it: two images of one repository go by their tags.
+// These stand in an edit for a value that is missing, and for values that may be secret.
+const (
+	None    = "none"
+	Set     = "set"
+	Changed = "changed"
+)
+
+// hiddenEdits words the edits that show no value.
+var hiddenEdits = map[[2]string]string{{None, Set}: "added", {Set, None}: "removed", {Set, Changed}: "changed"}
+
+// Hidden reports whether the edit names a field and none of its values.
+func (e Edit) Hidden() bool { return hiddenEdits[[2]string{e.From, e.To}] != "" }
+
+// Brief returns the edit as people read it. Two images of one repository go by their tags, and a hidden edit has one word, in To.
 func (e Edit) Brief() Edit {
+	if e.Hidden() {
+		return Edit{Field: e.Field, To: hiddenEdits[[2]string{e.From, e.To}]}
+	}
 	if repository := Repository(e.From); strings.HasSuffix(e.Field, " image") && repository == Repository(e.To) {
 		if from, to := tagOf(e.From), tagOf(e.To); from != to {
 			e.From, e.To = from, to

@@ -38,7 +38,7 @@ func Edits(from, to *corev1.PodTemplateSpec) []phrase.Edit {
 		edits = []phrase.Edit{{Field: "restart stamp", From: cmp.Or(RestartStamp(from), "none"), To: cmp.Or(RestartStamp(to), "none")}}
 	}
 	if more := len(edits) - (maxTemplateEdits - 1); more > 1 {
-		edits = append(edits[:maxTemplateEdits-1], phrase.Edit{Field: fmt.Sprintf("%d more fields", more), From: "set", To: "changed"})
+		edits = append(edits[:maxTemplateEdits-1], phrase.Edit{Field: fmt.Sprintf("%d more fields", more), From: phrase.Set, To: phrase.Changed})
 	}
 	for i, edit := range edits {
 		edits[i] = phrase.Edit{
@@ -120,11 +120,11 @@ func shownEdits(prefix string, from, to map[string]string) []phrase.Edit {
 func hiddenEdits[V any](prefix string, from, to map[string]V) []phrase.Edit {
 	var edits []phrase.Edit
 	for _, key := range changedKeys(from, to) {
-		edit := phrase.Edit{Field: prefix + key, From: "set", To: "changed"}
+		edit := phrase.Edit{Field: prefix + key, From: phrase.Set, To: phrase.Changed}
 		if _, had := from[key]; !had {
-			edit.From, edit.To = "none", "set"
+			edit.From, edit.To = phrase.None, phrase.Set
 		} else if _, has := to[key]; !has {
-			edit.To = "none"
+			edit.To = phrase.None
 		}
 		edits = append(edits, edit)
 	}

@@ -103,7 +103,11 @@ func describeStrategy(s kube.UpdateStrategy, plan *actions.Plan, w *kube.Workloa
 	case limits.Spared == limits.Replicas:
 		plan.Effects = append(plan.Effects, fmt.Sprintf("No pod is replaced: the partition, %d, holds all of them back.", s.Partition))
 	default:
-		plan.Effects = append(plan.Effects, describePace(s, w, limits))
+		// A rollback has much else to say, and the bounds tell as much as that a Deployment rolls gradually.
+		gradual := s.Name == kube.StrategyRolling && w.Target.Kind.Can(actions.UsesReplicaSets)
+		if !gradual || plan.Right != actions.RightRollback {
+			plan.Effects = append(plan.Effects, describePace(s, w, limits))
+		}
 		plan.Warnings = append(plan.Warnings, rolloutWarnings(w, limits)...)
 		plan.Rollout = previewOf(limits)
 	}

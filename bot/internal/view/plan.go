@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -21,10 +22,11 @@ func Headline(plan actions.Plan) Markup {
 	return text
 }
 
-// DrawEdits shows what a plan changes, as far as its headline does not.
+// DrawEdits shows what a plan changes, as far as its headline does not. Fields whose values are hidden are in small print.
 func DrawEdits(s *Sheet, plan actions.Plan) {
 	if !words.InHeadline(plan.Edits) {
-		s.Say(words.EditLines(plan.Edits)...)
+		s.Say(words.EditLines(slices.DeleteFunc(slices.Clone(plan.Edits), actions.Edit.Hidden))...)
+		s.Aside(words.EditLines(slices.DeleteFunc(slices.Clone(plan.Edits), func(edit actions.Edit) bool { return !edit.Hidden() }))...)
 	}
 	s.Verbatim(plan.Diff)
 }

@@ -37,7 +37,6 @@ func TestARollbackUnderArgoCDLeadsWithThatOnOneScreen(t *testing.T) {
 			{Field: "Revision", From: "2", To: "1"},
 			{Field: "web image", From: "registry.example.com/shop/web:1.9.0", To: "registry.example.com/shop/web:1.8.0"},
 		},
-		Effects:  []string{"Pods are replaced gradually, following the deployment’s update strategy."},
 		Warnings: []string{"Container “web” has no readiness probe, so a broken version could replace every healthy pod."},
 		Rollout:  &actions.RolloutPreview{MostPods: 3, LeastAvailable: 2},
 	}
@@ -47,7 +46,7 @@ func TestARollbackUnderArgoCDLeadsWithThatOnOneScreen(t *testing.T) {
 		!strings.Contains(text, "web image: 1.9.0 → 1.8.0") {
 		t.Errorf("it reads:\n%s", text)
 	}
-	const columns, mostRows = 40, 26
+	const columns, mostRows = 40, 24
 	rows := 0
 	for _, line := range lines {
 		rows += words.Length(line)/columns + 1

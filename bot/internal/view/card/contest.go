@@ -7,7 +7,6 @@ import (
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
-	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // drawContest says who would undo a change, and what a hold would do about that. It decides which button to tap, so it stands right
@@ -53,13 +52,12 @@ func drawHoldOffer(s *view.Sheet, record change.Record, whole change.Step) {
 		holds[owner] = append(holds[owner], hold)
 	}
 	for _, owner := range owners {
-		offer := fmt.Sprintf("%s “%s” holds %s off %s.", view.MarkHeld, labelHoldAndApply, owner, until)
-		if len(holds[owner]) == 1 {
-			s.Say(words.Join(" ", offer, words.Join(" ", holds[owner][0].Effects...)))
-			view.DrawWarnings(s, holds[owner][0].Warnings)
-			continue
+		s.Say(fmt.Sprintf("%s “%s” holds %s off %s.", view.MarkHeld, labelHoldAndApply, owner, until))
+		effects, warnings := holds[owner][0].Effects, holds[owner][0].Warnings
+		if isGroup(record) {
+			effects, warnings = sayOnce(holds[owner], actions.Plan.AllEffects), sayOnce(holds[owner], actions.Plan.OwnWarnings)
 		}
-		s.Say(append([]string{offer}, sayOnce(holds[owner], actions.Plan.AllEffects)...)...)
-		view.DrawWarnings(s, sayOnce(holds[owner], actions.Plan.OwnWarnings))
+		s.Aside(effects...)
+		view.DrawWarnings(s, warnings)
 	}
 }

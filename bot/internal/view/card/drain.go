@@ -18,6 +18,7 @@ func drainProgress(record change.Record) actions.Progress {
 	cordon, evictions, verdict := record.DrainSteps()
 	progress := actions.Progress{State: actions.Done, Total: int32(len(evictions))} //nolint:gosec // a drain's pods are bounded
 	var gone int32
+	var underWay []actions.PodProgress
 	for _, step := range evictions {
 		if step.State == change.Applied {
 			progress.Ready++
@@ -30,10 +31,19 @@ func drainProgress(record change.Record) actions.Progress {
 		case step.State == change.Cancelled, row.State == actions.Done, row.State == actions.Deleted:
 		case step.State == change.Cleared && step.Failure.Cause == "":
 			progress.State = worse(progress.State, actions.Working)
+		case row.State == actions.Working:
+			progress.State, underWay = worse(progress.State, row.State), append(underWay, row)
 		default:
 			progress.State, progress.Pods = worse(progress.State, row.State), append(progress.Pods, row)
 		}
 	}
+	// What is stuck comes first, and is not pushed off the screen by what is merely slow.
+	const mostUnderWay = 3
+	if more := len(underWay) - mostUnderWay; more > 1 {
+		others := actions.PodProgress{Name: words.Count(more, "more pod"), State: actions.Working, Detail: "under way"}
+		underWay = append(underWay[:mostUnderWay], others)
+	}
+	progress.Pods = append(progress.Pods, underWay...)
 	_, done := removalWords(record)
 	progress.Summary = fmt.Sprintf("%d of %s %s", progress.Ready, words.Count(progress.Total, "pod"), done)
 	if progress.Ready += gone; gone > 0 {

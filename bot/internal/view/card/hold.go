@@ -144,7 +144,7 @@ func drawReleasedHolds(s *view.Sheet, release change.Step, verb view.Markup) {
 		}
 	}
 	if len(askers) > 0 {
-		s.Line(view.MarkReleased + " This " + verb + " the hold of " + view.Mentions(askers) + ".")
+		s.Line(view.MarkReleased + " This " + verb + " the hold that " + view.Mentions(askers) + " set.")
 	}
 }
 

@@ -69,13 +69,13 @@ func (g gauge) use(containers []actions.Container) string {
 	return ""
 }
 
-// reading gives the containers' use beside their requests and limits, or nothing if it was not measured.
+// reading is as in "CPU use 20m", or nothing if it was not measured.
 func (g gauge) reading(containers []actions.Container) string {
 	use := g.use(containers)
 	if use == "" {
 		return ""
 	}
-	return words.Join(" ", g.label+" use "+use, "("+g.allowance(containers)+")", g.warning(containers))
+	return words.Join(" ", g.label+" use "+use, g.warning(containers))
 }
 
 // allowance is as in "request 100m, no limit".
@@ -99,13 +99,13 @@ func (g gauge) warning(containers []actions.Container) string {
 	return ""
 }
 
-// readings has a line for each resource that was measured.
+// readings has each resource that was measured.
 func readings(containers ...actions.Container) string {
 	var all []string
 	for _, each := range gauges {
 		all = append(all, each.reading(containers))
 	}
-	return words.Join("\n", all...)
+	return words.Join(" · ", all...)
 }
 
 func whereabouts(s view.Scene, pod actions.Pod) string {

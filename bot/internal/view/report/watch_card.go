@@ -80,7 +80,7 @@ func drawOneTrouble(s *view.Sheet, card watch.Card, writes []PastWrite) (summary
 	if t.Ending != "" || t.Mending {
 		mark, state := troubleState(t)
 		summary = heading(s, mark, state, t.Target)
-		s.Aside("Cause: " + cmp.Or(finding.Cause, t.Code.Phrase()+"."))
+		s.Aside("The trouble was: " + cmp.Or(finding.Cause, t.Code.Phrase()+"."))
 		s.Note("Began "+view.When(t.Began), relapses(t.Relapses))
 		drawDeeds(s, writes, t.Began, finding.Fix)
 		s.Buttons(view.ReadButton("Show", command.Show, t.Target))
