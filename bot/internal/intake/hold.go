@@ -95,7 +95,7 @@ func exposedWarnings(covered []change.Step, namespace string) []string {
 	var sentences []string
 	for _, step := range covered {
 		if step.Target().Namespace == namespace && len(sentences) < mostNamed {
-			sentences = append(sentences, "This undoes an earlier change, unless its owner now wants the same: "+words.Title(step.Plan)+".")
+			sentences = append(sentences, "If its owner still wants the old values, that undoes: "+words.Title(step.Plan)+".")
 		}
 	}
 	if more := len(covered) - len(sentences); more > 0 {
