@@ -27,6 +27,7 @@ func TestDefaultsAddOnlyWhatTheChangelogSays(t *testing.T) {
 	must(t, err)
 	want := slices.Concat(expand("deckhand", firstRelease["deckhand"]), expand("shop", firstRelease["shop"]), expand("shop",
 		`get kustomizations.kustomize.toolkit.fluxcd.io helmreleases.helm.toolkit.fluxcd.io
+		list,watch,patch helmreleases.helm.toolkit.fluxcd.io
 		patch horizontalpodautoscalers.autoscaling rollouts/status.argoproj.io
 		get,list,watch,patch scaledobjects.keda.sh rollouts.argoproj.io cronjobs.batch
 		get,update rollouts/scale.argoproj.io

@@ -26,6 +26,7 @@ func integrationStops() []stop {
 		{"scale", "scale ro/api 2", nil, "In progress · Scale api"},
 		{"promote", "rollout abort api", []string{"Confirm"}, "In progress · Abort api"},
 		{"pause", "pause api", nil, "Pause api"},
+		{"hold", "hold hpa/of-retrying", []string{"Confirm"}, "In force · Hold of-retrying"},
 		{"hold", "hold hpa/of-kustomization", nil, "In force · Hold"},
 		{"hold", "hold hpa/of-helmrelease", nil, "In force · Hold"},
 	}
@@ -53,10 +54,15 @@ func (r *release) stockIntegrations(t *testing.T) {
 		must(t, addons.InstallCRDs(t.Context(), r.Config, addon))
 	}
 	ofFlux := func(name, group string) string {
-		marks := fmt.Sprintf("%s, labels: {%s.toolkit.fluxcd.io/name: shop, %[2]s.toolkit.fluxcd.io/namespace: %s}", name, group, r.shop)
-		return autoscaler(marks)
+		const marks = "of-%s, labels: {%s.toolkit.fluxcd.io/name: %[1]s, %[2]s.toolkit.fluxcd.io/namespace: %s}"
+		return autoscaler(fmt.Sprintf(marks, name, group, r.shop))
 	}
-	r.apply(t, r.shop, cronJob("nightly"), ofFlux("of-kustomization", "kustomize"), ofFlux("of-helmrelease", "helm"), `
+	r.apply(t, r.shop, cronJob("nightly"), ofFlux("kustomization", "kustomize"), ofFlux("helmrelease", "helm"), ofFlux("retrying", "helm"), `
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: retrying}
+spec: {interval: 1m, chartRef: {kind: HelmChart, name: retrying}}
+---
 apiVersion: keda.sh/v1alpha1
 kind: ScaledObject
 metadata: {name: queue}
@@ -81,6 +87,10 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: once}
 spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name: app, image: "app:1"}]}}}`)
+	const failed = `{"status": {"conditions": [
+		{"type": "Released", "status": "False", "reason": "UpgradeFailed", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`
+	must(t, r.Client.CoreV1().RESTClient().Patch(types.MergePatchType).
+		AbsPath("/apis/helm.toolkit.fluxcd.io/v2/namespaces", r.shop, "helmreleases/retrying/status").Body([]byte(failed)).Do(t.Context()).Error())
 	const updating = `{"status": {"observedGeneration": "2", "currentPodHash": "new", "stableRS": "old", "currentStepIndex": 0}}`
 	must(t, r.Client.CoreV1().RESTClient().Patch(types.MergePatchType).
 		AbsPath("/apis/argoproj.io/v1alpha1/namespaces", r.shop, "rollouts/api/status").Body([]byte(updating)).Do(t.Context()).Error())

@@ -20,19 +20,27 @@ const (
 )
 
 // readApplication fills in what the Application will do about these fields of the object, and what would hold it off.
-func (o *Owner) readApplication(config Config, object *unstructured.Unstructured, fields []Field) {
+func (o *Owner) readApplication(config Config, object Subject, fields []Field) {
 	app := config.Object
 	// Whoever can annotate a workload can name any Application, so the Application has to name the workload too.
-	if app == nil || !Lists(app, object) {
+	if app == nil || !Lists(app, object.Unstructured) {
 		return
 	}
 	o.Ref.Namespace, o.UID, o.Cluster = app.GetNamespace(), app.GetUID(), config.Cluster
-	o.Revision, o.Interval, o.Matches = Revision(app), selfHealBackoff, Matches(app, object)
+	o.Revision, o.Interval, o.Matches = Revision(app), selfHealBackoff, Matches(app, object.Unstructured) && comparedSinceWritten(app, object)
 	if syncing := text(app.Object, "operation", "sync", "revision"); syncing != o.Revision {
 		o.Pending = syncing
 	}
-	o.Stance = stanceOf(config, object, fields)
+	o.Stance = stanceOf(config, object.Unstructured, fields)
 	o.chooseSwitch(config)
+}
+
+// comparedSinceWritten reports whether Argo CD is sure to have compared the object as it is now. Both times are in whole seconds.
+func comparedSinceWritten(app *unstructured.Unstructured, object Subject) bool {
+	compared, err := time.Parse(time.RFC3339, text(app.Object, "status", "reconciledAt"))
+	return err == nil && !slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource != "status" && entry.Time != nil && !entry.Time.Time.Before(compared)
+	})
 }
 
 func stanceOf(config Config, object *unstructured.Unstructured, fields []Field) Stance {

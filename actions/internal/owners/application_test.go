@@ -61,6 +61,20 @@ func TestWhichSwitchHoldsAnApplication(t *testing.T) {
 	}
 }
 
+func TestAComparisonOlderThanAWriteProvesNoMatch(t *testing.T) {
+	t.Parallel()
+	const written = tracked + ", managedFields: [{manager: deckhand, time: '2026-01-15T03:00:00Z', fieldsV1: {'f:spec': {}}}]"
+	for compared, want := range map[string]bool{"2026-01-15T02:59:00Z": false, "2026-01-15T03:00:00Z": false, "2026-01-15T03:00:01Z": true} {
+		owner := ofDeployment(t, written, 2, Usual("spec"), func(Tool, types.NamespacedName) Config {
+			return Config{Object: parse(t, "{apiVersion: v1, kind: Application, status: {reconciledAt: '"+compared+"', "+
+				"resources: [{group: apps, kind: Deployment, name: web, status: Synced}]}}")}
+		})[0]
+		if owner.Matches != want {
+			t.Errorf("compared at %s: Matches = %t", compared, owner.Matches)
+		}
+	}
+}
+
 func TestOtherPeoplesWindows(t *testing.T) {
 	t.Parallel()
 	app := parse(t, "{apiVersion: v1, kind: Application, metadata: {name: shop}, spec: {destination: {name: prod, namespace: store}}}")

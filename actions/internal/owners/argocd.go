@@ -43,7 +43,7 @@ func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 		owner.Ref = types.NamespacedName{Namespace: namespace, Name: name}
 	}
 	if app != "" && owner.Claim != None {
-		owner.readApplication(lookup(Application, owner.Ref), object.Unstructured, fields)
+		owner.readApplication(lookup(Application, owner.Ref), object, fields)
 	}
 	if guessed && owner.UID == "" {
 		owner.Ref = types.NamespacedName{}

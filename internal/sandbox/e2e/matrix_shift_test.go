@@ -15,9 +15,9 @@ type shift struct{ timeline, handover slack.Message }
 func (w *matrix) prepareShift(t *testing.T) (s shift) {
 	t.Helper()
 	w.say(t, owner, "timeline board")
-	s.timeline = w.awaitButton(t, owner, "board", "Post", 0)
+	s.timeline = w.awaitButton(t, owner, "board", "Post")
 	w.say(t, owner, "handover")
-	s.handover = w.awaitButton(t, owner, "Handover", "Take over", 0)
+	s.handover = w.awaitButton(t, owner, "Handover", "Take over")
 	return s
 }
 
@@ -27,7 +27,7 @@ func (w *matrix) tryShift(t *testing.T, s shift, person, refusal string, hidden 
 	admitted := person == viewer || person == neighbour
 	if person == viewer {
 		w.say(t, person, "timeline board")
-		w.awaitButton(t, person, "board", "Copy as Markdown", 0)
+		w.awaitButton(t, person, "board", "Copy as Markdown")
 	} else {
 		refusal := refusal + "|no namespace or workload named"
 		for _, typed := range []string{"timeline board", "@timeline board", "timeline -n " + w.shop} {

@@ -65,10 +65,10 @@ func (w *matrix) withButton(person, object, label string, skip int) (slack.Messa
 	return slack.Message{}, false
 }
 
-func (w *matrix) awaitButton(t *testing.T, person, object, label string, skip int) (message slack.Message) {
+func (w *matrix) awaitButton(t *testing.T, person, object, label string) (message slack.Message) {
 	t.Helper()
 	w.await(t, person, "the button "+label+" for "+object, func() (found bool) {
-		message, found = w.withButton(person, object, label, skip)
+		message, found = w.withButton(person, object, label, 0)
 		return found
 	})
 	return message
@@ -88,7 +88,7 @@ func (w *matrix) prepare(t *testing.T, c *cell) {
 	seat := w.seat(owner)
 	if c.fixture == frozenNamespace {
 		w.say(t, owner, "freeze "+c.object)
-		w.awaitButton(t, owner, c.object, "Unfreeze", 0)
+		w.awaitButton(t, owner, c.object, "Unfreeze")
 	}
 	if c.fixture == watchedDeployment {
 		began := time.Now()
@@ -100,7 +100,7 @@ func (w *matrix) prepare(t *testing.T, c *cell) {
 			w.say(t, cmp.Or(c.asker, owner), c.text(c.shownBy))
 		}
 		for i, label := range c.taps {
-			c.message = w.awaitButton(t, owner, c.object, label, 0)
+			c.message = w.awaitButton(t, owner, c.object, label)
 			if i < len(c.taps)-1 {
 				_, err := seat.Click(t.Context(), c.message, label)
 				must(t, err)

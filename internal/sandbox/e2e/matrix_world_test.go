@@ -54,7 +54,8 @@ func (f fixture) manifest(name string, tag int) string {
 		kind, spec = "StatefulSet", "replicas: 1, serviceName: "+name
 	}
 	return fmt.Sprintf(`{apiVersion: apps/v1, kind: %s, metadata: {name: %[2]s}, spec: {%s, selector: {matchLabels: {app: %[2]s}},
-  template: {metadata: {labels: {app: %[2]s}}, spec: {containers: [{name: app, image: "%[4]s:%d%s", resources: {requests: {cpu: 10m}}}]}}}}`,
+  template: {metadata: {labels: {app: %[2]s}},
+    spec: {containers: [{name: app, image: "%[4]s:%d%s", resources: {requests: {cpu: 10m}}}]}}}}`,
 		kind, name, spec, secretImage, tag, flaw)
 }
 
@@ -129,7 +130,7 @@ func newMatrix(t *testing.T) *matrix {
 	must(t, w.slack.WaitConnected(t.Context(), 1))
 
 	w.say(t, owner, "scale board 1")
-	w.board = w.awaitButton(t, owner, "board", "Undo", 0)
+	w.board = w.awaitButton(t, owner, "board", "Undo")
 	return w
 }
 
