@@ -105,6 +105,7 @@ clusters:
   - clear
   - delete-workload
   - evict
+  - expand
   - run
   - stop
   kubeconfig: /etc/deckhand/clusters/eu/kubeconfig
@@ -115,6 +116,7 @@ clusters:
 - disabledActions:
   - clear
   - delete-workload
+  - expand
   - run
   - stop
   kubeconfig: /etc/deckhand/clusters/us/kubeconfig
