@@ -10,10 +10,10 @@
 //
 // # Method
 //
-// In "make chaos", twelve desks of people use the bot's actions, groups, holds and drains in two clusters, by every way in, with and
-// without approval and timers. Of three bot processes, one has a clock 16 s ahead. A colleague and the real Flux change the same objects.
-// Each desk also has two workloads and an autoscaler that get nothing but overlapping timed changes, and must end as they began. "make
-// test" runs 60 operations in one cluster.
+// In "make chaos", twelve desks of people use the bot's actions, groups, holds, drains, schedules and parks in two clusters, by every way
+// in, with and without approval and timers. Of three bot processes, one has a clock 16 s ahead. A colleague and the real Flux change the
+// same objects. Each desk also has two workloads and an autoscaler that get nothing but overlapping timed changes, and must end as they
+// began. "make test" runs 60 operations in one cluster.
 //
 // The judge allows a card to be unsure of a write only if it says so, and a timer to miss a colleague's change that ended on the same
 // value only if no replica could watch. No record may be taken from a live replica. A takeover may take 30 s, counted from the
