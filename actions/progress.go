@@ -99,7 +99,8 @@ type Receipt struct {
 
 // Watch says what to follow, and for how long.
 type Watch struct {
-	Plan    Plan
+	// Plan is a pointer since a follower has a Watch in each frame of its stack, for as long as a timer runs.
+	Plan    *Plan
 	Receipt Receipt
 	// Deadline is when to give up on a change that is still Working or Stalled.
 	Deadline time.Time

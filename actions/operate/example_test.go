@@ -35,7 +35,7 @@ func Example() {
 	if err != nil {
 		log.Panic(err)
 	}
-	watch := actions.Watch{Plan: plan, Receipt: receipt, Deadline: time.Now().Add(5 * time.Minute)}
+	watch := actions.Watch{Plan: &plan, Receipt: receipt, Deadline: time.Now().Add(5 * time.Minute)}
 	err = prod.Follow(ctx, watch, func(progress actions.Progress) {
 		if progress.State != actions.Working {
 			fmt.Println(progress.State, progress.Summary)

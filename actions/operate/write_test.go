@@ -58,7 +58,7 @@ func TestAReadBackDoesNotClaimSomebodysEqualValue(t *testing.T) {
 			t.Parallel()
 			r := actionstest.NewRig(t)
 			web := r.Create(actions.KindDeployment, "web", "replicas: 1")
-			plan := r.Write(web, test.action).Plan
+			plan := *r.Write(web, test.action).Plan
 			if _, landed, err := r.Cluster.Landed(t.Context(), plan); !landed || err != nil {
 				t.Errorf("its own write is not found: %v", err)
 			}

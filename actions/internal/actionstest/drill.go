@@ -78,7 +78,7 @@ func (d *Drill) ApplyPlan(plan actions.Plan) actions.Watch {
 	if err != nil || before || !after {
 		d.T.Fatalf("landed: %t before the write, %t after it, %v", before, after, err)
 	}
-	return actions.Watch{Plan: plan, Receipt: receipt, Deadline: time.Now().Add(2 * time.Minute)}
+	return actions.Watch{Plan: &plan, Receipt: receipt, Deadline: time.Now().Add(2 * time.Minute)}
 }
 
 // Wrote checks how many writes the client has sent.

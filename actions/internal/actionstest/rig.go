@@ -291,7 +291,7 @@ func (r *Rig) Write(target actions.Target, action actions.Action) actions.Watch 
 	plan := r.Plan(target, action)
 	receipt, err := r.Cluster.Apply(r.T.Context(), plan, nil)
 	r.Must(err)
-	return actions.Watch{Plan: plan, Receipt: receipt, Deadline: time.Now().Add(5 * time.Minute)}
+	return actions.Watch{Plan: &plan, Receipt: receipt, Deadline: time.Now().Add(5 * time.Minute)}
 }
 
 // OfferLabels joins the labels with commas.

@@ -167,7 +167,7 @@ func (h RunHandler) Follow(ctx context.Context, r actions.Run, watch actions.Wat
 	if end := watch.Receipt.At.Add(longestRun); !watch.Deadline.IsZero() && end.After(watch.Deadline) {
 		watch.Deadline = end
 	}
-	scope := follow.Scope{Target: jobTarget(r, watch.Plan), PodSelector: batchv1.JobNameLabel + "=" + r.Job, FailedCreates: true}
+	scope := follow.Scope{Target: jobTarget(r, *watch.Plan), PodSelector: batchv1.JobNameLabel + "=" + r.Job, FailedCreates: true}
 	return h.Watcher.Until(ctx, watch, scope, report, func(now follow.Snapshot) (actions.Progress, bool) {
 		job, exists := now.Object.(*batchv1.Job)
 		if !exists {

@@ -108,18 +108,12 @@ func (f *follower) run(ctx context.Context, watcher *Watcher, judge func(Snapsho
 	lookBy := time.Now().Add(kube.FirstLookTimeout)
 	var refusedSince time.Time
 	for ctx.Err() == nil {
-		if now, current := subscribed.look(); current {
-			lookBy, refusedSince, now.Last, now.explainer = time.Time{}, time.Time{}, f.last, events
-			progress, stop := judge(now)
-			progress = f.unheeded.mark(now, progress, f.scope.StatusLags)
-			if inForce := progress.State != "" && !progress.Overwritten; f.watch.Timed && inForce && now.Object != nil {
-				progress.DeployedBy = f.deploys.deployedBy(now.Object, f.watch)
-			}
-			f.tell(progress)
-			if stop || progress.State != "" && !f.goesOn() {
+		if seen := f.assess(subscribed, events, judge); seen.current {
+			lookBy, refusedSince = time.Time{}, time.Time{}
+			if seen.over {
 				return ctx.Err()
 			}
-			if f.needsOnlyTarget(now) {
+			if seen.needsOnlyTarget {
 				subscribed.keepOnlyTarget()
 			} else if f.scope.OwnPods && !subscribed.scope.OwnPods {
 				narrow := subscribed
@@ -143,6 +137,25 @@ func (f *follower) run(ctx context.Context, watcher *Watcher, judge func(Snapsho
 		}
 	}
 	return ctx.Err()
+}
+
+// assessment is what one look means for the follower. The rest is unset unless the snapshot was current.
+type assessment struct{ current, over, needsOnlyTarget bool }
+
+// assess judges the present snapshot, and reports. It is apart from run so that a follower which waits has no snapshot on its stack.
+func (f *follower) assess(subscribed *subscriptions, events *explainer, judge func(Snapshot) (actions.Progress, bool)) assessment {
+	now, current := subscribed.look()
+	if !current {
+		return assessment{}
+	}
+	now.Last, now.explainer = f.last, events
+	progress, stop := judge(now)
+	progress = f.unheeded.mark(now, progress, f.scope.StatusLags)
+	if inForce := progress.State != "" && !progress.Overwritten; f.watch.Timed && inForce && now.Object != nil {
+		progress.DeployedBy = f.deploys.deployedBy(now.Object, f.watch)
+	}
+	f.tell(progress)
+	return assessment{current: true, over: stop || progress.State != "" && !f.goesOn(), needsOnlyTarget: f.needsOnlyTarget(now)}
 }
 
 func (f *follower) needsOnlyTarget(now Snapshot) bool {

@@ -135,7 +135,7 @@ func TestAHoldOnArgoCD(t *testing.T) {
 	planned, _ := hold.Plan.Change.Action.(actions.Hold)
 	stored := actions.Hold{Owner: planned.Owner}
 	hold.Plan.Change.Action = stored
-	r.RefuseApply(hold.Plan, actions.Conflict, "does not keep Argo CD off")
+	r.RefuseApply(*hold.Plan, actions.Conflict, "does not keep Argo CD off")
 	if hold.Plan.Change.Fields().Overlap(hold.Plan.Inverse.Fields()) {
 		t.Error("a window would take over the release of self-heal")
 	}

@@ -125,7 +125,7 @@ func TestFieldsAreReleasedEvenIfTheAnswerWasLost(t *testing.T) {
 	if upgrade() == nil {
 		t.Fatal("a field that Deckhand holds gives no conflict")
 	}
-	r.ExpectSaid(r.Follow(actions.Watch{Plan: plan, Receipt: receipt}).EndsIn(actions.Done, "").Notes, "--force-conflicts")
+	r.ExpectSaid(r.Follow(actions.Watch{Plan: &plan, Receipt: receipt}).EndsIn(actions.Done, "").Notes, "--force-conflicts")
 
 	r.InterceptWith(nil)
 	_, _, err = r.Cluster.Landed(t.Context(), plan)

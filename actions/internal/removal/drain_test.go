@@ -47,7 +47,7 @@ func applyAll(r *actionstest.Rig, steps []actions.Plan) *actionstest.Trail {
 		_, err := r.Cluster.Apply(r.T.Context(), step, nil)
 		r.Must(err)
 	}
-	return r.Follow(actions.Watch{Plan: steps[len(steps)-1], Deadline: time.Now().Add(5 * time.Minute)})
+	return r.Follow(actions.Watch{Plan: &steps[len(steps)-1], Deadline: time.Now().Add(5 * time.Minute)})
 }
 
 func everywhere(string) bool { return true }

@@ -39,7 +39,7 @@ func TestResizeRestartsOneAtATime(t *testing.T) {
 	if err != nil || reports < 2 {
 		t.Fatalf("apply: %v, after %d reports", err, reports)
 	}
-	rig.Follow(actions.Watch{Plan: plan, Receipt: receipt}).Reaches(actions.Done, "")
+	rig.Follow(actions.Watch{Plan: &plan, Receipt: receipt}).Reaches(actions.Done, "")
 	if status := rig.pod("db-2").Status.ContainerStatuses[0]; status.RestartCount != 1 || !status.Ready {
 		t.Errorf("done, but db-2 is %+v", status)
 	}
@@ -114,7 +114,7 @@ func TestResizePartly(t *testing.T) {
 		failed := rig.Follow(watch).EndsIn(actions.Failed, "1/2 applied, 1 failed")
 		rig.ExpectSaid([]string{failed.Cause}, "db-1", "never written", "ResourceQuota")
 	}
-	if _, landed, err := rig.Cluster.Landed(t.Context(), watch.Plan); !landed || err != nil {
+	if _, landed, err := rig.Cluster.Landed(t.Context(), *watch.Plan); !landed || err != nil {
 		t.Errorf("landed = %t, %v", landed, err)
 	}
 }

@@ -173,7 +173,7 @@ func (rig *resizeRig) offered(offers []actions.Offer, label string) actions.Chan
 // apply returns what to follow, with Apply's last report.
 func (rig *resizeRig) apply(plan actions.Plan) actions.Watch {
 	rig.T.Helper()
-	watch := actions.Watch{Plan: plan}
+	watch := actions.Watch{Plan: &plan}
 	var err error
 	watch.Receipt, err = rig.Cluster.Apply(rig.T.Context(), plan, func(progress actions.Progress) { watch.Last = progress })
 	if err != nil {

@@ -50,7 +50,7 @@ func (h ObserveHandler) FollowPresent(ctx context.Context, target actions.Target
 		return err
 	}
 	receipt.At = watch.Receipt.At
-	return h.Follow(ctx, actions.Observe{}, actions.Watch{Plan: plan, Receipt: receipt, Deadline: watch.Deadline, Linger: watch.Linger}, report)
+	return h.Follow(ctx, actions.Observe{}, actions.Watch{Plan: &plan, Receipt: receipt, Deadline: watch.Deadline, Linger: watch.Linger}, report)
 }
 
 // observedFate keeps a rollout that is done under watch for as long as it is the present one. With no write, there is nothing to undo.

@@ -26,7 +26,7 @@ func TestRestartReplacesEveryPod(t *testing.T) {
 			web := r.Start(kind, "web", test.spec)
 			old := r.PodUIDs()
 			watch := r.Write(web, actions.Restart{})
-			plan := watch.Plan
+			plan := *watch.Plan
 			if !slices.Equal(plan.Effects, []string{test.effect}) || plan.Warnings != nil || plan.Confirm || plan.Rollout == nil {
 				t.Errorf("got %+v", plan)
 			}

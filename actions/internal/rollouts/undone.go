@@ -41,9 +41,9 @@ func (j fateJudge) judge(now follow.Snapshot, watch actions.Watch) (progress act
 		verdict, by = j(w)
 	}
 	switch {
-	case verdict == undone && len(by) > 0 && !ownership.ByDeckhand(by, watch.Plan):
+	case verdict == undone && len(by) > 0 && !ownership.ByDeckhand(by, *watch.Plan):
 		return actions.Progress{State: actions.PutBack, Summary: "put back by " + owners.DescribeManager(by[0].Manager), Overwritten: true}, true
-	case verdict == undone && !ownership.ByDeckhand(by, watch.Plan):
+	case verdict == undone && !ownership.ByDeckhand(by, *watch.Plan):
 		return actions.Progress{State: actions.PutBack, Summary: "put back as it was", Overwritten: true}, true
 	case now.Last.State == actions.Done:
 		return now.Last, verdict != stands

@@ -119,7 +119,7 @@ func followAutoscaler(
 		if len(managers) > 0 {
 			managers, who = managers[:1], owners.DescribeManager(managers[0].Manager)
 		}
-		own := ownership.ByDeckhand(managers, watch.Plan)
+		own := ownership.ByDeckhand(managers, *watch.Plan)
 		var progress actions.Progress
 		switch inForce := len(drift.changed) == 0; {
 		case s.Last.State == actions.Done && (inForce || own):

@@ -26,7 +26,7 @@ func TestBoundsGoToTheScaledObject(t *testing.T) {
 	t.Parallel()
 	r, worker, queue := underKEDA(t, "minReplicaCount: 2")
 	stale := r.Plan(worker, actions.Bounds{Max: new(int32(5))})
-	written := r.Write(worker, actions.Bounds{Min: new(int32(0))}).Plan
+	written := *r.Write(worker, actions.Bounds{Min: new(int32(0))}).Plan
 	r.ExpectSaid(written.Warnings, "stops every pod")
 	r.ExpectField(queue, "0", "spec", "minReplicaCount")
 	r.ExpectField(queue, "<nil>", "spec", "maxReplicaCount")
@@ -55,13 +55,13 @@ func TestKEDAIsHeldAtTheCountOfAScale(t *testing.T) {
 	if !scale.Contested || scale.Hold == nil || actionstest.OfferLabels(scale.Alternatives) != "Edit bounds" {
 		t.Fatalf("the scale is planned as %+v", scale)
 	}
-	first := r.Write(worker, scale.Hold.Action).Plan
+	first := *r.Write(worker, scale.Hold.Action).Plan
 	r.ExpectField(queue, "0", "metadata", "annotations", pausedReplicas)
 	r.PatchAs("keda", worker, `{"spec":{"replicas":0}}`)
 	_, err := r.Cluster.Apply(t.Context(), scale, nil)
 	r.Must(err)
 
-	second := r.Write(worker, r.Plan(worker, actions.Scale{To: 1}).Hold.Action).Plan
+	second := *r.Write(worker, r.Plan(worker, actions.Scale{To: 1}).Hold.Action).Plan
 	r.ExpectSaid(second.Effects, "takes the place of the hold at 0")
 	if first.Inverse.Fields().Overlap(second.Change.Fields()) {
 		t.Error("holds at two counts are taken for one")

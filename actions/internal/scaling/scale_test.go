@@ -39,7 +39,7 @@ func TestScaleUpAndBack(t *testing.T) {
 				Outcome: actions.Outcome{Replicas: []int32{5}},
 				Inverse: &actions.Change{Target: pinned, Action: actions.Scale{From: new(int32(5)), To: 3}},
 			}
-			if diff := cmp.Diff(want, watch.Plan); diff != "" {
+			if diff := cmp.Diff(want, *watch.Plan); diff != "" {
 				t.Error(diff)
 			}
 			r.Follow(watch).EndsIn(actions.Done, "5/5 ready")
@@ -59,7 +59,7 @@ func TestAReadBackSaysWhenTheCountMayBeAnothers(t *testing.T) {
 	r := actionstest.NewRig(t)
 	web := r.Start(actions.KindDeployment, "web", "replicas: 1")
 	for _, count := range []int32{2, 0, 1} {
-		receipt, landed, err := r.Cluster.Landed(t.Context(), r.Write(web, actions.Scale{To: count}).Plan)
+		receipt, landed, err := r.Cluster.Landed(t.Context(), *r.Write(web, actions.Scale{To: count}).Plan)
 		if doubts := strings.Contains(receipt.Warning, "who set it"); !landed || err != nil || doubts != (count != 2) {
 			t.Errorf("at %d: landed is %t, with the warning %q and the error %v", count, landed, receipt.Warning, err)
 		}

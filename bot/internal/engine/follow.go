@@ -63,7 +63,7 @@ type subject struct {
 func (f *followers) subjectOf(step *change.Step, watch change.Watch) *subject {
 	plan, _ := step.Latest()
 	return &subject{watch: watch, isHold: step.Hold, stored: step.Progress, last: step.Progress, asked: actions.Watch{
-		Plan: plan, Receipt: step.Receipt, Last: step.Progress, Deadline: step.Receipt.At.Add(f.config.FollowTimeout), Linger: watch.Linger,
+		Plan: &plan, Receipt: step.Receipt, Last: step.Progress, Deadline: step.Receipt.At.Add(f.config.FollowTimeout), Linger: watch.Linger,
 		Timed: step.Timer.State.InForce() && !step.Hold,
 	}}
 }

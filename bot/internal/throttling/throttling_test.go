@@ -127,7 +127,7 @@ spec: {containers: [{name: app, image: "web:1", resources: {limits: {cpu: 500m}}
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	var note string
-	_ = cluster.Follow(ctx, actions.Watch{Plan: plan, Receipt: receipt}, func(progress actions.Progress) {
+	_ = cluster.Follow(ctx, actions.Watch{Plan: &plan, Receipt: receipt}, func(progress actions.Progress) {
 		if len(progress.Notes) > 0 {
 			note = progress.Notes[0]
 			cancel()

@@ -22,7 +22,7 @@ var mixedReads = []read{
 	{"/kube why crowded", "/3000"},
 	{"/kube events crowded", "Back-off restarting"},
 	{"/kube logs crowded grep=upstream", "upstream timed out"},
-	{"/kube list", "crowded"},
+	{"/kube list", " workloads"},
 	{"/kube timeline " + hundred, "Timeline of"},
 	{"/kube pods crowded", "has 3000 pods"},
 }
