@@ -23,7 +23,7 @@ func TestOnlyLargeReadsTakeTurns(t *testing.T) {
 		var endOne func()
 		for range AtOnce {
 			ctx, end := turns.Begin(t.Context())
-			if endOne = end; waits(ctx, Small) || waits(ctx, Small) {
+			if endOne = end; waits(ctx, Small) || waits(ctx, 1) {
 				t.Fatal("a read waits although there is a turn, or it has one")
 			}
 		}

@@ -40,7 +40,9 @@ func (h ObserveHandler) Landed(ctx context.Context, _ actions.Observe, plan acti
 }
 
 // FollowPresent follows whichever rollout the workload has now, for as long as the given watch says.
-func (h ObserveHandler) FollowPresent(ctx context.Context, target actions.Target, watch actions.Watch, report func(actions.Progress)) error {
+func (h ObserveHandler) FollowPresent(
+	ctx context.Context, target actions.Target, watch actions.Watch, report func(actions.Progress),
+) error {
 	plan, err := h.Plan(ctx, actions.Observe{}, target)
 	if err != nil {
 		return err
@@ -50,7 +52,8 @@ func (h ObserveHandler) FollowPresent(ctx context.Context, target actions.Target
 		return err
 	}
 	receipt.At = watch.Receipt.At
-	return h.Follow(ctx, actions.Observe{}, actions.Watch{Plan: &plan, Receipt: receipt, Deadline: watch.Deadline, Linger: watch.Linger}, report)
+	present := actions.Watch{Plan: &plan, Receipt: receipt, Deadline: watch.Deadline, Linger: watch.Linger}
+	return h.Follow(ctx, actions.Observe{}, present, report)
 }
 
 // observedFate keeps a rollout that is done under watch for as long as it is the present one. With no write, there is nothing to undo.

@@ -78,7 +78,8 @@ func TestARecordStaysWhileItsWorkloadIsIdle(t *testing.T) {
 		"not the latest":   {[]change.Record{old("five", actions.Scale{To: 5}), zero}, true, []string{"five", "zero"}},
 		"woken for a time": {[]change.Record{timed, zero}, false, nil},
 	} {
-		if got := ids(change.Unpack(prunable(slices.Values(c.newestFirst), now, func(change.Step) bool { return c.idle }))); !slices.Equal(got, c.pruned) {
+		pruned := prunable(slices.Values(c.newestFirst), now, func(change.Step) bool { return c.idle })
+		if got := ids(change.Unpack(pruned)); !slices.Equal(got, c.pruned) {
 			t.Errorf("%s: %q would be pruned, want %q", name, got, c.pruned)
 		}
 	}

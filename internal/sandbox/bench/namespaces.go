@@ -56,7 +56,8 @@ func (l *lab) manyNamespaces(ctx context.Context) ([]row, error) {
 	}
 
 	// An autoscaler's status changes all day long, so its watch is never quiet.
-	if err := inParallel(ctx, len(namespaces), 8, func(ctx context.Context, i int) error { return l.stirTeam(ctx, namespaces[i]) }); err != nil {
+	err = inParallel(ctx, len(namespaces), 8, func(ctx context.Context, i int) error { return l.stirTeam(ctx, namespaces[i]) })
+	if err != nil {
 		return nil, err
 	}
 	if err := in.awaitSettled(ctx); err != nil {
