@@ -3,6 +3,7 @@ package lookout
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/deckhand-bot/deckhand/actions"
@@ -93,5 +94,6 @@ func (l *Lookout) release(ctx context.Context, target actions.Target, revision s
 		return nil, true
 	}
 	last := deploys[len(deploys)-1]
-	return &watch.Release{Edits: last.Edits[:min(len(last.Edits), mostEdits)], Restart: last.Restart, Tool: last.Tool}, false
+	edits := slices.Concat(last.Tags, last.Edits)
+	return &watch.Release{Edits: edits[:min(len(edits), mostEdits)], Restart: last.Restart, Tool: last.Tool}, false
 }
