@@ -30,9 +30,9 @@ func (w *matrix) prepareClock(t *testing.T) (cards byTheClock) {
 	confirmed := func(typed, label string) slack.Message {
 		skip := len(w.seat(owner).Messages())
 		w.say(t, owner, typed)
-		_, err := w.seat(owner).Click(t.Context(), w.awaitButton(t, owner, nightshift, "Confirm", skip), "Confirm")
+		_, err := w.seat(owner).Click(t.Context(), w.awaitLaterButton(t, owner, nightshift, "Confirm", skip), "Confirm")
 		must(t, err)
-		return w.awaitButton(t, owner, nightshift, label, skip)
+		return w.awaitLaterButton(t, owner, nightshift, label, skip)
 	}
 	cards.park = confirmed(w.parkTyped(), "Unpark")
 	cards.schedule = confirmed(scheduleTyped, "Skip next")

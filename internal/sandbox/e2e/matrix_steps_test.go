@@ -65,10 +65,16 @@ func (w *matrix) withButton(person, object, label string, skip int) (slack.Messa
 	return slack.Message{}, false
 }
 
-func (w *matrix) awaitButton(t *testing.T, person, object, label string) (message slack.Message) {
+func (w *matrix) awaitButton(t *testing.T, person, object, label string) slack.Message {
+	t.Helper()
+	return w.awaitLaterButton(t, person, object, label, 0)
+}
+
+// awaitLaterButton passes over the first messages, as withButton does.
+func (w *matrix) awaitLaterButton(t *testing.T, person, object, label string, skip int) (message slack.Message) {
 	t.Helper()
 	w.await(t, person, "the button "+label+" for "+object, func() (found bool) {
-		message, found = w.withButton(person, object, label, 0)
+		message, found = w.withButton(person, object, label, skip)
 		return found
 	})
 	return message
