@@ -27,11 +27,11 @@ var trackingID = regexp.MustCompile(`^([^:]+):[^/:]*/([^:]+):[^/]*/(.+)$`)
 func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 	app, marked := trackedBy(object.Unstructured)
 	owner := Owner{Tool: Application, Kind: string(Application), Claim: claimOf(object, fields, Application, marked)}
-	if owner.Claim == None {
-		return Owner{}
-	}
 	if claim, ok := lastApplied(object, fields); ok {
 		owner.Claim = claim
+	}
+	if owner.Claim == None {
+		return Owner{}
 	}
 	guessed := app == ""
 	if guessed {
@@ -42,7 +42,7 @@ func argoCD(object Subject, fields []Field, lookup Lookup) Owner {
 	if namespace, name, ok := strings.Cut(app, "_"); ok {
 		owner.Ref = types.NamespacedName{Namespace: namespace, Name: name}
 	}
-	if app != "" && owner.Claim != None {
+	if app != "" {
 		owner.readApplication(lookup(Application, owner.Ref), object, fields)
 	}
 	if guessed && owner.UID == "" {

@@ -12,6 +12,8 @@ import (
 type Field struct {
 	path []string
 	rare bool
+	// presumed is set if a field with no manager is not taken to be left out.
+	presumed bool
 }
 
 // Usual is a field that manifests tend to declare. A tool that manages the object is suspected of setting it, unless it left it out.
@@ -19,6 +21,9 @@ func Usual(path ...string) Field { return Field{path: path} }
 
 // Rare is a field that manifests tend to leave out. A tool counts as setting it only if it is among its managers.
 func Rare(path ...string) Field { return Field{path: path, rare: true} }
+
+// Presumed is [Usual] for a field that may have lost its manager, as a count does at 0.
+func Presumed(path ...string) Field { return Field{path: path, presumed: true} }
 
 // Managers returns the field's managers in an object: see the function [Managers].
 func (f Field) Managers(object metav1.Object) []metav1.ManagedFieldsEntry {
@@ -51,7 +56,7 @@ func claimOf(object Subject, fields []Field, tool Tool, marked bool) Claim {
 		value, _, _ := unstructured.NestedFieldNoCopy(object.Object, field.path...)
 		// Nobody has taken the field from the tool, so it never had it. A count is the exception: a scale to 0 leaves no manager, and
 		// neither does any scale after that.
-		leftOut := wrote && len(managers) == 0 && value != int64(0)
+		leftOut := wrote && len(managers) == 0 && value != int64(0) && !field.presumed
 		switch {
 		case slices.ContainsFunc(managers, isTool):
 			return Certain

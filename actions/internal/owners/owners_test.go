@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -54,7 +55,11 @@ func TestClaims(t *testing.T) {
 		return `annotations: {kubectl.kubernetes.io/last-applied-configuration: '` + manifest + `'}, managedFields: [{manager: argocd-controller,
 			fieldsV1: {'f:spec': {'f:replicas': {}}, 'f:metadata': {'f:annotations': {'f:kubectl.kubernetes.io/last-applied-configuration': {}}}}}]`
 	}
-	count, paused := Usual("spec", "replicas"), Rare("spec", "paused")
+	// Deckhand's own write and its way back leave the field with another manager, or with none.
+	taken := func(manifest string) string {
+		return strings.Replace(lastApplied(manifest), "'f:replicas'", "'f:template'", 1)
+	}
+	count, paused, presumed := Usual("spec", "replicas"), Rare("spec", "paused"), Presumed("spec", "replicas")
 	for name, test := range map[string]struct {
 		metadata string
 		replicas int32
@@ -74,6 +79,10 @@ func TestClaims(t *testing.T) {
 		"an instance label alone":   {"labels: {app.kubernetes.io/instance: shop}", 2, count, "", None},
 		"client-side, a default":    {lastApplied(`{"spec":{}}`), 1, count, "", None},
 		"client-side, declared":     {lastApplied(`{"spec":{"replicas":1}}`), 1, count, Application, Certain},
+		"declared, to 0 and back":   {taken(`{"spec":{"replicas":1}}`), 1, count, Application, Certain},
+		"declared, and rare":        {taken(`{"spec":{"paused":false}}`), 1, paused, Application, Certain},
+		"presumed":                  {appliedBy("kustomize-controller", "template"), 1, presumed, Kustomization, Possible},
+		"presumed, and left out":    {taken(`{"spec":{}}`), 1, presumed, "", None},
 		"plain Helm":                {"annotations: {meta.helm.sh/release-name: shop}," + appliedBy("helm", "replicas"), 2, count, Helm, Certain},
 		"Helm run by Flux":          {"annotations: {meta.helm.sh/release-name: shop}," + released, 2, count, HelmRelease, Possible},
 		"an operator":               {"ownerReferences: [{kind: Cache, name: main, controller: true}]", 2, paused, Operator, Possible},
