@@ -7,6 +7,7 @@ package access
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -51,10 +52,11 @@ type Config struct {
 	ClientOf func(cluster string) kubernetes.Interface
 }
 
-// Journal is where freezes are found.
+// Journal is where freezes and holds are found.
 type Journal interface {
 	Ready() bool
 	Open() []change.Record
+	All() iter.Seq[change.Record]
 }
 
 // Gate is safe for concurrent use.

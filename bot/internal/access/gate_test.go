@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"log/slog"
 	"slices"
 	"strings"
@@ -54,8 +55,9 @@ type journal struct {
 	open     []change.Record
 }
 
-func (j journal) Ready() bool           { return !j.unlisted }
-func (j journal) Open() []change.Record { return slices.Clone(j.open) }
+func (j journal) Ready() bool                  { return !j.unlisted }
+func (j journal) Open() []change.Record        { return slices.Clone(j.open) }
+func (j journal) All() iter.Seq[change.Record] { return slices.Values(j.open) }
 
 func newConfig(t *testing.T, policyText string) access.Config {
 	t.Helper()

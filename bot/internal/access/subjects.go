@@ -116,14 +116,18 @@ func (c Caller) Covers(ctx context.Context, plan actions.Plan) bool {
 }
 
 // checkSharedHolds refuses a release that would also end the hold for a workload that the caller may not hold. One Application's hold
-// serves all of its workloads.
+// serves all of its workloads, and a park or a group names only one of them in it.
 func (g *Gate) checkSharedHolds(ctx context.Context, who Caller, plan actions.Plan) error {
 	if hold, isHold := plan.Change.Action.(actions.Hold); !isHold || !hold.Release {
 		return nil
 	}
-	right := string(plan.Right)
-	for _, other := range change.HoldsLike(change.OwedIn(g.config.Journal.Open(), ""), plan.Change) {
-		target := other.Step().Target()
+	right, holds := string(plan.Right), change.HoldsLike(change.OwedIn(g.config.Journal.Open(), ""), plan.Change)
+	resting := change.CoveredBy(g.config.Journal.All(), plan.Change, change.HeldSince(holds, g.config.Clock.Now()))
+	for _, hold := range holds {
+		resting = append(resting, hold.Step())
+	}
+	for _, step := range resting {
+		target := step.Target()
 		if who.scope.Narrows(right, target.Namespace) && who.scope.May(right, target.Namespace) {
 			if err := checkWorkload(ctx, who, plan.Right, target); err != nil {
 				return err

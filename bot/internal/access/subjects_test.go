@@ -72,6 +72,10 @@ func TestNarrowedGrantsAtTheGate(t *testing.T) {
 	}
 	scaleWeb, rollBackWeb, holdWeb := planOf("web", actions.Scale{To: 2}), planOf("web", actions.Rollback{}), planOf("web", hold)
 	scaleDB := planOf("db", actions.Scale{})
+	// As in a park, whose one hold names only the first of the Application's workloads.
+	restingDB := scaleDB
+	restingDB.Hold = new(planOf("db", hold).Change)
+	parkedDB := applied(t, recordOf(bob, "", time.Hour, restingDB))
 	for name, test := range map[string]struct {
 		user string
 		ask  access.Ask
@@ -87,6 +91,7 @@ func TestNarrowedGrantsAtTheGate(t *testing.T) {
 		"another workload's hold":      {alice, writes("", time.Hour, planOf("db", hold), scaleWeb), nil, "about “db”"},
 		"a release":                    {alice, writes("", 0, planOf("web", release)), nil, ""},
 		"a release that exposes db":    {alice, writes("", 0, planOf("web", release)), []change.Record{heldForDB}, "about “db”"},
+		"a release that wakes db":      {alice, writes("", 0, planOf("web", release)), []change.Record{parkedDB}, "about “db”"},
 		"halting another's change":     {alice, access.Halt{Record: recordOf(bob, "", time.Hour, scaleDB)}, nil, "about “db”"},
 		"halting one's own":            {alice, access.Halt{Record: recordOf(alice, "", time.Hour, scaleDB)}, nil, ""},
 		"an emergency, with its hold":  {carol, writes("bad deploy", 0, holdWeb, rollBackWeb), []change.Record{frozen}, ""},

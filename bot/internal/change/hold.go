@@ -130,6 +130,17 @@ func Releaser(open []Record, id string, i int) (Person, bool) {
 	return Person{}, false
 }
 
+// HeldSince returns when the first of the holds began, or now if there is none.
+func HeldSince(holds []Owed, now time.Time) time.Time {
+	since := now
+	for _, hold := range holds {
+		if began := hold.Step().Receipt.At; began.Before(since) {
+			since = began
+		}
+	}
+	return since
+}
+
 // CoveredBy lists the changes that a release would leave to their owner: of each kind of change to an object, the latest, if it lasts.
 // The records are newest first, and since is when the hold began.
 func CoveredBy(records iter.Seq[Record], release actions.Change, since time.Time) []Step {

@@ -79,12 +79,7 @@ func (p planner) exposedBy(release actions.Plan) []string {
 	if release.Orphaned {
 		return nil
 	}
-	since := p.Clock.Now()
-	for _, hold := range change.HoldsLike(p.owed(), release.Change) {
-		if began := hold.Step().Receipt.At; began.Before(since) {
-			since = began
-		}
-	}
+	since := change.HeldSince(change.HoldsLike(p.owed(), release.Change), p.Clock.Now())
 	return exposedWarnings(change.CoveredBy(p.Journal.All(), release.Change, since), release.Change.Target.Namespace)
 }
 
