@@ -52,6 +52,8 @@ func parseLogs(w *words, r *Read) (err error) {
 	return nil
 }
 
+var errNameAndSelector = &Error{"That has both a name and a label selector.", "Keep the one you mean."}
+
 // parseSelector reads -l, which takes the place of a name.
 func parseSelector(w *words, r *Read) error {
 	text, given := w.option("selector")
@@ -62,7 +64,7 @@ func parseSelector(w *words, r *Read) error {
 		return &Error{fmt.Sprintf("“%s” is not a label selector.", text), "Write one such as -l app=web."}
 	}
 	if r.Target.Name != "" {
-		return &Error{"That has both a name and a label selector.", "Keep the one you mean."}
+		return errNameAndSelector
 	}
 	r.Selector, r.Target.Kind = text, ""
 	return nil

@@ -62,3 +62,14 @@ func TestLinesAboutLogsJobsAndNodes(t *testing.T) {
 		}
 	}
 }
+
+func TestAButtonCannotNameOneWorkloadAndSelectAnothersLogs(t *testing.T) {
+	t.Parallel()
+	read := Read{Verb: Logs, Selector: "app=db", Search: new(Search)}
+	if err := read.Validate(); err != nil {
+		t.Errorf("a selector alone: %v", err)
+	}
+	if read.Target.Name = "web"; read.Validate() == nil {
+		t.Error("a name and a selector pass")
+	}
+}

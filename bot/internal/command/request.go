@@ -291,7 +291,13 @@ type Error struct {
 func (e *Error) Error() string { return e.Cause }
 
 // Validate implements [Request].
-func (r Read) Validate() error { return validateTarget(r.Target) }
+func (r Read) Validate() error {
+	// The policy would be asked about the name, and the selector would choose the pods.
+	if r.Verb == Logs && r.Selector != "" && r.Target.Name != "" {
+		return errNameAndSelector
+	}
+	return validateTarget(r.Target)
+}
 
 // Validate implements [Request].
 func (w Write) Validate() error {
