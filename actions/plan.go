@@ -46,6 +46,8 @@ type Plan struct {
 	Quota []QuotaNeed `json:"-"`
 	// Hold would keep the owner from undoing the change. It is to be applied first, and its inverse last.
 	Hold *Change `json:"hold,omitempty"`
+	// HoldInDoubt is the one that a park needs if Git declares the count, where the object does not tell. It is not stored.
+	HoldInDoubt *Change `json:"-"`
 	// Proceed labels the button that confirms the plan, where it does less than was asked.
 	Proceed string `json:"proceed,omitempty"`
 	// Alternatives are better ways to the same end, as changes for the person to look over.

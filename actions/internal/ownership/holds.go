@@ -1,6 +1,8 @@
 package ownership
 
 import (
+	"context"
+
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/keda"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
@@ -24,6 +26,16 @@ func addHold(plan *actions.Plan, hold actions.Change) {
 		return
 	}
 	plan.MoreHolds = append(plan.MoreHolds, hold)
+}
+
+// holdInDoubt returns the hold on the owner that would put the object's count back if Git declared that, or nil.
+func holdInDoubt(ctx context.Context, c *kube.Client, target actions.Target, object owners.Subject) *actions.Change {
+	for _, owner := range OwnersOf(ctx, c, object, []owners.Field{owners.Presumed("spec", "replicas")}) {
+		if owner.Claim != owners.None && (owner.Stance.Undoes() || owner.Stance == owners.Held) && CanHold(c, owner) {
+			return &actions.Change{Target: target, Action: HoldOn(owner)}
+		}
+	}
+	return nil
 }
 
 // CanHold reports whether the owner has a switch within reach. Flux's is on the target, so its own object need not be readable.

@@ -76,6 +76,9 @@ func AddTo(ctx context.Context, c *kube.Client, plan *actions.Plan) error {
 			addHold(plan, actions.Change{Target: plan.Change.Target, Action: HoldOn(owner)})
 		}
 	}
+	if scale, _ := plan.Change.Action.(actions.Scale); scale.Park && plan.Authorship.Unknown && plan.Hold == nil && !plan.Contested {
+		plan.HoldInDoubt = holdInDoubt(ctx, c, plan.Change.Target, object)
+	}
 	pointToPrincipal(ctx, c, plan, object)
 	return checkFieldRelease(ctx, c, plan, object)
 }

@@ -29,6 +29,8 @@ type People struct {
 // Person is someone in a channel, under the policy as it was when they acted.
 type Person struct {
 	policy.Asker
+	// Unread is why Slack did not give their groups or the channel's name this time, if it did not. Grants that go by those are missing.
+	Unread            error
 	name, email, zone string
 	// globalID is the same for both IDs that one person can have on Enterprise Grid.
 	globalID string
@@ -60,6 +62,7 @@ func (p People) Identify(ctx context.Context, user, channel string) (Person, err
 		members, err := p.Directory.GroupMembers(ctx, group)
 		if err != nil {
 			p.Log.Warn("cannot read a user group; it grants nothing", "group", group, "permanent", chat.IsPermanent(err), "error", err)
+			person.noteUnread(err)
 		}
 		if slices.Contains(members, user) {
 			person.Groups = append(person.Groups, group)
@@ -68,9 +71,16 @@ func (p People) Identify(ctx context.Context, user, channel string) (Person, err
 	if person.Member && channel != "" && person.policy.GoesByChannelName(person.Asker) {
 		if person.ChannelName, err = p.ChannelName(ctx, channel); err != nil {
 			p.Log.Warn("cannot read a channel's name; no pattern matches it", "channel", channel, "error", err)
+			person.noteUnread(err)
 		}
 	}
 	return person, nil
+}
+
+func (p *Person) noteUnread(err error) {
+	if !chat.IsPermanent(err) {
+		p.Unread = err
+	}
 }
 
 // idFor returns the person's ID as other would bear it if the two were one, so that nobody is their own second person.

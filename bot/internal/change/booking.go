@@ -139,8 +139,8 @@ func (r Record) consentsTo(plan actions.Plan) []Consent {
 	}
 	if hold, isHold := plan.Change.Action.(actions.Hold); isHold {
 		owner := string(hold.Owner.Kind)
-		if HoldsWidely(plan) {
-			owner = hold.Owner.String()
+		if HoldsWidely(plan) { // It is the same hold, whichever member of a group is the first to need it.
+			object, owner = actions.Target{}, hold.Owner.String()
 		}
 		add(ConcernHold, owner)
 	}

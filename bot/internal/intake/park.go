@@ -56,7 +56,7 @@ func (k Park) plan(ctx context.Context, p planner) (proposal, error) {
 	group.SetLimit(plansAtOnce)
 	for i, member := range members {
 		group.Go(func() (err error) {
-			if parkings[i].steps, err = planParking(ctx, now, member); problem.IsExpected(err) {
+			if parkings[i].steps, err = planParking(ctx, now, member); problem.IsLasting(err) {
 				parkings[i].refusal, err = err, nil
 			}
 			return err
@@ -169,7 +169,10 @@ func planParking(ctx context.Context, p planner, target actions.Target) ([]chang
 	if err != nil {
 		return nil, err
 	}
-	if hold, doubtful := holdInDoubt(ctx, p, step.Plan); doubtful {
+	switch hold, doubtful, err := holdInDoubt(ctx, p, step.Plan); {
+	case err != nil && !problem.IsLasting(err):
+		return nil, err
+	case doubtful:
 		holds, step.Plan.Hold = []change.Step{hold}, &hold.Plan.Change
 	}
 	steps := []change.Step{step}
@@ -192,17 +195,15 @@ func planParking(ctx context.Context, p planner, target actions.Target) ([]chang
 
 // holdInDoubt plans the hold on a workload's GitOps tool, where the object does not tell whether Git declares its count. It never does
 // once it has been at zero, so without this only the first park would stick. Under an autoscaler, the count is taken not to be in Git.
-func holdInDoubt(ctx context.Context, p planner, scale actions.Plan) (change.Step, bool) {
-	target := scale.Change.Target
-	if !scale.Authorship.Unknown || scale.Hold != nil || scale.Contested || !target.Kind.Can(actions.Scalable) {
-		return change.Step{}, false
+func holdInDoubt(ctx context.Context, p planner, scale actions.Plan) (change.Step, bool, error) {
+	if scale.HoldInDoubt == nil {
+		return change.Step{}, false, nil
 	}
-	hold, err := p.step(ctx, actions.Change{Target: target, Action: actions.Hold{}}, p.terms.For)
-	if action, _ := hold.Plan.Change.Action.(actions.Hold); err != nil || hold.Plan.NoOp || action.PausesKEDA() {
-		return change.Step{}, false
+	if workload, err := p.Cluster.Workload(ctx, scale.Change.Target); err == nil && workload.Autoscaler != nil {
+		return change.Step{}, false, nil
 	}
-	workload, err := p.Cluster.Workload(ctx, target)
-	return hold, err != nil || workload.Autoscaler == nil
+	hold, err := p.step(ctx, *scale.HoldInDoubt, p.terms.For)
+	return hold, err == nil && !hold.Plan.NoOp, err
 }
 
 // outline heads the card. It has what a hold does beyond its own target, since that reaches what is not parked.

@@ -139,6 +139,12 @@ func From(err error) *Problem {
 // IsExpected reports whether the error is an expected refusal, and not a fault.
 func IsExpected(err error) bool { return err != nil && From(err).Fault == nil }
 
+// IsLasting reports whether the error is a refusal that asking again in a moment would not cure.
+func IsLasting(err error) bool {
+	refusal, refused := errors.AsType[*actions.Refusal](err)
+	return IsExpected(err) && (!refused || refusal.Reason != actions.Busy)
+}
+
 // NothingToWrite says that a plan finds things as they were asked to be.
 func NothingToWrite(plan actions.Plan) *Problem {
 	return News(words.FullName(plan.Change.Target)+": "+plan.Found+". Nothing was changed.", "")

@@ -100,12 +100,19 @@ func unschedule(ctx context.Context, c *call, _ command.Click, s schedule.Schedu
 	return amendSchedule(ctx, c, s, "unscheduled", news, func(s *schedule.Schedule) error { return s.Cancel(c.person.Signature()) })
 }
 
-// amendSchedule calls runs off. The creator always may, even with no grant left, and so may whoever could stop the change itself.
+// checkMayEnd lets the creator end a schedule, even with no grant left, and whoever could stop the change itself.
+func checkMayEnd(ctx context.Context, c *call, s schedule.Schedule) error {
+	if s.Creator.ID == c.person.User {
+		return nil
+	}
+	_, err := c.authorize(ctx, access.Halt{Record: s.AsRecord()})
+	return err
+}
+
+// amendSchedule calls runs off.
 func amendSchedule(ctx context.Context, c *call, s schedule.Schedule, outcome, news string, move func(*schedule.Schedule) error) error {
-	if s.Creator.ID != c.person.User {
-		if _, err := c.authorize(ctx, access.Halt{Record: s.AsRecord()}); err != nil {
-			return err
-		}
+	if err := checkMayEnd(ctx, c, s); err != nil {
+		return err
 	}
 	switch _, err := c.site.Schedules.Update(ctx, s.ID, move); {
 	case errors.Is(err, schedule.ErrOver), errors.Is(err, shelf.ErrNotFound):
@@ -136,6 +143,10 @@ func renew(ctx context.Context, c *call, click command.Click, s schedule.Schedul
 		return problem.New("A schedule is renewed in its own channel.", "“schedules” leads to its card.")
 	case !s.Renewable():
 		return problem.News("This schedule was cancelled, or runs only once.", "Type its command again for a new one.")
+	}
+	// A park leaves out what its creator may not change, so a new creator could end it for those.
+	if err := checkMayEnd(ctx, c, s); err != nil {
+		return err
 	}
 	// The button lives as long as its schedule, and each tap only asks a question.
 	c.ticket = nil

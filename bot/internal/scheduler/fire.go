@@ -32,7 +32,7 @@ func (k *Scheduler) fire(ctx context.Context, id string) error {
 	err = k.submit(ctx, s, window)
 	if err != nil && !errors.Is(err, intake.ErrRedelivered) {
 		since, _ := k.failing.LoadOrStore(s.Key(window), k.Clock.Now())
-		if !problem.IsExpected(err) && k.Clock.Since(since.(time.Time)) < patience {
+		if !problem.IsLasting(err) && k.Clock.Since(since.(time.Time)) < patience {
 			return err
 		}
 		// The attempt may have failed by using up its time.
@@ -69,6 +69,9 @@ func (k *Scheduler) submit(ctx context.Context, s schedule.Schedule, window wall
 	creator, err := k.Intake.Gate.Admit(ctx, person)
 	if err == nil {
 		_, err = k.Intake.Submit(ctx, intake.RunOf(s, window, creator))
+	}
+	if problem.IsExpected(err) && person.Unread != nil {
+		return problem.Slack(person.Unread) // The grant may be there.
 	}
 	return err
 }
