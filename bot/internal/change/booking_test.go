@@ -11,7 +11,8 @@ func TestAYesToAHoldIsToItsApplication(t *testing.T) {
 	t.Parallel()
 	holding := func(app, workload string) Record {
 		hold := actions.Hold{
-			Owner: actions.Target{Kind: "Application", Name: app}, Switch: "window", Project: actions.Target{Kind: "AppProject", Name: "default"},
+			Owner: actions.Target{Kind: "Application", Name: app}, Switch: "window",
+			Project: actions.Target{Kind: "AppProject", Name: "default"},
 		}
 		wanted := actions.Change{Target: actions.Target{Namespace: "shop", Kind: actions.KindDeployment, Name: workload}, Action: hold}
 		return New(Header{}, NewStep(actions.Plan{Change: wanted, Owners: []actions.Owner{{Name: "Argo CD", Held: true}}}, time.Hour))
