@@ -174,8 +174,9 @@ spec:
 	apply("spies", kustomization)
 	apply("flux-system", kustomization, workload("Deployment", "controller"))
 	apply("kube-system", workload("Deployment", "dns"), fmt.Sprintf(cronJob, "defrag"))
-	apply("gitops", workload("Deployment", "argocd-server"),
-		`{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: {project: default, destination: {}}}`)
+	const application = `{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: shop}, spec: {project: x, destination: {}}}`
+	apply("gitops", workload("Deployment", "argocd-server"), application)
+	apply("team-apps", application)
 	return env
 }
 
@@ -216,7 +217,8 @@ func TestInit(t *testing.T) {
 	t.Run("grants_only_what_was_asked", func(t *testing.T) {
 		values, notes := admin.init(t, "--name prod --namespaces shop --channels '#Shop-Ops,#secret' --channels C0GIVEN --operators @oncall")
 		wantValues(t, values, `{clusterName: prod, namespaces: [shop], channels: [`+channel+`, C07SECRET01, C0GIVEN],
-operators: [`+slack.OnCall+`], argocdNamespace: gitops, fluxNamespaces: [flux-system], scalableKinds: [caches.db.example.com]}`)
+operators: [`+slack.OnCall+`], argocdNamespace: gitops, applicationNamespaces: [team-apps], fluxNamespaces: [flux-system],
+scalableKinds: [caches.db.example.com]}`)
 		runs := right{"shop", "create", "batch", "jobs"}
 		if slices.Contains(wantReach(t, values, "deckhand", "shop"), runs) || strings.Contains(notes, "Could not") {
 			t.Error("the bot may start Jobs, or something went unseen")

@@ -2,7 +2,6 @@ package setup
 
 import (
 	"io"
-	"strings"
 )
 
 // Values are what the file is made of. Whatever would reach beyond the chosen namespaces, or start a Job, is written commented out.
@@ -74,11 +73,11 @@ func (v Values) addPeople(file *valuesFile) {
 func (v Values) addGitOps(file *valuesFile) {
 	var integrations []string
 	if len(v.ArgoCDNamespaces) > 0 {
-		comment := "# Where Argo CD keeps its Applications."
+		file.section("# Where Argo CD keeps its Applications.", "argocdNamespace: "+file.scalar(v.ArgoCDNamespaces[0]))
 		if others := v.ArgoCDNamespaces[1:]; len(others) > 0 {
-			comment += " The bot does not read those in " + strings.Join(others, ", ") + "."
+			file.section("# Where else it has Applications.", "applicationNamespaces:")
+			file.list("", others)
 		}
-		file.section(comment, "argocdNamespace: "+file.scalar(v.ArgoCDNamespaces[0]))
 		integrations = append(integrations, "#  argocd: true # Read every Application, and stop its sync to hold a change.")
 	}
 	if len(v.FluxNamespaces) > 0 {
