@@ -24,12 +24,12 @@ var (
 )
 
 // startDemo runs the demo until the test ends, and returns the page's address.
-func startDemo(t *testing.T, secondCluster bool) string {
+func startDemo(t *testing.T) string {
 	t.Helper()
 	kubetest.Require(t, "chromium")
 	ctx, interrupt := context.WithCancel(context.Background())
 	output, out := io.Pipe()
-	go func() { out.CloseWithError(demo{listen: "127.0.0.1:0", second: secondCluster, out: out}.run(ctx)) }()
+	go func() { out.CloseWithError(demo{listen: "127.0.0.1:0", out: out}.run(ctx)) }()
 	t.Cleanup(func() {
 		interrupt()
 		if _, err := io.Copy(io.Discard, output); err != nil {
@@ -83,7 +83,7 @@ func (p *phone) pageNamed(name string) {
 
 func TestANightOnCall(t *testing.T) {
 	t.Parallel()
-	p := &phone{Browser: browser.Open(t, startDemo(t, false), browser.Phone), t: t}
+	p := &phone{Browser: browser.Open(t, startDemo(t), browser.Phone), t: t}
 
 	p.Type("/scale web 5")
 	p.see("Done · Scale web 3 → 5", "5/5 ready")
@@ -234,7 +234,8 @@ func TestPicture(t *testing.T) {
 	if *picture == "" {
 		t.Skip("“make picture” runs this")
 	}
-	page := browser.Open(t, startDemo(t, false), browser.Desktop)
+	const width = 1010 // just wide enough for a message beside the side bar
+	page := browser.Open(t, startDemo(t), width)
 	page.Type("/kube watch shop")
 	page.WaitText("Watching shop")
 	page.Tap("A bad deploy of web, and no alert: only a watch tells")
@@ -243,5 +244,5 @@ func TestPicture(t *testing.T) {
 	page.Tap("Roll back")
 	page.WaitText("Please confirm · Roll back web")
 	page.WaitGone("Now try")
-	page.ScreenshotOf("#messages", *picture)
+	page.ScreenshotOf("#messages > :nth-last-child(-n+2)", *picture)
 }

@@ -196,10 +196,10 @@ func (b *Browser) Screenshot(path string) {
 	b.save(path, run(b, chromedp.CaptureScreenshot()))
 }
 
-// ScreenshotOf saves a picture of the first element that the CSS selector matches.
+// ScreenshotOf saves a picture of the elements that the CSS selector matches, at twice their size.
 func (b *Browser) ScreenshotOf(selector, path string) {
 	b.t.Helper()
-	b.save(path, run(b, chromedp.Screenshot(selector)))
+	b.save(path, run(b, chromedp.ScreenshotScale(chromedp.CSSAll(selector), 2)))
 }
 
 func (b *Browser) save(path string, png []byte) {
