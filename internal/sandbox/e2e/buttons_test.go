@@ -214,6 +214,11 @@ func (w *buttonWalk) stage() (*call, context.CancelFunc) {
 
 var underWay = regexp.MustCompile(`One moment|takes it from here|slow to answer|its card says how it stands|Scaling to \d|\A⏳`)
 
+// isUnderWay reports whether the bot will edit an answer. It never edits a diagnosis, though one of a pod that is starting has that mark.
+func isUnderWay(answer slack.Surface) bool {
+	return underWay.MatchString(answer.String()) && !strings.Contains(answer.String(), "[Events]")
+}
+
 // answersTo acts on a surface, or on none, and returns what the bot has made of that once nothing is under way any more: the new
 // messages, the one that was tapped if it has changed, and the modal.
 func (w *buttonWalk) answersTo(on slack.Surface, act func(*call, slack.Seat) error) (answers []slack.Surface) {
@@ -245,7 +250,7 @@ func (w *buttonWalk) answersTo(on slack.Surface, act func(*call, slack.Seat) err
 			answers = append(answers, form)
 		}
 		answers = slices.DeleteFunc(answers, func(each slack.Surface) bool { return strings.Contains(each.String(), "slow to answer") })
-		if len(answers) == 0 || slices.ContainsFunc(answers, func(each slack.Surface) bool { return underWay.MatchString(each.String()) }) {
+		if len(answers) == 0 || slices.ContainsFunc(answers, isUnderWay) {
 			return fmt.Errorf("the bot has not finished its answer: %v", answers)
 		}
 		return nil

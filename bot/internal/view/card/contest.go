@@ -54,7 +54,8 @@ func drawHoldOffer(s *view.Sheet, record change.Record, whole change.Step) {
 	for _, owner := range owners {
 		s.Say(fmt.Sprintf("%s “%s” holds %s off %s.", view.MarkHeld, labelHoldAndApply, owner, until))
 		effects, warnings := holds[owner][0].Effects, holds[owner][0].Warnings
-		if isGroup(record) {
+		// One hold with a switch reaches all that its owner syncs, and not just the workload that led to it.
+		if first, _ := holds[owner][0].Change.Action.(actions.Hold); isGroup(record) && (len(holds[owner]) > 1 || first.Switch == "") {
 			effects, warnings = sayOnce(holds[owner], actions.Plan.AllEffects), sayOnce(holds[owner], actions.Plan.OwnWarnings)
 		}
 		s.Aside(effects...)
