@@ -154,6 +154,3 @@ func Span(d time.Duration) string {
 	}
 	return fmt.Sprintf("%d s", max(d, 0).Round(time.Second)/time.Second)
 }
-
-// ExactSpan is span for a duration that someone agrees to, which is never rounded.
-func ExactSpan(d time.Duration) string { return words.ExactSpan(d) }

@@ -34,7 +34,7 @@ func DurationNote(timer change.Timer) Markup {
 	if timer.For == 0 {
 		return ""
 	}
-	return Escape("for " + ExactSpan(timer.For))
+	return Escape("for " + words.ExactSpan(timer.For))
 }
 
 // DrawTimers names the timed changes in force on a target.
@@ -75,7 +75,7 @@ func drawTimersToProlong(s *Sheet, owed []change.Owed, wanted time.Duration) {
 		case s.Now.Add(wanted).After(timer.Deadline):
 			extend := ClickOn(command.Extend, each.Record)
 			extend.Deadline, extend.For = timer.Deadline, wanted
-			s.Buttons(Button{Label: "Extend to " + ExactSpan(wanted) + " from now", Request: extend})
+			s.Buttons(Button{Label: "Extend to " + words.ExactSpan(wanted) + " from now", Request: extend})
 		}
 	}
 }

@@ -208,8 +208,8 @@ func TestEveryRowOfAListKeepsItsSteppers(t *testing.T) {
 func TestAFormShowsADurationThatReadsBackTheSame(t *testing.T) {
 	t.Parallel()
 	for _, want := range []time.Duration{time.Second, 90 * time.Minute, 26*time.Hour + 5*time.Second, command.MaxDuration} {
-		if got, err := command.Duration(view.ExactSpan(want)); got != want {
-			t.Errorf("%q reads as %v, %v", view.ExactSpan(want), got, err)
+		if got, err := command.Duration(words.ExactSpan(want)); got != want {
+			t.Errorf("%q reads as %v, %v", words.ExactSpan(want), got, err)
 		}
 	}
 }

@@ -200,7 +200,7 @@ func drawPark(s *view.Sheet, record change.Record, whole change.Step) {
 		}
 	case timer.State == change.Armed:
 		s.Line(view.MarkTimer + " Goes back " + view.When(timer.Deadline) + ", StatefulSets first.")
-		s.Aside("Extend adds " + view.ExactSpan(timer.For) + ".")
+		s.Aside("Extend adds " + words.ExactSpan(timer.For) + ".")
 		extend := view.ClickOn(command.Extend, record)
 		extend.Deadline = timer.Deadline
 		unpark := view.RecordButton("Unpark", command.Unpark, record).Styled(slack.StylePrimary)

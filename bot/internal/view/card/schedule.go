@@ -74,7 +74,7 @@ func endOf(table wallclock.Timetable) string {
 func ruleOf(table wallclock.Timetable) string {
 	rule := table.Rule()
 	if table.For > 0 {
-		rule += " for " + view.ExactSpan(table.For)
+		rule += " for " + words.ExactSpan(table.For)
 	}
 	return rule + ", " + table.Zone + " time"
 }

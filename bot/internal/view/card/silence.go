@@ -7,6 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // A silence is not put back, and cannot be kept: it ends. So it has words of its own for each state of its timer.
@@ -42,7 +43,7 @@ func drawSilence(s *view.Sheet, record change.Record, step change.Step) {
 			click := view.ClickOn(command.Extend, record)
 			click.Deadline = timer.Deadline
 			extend = view.Button{Label: "Extend", Request: click}
-			s.Aside("Extend adds " + view.ExactSpan(min(timer.For, room)) + ".")
+			s.Aside("Extend adds " + words.ExactSpan(min(timer.For, room)) + ".")
 		} else {
 			s.Aside("A silence lasts at most 24 hours.")
 		}

@@ -27,7 +27,7 @@ func drawTimer(s *view.Sheet, step change.Step) {
 		s.Line(view.MarkTimer + " It was superseded by a later change from " + view.Byline(timer.By) + ", so I will not put it back.")
 	case change.Armed:
 		s.Line(view.MarkTimer + " Goes back " + backAt(timer.Deadline) + ".")
-		s.Aside("Extend adds " + view.ExactSpan(timer.For) + ".")
+		s.Aside("Extend adds " + words.ExactSpan(timer.For) + ".")
 	case change.Failing:
 		s.Line(view.MarkAlarm + " It was due back " + backAt(timer.Deadline) + ". I keep trying until it works, or someone keeps the change.")
 		s.Say(timer.Cause)

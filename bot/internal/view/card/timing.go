@@ -7,6 +7,7 @@ import (
 	"github.com/deckhand-bot/deckhand/bot/internal/schedule"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
 	"github.com/deckhand-bot/deckhand/bot/internal/wallclock"
+	"github.com/deckhand-bot/deckhand/bot/internal/words"
 )
 
 // booked returns the schedule that a record has made. A renewal makes none.
@@ -31,7 +32,7 @@ func drawPlannedTimes(s *view.Sheet, record change.Record, whole change.Step) {
 	case !timing.Until.IsZero():
 		s.Say(ends + "on " + wallclock.Format(timing.Until, timing.Zone) + ", in " + view.Span(timing.Until.Sub(record.Created)) + ".")
 	case whole.Timer.For > 0:
-		s.Say(ends + "after " + view.ExactSpan(whole.Timer.For) + ".")
+		s.Say(ends + "after " + words.ExactSpan(whole.Timer.For) + ".")
 	}
 }
 

@@ -74,7 +74,7 @@ func Draw(s view.Scene, data Data) (Drawn, error) {
 	}
 	asksDuration := slices.ContainsFunc(sheet.Blocks, func(block slack.Block) bool { return block.ID() == fieldFor })
 	if data.Request.For != 0 && !asksDuration {
-		sheet.Say(view.MarkTimer + " It goes back after " + view.ExactSpan(data.Request.For) + ".")
+		sheet.Say(view.MarkTimer + " It goes back after " + words.ExactSpan(data.Request.For) + ".")
 	}
 	if when := data.Request.When; !when.IsZero() {
 		sheet.Say(view.MarkSchedule + " You asked for this " + when.String() + ". Its card gives the full date, and asks first.")

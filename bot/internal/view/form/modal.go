@@ -96,7 +96,7 @@ func drawDurationInput(s *view.Sheet, request command.Write) {
 	if request.When.Ends() {
 		return
 	}
-	field := input{id: fieldFor, label: "Put back after", value: view.ExactSpan(request.For), placeholder: "2h", optional: true}
+	field := input{id: fieldFor, label: "Put back after", value: words.ExactSpan(request.For), placeholder: "2h", optional: true}
 	if request.For != 0 {
 		field.hint = "Left empty, it is still " + field.value + ". Type “" + never + "” to keep the change."
 	}

@@ -72,7 +72,7 @@ func searchScope(request command.Read, found actions.Log) string {
 		text = "“" + search.Grep + "”"
 	}
 	if search.Since > 0 {
-		period = "the " + view.ExactSpan(search.Since) + " to " + found.Until.UTC().Format("15:04:05 UTC")
+		period = "the " + words.ExactSpan(search.Since) + " to " + found.Until.UTC().Format("15:04:05 UTC")
 	}
 	parts := []string{text, period, "container " + strings.Join(found.Containers, ", ")}
 	if request.Previous {
