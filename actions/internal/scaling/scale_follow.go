@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/follow"
@@ -33,6 +34,10 @@ func (h ScaleHandler) Follow(ctx context.Context, s actions.Scale, watch actions
 			return follow.TargetDeleted(scope.Target), true
 		case w.Replicas != s.To:
 			managers, known := scalers.whoScaled(ctx, now)
+			if known && !ptr.Equal(s.From, &w.Replicas) && kedaHeldAt(ctx, h.client, w.Target, w.Replicas) {
+				// KEDA has obeyed the hold of a later change, whose own step is still to take a timer over.
+				managers, known = []metav1.ManagedFieldsEntry{{Manager: kube.FieldManager}}, !watch.Timed
+			}
 			if !known {
 				return actions.Progress{}, false
 			}
