@@ -16,8 +16,8 @@ import (
 	"github.com/deckhand-bot/deckhand/actions/kube"
 )
 
-// Events returns the last events of an object, oldest first. A workload's include those of its newest ReplicaSet and of its worst pod,
-// and the warnings about all the others.
+// Events returns the last events of an object, oldest first. A workload's include those of its ReplicaSets and pods. In a namespace with
+// many events, that is all of the newest ReplicaSet's and of the worst pod's, and the others' warnings.
 func Events(ctx context.Context, c *kube.Client, target actions.Target) ([]actions.Event, error) {
 	return kube.Read(c, target, func() ([]actions.Event, error) {
 		events, err := eventsAbout(ctx, c, target)

@@ -25,11 +25,20 @@ func (c *Client) EventsOf(ctx context.Context, object metav1.Object) ([]*corev1.
 	return c.LastEvents(ctx, object.GetNamespace(), selector, func(corev1.ObjectReference) bool { return true })
 }
 
-// EventsAround returns the last events of a few objects, and the last warnings about any that is related, oldest first. The API server
-// selects events by one object at a time, and a namespace can have a hundred pages of them, nearly all routine.
+// EventsAround returns the last events of a few objects and of those that are related, oldest first. The API server selects events by one
+// object at a time, and a namespace can have a hundred pages of them, nearly all routine. So where it has more than one, only the warnings
+// of the related objects are read.
 func (c *Client) EventsAround(
 	ctx context.Context, namespace string, few []types.UID, related func(corev1.ObjectReference) bool,
 ) ([]*corev1.Event, error) {
+	first, err := c.API.CoreV1().Events(namespace).List(ctx, metav1.ListOptions{Limit: eventPage})
+	if err != nil {
+		return nil, err
+	}
+	if first.Continue == "" {
+		wanted := func(about corev1.ObjectReference) bool { return related(about) || slices.Contains(few, about.UID) }
+		return lastOf(eventsAbout(first, wanted)), nil
+	}
 	lists := make([][]*corev1.Event, len(few)+1)
 	reads, ctx := errgroup.WithContext(ctx)
 	for i, uid := range few {
@@ -45,8 +54,17 @@ func (c *Client) EventsAround(
 		})
 		return err
 	})
-	err := reads.Wait()
+	err = reads.Wait()
 	return lastOf(slices.Concat(lists...)), err
+}
+
+func eventsAbout(page *corev1.EventList, wanted func(corev1.ObjectReference) bool) (events []*corev1.Event) {
+	for _, event := range page.Items {
+		if wanted(event.InvolvedObject) {
+			events = append(events, &event)
+		}
+	}
+	return events
 }
 
 func lastOf(events []*corev1.Event) []*corev1.Event {
@@ -65,12 +83,7 @@ func (c *Client) LastEvents(
 		if err != nil {
 			return nil, err
 		}
-		for _, event := range page.Items {
-			if wanted(event.InvolvedObject) {
-				events = append(events, &event)
-			}
-		}
-		if events = lastOf(events); page.Continue == "" {
+		if events = lastOf(append(events, eventsAbout(page, wanted)...)); page.Continue == "" {
 			return events, nil
 		}
 		options.Continue = page.Continue
