@@ -224,7 +224,7 @@ scalableKinds: [caches.db.example.com]}`)
 			t.Error("the bot may start Jobs, or something went unseen")
 		}
 		wantValues(t, uncomment(values), "runnableCronJobs: [nightly]")
-		if !slices.Contains(wantReach(t, uncomment(values), "deckhand", "flux-system", "gitops", "shop"), runs) {
+		if !slices.Contains(wantReach(t, uncomment(values), "deckhand", "flux-system", "gitops", "shop", "team-apps"), runs) {
 			t.Error("with the comments removed, the bot may start no Job")
 		}
 	})
@@ -234,7 +234,7 @@ scalableKinds: [caches.db.example.com]}`)
 			t.Errorf("with no namespace chosen, Helm said %v", err)
 		}
 		wantValues(t, uncomment(values), `{namespaces: ["007", shop], runnableCronJobs: [nightly, shred]}`)
-		wantReach(t, uncomment(values), "007", "deckhand", "flux-system", "gitops", "shop", "spies")
+		wantReach(t, uncomment(values), "007", "deckhand", "flux-system", "gitops", "shop", "spies", "team-apps")
 	})
 	t.Run("lets_nobody_in_unasked", func(t *testing.T) {
 		values, notes := admin.init(t, "--namespaces default")
