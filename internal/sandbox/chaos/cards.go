@@ -19,6 +19,11 @@ func (r *record) isNamedIn(text string) bool {
 
 // arrow is how a card shows the new value, for the fields whose value it shows.
 func (e edit) arrow() string {
+	if e.key == keyImage && e.from != "" {
+		// A card shows the tags alone, which are numbers here, as those of the revisions are.
+		tag := func(image string) string { return image[strings.LastIndex(image, ":")+1:] }
+		return "image: " + tag(e.from) + " → " + tag(e.to)
+	}
 	if slices.Contains([]key{keyReplicas, keyMin, keyMax, keyImage, keyCPU, keyPodCPU}, e.key) {
 		return "→ " + e.to
 	}
