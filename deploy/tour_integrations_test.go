@@ -90,7 +90,8 @@ spec: {suspend: true, template: {spec: {restartPolicy: Never, containers: [{name
 	const failed = `{"status": {"conditions": [
 		{"type": "Released", "status": "False", "reason": "UpgradeFailed", "message": "", "lastTransitionTime": "2026-01-01T00:00:00Z"}]}}`
 	must(t, r.Client.CoreV1().RESTClient().Patch(types.MergePatchType).
-		AbsPath("/apis/helm.toolkit.fluxcd.io/v2/namespaces", r.shop, "helmreleases/retrying/status").Body([]byte(failed)).Do(t.Context()).Error())
+		AbsPath("/apis/helm.toolkit.fluxcd.io/v2/namespaces", r.shop, "helmreleases/retrying/status").
+		Body([]byte(failed)).Do(t.Context()).Error())
 	const updating = `{"status": {"observedGeneration": "2", "currentPodHash": "new", "stableRS": "old", "currentStepIndex": 0}}`
 	must(t, r.Client.CoreV1().RESTClient().Patch(types.MergePatchType).
 		AbsPath("/apis/argoproj.io/v1alpha1/namespaces", r.shop, "rollouts/api/status").Body([]byte(updating)).Do(t.Context()).Error())

@@ -71,7 +71,8 @@ func TestAGroupSaysEachThingOnce(t *testing.T) {
 		record.Steps = append(record.Steps, step)
 	}
 	text, _ := seen(t, card.Draw(scene, underArgoCD(record)))
-	for _, once := range []string{stops, loses, "web-4, web-5: " + loses, argoUndoes, argoHoldsUp, "holds Argo CD off", "6 workloads in shop"} {
+	for _, once := range []string{stops, loses, "web-4, web-5: " + loses, argoUndoes, argoHoldsUp, "holds Argo CD off",
+		"6 workloads in shop"} {
 		if count := strings.Count(text, once); count != 1 {
 			t.Errorf("%q stands %d times in:\n%s", once, count, text)
 		}

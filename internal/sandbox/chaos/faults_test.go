@@ -13,7 +13,8 @@ import (
 )
 
 var (
-	objectWrite  = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) (/apis/(apps|autoscaling|batch)|[^?]*/(pods|nodes|appprojects))/[^?]*(\?[^d]|$)`)
+	objectWrite = regexp.MustCompile(
+		`^(POST|PUT|PATCH|DELETE) (/apis/(apps|autoscaling|batch)|[^?]*/(pods|nodes|appprojects))/[^?]*(\?[^d]|$)`)
 	journalWrite = regexp.MustCompile(`^(POST|PUT) .*/configmaps`)
 	anyWrite     = regexp.MustCompile(`^(POST|PUT|PATCH|DELETE) `)
 

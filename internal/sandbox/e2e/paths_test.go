@@ -127,7 +127,8 @@ func editAndSubmit(c *call, seat slack.Seat, form slack.Modal) error {
 
 // answerTo acts, and waits for the bot's answer: a new message, or a new view in the modal.
 func (s *script) answerTo(c *call, act func(slack.Seat) error) (answer slack.Surface) {
-	interim := regexp.MustCompile(`One moment|takes it from here|slow to answer|needs your approval|its card says how it stands|chose another way`)
+	interim := regexp.MustCompile(
+		`One moment|takes it from here|slow to answer|needs your approval|its card says how it stands|chose another way`)
 	seat := s.gesture(c)
 	before, _ := seat.Modal()
 	c.check(act(seat))
