@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -30,10 +31,13 @@ func (s *site) drain(t *testing.T) {
 	alice := s.as(t, slack.Alice)
 	alice.say("/kube drain " + nodeName)
 	alice.click("Confirm", "Evicts 1 pod")
-	alice.expect("Done", "Drain "+nodeName, "[Uncordon]")
-	// What the card has said must be so already.
-	if _, err := s.Client.CoreV1().Pods(shop).Get(t.Context(), evicted.Name, metav1.GetOptions{}); !apierrors.IsNotFound(err) {
-		t.Errorf("reading %s after the drain gives %v, want it gone", evicted.Name, err)
+	// The replacement has no other node to go to.
+	alice.expect("Stalled · Drain "+nodeName, "1 of 1 pod evicted; the pods that Deckhand can see are gone", "unschedulable", "[Uncordon]")
+	// What the card has said must be so already. A kubelet marks a pod as ended once its containers have stopped, and deletes it just after.
+	pod, err := s.Client.CoreV1().Pods(shop).Get(t.Context(), evicted.Name, metav1.GetOptions{})
+	ended := err == nil && (pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed)
+	if !ended && !apierrors.IsNotFound(err) {
+		t.Errorf("after the drain, %s is %s (%v), want it ended or gone", evicted.Name, pod.Status.Phase, err)
 	}
 	if cordoned := s.shell(t, "kubectl get node "+nodeName+" -o jsonpath={.spec.unschedulable}"); cordoned != "true" {
 		t.Errorf("the node's unschedulable is %q after the drain", cordoned)
