@@ -37,7 +37,10 @@ type application struct {
 }
 
 func syncerOf(object metav1.Object, kind actions.Kind) unique.Handle[owners.Syncer] {
-	if syncer, marked := owners.SyncerOf(object, kind.Noun()); marked && (kind.Can(actions.KeepsPods) || kind.Can(actions.Scheduled)) {
+	if !kind.Can(actions.KeepsPods) && !kind.Can(actions.Scheduled) {
+		return noSyncer
+	}
+	if syncer, marked := owners.SyncerOf(object, kind.Noun()); marked {
 		return unique.Make(syncer)
 	}
 	return noSyncer

@@ -14,6 +14,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/deckhand-bot/deckhand/actions"
 	"github.com/deckhand-bot/deckhand/actions/internal/argo"
@@ -69,31 +70,29 @@ func (c *Client) RevisionsOfEach(ctx context.Context, workloads []*Workload) ([]
 	if len(workloads) == 1 {
 		selection.LabelSelector = workloads[0].Selector
 	}
-	listSets := sync.OnceValues(func() ([]*appsv1.ReplicaSet, error) {
+	listSets := sync.OnceValues(func() (map[types.UID][]*appsv1.ReplicaSet, error) {
 		source := listwatch.From(c.Options.Limiter, apps.ReplicaSets(namespace), selection)
-		return listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ReplicaSet])
+		return byController(listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ReplicaSet]))
 	})
-	listStored := sync.OnceValues(func() ([]*appsv1.ControllerRevision, error) {
+	listStored := sync.OnceValues(func() (map[types.UID][]*appsv1.ControllerRevision, error) {
 		source := listwatch.From(c.Options.Limiter, apps.ControllerRevisions(namespace), selection)
-		return listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ControllerRevision])
+		return byController(listwatch.List(ctx, source, WithoutManagedFields[*appsv1.ControllerRevision]))
 	})
 	each := make([][]Revision, len(workloads))
 	for i, w := range workloads {
 		var err error
 		switch {
 		case !w.Target.Kind.Can(actions.UsesReplicaSets):
-			var stored []*appsv1.ControllerRevision
+			var stored map[types.UID][]*appsv1.ControllerRevision
 			if stored, err = listStored(); err == nil {
-				each[i], err = controllerRevisions(w, stored)
+				each[i], err = controllerRevisions(stored[w.GetUID()])
 			}
 		case w.Descendants != nil:
 			each[i] = replicaSetRevisions(w, w.Descendants.ReplicaSets)
 		default:
-			var sets []*appsv1.ReplicaSet
+			var sets map[types.UID][]*appsv1.ReplicaSet
 			sets, err = listSets()
-			each[i] = replicaSetRevisions(w, slices.DeleteFunc(slices.Clone(sets), func(set *appsv1.ReplicaSet) bool {
-				return !metav1.IsControlledBy(set, w)
-			}))
+			each[i] = replicaSetRevisions(w, sets[w.GetUID()])
 		}
 		if err != nil {
 			return nil, err
@@ -101,6 +100,17 @@ func (c *Client) RevisionsOfEach(ctx context.Context, workloads []*Workload) ([]
 		slices.SortFunc(each[i], func(a, b Revision) int { return cmp.Compare(b.Number, a.Number) })
 	}
 	return each, nil
+}
+
+// byController groups the result of a list by the UID of each object's controller.
+func byController[T metav1.Object](objects []T, err error) (map[types.UID][]T, error) {
+	groups := map[types.UID][]T{}
+	for _, object := range objects {
+		if controller := metav1.GetControllerOfNoCopy(object); controller != nil {
+			groups[controller.UID] = append(groups[controller.UID], object)
+		}
+	}
+	return groups, err
 }
 
 func replicaSetRevisions(w *Workload, sets []*appsv1.ReplicaSet) []Revision {
@@ -117,12 +127,9 @@ func replicaSetRevisions(w *Workload, sets []*appsv1.ReplicaSet) []Revision {
 	return revisions
 }
 
-func controllerRevisions(w *Workload, items []*appsv1.ControllerRevision) ([]Revision, error) {
+func controllerRevisions(items []*appsv1.ControllerRevision) ([]Revision, error) {
 	var revisions []Revision
 	for _, item := range items {
-		if !metav1.IsControlledBy(item, w) {
-			continue
-		}
 		var data struct {
 			Spec struct {
 				Template corev1.PodTemplateSpec `json:"template"`
