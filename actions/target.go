@@ -35,6 +35,9 @@ func (t Target) IsNamedAsPodOf(workload string) bool {
 	return t.Kind == KindPod && hasPrefix && podSuffix.MatchString(suffix)
 }
 
+// HasNameOf reports whether both have the same namespace, kind and name, whatever their clusters and UIDs.
+func (t Target) HasNameOf(other Target) bool { return t.Kind == other.Kind && t.Key() == other.Key() }
+
 // Key is the target's namespace and name.
 func (t Target) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: t.Namespace, Name: t.Name}

@@ -56,10 +56,8 @@ type Entry struct {
 
 // Catalog is a cache of one cluster. It is safe for concurrent use.
 type Catalog struct {
-	// Examiner must be set before [Catalog.Run]. Away may be: it reports whether the cluster is known not to answer, which a watch can take
-	// minutes to notice.
+	// Examiner must be set before [Catalog.Run].
 	Examiner Examiner
-	Away     func() bool
 
 	cluster   string
 	options   kube.Options
@@ -108,7 +106,6 @@ func New(cluster string, client kubernetes.Interface, namespaces []string, optio
 		byName:      map[string][]*record{},
 		autoscalers: map[string]map[string]*autoscalingv2.HorizontalPodAutoscaler{},
 		scaled:      map[actions.Target][]*record{},
-		Away:        func() bool { return false },
 		places:      map[string]*place{},
 		urgent:      workqueue.NewTypedDelayingQueue[errand](),
 		routine:     workqueue.NewTypedDelayingQueue[errand](),

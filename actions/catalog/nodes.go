@@ -22,7 +22,7 @@ func (c *Catalog) watchNodes(client kubernetes.Interface, limiter *listwatch.Lim
 // Nodes lists the nodes with their faults, and no more. It reports false unless they are under watch right now.
 func (c *Catalog) Nodes() ([]actions.Node, bool) {
 	live := c.liveFeed(actions.KindNode, metav1.NamespaceNone)
-	if live == nil || c.Away() {
+	if live == nil || c.options.IsAway() {
 		return nil, false
 	}
 	var all []actions.Node

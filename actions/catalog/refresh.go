@@ -65,7 +65,7 @@ func (c *Catalog) count(q Query) (matches int) {
 }
 
 func (c *Catalog) refresh(ctx context.Context, entries []Entry) Gaps {
-	if c.Away() || !slices.ContainsFunc(entries, func(entry Entry) bool { return entry.Verdict.Code != health.Away }) {
+	if c.options.IsAway() || !slices.ContainsFunc(entries, func(entry Entry) bool { return entry.Verdict.Code != health.Away }) {
 		return Gaps{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)

@@ -57,7 +57,7 @@ func (c *Catalog) Has(kind actions.Kind, namespace string) bool {
 	if kind.Can(actions.CustomResource) && c.liveFeed(kind, namespace) == nil {
 		kind = actions.KindPod // It is known by what it controls.
 	}
-	return !c.Away() && c.liveFeed(kind, namespace) != nil
+	return !c.options.IsAway() && c.liveFeed(kind, namespace) != nil
 }
 
 // Unlisted reports whether the catalog lacks objects of a kind that it watches and that the cluster may have, in a namespace for which

@@ -14,7 +14,7 @@ import (
 
 // verdictOf is what the catalog says of a record now. It vouches for nothing that it does not have under watch.
 func (c *Catalog) verdictOf(r *record) health.Verdict {
-	if c.Away() || r.feed != nil && listwatch.State(r.feed.last.Load()) != listwatch.Live {
+	if c.options.IsAway() || r.feed != nil && listwatch.State(r.feed.last.Load()) != listwatch.Live {
 		return health.Verdict{Level: health.Unknown, Code: health.Away}
 	}
 	return c.judge(r)

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/deckhand-bot/deckhand/actions"
-	"github.com/deckhand-bot/deckhand/actions/internal/argo"
 	"github.com/deckhand-bot/deckhand/actions/internal/owners"
 	"github.com/deckhand-bot/deckhand/actions/internal/ownership"
 	"github.com/deckhand-bot/deckhand/actions/internal/phrase"
@@ -132,11 +131,8 @@ func listRolloutVersions(ctx context.Context, c *kube.Client, namespace string) 
 	}
 	source := listwatch.From(c.Options.Limiter, c.Locator(actions.KindRollout, namespace), metav1.ListOptions{})
 	versions, err := listwatch.List(ctx, source, func(object *unstructured.Unstructured) (version actions.Version) {
-		if rollout, err := argo.Decode(object); err == nil {
-			version = versionOf(&kube.Workload{
-				Target: c.TargetOf(actions.KindRollout, rollout), Template: &rollout.Spec.Template, Paused: rollout.Spec.Paused,
-				Replicas: rollout.Replicas(), Existing: rollout.Status.Replicas, Updated: rollout.Status.Updated,
-			})
+		if rollout := c.ViewOf(object); rollout != nil {
+			version = versionOf(rollout)
 		}
 		return version
 	})

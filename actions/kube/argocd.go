@@ -50,7 +50,7 @@ func (c *Client) FindApplication(ctx context.Context, ref types.NamespacedName) 
 	if ask(c); len(found) == 0 {
 		var asking sync.WaitGroup
 		for _, peer := range c.peers() {
-			if peer.Options.Away == nil || !peer.Options.Away() {
+			if !peer.Options.IsAway() {
 				asking.Go(func() { ask(peer) })
 			}
 		}

@@ -90,6 +90,9 @@ func (o Options) AllIntegrations() []actions.Integration {
 	return slices.Compact(all)
 }
 
+// IsAway reports whether the cluster is known not to answer, which a watch can take minutes to notice.
+func (o Options) IsAway() bool { return o.Away != nil && o.Away() }
+
 // IsOn reports whether the integration is switched on, by name or by AutoIntegrations.
 func (o Options) IsOn(integration actions.Integration) bool {
 	return slices.Contains(o.Integrations, integration) || o.AutoIntegrations && slices.Contains(autoIntegrations, integration)

@@ -110,10 +110,7 @@ func (r *Record) Cancel(now time.Time, by Person) error {
 
 // Replace withdraws a question, because one of its offers has become the other change.
 func (r *Record) Replace(now time.Time, other Record) error {
-	isTaken := func(offer actions.Offer) bool {
-		offered, taken := offer.Change.Target, other.Target()
-		return offered.Kind == taken.Kind && offered.Namespace == taken.Namespace && offered.Name == taken.Name
-	}
+	isTaken := func(offer actions.Offer) bool { return offer.Change.Target.HasNameOf(other.Target()) }
 	offered := slices.ContainsFunc(r.Steps, func(step Step) bool { return slices.ContainsFunc(step.Plan.Alternatives, isTaken) })
 	if !offered || r.State() != Confirming || r.ID == other.ID || r.Card.Channel != other.Card.Channel {
 		return ErrMovedOn

@@ -161,8 +161,7 @@ func CoveredBy(records iter.Seq[Record], release actions.Change, since time.Time
 func DeletedUnderHold(records iter.Seq[Record], named actions.Target) bool {
 	for record := range records {
 		for _, step := range record.Steps {
-			target := step.Target()
-			if step.Plan.Right == actions.RightHold && step.State == Applied && target.Kind == named.Kind && target.Key() == named.Key() {
+			if step.Plan.Right == actions.RightHold && step.State == Applied && step.Target().HasNameOf(named) {
 				return step.Hold && step.Progress.State == actions.Deleted
 			}
 		}

@@ -54,7 +54,9 @@ const (
 )
 
 // audited are the kinds of which the audit channel is told.
-var audited = []EntryKind{EntryWritten, EntryUnknown, EntryReverted, EntryDenied, EntryKept, EntryDeployed, EntryExtended, EntryLifted}
+var audited = []EntryKind{
+	EntryWritten, EntryUnknown, EntryReverted, EntryDenied, EntryKept, EntryDeployed, EntryExtended, EntryLifted, EntryScheduled,
+}
 
 func (r *Record) note(entry Entry) { r.Trail = append(slices.Clip(r.Trail), entry) }
 
@@ -65,7 +67,7 @@ func (r Record) Unposted() []Entry {
 	for i, entry := range r.Trail {
 		// A park gets one line for its way out, and one for its way back.
 		again := r.IsPark() && seen[entry.Kind] && (entry.Kind == EntryWritten || entry.Kind == EntryReverted)
-		if seen[entry.Kind] = true; i >= r.Posted && !again && (slices.Contains(audited, entry.Kind) || entry.Kind == EntryScheduled) {
+		if seen[entry.Kind] = true; i >= r.Posted && !again && slices.Contains(audited, entry.Kind) {
 			entries = append(entries, entry)
 		}
 	}

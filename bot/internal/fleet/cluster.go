@@ -133,7 +133,7 @@ func newCluster(fleet *Fleet, spec Spec, shared Shared) (*Cluster, error) {
 	options.Alertmanager = spec.Alertmanager.Client()
 	c.Kube = kube.New(spec.Name, client, options)
 	c.Actions, c.Why = operate.New(c.Kube), why.New(c.Kube)
-	c.Why.Memory, c.Catalog.Examiner, c.Catalog.Away = c.Catalog, c.Why, func() bool { return c.Outage() != nil }
+	c.Why.Memory, c.Catalog.Examiner = c.Catalog, c.Why
 	c.Journal = journal.New(journal.Config{
 		Client: client, Limiter: c.limiter, Namespace: spec.StateNamespace, Now: shared.Clock.Now, Cluster: spec.Name, MayBeIdle: c.mayBeIdle,
 		OtherClusters: slices.DeleteFunc(slices.Clone(fleet.names), func(name string) bool { return name == spec.Name }),

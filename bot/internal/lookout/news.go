@@ -134,8 +134,7 @@ func stepsFrom(channel string, records []change.Record, workload actions.Target)
 }
 
 func isAbout(step change.Step, workload actions.Target) bool {
-	subject := step.Plan.Subject()
-	return subject.Namespace == workload.Namespace && subject.Kind == workload.Kind && subject.Name == workload.Name
+	return step.Plan.Subject().HasNameOf(workload)
 }
 
 // toldByChange reports whether the card of a change in the channel has told of a trouble, or is still following and may yet.

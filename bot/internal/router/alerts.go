@@ -35,7 +35,7 @@ func alertsOn(ctx context.Context, c *call, target actions.Target, workload *act
 		c.router.Log.Warn("cannot read alerts, so a diagnosis goes without them", "namespace", target.Namespace, "error", err)
 	}
 	silenced := slices.ContainsFunc(change.OwedIn(c.site.Journal.Open(), ""), func(owed change.Owed) bool {
-		return owed.Step().IsSilence() && owed.Step().Target().Key() == target.Key() && owed.Step().Target().Kind == target.Kind
+		return owed.Step().IsSilence() && owed.Step().Target().HasNameOf(target)
 	})
 	return report.Alerts{About: target, Firing: firing, Unread: err != nil, Silenced: silenced}
 }

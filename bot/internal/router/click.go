@@ -113,6 +113,11 @@ func serveClick(ctx context.Context, c *call, click command.Click) error {
 	return err
 }
 
+// errUnrecorded is the answer when a write to what the bot stores may or may not have landed.
+func errUnrecorded(fault error, next string) error {
+	return &problem.Problem{Cause: "The cluster did not answer, so I cannot tell whether that was recorded.", Next: next, Fault: fault}
+}
+
 // amend moves a record for the caller, and logs who did.
 func amend(ctx context.Context, c *call, record change.Record, stage audit.Stage, outcome string, transition change.Transition) error {
 	record, err := c.site.Engine.Amend(ctx, record, transition)
@@ -120,10 +125,7 @@ func amend(ctx context.Context, c *call, record change.Record, stage audit.Stage
 		return movedOn(err)
 	}
 	if err != nil {
-		return &problem.Problem{
-			Cause: "The cluster did not answer, so I cannot tell whether that was recorded.",
-			Next:  "If the card does not change in a moment, tap again.", Fault: err,
-		}
+		return errUnrecorded(err, "If the card does not change in a moment, tap again.")
 	}
 	line := audit.About(stage, outcome, record)
 	line.By, line.Reason = c.person.Signature(), cmp.Or(command.TermsOf(c.line.Request).Reason, line.Reason)

@@ -67,13 +67,8 @@ func (r resolver) uncached(ctx context.Context, at *site) ([]actions.Target, err
 // withTypedKind reads "certificate/web" as a kind and a name. The parser cannot know the kinds that a cluster lists, and took that word for
 // a namespace.
 func (r resolver) withTypedKind(ctx context.Context) resolver {
-	if r.named.Namespace == "" || r.named.Kind != "" || !r.spec.Custom {
+	if r.named.Namespace == "" || r.named.Kind != "" || !r.spec.Custom || r.sites.hasNamespace(r.named.Namespace) {
 		return r
-	}
-	for _, at := range r.sites.admitted {
-		if slices.Contains(at.who.Namespaces(), r.named.Namespace) {
-			return r
-		}
 	}
 	for _, at := range r.sites.admitted {
 		kinds, _ := at.Kube.ViewedKinds(ctx) // Without them, the word stays a namespace.

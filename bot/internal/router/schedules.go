@@ -120,9 +120,7 @@ func amendSchedule(ctx context.Context, c *call, s schedule.Schedule, outcome, n
 	case errors.Is(err, schedule.ErrDue):
 		return problem.News("That run was skipped already, or its time has come.", "“schedules” shows the next one.")
 	case err != nil:
-		return &problem.Problem{
-			Cause: "The cluster did not answer, so I cannot tell whether that was recorded.", Next: "“schedules” says how it stands.", Fault: err,
-		}
+		return errUnrecorded(err, "“schedules” says how it stands.")
 	}
 	line := audit.About(audit.Approval, outcome, s.AsRecord())
 	line.By, line.Channel, line.Detail = c.person.Signature(), c.out.place.Channel, news

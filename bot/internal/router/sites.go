@@ -45,6 +45,11 @@ func (s sites) only() *site {
 	return nil
 }
 
+// hasNamespace reports whether the caller has a namespace of that name in any of the clusters.
+func (s sites) hasNamespace(name string) bool {
+	return slices.ContainsFunc(s.admitted, func(at *site) bool { return slices.Contains(at.who.Namespaces(), name) })
+}
+
 func (s sites) names() []string {
 	var names []string
 	for _, each := range s.admitted {
@@ -111,13 +116,10 @@ func checkPlaces(c *call, known []*fleet.Cluster) error {
 	for _, each := range known {
 		visible = append(visible, each.Name)
 	}
-	has := func(namespace string) bool {
-		return slices.ContainsFunc(c.sites.admitted, func(at *site) bool { return slices.Contains(at.who.Namespaces(), namespace) })
-	}
 	mayHave := func(namespace string) bool {
 		return len(c.sites.silent) > 0 || slices.ContainsFunc(c.sites.admitted, func(at *site) bool { return at.who.Sees(namespace) })
 	}
-	return c.line.CheckPlaces(visible, has, mayHave)
+	return c.line.CheckPlaces(visible, c.sites.hasNamespace, mayHave)
 }
 
 // needsOneCluster reports whether the request is about one object or namespace. Listings and pickers span the clusters instead.

@@ -26,8 +26,7 @@ func readTimeline(ctx context.Context, c *call, read command.Read) (err error) {
 		return err
 	}
 	named := read.Target
-	isNamespace := func(at *site) bool { return slices.Contains(at.who.Namespaces(), named.Name) }
-	if named.Namespace == "" && named.Kind == "" && slices.ContainsFunc(c.sites.admitted, isNamespace) {
+	if named.Namespace == "" && named.Kind == "" && c.sites.hasNamespace(named.Name) {
 		read.Target.Namespace, read.Target.Name = named.Name, ""
 	}
 	if read.Target.Name == "" {

@@ -84,7 +84,7 @@ func endWatches(ctx context.Context, c *call, watches []report.Watched) error {
 	for _, w := range watches {
 		at := c.sites.named(w.Cluster)
 		if err := at.Lookout.Watches.DeleteIf(ctx, w.ID, func(watch.Watch) bool { return true }); err != nil {
-			return errUnrecorded(err)
+			return errWatchUnrecorded(err)
 		}
 		ended.admitted = append(ended.admitted, at)
 		auditWatch(ctx, c, at, "ended", w.Watch)

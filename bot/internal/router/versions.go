@@ -37,8 +37,7 @@ func showVersions(ctx context.Context, c *call, r reading) (view.Message, error)
 	if len(matches) > 0 {
 		return compareWorkload(ctx, c, matches, unknown)
 	}
-	hasIt := func(at *site) bool { return slices.Contains(at.who.Namespaces(), named.Name) }
-	if named.Namespace == "" && named.Kind == "" && slices.ContainsFunc(c.sites.admitted, hasIt) {
+	if named.Namespace == "" && named.Kind == "" && c.sites.hasNamespace(named.Name) {
 		return compareNamespace(ctx, c, r.Read, named.Name)
 	}
 	if len(unknown) > 0 {

@@ -93,10 +93,7 @@ func watchEnd(now time.Time, zone string, write command.Write) (time.Time, error
 // watchScope works out what is to be watched, and in which clusters that could be. A bare name is a namespace's if there is one.
 func watchScope(ctx context.Context, c *call, write command.Write) (watch.Scope, []*site, error) {
 	named, selector := write.Change.Target, write.Watching.Selector
-	having := func(namespace string) []*site {
-		return slices.DeleteFunc(slices.Clone(c.sites.admitted), func(at *site) bool { return !slices.Contains(at.who.Namespaces(), namespace) })
-	}
-	if bare := named.Namespace == "" && named.Kind == "" && !write.Watching.Next; bare && len(having(named.Name)) > 0 {
+	if bare := named.Namespace == "" && named.Kind == "" && !write.Watching.Next; bare && c.sites.hasNamespace(named.Name) {
 		named = actions.Target{Namespace: named.Name}
 	}
 	if only := c.sites.only(); only != nil && named == (actions.Target{}) && selector == "" {
@@ -189,13 +186,11 @@ func storeWatch(ctx context.Context, at *site, w watch.Watch) error {
 	if err == nil || errors.Is(err, errRepeated) {
 		return err
 	}
-	return errUnrecorded(err)
+	return errWatchUnrecorded(err)
 }
 
-func errUnrecorded(fault error) error {
-	return &problem.Problem{
-		Cause: "The cluster did not answer, so I cannot tell whether that was recorded.", Next: "“active” lists the watches.", Fault: fault,
-	}
+func errWatchUnrecorded(fault error) error {
+	return errUnrecorded(fault, "“active” lists the watches.")
 }
 
 // countWatched counts the workloads, the CronJobs and the Jobs of their own that a scope covers now, and that the caller may watch.

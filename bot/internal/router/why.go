@@ -123,9 +123,7 @@ func writesBefore(c *call, target actions.Target, diagnosis health.Diagnosis) []
 	}
 	bears := func(step change.Step) bool {
 		wrote := step.State == change.Applied && !rights.OnlyReads(step.Plan.Right) && !step.Hold && !step.IsSilence()
-		return wrote && since.Sub(step.Receipt.At) < health.RecentChange && slices.ContainsFunc(about, func(each actions.Target) bool {
-			return each.Namespace == step.Target().Namespace && each.Kind == step.Target().Kind && each.Name == step.Target().Name
-		})
+		return wrote && since.Sub(step.Receipt.At) < health.RecentChange && slices.ContainsFunc(about, step.Target().HasNameOf)
 	}
 	var writes []report.PastWrite
 	for _, record := range c.site.Journal.Matching(func(record change.Record) bool { return slices.ContainsFunc(record.Steps, bears) }) {

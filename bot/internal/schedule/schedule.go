@@ -136,9 +136,8 @@ func (s Schedule) Reaches(object actions.Target) bool {
 	if park := s.Wish.Park; park != nil && park.Selector == "" && object.Namespace == s.Target().Namespace {
 		return object.Kind.Can(actions.Scalable) || object.Kind.Can(actions.Scheduled)
 	}
-	is := func(target actions.Target) bool { return target.Kind == object.Kind && target.Key() == object.Key() }
-	return is(s.Wish.Change.Target) || slices.ContainsFunc(s.Wish.Members, is) ||
-		slices.ContainsFunc(s.Plans, func(plan actions.Plan) bool { return is(plan.Change.Target) })
+	return object.HasNameOf(s.Wish.Change.Target) || slices.ContainsFunc(s.Wish.Members, object.HasNameOf) ||
+		slices.ContainsFunc(s.Plans, func(plan actions.Plan) bool { return object.HasNameOf(plan.Change.Target) })
 }
 
 // Cancelled reports whether someone has ended the schedule.

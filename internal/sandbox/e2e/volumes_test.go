@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -12,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/deckhand-bot/deckhand/internal/sandbox/cluster"
 	"github.com/deckhand-bot/deckhand/internal/sandbox/kubetest"
 )
 
@@ -28,10 +28,9 @@ func (s *script) CmdVolumeStats(c *call) {
 		c.fatalf("promtool: %v\n%s", err, output)
 	}
 
-	free, err := new(net.ListenConfig).Listen(c.ctx, "tcp", "127.0.0.1:0")
+	port, err := cluster.FreePort(c.ctx)
 	c.check(err)
-	address := free.Addr().String()
-	c.check(free.Close())
+	address := "127.0.0.1:" + port
 	server := exec.CommandContext(s.t.Context(), prometheus,
 		"--config.file=prometheus.yml", "--storage.tsdb.path=data", "--web.listen-address="+address)
 	server.Dir = dir

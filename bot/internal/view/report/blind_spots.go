@@ -55,10 +55,14 @@ var blindKinds = map[actions.Integration]string{
 
 // Noting adds to a listing what it leaves out, above its last line.
 func Noting(s view.Scene, listing view.Message, spots []BlindSpot) view.Message {
+	return insert(s, listing, len(listing.Blocks)-1, func(sheet *view.Sheet) { sheet.Aside(NotChecked(s, spots)...) })
+}
+
+// insert draws into a finished message, before the block at that index. The new blocks are numbered on from the old ones.
+func insert(s view.Scene, message view.Message, at int, draw func(*view.Sheet)) view.Message {
 	sheet := s.NewSheet()
-	sheet.Blocks = slices.Clone(listing.Blocks)
-	sheet.Aside(NotChecked(s, spots)...)
-	last := len(listing.Blocks) - 1
-	listing.Blocks = view.Fit(slices.Concat(listing.Blocks[:last], sheet.Blocks[last+1:], listing.Blocks[last:]))
-	return listing
+	sheet.Blocks = slices.Clone(message.Blocks)
+	draw(sheet)
+	message.Blocks = view.Fit(slices.Concat(message.Blocks[:at], sheet.Blocks[len(message.Blocks):], message.Blocks[at:]))
+	return message
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/deckhand-bot/deckhand/actions/catalog"
-	"github.com/deckhand-bot/deckhand/actions/health"
 	"github.com/deckhand-bot/deckhand/bot/internal/change"
 	"github.com/deckhand-bot/deckhand/bot/internal/command"
 	"github.com/deckhand-bot/deckhand/bot/internal/view"
@@ -53,15 +52,7 @@ func Handover(s view.Scene, request command.Read, shift Shift, by string) view.M
 
 	summary := tallyOf(shift.Workloads).headline()
 	sheet.Line(view.Bold(summary))
-	broken := slices.DeleteFunc(slices.Clone(shift.Workloads), func(entry catalog.Entry) bool {
-		return entry.Verdict.Level == health.OK || entry.Verdict.Code == health.Away
-	})
-	for _, entry := range broken[:min(len(broken), handoverBroken)] {
-		sheet.Line(entryText(s, entry), whyButton(entry.Target))
-	}
-	if more := len(broken) - handoverBroken; more > 0 {
-		sheet.Aside(fmt.Sprintf("And %d more. List has them all, the worst first.", more))
-	}
+	drawUnwell(sheet, shift.Workloads, handoverBroken)
 	drawUnavailable(sheet, shift.Unavailable)
 	drawUnchecked(sheet, shift.Workloads, shift.Gaps)
 

@@ -98,20 +98,12 @@ func drawHomeRow(s *view.Sheet, record change.Record, label, cardURL string) {
 // drawBroken heads the view with what is unwell, and returns that heading.
 func drawBroken(s *view.Sheet, overview Overview) (summary string) {
 	limited := overview.Stray
-	broken := slices.DeleteFunc(slices.Clone(overview.Workloads), func(entry catalog.Entry) bool {
-		return entry.Verdict.Level == health.OK || entry.Verdict.Code == health.Away
-	})
 	if summary = tallyOf(overview.Workloads).headline(); len(limited) > 0 {
 		summary += "; " + words.Count(len(limited), "autoscaler") + " not keeping up"
 	}
 	s.Line(view.Bold(summary))
-	for _, entry := range broken[:min(len(broken), homeRows)] {
-		s.Line(entryText(s.Scene, entry), whyButton(entry.Target))
-	}
-	if more := len(broken) - homeRows; more > 0 {
-		s.Aside(fmt.Sprintf("And %d more. List has them all, the worst first.", more))
-	}
-	room := max(homeRows-len(broken), 1)
+	unwell := drawUnwell(s, overview.Workloads, homeRows)
+	room := max(homeRows-unwell, 1)
 	for _, each := range limited[:min(len(limited), room)] {
 		s.Line(view.MarkWarning+" "+view.Code(each.Workload.Name)+view.Escape(" is "+each.Limited)+"\n"+
 			view.Escape("Autoscaler in "+each.Target.Namespace+inCluster(s.Scene, each.Target)), whyButton(each.Workload))
@@ -129,4 +121,18 @@ func drawPart(s *view.Sheet, heading string, records []change.Record) []change.R
 		s.Line(view.Bold(heading))
 	}
 	return records
+}
+
+// drawUnwell draws the first of the workloads that are not well, and returns how many there are in all.
+func drawUnwell(s *view.Sheet, entries []catalog.Entry, most int) int {
+	unwell := slices.DeleteFunc(slices.Clone(entries), func(entry catalog.Entry) bool {
+		return entry.Verdict.Level == health.OK || entry.Verdict.Code == health.Away
+	})
+	for _, entry := range unwell[:min(len(unwell), most)] {
+		s.Line(entryText(s.Scene, entry), whyButton(entry.Target))
+	}
+	if more := len(unwell) - most; more > 0 {
+		s.Aside(fmt.Sprintf("And %d more. List has them all, the worst first.", more))
+	}
+	return len(unwell)
 }

@@ -17,9 +17,7 @@ func PodList(s view.Scene, request command.Read, pods []actions.Pod, silent []st
 		title += " with “" + request.Filter + "”"
 	}
 	sheet.Line(view.Bold(title))
-	if len(silent) > 0 {
-		view.DrawWarnings(sheet, []string{view.Unavailable(silent)})
-	}
+	drawUnavailable(sheet, silent)
 	shown, pager, position := page(pods, 6, request)
 	for _, pod := range shown {
 		sheet.Line(podRow(pod), view.ShowRowButton(pod.Target))

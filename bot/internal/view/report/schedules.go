@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/slack-go/slack"
 
@@ -77,14 +76,9 @@ func WithSchedules(s view.Scene, message view.Message, schedules []schedule.Sche
 	if len(schedules) == 0 {
 		return message
 	}
-	// The new blocks are numbered on from the old ones.
-	sheet := s.NewSheet()
-	sheet.Blocks = slices.Clone(message.Blocks)
-	DrawSchedules(sheet, schedules, about)
 	at := len(message.Blocks)
 	if message.Blocks[at-1].BlockType() == slack.MBTContext {
 		at--
 	}
-	message.Blocks = view.Fit(slices.Insert(slices.Clone(message.Blocks), at, sheet.Blocks[len(message.Blocks):]...))
-	return message
+	return insert(s, message, at, func(sheet *view.Sheet) { DrawSchedules(sheet, schedules, about) })
 }

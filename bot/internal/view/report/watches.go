@@ -111,9 +111,5 @@ func drawWatches(s *view.Sheet, watches []Watched) {
 
 // WithWatches adds watches to a listing.
 func WithWatches(s view.Scene, listing view.Message, watches []Watched) view.Message {
-	sheet := s.NewSheet()
-	sheet.Blocks = slices.Clone(listing.Blocks)
-	drawWatches(sheet, watches)
-	listing.Blocks = view.Fit(sheet.Blocks)
-	return listing
+	return insert(s, listing, len(listing.Blocks), func(sheet *view.Sheet) { drawWatches(sheet, watches) })
 }
